@@ -1,0 +1,1 @@
+"""Style sheets, scripts and icons that the dashboard serves."""

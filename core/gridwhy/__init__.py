@@ -1,0 +1,1 @@
+"""Explains power-grid fault decisions."""

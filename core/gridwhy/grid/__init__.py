@@ -1,0 +1,1 @@
+"""Generator faults: simulation, detection and location."""

@@ -1,0 +1,31 @@
+"""The stated limits on input. docs/data.md lists them for users."""
+
+from dataclasses import dataclass
+
+from gridwhy.errors import LimitError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+    remedy: str
+
+    def check(self, amount: float, subject: str) -> None:
+        if amount > self.most:
+            raise LimitError(f"{subject}: {amount:,.0f} {self.unit}, over the limit of {self.most:,}. {self.remedy}")
+
+
+MEGABYTE = 1_000_000
+
+FILE_MB = Limit(500, "MB", "Split it into smaller files.")
+UPLOAD_MB = Limit(500, "MB", "Upload it in parts, or use the command line.")
+UNPACKED_MB = Limit(2_000, "MB unpacked", "Split it into smaller archives.")
+SPREADSHEET_MB = Limit(200, "MB unpacked", "Save the sheet as CSV.")
+FILES = Limit(200_000, "files", "Work on them in smaller batches.")
+COLUMNS = Limit(5_000, "columns", "Keep only the columns that are needed.")
+SAMPLES = Limit(50_000_000, "values (samples × channels)", "Export a shorter stretch, or fewer channels.")
+RULES = Limit(100_000, "rules", "Use fewer attributes or fewer reference values.")
+TRAINED_RULES = Limit(2_500, "rules to train", "Use fewer attributes or fewer reference values.")
+GENERATIONS = Limit(10_000, "generations", "Ask for fewer.")
+TEXT = Limit(2_000, "characters", "Shorten it.")

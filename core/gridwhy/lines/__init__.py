@@ -1,0 +1,1 @@
+"""Line faults: recordings, features, sources and the fused model."""

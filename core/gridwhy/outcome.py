@@ -1,0 +1,19 @@
+"""What every kind of decision comes down to: the part that is recorded, listed and replayed."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Status: TypeAlias = Literal["accepted", "review"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: str  # a few words: "G3, G7 faulty", "arcing"
+    sentence: str  # the reason, in engineering units
+    reasons: tuple[str, ...]  # why it needs review; none when it is accepted
+    numbers: dict[str, float]  # the finite figures behind the verdict, by name; a replay compares them
+    simulated: bool = False  # whether the input is simulated
+
+    @property
+    def status(self) -> Status:
+        return "review" if self.reasons else "accepted"

@@ -1,0 +1,1 @@
+"""Belief rule bases: inference, constraints and training."""

@@ -1,0 +1,1 @@
+"""What is kept: models, inputs and decisions; the cache; long jobs."""

@@ -1,0 +1,1 @@
+"""The faces of gridwhy: the dashboard, the command line and the report."""
