@@ -1,1 +1,1 @@
-"""Mass functions and their combination."""
+"""Evidence theory on arrays: mass functions, their combination, and how far to trust each source."""
