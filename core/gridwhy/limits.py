@@ -29,3 +29,7 @@ RULES = Limit(100_000, "rules", "Use fewer attributes or fewer reference values.
 TRAINED_RULES = Limit(2_500, "rules to train", "Use fewer attributes or fewer reference values.")
 GENERATIONS = Limit(10_000, "generations", "Ask for fewer.")
 TEXT = Limit(2_000, "characters", "Shorten it.")
+ATTRIBUTES = Limit(10, "attributes", "Keep the columns that matter most.")
+GRADES = Limit(50, "grades", "Merge some of them.")
+ORDERED_GRADES = Limit(10, "ordered grades to train", "Merge some of them.")
+SEARCH_HISTORY = Limit(10_000_000, "values of history (parameters × generations)", "Use fewer generations or rules.")

@@ -1,0 +1,217 @@
+"""A belief rule base: one rule for each combination of reference values, each with a belief in every grade."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gridwhy import limits
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+from gridwhy.rules import inference
+from gridwhy.rules.trace import FiredRule, Match, Trace
+
+TOLERANCE = 1e-9
+BATCH = 4096  # rows scored at a time, so that memory does not grow with the table
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    references: tuple[float, ...]
+    labels: tuple[str, ...] = ()  # a name for each reference value, or none
+    unit: str = ""
+    weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "references", tuple(map(float, self.references)))
+        if not self.name.strip():
+            raise GridwhyError("An attribute has no name. Give it one.")
+        if len(self.references) < 2:
+            raise GridwhyError(f"{self.name}: an attribute needs two or more reference values. Add one, or drop it.")
+        if not (np.abs(self.references) < 1e100).all() or (np.diff(self.references) <= 0).any():
+            raise GridwhyError(f"{self.name}: reference values must be finite and rise strictly. Put them in order.")
+        if self.labels and len(self.labels) != len(self.references):
+            raise GridwhyError(f"{self.name}: {len(self.labels)} names for {len(self.references)} reference values.")
+        if not 1e-9 <= self.weight <= 1e9:
+            raise GridwhyError(f"{self.name}: the attribute weight is {self.weight:g}. Give a weight above 0.")
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    def quantity(self, value: float) -> str:
+        return f"{value:.4g} {self.unit}".rstrip()
+
+    def label(self, index: int) -> str:
+        return self.labels[index] if self.labels else self.quantity(self.references[index])
+
+
+@dataclass(frozen=True, eq=False)
+class RuleBase:
+    attributes: tuple[Attribute, ...]
+    grades: tuple[str, ...]
+    utilities: tuple[float, ...]
+    beliefs: Array  # (rules, grades), the last attribute changing fastest; a row may sum to less than 1
+    rule_weights: Array  # (rules,)
+    ordered: bool = True  # False when the grades are classes: the score then means nothing, and no shape is required
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "utilities", tuple(map(float, self.utilities)))
+        object.__setattr__(self, "beliefs", np.array(self.beliefs, dtype=float))
+        object.__setattr__(self, "rule_weights", np.array(self.rule_weights, dtype=float))
+        self._check_layout()
+        self._check_rules()
+
+    def _check_layout(self) -> None:
+        limits.ATTRIBUTES.check(len(self.attributes), "The rule base")
+        limits.GRADES.check(len(self.grades), "The rule base")
+        limits.RULES.check(len(self), "The rule base")
+        if not self.attributes or len({attribute.name for attribute in self.attributes}) < len(self.attributes):
+            raise GridwhyError("A rule base needs at least one attribute, each with a name of its own.")
+        if not 2 <= len(set(self.grades)) == len(self.grades) == len(self.utilities):
+            raise GridwhyError("A rule base needs two or more grades, each with its own name and a utility.")
+        if not (np.abs(self.utilities) < 1e100).all() or (np.diff(self.utilities) <= 0).any():
+            raise GridwhyError("The grades' utilities must be finite and rise strictly. Put the grades in order.")
+        if self.beliefs.shape != (len(self), len(self.grades)) or self.rule_weights.shape != (len(self),):
+            raise GridwhyError(f"The rule base needs {len(self)} rules, each with a weight and a belief in each grade.")
+
+    def _check_rules(self) -> None:
+        weights = self.rule_weights
+        for wrong, remedy in (
+            (~(self.beliefs >= 0).all(axis=1), "a belief is negative or missing. Give each a value from 0 to 1."),
+            (self.beliefs.sum(axis=1) > 1 + TOLERANCE, "its beliefs sum to more than 1. Lower one."),
+            (~((weights >= 1e-9) & (weights <= 1e9)), "its weight must be a number above 0."),
+        ):
+            if wrong.any():
+                raise GridwhyError(f"Rule R{wrong.argmax() + 1} ({self.condition(int(wrong.argmax()))}): {remedy}")
+
+    def __len__(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(attribute.references) for attribute in self.attributes)
+
+    @property
+    def attribute_weights(self) -> Array:
+        return np.array([attribute.weight for attribute in self.attributes])
+
+    @property
+    def references(self) -> Array:
+        """All attributes' reference values, end to end."""
+        return np.concatenate([attribute.references for attribute in self.attributes])
+
+    def position(self, rule: int) -> tuple[int, ...]:
+        """Which reference value of each attribute the rule stands on."""
+        return tuple(map(int, np.unravel_index(rule, self.shape)))
+
+    def condition(self, rule: int) -> str:
+        """The rule's "if" part, in words."""
+        pairs = zip(self.attributes, self.position(rule), strict=True)
+        return " and ".join(f"{attribute.name} is {attribute.label(index)}" for attribute, index in pairs)
+
+    def rows(self, X: ArrayLike) -> Array:
+        """Inputs as (samples, attributes). A data frame's columns are taken by name, where it has all the names."""
+        names = [attribute.name for attribute in self.attributes]
+        if set(names) <= set(getattr(X, "columns", ())):
+            X = X[names]  # type: ignore[index, call-overload]
+        try:
+            rows = np.asarray(X, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise GridwhyError(f"Inputs must be numbers: {', '.join(names)}.") from error
+        if rows.ndim == 1 and (len(names) == 1 or len(rows) in (0, len(names))):
+            rows = rows.reshape(-1, len(names))
+        if rows.ndim != 2 or rows.shape[1] != len(names):
+            raise GridwhyError(f"Each row needs {len(names)} inputs, in this order: {', '.join(names)}.")
+        return rows
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Each row's score; NaN where an input is missing."""
+        return np.concatenate([inference.score(part, self.utilities) for part in self._combined(X)])
+
+    def predict_beliefs(self, X: ArrayLike) -> Array:
+        """Each row's combined beliefs (samples, grades); NaN where an input is missing."""
+        return np.concatenate([part.T for part in self._combined(X)])
+
+    def fire_counts(self, X: ArrayLike) -> Array:
+        """How many of these complete rows give each rule any weight."""
+        first, upper = inference.match(self.rows(X).T, self.references[None], self.shape)
+        counts = np.zeros(len(self), dtype=np.int64)
+        for sides in inference.corners(len(self.shape)):
+            fires = (upper[0] != 1 - sides[:, None]).all(axis=0)
+            counts += np.bincount(first[0, fires] + sides @ inference.strides(self.shape), minlength=len(self))
+        return counts
+
+    def nearest_rules(self, X: ArrayLike) -> Array:
+        """The rule that each complete row matches best."""
+        first, upper = inference.match(self.rows(X).T, self.references[None], self.shape)
+        return first[0] + inference.strides(self.shape) @ (upper[0] > 0.5)
+
+    def explain(self, x: ArrayLike) -> Trace:
+        """The whole trace of one complete input."""
+        rows = self.rows(x)
+        if len(rows) != 1 or not np.isfinite(rows).all():
+            raise GridwhyError(f"Give one number for each of: {', '.join(a.name for a in self.attributes)}.")
+        first, upper = inference.match(rows.T, self.references[None], self.shape)
+        share = inference.weigh(inference.log_odds(upper), self.attribute_weights[None])
+        sides = inference.corners(len(self.shape))
+        around = int(first[0, 0]) + sides @ inference.strides(self.shape)
+        weights = np.where(sides, share[0, :, 0], 1 - share[0, :, 0]).prod(axis=1) * self.rule_weights[around]
+        weights /= weights.sum()
+        fired = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+
+        # Candidate 0 is the rules around the input; each of the others leaves one fired rule out.
+        kept = np.tile(self.rule_weights[around], (len(fired) + 1, 1))
+        kept[np.arange(1, len(kept)), fired] = 0
+        combined = inference.combine(
+            np.zeros((1, 1), dtype=np.uint32),
+            np.repeat(share, len(kept), axis=0),
+            (2,) * len(self.shape),
+            kept,
+            np.tile(self.beliefs[around], (len(kept), 1, 1)),
+        )
+        scores, beliefs = inference.score(combined, self.utilities)[:, 0].tolist(), combined[:, :, 0].tolist()
+        unassigned = 1 - sum(beliefs[0]) if sum(beliefs[0]) < 1 - TOLERANCE else 0.0
+        reach = unassigned * (self.utilities[-1] - self.utilities[0]) / 2
+        return Trace(
+            matches=self._matches(rows[0].tolist(), int(first[0, 0]), upper[0, :, 0].tolist()),
+            rules=tuple(
+                FiredRule(
+                    index=int(around[corner]),
+                    weight=float(weights[corner]),
+                    beliefs=tuple(self.beliefs[around[corner]].tolist()),
+                    score_without=scores[candidate] if len(fired) > 1 else None,
+                    beliefs_without=tuple(beliefs[candidate]) if len(fired) > 1 else None,
+                )
+                for candidate, corner in enumerate(fired, start=1)
+            ),
+            beliefs=tuple(beliefs[0]),
+            unassigned=unassigned,
+            interval=(scores[0] - reach, scores[0] + reach),
+            score=scores[0],
+        )
+
+    def _matches(self, values: Sequence[float], first: int, shares: Sequence[float]) -> tuple[Match, ...]:
+        return tuple(
+            Match(value, lower, share, clamped=not attribute.references[0] <= value <= attribute.references[-1])
+            for attribute, value, lower, share in zip(
+                self.attributes, values, self.position(first), shares, strict=True
+            )
+        )
+
+    def _combined(self, X: ArrayLike) -> Iterator[Array]:
+        rows, references, weights = self.rows(X), self.references[None], self.attribute_weights[None]
+        batch = max(BATCH, len(self))
+        for start in range(0, max(len(rows), 1), batch):
+            inputs = rows[start : start + batch].T.copy()
+            missing = ~np.isfinite(inputs).all(axis=0)
+            inputs[:, missing] = 0
+            first, share = inference.match(inputs, references, self.shape)
+            if weights.min() < weights.max():
+                share = inference.weigh(inference.log_odds(share), weights)
+            combined = inference.combine(first, share, self.shape, self.rule_weights[None], self.beliefs[None])[0]
+            combined[:, missing] = np.nan
+            yield combined

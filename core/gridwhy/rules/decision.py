@@ -1,0 +1,127 @@
+"""From scores to verdicts, each with its sentence and its grounds for doubt."""
+
+from dataclasses import dataclass
+from math import isfinite
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+from gridwhy.outcome import Outcome
+from gridwhy.rules import inference
+from gridwhy.rules.base import RuleBase
+from gridwhy.rules.trace import Trace
+
+FAR = 0.25  # an input this share of the known range beyond either end is far outside it
+MOST_UNASSIGNED = 0.5
+NO_VERDICT = "no verdict"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row of a user's table, as it is stored with its decision. None is a missing input."""
+
+    names: tuple[str, ...]
+    values: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class RuleDecision:
+    inputs: tuple[float | None, ...]
+    trace: Trace | None  # None when an input is missing
+    outcome: Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """The part of a model that decides."""
+
+    base: RuleBase
+    threshold: float | None
+    verdicts: tuple[str, str]
+    target: str
+    known_range: Array  # (attributes, 2)
+    unproven: Array | None  # (rules,): rules that neither a person nor any data stands behind
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The verdicts that `classify` counts through."""
+        return self.base.grades if self.threshold is None else self.verdicts
+
+    def grade_scores(self, scores: Array) -> Array:
+        """Each score's verdict, as an index: its side of the threshold, or else the grade nearest to it."""
+        utilities = np.array(self.base.utilities)
+        edges = (utilities[1:] + utilities[:-1]) / 2 if self.threshold is None else [self.threshold]
+        return np.searchsorted(edges, scores, side="right")
+
+    def classify(self, X: ArrayLike) -> Array:
+        """Each complete row's verdict, as an index into `names`."""
+        if self.base.ordered:
+            return self.grade_scores(self.base.predict(X))
+        return self.base.predict_beliefs(X).argmax(axis=1)
+
+    def explain(self, x: ArrayLike) -> RuleDecision:
+        rows = self.base.rows(x)
+        if len(rows) != 1:
+            raise GridwhyError("A decision is explained one row at a time.")
+        inputs = tuple(value if isfinite(value) else None for value in rows[0].tolist())
+        return RuleDecision(inputs, None if None in inputs else self.base.explain(rows), self.outcomes(rows)[0])
+
+    def outcomes(self, X: ArrayLike) -> list[Outcome]:
+        """Each row's outcome. One row alone goes the same way, so a batch replays row by row."""
+        base, rows = self.base, self.base.rows(X)
+        beliefs = base.predict_beliefs(rows)
+        scores = inference.score(beliefs.T, base.utilities)
+        verdicts = self.grade_scores(scores) if base.ordered else beliefs.argmax(axis=1)
+        doubts, names = self._doubts(rows, beliefs, scores), self.names
+        keys = ("score", *(f"belief in {grade}" for grade in base.grades))
+        figures = np.column_stack([scores, beliefs]).round(12).tolist()
+        outcomes = []
+        for row, (values, verdict, numbers) in enumerate(zip(rows.tolist(), verdicts.tolist(), figures, strict=True)):
+            reasons = tuple(doubts.get(row, ()))
+            if isfinite(numbers[0]):
+                sentence = self._sentence(values, verdict, numbers)
+                outcomes.append(Outcome(names[verdict], sentence, reasons, dict(zip(keys, numbers, strict=True))))
+            else:
+                outcomes.append(Outcome(NO_VERDICT, "There is no score, because an input is missing.", reasons, {}))
+        return outcomes
+
+    def _sentence(self, values: list[float], verdict: int, numbers: list[float]) -> str:
+        pairs = zip(self.base.attributes, values, strict=True)
+        given = " and ".join([f"{attribute.name} at {attribute.quantity(value)}" for attribute, value in pairs])
+        if not self.base.ordered:
+            return f"With {given}, the rules believe most in {self.base.grades[verdict]} ({numbers[1 + verdict]:.0%})."
+        if self.threshold is None:
+            ground = f"nearest to the grade {self.base.grades[verdict]} ({self.base.utilities[verdict]:.3g})"
+        else:
+            side = "at or above" if verdict else "below"
+            ground = f"{side} the threshold of {self.threshold:g}: {self.verdicts[verdict]}"
+        return f"With {given}, the rules put {self.target} at {numbers[0]:.3g}, {ground}."
+
+    def _doubts(self, rows: Array, beliefs: Array, scores: Array) -> dict[int, list[str]]:
+        """The reasons for review, by row."""
+        base, complete = self.base, np.isfinite(scores)
+        doubts: dict[int, list[str]] = {}
+        for attribute, values, (low, high) in zip(base.attributes, rows.T, self.known_range, strict=True):
+            for row in np.flatnonzero(~np.isfinite(values)).tolist():
+                doubts.setdefault(row, []).append(f"{attribute.name} is missing.")
+            far = np.isfinite(values) & (np.abs(values - (low + high) / 2) > (0.5 + FAR) * (high - low))
+            for row in np.flatnonzero(far).tolist():
+                doubts.setdefault(row, []).append(
+                    f"{attribute.name} is {attribute.quantity(values[row])}, far outside what the model knows "
+                    f"({low:.4g} to {attribute.quantity(high)})."
+                )
+        unassigned = 1 - beliefs.sum(axis=1)
+        unsettled = unassigned > MOST_UNASSIGNED
+        if self.threshold is not None:
+            reach = unassigned * (base.utilities[-1] - base.utilities[0]) / 2
+            unsettled |= np.abs(scores - self.threshold) < reach - 1e-9
+        for row in np.flatnonzero(unsettled).tolist():
+            doubts.setdefault(row, []).append(
+                f"Incomplete rules leave {unassigned[row]:.0%} of the belief unassigned, enough to change the verdict."
+            )
+        if self.unproven is not None:
+            for row in np.flatnonzero(complete)[self.unproven[base.nearest_rules(rows[complete])]].tolist():
+                doubts.setdefault(row, []).append("The nearest rule was drafted with no training case near it.")
+        return doubts

@@ -1,0 +1,50 @@
+"""How a training run was set up, and where its search went."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from gridwhy import limits
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+
+Mode: TypeAlias = Literal["adaptive", "fixed", "unconstrained"]
+"""Search a domain that follows the best point; search all of C1; or drop C1 and C2, as traditional training does."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    mode: Mode = "adaptive"
+    generations: int = 200
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.mode not in get_args(Mode):
+            raise GridwhyError(f"There is no mode {self.mode!r}. Choose from: {', '.join(get_args(Mode))}.")
+        if self.generations < 1 or self.seed < 0:
+            raise GridwhyError("Training needs at least one generation, and a seed of 0 or more.")
+        limits.GENERATIONS.check(self.generations, "Training")
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One row for each generation; row 0 is the expert's. Parameters are in the order of `parameters.flatten`."""
+
+    settings: Settings
+    best: Array  # (generations + 1, parameters): the best point so far
+    low: Array  # the same shape: the search domain around it, from which the next generation is drawn
+    high: Array
+    error: Array  # (generations + 1,): the best point's error on the training cases
+    held_out_error: Array | None
+
+    def __post_init__(self) -> None:
+        rows = (self.settings.generations + 1,)
+        errors = (self.error, self.error if self.held_out_error is None else self.held_out_error)
+        points = (self.best, self.low, self.high)
+        if (
+            any(values.shape != rows for values in errors)
+            or any(values.ndim != 2 or values.shape != rows + self.best.shape[1:] for values in points)
+            or not all(np.isfinite(values).all() for values in errors + points)
+        ):
+            raise GridwhyError("The training history is incomplete.")

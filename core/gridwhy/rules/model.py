@@ -1,0 +1,75 @@
+"""A rule base with all that is known about it: where it came from, what bound it, and what it has seen."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+from gridwhy.rules.base import RuleBase
+from gridwhy.rules.cases import Cases
+from gridwhy.rules.constraints import Constraints
+from gridwhy.rules.decision import Judge, RuleDecision
+from gridwhy.rules.history import History
+from gridwhy.rules.parameters import flatten
+
+
+@dataclass(frozen=True, eq=False)
+class RuleModel:
+    base: RuleBase  # the rules that decide
+    expert: RuleBase  # the rules that training starts from; the same as `base` until then
+    constraints: Constraints = field(default_factory=Constraints)
+    threshold: float | None = (
+        None  # a score at or above it is the second verdict; without one, the grade is the verdict
+    )
+    verdicts: tuple[str, str] = ("normal", "alarm")
+    target: str = "score"  # what the score estimates
+    drafted: bool = False  # the starting rules came from data, not from a person
+    simulated: bool = False  # it was trained on simulated data
+    training: Cases | None = None
+    held_out: Cases | None = None
+    fired: Array | None = None  # (rules,): how many training cases reached each rule
+    ranges: Array | None = None  # (attributes, 2): the lowest and highest training inputs
+    history: History | None = None
+    rivals: dict[str, RuleBase] = field(default_factory=dict)  # the same training in other modes, by mode
+
+    def __post_init__(self) -> None:
+        base = self.base
+        self.constraints.check(self.expert)
+        for cases in (self.training, self.held_out):
+            if cases is not None:
+                cases.check(base)
+        if self.threshold is not None and not (
+            base.ordered and base.utilities[0] < self.threshold < base.utilities[-1]
+        ):
+            lowest, highest = base.utilities[0], base.utilities[-1]
+            raise GridwhyError(f"The threshold must lie between ordered grades' utilities, {lowest:g} and {highest:g}.")
+        if (
+            any(
+                (other.shape, other.grades) != (base.shape, base.grades)
+                for other in (self.expert, *self.rivals.values())
+            )
+            or (self.fired is not None and self.fired.shape != (len(base),))
+            or (self.ranges is not None and self.ranges.shape != (len(base.attributes), 2))
+            or (self.ranges is not None and not np.isfinite(self.ranges).all())
+            or (self.history is not None and self.history.best.shape[1:] != flatten(base).shape)
+        ):
+            raise GridwhyError("The model's parts belong to different rule bases.")
+
+    @property
+    def known_range(self) -> Array:
+        """(attributes, 2): the inputs that the reference values or the training cases cover."""
+        ends = np.array([(attribute.references[0], attribute.references[-1]) for attribute in self.base.attributes])
+        if self.ranges is None:
+            return ends
+        return np.column_stack([np.minimum(ends, self.ranges)[:, 0], np.maximum(ends, self.ranges)[:, 1]])
+
+    @property
+    def judge(self) -> Judge:
+        unproven = self.fired == 0 if self.drafted and self.fired is not None else None
+        return Judge(self.base, self.threshold, self.verdicts, self.target, self.known_range, unproven)
+
+    def explain(self, x: ArrayLike) -> RuleDecision:
+        """The decision on one input, with its whole trace. A missing input gives no trace, and needs review."""
+        return self.judge.explain(x)

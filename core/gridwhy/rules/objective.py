@@ -1,0 +1,39 @@
+"""The training error of a whole population of candidate rule bases."""
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.rules import inference
+from gridwhy.rules.base import BATCH, RuleBase
+from gridwhy.rules.cases import Cases
+from gridwhy.rules.parameters import Layout
+
+
+class Objective:
+    """Gives what `Cases.error` would, for each row of parameter vectors."""
+
+    def __init__(self, like: RuleBase, cases: Cases, references_move: bool) -> None:
+        self.like, self.layout, self.count = like, Layout.of(like), len(cases)
+        self.batches = [
+            (cases.inputs[start : start + BATCH].T.copy(), cases.targets[start : start + BATCH])
+            for start in range(0, len(cases), BATCH)
+        ]
+        self.matches = [] if references_move else [self._match(x, like.references[None]) for x, _ in self.batches]
+
+    def _match(self, inputs: Array, references: Array) -> tuple[Array, Array]:
+        first, upper = inference.match(inputs, references, self.like.shape)
+        return first, inference.log_odds(upper)
+
+    def __call__(self, vectors: Array) -> Array:
+        like, layout, total = self.like, self.layout, np.zeros(len(vectors))
+        beliefs, rule_weights = layout.rule_beliefs(vectors), vectors[:, layout.rule_weights]
+        for batch, (inputs, targets) in enumerate(self.batches):
+            first, odds = self.matches[batch] if self.matches else self._match(inputs, vectors[:, layout.references])
+            share = inference.weigh(odds, vectors[:, layout.attribute_weights])
+            combined = inference.combine(first, share, like.shape, rule_weights, beliefs)
+            if like.ordered:
+                misses = inference.score(combined, like.utilities) - targets
+            else:
+                misses = (combined - (np.arange(layout.grades)[:, None] == targets)).reshape(len(vectors), -1)
+            total += np.einsum("pi,pi->p", misses, misses)
+        return total / self.count

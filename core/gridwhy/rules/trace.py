@@ -1,0 +1,32 @@
+"""Every step from one input to its score."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Match:
+    """Where one input lies between two neighbouring reference values."""
+
+    value: float
+    lower: int  # the index of the reference value below it
+    upper_share: float  # its match to the next one; the lower one has the rest
+    clamped: bool  # whether it lies outside the reference values, and was read as the nearest
+
+
+@dataclass(frozen=True)
+class FiredRule:
+    index: int  # people count from 1: this is rule R{index + 1}
+    weight: float  # its share of the activation
+    beliefs: tuple[float, ...]
+    score_without: float | None  # None when no other rule fires
+    beliefs_without: tuple[float, ...] | None
+
+
+@dataclass(frozen=True)
+class Trace:
+    matches: tuple[Match, ...]
+    rules: tuple[FiredRule, ...]  # the strongest first
+    beliefs: tuple[float, ...]
+    unassigned: float  # belief that incomplete rules give to no grade
+    interval: tuple[float, float]  # the score if all of that went to the lowest grade, or to the highest
+    score: float

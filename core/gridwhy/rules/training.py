@@ -1,0 +1,159 @@
+"""P-CMA-ES: CMA-ES whose candidates are projected onto the constraints, inside a domain that follows the best."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gridwhy import limits
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+from gridwhy.progress import Progress, silent
+from gridwhy.rules.base import RuleBase
+from gridwhy.rules.cases import Cases
+from gridwhy.rules.constraints import Constraints, has_dip
+from gridwhy.rules.history import History, Mode, Settings
+from gridwhy.rules.model import RuleModel
+from gridwhy.rules.objective import Objective
+from gridwhy.rules.parameters import Layout, flatten, rebuild
+from gridwhy.rules.projection import project
+
+FIRST_STEP = 0.1
+REPAIR_PENALTY = 0.01
+LOWEST_FREE_WEIGHT = 1e-3
+DEFAULT = Settings()
+
+
+def train(
+    start: RuleBase | RuleModel,
+    cases: Cases,
+    settings: Settings = DEFAULT,
+    *,
+    constraints: Constraints | None = None,
+    held_out: Cases | None = None,
+    progress: Progress = silent,
+) -> RuleModel:
+    """Fit the expert's rules to the cases. A model passes on its constraints, threshold and marks.
+
+    `held_out` is only measured, in every generation: it steers nothing.
+    """
+    model = start if isinstance(start, RuleModel) else RuleModel(start, start)
+    model = replace(model, constraints=constraints or model.constraints, training=cases, held_out=held_out, rivals={})
+    expert = model.expert
+    check_trainable(expert, cases, settings)
+    vector, history = _search(
+        _Space(expert, model.constraints, cases, settings.mode), cases, held_out, settings, progress
+    )
+    base = rebuild(expert, vector)
+    ranges = np.column_stack([cases.inputs.min(axis=0), cases.inputs.max(axis=0)])
+    return replace(model, base=base, history=history, fired=base.fire_counts(cases.inputs), ranges=ranges)
+
+
+def check_trainable(expert: RuleBase, cases: Cases, settings: Settings) -> None:
+    """Refuse, before any work, what cannot be trained."""
+    cases.check(expert)
+    limits.TRAINED_RULES.check(len(expert), f"The rule base ({' × '.join(map(str, expert.shape))})")
+    limits.SEARCH_HISTORY.check(len(flatten(expert)) * settings.generations, "Training")
+    if np.ptp(cases.targets) == 0:
+        raise GridwhyError("Every training case has the same target, so there is nothing to learn. Add other cases.")
+    if expert.ordered and settings.mode != "unconstrained":
+        limits.ORDERED_GRADES.check(len(expert.grades), "The rule base")
+        for rule in np.flatnonzero(has_dip(expert.beliefs)).tolist():
+            raise GridwhyError(
+                f"Rule R{rule + 1} ({expert.condition(rule)}): its beliefs fall and rise again, and training keeps "
+                "one peak in every rule. Give it one peak."
+            )
+
+
+class _Space:
+    """The parameters that may move, and how a stray candidate is brought back among the allowed ones."""
+
+    def __init__(self, expert: RuleBase, constraints: Constraints, cases: Cases, mode: Mode) -> None:
+        self.expert, self.layout, self.start = expert, Layout.of(expert), flatten(expert)
+        layout, start = self.layout, self.start
+        self.unimodal = expert.ordered and mode != "unconstrained"
+        self.totals = np.minimum(expert.beliefs.sum(axis=1), 1)
+        if mode == "unconstrained":
+            self.low, self.high = Constraints(1, constraints.reference_freedom).box(expert)
+            for weights in (layout.rule_weights, layout.attribute_weights):
+                self.low[weights] = np.minimum(start[weights], LOWEST_FREE_WEIGHT)
+        else:
+            self.low, self.high = constraints.box(expert)
+        unreached = self.unreached(start, cases)
+        self.low[unreached] = self.high[unreached] = start[unreached]
+        self.free = np.flatnonzero(self.high > self.low)
+        self.references_move = constraints.reference_freedom > 0
+        scale = np.ones_like(start)
+        scale[layout.references] = (self.high - self.low)[layout.references]
+        self.scale = scale[self.free]  # reference values have the user's units; the search has none
+
+    def unreached(self, vector: Array, cases: Cases) -> list[int]:
+        """The parameters of the rules that no case fires."""
+        counts = rebuild(self.expert, vector).fire_counts(cases.inputs)
+        return [place for rule in np.flatnonzero(counts == 0).tolist() for place in self.layout.rule(rule)]
+
+    def repair(self, steps: Array, low: Array, high: Array) -> tuple[Array, Array]:
+        """The nearest allowed vectors inside the domain, and the mean squared distance that each was moved."""
+        layout = self.layout
+        asked = np.tile(self.start, (len(steps), 1))
+        asked[:, self.free] += steps * self.scale
+        vectors = np.clip(asked, low, high)
+        beliefs = project(*map(layout.rule_beliefs, (asked, low, high)), self.totals, self.unimodal)
+        vectors[:, layout.beliefs] = beliefs.reshape(len(steps), -1)
+        moved = (vectors - asked)[:, self.free] / self.scale
+        return vectors, np.einsum("pi,pi->p", moved, moved) / len(self.free)
+
+    def around(self, best: Array, radius: float) -> tuple[Array, Array]:
+        reach = radius * (self.high - self.low)
+        return np.maximum(self.low, best - reach), np.minimum(self.high, best + reach)
+
+
+def _radius(errors: Array) -> float:
+    """The adaptive domain's reach (23), as a share of C1's width: it narrows as the error falls below the expert's."""
+    return 0.05 + 0.45 * min(1.0, errors[-1] / errors[0]) if errors[0] else 0.05
+
+
+def _strategy(dimensions: int, seed: int) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # it asks for matplotlib, which only its plots need
+        import cma
+
+    generator = np.random.default_rng(seed)
+    options = {"seed": np.nan, "randn": lambda *shape: generator.standard_normal(shape), "CMA_diagonal": True}
+    return cma.CMAEvolutionStrategy(np.zeros(dimensions), FIRST_STEP, options | {"verbose": -9})
+
+
+def _search(
+    space: _Space, cases: Cases, held_out: Cases | None, settings: Settings, progress: Progress
+) -> tuple[Array, History]:
+    expert, generations = space.expert, settings.generations
+    objective = Objective(expert, cases, space.references_move)
+    unit = (expert.utilities[-1] - expert.utilities[0]) ** 2 if expert.ordered else 1.0
+    strategy = _strategy(len(space.free), settings.seed)
+    points, lows, highs = np.empty((3, generations + 1, len(space.start)))
+    errors = np.empty(generations + 1)
+    points[0], errors[0] = space.start, objective(space.start[None])[0]
+    for now in range(generations + 1):
+        radius = _radius(errors[: now + 1]) if settings.mode == "adaptive" else 1.0
+        lows[now], highs[now] = space.around(points[now], radius)
+        progress(now / generations, f"Generation {now} of {generations}: error {errors[now]:.4g}")
+        if now == generations:
+            break
+        steps = strategy.ask()
+        vectors, moved = space.repair(np.array(steps), lows[now], highs[now])
+        scored = objective(vectors)
+        # The strategy learns from the point it asked for: telling it the repaired one distorts its covariance.
+        strategy.tell(steps, (scored / unit + REPAIR_PENALTY * moved).tolist())
+        winner = scored.argmin()
+        better = scored[winner] < errors[now]
+        points[now + 1], errors[now + 1] = (vectors[winner], scored[winner]) if better else (points[now], errors[now])
+
+    # Moving a reference value can leave a rule with no case; it then goes back to the expert's.
+    unreached = space.unreached(points[-1], cases)
+    points[-1, unreached] = lows[-1, unreached] = highs[-1, unreached] = space.start[unreached]
+    tested = None
+    if held_out is not None:
+        test = Objective(expert, held_out, space.references_move)
+        tested = np.concatenate([test(part) for part in np.array_split(points, generations // 20 + 1)])
+    return points[-1], History(settings, points, lows, highs, errors, tested)
