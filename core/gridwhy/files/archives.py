@@ -1,0 +1,130 @@
+"""The files in folders and .zip archives. An archive is read where it lies, so nothing in it is ever written out."""
+
+import io
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from gridwhy import limits
+from gridwhy.errors import GridwhyError, LimitError
+from gridwhy.files.text import decode, read_bytes
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, NotImplementedError, ValueError)
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_DEEPEST = 2  # an archive of archives is read; deeper ones are not
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str  # the path to show; inside an archive, "faults.zip/bay 1/a.cfg"
+    read: Callable[[], bytes]  # raises GridwhyError where the file can't be had
+    named: bool = False  # asked for by name, not found in a folder
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+
+def list_entries(paths: Iterable[Path], root: Path | None = None) -> list[Entry]:
+    """Every file at or under the paths, in order of name. Names are shown relative to `root`, if it is given."""
+    listing = _Listing(root)
+    entries: list[Entry] = []
+    for path in paths:
+        for entry in listing.under(path):
+            entries.append(entry)
+            limits.FILES.check(len(entries), path.name or str(path))
+    return entries
+
+
+class _Listing:
+    def __init__(self, root: Path | None) -> None:
+        self.root = root
+        self.opened: dict[int, tuple[str, zipfile.ZipFile]] = {}  # one archive at each depth stays open
+
+    def under(self, path: Path) -> Iterator[Entry]:
+        named = not path.is_dir()
+        for file in [path] if named else _walk(path):
+            shown = (file.relative_to(self.root) if self.root else file).as_posix()
+            entry = Entry(shown, partial(read_bytes, file), named)
+            yield from self._unpacked(entry, partial(zipfile.ZipFile, file)) if entry.suffix == ".zip" else [entry]
+
+    def _unpacked(self, archive: Entry, opener: Callable[[], zipfile.ZipFile]) -> list[Entry]:
+        """An archive's files, or one entry that says why there are none."""
+        try:
+            return list(self._members(archive.name, opener, 1, [0]))
+        except GridwhyError as error:
+            return [Entry(archive.name, partial(_raise, error), named=True)]
+
+    def _members(
+        self, name: str, opener: Callable[[], zipfile.ZipFile], depth: int, total: list[int]
+    ) -> Iterator[Entry]:
+        members = [member for member in self._open(name, opener, depth).infolist() if not member.is_dir()]
+        total[0] += sum(member.file_size for member in members)
+        limits.FILES.check(len(members), name)
+        limits.UNPACKED_MB.check(total[0] / limits.MEGABYTE, name)
+        for inner, member in sorted(zip(_names(members), members, strict=True), key=lambda pair: pair[0]):
+            parts = [part for part in inner.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+            if not parts or any(_is_hidden(part) for part in parts):
+                continue
+            shown = "/".join([name, *parts])
+            entry = Entry(shown, partial(self._read, name, opener, depth, member, shown))
+            if entry.suffix == ".zip" and depth < _DEEPEST:
+                yield from self._members(shown, partial(_open_in_memory, entry), depth + 1, total)
+            else:
+                yield entry
+
+    def _open(self, name: str, opener: Callable[[], zipfile.ZipFile], depth: int) -> zipfile.ZipFile:
+        if depth not in self.opened or self.opened[depth][0] != name:
+            try:
+                self.opened[depth] = name, opener()
+            except LimitError:
+                raise
+            except FileNotFoundError:
+                raise GridwhyError(f"{name}: there is no such file. Check the path.") from None
+            except _DAMAGE as error:
+                raise GridwhyError(f"{name}: it is not a whole .zip archive. Copy or pack it again.") from error
+        return self.opened[depth][1]
+
+    def _read(
+        self, name: str, opener: Callable[[], zipfile.ZipFile], depth: int, member: zipfile.ZipInfo, shown: str
+    ) -> bytes:
+        limits.FILE_MB.check(member.file_size / limits.MEGABYTE, shown)
+        if member.flag_bits & _ENCRYPTED:
+            raise GridwhyError(f"{shown}: it is protected by a password. Unpack the archive first.")
+        archive = self._open(name, opener, depth)
+        try:
+            with archive.open(member) as stream:
+                return stream.read(member.file_size + 1)  # never more than was declared, and checked against the limits
+        except _DAMAGE as error:
+            raise GridwhyError(f"{shown}: it can't be unpacked ({error}). Pack the archive again.") from error
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not _is_hidden(name))
+        yield from (Path(parent, name) for name in sorted(files) if not _is_hidden(name))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name == "__MACOSX"
+
+
+def _names(members: list[zipfile.ZipInfo]) -> list[str]:
+    """Windows packs names in its own code page, which `zipfile` takes for CP437."""
+    local = [member.filename for member in members if not member.flag_bits & _UTF8_NAME]
+    decoded = decode("\n".join(local).encode("cp437", "replace")).split("\n")
+    mended = dict(zip(local, decoded, strict=True)) if len(decoded) == len(local) else {}
+    return [mended.get(member.filename, member.filename) for member in members]
+
+
+def _open_in_memory(entry: Entry) -> zipfile.ZipFile:
+    return zipfile.ZipFile(io.BytesIO(entry.read()))
+
+
+def _raise(error: GridwhyError) -> bytes:
+    raise error

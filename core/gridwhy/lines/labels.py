@@ -1,0 +1,106 @@
+"""The labels file: which class each record belongs to, and which records are of one event."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from gridwhy import limits
+from gridwhy.errors import GridwhyError
+from gridwhy.files.tables import Table, fold, read_table
+from gridwhy.lines.reading import NOTHING_SAID, Layout, read_recording
+from gridwhy.lines.recording import Recording
+from gridwhy.progress import Progress, silent
+
+COLUMNS = ("file", "label")
+
+
+@dataclass(frozen=True)
+class LabelRow:
+    file: str  # relative to the labels file, with forward slashes
+    label: str
+    group: str  # empty where the record stands alone
+    place: str  # for messages
+
+
+@dataclass(frozen=True)
+class Labelled:
+    recordings: tuple[Recording, ...]
+    labels: tuple[str, ...]
+    groups: tuple[str, ...]  # a record given no group has one of its own
+
+
+def read_labelled(
+    path: Path | str,
+    layout: Layout = NOTHING_SAID,
+    group_column: str = "group",
+    progress: Progress = silent,
+    mappings: Mapping[str, Mapping[str, int]] | None = None,
+) -> Labelled:
+    """Read a labels file on this machine, and every record that it lists. `mappings` are roles by device key."""
+    path = Path(path)
+    rows = label_rows(read_table(path, expect=COLUMNS), group_column)
+    listing = cache(lambda folder: {file.name.lower(): file for file in folder.iterdir()} if folder.is_dir() else {})
+    recordings = []
+    for done, row in enumerate(rows):
+        progress(done / len(rows), f"Reading {row.file}")
+        recording = read_recording(_locate(row, path.parent, listing), layout)
+        roles = (mappings or {}).get(recording.device_key)
+        recordings.append(recording if roles is None else recording.with_roles(roles))
+    return Labelled(tuple(recordings), tuple(row.label for row in rows), tuple(r.group or f"\0{r.file}" for r in rows))
+
+
+def label_rows(table: Table, group_column: str = "group") -> list[LabelRow]:
+    """One row for each record. Labels and groups that differ only in case or spacing are the same."""
+    limits.FILES.check(len(table), table.name)
+    files, labels = table.texts("file"), same_spelling(table.texts("label"))
+    grouped = group_column != "group" or table.find(group_column)
+    groups = same_spelling(table.texts(group_column)) if grouped else [""] * len(files)
+    rows: dict[str, LabelRow] = {}
+    for at, (file, label, group) in enumerate(zip(files, labels, groups, strict=True)):
+        if not file or not label:
+            raise GridwhyError(f"{table.place(at)}: no {'label' if file else 'file'}. Fill it in, or drop the row.")
+        limits.LABEL.check(len(label), table.place(at))
+        row = LabelRow(posixpath.normpath(file.replace("\\", "/")), label, group, table.place(at))
+        first = rows.setdefault(row.file, row)
+        if first.label != label:
+            raise GridwhyError(f"{row.place}: {file} is labelled both {first.label!r} and {label!r}. Keep one.")
+    return list(rows.values())
+
+
+def same_spelling(names: Iterable[str]) -> list[str]:
+    """Each name in the commonest of its spellings."""
+    tidy = [" ".join(name.split()) for name in names]
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for name, _ in Counter(tidy).most_common():
+        spellings[class_key(name)].append(name)
+    return [spellings[class_key(name)][0] for name in tidy]
+
+
+def class_key(name: str) -> str:
+    """What two spellings of a name share. Numbers keep their signs and separators: 1-12 is not 11-2."""
+    return "".join(name.casefold().split()) if any(map(str.isdigit, name)) else fold(name) or name
+
+
+def endings(file: str) -> list[str]:
+    """The path, then ever shorter ends of it: a path from another machine still ends in the record's own."""
+    parts = file.split("/")
+    foreign = file.startswith("/") or parts[0].endswith(":")
+    return ["/".join(parts[start:]) for start in range(len(parts) if foreign else 1)]
+
+
+def _locate(row: LabelRow, folder: Path, listing: Callable[[Path], dict[str, Path]]) -> Path:
+    for ending in endings(row.file):
+        try:
+            if (folder / ending).is_file():
+                return folder / ending
+            file = folder
+            for part in ending.split("/"):  # Windows ignores letter case
+                file = listing(file).get(part.lower(), file / part)
+            if file.is_file():
+                return file
+        except (OSError, ValueError):
+            continue
+    raise GridwhyError(f"{row.place}: there is no file {row.file}. Give its path relative to the labels file.")

@@ -1,0 +1,41 @@
+"""Faults of the measurement, not of the line: gaps, a frozen sensor, a clipped peak."""
+
+import numpy as np
+
+from gridwhy.arrays import Array
+
+
+def flaw(wave: Array, cycle: float) -> str:
+    """What is wrong with one channel, as the end of a sentence; empty if nothing. `cycle` is in samples."""
+    missing = int(np.isnan(wave).sum())
+    if missing:
+        return f"lacks {missing:,} of its {wave.size:,} values"
+    low, high = wave.min(), wave.max()
+    if low == high:
+        return "never changes, as if it were not connected"
+    starts = np.flatnonzero(np.diff(wave, prepend=np.nan) != 0)
+    lengths = np.diff(starts, append=wave.size)
+    levels = wave[starts]
+    resolution = np.abs(np.diff(levels)).min()
+    # A level near zero is an open breaker, and one within a few steps of it is a quiet channel's offset.
+    stuck = (lengths > cycle) & (np.abs(levels) > max(0.1 * max(high, -low), 8 * resolution))
+    if stuck.any():
+        return f"is frozen for {lengths[stuck].max() / cycle:.1f} cycles"
+    # Rounding flattens a smooth crest too, but one run-length away such a crest has fallen by few steps.
+    flat = (lengths >= 3) & ((levels == high) | (levels == low)) & (np.abs(levels) > 0.5 * max(high, -low))
+    start, length, level = starts[flat], lengths[flat], levels[flat]
+    before, after = wave[np.maximum(start - length, 0)], wave[np.minimum(start + 2 * length - 1, wave.size - 1)]
+    if (np.minimum(np.abs(before - level), np.abs(after - level)) > 25 * resolution).any():
+        return "is clipped at its peaks"
+    return ""
+
+
+def main_frequency(wave: Array, rate: float) -> float:
+    """The frequency, in Hz, of the sine that makes up most of the first tenth of a second; 0 if none does."""
+    wave = wave[: max(round(0.1 * rate), 8)]
+    wave = wave - wave.mean()
+    size = 1 << (8 * wave.size).bit_length()
+    spectrum = np.abs(np.fft.rfft(wave, size))
+    line = int(spectrum.argmax())
+    dominant = 2 * spectrum[line] ** 2 > 0.8 * wave.size * (wave @ wave)
+    return line * rate / size if dominant and line * wave.size > 2 * size else 0.0  # and runs two whole cycles
