@@ -9,15 +9,19 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
+from gridwhy.files.export import table_bytes
+from gridwhy.files.tables import read_table
+from gridwhy.files.text import write_atomic
 
 REQUIRED = ("angle", "speed", "power")
 SIGNALS = (*REQUIRED, "control", "setpoint")
+TIME_COLUMNS = ("time", "time_s", "timestamp", "t")
 SIMULATED_COLUMN = "simulated"
 SIMULATED_UNITS = {"angle": "rad", "speed": "rad/s", "power": "pu"}
 GAP_STEPS = 1.6  # a step this many times the usual one is a gap, where a smaller one is a rounded time stamp
 
 _HEADER = re.compile(
-    rf"(?P<generator>.+?)[\s_.:-]*(?P<signal>{'|'.join(REQUIRED)}|control|set[\s_-]?point)\s*(?:[(\[](?P<unit>.*)[)\]])?",
+    rf"(?P<generator>.+?)[\s_.:-]*(?P<signal>{'|'.join(REQUIRED)}|control|set[\s_-]?point)\s*(?:[(\[].*[)\]])?",
     re.IGNORECASE,
 )
 
@@ -97,8 +101,6 @@ def key(name: str) -> str:
 
 def read_run(path: str | Path) -> Run:
     """Read `time`, then `NAME_angle`, `NAME_speed`, `NAME_power` and, where logged, `NAME_control` and `NAME_setpoint`."""
-    from gridwhy.files.tables import read_table
-
     table = read_table(path, expect=("time",))
     columns: dict[str, dict[str, str]] = {}
     names: dict[str, str] = {}
@@ -106,12 +108,13 @@ def read_run(path: str | Path) -> Run:
     for column in table.columns:
         if not (match := _HEADER.fullmatch(column)):
             continue
+        table.find(column)  # refuses a repeated column
         name = names.setdefault(key(match["generator"]), match["generator"])
         signal = key(match["signal"]).replace("-", "")
         if columns.setdefault(name, {}).setdefault(signal, column) != column:
             raise GridwhyError(f"{table.name}: header: two columns hold {name}'s {signal}. Remove one.")
         measure = "power" if signal == "setpoint" else signal
-        if (unit := (match["unit"] or "").strip()) and units.setdefault(measure, unit).casefold() != unit.casefold():
+        if (unit := table.unit(column)) and units.setdefault(measure, unit).casefold() != unit.casefold():
             raise GridwhyError(f"{table.name}: header: {column} is not in {units[measure]}. Give all {measure} in one unit.")
     if not columns:
         raise GridwhyError(
@@ -123,7 +126,7 @@ def read_run(path: str | Path) -> Run:
                 f"{table.name}: header: no column {' or '.join(missing)}. Each generator needs its angle, speed and power."
             )
 
-    time = table.seconds(table.find("time (s)") or table.find("time [s]") or table.find("time_s") or table.require("time"))
+    time = table.seconds(next(filter(table.find, TIME_COLUMNS), "time"))
     if len(blank := np.flatnonzero(~np.isfinite(time))):
         raise GridwhyError(f"{table.place(int(blank[0]))}: the time is missing. Fill it in, or remove the row.")
     if len(back := np.flatnonzero(np.diff(time) <= 0)):
@@ -131,13 +134,12 @@ def read_run(path: str | Path) -> Run:
         how = "repeats" if time[row] == time[row - 1] else "runs backwards"
         raise GridwhyError(f"{table.place(row)}: time {how}. Sort the rows by time, with one row for each moment.")
 
-    simulated = table.find(SIMULATED_COLUMN)
-    is_simulated = simulated is not None and bool((table.numbers(simulated) == 1).any())
+    simulated = bool(table.find(SIMULATED_COLUMN) and (table.numbers(SIMULATED_COLUMN) == 1).any())
     generators = tuple(
         Generator(name, **{signal: table.numbers(column) for signal, column in signals.items()})
         for name, signals in columns.items()
     )
-    return Run(table.name, time, generators, units, is_simulated)
+    return Run(table.name, time, generators, SIMULATED_UNITS | units if simulated else units, simulated)
 
 
 def run_table(run: Run) -> dict[str, Array]:
@@ -151,7 +153,4 @@ def run_table(run: Run) -> dict[str, Array]:
 
 
 def write_run(run: Run, path: str | Path) -> None:
-    from gridwhy.files.export import table_bytes
-    from gridwhy.files.text import write_atomic
-
     write_atomic(Path(path), table_bytes(run_table(run), "xlsx" if Path(path).suffix.lower() == ".xlsx" else "csv"))

@@ -35,3 +35,12 @@ def linger(flags: Array, samples: int) -> Array:
     counts = np.cumsum(flags)
     counts[samples + 1 :] -= counts[: -samples - 1].copy()
     return counts > 0
+
+
+def sustained(flags: Array, samples: int) -> Array:
+    """Only the stretches of true flags that last longer than this many samples."""
+    kept = np.zeros(len(flags), dtype=bool)
+    stretches = spans(flags)
+    for first, last in stretches[stretches[:, 1] - stretches[:, 0] > samples]:
+        kept[first:last] = True
+    return kept

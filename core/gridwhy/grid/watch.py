@@ -1,0 +1,87 @@
+"""One generator's rule inputs and scores over a run, and the alarm that they raise."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.grid.residual import SMOOTHING_S
+from gridwhy.grid.runs import Run
+from gridwhy.grid.smoothing import spans
+from gridwhy.rules.model import RuleModel
+
+HOLD_S = 0.3
+USUAL_SIGMAS = 4.0  # healthy mismatch stays below this
+
+
+@dataclass(frozen=True, eq=False)
+class Watch:
+    generator: str
+    model: RuleModel
+    inputs: Array  # (samples, 2): what the rule base was given
+    score: Array  # NaN where nothing was judged
+    hold: int  # samples that the score must stay up for
+    mismatch: Array | None = None  # signed, in the run's power unit; the paper's detector has none
+    sigma: float = 0.0  # the healthy mismatch's standard deviation, in that unit
+
+    @property
+    def threshold(self) -> float:
+        """The model's own, or else half way up its grades, as for a bare rule table."""
+        utilities = self.model.base.utilities
+        return (utilities[0] + utilities[-1]) / 2 if self.model.threshold is None else self.model.threshold
+
+    @cached_property
+    def alarmed(self) -> Array:
+        """The (first, one past the last) sample of each stretch in alarm."""
+        high = spans(self.score >= self.threshold)
+        return high[high[:, 1] - high[:, 0] > self.hold] + [self.hold, 0]
+
+    def in_alarm(self, sample: int) -> bool:
+        return bool(((self.alarmed[:, 0] <= sample) & (sample < self.alarmed[:, 1])).any())
+
+
+def watch(
+    run: Run, name: str, inputs: Array, skipped: Array, model: RuleModel, mismatch: Array | None = None, sigma: float = 0
+) -> Watch:
+    """Single precision halves what a long run holds. The rules score the rounded inputs, so traces agree with them."""
+    inputs = inputs.astype(np.float32)
+    score = np.where(skipped, np.nan, model.base.predict(inputs)).astype(np.float32)
+    mismatch = None if mismatch is None else mismatch.astype(np.float32)
+    return Watch(name, model, inputs, score, run.samples(HOLD_S), mismatch, sigma)
+
+
+@dataclass(frozen=True)
+class Alarm:
+    generator: str
+    time: float  # when it was raised, in the run's seconds
+    onset: float | None  # when the fault itself is estimated to have begun
+    cleared: float | None  # none if it was still up at the end of the run
+    size: float | None  # the median mismatch in the run's power unit: negative where power was lost
+    sigmas: float | None  # the same, in healthy standard deviations
+    standing: bool  # it was there from the start, so it may be a new set-point rather than a fault
+
+
+def alarm(run: Run, watch: Watch) -> Alarm | None:
+    if not len(watch.alarmed):
+        return None
+    raised, ended = int(watch.alarmed[0, 0]), int(watch.alarmed[-1, 1])
+    judged = np.flatnonzero(np.isfinite(watch.score))
+    time, cleared = float(run.time[raised]), float(run.time[ended]) if ended <= judged[-1] else None
+    if watch.mismatch is None:
+        return Alarm(watch.generator, time, None, cleared, None, None, standing=False)
+
+    smoothing = run.samples(SMOOTHING_S)
+    up = np.concatenate([np.arange(first, last) for first, last in watch.alarmed])
+    full = up[up >= raised - watch.hold + smoothing]  # once the smoothing has caught up
+    size = float(np.median(watch.mismatch[full]) if len(full) else max(watch.mismatch[up], key=abs))
+    sign = np.sign(watch.mismatch[raised])
+    opening = sign * watch.mismatch[judged[: watch.hold + 1]]
+    standing = bool(raised <= judged[0] + watch.hold or opening.min() > USUAL_SIGMAS * watch.sigma)
+
+    # A step reaches half its height half a smoothing time after it happens.
+    around = np.arange(max(raised - watch.hold - smoothing, 0), min(raised + smoothing, len(run.time)))
+    rise = sign * watch.mismatch[around]
+    half_way = run.time[around[np.argmax(rise >= rise.max() / 2)]]
+    onset = None if standing else float(min(half_way - SMOOTHING_S / 2, run.time[raised - watch.hold]))
+    return Alarm(watch.generator, time, onset, cleared, size, abs(size) / watch.sigma, standing)

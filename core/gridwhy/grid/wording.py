@@ -1,0 +1,52 @@
+"""Generator decisions in plain sentences."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gridwhy.grid.watch import Alarm
+
+MOST_NAMED = 10
+MOST_DESCRIBED = 3
+UNKNOWN_UNIT = "power units"
+
+
+def listing(names: Sequence[str]) -> str:
+    if len(names) > MOST_NAMED:
+        return f"{', '.join(names[: MOST_NAMED - 1])} and {len(names) - MOST_NAMED + 1} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def amount(value: float, unit: str = "") -> str:
+    """Three significant figures, never in exponent form."""
+    digits = np.format_float_positional(float(value), precision=3, fractional=False, unique=False, trim="-")
+    return f"{digits} {unit}".rstrip()
+
+
+def imbalance(mismatch: float, unit: str) -> str:
+    return f"{amount(abs(mismatch), unit)} {'less' if mismatch < 0 else 'more'} than its own motion accounts for"
+
+
+def verdict(alarms: Sequence[Alarm], in_doubt: bool) -> str:
+    faulty = [alarm.generator for alarm in alarms if not alarm.standing]
+    offset = [alarm.generator for alarm in alarms if alarm.standing]
+    parts = [f"{listing(names)} {what}" for names, what in ((faulty, "faulty"), (offset, "off balance")) if names]
+    return "; ".join(parts) or ("no alarm, but in doubt" if in_doubt else "healthy")
+
+
+def alarm_sentence(alarm: Alarm, unit: str) -> str:
+    ending = "" if alarm.cleared is None else f" It cleared at {alarm.cleared:.2f} s."
+    if alarm.size is None:
+        return f"{alarm.generator} alarmed at {alarm.time:.2f} s: its angle and speed look like a fault's.{ending}"
+    since = "from the start" if alarm.onset is None else f"from about {alarm.onset:.1f} s"
+    return (
+        f"{alarm.generator} alarmed at {alarm.time:.2f} s: {since} it delivers {imbalance(alarm.size, unit)}, "
+        f"{alarm.sigmas:.0f} times its healthy spread.{ending}"
+    )
+
+
+def run_sentence(alarms: Sequence[Alarm], unit: str) -> str:
+    described = [alarm_sentence(alarm, unit) for alarm in alarms[:MOST_DESCRIBED]]
+    if others := [alarm.generator for alarm in alarms[MOST_DESCRIBED:]]:
+        described.append(f"{listing(others)} alarmed too.")
+    return " ".join(described)
