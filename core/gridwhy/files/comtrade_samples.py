@@ -101,7 +101,7 @@ def _untidy_rows(text: str, width: int, name: str) -> Array:
         if not line.strip(", \t"):
             continue
         more = _BLANK_FIELD.sub(",nan", line.strip()).split(",")
-        while len(fields) + len(more) != width and more[-1] == "nan":
+        while more and len(fields) + len(more) != width and more[-1] == "nan":
             more.pop()
         fields += more
         if len(fields) > width:

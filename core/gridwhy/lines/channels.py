@@ -33,7 +33,7 @@ _NO_UNIT = {"", "-", "pu", "p.u.", "none", "о.е.", "counts"}
 _LOOKALIKES = str.maketrans("авсо", "abco")
 _START, _END = r"(?<![a-zа-я])", r"(?![a-zа-я])"
 _COMPUTED = re.compile(
-    rf"{_START}(?:mag|ang|angle|phi|deg|freq|ref|thd|avg|mem|sync?|dc){_END}|rms|diff|bias|harm|magnitude"
+    rf"{_START}(?:mag|ang|angle|phi|deg|freq|thd|avg|mem|sync?|dc){_END}|ref{_END}|rms|diff|bias|harm|magnitude"
     r"|диф|торм|угол|действ|有效值|差流|差动|制动|相角|同期|直流"
 )
 _BETWEEN_PHASES = re.compile(
@@ -98,7 +98,10 @@ def is_tripled_voltage(channel: Channel) -> bool:
 
 @lru_cache(maxsize=256)
 def recognise(channels: tuple[Channel, ...]) -> Recognition:
-    readings = [reading for row, channel in enumerate(channels) if (reading := _read(row, channel))]
+    magnitudes = {row - 1 for row, channel in enumerate(channels) if _is_angle_of(channel, channels[row - 1])}
+    readings = [
+        found for row, channel in enumerate(channels) if row not in magnitudes and (found := _read(row, channel))
+    ]
     currents, voltages = (_sets([r for r in readings if r.quantity == quantity]) for quantity in "IV")
     bays = tuple(_bay(found, voltages, channels) for found in currents or voltages)
     disputed = [channels[r.row].name for r in readings if r.disputed and bays and r.row in bays[0].roles.values()]
@@ -117,6 +120,11 @@ def recognise(channels: tuple[Channel, ...]) -> Recognition:
 
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower().translate(_LOOKALIKES).strip()
+
+
+def _is_angle_of(channel: Channel, before: Channel) -> bool:
+    """Relays log a phasor as "Ia" and then "Ia Angle": neither is a waveform."""
+    return channel.unit.lower() in ("°", "deg", "rad") and channel.name.startswith(before.name)
 
 
 def _read(row: int, channel: Channel) -> _Reading | None:

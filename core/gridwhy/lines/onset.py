@@ -8,6 +8,7 @@ from gridwhy.arrays import Array
 
 _OPENING = 0.2  # cycles at the start that are taken to be undisturbed
 _LEAST_CONTRAST = 6.0  # the departure over the noise, below which there is no event
+_CLEAR_CONTRAST = 20.0  # and above which it counts even if another channel is far clearer later on
 _SHARE_OF_PEAK = 0.2  # a departure this large is the event, and is followed back to where it left the noise
 
 
@@ -17,7 +18,7 @@ def find_onset(waves: Iterable[Array], cycle: float) -> int | None:
     if not events:
         return None
     clearest = max(contrast for contrast, _ in events)
-    return min(start for contrast, start in events if contrast >= 0.5 * clearest)
+    return min(start for contrast, start in events if contrast >= min(0.5 * clearest, _CLEAR_CONTRAST))
 
 
 def _event(wave: Array, cycle: float) -> tuple[float, int] | None:

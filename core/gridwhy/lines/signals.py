@@ -97,6 +97,7 @@ def signals(recording: Recording) -> Signals:
             per_unit["U0"] = scaled.mean(axis=0)  # dividers differ by phase, which would otherwise read as U0
         if residual not in values or not np.ptp(values[residual]):
             values[residual] = per_unit["U0"] * peaks.mean() if residual == "U0" else waves.sum(axis=0)
+            values[residual][np.abs(values[residual]) < 1e-9 * peaks.max()] = 0  # what rounding leaves of a balance
             formed.append(residual)
     onset = find_onset(values.values(), cycle) or 0
     return Signals(recording, rate, span, values, per_unit, tuple(formed), onset)

@@ -1,0 +1,266 @@
+"""COMTRADE as relays write it: the right values, or a message that names the cause."""
+
+import csv
+from contextlib import suppress
+from dataclasses import replace
+
+import comtrade
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gridwhy.errors import GridwhyError
+from gridwhy.files.comtrade import parse_cff, parse_comtrade
+from gridwhy.files.comtrade_writer import write_comtrade
+from gridwhy.lines.reading import read_recording
+from gridwhy.lines.recording import Recording
+from record_files import RAW, STATUS, VALUES, binary_rows, config, text_rows
+
+DATA = {"ASCII": text_rows(), "BINARY": binary_rows("h"), "BINARY32": binary_rows("i"), "FLOAT32": binary_rows("f")}
+MILLISECONDS = np.arange(5) / 1000
+
+
+def read(data=DATA["ASCII"], **changed):
+    return parse_comtrade(config(**changed), data, "a.cfg")
+
+
+def assert_whole(record):
+    np.testing.assert_allclose(record.analog, VALUES)
+    np.testing.assert_allclose(record.times, MILLISECONDS)
+    assert record.status.T.tolist() == STATUS
+    assert not record.doubts
+
+
+@pytest.mark.parametrize("kind", DATA)
+def test_each_format_agrees_with_the_comtrade_package(kind):
+    record = read(DATA[kind], format=kind, rates="2\n1000,3\n250,5")
+    oracle = comtrade.Comtrade(use_double_precision=True)
+    oracle.read(config(format=kind, rates="2\n1000,3\n250,5").decode(), DATA[kind])
+    np.testing.assert_allclose(record.analog, oracle.analog)
+    np.testing.assert_allclose(record.times, oracle.time)
+    np.testing.assert_array_equal(record.status, oracle.status)
+    np.testing.assert_allclose(record.times, [0, 0.001, 0.002, 0.006, 0.010])
+
+
+def test_the_description_is_kept():
+    record = read()
+    current, voltage = record.channels
+    assert (record.station, record.device, record.started) == ("North yard", "Relay 7", "2021-02-03 10:00:00")
+    assert (record.frequency, record.trigger, record.status_names) == (50, 0.002, ("Trip", "Closed"))
+    assert (current.factor("primary"), current.factor("secondary")) == (80, 1)
+    assert (voltage.factor("primary"), voltage.factor("secondary")) == (1, 0.01)
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        {"head": "North yard,Relay 7", "current": "1,IA,A,,A,0.5,1.0,0,-99,99", "status": "1,Trip,0\n2,Closed,1"},
+        {"head": "North yard"},
+        {"head": "North, yard,Relay 7,2013", "multiplier": "1\n+1,+1"},
+        {"counts": " 4, 2a, 2d"},
+        {"current": "1,IA,A,,A,0.5,1.0,,-32767.5,32767.5,400,5,S"},
+        {"current": "1,IA,A,,A,0.5,1.0,,,,,,"},
+        {"current": "1,IA, bay 2,A,,A,0.5,1.0,0,-32767,32767,400,5,S"},
+        {"frequency": ""},
+        {"rates": "1\n1000.0,5.0,"},
+        {"rates": "2\n1000,3\n1000,2"},
+        {"rates": "0\n0,5"},
+        {"rates": "1\n0,5"},
+        {"rates": "0"},
+        {"started": "", "triggered": ","},
+        {"started": "00/00/0000,00:00:00"},
+        {"format": "ascii ", "multiplier": "\x1a"},
+    ],
+    ids=str,
+)
+def test_liberties_in_the_configuration(changed):
+    assert_whole(read(**changed))
+
+
+@pytest.mark.parametrize(
+    ("head", "written", "meant"),
+    [
+        ("S,D", "02/12/11,11:41:11.081315", "2011-02-12 11:41:11.081315"),
+        ("S,D", "02/12/98,11:41:11.5", "1998-02-12 11:41:11.500000"),
+        ("S,D,1999", "02/12/2011,11:41:11", "2011-12-02 11:41:11"),
+        ("S,D,1999", "12/25/2011,11:41:11.0", "2011-12-25 11:41:11"),
+        ("S,D,2013", "2011-12-02,11:41:11.123456789", "2011-12-02 11:41:11.123457"),
+        ("S,D,2013", "31/12/2016,23:59:60.0", "2017-01-01 00:00:00"),
+    ],
+)
+def test_dates(head, written, meant):
+    assert read(head=head, started=written, triggered=written).started == meant
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        DATA["ASCII"] + b"\x1a",
+        DATA["ASCII"].replace(b"\r\n", b"\r\n\r\n"),
+        DATA["ASCII"].replace(b"\r\n", b",\n"),
+        DATA["ASCII"].replace(b"\r\n", b"\r"),
+        DATA["ASCII"].replace(b",", b" , "),
+        DATA["ASCII"].replace(b"000,", b"000,\n"),
+        DATA["ASCII"].decode().encode("utf-16"),
+        text_rows(stamps=[""] * 5),
+    ],
+)
+def test_liberties_in_text_data(data):
+    assert_whole(read(data))
+
+
+@pytest.mark.parametrize("padding", [b"\x1a", b"\x1a" * 64, b"\0" * 64])
+def test_padding_is_not_data(padding):
+    assert_whole(read(DATA["BINARY"] + padding, format="BINARY"))
+    with pytest.raises(GridwhyError, match="declares 8 samples but holds 5"):
+        read(DATA["BINARY"] + padding, format="BINARY", rates="1\n1000,8")
+
+
+def test_time_stamps_follow_their_multiplier_and_resolution():
+    assert read(rates="0\n0,5", multiplier="2.5").duration == pytest.approx(0.01)
+    assert read(rates="0\n0,5", started="03/02/2021,10:00:00.000000000").duration == pytest.approx(4e-6)
+    wrapping = [(2**32 - 1500 + 1000 * n) % 2**32 for n in range(5)]
+    assert_whole(read(binary_rows(stamps=wrapping), format="BINARY", rates="0\n0,5"))
+    assert_whole(read(binary_rows(stamps=[0, 1000, 2**32 - 1, 3000, 2**32 - 1]), format="BINARY", rates="0\n0,5"))
+    assert_whole(read(text_rows(stamps=[0] * 5), rates="0\n1000,5"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "marker"),
+    [
+        ("ASCII", "", ""),
+        ("ASCII", "", 99999),
+        ("BINARY", "h", -(2**15)),
+        ("BINARY32", "i", -(2**31)),
+        ("FLOAT32", "f", np.nan),
+    ],
+)
+def test_missing_values_are_gaps(kind, code, marker):
+    raw = RAW.tolist()
+    raw[2][0] = marker
+    record = read(binary_rows(code, raw) if code else text_rows(raw), format=kind)
+    assert np.argwhere(np.isnan(record.analog)).tolist() == [[0, 2]]
+    assert "missing" in record.notes[0]
+
+
+def test_a_marker_inside_the_declared_range_is_a_value():
+    raw = [[99999, -1]] * 5
+    assert read(text_rows(raw), current="1,IA,A,,A,1,0,0,-999999,999999,1,1,P").analog[0, 0] == 99999
+    assert read(binary_rows(raw=[[5, -1]] * 5), head="S,D", format="BINARY").analog[1, 0] == -2
+
+
+def test_other_counts_than_declared_are_told():
+    twenty = text_rows(np.tile(RAW, (4, 1)), range(20))
+    one_more, many_more, one_less = (read(twenty, rates=f"1\n1000,{count}") for count in (19, 10, 21))
+    assert (one_more.samples, one_more.doubts) == (19, ())
+    assert "declares 19 samples but holds 20" in one_more.notes[0]
+    assert (many_more.samples, len(many_more.doubts)) == (10, 1)
+    assert one_less.samples == 20
+    assert "end is missing" in one_less.doubts[0]
+
+
+def test_skipped_samples_keep_their_place_in_time():
+    record = read(DATA["ASCII"].replace(b"5,4000", b"8,7000"))
+    assert record.times[-1] == pytest.approx(0.007)
+    assert "skip 3 samples" in record.doubts[0]
+
+
+def test_status_channels_alone():
+    cfg = b"S,D,1999\n1,0A,1D\n1,Trip,,,0\n50\n1\n1000,3\n\n\nASCII\n1\n"
+    record = parse_comtrade(cfg, b"1,0,0\n2,1000,1\n3,2000,1\n", "a.cfg")
+    assert (record.analog.shape, record.status.tolist()) == ((0, 3), [[0, 1, 1]])
+
+
+@pytest.mark.parametrize(
+    ("data", "changed", "cause"),
+    [
+        (b"", {}, "declares 5 samples but holds 0"),
+        (DATA["ASCII"][:40], {}, "cut off"),
+        (DATA["ASCII"], {"rates": "1\n1000,4000000000"}, "cut off"),
+        (DATA["BINARY"], {}, "it is binary"),
+        (DATA["ASCII"], {"format": "BINARY"}, "don't fit"),
+        (DATA["BINARY32"], {"format": "BINARY"}, "don't fit"),
+        (DATA["ASCII"].replace(b"300", b"3x0"), {}, "line 2"),
+        (DATA["ASCII"].replace(b"\r\n", b",1,1\r\n"), {}, "line 1: the rows don't have the 6 values"),
+        (DATA["ASCII"], {"format": "XML"}, "line 12: 'XML' should be the data format"),
+        (DATA["ASCII"], {"current": "1,IA,A,,A,,0,0,0,0,1,1,P"}, "line 3: .* numeric multiplier"),
+        (DATA["ASCII"], {"current": "1,IA,A,,A,0,5,1,0,0,-32767,32767,400,5,S"}, "line 3"),
+        (DATA["ASCII"], {"counts": "9000000,9000000A,0D"}, "over the limit"),
+        (text_rows(stamps=[0, 2, 1, 3, 4]), {"rates": "0\n0,5"}, "sample 3: time runs backwards"),
+        (text_rows(stamps=[""] * 5), {"rates": "0\n0,5"}, "neither a sampling rate nor time stamps"),
+    ],
+)
+def test_what_cannot_be_read_names_its_cause(data, changed, cause):
+    with pytest.raises(GridwhyError, match=cause):
+        read(data, **changed)
+
+
+@pytest.mark.parametrize("kind", DATA)
+@pytest.mark.parametrize("line", ["--- file type: {} ---\r\n", "-- File Type  {} ---\n"])
+def test_one_file(kind, line):
+    sections = {"CFG": config(format=kind), "INF": b"", "HDR": b"A note\n", f"DAT {kind}: 90": DATA[kind]}
+    assert_whole(parse_cff(b"".join(line.format(name).encode() + body for name, body in sections.items()), "a.cff"))
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(
+    st.sampled_from(list(DATA)),
+    st.integers(0, 400),
+    st.integers(0, 9),
+    st.sampled_from([b"", b",", b"\n", b"-", b"nan", b"9e99", b"\xff"]),
+)
+def test_damage_gives_a_sound_record_or_a_message(kind, place, length, inserted):
+    cfg = config(format=kind)
+    both = cfg + DATA[kind]
+    damaged = both[:place] + inserted + both[place + length :]
+    split = len(cfg) + (len(damaged) - len(both)) * (place < len(cfg))
+    with suppress(GridwhyError):
+        record = parse_comtrade(damaged[:split], damaged[split:], "a.cfg")
+        assert 0 < record.samples <= 5
+        assert not np.isinf(record.analog).any()
+
+
+def test_what_is_written_reads_back(tmp_path):
+    waves = {"I0": np.sin(np.arange(512) / 9), "U0": np.cos(np.arange(512) / 9)}
+    status = (np.arange(512) > 99)[None].astype(np.uint8)
+    written = Recording.of("a", waves, rate=25600, frequency=60, simulated=True, trigger=0.01)
+    write_comtrade(replace(written, status_names=("Trip",), status=status), tmp_path / "a.cfg")
+    record, oracle = read_recording(tmp_path / "a.cfg"), comtrade.load(str(tmp_path / "a.cfg"))
+    assert (record.simulated, record.roles, record.frequency, record.trigger) == (True, written.roles, 60, 0.01)
+    np.testing.assert_array_equal(record.times, written.times)
+    for analog, states in ((record.analog, record.status), (oracle.analog, oracle.status)):
+        np.testing.assert_allclose(analog, written.analog, atol=1e-6)
+        np.testing.assert_array_equal(states, status)
+
+
+def test_files_from_real_devices(shared):
+    folder = shared / "comtrade"
+    for row in csv.DictReader((folder / "expected.csv").read_text(encoding="utf-8").splitlines()):
+        record = read_recording(folder / row.pop("file"))
+        assert record.station == row.pop("station")
+        first = record.analog[0]
+        found = (
+            record.samples,
+            len(record.channels),
+            len(record.status_names),
+            record.duration,
+            first[0],
+            abs(first).max(),
+        )
+        assert found == pytest.approx([float(value) for value in row.values()], abs=1e-6), record.name
+    assert read_recording(folder / "comtrade-jl/1991-ascii-sel.cfg").started.startswith("2011-02-12")
+    with pytest.raises(GridwhyError, match="declares 45,600 samples but holds 186"):
+        read_recording(folder / "comtrade-io/ascii_cff_2013.cff")
+
+
+@pytest.mark.parametrize(
+    "file", ["drewsilcock/real_1999_bin.cfg", "comtradehandler/Comtrade1.cfg", "comtrade-jl/1999-ascii-pq.cfg"]
+)
+def test_every_value_of_real_files_agrees_with_the_comtrade_package(shared, file):
+    path = shared / "comtrade" / file
+    record = read_recording(path)
+    oracle = comtrade.load(str(path), use_double_precision=True, ignore_warnings=True, encoding="latin-1")
+    np.testing.assert_allclose(record.analog, oracle.analog)
+    np.testing.assert_allclose(record.times, np.array(oracle.time) - oracle.time[0], atol=1e-9)
+    assert record.status.tolist() == [list(channel) for channel in oracle.status]
