@@ -1,0 +1,109 @@
+"""The file that holds a model or a stored input: a zip of versioned JSON and plain arrays. Nothing is pickled."""
+
+import io
+import json
+import zipfile
+import zlib
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar, get_origin
+
+import cattrs
+import numpy as np
+
+from gridwhy import limits
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+from gridwhy.files.text import read_bytes, write_atomic
+
+FORMAT = 1
+_INDEX = "gridwhy.json"
+_KIND_NAMES = {"rules": "a rule base", "baseline": "a grid baseline", "lines": "a line-fault model"}
+
+Value = TypeVar("Value")
+
+# In the JSON an array is its number in this list.
+_arrays: ContextVar[list[Array]] = ContextVar("arrays")
+
+
+def _set_aside(array: Array) -> int:
+    _arrays.get().append(np.asarray(array, order="C"))
+    return len(_arrays.get()) - 1
+
+
+def _is_array(annotation: Any) -> bool:
+    return (get_origin(annotation) or annotation) is np.ndarray
+
+
+_converter = cattrs.Converter(detailed_validation=False)
+_converter.register_unstructure_hook_func(_is_array, _set_aside)
+_converter.register_structure_hook_func(_is_array, lambda number, _: _arrays.get()[number])
+
+
+def pack(kind: str, value: Any) -> bytes:
+    """A tree of dataclasses as bytes. Equal values give equal bytes."""
+    arrays: list[Array] = []
+    _arrays.set(arrays)
+    content = _converter.unstructure(value)
+    index = {"format": FORMAT, "kind": kind, "arrays": len(arrays), "content": content}
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr(_entry(_INDEX), json.dumps(index, default=lambda scalar: scalar.item()))
+        for number, array in enumerate(arrays):
+            with archive.open(_entry(f"{number}.npy"), "w") as stream:
+                np.lib.format.write_array(stream, array, allow_pickle=False)
+    arrays.clear()
+    return data.getvalue()
+
+
+def _entry(name: str) -> zipfile.ZipInfo:
+    entry = zipfile.ZipInfo(name)  # no time stamp
+    entry.create_system = 3  # nor a trace of the operating system
+    return entry
+
+
+def is_bundle(data: bytes) -> bool:
+    """Whether these bytes begin as a bundle does, whole or not. An xlsx workbook is a zip too."""
+    return data.startswith(b"PK") and data[30 : 30 + len(_INDEX)] == _INDEX.encode()
+
+
+def unpack(data: bytes, kind: str, cls: type[Value], name: str = "the stored file") -> Value:
+    wanted = _KIND_NAMES.get(kind, kind)
+    if not is_bundle(data):
+        raise GridwhyError(f"{name}: this is not a gridwhy file. Give {wanted} that gridwhy saved.")
+    arrays: list[Array] = []
+    _arrays.set(arrays)
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            limits.UNPACKED_MB.check(sum(item.file_size for item in archive.infolist()) / limits.MEGABYTE, name)
+            index = json.loads(archive.read(_INDEX))
+            if index["format"] > FORMAT:
+                raise GridwhyError(f"{name}: saved by a newer gridwhy (format {index['format']}). Upgrade gridwhy.")
+            if index["kind"] != kind:
+                raise GridwhyError(
+                    f"{name}: this is {_KIND_NAMES.get(index['kind'], 'another kind of file')}. Give {wanted}."
+                )
+            for number in range(index["arrays"]):
+                with archive.open(f"{number}.npy") as stream:
+                    arrays.append(np.lib.format.read_array(stream, allow_pickle=False))
+        try:
+            return _converter.structure(index["content"], cls)
+        except GridwhyError as error:
+            raise GridwhyError(f"{name}: the file is damaged. {error}") from error
+    except GridwhyError:
+        raise
+    except (
+        *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+        *(LookupError, ValueError, TypeError, AttributeError, ArithmeticError, cattrs.errors.CattrsError),
+    ) as error:
+        raise GridwhyError(f"{name}: the file is damaged. Use another copy, or make it again.") from error
+    finally:
+        arrays.clear()
+
+
+def save(path: Path | str, kind: str, value: Any) -> None:
+    write_atomic(path, pack(kind, value))
+
+
+def load(path: Path | str, kind: str, cls: type[Value]) -> Value:
+    return unpack(read_bytes(path), kind, cls, Path(path).name)

@@ -1,0 +1,47 @@
+"""Bytes in and out of files, and bytes into text."""
+
+import os
+import secrets
+from pathlib import Path
+
+import chardet
+
+from gridwhy import limits
+from gridwhy.errors import GridwhyError
+
+ENCODINGS = ["utf_8", "utf_8_sig", "utf_16", "cp1252", "cp1251", "cp866", "gb18030"]
+
+
+def read_bytes(path: Path | str) -> bytes:
+    """The whole file, or an error that says why it can't be had."""
+    path = Path(path)
+    try:
+        limits.FILE_MB.check(path.stat().st_size / limits.MEGABYTE, path.name)
+        if not path.is_file():
+            raise GridwhyError(f"{path.name}: this is not a file. Give the path of one.")
+        return path.read_bytes()
+    except OSError as error:
+        raise GridwhyError(f"{path.name}: can't be read ({error.strerror}). Check the path.") from error
+
+
+def decode(data: bytes) -> str:
+    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    return data.decode(encoding or "utf_8", errors="replace")
+
+
+def write_atomic(path: Path | str, data: bytes) -> None:
+    """Write the whole file or leave what was there."""
+    path = Path(path)
+    partial = path.parent / f".{secrets.token_hex(8)}.partial"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("xb") as stream:
+                stream.write(data)
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise GridwhyError(f"{path}: can't be written ({error.strerror}). Choose another place.") from error
