@@ -1,0 +1,144 @@
+"""The stretch of a record that a model reads, brought to the sampling that the model learned from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+from gridwhy.lines.channels import CURRENTS, VOLTAGES
+from gridwhy.lines.signals import Signals
+from gridwhy.lines.sources.common import require
+
+RESIDUAL_CURRENT, RESIDUAL_VOLTAGE, PHASE_VOLTAGES, PHASE_CURRENTS = "3I0", "U0", "phase voltages", "phase currents"
+LANES: dict[str, tuple[str, ...]] = {
+    RESIDUAL_CURRENT: ("I0",),
+    RESIDUAL_VOLTAGE: ("U0",),
+    PHASE_VOLTAGES: VOLTAGES,
+    PHASE_CURRENTS: CURRENTS,
+}
+"""The roles in each lane. Three phases are read as one lane, so that it makes no difference which is faulted."""
+
+SAMPLES_A_CYCLE = (16.0, 512.0)
+CYCLES = (3.0, 50.0)
+COMMON = 0.8  # a lane is learned from when this share of the training records has it
+SLACK = 0.2  # how much shorter or coarser than the training records one may be without a doubt
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How records are cut: the typical training record's lanes, sampling, length and lead before the onset."""
+
+    lanes: tuple[str, ...]
+    cycle: float  # samples a cycle
+    cycles: float
+    lead: float  # cycles
+
+    def __post_init__(self) -> None:
+        sized = SAMPLES_A_CYCLE[0] <= self.cycle <= SAMPLES_A_CYCLE[1] and CYCLES[0] <= self.cycles <= CYCLES[1]
+        require(self.lanes and set(self.lanes) <= set(LANES) and sized and 0 <= self.lead <= self.cycles, "window")
+
+    @property
+    def samples(self) -> int:
+        return round(self.cycles * self.cycle)
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return tuple(role for lane in self.lanes for role in LANES[lane])
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    waves: dict[str, Array]  # by lane: channels x samples; a lane that the record lacks is left out
+    units: dict[str, str]
+    frequency: float  # Hz
+    cycle: float  # samples a cycle
+    start: float  # s, on the recording's time axis
+    onset: int
+    doubts: tuple[str, ...]
+
+    @property
+    def samples(self) -> int:
+        return next(iter(self.waves.values())).shape[1]
+
+    @property
+    def rate(self) -> float:
+        return self.cycle * self.frequency
+
+    @property
+    def end(self) -> float:
+        return self.start + self.samples / self.rate
+
+    @property
+    def times(self) -> Array:
+        return self.start + np.arange(self.samples) / self.rate
+
+
+def fit_framing(records: Sequence[Signals], most_lanes: int = len(LANES)) -> Framing:
+    counts = Counter(lane for record in records for lane in LANES if _has(record, lane))
+    lanes = tuple(lane for lane in LANES if counts[lane] >= COMMON * len(records))
+    if not lanes:
+        raise GridwhyError(
+            "The labelled records share no signal to learn from. Most need 3I0, U0, or all three phases of the "
+            "current or the voltage: check their channel names, or give --channels."
+        )
+    cycle, cycles, lead = np.median([(s.cycle, s.samples / s.cycle, s.onset / s.cycle) for s in records], axis=0)
+    cycles = float(np.clip(cycles, *CYCLES))
+    lead = float(np.ceil(min(lead, cycles / 4) * 2) / 2)
+    return Framing(lanes[:most_lanes], float(np.clip(cycle, *SAMPLES_A_CYCLE)), cycles, lead)
+
+
+def cut(record: Signals, framing: Framing) -> Window:
+    name = record.recording.name
+    per_unit = PHASE_VOLTAGES in framing.lanes  # then U0 was learned in per unit, and needs the phases
+    lanes = [
+        lane
+        for lane in framing.lanes
+        if _has(record, PHASE_VOLTAGES if per_unit and lane == RESIDUAL_VOLTAGE else lane)
+    ]
+    if not lanes:
+        raise GridwhyError(
+            f"{name}: it has none of the signals that the model reads ({', '.join(framing.lanes)}). "
+            "Map its channels, or train a model on records like it."
+        )
+    length = min(record.samples, round(framing.cycles * record.cycle))
+    if length < 2 * record.cycle:
+        raise GridwhyError(f"{name}: it is shorter than two cycles. Export the record of the whole event.")
+    first = int(np.clip(round(record.onset - framing.lead * record.cycle), 0, record.samples - length))
+    samples = round(length * framing.cycle / record.cycle)
+    waves, units = {}, {}
+    for lane in lanes:
+        voltage = lane in (RESIDUAL_VOLTAGE, PHASE_VOLTAGES)
+        values = record.per_unit if voltage and per_unit else record.values
+        waves[lane] = _resampled(np.array([values[role][first : first + length] for role in LANES[lane]]), samples)
+        units[lane] = "A" if not voltage else "pu" if per_unit else "V"
+    onset = min(round((record.onset - first) * samples / length), samples - 1)
+    doubts = (*record.doubts(framing.roles), *_mismatches(record, framing, length))
+    return Window(waves, units, record.frequency, framing.cycle, record.start + first / record.rate, onset, doubts)
+
+
+def _has(record: Signals, lane: str) -> bool:
+    return all(role in record.values for role in LANES[lane])
+
+
+def _mismatches(record: Signals, framing: Framing, length: int) -> list[str]:
+    found = []
+    if length / record.cycle < (1 - SLACK) * framing.cycles:
+        found.append(
+            f"The record is {length / record.cycle:.1f} cycles long, and the model learned from {framing.cycles:.1f}."
+        )
+    if record.cycle < (1 - SLACK) * framing.cycle:
+        found.append(
+            f"The record has {record.cycle:.0f} samples a cycle, and the model learned from {framing.cycle:.0f}."
+        )
+    return found
+
+
+def _resampled(waves: Array, samples: int) -> Array:
+    """Band-limited resampling. The waves are mirrored first, so that their ends do not ring."""
+    if samples == waves.shape[1]:
+        return waves
+    spectrum = np.fft.rfft(np.hstack([waves, waves[:, ::-1]]))
+    return np.fft.irfft(spectrum, 2 * samples)[:, :samples] * (samples / waves.shape[1])

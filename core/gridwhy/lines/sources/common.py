@@ -1,0 +1,77 @@
+"""What the sources share: input scaling, feature selection and the checks on stored arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+
+MOST_DEVIATIONS = 6.0  # one wild feature must not outvote the rest
+
+
+def require(condition: object, part: str) -> None:
+    if not condition:
+        raise GridwhyError(f"The line model's {part} is damaged. Train or export the model again.")
+
+
+def finite(values: Array, *shape: int) -> bool:
+    return values.shape == shape and values.dtype.kind in "fiu" and bool(np.isfinite(values).all())
+
+
+def indices(values: Array, count: int) -> bool:
+    return values.dtype.kind in "iu" and bool(((values >= 0) & (values < count)).all())
+
+
+def softmax(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def sigmoid(logits: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+def squared_distances(rows: Array, others: Array) -> Array:
+    return np.maximum((rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * rows @ others.T, 0.0)
+
+
+def class_weights(labels: Array) -> Array:
+    """A weight for each row, of mean 1, that lifts rare classes half way (in logs) to an equal say."""
+    weights = np.bincount(labels)[labels] ** -0.5
+    return weights / weights.mean()
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Standardises the kept features. One that could not be measured (NaN) reads as the training mean."""
+
+    width: int
+    kept: Array
+    mean: Array
+    deviation: Array
+
+    def __post_init__(self) -> None:
+        count = self.kept.size
+        shaped = self.kept.ndim == 1 and finite(self.mean, count) and finite(self.deviation, count)
+        require(shaped and count and indices(self.kept, self.width) and (self.deviation > 0).all(), "scaler")
+
+    def __call__(self, features: Array, most: float = MOST_DEVIATIONS) -> Array:
+        scores = (features[..., self.kept] - self.mean) / self.deviation
+        return np.where(np.isnan(scores), 0.0, scores).clip(-most, most)
+
+
+def fit_scaler(features: Array, labels: Array, select: int | None = None) -> Scaler:
+    """With `select`, keep only that many features: those with the largest ANOVA F between the classes."""
+    known = ~np.isnan(features)
+    mean = np.where(known, features, 0.0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    centred = np.where(known, features - mean, 0.0)
+    deviation = centred.std(axis=0)
+    deviation[deviation < 1e-9] = 1.0
+    kept = np.arange(features.shape[1])
+    if select is not None:
+        # On standardised features F rises with the between-class sum of squares, so that ranks them alike.
+        scores = centred / deviation
+        between = sum(scores[labels == k].sum(axis=0) ** 2 / (labels == k).sum() for k in np.unique(labels))
+        kept = np.sort(np.argsort(-np.asarray(between), kind="stable")[:select])
+    return Scaler(features.shape[1], kept, mean[kept], deviation[kept])

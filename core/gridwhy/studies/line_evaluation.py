@@ -1,0 +1,139 @@
+"""How well a line method does on events that it has not seen: the whole of training is repeated inside each fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+from gridwhy.lines.examples import Examples, extract, framing_for, prepare
+from gridwhy.lines.features.window import Framing
+from gridwhy.lines.memory import near_duplicates
+from gridwhy.lines.model import LineModel, fused
+from gridwhy.lines.recording import Recording
+from gridwhy.lines.settings import Settings
+from gridwhy.lines.training import cautions, fit
+from gridwhy.progress import Progress, part, silent
+from gridwhy.studies.metrics import Scores, confusion, score
+from gridwhy.studies.splits import repeated_folds
+
+MOST_REPEATS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Held-out predictions, pooled over the folds. Scores are means over the repeats."""
+
+    classes: tuple[str, ...]
+    names: tuple[str, ...]
+    truth: Array
+    probabilities: Array  # repeats x records x classes
+    posteriors: dict[str, Array]  # the same for each source
+    accepted: Array  # repeats x records
+    simulated: bool
+    warnings: tuple[str, ...]
+
+    @property
+    def scores(self) -> Scores:
+        return self._mean(self.probabilities)
+
+    @property
+    def sources(self) -> dict[str, Scores]:
+        return {name: self._mean(posteriors) for name, posteriors in self.posteriors.items()}
+
+    @property
+    def right(self) -> Array:
+        return self.probabilities.argmax(axis=2) == self.truth
+
+    @property
+    def accepted_share(self) -> float:
+        return float(self.accepted.mean())
+
+    @property
+    def accepted_accuracy(self) -> float | None:
+        return float(self.right[self.accepted].mean()) if self.accepted.any() else None
+
+    @property
+    def confusion(self) -> Array:
+        """Summed over the repeats."""
+        truth = np.tile(self.truth, len(self.probabilities))
+        return confusion(truth, self.probabilities.argmax(axis=2).ravel(), len(self.classes))
+
+    def _mean(self, repeats: Array) -> Scores:
+        repeats = np.where(np.isnan(repeats), 1 / len(self.classes), repeats)  # a silent source has no preference
+        return Scores(*np.mean([list(vars(score(self.truth, one)).values()) for one in repeats], axis=0).tolist())
+
+
+def held_out(model: LineModel) -> Evaluation:
+    """A model's own out-of-fold predictions. They also set its reliabilities and threshold, so they lean high."""
+    posteriors = dict(zip(model.source_names, model.held_out[:, None], strict=True))
+    probabilities, accepted = model.held_out_probabilities[None], model.held_out_accepted[None]
+    names, truth = model.memory.names, model.memory.labels
+    return Evaluation(model.classes, names, truth, probabilities, posteriors, accepted, model.simulated, model.warnings)
+
+
+def evaluate(
+    recordings: Sequence[Recording],
+    labels: Sequence[str],
+    groups: Sequence[str] | None = None,
+    settings: Settings = Settings(),  # noqa: B008
+    *,
+    folds: int = 5,
+    repeats: int = 3,
+    workers: int = -1,
+    progress: Progress = silent,
+) -> Evaluation:
+    if folds < 2 or not 1 <= repeats <= MOST_REPEATS:
+        raise GridwhyError(f"Ask for 2 folds or more, and 1 to {MOST_REPEATS} repeats.")
+    records, names, numbers = prepare(recordings, labels, groups)
+    classes, truth = np.unique(names, return_inverse=True)
+
+    @cache
+    def examples(framing: Framing) -> Examples:
+        return extract(records, names, numbers, framing, settings.method, part(progress, 0.0, 0.05))
+
+    whole = examples(framing_for(records, settings.method))
+    splits = [
+        (repeat, train, test, examples(framing_for([records[row] for row in train], settings.method)))
+        for repeat, own in enumerate(repeated_folds(names, numbers, folds, repeats, settings.seed))
+        for train, test in own
+    ]
+    if any(len(set(truth[train])) < 2 for _, train, _, _ in splits):
+        raise GridwhyError("A fold would train on one class alone. Label more separate events of the rarer classes.")
+    progress(0.05, f"Training on {len(splits)} folds")
+    jobs = (delayed(_test_fold)(cut.take(train), cut.take(test), settings) for _, train, test, cut in splits)
+    results = Parallel(workers, return_as="generator")(jobs)
+
+    shape = (repeats, len(truth), len(classes))
+    probabilities, accepted = np.zeros(shape), np.zeros(shape[:2], dtype=bool)
+    posteriors: dict[str, Array] = {}
+    for done, ((repeat, train, test, _), (sources, together, sure)) in enumerate(zip(splits, results, strict=True), 1):
+        known = np.eye(len(classes))[np.unique(truth[train])]  # a fold may have trained without a rare class
+        probabilities[repeat, test], accepted[repeat, test] = together @ known, sure
+        for name, posterior in sources.items():
+            posteriors.setdefault(name, np.full(shape, np.nan))[repeat, test] = posterior @ known
+        progress(0.05 + 0.95 * done / len(splits), f"Fold {done} of {len(splits)} tested")
+    return Evaluation(
+        classes=tuple(classes.tolist()),
+        names=tuple(whole.names.tolist()),
+        truth=truth,
+        probabilities=probabilities,
+        posteriors=posteriors,
+        accepted=accepted,
+        simulated=bool(whole.simulated.any()),
+        warnings=tuple(cautions(whole, near_duplicates(whole))),
+    )
+
+
+def _test_fold(train: Examples, test: Examples, settings: Settings) -> tuple[dict[str, Array], Array, Array]:
+    """Each source's posteriors, the fused probabilities, and which verdicts `diagnose` would accept."""
+    model = fit(train, settings)
+    posteriors = model.posteriors(test.views)
+    probabilities = fused(posteriors, model.reliabilities)
+    familiar = np.array([model.memory.novelty(physical) <= 1 for physical in test.views["physical"]])
+    trusted = familiar & ~test.doubtful & (test.simulated | (not model.simulated))
+    sources = dict(zip(model.source_names, posteriors, strict=True))
+    return sources, probabilities, model.acceptance.passes(probabilities) & trusted
