@@ -43,6 +43,11 @@ class Behaviour:
     def uses_control(self) -> bool:
         return bool(self.coefficients[-1])
 
+    def noise_floor(self, rate: float) -> float:
+        """About the spread that sensor noise alone would leave in the mismatch."""
+        acceleration, speed = self.coefficients[:2] * self.noise["speed"]
+        return float(np.sqrt((self.noise["power"] ** 2 + 8 * acceleration**2 + speed**2) / max(rate, 1)))
+
     def mismatch(self, signals: Balance, rate: float) -> Array:
         """Measured power minus the power that its motion and set-point account for."""
         mismatch = signals.power - self.power - self.coefficients @ (signals.motion - self.centre[:, None])

@@ -18,7 +18,8 @@ SETTLING_S, SETTLING_AFTER_SWING_S = 2.0, 4.0
 START_SWING_RATIO = 5  # speed ranges this much wider in the first seconds than later: the runs open with a swing
 LEAST_S, LEAST_SAMPLES = 12.0, 40
 FAULT_STEP = 8  # σ: a step this large in a healthy run's mismatch is a fault
-ROUGH_RATIO = 6  # a mismatch this far above its sensor noise, and its peers', is doubted
+ROUGH_RATIO = 2.5  # a mismatch this far above its sensor noise is doubted, where its peers' is not
+CONTROL_TOLERANCE = 0.2
 AFTER_DISPATCH_S = 10.0
 
 
@@ -118,13 +119,12 @@ def _learn(runs: Sequence[Run], name: str, settling: float) -> Behaviour:
     mismatch = power - power.mean() - loadings @ basis
     if not mismatch.std() > 0:
         raise GridwhyError(f"{runs[0].name}: {name}'s power never varies. Calibrate on runs with real readings.")
-    _refuse_fault(name, stretches, basis, mismatch)
 
     # Smoothing leaves about one independent sample a second, and a fit to few of them flatters itself.
     independent = sum(len(stretch.time) / stretch.run.samples(1) for stretch in stretches)
     setpoints = [generator.setpoint.mean() for generator in generators if generator.setpoint is not None]
     setpoint = float(np.mean(setpoints)) if setpoints else None
-    return Behaviour(
+    behaviour = Behaviour(
         name=name,
         centre=centre,
         coefficients=loadings @ whitening,
@@ -138,6 +138,8 @@ def _learn(runs: Sequence[Run], name: str, settling: float) -> Behaviour:
         },
         constant=constant,
     )
+    _refuse_fault(name, stretches, basis, mismatch, behaviour.noise_floor(runs[0].rate))
+    return behaviour
 
 
 def _stretch(run: Run, signals: Balance, settling: float) -> _Stretch:
@@ -163,7 +165,7 @@ def _whitening(centred: Array, *, uses_control: bool) -> Array:
     return weights[:, None] * axes.T * scale
 
 
-def _refuse_fault(name: str, stretches: list[_Stretch], basis: Array, mismatch: Array) -> None:
+def _refuse_fault(name: str, stretches: list[_Stretch], basis: Array, mismatch: Array, floor: float) -> None:
     """Find the lasting step that best explains what the fit left over. In healthy runs it is within the noise."""
     terms = np.vstack([basis, np.ones(len(mismatch))])
     lengths = np.linalg.norm(terms, axis=1, keepdims=True)
@@ -177,7 +179,7 @@ def _refuse_fault(name: str, stretches: list[_Stretch], basis: Array, mismatch: 
         gain = left_over**2 / np.maximum(novelty, 1)
         best = max(best, (float(gain.max()), which, int(gain.argmax()) + 1))
 
-    _, which, length = best
+    explained, which, length = best
     stretch, end = stretches[which], ends[which]
     position = np.arange(len(mismatch))
     step = (position >= end - length) & (position < end)
@@ -187,7 +189,9 @@ def _refuse_fault(name: str, stretches: list[_Stretch], basis: Array, mismatch: 
         return
     design = np.vstack([terms, step]).T
     solution = np.linalg.lstsq(design[clear], mismatch[clear])[0]
-    if abs(solution[-1]) > FAULT_STEP * (mismatch - design @ solution)[before].std():
+    spread = max((mismatch - design @ solution)[before].std(), floor)
+    # The step must be large, and well established: one that the other terms can mimic is large by chance.
+    if min(abs(solution[-1]), np.sqrt(explained / stretch.run.samples(1))) > FAULT_STEP * spread:
         place = "from that in the other runs" if whole_run else f"at about {stretch.time[-length]:.1f} s"
         raise GridwhyError(
             f"{stretch.run.name}: {name}'s power balance shifts by {abs(solution[-1]):.3g} {place}, like a fault or a "
@@ -196,18 +200,18 @@ def _refuse_fault(name: str, stretches: list[_Stretch], basis: Array, mismatch: 
 
 
 def _doubts(behaviours: list[Behaviour], rate: float) -> tuple[str, ...]:
-    """A fault that lasts all through the healthy runs makes no step, but leaves a balance far rougher than its noise."""
+    """A fault that lasts all through the healthy runs makes no step. It shows only against the other generators.
 
-    def roughness(behaviour: Behaviour) -> float:
-        acceleration, speed = behaviour.coefficients[:2] * behaviour.noise["speed"]
-        from_noise = np.sqrt((behaviour.noise["power"] ** 2 + 8 * acceleration**2 + speed**2) / max(rate, 1))
-        return behaviour.spread / from_noise if from_noise else 1.0
-
-    rough = np.array([roughness(behaviour) for behaviour in behaviours])
-    usual = max(1.0, float(np.sort(rough)[(len(rough) - 1) // 2]))
+    Its balance is rougher than its sensors' noise, or its control is spent on the fault and never reaches its power.
+    """
+    rough = np.array([one.spread / (one.noise_floor(rate) or one.spread) for one in behaviours])
+    usual = max(1.0, float(np.quantile(rough, 0.5, method="lower")))
+    odd = rough > ROUGH_RATIO * usual**2  # the less that noise explains, the more healthy machines differ
+    reach = np.array([one.coefficients[-1] if one.uses_control else np.nan for one in behaviours])
+    if (np.abs(reach - 1) < CONTROL_TOLERANCE).mean() > 0.5:  # control is logged in the unit of power
+        odd |= reach < CONTROL_TOLERANCE
     return tuple(
-        f"{behaviour.name}'s power balance was {ratio / usual:.0f} times as rough as the others' in the healthy runs, "
-        "so it may have been faulty in them."
-        for behaviour, ratio in zip(behaviours, rough, strict=True)
-        if ratio > ROUGH_RATIO * usual
+        f"{one.name}'s power balance in the healthy runs was unlike the other generators': it may have been faulty then."
+        for one, is_odd in zip(behaviours, odd, strict=True)
+        if is_odd
     )

@@ -57,7 +57,9 @@ class Detection:
             if raised.size is not None:
                 numbers[f"{raised.generator} mismatch"] = float(wording.amount(raised.size))
         sentence = wording.run_sentence(self.alarms, self.power_unit) or self._quiet_sentence(bool(reasons))
-        return Outcome(wording.verdict(self.alarms, bool(reasons)), sentence, tuple(reasons), numbers, self.run.simulated)
+        return Outcome(
+            wording.verdict(self.alarms, bool(reasons)), sentence, tuple(reasons), numbers, self.run.simulated
+        )
 
     def _alarm_doubts(self) -> list[str]:
         doubts = []

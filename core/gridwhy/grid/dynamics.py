@@ -75,7 +75,14 @@ def integrate(angle: Array, speed: Array, fault: Array, load_power: Array) -> Tr
 
 @kernel
 def _runge_kutta(
-    state: Array, machines: Array, conductance: Array, susceptance: Array, fault: Array, load: Array, work: Array, out: Array
+    state: Array,
+    machines: Array,
+    conductance: Array,
+    susceptance: Array,
+    fault: Array,
+    load: Array,
+    work: Array,
+    out: Array,
 ) -> None:
     count = state.shape[1]
     step = 1 / (RATE * SUB_STEPS)
@@ -99,7 +106,9 @@ def _runge_kutta(
                 error = 3 * terms[2, i] - terms[2, (i + 1) % count] - terms[2, i - 1]  # (13), (14) on a ring
                 push = -5 * trial[2, i] * (1 + error * error) * error  # (11)
                 slope[0, i] = trial[1, i]
-                slope[1, i] = (machines[2, i] - power) / machines[0, i] - DAMPING * trial[1, i] + push + fault[sample, i]
+                slope[1, i] = (
+                    (machines[2, i] - power) / machines[0, i] - DAMPING * trial[1, i] + push + fault[sample, i]
+                )
                 slope[2, i] = error * error  # (12)
                 if evaluation == 0:
                     for row in range(3):

@@ -26,7 +26,7 @@ def inspect(run: Run, generator: Generator, may_be_constant: frozenset[str] = fr
     """`may_be_constant` names signals that rightly never move, such as the reference machine's angle."""
     doubtful = np.zeros(len(run.time), dtype=bool)
     flaws, mended = [], {}
-    comes_to_rest = run.simulated and 0 < np.ptp(generator.speed) and noise(generator.speed) < NOISELESS
+    comes_to_rest = run.simulated and np.ptp(generator.speed) > 0 and noise(generator.speed) < NOISELESS
     for signal, values in generator.signals.items():
         found = {"has no reading": ~np.isfinite(values)}
         if signal != "setpoint" and signal not in may_be_constant and not comes_to_rest:

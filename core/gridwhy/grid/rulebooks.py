@@ -31,7 +31,7 @@ def locator_table() -> RuleModel:
     there. So the rules up to 5 σ are locked, and the rest have less freedom than usual.
     """
     sigmas = np.array(MISMATCH.references)[:, None] / allowance(np.array(SWING.references))
-    table = _table((MISMATCH, SWING), (sigmas - HEALTHY_SIGMAS) / (FAULTY_SIGMAS - HEALTHY_SIGMAS))
+    table = level_table((MISMATCH, SWING), (sigmas - HEALTHY_SIGMAS) / (FAULTY_SIGMAS - HEALTHY_SIGMAS))
     locked = tuple(range((MISMATCH.references.index(HEALTHY_SIGMAS) + 1) * len(SWING.references)))
     return replace(table, constraints=Constraints(freedom=0.15, locked=locked))
 
@@ -42,15 +42,20 @@ def paper_attributes(generator: str) -> tuple[str, str]:
 
 def paper_table(generator: str, inputs: Array) -> RuleModel:
     """References at quantiles of the training inputs; the fault level rises with angle and with speed either way."""
-    labels = (("lowest", "very low", "low", "high", "very high", "highest"), ("lowest", "low", "centre", "high", "highest"))
+    labels = (
+        ("lowest", "very low", "low", "high", "very high", "highest"),
+        ("lowest", "low", "centre", "high", "highest"),
+    )
     attributes = tuple(
         Attribute(name, tuple(np.quantile(values, np.linspace(0.01, 0.99, len(names))).round(5)), names, unit)
-        for name, values, names, unit in zip(paper_attributes(generator), inputs.T, labels, ("rad", "rad/s"), strict=True)
+        for name, values, names, unit in zip(
+            paper_attributes(generator), inputs.T, labels, ("rad", "rad/s"), strict=True
+        )
     )
-    return _table(attributes, 0.7 * np.linspace(0, 1, 6)[:, None] + 0.3 * np.abs(np.linspace(-1, 1, 5)))
+    return level_table(attributes, 0.7 * np.linspace(0, 1, 6)[:, None] + 0.3 * np.abs(np.linspace(-1, 1, 5)))
 
 
-def _table(attributes: tuple[Attribute, ...], levels: Array) -> RuleModel:
+def level_table(attributes: tuple[Attribute, ...], levels: Array) -> RuleModel:
     """Each rule's fault level, 0 to 1, is split between the two grades around it."""
     beliefs = np.column_stack([np.interp(levels.ravel(), UTILITIES, peak) for peak in np.eye(len(GRADES))]).round(2)
     beliefs[np.arange(len(beliefs)), beliefs.argmax(axis=1)] += 1 - beliefs.sum(axis=1)

@@ -115,7 +115,9 @@ def read_run(path: str | Path) -> Run:
             raise GridwhyError(f"{table.name}: header: two columns hold {name}'s {signal}. Remove one.")
         measure = "power" if signal == "setpoint" else signal
         if (unit := table.unit(column)) and units.setdefault(measure, unit).casefold() != unit.casefold():
-            raise GridwhyError(f"{table.name}: header: {column} is not in {units[measure]}. Give all {measure} in one unit.")
+            raise GridwhyError(
+                f"{table.name}: header: {column} is not in {units[measure]}. Give all {measure} in one unit."
+            )
     if not columns:
         raise GridwhyError(
             f"{table.name}: header: no generator's columns. Name them like G1_angle, G1_speed and G1_power."

@@ -29,7 +29,8 @@ Condition: TypeAlias = Literal["noise", "loads", "neighbour"]
 """Each adds to the one before: sensor noise; load changes; runs in which only a neighbour is faulty, labelled healthy."""
 
 TRAINING_CASES, HELD_OUT_CASES = 800, 2000
-HEALTHY_RUNS = 4
+HEALTHY_RUNS, RUNS = 4, 20
+PAPER_RUNS = 80  # neighbouring instants are alike, so its few cases are better drawn from many runs
 _PURPOSES = ("healthy", "training", "held out")
 
 
@@ -54,10 +55,10 @@ def simulated_baseline(seed: int = 0) -> Baseline:
     return calibrate([simulate(location_scenario(next(seeds), healthy=True)) for _ in range(HEALTHY_RUNS)])
 
 
-def paper_task(generator: str = "G1", condition: Condition = "noise", seed: int = 0, runs: int = 20) -> Task:
+def paper_task(generator: str = "G1", condition: Condition = "noise", seed: int = 0) -> Task:
     """One generator's angle and speed at single instants: healthy runs against the incipient and abrupt scenarios."""
-    training = paper_cases(generator, condition, run_seeds(seed, "training"), runs, TRAINING_CASES)
-    held_out = paper_cases(generator, condition, run_seeds(seed, "held out"), runs, HELD_OUT_CASES)
+    training = paper_cases(generator, condition, run_seeds(seed, "training"), PAPER_RUNS, TRAINING_CASES)
+    held_out = paper_cases(generator, condition, run_seeds(seed, "held out"), RUNS, HELD_OUT_CASES)
     return Task(paper_table(generator, training.inputs), training, held_out)
 
 
@@ -69,12 +70,8 @@ def paper_cases(
     cases: int,
     *,
     faults: Sequence[Fault] = ("incipient", "abrupt"),
-    watched: Sequence[str] = (),
 ) -> Cases:
-    """Half the runs are faulty. As in the paper, the generator fails together with the one before it on the ring.
-
-    The inputs are the angle and speed of each of `watched`, by default the generator alone.
-    """
+    """Half the runs are faulty. As in the paper, the generator fails together with the one before it on the ring."""
     place = GENERATORS.index(generator)
     before, after = GENERATORS[place - 1], GENERATORS[(place + 1) % len(GENERATORS)]
     faulty = cycle(Scenario(fault, (generator, before)) for fault in faults)
@@ -87,18 +84,19 @@ def paper_cases(
         kind = next(faulty if number % 2 else healthy)
         scenario = replace(kind, load_changes=condition != "noise", start="random", seed=next(seeds))
         run = simulate(scenario)
-        chosen = np.random.default_rng(scenario.seed).choice(np.flatnonzero(run.time > START_UP_S), cases // runs, False)
-        machines = [run.generators[GENERATORS.index(name)] for name in watched or [generator]]
-        inputs.append(np.column_stack([values[chosen] for m in machines for values in (m.angle, m.speed)]))
+        chosen = np.random.default_rng(scenario.seed).choice(
+            np.flatnonzero(run.time > START_UP_S), cases // runs, False
+        )
+        inputs.append(np.column_stack([run.generators[place].angle, run.generators[place].speed])[chosen])
         targets.append(np.full(len(chosen), generator in scenario.faulty))
     return Cases(np.vstack(inputs), np.concatenate(targets))
 
 
-def locator_task(seed: int = 0, baseline: Baseline | None = None, runs: int = 20) -> Task:
+def locator_task(seed: int = 0, baseline: Baseline | None = None) -> Task:
     """Mismatch and swing at single instants, of any generator. One is labelled faulty from its fault's onset on."""
     baseline = baseline or simulated_baseline(seed)
-    training = _locator_cases(baseline, run_seeds(seed, "training"), runs, TRAINING_CASES)
-    return Task(locator_table(), training, _locator_cases(baseline, run_seeds(seed, "held out"), runs, HELD_OUT_CASES))
+    training = _locator_cases(baseline, run_seeds(seed, "training"), RUNS, TRAINING_CASES)
+    return Task(locator_table(), training, _locator_cases(baseline, run_seeds(seed, "held out"), RUNS, HELD_OUT_CASES))
 
 
 def _locator_cases(baseline: Baseline, seeds: Iterator[int], runs: int, cases: int) -> Cases:

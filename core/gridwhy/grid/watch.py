@@ -42,7 +42,13 @@ class Watch:
 
 
 def watch(
-    run: Run, name: str, inputs: Array, skipped: Array, model: RuleModel, mismatch: Array | None = None, sigma: float = 0
+    run: Run,
+    name: str,
+    inputs: Array,
+    skipped: Array,
+    model: RuleModel,
+    mismatch: Array | None = None,
+    sigma: float = 0,
 ) -> Watch:
     """Single precision halves what a long run holds. The rules score the rounded inputs, so traces agree with them."""
     inputs = inputs.astype(np.float32)
@@ -76,8 +82,8 @@ def alarm(run: Run, watch: Watch) -> Alarm | None:
     full = up[up >= raised - watch.hold + smoothing]  # once the smoothing has caught up
     size = float(np.median(watch.mismatch[full]) if len(full) else max(watch.mismatch[up], key=abs))
     sign = np.sign(watch.mismatch[raised])
-    opening = sign * watch.mismatch[judged[: watch.hold + 1]]
-    standing = bool(raised <= judged[0] + watch.hold or opening.min() > USUAL_SIGMAS * watch.sigma)
+    opening = sign * watch.mismatch[judged[judged <= raised]]
+    standing = bool(raised <= judged[0] + watch.hold or np.quantile(opening, 0.1) > USUAL_SIGMAS * watch.sigma)
 
     # A step reaches half its height half a smoothing time after it happens.
     around = np.arange(max(raised - watch.hold - smoothing, 0), min(raised + smoothing, len(run.time)))

@@ -1,0 +1,99 @@
+"""One generator at one moment: the rules' trace, what it means in the user's units, and what would change it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.grid.detect import Detection
+from gridwhy.grid.watch import HOLD_S, Watch
+from gridwhy.grid.wording import amount, imbalance
+from gridwhy.rules.decision import RuleDecision
+from gridwhy.rules.flip import Flip, smallest_flip
+from gridwhy.rules.model import RuleModel
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    generator: str
+    time: float
+    model: RuleModel
+    decision: RuleDecision | None  # none where the moment was not judged
+    sentence: str
+    edited: bool = False  # the inputs are a what-if, not the run's
+    flip: Flip | None = None
+    change: str = ""  # the flip, as a sentence
+
+
+def telling_moment(detection: Detection, generator: str | None = None) -> tuple[str, float]:
+    """When the first alarm was raised or, with none, when a generator came nearest to one."""
+    watches = [detection.watch(generator)] if generator else detection.watches
+    for alarm in detection.alarms:
+        if any(alarm.generator == watch.generator for watch in watches):
+            return alarm.generator, alarm.time
+
+    def nearness(watch: Watch) -> Array:
+        """The score; among equal scores, the larger first input."""
+        return np.nan_to_num(watch.score + 1e-4 * np.tanh(watch.inputs[:, 0] / 100, dtype=float), nan=-np.inf)
+
+    nearest = max(watches, key=lambda watch: nearness(watch).max())
+    return nearest.generator, float(detection.run.time[nearness(nearest).argmax()])
+
+
+def explain_moment(
+    detection: Detection, generator: str, time: float, what_if: Sequence[float | None] | None = None
+) -> Moment:
+    watch, sample = detection.watch(generator), detection.run.index(time)
+    name, time = watch.generator, float(detection.run.time[sample])
+    model = replace(watch.model, threshold=watch.threshold, verdicts=("healthy", "faulty"))
+    if not np.isfinite(watch.score[sample]):
+        settling = time <= detection.run.time[0] + detection.settling
+        why = (
+            f"the first {detection.settling:g} s of a run are left to settle"
+            if settling
+            else "its readings are in doubt"
+        )
+        return Moment(name, time, model, None, f"{name} was not judged at {time:.2f} s: {why}.")
+
+    edited = what_if is not None
+    inputs = np.array(what_if if edited else watch.inputs[sample], dtype=float)
+    decision = model.explain(inputs)
+    if decision.trace is None:
+        return Moment(name, time, model, None, "There is no score while an input is blank.", edited)
+    score = decision.trace.score
+    faulty = score >= watch.threshold
+    if edited:
+        state = f"With these edited inputs {name} would read as {'faulty' if faulty else 'healthy'}"
+    elif watch.in_alarm(sample):
+        state = f"At {time:.2f} s {name} is in alarm"
+    else:
+        state = f"At {time:.2f} s {name} " + (
+            f"looks faulty, but not yet for {HOLD_S:g} s" if faulty else "looks healthy"
+        )
+
+    if watch.mismatch is None:
+        first, second = (a.quantity(value) for a, value in zip(model.base.attributes, inputs, strict=True))
+        ground = f"its angle is {first} and its speed {second}"
+        flip = smallest_flip(model, inputs)
+        change = flip.sentence if flip else ""
+    else:
+        mismatch = float(np.copysign(inputs[0] * watch.sigma, watch.mismatch[sample]))
+        ground = (
+            f"it delivers {imbalance(mismatch, detection.power_unit)}. That is {amount(inputs[0])} σ, where σ is its "
+            f"healthy spread of {amount(watch.sigma, detection.power_unit)}"
+        )
+        flip = smallest_flip(model, inputs, only=0)  # the mismatch is the fault; the swing only qualifies it
+        change = _power_change(flip, faulty, watch.sigma, detection.power_unit) if flip else ""
+    side = "at or above" if faulty else "below"
+    sentence = f"{state}: {ground}. The rules score it {score:.2f}, {side} the threshold of {watch.threshold:g}."
+    return Moment(
+        name, time, model, decision, sentence, edited, flip, change or "No change of input flips this verdict."
+    )
+
+
+def _power_change(flip: Flip, faulty: bool, sigma: float, unit: str) -> str:
+    limit = f"{amount(flip.inputs[0] * sigma, unit)} ({flip.inputs[0]:g} σ)"
+    if faulty:
+        return f"This clears if the mismatch falls below {limit}."
+    return f"It would alarm if the mismatch stayed above {limit} for {HOLD_S:g} s."

@@ -1,0 +1,132 @@
+"""Measures the generator figures in docs/results-generators.md: python tests/benchmarks/generators.py [--long]"""
+
+import argparse
+import resource
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gridwhy.grid import demo
+from gridwhy.grid.calibration import calibrate
+from gridwhy.grid.detect import detect, detect_as_paper
+from gridwhy.grid.runs import Generator, Run, read_run, run_table
+from gridwhy.grid.simulation import GENERATORS, Scenario, location_scenario, simulate
+from gridwhy.grid.tasks import paper_cases, run_seeds
+
+INDEPENDENT = Path(__file__).parents[3] / "shared" / "data" / "generator-runs"
+FRESH = 50_000  # the first seed: no model has seen these runs
+
+
+def paper_detector(models):
+    cases = paper_cases("G1", "noise", run_seeds(FRESH, "held out"), runs=200, cases=200_000)
+    for name, base in (("shipped table", models.paper.expert), ("trained", models.paper.base)):
+        right = (base.predict(cases.inputs) >= models.paper.threshold) == cases.targets
+        print(f"Paper's detector, G1, {name}: {right.mean():.2%} of {len(cases):,} moments in 200 runs")
+
+
+def location(title, judge, amplitude=1.0, fault="incipient"):
+    """300 runs, of which every third is healthy."""
+    exact, false_alarms, reviews, delays = [], [], [], []
+    for number in range(300):
+        scenario = location_scenario(FRESH + number, healthy=number % 3 == 0, amplitude=amplitude)
+        detection = judge(simulate(replace(scenario, fault=fault) if scenario.faulty else scenario))
+        exact.append({alarm.generator for alarm in detection.alarms} == set(scenario.faulty))
+        false_alarms += [] if scenario.faulty else [bool(detection.alarms)]
+        reviews.append(detection.outcome.status == "review")
+        delays += [alarm.time - scenario.onset for alarm in detection.alarms if alarm.generator in scenario.faulty]
+    print(
+        f"{title}: exactly the faulty set in {sum(exact)} of 300, an alarm in {sum(false_alarms)} of 100 healthy runs, "
+        f"median delay {np.median(delays):.2f} s, {sum(reviews)} for review"
+    )
+
+
+def independent(models, title, alter=lambda run: run, healthy=4):
+    baseline = calibrate([alter(read_run(path)) for path in sorted((INDEPENDENT / "healthy").iterdir())[:healthy]])
+    right, reviews, delays, sizes = 0, 0, [], []
+    for file, truth in pd.read_csv(INDEPENDENT / "truth.csv").groupby("file"):
+        detection = detect(alter(read_run(INDEPENDENT / file)), baseline, models.locator)
+        faults = truth.dropna().set_index("faulty_generator")
+        right += {alarm.generator for alarm in detection.alarms} == set(faults.index)
+        reviews += detection.outcome.status == "review"
+        for alarm in (alarm for alarm in detection.alarms if alarm.generator in faults.index):
+            delays.append(alarm.time - faults.onset_s[alarm.generator])
+            sizes.append(-alarm.size / faults.power_lost_mw[alarm.generator])
+    print(
+        f"{title}: {right} of 20 right, {reviews} for review, median delay {np.median(delays):.2f} s, "
+        f"size {min(sizes):.0%} to {max(sizes):.0%} of the true loss"
+    )
+
+
+def thinned(step):
+    def alter(run):
+        generators = (replace(g, **{s: v[::step] for s, v in g.signals.items()}) for g in run.generators)
+        return replace(run, time=run.time[::step], generators=tuple(generators))
+
+    return alter
+
+
+def long_run(seconds, count=50, rate=50, seed=0, lost=0.0):
+    """Machines that follow a swing equation in MW and Hz; the seventh loses power half way through."""
+    random, times = np.random.default_rng(seed), np.arange(seconds * rate) / rate
+    generators = []
+    for number in range(1, count + 1):
+        pulsation, phase = random.uniform(0.05, 4, (6, 1)), random.uniform(0, 7, (6, 1))
+        slip = 0.004 * np.sin(pulsation * times + phase).sum(axis=0)
+        acceleration = 0.004 * (pulsation * np.cos(pulsation * times + phase)).sum(axis=0)
+        power = 500 - 100 * acceleration - 300 * slip - lost * (number == 7) * (times >= seconds / 2)
+        errors = random.standard_normal((3, len(times))) * [[0.002], [0.0005], [1.0]]
+        angle, speed, power = errors + np.array([0.5 + slip, 50 + slip, power])
+        generators.append(Generator(f"G{number}", angle.round(4), speed.round(4), power.round(1)))
+    return Run("long run", times, tuple(generators))
+
+
+def speed(models):
+    start = time.process_time()
+    for seed in range(20):
+        simulate(Scenario(seed=seed))
+    print(f"A 20 s simulation: {(time.process_time() - start) * 50:.0f} ms")
+    baseline = calibrate([long_run(120, seed=1)])
+    for seconds in (360, 3600):
+        with tempfile.TemporaryDirectory() as folder:
+            pd.DataFrame(run_table(long_run(seconds, lost=20))).to_csv(path := Path(folder) / "run.csv", index=False)
+            start = time.process_time()
+            run = read_run(path)
+            read = time.process_time()
+            verdict = detect(run, baseline, models.locator).outcome.verdict
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+            print(
+                f"{seconds} s of 50 generators at 50 Hz: read in {read - start:.1f} s, detected in "
+                f"{time.process_time() - read:.1f} s ({verdict}); the process has peaked at {peak:.0f} MB"
+            )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--long", action="store_true", help="time the simulator and a one-hour run instead")
+    options, models = parser.parse_args(), demo.build()
+    if options.long:
+        return speed(models)
+
+    def locator(run):
+        return detect(run, models.baseline, models.locator)
+
+    paper_detector(models)
+    location("Locator", locator)
+    location("Locator, a quarter of the amplitude", locator, amplitude=0.25)
+    location("Locator, abrupt faults", locator, fault="abrupt")
+    detectors = [demo.paper_detector(name) for name in GENERATORS]
+    location("The paper's ten detectors", lambda run: detect_as_paper(run, detectors))
+    if not INDEPENDENT.is_dir():
+        return print("Skipped the independent runs: ../shared/data is absent")
+    independent(models, "Independent runs")
+    independent(models, "Independent runs, one healthy run", healthy=1)
+    independent(models, "Independent runs at 10 Hz", thinned(5))
+    independent(models, "Independent runs at 2 Hz", thinned(25))
+
+
+if __name__ == "__main__":
+    main()
