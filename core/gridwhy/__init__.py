@@ -1,3 +1,21 @@
 """Explains power-grid fault decisions."""
 
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+
+_LAZY = {
+    "read_rules": "gridwhy.rules.expert_table",
+    "RuleBase": "gridwhy.rules.base",
+    "RuleModel": "gridwhy.rules.model",
+    "BeliefRuleRegressor": "gridwhy.rules.estimator",
+    "BeliefRuleClassifier": "gridwhy.rules.estimator",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """The engine is imported on first use, so that the command starts at once."""
+    if name not in _LAZY:
+        raise AttributeError(f"module 'gridwhy' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

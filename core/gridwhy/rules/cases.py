@@ -25,6 +25,11 @@ class Cases:
     def __len__(self) -> int:
         return len(self.targets)
 
+    @property
+    def ranges(self) -> Array:
+        """(attributes, 2): the lowest and highest inputs."""
+        return np.column_stack([self.inputs.min(axis=0), self.inputs.max(axis=0)])
+
     def take(self, rows: Array | slice) -> "Cases":
         return Cases(self.inputs[rows], self.targets[rows])
 

@@ -1,6 +1,6 @@
 """What training may not change: the bounds around the expert's values (C1) and the shape of each rule (C2)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,6 +34,12 @@ class Constraints:
         for name, value in (("Freedom", self.freedom), ("Reference freedom", self.reference_freedom)):
             if not 0 <= value <= 1:
                 raise GridwhyError(f"{name} is {value:g}. Give a value from 0 to 1.")
+
+    def with_freedom(self, freedom: float, reference_freedom: float | None = None) -> "Constraints":
+        """The same locks and bounds with another freedom, which the reference values share unless given their own."""
+        return replace(
+            self, freedom=freedom, reference_freedom=freedom if reference_freedom is None else reference_freedom
+        )
 
     def check(self, expert: RuleBase) -> None:
         """Refuse locks and bounds that don't fit this rule base, or that shut out the expert's own beliefs."""

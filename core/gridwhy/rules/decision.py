@@ -10,20 +10,12 @@ from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.outcome import Outcome
 from gridwhy.rules import inference
-from gridwhy.rules.base import RuleBase
+from gridwhy.rules.base import TOLERANCE, RuleBase
 from gridwhy.rules.trace import Trace
 
 FAR = 0.25  # an input this share of the known range beyond either end is far outside it
-MOST_UNASSIGNED = 0.5
+MAJORITY = 0.5
 NO_VERDICT = "no verdict"
-
-
-@dataclass(frozen=True)
-class Row:
-    """One row of a user's table, as it is stored with its decision. None is a missing input."""
-
-    names: tuple[str, ...]
-    values: tuple[float | None, ...]
 
 
 @dataclass(frozen=True)
@@ -60,6 +52,10 @@ class Judge:
         if self.base.ordered:
             return self.grade_scores(self.base.predict(X))
         return self.base.predict_beliefs(X).argmax(axis=1)
+
+    def expected(self, targets: Array) -> Array:
+        """The right verdict for each target, as an index into `names`."""
+        return self.grade_scores(targets) if self.base.ordered else targets.astype(int)
 
     def explain(self, x: ArrayLike) -> RuleDecision:
         rows = self.base.rows(x)
@@ -113,11 +109,14 @@ class Judge:
                     f"({low:.4g} to {attribute.quantity(high)})."
                 )
         unassigned = 1 - beliefs.sum(axis=1)
-        unsettled = unassigned > MOST_UNASSIGNED
-        if self.threshold is not None:
+        if base.ordered:
             reach = unassigned * (base.utilities[-1] - base.utilities[0]) / 2
-            unsettled |= np.abs(scores - self.threshold) < reach - 1e-9
-        for row in np.flatnonzero(unsettled).tolist():
+            unsettled = self.grade_scores(scores - reach) != self.grade_scores(scores + reach)
+        else:
+            unsettled = np.diff(np.sort(beliefs, axis=1)[:, -2:], axis=1)[:, 0] < unassigned
+            for row in np.flatnonzero(beliefs.max(axis=1) <= MAJORITY).tolist():
+                doubts.setdefault(row, []).append("No class has more than half of the belief.")
+        for row in np.flatnonzero(unsettled & (unassigned > TOLERANCE)).tolist():
             doubts.setdefault(row, []).append(
                 f"Incomplete rules leave {unassigned[row]:.0%} of the belief unassigned, enough to change the verdict."
             )

@@ -18,13 +18,20 @@ class Settings:
     mode: Mode = "adaptive"
     generations: int = 200
     seed: int = 0
+    smoothing: float = 0.0  # a step between two neighbouring rules costs as much as this many cases missed by that step
 
     def __post_init__(self) -> None:
         if self.mode not in get_args(Mode):
             raise GridwhyError(f"There is no mode {self.mode!r}. Choose from: {', '.join(get_args(Mode))}.")
         if self.generations < 1 or self.seed < 0:
             raise GridwhyError("Training needs at least one generation, and a seed of 0 or more.")
+        if not 0 <= self.smoothing <= 100:
+            raise GridwhyError(f"Smoothing is {self.smoothing:g}. Give a value from 0 to 100.")
         limits.GENERATIONS.check(self.generations, "Training")
+
+
+TABLE_SETTINGS = Settings(generations=500, smoothing=0.2)
+"""The defaults for a user's table; those of `Settings` are the paper's. docs/results-rules.md says how they were chosen."""
 
 
 @dataclass(frozen=True, eq=False)

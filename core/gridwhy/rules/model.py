@@ -66,6 +66,11 @@ class RuleModel:
         return np.column_stack([np.minimum(ends, self.ranges)[:, 0], np.maximum(ends, self.ranges)[:, 1]])
 
     @property
+    def evidence(self) -> Cases | None:
+        """The best cases to judge it on: those held out, or else those it was trained on."""
+        return self.training if self.held_out is None else self.held_out
+
+    @property
     def judge(self) -> Judge:
         unproven = self.fired == 0 if self.drafted and self.fired is not None else None
         return Judge(self.base, self.threshold, self.verdicts, self.target, self.known_range, unproven)

@@ -37,3 +37,12 @@ class Objective:
                 misses = (combined - (np.arange(layout.grades)[:, None] == targets)).reshape(len(vectors), -1)
             total += np.einsum("pi,pi->p", misses, misses)
         return total / self.count
+
+    def roughness(self, vectors: Array) -> Array:
+        """The squared steps between neighbouring rules' conclusions, in the units of the error."""
+        like, beliefs = self.like, self.layout.rule_beliefs(vectors)
+        levels = (beliefs @ np.array(like.utilities) if like.ordered else beliefs).reshape(
+            len(vectors), *like.shape, -1
+        )
+        steps = [np.diff(levels, axis=axis + 1).reshape(len(vectors), -1) for axis in range(len(like.shape))]
+        return np.square(np.concatenate(steps, axis=1)).sum(axis=1) / self.count

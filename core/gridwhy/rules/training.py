@@ -1,8 +1,9 @@
 """P-CMA-ES: CMA-ES whose candidates are projected onto the constraints, inside a domain that follows the best."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -24,6 +25,9 @@ REPAIR_PENALTY = 0.01
 LOWEST_FREE_WEIGHT = 1e-3
 DEFAULT = Settings()
 
+Watch: TypeAlias = Callable[[Array], None]
+"""Sees the training error of each generation so far."""
+
 
 def train(
     start: RuleBase | RuleModel,
@@ -33,6 +37,7 @@ def train(
     constraints: Constraints | None = None,
     held_out: Cases | None = None,
     progress: Progress = silent,
+    watch: Watch = lambda errors: None,
 ) -> RuleModel:
     """Fit the expert's rules to the cases. A model passes on its constraints, threshold and marks.
 
@@ -42,12 +47,10 @@ def train(
     model = replace(model, constraints=constraints or model.constraints, training=cases, held_out=held_out, rivals={})
     expert = model.expert
     check_trainable(expert, cases, settings)
-    vector, history = _search(
-        _Space(expert, model.constraints, cases, settings.mode), cases, held_out, settings, progress
-    )
-    base = rebuild(expert, vector)
-    ranges = np.column_stack([cases.inputs.min(axis=0), cases.inputs.max(axis=0)])
-    return replace(model, base=base, history=history, fired=base.fire_counts(cases.inputs), ranges=ranges)
+    space = _Space(expert, model.constraints, cases, settings.mode)
+    history = _search(space, cases, held_out, settings, progress, watch)
+    base = rebuild(expert, history.best[-1])
+    return replace(model, base=base, history=history, fired=base.fire_counts(cases.inputs), ranges=cases.ranges)
 
 
 def check_trainable(expert: RuleBase, cases: Cases, settings: Settings) -> None:
@@ -115,9 +118,8 @@ def _radius(errors: Array) -> float:
 
 
 def _strategy(dimensions: int, seed: int) -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # it asks for matplotlib, which only its plots need
-        import cma
+    warnings.filterwarnings("ignore", module=r"cma\b")  # it asks for matplotlib, and remarks on long steps
+    import cma
 
     generator = np.random.default_rng(seed)
     options = {"seed": np.nan, "randn": lambda *shape: generator.standard_normal(shape), "CMA_diagonal": True}
@@ -125,29 +127,37 @@ def _strategy(dimensions: int, seed: int) -> Any:
 
 
 def _search(
-    space: _Space, cases: Cases, held_out: Cases | None, settings: Settings, progress: Progress
-) -> tuple[Array, History]:
+    space: _Space, cases: Cases, held_out: Cases | None, settings: Settings, progress: Progress, watch: Watch
+) -> History:
     expert, generations = space.expert, settings.generations
     objective = Objective(expert, cases, space.references_move)
     unit = (expert.utilities[-1] - expert.utilities[0]) ** 2 if expert.ordered else 1.0
+
+    def measure(vectors: Array) -> tuple[Array, Array]:
+        errors = objective(vectors)
+        return errors, errors + settings.smoothing * objective.roughness(vectors) if settings.smoothing else errors
+
     strategy = _strategy(len(space.free), settings.seed)
     points, lows, highs = np.empty((3, generations + 1, len(space.start)))
-    errors = np.empty(generations + 1)
-    points[0], errors[0] = space.start, objective(space.start[None])[0]
+    errors, costs = np.empty((2, generations + 1))
+    points[0], (errors[:1], costs[:1]) = space.start, measure(space.start[None])
     for now in range(generations + 1):
-        radius = _radius(errors[: now + 1]) if settings.mode == "adaptive" else 1.0
+        radius = _radius(costs[: now + 1]) if settings.mode == "adaptive" else 1.0
         lows[now], highs[now] = space.around(points[now], radius)
+        watch(errors[: now + 1])
         progress(now / generations, f"Generation {now} of {generations}: error {errors[now]:.4g}")
         if now == generations:
             break
         steps = strategy.ask()
         vectors, moved = space.repair(np.array(steps), lows[now], highs[now])
-        scored = objective(vectors)
+        error, cost = measure(vectors)
         # The strategy learns from the point it asked for: telling it the repaired one distorts its covariance.
-        strategy.tell(steps, (scored / unit + REPAIR_PENALTY * moved).tolist())
-        winner = scored.argmin()
-        better = scored[winner] < errors[now]
-        points[now + 1], errors[now + 1] = (vectors[winner], scored[winner]) if better else (points[now], errors[now])
+        strategy.tell(steps, (cost / unit + REPAIR_PENALTY * moved).tolist())
+        winner = cost.argmin()
+        if cost[winner] < costs[now]:
+            points[now + 1], errors[now + 1], costs[now + 1] = vectors[winner], error[winner], cost[winner]
+        else:
+            points[now + 1], errors[now + 1], costs[now + 1] = points[now], errors[now], costs[now]
 
     # Moving a reference value can leave a rule with no case; it then goes back to the expert's.
     unreached = space.unreached(points[-1], cases)
@@ -156,4 +166,4 @@ def _search(
     if held_out is not None:
         test = Objective(expert, held_out, space.references_move)
         tested = np.concatenate([test(part) for part in np.array_split(points, generations // 20 + 1)])
-    return points[-1], History(settings, points, lows, highs, errors, tested)
+    return History(settings, points, lows, highs, errors, tested)

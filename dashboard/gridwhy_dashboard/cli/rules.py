@@ -1,0 +1,203 @@
+"""`gridwhy rules`: belief rule bases on any table."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gridwhy_dashboard.cli.common import (
+    JsonOption,
+    SeedOption,
+    WorkspaceOption,
+    chosen_model,
+    open_workspace,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+)
+
+app = typer.Typer(
+    help="Train belief rule bases on tables, and score rows.", no_args_is_help=True, rich_markup_mode=None
+)
+
+TableArgument = Annotated[
+    Path, typer.Argument(metavar="TABLE", help="CSV, TSV or xlsx, with one column for each input.")
+]
+ModelOption = Annotated[
+    Path | None, typer.Option("--model", help="A model file or an expert table. Default: the rule base in use.")
+]
+
+
+class Search(StrEnum):
+    adaptive = "adaptive"
+    fixed = "fixed"
+    unconstrained = "unconstrained"
+
+
+@app.command()
+def train(
+    table: TableArgument,
+    target: Annotated[str, typer.Option(help="The column to learn: numbers, or class names.")],
+    out: Annotated[Path, typer.Option(help="The model file to write.")],
+    rules: Annotated[Path | None, typer.Option(help="The expert table. Without it, rules are drafted.")] = None,
+    freedom: Annotated[float, typer.Option(help="How far a belief may move from the expert's, 0 to 1.")] = 0.3,
+    reference_freedom: Annotated[
+        float | None, typer.Option(help="How far reference values may move; 0 holds them. Default: the freedom.")
+    ] = None,
+    mode: Annotated[
+        Search, typer.Option(help="The search domain; unconstrained drops bounds and shape.")
+    ] = Search.adaptive,
+    generations: Annotated[int | None, typer.Option(help="Default: 500.")] = None,
+    smoothing: Annotated[
+        float | None, typer.Option(help="The cost of steps between neighbouring rules. Default: 0.2.")
+    ] = None,
+    test: Annotated[Path | None, typer.Option(help="A table of other cases, to measure the error on.")] = None,
+    attributes: Annotated[str, typer.Option(help="For a draft: the input columns, with commas between.")] = "",
+    references: Annotated[int | None, typer.Option(help="For a draft: reference values for each input.")] = None,
+    skip_incomplete: Annotated[bool, typer.Option("--skip-incomplete", help="Leave out rows with a gap.")] = False,
+    compare: Annotated[bool, typer.Option("--compare", help="Also train in the other two modes.")] = False,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Fit the expert's rules to a table, keeping each rule within its bounds and to one peak."""
+    from dataclasses import asdict, replace
+
+    from gridwhy.errors import GridwhyError
+    from gridwhy.files import bundles
+    from gridwhy.files.tables import read_table
+    from gridwhy.progress import part
+    from gridwhy.rules import comparison, training
+    from gridwhy.rules.dataset import prepare
+    from gridwhy.rules.expert_table import read_model
+    from gridwhy.rules.history import TABLE_SETTINGS
+
+    if out.resolve() in (path.resolve() for path in (table, rules, test) if path):
+        raise GridwhyError(f"{out.name}: --out would replace an input file. Give the model a name of its own.")
+    given = {"mode": mode.value, "seed": seed, "generations": generations, "smoothing": smoothing}
+    settings = replace(TABLE_SETTINGS, **{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
+    dataset = prepare(
+        read_table(table, expect=(target,)),
+        target,
+        read_model(rules) if rules else None,
+        attributes=[name.strip() for name in attributes.split(",") if name.strip()],
+        references=references,
+        test=read_table(test, expect=(target,)) if test else None,
+        skip_incomplete=skip_incomplete,
+    )
+    start = replace(dataset.model, constraints=dataset.model.constraints.with_freedom(freedom, reference_freedom))
+    try:
+        training.check_trainable(start.expert, dataset.cases, settings)
+    except GridwhyError as error:
+        raise GridwhyError(f"{(rules or table).name}: {error}") from None
+    with progress_bar() as progress:
+        first = part(progress, 0, 1 / 3 if compare else 1)
+        model = training.train(start, dataset.cases, settings, held_out=start.held_out, progress=first)
+        if compare:
+            model = comparison.with_rivals(model, part(progress, 1 / 3, 1))
+    bundles.save(out, "rules", model)
+    version = open_workspace(workspace).models.adopt("rules", out.stem, model, f"Trained on {table.name}")
+
+    standings = {name: comparison.standing(model, base) for name, base in comparison.contenders(model).items()}
+    for note in dataset.notes:
+        say(note)
+    if as_json:
+        summary = {
+            "model": str(out),
+            "rules": len(model.base),
+            "cases": len(dataset.cases),
+            "drafted": model.drafted,
+            "settings": asdict(settings)
+            | {"freedom": freedom, "reference_freedom": start.constraints.reference_freedom},
+            "training_error": dataset.cases.error(model.base),
+            "test_error": model.held_out.error(model.base) if model.held_out else None,
+            "runs": {name: asdict(result) for name, result in standings.items()},
+            "notes": dataset.notes,
+        }
+        print_json(summary)
+        return
+    error_name = f"{'Test' if test else 'Training'} {'MSE' if model.base.ordered else 'Brier score'}"
+    rows = [
+        (
+            "draft" if name == "expert" and model.drafted else name,
+            f"{s.error:.4g}",
+            f"{s.accuracy:.1%}",
+            f"{s.drift:.1%}",
+            s.dips,
+        )
+        for name, s in standings.items()
+    ]
+    print_table(("Rules", error_name, "Right verdicts", "Belief moved", "Rules with a dip"), rows)
+    say(f"Wrote {out}. The dashboard shows it at /rules?model={version.id}.")
+
+
+@app.command()
+def predict(
+    table: TableArgument, model: ModelOption = None, as_json: JsonOption = False, workspace: WorkspaceOption = None
+) -> None:
+    """Score each row, and record each verdict as a decision."""
+    from gridwhy.files.tables import read_table
+    from gridwhy.rules.dataset import incomplete_notes, read_inputs
+    from gridwhy.rules.expert_table import read_model
+    from gridwhy.workspace.rule_rows import decide_rows
+
+    space = open_workspace(workspace)
+    judge = read_model(model) if model else space.models.load(chosen_model(space, "rules", None))
+    source = read_table(table, expect=[attribute.name for attribute in judge.base.attributes])
+    inputs = read_inputs(source, judge.base)
+    version = (
+        space.models.adopt("rules", model.stem, judge, f"From {model.name}")
+        if model
+        else chosen_model(space, "rules", None)
+    )
+    decided = decide_rows(space, version, inputs, source.place)
+    for note in incomplete_notes(judge.base):
+        say(note)
+    if as_json:
+        keys = {grade: f"belief in {grade}" for grade in judge.base.grades}
+        print_json(
+            [
+                {
+                    "score": outcome.numbers.get("score"),
+                    "beliefs": {grade: outcome.numbers[key] for grade, key in keys.items()}
+                    if outcome.numbers
+                    else None,
+                    "verdict": outcome.verdict,
+                    "status": outcome.status,
+                    "reasons": outcome.reasons,
+                    "decision_id": decision_id,
+                }
+                for decision_id, outcome in decided
+            ]
+        )
+        return
+    rows = (
+        (
+            row,
+            f"{o.numbers['score']:.4g}" if o.numbers and judge.base.ordered else "",
+            o.verdict,
+            o.status,
+            key,
+            " ".join(o.reasons),
+        )
+        for row, (key, o) in enumerate(decided, start=1)
+    )
+    print_table(("Row", "Score", "Verdict", "Status", "Decision", "Reasons"), rows)
+
+
+@app.command()
+def export(
+    out: Annotated[Path, typer.Option(help="The expert table to write: .csv or .xlsx.")],
+    model: ModelOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Write a model's rules as an expert table, to edit in a spreadsheet."""
+    from gridwhy.files.text import write_atomic
+    from gridwhy.rules.expert_table import read_model, to_table
+
+    space = open_workspace(workspace)
+    rules = read_model(model) if model else space.models.load(chosen_model(space, "rules", None))
+    write_atomic(out, to_table(rules, "xlsx" if out.suffix.lower() == ".xlsx" else "csv"))
+    say(f"Wrote {len(rules.base)} rules to {out}.")
