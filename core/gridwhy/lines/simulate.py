@@ -15,6 +15,7 @@ from gridwhy.lines.recording import Recording
 
 CLASSES = ("low resistance", "high resistance", "arcing", "intermittent arcing")
 NON_FAULTS = ("quiet", "switching", "inrush", "lightning", "ferroresonance")
+NAME_PREFIXES = ("sim-", "non-fault-")
 
 NOMINAL = 50.0  # Hz
 OMEGA = 2 * np.pi * NOMINAL
@@ -48,7 +49,7 @@ def record(kind: str, seed: int = 0, number: int = 0) -> Recording:
         frequency, onset = rng.uniform(49.8, 50.2), rng.uniform(0.005, 0.02)
         current, voltage = _disturbance(rng, kind, frequency, onset)
     current, voltage = measure(rng, current, voltage, frequency)
-    name = f"{'sim' if kind in CLASSES else 'non-fault'}-{seed}-{number + 1:04d}"
+    name = f"{NAME_PREFIXES[kind in NON_FAULTS]}{seed}-{number + 1:04d}"
     channels = {"I0": current, "U0": voltage}
     return Recording.of(name, channels, rate=RATE, frequency=NOMINAL, simulated=True)
 

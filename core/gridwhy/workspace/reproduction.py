@@ -1,0 +1,57 @@
+"""The job that measures the papers' claims. Each study and seed is cached, so a stopped run carries on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gridwhy import limits
+from gridwhy.errors import GridwhyError
+from gridwhy.progress import Progress
+from gridwhy.studies.claims import Study
+from gridwhy.studies.reproduction import PAPERS, Results, studies
+from gridwhy.workspace.cache import cache_key
+from gridwhy.workspace.folder import Workspace
+
+TASK = "reproduce"
+SEEDS = 10
+
+
+def settings(seed: int = 0, seeds: int = SEEDS, papers: Sequence[str] = tuple(PAPERS)) -> dict[str, Any]:
+    """The job's settings, checked. The page and the command give the same ones, and so share one run."""
+    limits.SEEDS.check(seeds, "The studies")
+    if seeds < 1 or not 0 <= seed <= 2**32 - seeds:
+        raise GridwhyError(f"Ask for one seed or more, all from 0 to {2**32 - 1}.")
+    if unknown := set(papers) - set(PAPERS):
+        raise GridwhyError(f"There is no paper named {min(unknown)!r}. Choose {' or '.join(PAPERS)}.")
+    return {"seed": seed, "seeds": seeds, "papers": [key for key in PAPERS if key in papers]}
+
+
+def run(workspace: Workspace, progress: Progress, *, seed: int, seeds: int, papers: list[str]) -> Results:
+    from joblib import Parallel, delayed
+
+    wanted, numbers = studies([PAPERS[key] for key in papers]), range(seed, seed + seeds)
+    runs = {(name, number): workspace.cache.get(_key(name, number)) for number in numbers for name in wanted}
+    missing = [pair for pair, found in runs.items() if found is None]
+
+    def report(done: int) -> None:
+        progress(done / len(runs), f"{done} of {len(runs)} experiments done")
+
+    report(len(runs) - len(missing))
+    if missing:
+        work = (delayed(_measure)(wanted[name], name, number) for name, number in missing)
+        finished = Parallel(-1 if len(missing) > 1 else 1, return_as="generator_unordered", batch_size=1)(work)
+        for done, (name, number, found) in enumerate(finished, len(runs) - len(missing) + 1):
+            runs[name, number] = found
+            workspace.cache.put(_key(name, number), found)
+            report(done)
+    return {name: [runs[name, number] for number in numbers] for name in wanted}
+
+
+def _key(study: str, seed: int) -> str:
+    return cache_key("study", study, seed)
+
+
+def _measure(study: Study, name: str, seed: int) -> tuple[str, int, dict[str, Any]]:
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):  # so that a seed gives the same sums on any number of cores
+        return name, seed, study(seed)
