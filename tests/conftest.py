@@ -1,4 +1,9 @@
+import json
+import sqlite3
+import sys
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -20,3 +25,52 @@ def shared():
 def own_workspace(tmp_path, monkeypatch):
     """No test touches the user's workspace."""
     monkeypatch.setenv("GRIDWHY_WORKSPACE", str(tmp_path / "workspace"))
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    """A workspace with the demo built. Tests get copies of it."""
+    from gridwhy.workspace import demo
+    from gridwhy.workspace.folder import Workspace
+
+    workspace = Workspace(tmp_path_factory.mktemp("demo"))
+    for role in demo.ROLES:
+        demo.in_use(workspace, role)
+    return workspace.path
+
+
+@pytest.fixture(scope="session")
+def copy_demo(demo_folder):
+    def copy(folder):
+        folder.mkdir(exist_ok=True)
+        with (
+            closing(sqlite3.connect(demo_folder / "workspace.db")) as source,
+            closing(sqlite3.connect(folder / "workspace.db")) as target,
+        ):
+            source.backup(target)
+        return folder
+
+    return copy
+
+
+@pytest.fixture
+def workspace(tmp_path, copy_demo):
+    """The test's own workspace, with the demo in it. Commands use it too."""
+    from gridwhy.workspace.folder import Workspace
+
+    return Workspace(copy_demo(tmp_path / "workspace"))
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    """Run `gridwhy ...` in this process."""
+    from gridwhy_dashboard.cli.main import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["gridwhy", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=ended.value.code or 0, out=out, err=err, json=lambda: json.loads(out))
+
+    return run

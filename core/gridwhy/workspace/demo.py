@@ -1,0 +1,87 @@
+"""The models that a new workspace starts with, and the two faults that it opens on. All are simulated."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from gridwhy.progress import Progress, part, silent
+from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.models import ModelVersion
+
+
+@dataclass(frozen=True)
+class Role:
+    kind: str
+    part: str  # of the demo, which makes the role's first model
+    name: str  # of that model
+
+
+PARTS = {"grid": "generator faults", "lines": "line faults", "lines-paper": "the line paper's own method"}
+ROLES = {
+    "baseline": Role("baseline", "grid", "Ten simulated generators"),
+    "locator": Role("rules", "grid", "Fault locator"),
+    "paper": Role("rules", "grid", "Paper's detector, G1"),
+    "lines": Role("lines", "lines", "Simulated feeder"),
+    "lines-paper": Role("lines", "lines-paper", "Simulated feeder, paper's method"),
+}
+_NOTE = "The demo's, made from simulated data"
+
+
+def missing(workspace: Workspace, roles: Iterable[str] = ROLES) -> list[str]:
+    """The parts of the demo that these roles still wait for."""
+    return list(dict.fromkeys(ROLES[role].part for role in roles if original(workspace, role) is None))
+
+
+def original(workspace: Workspace, role: str) -> ModelVersion | None:
+    """The demo's own model for a role, whichever is in use today."""
+    return workspace.models.in_use(f"demo {role}")
+
+
+def ask(workspace: Workspace, which: str) -> str:
+    """The key of the job that builds a part. One that stopped is left for the user to try again."""
+    key = workspace.jobs.key("demo", which=which)
+    if workspace.jobs.state(key).status in ("unknown", "done") and which in missing(workspace):
+        workspace.jobs.submit("demo", again=True, which=which)
+    return key
+
+
+def submit_missing(workspace: Workspace) -> list[str]:
+    """Ask for the parts that the first page needs."""
+    return [
+        workspace.jobs.submit("demo", again=True, which=which) for which in missing(workspace, ("locator", "lines"))
+    ]
+
+
+def in_use(workspace: Workspace, role: str, progress: Progress = silent) -> ModelVersion:
+    """The model in use for a role, building the demo's if there is none."""
+    while (version := workspace.models.in_use(role)) is None:
+        workspace.jobs.finish(workspace.jobs.submit("demo", again=True, which=ROLES[role].part), progress)
+    return version
+
+
+def build(workspace: Workspace, progress: Progress, which: str) -> None:
+    if which == "grid":
+        from gridwhy.grid import demo as grid_demo
+
+        built = grid_demo.build(progress)
+        _install(workspace, {"baseline": built.baseline, "locator": built.locator, "paper": built.paper})
+        return
+    from gridwhy.lines.demo import demo_model, demo_records
+    from gridwhy.workspace.intake import add_demo
+
+    model = demo_model("best" if which == "lines" else "paper", part(progress, 0, 0.95))
+    records = demo_records()
+    with workspace.database.transaction():
+        versions = _install(workspace, {which: model})
+        if which == "lines":
+            add_demo(workspace, *records, versions[0])
+
+
+def _install(workspace: Workspace, models: dict[str, object]) -> list[ModelVersion]:
+    versions = []
+    with workspace.database.transaction():
+        for role, model in models.items():
+            versions.append(workspace.models.adopt(ROLES[role].kind, ROLES[role].name, model, _NOTE))
+            workspace.models.approve(f"demo {role}", versions[-1])
+            if workspace.models.in_use(role) is None:
+                workspace.models.approve(role, versions[-1])
+    return versions

@@ -1,0 +1,145 @@
+"""The Dash app: the frame around the pages, and the callbacks that draw them and run their jobs."""
+
+from dataclasses import asdict
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from dash import ClientsideFunction, Dash, Input, Output, dcc, html, set_props
+
+from gridwhy.workspace.folder import Workspace
+from gridwhy_dashboard.components.controls import link
+from gridwhy_dashboard.components.layout import attributes, empty
+from gridwhy_dashboard.components.tour import tour
+from gridwhy_dashboard.components.view import (
+    ACTIONS,
+    REGIONS,
+    Node,
+    Page,
+    View,
+    explained,
+    go,
+    name_of,
+    region,
+    region_id,
+)
+from gridwhy_dashboard.pages import PAGES
+from gridwhy_dashboard.query import Query
+from gridwhy_dashboard.routes import add_routes
+from gridwhy_dashboard.security import Access, protect
+from gridwhy_dashboard.workers import Workers
+
+_INDEX = """<!DOCTYPE html>
+<html lang="en">
+<head><base href="PREFIX">{%metas%}<title>{%title%}</title><link rel="icon" href="assets/logo.svg">{%css%}</head>
+<body>{%app_entry%}<div id="toasts" aria-live="polite"></div>{%config%}{%scripts%}{%renderer%}</body>
+</html>"""
+
+
+def create_app(workspace: Workspace, access: Access, workers: Workers) -> Dash:
+    app = Dash(
+        "gridwhy",
+        title="gridwhy",
+        update_title=None,
+        assets_folder=str(files("gridwhy_assets")),
+        use_pages=False,
+        url_base_pathname=access.prefix,
+        index_string=_INDEX.replace("PREFIX", access.prefix),
+        external_scripts=[{"src": f"plotly.js?v={version('plotly')}", "async": "async", "id": "plotly"}],
+        suppress_callback_exceptions=True,
+        background_callback_manager=workers,
+        enable_mcp=False,
+        shared_storage=None,
+        add_log_handler=False,
+    )
+    app.layout = _frame()
+
+    @app.callback(Output("response", "data"), Input("request", "data"), prevent_initial_call=True)
+    def respond(request: dict[str, Any]) -> dict[str, Any]:
+        return _respond(workspace, request)
+
+    app.clientside_callback(ClientsideFunction("gridwhy", "receive"), Input("response", "data"))
+    app.callback(Input("job", "data"), background=True, interval=500, prevent_initial_call=True)(workers.callback())
+    add_routes(app.server, workspace, access.prefix)
+    protect(app.server, access, app.csp_hashes())
+    return app
+
+
+def _frame() -> html.Div:
+    brand = link([html.Img(src="assets/logo.svg", alt=""), "gridwhy"], "/")
+    brand.className = "brand"
+    menu = html.Nav(
+        [link(page.title, page.path) for page in PAGES if page.path != "/decisions/"], **attributes(aria_label="Pages")
+    )
+    switch = html.Button(
+        type="button",
+        className="theme-switch",
+        title="Light or dark",
+        **attributes(aria_label="Switch between light and dark"),
+    )
+    opening = html.Div(
+        html.Div(className="placeholder"), id=region_id(_ROOT), className="region", disable_n_clicks=True
+    )
+    return html.Div(
+        [
+            html.Button("Skip to the content", type="button", className="skip"),
+            html.Header([brand, menu, link("Take the tour", "/", look="small", tour=1), switch], className="top"),
+            html.Main(opening, tabIndex=-1),
+            *(dcc.Store(id=name) for name in ("request", "response", "job")),
+        ]
+    )
+
+
+def _page(path: str) -> Page | None:
+    folder, _, rest = path.rstrip("/").rpartition("/")
+    return next((page for page in PAGES if page.path == (f"{folder}/" if folder else f"/{rest}")), None)
+
+
+@region
+def whole_page(view: View) -> Any:
+    page = _page(view.path)
+    if page is None:
+        return empty("There is no such page", link("Go to the overview", "/", look="primary"))
+    return [content(view, page.path), tour(view)]
+
+
+@region
+def content(view: View, path: str) -> Any:
+    return next(page for page in PAGES if page.path == path).layout(view)
+
+
+_ROOT: Node = {"name": name_of(whole_page), "arguments": [], "read": [["path", "", None]], "inner": []}
+
+
+def _respond(workspace: Workspace, request: dict[str, Any]) -> dict[str, Any]:
+    """Run the action that the browser asks for, or bring its regions up to date with its address."""
+    answer: dict[str, Any] = {"number": request.get("number")}
+    try:
+        view = View(workspace, str(request["path"]), _texts(request["query"]))
+        if request.get("action"):
+            return answer | {"go": asdict(ACTIONS[request["action"]](view, Query(_texts(request["fields"]))) or go())}
+        tree = _refresh(view, request.get("tree") or _ROOT)
+        page = _page(str(request["path"]))
+        waiting = [job.key for job in view.jobs if job.status == "queued" and not job.claimed_by]
+        if waiting:
+            set_props("job", {"data": {"key": waiting[0], "asked": request.get("number")}})
+        title = f"{page.title} · gridwhy" if page else "gridwhy"
+        return answer | {"tree": tree, "title": title, "poll": any(job.active for job in view.jobs)}
+    except Exception as error:
+        return answer | {"error": explained(error)}
+
+
+def _texts(values: dict[str, Any]) -> dict[str, str]:
+    return {
+        name: str(int(value) if isinstance(value, bool) else value)
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def _refresh(view: View, node: Node) -> Node:
+    if all(view.look_up(source, name) == value for source, name, value in node["read"]):
+        return node | {"inner": [_refresh(view, inner) for inner in node["inner"]]}
+    drawn = REGIONS[node["name"]](view, *node["arguments"])
+    set_props(region_id(node), {"children": drawn.children})
+    return view.drawing["inner"].pop()

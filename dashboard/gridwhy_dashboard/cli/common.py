@@ -1,0 +1,116 @@
+"""What the commands share: options, output, progress and batches. It loads none of the engine until it is used."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gridwhy.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from gridwhy.workspace.folder import Workspace
+    from gridwhy.workspace.models import ModelVersion
+
+WorkspaceOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--workspace", help="The workspace folder. Default: GRIDWHY_WORKSPACE, else the per-user data folder."
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+SeedOption = Annotated[int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same seed gives the same result.")]
+
+_RULED_ROWS = 500  # above this, a table is plain lines: laying it out would take longer than the work
+
+
+def open_workspace(path: Path | None) -> "Workspace":
+    from gridwhy.workspace.folder import Workspace
+
+    return Workspace(path)
+
+
+def chosen_model(workspace: "Workspace", role: str, path: Path | None) -> "ModelVersion":
+    """The model in that file, which the workspace then keeps; else the one in use, at first the demo's."""
+    from gridwhy.workspace import demo
+
+    if path:
+        return workspace.models.import_file(demo.ROLES[role].kind, path)
+    if version := workspace.models.in_use(role):
+        return version
+    with progress_bar() as progress:
+        return demo.in_use(workspace, role, progress)
+
+
+def say(message: str) -> None:
+    """One line on standard error."""
+    print(_printable(message), file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    """NaN becomes null, and arrays become lists."""
+    import orjson
+
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE | orjson.OPT_INDENT_2
+    typer.echo(orjson.dumps(value, default=lambda array: array.tolist(), option=options), nl=False)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    texts = [[_printable(str(cell)) for cell in row] for row in rows]
+    if len(texts) > _RULED_ROWS or not sys.stdout.isatty():
+        widths = [max(map(len, column)) for column in zip(headings, *texts, strict=True)]
+        typer.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in [headings, *texts]))
+        return
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in texts:
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def finish_batch(
+    results: list[dict[str, Any]],
+    as_json: bool,
+    headings: Sequence[str],
+    row: Callable[[dict[str, Any]], Sequence[object]],
+) -> None:
+    """Print one result for each file. Those with an `error` are reported, and make the exit status 1."""
+    good = [result for result in results if "error" not in result]
+    if as_json:
+        print_json(results)
+    elif good:
+        print_table(headings, map(row, good))
+    for result in results:
+        if "error" in result:
+            say(result["error"])
+    if len(good) < len(results):
+        raise typer.Exit(1)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on standard error, where that is a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda share, message: bar.update(task, completed=share, description=_printable(message))
+
+
+def _printable(text: str) -> str:
+    """Users' text with no line break or control code, which a terminal would obey."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

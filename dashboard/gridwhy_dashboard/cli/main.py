@@ -1,0 +1,53 @@
+"""The `gridwhy` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from gridwhy import __version__
+from gridwhy.errors import GridwhyError
+from gridwhy_dashboard.cli import decisions, grid, lines, rules
+from gridwhy_dashboard.cli.common import WorkspaceOption, say
+from gridwhy_dashboard.cli.reproduce import reproduce
+from gridwhy_dashboard.cli.serve import serve
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(serve)
+app.add_typer(rules.app, name="rules")
+app.add_typer(grid.app, name="grid")
+app.add_typer(lines.app, name="lines")
+app.command()(reproduce)
+for command in (decisions.report, decisions.replay, decisions.log):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: typer.Context,
+    workspace: WorkspaceOption = None,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Explain power-grid fault decisions. With no command, open the dashboard."""
+    if workspace:
+        os.environ["GRIDWHY_WORKSPACE"] = str(workspace)
+    if version:
+        typer.echo(f"gridwhy {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        serve()
+
+
+def main() -> None:
+    # The matrices are small, and work is spread by process: threads inside the linear algebra only contend.
+    for setting in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(setting, "1")
+    try:
+        app(prog_name="gridwhy")
+    except (GridwhyError, OSError) as error:
+        say(str(error))
+        sys.exit(1)
+    except MemoryError:
+        say("There is not enough memory for this input. Work on it in smaller parts.")
+        sys.exit(1)

@@ -1,0 +1,86 @@
+"""What every chart shares: its caption, the template, and the way it answers a click.
+
+Every string in a figure is drawn as plain text, with "\\n" for a line break; markup is never obeyed.
+"""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import orjson
+
+from gridwhy.arrays import Array
+from gridwhy_dashboard import theme
+
+Figure: TypeAlias = dict[str, Any]
+
+_AXIS = {
+    "gridcolor": theme.LINE,
+    "linecolor": theme.NEUTRAL,
+    "zeroline": False,
+    "automargin": True,
+    "tickfont": {"color": theme.MUTED, "size": 12},
+    "title": {"font": {"color": theme.MUTED, "size": 12}, "standoff": 8},
+    "exponentformat": "power",
+}
+_TEMPLATE = {
+    "layout": {
+        "font": {"family": "var(--font)", "size": 12, "color": theme.INK},
+        "paper_bgcolor": theme.SURFACE,
+        "plot_bgcolor": theme.SURFACE,
+        "colorway": theme.SERIES,
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "margin": {"l": 56, "r": 12, "t": 12, "b": 44},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": theme.SURFACE, "bordercolor": theme.NEUTRAL, "font": {"color": theme.INK}},
+        "annotationdefaults": {"showarrow": False},
+    }
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    how_to_read: str
+    figure: Figure
+    wide: bool = False  # takes a whole row, where charts stand two abreast
+
+    @property
+    def json(self) -> str:
+        return orjson.dumps(
+            self.figure, default=lambda array: array.tolist(), option=orjson.OPT_SERIALIZE_NUMPY
+        ).decode()
+
+
+def figure(
+    traces: list[dict[str, Any]], height: int = 280, *, click: str | None = None, zoom: str | None = None, **layout: Any
+) -> Figure:
+    """A Plotly figure as plain data.
+
+    A click on the plot puts its x into the URL parameter named by `click`, and a zoom puts "from,to" into the one
+    named by `zoom`. A trace's `meta: {"click": ...}` holds the URL parameters that a click on it sets: one dict, or
+    one for each point (a list; for a heat map, a list of lists). Under "path" a dict may name another page.
+    """
+    behaviour = {
+        "meta": {"click": click, "zoom": zoom},
+        "clickanywhere": bool(click),
+        "dragmode": "zoom" if zoom or click else False,
+    }
+    return {"data": traces, "layout": {"template": _TEMPLATE, "height": height, **behaviour, **layout}}
+
+
+def axis(title: str = "", **settings: Any) -> dict[str, Any]:
+    return {"title": {"text": title}, **settings}
+
+
+def thinned(times: Array, values: Array, most: int = 1200) -> tuple[Array, Array]:
+    """At most about `most` points that keep each stretch's least and greatest value, so that no spike is lost."""
+    if len(values) <= most:
+        return times, values
+    size = -(-2 * len(values) // most)
+    blocks = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
+    extremes = np.stack([blocks.argmin(axis=1), blocks.argmax(axis=1)], axis=1) + size * np.arange(len(blocks))[:, None]
+    kept = np.unique(np.append(extremes.clip(max=len(values) - 1), [0, len(values) - 1]))
+    return times[kept], values[kept]

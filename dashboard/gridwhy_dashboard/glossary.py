@@ -1,0 +1,26 @@
+"""The terms that pages explain where they appear."""
+
+TERMS = {
+    "belief": "How strongly the evidence supports one answer, from 0 to 1. Some may be left unassigned.",
+    "belief rule base": "A table of if–then rules. Each spreads its belief over the possible answers instead of naming one.",
+    "grade": "One of the answers that a rule can believe in, such as “normal” or “severe”.",
+    "reference value": "A landmark on an input's scale. An input between two of them matches both, in part.",
+    "score": "The grades' values, averaged by their combined belief.",
+    "freedom": "How far training may move any belief from the expert's value, from 0 (not at all) to 1 (anywhere).",
+    "unimodal": "Rising to one peak and then falling, so that a rule can't believe in both extremes and not the middle.",
+    "search domain": "The range in which training looks for each number. It stays inside the expert's bounds.",
+    "held-out": "Kept out of training, so that it shows how the model does on cases that it hasn't seen.",
+    "baseline": "How each generator behaves when it is healthy, learned from healthy runs.",
+    "residual": "The power that a generator's healthy behaviour doesn't account for.",
+    "mismatch": "The power that a generator's own motion doesn't account for, in σ: its spread while healthy.",
+    "swing": "How hard a generator moves, as a multiple of its healthy motion. A hard swing excuses more mismatch.",
+    "source": "One classifier whose opinion is fused with the others'.",
+    "conflict": "The share of the combined evidence in which the sources name different classes. Also called K.",
+    "ignorance": "Belief that is given to no class, because the sources are not fully reliable.",
+    "plausibility": "The most that belief in a class could be: its belief, plus the ignorance.",
+    "reliability": "How much of a source's opinion is kept, from 0 to 1. The rest becomes ignorance.",
+    "calibration": "Whether verdicts given with 80% confidence are right 80% of the time.",
+    "SVM": "Support vector machine: a classifier that compares a record's spectrum with those it was trained on.",
+    "DBN": "Deep belief network: a neural network that reads how a record's energy is spread over time and frequency.",
+    "replay": "Running the stored input through the stored model again, to check that the result is the same.",
+}

@@ -1,0 +1,93 @@
+"""Who may reach the server, and what a page may load."""
+
+import hmac
+import ipaddress
+import re
+import socket
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, abort, request
+from flask_httpauth import HTTPBasicAuth
+
+from gridwhy.errors import GridwhyError
+
+
+@dataclass(frozen=True)
+class Access:
+    host: str = "127.0.0.1"
+    public_urls: tuple[str, ...] = ()
+    password: str = ""
+
+    def __post_init__(self) -> None:
+        for url in self.public_urls:
+            if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", url):
+                raise GridwhyError(f"{url!r} is not an address. Write it as https://example.org/gridwhy/.")
+        if len({urlsplit(url).path.rstrip("/") for url in self.public_urls}) > 1:
+            raise GridwhyError("The public addresses have different paths. Give them all the same one.")
+        for name in (self.host, *self._public_names):
+            if not _is_loopback(name) and not self.password:
+                raise GridwhyError(f"Serving on {name} needs a password. Set GRIDWHY_PASSWORD.")
+
+    @property
+    def prefix(self) -> str:
+        return (urlsplit(self.public_urls[0]).path.rstrip("/") if self.public_urls else "") + "/"
+
+    @property
+    def _public_names(self) -> list[str]:
+        return [urlsplit(url).hostname or "" for url in self.public_urls]
+
+    @property
+    def host_names(self) -> list[str]:
+        own = [] if _is_loopback(self.host) else [socket.gethostname().lower(), *_own_addresses()]
+        names = ["localhost", "127.0.0.1", "::1", self.host, *own, *self._public_names]
+        return [f"[{name}]" if ":" in name else name for name in names]
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _own_addresses() -> list[str]:
+    import psutil
+
+    cards = psutil.net_if_addrs().values()
+    return [item.address for card in cards for item in card if item.family == socket.AF_INET]
+
+
+def protect(server: Flask, access: Access, script_hashes: list[str]) -> None:
+    """Guard every route: pages, assets, callbacks, uploads and downloads."""
+    server.config["TRUSTED_HOSTS"] = access.host_names
+    public = {"{}://{}".format(*urlsplit(url.lower())[:2]) for url in access.public_urls}
+    policy = (
+        f"default-src 'self'; script-src 'self' {' '.join(script_hashes)}; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self' data: blob:; object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
+    )
+    login = HTTPBasicAuth(realm="gridwhy")
+    login.verify_password(lambda _name, given: hmac.compare_digest(given.encode(), access.password.encode()))
+    ask_password = login.login_required(lambda: None)
+
+    def admit() -> Response | None:
+        own = request.host_url.rstrip("/")  # refuses a foreign Host
+        if request.headers.get("Origin", own) not in {own, *public}:
+            abort(403, "Requests from other sites are refused.")
+        if (
+            request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+            and request.headers.get("Sec-Fetch-Dest") != "document"
+        ):
+            abort(403, "Other sites may link to these pages, but not load them.")
+        if request.method == "OPTIONS":  # Flask-HTTPAuth would let it pass
+            abort(405)
+        return ask_password() if access.password else None
+
+    server.before_request_funcs.setdefault(None, []).insert(0, admit)
+
+    @server.after_request
+    def confine(response: Response) -> Response:
+        response.headers["Content-Security-Policy"] = policy
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        response.headers["Referrer-Policy"] = "same-origin"
+        return response

@@ -1,0 +1,59 @@
+"""Serves the dashboard."""
+
+import logging
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable
+
+import waitress
+
+from gridwhy import limits
+from gridwhy.errors import GridwhyError
+from gridwhy.workspace import demo
+from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.worker import run_job
+from gridwhy_dashboard.app import create_app
+from gridwhy_dashboard.security import Access
+from gridwhy_dashboard.workers import Workers
+
+USUAL_PORT = 8050
+
+
+def serve(workspace: Workspace, access: Access, port: int | None, browser: bool, say: Callable[[str], None]) -> None:
+    listener = _listen(access.host, port)
+    workers = Workers(workspace)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        for key in demo.submit_missing(workspace):
+            workers.start(key, run_job, str(workspace.path), key)
+        app = create_app(workspace, access, workers)
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        server = waitress.create_server(
+            app.server,
+            sockets=[listener],
+            threads=8,
+            connection_limit=500,
+            ident="gridwhy",
+            max_request_body_size=(limits.UPLOAD_MB.most + 100) * limits.MEGABYTE,
+        )
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(access.host, access.host)
+        address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}{access.prefix}"
+        say(f"gridwhy is at {address} (Ctrl+C stops it). Workspace: {workspace.path}")
+        if browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        server.run()
+    finally:
+        workers.stop_all()
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, USUAL_PORT if port is None else port), family=family)
+    except OSError as error:
+        if port is None:
+            return _listen(host, 0)
+        raise GridwhyError(f"Can't listen on {host}:{port} ({error.strerror}). Choose another --port.") from error
