@@ -6,11 +6,16 @@ from typing import Any
 __version__ = "0.1.0"
 
 _LAZY = {
+    "read_run": "gridwhy.grid.runs",
+    "calibrate": "gridwhy.grid.calibration",
+    "detect": "gridwhy.grid.detect",
     "read_rules": "gridwhy.rules.expert_table",
     "RuleBase": "gridwhy.rules.base",
     "RuleModel": "gridwhy.rules.model",
     "BeliefRuleRegressor": "gridwhy.rules.estimator",
     "BeliefRuleClassifier": "gridwhy.rules.estimator",
+    "LineModel": "gridwhy.lines.model",
+    "LineFaultClassifier": "gridwhy.lines.estimator",
 }
 
 

@@ -1,7 +1,8 @@
 """Labelled records reduced to what training needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,8 +39,18 @@ class Examples:
         return len(self.names)
 
     def take(self, rows: Array) -> "Examples":
-        arrays = {name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
         return replace(self, views={name: view[rows] for name, view in self.views.items()}, **arrays)
+
+
+def check_classes(labels: Iterable[str]) -> None:
+    classes = sorted(set(map(str, labels)))
+    if len(classes) < 2:
+        found = f"Every record is labelled {classes[0]!r}" if classes else "There are no labelled records"
+        raise GridwhyError(f"{found}, so there is nothing to tell apart. Label records of two classes or more.")
+    limits.LINE_CLASSES.check(len(classes), "The labels")
 
 
 def prepare(
@@ -48,12 +59,8 @@ def prepare(
     """Check the labels, and give each record its own group where there are none."""
     if len(labels) != len(recordings) or (groups is not None and len(groups) != len(labels)):
         raise GridwhyError("Give one label, and one group or none, for each record.")
-    classes = sorted(set(map(str, labels)))
-    if len(classes) < 2:
-        found = f"Every record is labelled {classes[0]!r}" if classes else "There are no labelled records"
-        raise GridwhyError(f"{found}, so there is nothing to tell apart. Label records of two classes or more.")
+    check_classes(labels)
     limits.TRAINING_RECORDS.check(len(recordings), "The labels")
-    limits.LINE_CLASSES.check(len(classes), "The labels")
     numbers = np.arange(len(labels)) if groups is None else np.unique(np.array(groups, str), return_inverse=True)[1]
     return [signals(recording) for recording in recordings], np.array(labels, str), numbers
 

@@ -1,4 +1,4 @@
-"""Why a line verdict came out as it did, as plain data. Evidence is in log odds of the verdict against the runner-up."""
+"""Why a line verdict came out as it did, as plain data. Evidence is the verdict's log odds over the runner-up."""
 
 from dataclasses import dataclass, replace
 from math import comb
@@ -180,8 +180,8 @@ def _by_rule(model: LineModel, diagnosis: Diagnosis) -> RuleEvidence | None:
     terms = zip(base.attributes, base.position(strongest.index), values, strict=True)
     condition = " and ".join(f"{a.name} is {a.label(level)} ({quantity(value, a.unit)})" for a, level, value in terms)
     sentence = (
-        f"Rule R{strongest.index + 1} fits best: if {condition}, then {base.grades[int(np.argmax(strongest.beliefs))]}, "
-        f"with a belief of {likelihood(max(strongest.beliefs))}."
+        f"Rule R{strongest.index + 1} fits best: if {condition}, "
+        f"then {base.grades[int(np.argmax(strongest.beliefs))]}, with a belief of {likelihood(max(strongest.beliefs))}."
     )
     return RuleEvidence(base, trace, sentence)
 

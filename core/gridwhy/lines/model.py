@@ -20,7 +20,7 @@ from gridwhy.lines.features.views import View, features, widths
 from gridwhy.lines.features.window import Framing, cut
 from gridwhy.lines.memory import Memory
 from gridwhy.lines.recording import Recording
-from gridwhy.lines.settings import Settings
+from gridwhy.lines.settings import Method, Settings
 from gridwhy.lines.signals import signals
 from gridwhy.lines.sources.common import finite, indices, require
 from gridwhy.lines.sources.dbn import Dbn
@@ -91,7 +91,7 @@ class LineModel:
         bundles.save(path, KIND, self)
 
     @property
-    def method(self) -> str:
+    def method(self) -> Method:
         return self.settings.method
 
     @property
@@ -125,7 +125,7 @@ class LineModel:
 
     def diagnose(self, recording: Recording) -> Diagnosis:
         window = cut(signals(recording), self.framing)
-        found = features(window, self.framing, self.settings.method, self.measures)
+        found = features(window, self.framing, self.method, self.measures)
         posteriors = self.posteriors({name: view[None] for name, view in found.views.items()})[:, 0]
         fusion = fuse(self.classes, self.source_names, posteriors, self.reliabilities)
         novelty = self.memory.novelty(found.views["physical"])
@@ -142,7 +142,7 @@ class LineModel:
         )
         return Diagnosis(
             name=recording.name,
-            method=self.settings.method,
+            method=self.method,
             simulated=recording.simulated,
             window=window,
             features=found,

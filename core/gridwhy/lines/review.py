@@ -6,7 +6,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.evidence.fusion import Fusion
-from gridwhy.lines.sources.common import require
+from gridwhy.lines.sources.common import event_weights, require
 
 ERROR_RATE = 0.02  # the most that accepted verdicts may be wrong, out of fold
 LEAST_THRESHOLD = 0.8
@@ -48,17 +48,17 @@ class Acceptance:
         return (f"The model has seen too few events of the class {fusion.label} to be trusted on it.",)
 
 
-def fit_acceptance(probabilities: Array, labels: Array, familiar: Array) -> Acceptance:
+def fit_acceptance(probabilities: Array, labels: Array, groups: Array, familiar: Array) -> Acceptance:
     """The lowest threshold above which out-of-fold verdicts on familiar records kept to the error rate.
 
     Half an error is added to the count, so that a handful of right answers proves nothing.
     """
     right = probabilities.argmax(axis=1) == labels
     found = np.bincount(labels[right], minlength=probabilities.shape[1])
-    top, wrong = probabilities.max(axis=1)[familiar], ~right[familiar]
-    levels = np.unique(top.clip(LEAST_THRESHOLD, 1.0))
-    above, errors = (len(part) - np.searchsorted(np.sort(part), levels) for part in (top, top[wrong]))
-    held = levels[(errors + 0.5) / (above + 1) <= ERROR_RATE]
+    top, weights = probabilities.max(axis=1)[familiar], event_weights(groups)[familiar]
+    levels, level = np.unique(top, return_inverse=True)
+    above, errors = (np.bincount(level, own)[::-1].cumsum()[::-1] for own in (weights, weights * ~right[familiar]))
+    held = levels[(levels >= LEAST_THRESHOLD) & ((errors + 0.5) / (above + 1) <= ERROR_RATE)].clip(max=1.0)
     return Acceptance(float(held[0]) if held.size else None, tuple((found >= FEWEST_RIGHT).tolist()))
 
 

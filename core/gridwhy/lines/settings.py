@@ -27,6 +27,7 @@ class Settings:
     folds: int = 5  # for the out-of-fold predictions that set reliabilities and the threshold
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "layers", tuple(self.layers))
         for wrong, message in (
             (self.method not in get_args(Method), f"There is no method {self.method!r}. Choose best or paper."),
             (self.kernel not in get_args(Kernel), f"There is no kernel {self.kernel!r}. Choose rbf or linear."),
@@ -44,7 +45,7 @@ class Settings:
 
     @property
     def hidden(self) -> tuple[int, ...]:
-        return tuple(self.layers) or LAYERS[self.method]
+        return self.layers or LAYERS[self.method]
 
 
 def parse_layers(text: str) -> tuple[int, ...]:

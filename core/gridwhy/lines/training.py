@@ -80,7 +80,7 @@ def fit(examples: Examples, settings: Settings, progress: Progress = silent) -> 
     held_out = temper(np.array(predictions), np.array([source.temperature for source in sources]))
     probabilities = fused(held_out, np.array([source.reliability for source in sources]))
     memory = remember(examples, labels, groups)
-    acceptance = fit_acceptance(probabilities, labels, memory.distances <= memory.limit)
+    acceptance = fit_acceptance(probabilities, labels, groups, memory.distances <= memory.limit)
     notes = [*cautions(examples, duplicates), *([] if acceptance.threshold else [_NOTHING_HELD])]
     spectra = np.ma.masked_invalid(examples.views["spectrum"])
     return LineModel(
@@ -128,6 +128,12 @@ def _learners(
         hidden, pretrain = settings.hidden, settings.pretrain
         return fit_dbn(x, y, count, layers=hidden, pretrain=pretrain, select=select, seed=seed, progress=progress)
 
+    def plane(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
+        return fit_logistic(x, y, groups, count, seed=seed)
+
+    def forest(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
+        return fit_forest(x, y, groups, count, seed=seed)
+
     def rules(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier | None:
         return fit_rules(x, y, groups, classes=classes, names=examples.measures, units=examples.units)
 
@@ -135,9 +141,9 @@ def _learners(
     shared = [
         _Learner("SVM", "spectrum", 1, machine),
         _Learner("DBN", "tiles", 100 if paper else 10, network),
-        _Learner("Logistic", "statistics" if paper else "physical", 1, lambda x, y, *_: fit_logistic(x, y, count)),
+        _Learner("Logistic", "statistics" if paper else "physical", 1 if paper else 5, plane),
     ]
-    trees = _Learner("Trees", "physical", 10, lambda x, y, *_: fit_forest(x, y, count, seed=seed))
+    trees = _Learner("Trees", "physical", 10, forest)
     return shared if paper else [*shared, trees, _Learner("Rules", "measures", 3, rules)]
 
 

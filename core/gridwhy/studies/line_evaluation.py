@@ -62,6 +62,16 @@ class Evaluation:
         truth = np.tile(self.truth, len(self.probabilities))
         return confusion(truth, self.probabilities.argmax(axis=2).ravel(), len(self.classes))
 
+    @property
+    def sentence(self) -> str:
+        opening = (
+            f"Of {len(self.names):,} {'simulated ' * self.simulated}records, each judged by a model that had not "
+            f"seen its event, {self.scores.accuracy:.1%} are right."
+        )
+        if (right := self.accepted_accuracy) is None:
+            return f"{opening} All would go to review."
+        return f"{opening} {self.accepted_share:.1%} would be accepted, and {right:.1%} of those are right."
+
     def _mean(self, repeats: Array) -> Scores:
         repeats = np.where(np.isnan(repeats), 1 / len(self.classes), repeats)  # a silent source has no preference
         return Scores(*np.mean([list(vars(score(self.truth, one)).values()) for one in repeats], axis=0).tolist())

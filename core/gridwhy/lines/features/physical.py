@@ -6,9 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, Window
+from gridwhy.lines.features.waves import (
+    Bursts,
+    delayed,
+    find_bursts,
+    moving_mean,
+    moving_rms,
+    rms,
+    runs,
+    sliding_phasors,
+)
+from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, RESIDUAL_CURRENT, Window
 
 TINY = 1e-12
+ABNORMAL = 0.15  # a departure of the voltages, per unit, that load alone does not cause
+HELD = 0.75  # of the largest departure
 SMALL_AMOUNT = 1e-4  # the floor under an amount in amperes or volts
 
 
@@ -26,18 +38,22 @@ class Measure:
 
 
 def measures(window: Window) -> dict[str, Measure]:
+    cycle = window.cycle
+    bursts = {lane: find_bursts(waves, cycle) for lane, waves in window.waves.items()}
     found: list[Measure] = []
     for lane, waves in window.waves.items():
         if lane == PHASE_VOLTAGES:
-            found += _voltage_levels(waves, window.cycle)
+            found += _voltage_levels(waves, [bursts[own] for own in bursts if len(window.waves[own]) > 1], cycle)
         elif lane == PHASE_CURRENTS:
-            found += _current_levels(waves, window.cycle)
+            found += _current_levels(waves, cycle)
         else:
             found += _residual_size(lane, waves[0], window)
             found += _residual_shape(lane, waves[0], window)
+        if lane == RESIDUAL_CURRENT:
+            found += _reignition(waves[0], window)
         if len(waves) > 1:
-            found += _disturbance(lane, waves, window.cycle)
-        found += _strikes(lane, waves, window.cycle)
+            found += _disturbance(lane, waves, cycle)
+        found += _strikes(lane, bursts[lane], waves, cycle)
     return {measure.name: measure for measure in found}
 
 
@@ -45,53 +61,20 @@ def _percent(name: str, part: float, whole: float, floor: float | None = None) -
     return Measure(name, float(100 * part / (whole + TINY)), "%", floor)
 
 
-def _rms(values: Array) -> float:
-    return float(np.sqrt(np.vdot(values, values) / values.size))
-
-
-def _moving_mean(values: Array, length: float) -> Array:
-    """The mean of every stretch of `length` samples, along the last axis."""
-    count = int(np.clip(round(length), 1, values.shape[-1]))
-    running = np.cumsum(values, axis=-1)
-    sums = running[..., count - 1 :].copy()
-    sums[..., 1:] -= running[..., :-count]
-    return sums / count
-
-
-def _moving_rms(values: Array, length: float) -> Array:
-    return np.sqrt(_moving_mean(values**2, length).clip(0))
-
-
-def _phasors(waves: Array, cycle: float) -> Array:
-    """The fundamental's peak and angle over a sliding cycle."""
-    return 2 * _moving_mean(waves * np.exp(-2j * np.pi / cycle * np.arange(waves.shape[-1])), cycle)
-
-
-def _delayed(waves: Array, delay: float) -> tuple[Array, Array]:
-    """The waves from `delay` samples on, and what they were that long before."""
-    whole, part = int(delay), delay % 1
-    count = waves.shape[-1] - whole - 1
-    return waves[..., whole + 1 :], (1 - part) * waves[..., 1 : count + 1] + part * waves[..., :count]
-
-
-def _runs(active: Array) -> tuple[Array, Array]:
-    """Where each run of true values starts and ends."""
-    edges = np.flatnonzero(np.diff(active, prepend=False, append=False))
-    return edges[::2], edges[1::2]
-
-
 def _after_onset(wave: Array, window: Window, wait: float = 0.0) -> Array:
-    """The wave from `wait` cycles after the onset; never less than its last two cycles."""
-    return wave[max(0, min(round(window.onset + wait * window.cycle), wave.size - round(2 * window.cycle))) :]
+    """The wave from `wait` cycles after it first responds to the onset; never less than its last two cycles."""
+    opening = np.abs(wave[window.onset : window.onset + round(window.cycle)])
+    start = window.onset + int(np.argmax(opening >= 0.25 * opening.max())) + round(wait * window.cycle)
+    return wave[max(0, min(start, wave.size - round(2 * window.cycle))) :]
 
 
 def _residual_size(lane: str, wave: Array, window: Window) -> Iterator[Measure]:
     """How large 3I0 or U0 is, how fast it comes, and whether it lasts."""
     cycle, unit = window.cycle, window.units[lane]
     fault = _after_onset(wave, window)
-    halves = _moving_rms(fault, cycle / 2)
+    halves = moving_rms(fault, cycle / 2)
     peak, most = float(np.abs(fault).max()), float(halves.max())
-    phasors = _phasors(fault, cycle)
+    phasors = sliding_phasors(fault, cycle)
     fundamental = np.abs(phasors)
     floor = 0.02 if unit == "pu" else SMALL_AMOUNT
     yield Measure(f"{lane} peak", peak, unit, floor)
@@ -102,8 +85,8 @@ def _residual_size(lane: str, wave: Array, window: Window) -> Iterator[Measure]:
     yield _percent(f"{lane} fundamental left at the end", fundamental[-1], fundamental.max())
     yield _percent(f"{lane} first half cycle against the largest", halves[0], most)
     yield _percent(f"{lane} first eighth of a cycle against the peak", np.abs(fault[: round(cycle / 8)]).max(), peak)
-    yield _percent(f"{lane} peak against the RMS", peak, _rms(fault), 1.0)
-    yield _percent(f"{lane} largest offset against the peak", np.abs(_moving_mean(fault, cycle)).max(), peak, 2.0)
+    yield _percent(f"{lane} peak against the RMS", peak, rms(fault), 1.0)
+    yield _percent(f"{lane} largest offset against the peak", np.abs(moving_mean(fault, cycle)).max(), peak, 2.0)
     now, before = phasors[-round(cycle) :], phasors[: -round(cycle)][-round(cycle) :]
     slip = abs(np.angle(np.vdot(before, now[: before.size]))) / (2 * np.pi)
     yield _percent(f"{lane} frequency slip at the end", slip, 1.0, 0.3)
@@ -114,17 +97,17 @@ def _residual_shape(lane: str, wave: Array, window: Window) -> Iterator[Measure]
     cycle = window.cycle
     settled = _after_onset(wave, window, wait=0.75)
     settled = settled - settled.mean()
-    size = _rms(settled)
-    halves = _moving_rms(settled, cycle / 2)
+    size = rms(settled)
+    halves = moving_rms(settled, cycle / 2)
     yield _percent(f"{lane} swing of the half-cycle RMS", halves.std(), halves.mean(), 0.5)
 
-    smooth = _moving_mean(settled, cycle / 32)  # arcs show below the 16th harmonic, and most noise above it
-    now, before = _delayed(smooth, cycle)
-    yield _percent(f"{lane} change from cycle to cycle", _rms(now - before), size, 0.5)
-    now, before = _delayed(smooth, cycle / 2)
-    yield _percent(f"{lane} difference between half cycles", _rms(now + before), size, 0.5)
+    smooth = moving_mean(settled, cycle / 32)  # arcs show below the 16th harmonic, and most noise above it
+    now, before = delayed(smooth, cycle)
+    yield _percent(f"{lane} change from cycle to cycle", rms(now - before), size, 0.5)
+    now, before = delayed(smooth, cycle / 2)
+    yield _percent(f"{lane} difference between half cycles", rms(now + before), size, 0.5)
     near_zero = np.abs(smooth) < 0.15 * np.abs(smooth).max()
-    starts, ends = _runs(near_zero)
+    starts, ends = runs(near_zero)
     yield _percent(f"{lane} time near zero", near_zero.sum(), near_zero.size, 1.0)
     yield Measure(f"{lane} longest pause", float((ends - starts).max(initial=0) / cycle), "cycles", 0.02)
     slope = np.abs(np.diff(smooth)) * cycle / (2 * np.pi)
@@ -139,9 +122,32 @@ def _residual_shape(lane: str, wave: Array, window: Window) -> Iterator[Measure]
         yield _percent(f"{lane} {name} harmonic", float(amount), np.linalg.norm(harmonics), 0.1)
 
 
-def _voltage_levels(waves: Array, cycle: float) -> Iterator[Measure]:
+def _reignition(wave: Array, window: Window) -> Iterator[Measure]:
+    """An arc's current fades out and comes back with a jump. A resistance, even a non-linear one, is symmetrical."""
+    cycle = window.cycle
+    settled = _after_onset(wave, window, wait=0.25)
+    size = float(np.sqrt(2) * settled.std())
+    for name, parts in (("sudden", 96), ("quick", 32)):
+        lag = max(1, round(cycle / parts))
+        smooth = moving_mean(settled, lag)
+        steps = smooth[lag:] - smooth[:-lag]
+        gain = steps * np.sign(smooth[lag:] + smooth[:-lag])
+        halves = np.arange(0, gain.size - cycle / 2, cycle / 2).astype(int)
+        rise, fall = np.maximum.reduceat(np.abs([gain.clip(0), gain.clip(None, 0)]), halves, axis=1).mean(axis=1)
+        # A jump is a step beyond both its neighbours, which the corner of a dead zone never is.
+        around = np.array([steps[: -4 * lag], steps[4 * lag :]])
+        beyond = np.abs(
+            steps[2 * lag : -2 * lag] - steps[2 * lag : -2 * lag].clip(around.min(axis=0), around.max(axis=0))
+        )
+        jump = np.maximum.reduceat(beyond, halves).mean()
+        yield _percent(f"3I0 {name} rise against its {name} fall", rise, fall, 10.0)
+        yield _percent(f"3I0 {name} jump in each half cycle against its size", jump, size, 1.0)
+        yield _percent(f"3I0 {name} jump in each half cycle against the noise", jump, beyond.mean(), 10.0)
+
+
+def _voltage_levels(waves: Array, bursts: list[Bursts], cycle: float) -> Iterator[Measure]:
     """Sag and swell, and the state the line is left in: restored, still faulted, switched off or switched on."""
-    phasors = _phasors(waves, cycle)
+    phasors = sliding_phasors(waves, cycle)
     levels = np.abs(phasors)
     mean = levels.mean(axis=0)
     live = float(mean.max()) + TINY
@@ -162,13 +168,14 @@ def _voltage_levels(waves: Array, cycle: float) -> Iterator[Measure]:
     rise = np.abs(shift - shift[0]) / live
     yield _percent("largest rise of U0", rise.max(), 1.0, 2.0)
     yield _percent("rise of U0 left at the end", rise[-round(cycle) :].mean(), 1.0, 2.0)
-    starts, _ = _runs(rise > max(0.05, 0.5 * rise.max()))
-    yield Measure("times that U0 rises", float(starts.size), "", 1.0)
+    starts, _ = runs(rise > max(0.05, 0.5 * rise.max()))
+    yield Measure("number of rises of U0", float(starts.size), "", 1.0)
+    yield from _course(np.maximum(change, rise), bursts, cycle)
 
 
 def _current_levels(waves: Array, cycle: float) -> Iterator[Measure]:
     """Overcurrent, and whether load flows before and after."""
-    levels = np.abs(_phasors(waves, cycle))
+    levels = np.abs(sliding_phasors(waves, cycle))
     mean, highest = levels.mean(axis=0), levels.max(axis=0)
     load = max(mean[0], mean[-1])
     yield _percent("load current at the start", mean[0], load)
@@ -180,9 +187,9 @@ def _current_levels(waves: Array, cycle: float) -> Iterator[Measure]:
 
 def _disturbance(lane: str, waves: Array, cycle: float) -> Iterator[Measure]:
     """For how long one cycle of the phases differs from the one before."""
-    now, before = _delayed(waves, cycle)
-    change = np.sqrt(_moving_mean(((now - before) ** 2).mean(axis=0), cycle / 2).clip(0))
-    size, most = float(np.sqrt(_moving_mean((waves**2).mean(axis=0), cycle).max())), float(change.max())
+    now, before = delayed(waves, cycle)
+    change = np.sqrt(moving_mean(((now - before) ** 2).mean(axis=0), cycle / 2).clip(0))
+    size, most = float(np.sqrt(moving_mean((waves**2).mean(axis=0), cycle).max())), float(change.max())
     disturbed = np.flatnonzero(change >= 0.25 * most)
     yield _percent(f"largest cycle-to-cycle change in the {lane}", most, size, 1.0)
     yield _percent(f"usual cycle-to-cycle change in the {lane}", float(np.median(change)), size, 0.5)
@@ -191,24 +198,38 @@ def _disturbance(lane: str, waves: Array, cycle: float) -> Iterator[Measure]:
     yield Measure(f"span of the disturbance in the {lane}", float(np.ptp(disturbed) / cycle), "cycles", 0.5)
 
 
-def _strikes(lane: str, waves: Array, cycle: float) -> Iterator[Measure]:
-    """Bursts of high frequency: an arc gives one each time it strikes."""
-    step = max(1, round(cycle / 64))
-    smooth = _moving_mean(waves, step)
-    # This second difference is zero for a sine at the system frequency, whatever its size.
-    sharp = (
-        smooth[:, 2 * step :] - 2 * np.cos(2 * np.pi * step / cycle) * smooth[:, step:-step] + smooth[:, : -2 * step]
-    )
-    envelope = np.sqrt(_moving_mean((sharp**2).sum(axis=0), cycle / 8).clip(0))
-    background, strongest = float(np.median(envelope)), float(envelope.max())
-    starts, ends = _runs(envelope > max(3 * background, 0.08 * strongest))
+def _strikes(lane: str, bursts: Bursts, waves: Array, cycle: float) -> Iterator[Measure]:
+    envelope, noise, starts, ends = bursts
     count = starts.size - int((starts[1:] - ends[:-1] < cycle / 4).sum())
     span = (ends[-1] - starts[0]) / cycle if count else 0.0
-    at = int(envelope.argmax())
-    elsewhere = np.concatenate([envelope[: max(0, at - round(cycle))], envelope[at + round(cycle) :], [0.0]])
+    at, strongest = int(envelope.argmax()), envelope.max()
+    second = np.concatenate([envelope[: max(0, at - round(cycle))], envelope[at + round(cycle) :], [0.0]]).max()
     yield Measure(f"number of strikes in the {lane}", float(count), "", 1.0)
     yield Measure(f"span of the strikes in the {lane}", float(span), "cycles", 0.5)
     yield _percent(f"strongest strike in the {lane} against the peak", strongest, np.abs(waves).max(), 0.1)
-    yield _percent(f"noise in the {lane} against the strongest strike", background, strongest, 0.1)
-    yield _percent(f"second strike in the {lane} against the strongest", elsewhere.max(), strongest, 1.0)
-    yield _percent(f"second strike in the {lane} against the noise", elsewhere.max(), background, 10.0)
+    yield _percent(f"noise in the {lane} against the strongest strike", noise, strongest, 0.1)
+    yield _percent(f"second strike in the {lane} against the strongest", second, strongest, 1.0)
+    yield _percent(f"second strike in the {lane} against the noise", second, noise, 10.0)
+
+
+def _course(departure: Array, bursts: list[Bursts], cycle: float) -> Iterator[Measure]:
+    """The course of the event, from how far the voltages are from their first cycle and when arcs strike.
+
+    A fault that clears itself leaves the line at normal, or U0 ringing down towards it. One that does not holds the
+    voltages away, keeps striking, or has the line switched off.
+    """
+    most, span = float(departure.max()), round(cycle)
+    strikes = [(one.starts[0], one.ends[-1]) for one in bursts if one.starts.size]
+    began = int(np.argmax(departure >= 0.5 * most))
+    first, last = min((start for start, _ in strikes), default=began), max((end for _, end in strikes), default=began)
+    left = float(departure[-span:].mean())
+    held = left > ABNORMAL and left > HELD * most
+    duration = (departure.size + span - min(first, began) if held else last - first) / cycle
+    after = departure[min(min(first, began) + 2 * span, departure.size - 1) :]
+    starts, ends = runs(after < max(ABNORMAL / 2, 0.15 * most))
+    yield Measure("duration of the fault", float(duration), "cycles", 1.0)
+    yield Measure("longest return to normal", float((ends - starts).max(initial=0) / cycle), "cycles", 1.0)
+    yield Measure("time at normal after the onset", float((ends - starts).sum() / cycle), "cycles", 1.0)
+    yield _percent("least departure from normal after the onset", after.min(), 1.0, 2.0)
+    yield _percent("usual departure from normal against the largest", float(np.median(after)), most)
+    yield _percent("departure from normal that is held to the end", left * held, 1.0, 10.0)

@@ -33,12 +33,21 @@ def sigmoid(logits: Array) -> Array:
 
 
 def squared_distances(rows: Array, others: Array) -> Array:
-    return np.maximum((rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * rows @ others.T, 0.0)
+    """Exactly 0 between equal rows: a sharp kernel would magnify the rounding."""
+    lengths = (rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1)
+    squares = lengths - 2 * rows @ others.T
+    return np.where(squares > 1e-12 * lengths, squares, 0.0)
 
 
-def class_weights(labels: Array) -> Array:
-    """A weight for each row, of mean 1, that lifts rare classes half way (in logs) to an equal say."""
-    weights = np.bincount(labels)[labels] ** -0.5
+def event_weights(groups: Array) -> Array:
+    """Records of one event are much alike, so n of them count as √n."""
+    return np.bincount(groups)[groups] ** -0.5
+
+
+def record_weights(labels: Array, groups: Array) -> Array:
+    """Event weights of mean 1 that give every class an equal say."""
+    weights = event_weights(groups)
+    weights /= np.bincount(labels, weights)[labels]
     return weights / weights.mean()
 
 
@@ -71,7 +80,7 @@ def fit_scaler(features: Array, labels: Array, select: int | None = None) -> Sca
     kept = np.arange(features.shape[1])
     if select is not None:
         # On standardised features F rises with the between-class sum of squares, so that ranks them alike.
-        scores = centred / deviation
-        between = sum(scores[labels == k].sum(axis=0) ** 2 / (labels == k).sum() for k in np.unique(labels))
-        kept = np.sort(np.argsort(-np.asarray(between), kind="stable")[:select])
+        members = labels == np.unique(labels)[:, None]
+        between = ((members @ (centred / deviation)) ** 2 / members.sum(axis=1, keepdims=True)).sum(axis=0)
+        kept = np.sort(np.argsort(-between, kind="stable")[:select])
     return Scaler(features.shape[1], kept, mean[kept], deviation[kept])

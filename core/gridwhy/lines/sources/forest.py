@@ -2,12 +2,12 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.lines.sources.common import Scaler, class_weights, finite, fit_scaler, indices, require
+from gridwhy.lines.sources.common import Scaler, finite, fit_scaler, indices, record_weights, require
 
 TREES = 150
 MOST_LEAVES = 128
@@ -49,14 +49,25 @@ class Forest:
                 return votes / votes.sum(axis=1, keepdims=True)
 
 
-def fit_forest(features: Array, labels: Array, classes: int, *, seed: int = 0) -> Forest:
+def _grow(count: int, scaled: Array, labels: Array, groups: Array, seed: int) -> Any:
+    import sklearn
     from sklearn.ensemble import ExtraTreesClassifier
 
-    scaler = fit_scaler(features, labels)
-    grower = ExtraTreesClassifier(TREES, max_features=0.3, max_leaf_nodes=MOST_LEAVES, random_state=seed % 2**32)
-    with warnings.catch_warnings():
+    grower = ExtraTreesClassifier(count, max_features=0.3, max_leaf_nodes=MOST_LEAVES, random_state=seed)
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")
-        trees = [tree.tree_ for tree in grower.fit(scaler(features), labels, class_weights(labels)).estimators_]
+        return grower.fit(scaled, labels, record_weights(labels, groups))
+
+
+def importances(scaled: Array, labels: Array, groups: Array, seed: int) -> Array:
+    """How much each feature does to part the classes."""
+    return _grow(TREES // 2, scaled, labels, groups, seed).feature_importances_
+
+
+def fit_forest(features: Array, labels: Array, groups: Array, classes: int, *, seed: int = 0) -> Forest:
+    scaler = fit_scaler(features, labels)
+    grower = _grow(TREES, scaler(features), labels, groups, seed)
+    trees = [tree.tree_ for tree in grower.estimators_]
     sizes = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])
     children = np.vstack([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])

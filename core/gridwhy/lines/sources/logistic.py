@@ -7,8 +7,11 @@ from typing import Literal
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.lines.sources.common import Scaler, class_weights, finite, fit_scaler, require, softmax
+from gridwhy.lines.sources.common import Scaler, finite, fit_scaler, record_weights, require, softmax
+from gridwhy.lines.sources.forest import importances
 
+FEW_FEATURES = 10
+EMPHASIS = 60.0  # the sum of the features' squared emphases
 UNSEEN_LOGIT = -12.0
 
 
@@ -31,17 +34,22 @@ class Logistic:
         return softmax(self.scaler(features) @ self.weights + self.bias)
 
 
-def fit_logistic(features: Array, labels: Array, classes: int, *, c: float = 1.0) -> Logistic:
+def fit_logistic(features: Array, labels: Array, groups: Array, classes: int, *, seed: int = 0) -> Logistic:
+    """Many features on few events fit accidents, so each is held back by how little use trees find for it."""
     from sklearn.linear_model import LogisticRegression
 
     scaler = fit_scaler(features, labels)
-    seen = np.unique(labels)
+    scaled, seen = scaler(features), np.unique(labels)
     weights, bias = np.zeros((scaler.kept.size, classes)), np.full(classes, UNSEEN_LOGIT)
     bias[seen] = 0.0
     if len(seen) > 1:
+        emphasis = np.ones(scaled.shape[1])
+        if emphasis.size > FEW_FEATURES:
+            emphasis = importances(scaled, labels, groups, seed) + 1e-12
+            emphasis *= EMPHASIS**0.5 / np.linalg.norm(emphasis)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The number of unique classes")
-            fitted = LogisticRegression(C=c, max_iter=1000).fit(scaler(features), labels, class_weights(labels))
+            fitted = LogisticRegression(max_iter=1000).fit(scaled * emphasis, labels, record_weights(labels, groups))
         scored = seen[-len(fitted.intercept_) :]  # of two classes, only the second has coefficients
-        weights[:, scored], bias[scored] = fitted.coef_.T, fitted.intercept_
+        weights[:, scored], bias[scored] = (fitted.coef_ * emphasis).T, fitted.intercept_
     return Logistic(scaler, weights, bias)

@@ -8,13 +8,13 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.lines.folds import at_most
-from gridwhy.lines.sources.common import class_weights, indices, require
+from gridwhy.lines.sources.common import indices, record_weights, require
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.drafting import draft
 
 ATTRIBUTES = 3
-REFERENCES = 4
+REFERENCES = 5
 REACH = 0.12  # how near in rank, 0 to 1, a record must be to vote on another
 MOST_VOTERS = 250
 
@@ -72,7 +72,7 @@ def _choose(measures: Array, labels: Array, groups: Array) -> list[int]:
     for _ in range(min(ATTRIBUTES, len(usable))):
         agreeing = np.einsum("mij,ij->mi", nearness, voice * alike) + 0.05
         votes = np.einsum("mij,ij->mi", nearness, voice) + 0.05 * len(set(labels))
-        loss = -np.log(agreeing / votes) @ class_weights(labels)
+        loss = -np.log(agreeing / votes) @ record_weights(labels, groups)
         loss[chosen] = np.inf
         chosen.append(int(loss.argmin()))
         voice = voice * nearness[chosen[-1]]

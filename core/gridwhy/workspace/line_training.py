@@ -1,0 +1,72 @@
+"""Training a line model as a job. Each run is kept as a version, and is used only once someone approves it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from gridwhy import limits
+from gridwhy.errors import GridwhyError
+from gridwhy.lines.examples import check_classes
+from gridwhy.lines.model import KIND, LineModel
+from gridwhy.lines.settings import Settings
+from gridwhy.lines.simulate import simulate
+from gridwhy.lines.training import train
+from gridwhy.progress import Progress, part
+from gridwhy.studies.line_evaluation import held_out
+from gridwhy.workspace.cache import cache_key
+from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox import Inbox
+from gridwhy.workspace.models import ModelVersion
+
+TASK = "train lines"
+ROLE = "lines"
+FEWEST_SIMULATED = 20
+
+
+def submit(workspace: Workspace, settings: Settings, simulated: int | None) -> str:
+    """The key of the job that trains on so many simulated records or, with None, on the inbox's labelled ones."""
+    if simulated is None:
+        inbox = Inbox(workspace)
+        check_classes(label for label in inbox.tally("label") if label)
+        return workspace.jobs.submit(TASK, settings=asdict(settings), labels=inbox.labels_key())
+    limits.TRAINING_RECORDS.check(simulated, "The simulation")
+    if simulated < FEWEST_SIMULATED:
+        raise GridwhyError(
+            f"{simulated} records are too few to learn four classes. Ask for {FEWEST_SIMULATED} or more."
+        )
+    return workspace.jobs.submit(TASK, settings=asdict(settings), simulated=simulated)
+
+
+def run(
+    workspace: Workspace, progress: Progress, settings: dict[str, Any], simulated: int = 0, labels: str = ""
+) -> dict[str, int]:
+    chosen = Settings(**settings)
+    if simulated:
+        progress(0, "Simulating records")
+        name = "Simulated feeder"
+        model = train(*simulate(simulated, chosen.seed), None, chosen, part(progress, 0.05, 1))
+    else:
+        inbox = Inbox(workspace)
+        read = inbox.labelled(part(progress, 0, 0.1))
+        if inbox.labels_key() != labels:
+            raise GridwhyError("The labels have changed since this run was asked for. Press Train again.")
+        name = "Inbox labels"
+        model = train(read.recordings, read.labels, read.groups, chosen, part(progress, 0.1, 1))
+    name += ", paper's method" * (chosen.method == "paper")
+    return {"model": workspace.models.adopt(KIND, name, model, f"Trained on {len(model.memory.names):,} records").id}
+
+
+def summary(workspace: Workspace, version: ModelVersion) -> dict[str, Any]:
+    """A version's out-of-fold figures, for comparing runs without opening each model."""
+    key = cache_key("line summary", version.hash)
+    if found := workspace.cache.get(key):
+        return found
+    model: LineModel = workspace.models.load(version)
+    tested = held_out(model)
+    found = asdict(tested.scores) | {
+        "method": model.method,
+        "records": len(tested.names),
+        "accepted_share": tested.accepted_share,
+        "accepted_accuracy": tested.accepted_accuracy,
+    }
+    workspace.cache.put(key, found)
+    return found

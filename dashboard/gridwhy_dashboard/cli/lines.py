@@ -1,0 +1,197 @@
+"""`gridwhy lines`: look at line records, bring them into the inbox, and diagnose them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gridwhy.errors import GridwhyError
+from gridwhy_dashboard.cli import common, lines_train
+from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, say
+from gridwhy_dashboard.cli.lines_map import map_channels
+from gridwhy_dashboard.cli.lines_options import Channels, Frequency, Rate, layout
+from gridwhy_dashboard.cli.lines_simulate import simulate
+
+if TYPE_CHECKING:
+    from gridwhy.lines.recording import Recording
+    from gridwhy.workspace.batch import Result
+
+app = typer.Typer(help="Line faults: read, train on and diagnose relay records.", no_args_is_help=True)
+
+Records = Annotated[
+    list[Path], typer.Argument(metavar="RECORD_OR_FOLDER...", help="COMTRADE files, tables, folders or .zip archives.")
+]
+Model = Annotated[Path | None, typer.Option(help="A model file. Default: the one in use in the workspace.")]
+Workers = Annotated[int | None, typer.Option(min=1, max=256, help="Processes for a large batch. Default: one a core.")]
+Scheduler = Annotated[str | None, typer.Option(help="Send the work to this Dask scheduler, as in tcp://host:8786.")]
+
+
+@app.command()
+def info(
+    records: Records,
+    channels: Channels = None,
+    rate: Rate = None,
+    frequency: Frequency = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Show what records hold, and how their channels were understood."""
+    from gridwhy.lines.reading import find_records
+    from gridwhy.workspace.devices import Devices
+
+    given, mappings = layout(channels, rate, frequency), Devices(common.open_workspace(workspace).database).mappings()
+    results = []
+    for found in find_records(records)[0]:
+        try:
+            recording = found.load().read(given).mapped(mappings)
+        except GridwhyError as error:
+            results.append({"file": found.path, "error": str(error)})
+            continue
+        results.append({"file": found.path} | _described(recording))
+        for remark in filter(None, (*recording.doubts, *recording.notes, recording.question)):
+            say(f"{recording.name}: {remark}")
+    if len(results) == 1 and results[0].get("analog") and not as_json:
+        common.print_table(("No.", "Channel", "Unit", "Role", "First", "Peak"), _channel_rows(results[0]["analog"]))
+        typer.echo()
+    common.finish_batch(
+        results,
+        as_json,
+        ("File", "Station", "Samples", "Seconds", "Rate (Hz)", "Analog", "Status", "Recognised"),
+        lambda r: (
+            *(r["file"], r["station"] + " (simulated)" * r["simulated"], r["samples"]),
+            *(f"{r['duration_s']:.6g}", f"{r['rate_hz']:.6g}", len(r["analog"]), r["status_channels"]),
+            " ".join(channel["role"] for channel in r["analog"] if channel["role"]),
+        ),
+    )
+
+
+@app.command("import")
+def import_records(
+    records: Records,
+    model: Model = None,
+    channels: Channels = None,
+    rate: Rate = None,
+    frequency: Frequency = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Bring records, and any labels file among them, into the dashboard's inbox."""
+    from dataclasses import asdict
+
+    from gridwhy.workspace.inbox import Inbox
+    from gridwhy.workspace.intake import Intake
+
+    given, opened = layout(channels, rate, frequency), common.open_workspace(workspace)
+    version = common.chosen_model(opened, "lines", model)
+    with common.progress_bar() as progress:
+        intake = Intake(opened, version, given, progress, workers or -1, scheduler)
+        intake.files(records)
+    summary = intake.summary
+    problems = summary.problems + summary.label_problems
+    for problem in problems:
+        say(problem.reason)
+    for _, name, question, _ in Inbox(opened).device_list():
+        if question:
+            say(f"{name}: {question} Confirm its channels once, with `gridwhy lines map RECORD`.")
+    if as_json:
+        common.print_json(asdict(summary))
+    else:
+        typer.echo(f"{summary.sentence}. {summary.detail}".strip())
+    raise typer.Exit(1 if problems else 0)
+
+
+@app.command()
+def diagnose(
+    records: Records,
+    model: Model = None,
+    channels: Channels = None,
+    rate: Rate = None,
+    frequency: Frequency = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Name each record's fault, say whether it needs review, and record the decision."""
+    from gridwhy.workspace.intake import Intake
+
+    given, opened = layout(channels, rate, frequency), common.open_workspace(workspace)
+    version = common.chosen_model(opened, "lines", model)
+    with common.progress_bar() as progress:
+        results = Intake(opened, version, given, progress, workers or -1, scheduler, verdicts_only=True).files(records)
+    common.finish_batch(
+        [_verdict(result) for result in results],
+        as_json,
+        ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "Reasons"),
+        lambda r: (
+            *(r["file"] + " (simulated)" * r["simulated"], r["label"], f"{r['probability']:.1%}"),
+            *(f"{r['conflict']:.2f}", r["status"], r["decision_id"], " ".join(r["reasons"])),
+        ),
+    )
+
+
+app.command()(lines_train.train)
+app.command()(lines_train.evaluate)
+app.command()(simulate)
+app.command("map")(map_channels)
+
+
+def _described(recording: "Recording") -> dict[str, Any]:
+    import numpy as np
+
+    roles = {row: role for role, row in recording.roles.items()}
+    return {
+        "station": recording.station,
+        "device": recording.device,
+        "started": recording.started or None,
+        "samples": recording.samples,
+        "duration_s": recording.duration,
+        "rate_hz": recording.rate,
+        "frequency_hz": recording.frequency or None,
+        "trigger_s": recording.trigger,
+        "simulated": recording.simulated,
+        "status_channels": len(recording.status_names),
+        "analog": [
+            {
+                "name": channel.name,
+                "unit": channel.unit,
+                "first": float(wave[0]),
+                "peak": float(np.fmax.reduce(np.abs(wave))),
+                "side": channel.side,
+                "ratio": channel.ratio,
+                "role": roles.get(row),
+            }
+            for row, (channel, wave) in enumerate(zip(recording.channels, recording.analog, strict=True))
+        ],
+        "warnings": [*recording.doubts, *recording.notes],
+        "question": recording.question or None,
+    }
+
+
+def _channel_rows(analog: list[dict[str, Any]]) -> list[tuple[object, ...]]:
+    return [
+        (number, c["name"], c["unit"], c["role"] or "", f"{c['first']:.6g}", f"{c['peak']:.6g}")
+        for number, c in enumerate(analog, 1)
+    ]
+
+
+def _verdict(result: "Result") -> dict[str, Any]:
+    outcome = result.outcome
+    if outcome is None:
+        return {"file": result.path, "error": result.error}
+    return {
+        "file": result.path,
+        "label": outcome.verdict,
+        "status": outcome.status,
+        "reasons": outcome.reasons,
+        "sentence": outcome.sentence,
+        "probability": max(result.probabilities.values()),
+        "probabilities": result.probabilities,
+        "beliefs": result.beliefs,
+        "conflict": result.conflict,
+        "simulated": result.simulated,
+        "warnings": result.notes,
+        "decision_id": result.decision_id,
+    }

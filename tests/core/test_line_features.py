@@ -1,0 +1,104 @@
+"""The features, on waves whose answers are known."""
+
+import numpy as np
+import pytest
+import pywt
+from scipy.stats import kurtosis
+
+from gridwhy.lines.features import paper, spectral
+from gridwhy.lines.features.physical import measures
+from gridwhy.lines.features.views import features, widths
+from gridwhy.lines.features.window import LANES, Framing, cut
+from gridwhy.lines.recording import Recording
+from gridwhy.lines.signals import signals
+
+FRAMING = Framing(tuple(LANES), cycle=80.0, cycles=16.0, lead=3.0)
+NOISE = np.random.default_rng(0).normal(size=2048)
+
+
+def feeder(faulted, *, rate=4000, frequency=50, cycles=16, onset=3.0, phase=0):
+    """Three phases, one of them earthed during each (start, end) of `faulted`, in cycles after the onset."""
+    time = np.arange(round(cycles * rate / frequency)) * frequency / rate
+    healthy = np.cos(2 * np.pi * (time - np.arange(3)[:, None] / 3))
+    earthed = sum(((time >= onset + start) & (time < onset + end) for start, end in faulted), np.zeros(time.size))
+    shift = -0.8 * earthed * healthy[0]
+    strikes = 400 * np.abs(np.diff(earthed, prepend=0))
+    voltages, currents = 8000 * (healthy + shift), 100 * healthy + np.array([[1], [0], [0]]) * (strikes + 20 * shift)
+    waves = np.vstack([np.roll(currents, phase, axis=0), np.roll(voltages, phase, axis=0)])
+    roles = dict(zip(("Ia", "Ib", "Ic", "Va", "Vb", "Vc"), waves, strict=True))
+    return Recording.of("feeder", roles, rate=rate, frequency=frequency)
+
+
+def measured(recording):
+    return {name: measure.value for name, measure in measures(cut(signals(recording), FRAMING)).items()}
+
+
+def test_time_statistics_use_the_papers_divisors():
+    assert paper.time_statistics(np.array([1.0, 2, 3, 6]))[:5] == pytest.approx([6, 1, 5, 14 / 3, 12.5**0.5])
+    assert paper.time_statistics(NOISE)[5] == pytest.approx(kurtosis(NOISE, fisher=False))
+
+
+def test_a_sine_reads_as_its_peak():
+    amplitudes = paper.fft_amplitudes(2 + 7 * np.sin(2 * np.pi * 4 * np.arange(2048) / 2048))
+    assert amplitudes[[0, 4]] == pytest.approx([2, 7])
+    assert np.delete(amplitudes, [0, 4]).max() < 1e-9
+
+
+def test_packets_are_pywavelets_nodes_in_order_of_frequency():
+    nodes = pywt.WaveletPacket(NOISE, "db4", "periodization", 5).get_level(5, "freq")
+    expected = np.array([(node.data**2).reshape(8, -1).sum(axis=1) for node in nodes])
+    assert paper.packet_energies(NOISE) == pytest.approx(np.log10(expected), abs=1e-6)
+    assert paper.packet_energies(NOISE[:200]).shape == (32, 8)
+
+
+def test_co_occurrence_counts_each_pair_of_neighbours_once():
+    counts = paper.co_occurrence(np.array([-4.0, 0.0, 4.0, 4.0]))
+    assert np.argwhere(counts).tolist() == [[0, 100], [100, 199], [199, 199]]
+    assert paper.co_occurrence(NOISE).sum() == NOISE.size - 1
+    contrast, _, _, energy, entropy, _ = paper.textures(counts)
+    assert (contrast, energy, entropy) == pytest.approx(((100**2 + 99**2) / 3, 1 / 3, np.log2(3)))
+
+
+@pytest.mark.parametrize("cycle", [81.92, 512.0])
+def test_bands_and_tiles_put_a_burst_at_its_frequency_and_time(cycle):
+    time = np.arange(round(16 * cycle)) / cycle
+    burst = np.exp(-(((time - 10.5) / 0.2) ** 2)) * np.sin(2 * np.pi * 20 * time)
+    bands, tiles = spectral.bands_and_tiles((np.sin(2 * np.pi * time) + burst)[None], cycle)
+    edges = spectral.band_edges(cycle)
+    high = spectral.LINEAR_BANDS + bands[spectral.LINEAR_BANDS : -1].argmax()
+
+    assert (10 ** bands[:-1]).sum() == pytest.approx(1, abs=1e-4)
+    assert bands[:-1].argmax() == 4
+    assert edges[high - 1] < 20 < edges[high + 2]
+    assert tiles[np.abs(spectral.tile_centres(cycle) - 20).argmin()].argmax() == 10
+
+
+def test_the_course_of_a_fault_tells_permanent_from_incipient():
+    brief, repeated, permanent = (measured(feeder(f)) for f in ([(0, 0.5)], [(0, 0.5), (6, 6.5)], [(0, 99)]))
+
+    durations = [found["duration of the fault"] for found in (brief, repeated, permanent)]
+    assert durations == pytest.approx([0.5, 6.5, 13], abs=0.7)
+    assert brief["time at normal after the onset"] > 9
+    assert permanent["time at normal after the onset"] == 0
+    assert permanent["U0 fundamental at the end"] == pytest.approx(0.8, abs=0.01)
+    assert permanent["lowest phase voltage"] == pytest.approx(20, abs=5)
+
+
+@pytest.mark.parametrize(
+    "other", [{"rate": 12_800}, {"rate": 4800, "frequency": 60}, {"cycles": 100, "onset": 40.0}, {"phase": 1}]
+)
+def test_the_same_event_measures_the_same_at_any_rate_length_frequency_and_phase(other):
+    usual, found = measured(feeder([(0, 99)])), measured(feeder([(0, 99)], **other))
+    for name in ("duration of the fault", "U0 fundamental at the end", "lowest phase voltage", "largest rise of U0"):
+        assert found[name] == pytest.approx(usual[name], rel=0.05)
+
+
+@pytest.mark.parametrize("method", ["best", "paper"])
+@pytest.mark.parametrize("level", [0.0, 5.0])
+@pytest.mark.parametrize("samples", [160, 1280])
+def test_a_flat_record_gives_finite_features(method, level, samples):
+    flat = Recording.of("flat", {role: np.full(samples, level) for role in FRAMING.roles}, rate=4000)
+    found = features(cut(signals(flat), FRAMING), FRAMING, method)
+
+    assert {name: view.size for name, view in found.views.items()} == widths(FRAMING, method, len(found.measures))
+    assert all(np.isfinite(view).all() for view in found.views.values())

@@ -1,0 +1,270 @@
+"""The fused line model: accuracy, review, explanations, storage and the estimator."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import gridwhy
+from gridwhy.errors import GridwhyError
+from gridwhy.files import bundles
+from gridwhy.lines.explanation import explain
+from gridwhy.lines.labels import read_labelled
+from gridwhy.lines.model import LineModel
+from gridwhy.lines.reading import Layout
+from gridwhy.lines.recording import Recording
+from gridwhy.lines.review import SIMULATED_MODEL, fit_acceptance
+from gridwhy.lines.settings import Settings
+from gridwhy.lines.simulate import NON_FAULTS, simulate
+from gridwhy.lines.sources.dbn import Dbn
+from gridwhy.lines.sources.svm import Svm
+from gridwhy.lines.training import train
+from gridwhy.studies.line_evaluation import evaluate
+from gridwhy.workspace import demo
+from gridwhy.workspace.folder import Workspace
+
+QUICK = Settings(layers=(16,), folds=3)
+
+
+@pytest.fixture(scope="module")
+def models(demo_folder):
+    workspace = Workspace(demo_folder)
+    roles = {"best": "lines", "paper": "lines-paper"}
+    return {method: workspace.models.load(demo.original(workspace, role)) for method, role in roles.items()}
+
+
+@pytest.fixture(scope="module")
+def best(models):
+    return models["best"]
+
+
+@pytest.fixture(scope="module")
+def fresh():
+    return simulate(1000, seed=1000)
+
+
+@pytest.fixture(scope="module")
+def sure(best, fresh):
+    """A record whose verdict is accepted."""
+    return next(record for record in fresh[0] if best.diagnose(record).status == "accepted")
+
+
+def remade(record, change=lambda role, wave: wave, rate=25_600, **more):
+    waves = {role: change(role, record.analog[row]) for role, row in record.roles.items()}
+    kept = {role: wave for role, wave in waves.items() if wave is not None}
+    return Recording.of(record.name, kept, rate=rate, simulated=True, **more)
+
+
+@pytest.mark.parametrize(("method", "least"), [("best", 0.95), ("paper", 0.75)])
+def test_accuracy_on_a_thousand_fresh_records(models, fresh, method, least):
+    found = [models[method].diagnose(record) for record in fresh[0]]
+    right = np.array([one.label == label for one, label in zip(found, fresh[1], strict=True)])
+    accepted = np.array([one.status == "accepted" for one in found])
+
+    assert right.mean() >= least
+    assert right[accepted].mean() >= 0.95
+    assert method == "paper" or np.mean([one.novelty > 1 for one in found]) <= 0.07
+
+
+def test_non_faults_are_unfamiliar(best):
+    assert np.mean([best.diagnose(record).novelty > 1 for record in simulate(100, 7, NON_FAULTS)[0]]) >= 0.8
+
+
+def test_the_papers_fusion_is_the_normalised_product_of_svm_and_dbn(models, sure):
+    model = models["paper"]
+    fusion = model.diagnose(sure).fusion
+    product = fusion.posteriors[0] * fusion.posteriors[1]
+
+    assert fusion.sources == ("SVM", "DBN", "Logistic")
+    assert fusion.probabilities == pytest.approx(product / product.sum())
+    assert fusion.conflict == pytest.approx(1 - product.sum())
+    assert model.search.accuracy.shape == (21, 21)
+    assert [layer.bias.size for layer in model.required(Dbn).layers] == [1000, 600, 200, 4]
+
+
+def test_a_simulated_model_never_accepts_a_recorded_record(best, sure):
+    assert best.diagnose(replace(sure, simulated=False)).reasons == (SIMULATED_MODEL,)
+
+
+@pytest.mark.parametrize(
+    ("change", "rate", "reason"),
+    [
+        (lambda role, wave: wave if role == "I0" else None, 25_600, "has no zero-sequence voltage"),
+        (lambda role, wave: wave.clip(*np.percentile(wave, [15, 85])), 25_600, "clipped"),
+        (lambda role, wave: wave[:1400], 25_600, "cycles long"),
+        (lambda role, wave: wave[::8], 3200, "64 samples a cycle"),
+        (lambda role, wave: wave * 1000, 25_600, "unlike those"),
+    ],
+)
+def test_a_doubtful_record_needs_review_and_can_still_be_explained(best, sure, change, rate, reason):
+    diagnosis = best.diagnose(remade(sure, change, rate))
+    explanation = explain(best, diagnosis)
+
+    assert diagnosis.status == "review"
+    assert reason in " ".join(diagnosis.reasons)
+    assert np.isfinite([*diagnosis.outcome.numbers.values(), *explanation.spectrum.bands]).all()
+
+
+def test_a_record_with_none_of_the_models_signals_is_refused(models, sure):
+    with pytest.raises(GridwhyError, match=r"none of the signals that the model reads \(3I0\)"):
+        models["paper"].diagnose(remade(sure, lambda role, wave: wave if role == "U0" else None))
+
+
+def test_polarity_and_system_frequency_make_no_difference(best, sure):
+    turned = remade(sure, lambda role, wave: -wave, rate=25_600 * 1.2, frequency=60)
+    assert best.diagnose(turned).fusion.probabilities == pytest.approx(
+        best.diagnose(sure).fusion.probabilities, abs=1e-3
+    )
+
+
+def test_the_threshold_is_the_lowest_that_kept_errors_rare():
+    top = np.linspace(0.801, 1, 200)
+    probabilities, labels = np.column_stack([top, 1 - top]), (np.arange(200) < 50).astype(int)
+    acceptance = fit_acceptance(probabilities, labels, np.arange(200), np.ones(200, bool))
+
+    assert acceptance.threshold == top[48]  # two errors and a half in 153
+    assert acceptance.proven == (True, False)
+    assert fit_acceptance(probabilities[-10:], labels[-10:], np.arange(10), np.ones(10, bool)).threshold is None
+    assert fit_acceptance(probabilities, labels, np.zeros(200, int), np.ones(200, bool)).threshold is None
+
+
+def test_switching_sources_off_is_judged_again(best, sure):
+    diagnosis = best.diagnose(sure)
+    silenced = diagnosis.with_reliabilities(dict.fromkeys(best.source_names, 0.0))
+
+    assert (silenced.status, silenced.edited, silenced.fusion.ignorance) == ("review", True, 1.0)
+    assert not diagnosis.with_reliabilities({}).edited
+
+
+@pytest.mark.parametrize("method", ["best", "paper"])
+def test_explanations_add_up_to_what_the_sources_said(models, fresh, method):
+    model = models[method]
+    for record in fresh[0][:8]:
+        diagnosis = model.diagnose(record)
+        found, views = explain(model, diagnosis), diagnosis.features.views
+        first, second = diagnosis.fusion.ranking[:2]
+        pair, network = model.required(Svm).between(first, second), model.required(Dbn)
+        odds = pair.probabilities(views["spectrum"][None])[0]
+        logits = network.logits(views["tiles"]) - network.logits(network.scaler.mean)
+
+        shapley = found.spectrum.base + found.spectrum.bands.sum() + found.spectrum.size
+        assert shapley == pytest.approx(np.log(odds[0] / odds[1]), abs=1e-5)
+        gradients = found.waveform.slots.sum() + found.waveform.untimed
+        assert gradients == pytest.approx(logits[first] - logits[second], abs=0.02)
+        assert found.rival in [similar.label for similar in found.similar]
+
+
+def test_each_change_of_trust_gives_the_verdict_that_it_promises(best, fresh):
+    diagnoses = [best.diagnose(record) for record in fresh[0][:100]]
+    changes = [(one, change) for one in diagnoses for change in explain(best, one).changes if change.reliabilities]
+
+    assert changes
+    for diagnosis, change in changes:
+        assert diagnosis.with_reliabilities(change.reliabilities).label == change.label != diagnosis.label
+
+
+def test_the_rule_base_says_why_in_words(best, sure):
+    rule = explain(best, best.diagnose(sure)).rule
+    assert all(attribute.name in rule.sentence for attribute in rule.base.attributes)
+
+
+def test_a_saved_model_decides_identically_without_scikit_learn(best, sure, tmp_path):
+    best.save(tmp_path / "model")
+    bundles.save(tmp_path / "record", "record", sure)
+    script = """if True:
+        import sys, gridwhy
+        from gridwhy.files.bundles import load
+        from gridwhy.lines.explanation import explain
+        from gridwhy.lines.recording import Recording
+        model = gridwhy.LineModel.load("model")
+        diagnosis = model.diagnose(load("record", "record", Recording))
+        explain(model, diagnosis)
+        print(diagnosis.fusion.probability, "sklearn" in sys.modules)"""
+    printed = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert printed.stdout.split() == [str(best.diagnose(sure).fusion.probability), "False"]
+
+
+@pytest.mark.parametrize("part", ["classes", "measures", "sources", "held_out"])
+def test_a_model_whose_parts_do_not_fit_is_refused(best, part):
+    with pytest.raises(GridwhyError, match="damaged"):
+        replace(best, **{part: getattr(best, part)[1:]})
+
+
+def test_the_same_seed_gives_the_same_model():
+    packed = [bundles.pack("lines", train(*simulate(24), None, replace(QUICK, seed=seed))) for seed in (1, 1, 2)]
+    assert packed[0] == packed[1] != packed[2]
+    assert bundles.pack("lines", bundles.unpack(packed[0], "lines", LineModel)) == packed[0]
+
+
+def test_a_rare_class_is_learned_warned_of_and_never_accepted():
+    records, labels = simulate(80, kinds=("low resistance", "arcing"))
+    rare = simulate(1, kinds=("ferroresonance",))[0]
+    model = train([*records, *rare], [*labels, "=odd <b>one</b>"], None, QUICK)
+
+    assert model.acceptance.proven == (False, True, True)
+    assert "=odd <b>one</b>: 1" in model.warnings[0]
+    assert model.diagnose(rare[0]).status == "review"
+
+
+def test_near_duplicates_are_warned_of_and_held_out_together():
+    records, labels = simulate(24)
+    noise = np.random.default_rng(0).normal(size=2048)
+    copy = replace(remade(records[5], lambda role, wave: wave + 0.03 * wave.std() * noise), name="copy")
+    model = train([*records, copy], [*labels, labels[5]], None, QUICK)
+
+    assert f"{records[5].name} and copy" in model.warnings[0]
+    assert model.memory.groups[5] == model.memory.groups[-1]
+    assert len(set(model.memory.groups)) == 24
+
+
+@pytest.mark.parametrize(
+    ("labels", "groups", "message"),
+    [("aaaa", None, "Every record is labelled 'a'"), ("abab", "gggg", "cannot be split"), ("ab", None, "one label")],
+)
+def test_labels_that_cannot_be_learned_from_are_refused(labels, groups, message):
+    with pytest.raises(GridwhyError, match=message):
+        train(simulate(4)[0], list(labels), groups and list(groups), QUICK)
+
+
+@pytest.mark.parametrize("groups", ["abcd", "abab"])
+def test_four_records_train_a_model_that_accepts_nothing(groups):
+    records = simulate(4)[0]
+    model = train(records, list("xyxy"), list(groups), QUICK)
+    assert model.diagnose(records[0]).status == "review"
+    assert explain(model, model.diagnose(records[0])).similar[0].name == records[0].name
+
+
+def test_evaluation_of_labels_drawn_by_lot_finds_nothing():
+    """Each record is there twice, so a split that leaked a group would score well."""
+    records = simulate(30)[0]
+    labels, groups = np.random.default_rng(0).permutation(["a", "b"] * 15).tolist(), list(map(str, range(30)))
+    found = evaluate(records * 2, labels * 2, groups * 2, QUICK, folds=3, repeats=1, workers=1)
+
+    assert found.scores.accuracy < 0.75
+    assert found.accepted_accuracy is None
+
+
+def test_the_estimator_works_in_a_pipeline_under_cross_validation():
+    records, labels = simulate(48, kinds=("low resistance", "high resistance"))
+    X, y = np.array([record.analog for record in records]), np.where(np.array(labels) == "low resistance", 10, 2)
+    estimator = gridwhy.LineFaultClassifier(channels=("I0", "U0"), rate=25_600, layers=(16,))
+
+    assert cross_val_score(make_pipeline(FunctionTransformer(np.negative), clone(estimator)), X, y, cv=2).mean() > 0.85
+    with pytest.raises(GridwhyError, match="2 channels"):
+        estimator.fit(X[:, 0], y)
+
+
+def test_field_records_by_group(shared):
+    read = read_labelled(shared / "line-faults" / "labels.csv", Layout.parse("Ia,Ib,Ic,In,Va,Vb,Vc", 4096, 50))
+    found = evaluate(read.recordings, read.labels, read.groups, repeats=1, workers=1)
+
+    assert found.scores.accuracy >= 0.9
+    assert found.scores.macro_f1 >= 0.85
+    assert found.accepted_share >= 0.7
+    assert found.accepted_accuracy >= 0.97
