@@ -142,3 +142,10 @@ def test_noise_is_discounted_and_a_repeated_source_is_not_counted_twice():
     fused = masses.pignistic(masses.dempster(masses.discount(sources, reliabilities)).masses)
     assert reliabilities[2] < 0.1 < 0.95 < reliabilities.max()
     assert log_loss(fused, labels) < log_loss(posteriors, labels) + 0.005
+
+
+def test_restraint_holds_reliabilities_together_when_the_cases_weigh_little():
+    posteriors, labels = calibrated(200)
+    sources = np.stack([posteriors, posteriors[::-1]])
+    assert np.ptp(fit_reliabilities(sources, labels, restraint=0.5)) > 0.7
+    assert np.ptp(fit_reliabilities(sources, labels, np.full(200, 0.001), restraint=0.5)) < 0.1

@@ -17,9 +17,9 @@ def temper(posteriors: Array, temperature: Array | float) -> Array:
     return powers / powers.sum(axis=-1, keepdims=True)
 
 
-def log_loss(probabilities: Array, labels: Array) -> float:
+def log_loss(probabilities: Array, labels: Array, weights: Array | None = None) -> float:
     """The mean of −ln p(true class), for probabilities (cases, classes) and class indices (cases)."""
-    return float(-np.log(np.maximum(probabilities[np.arange(len(labels)), labels], SMALLEST)).mean())
+    return float(np.average(-np.log(probabilities[np.arange(len(labels)), labels].clip(SMALLEST)), weights=weights))
 
 
 def fit_temperature(posteriors: Array, labels: Array) -> float:
@@ -31,19 +31,21 @@ def fit_temperature(posteriors: Array, labels: Array) -> float:
     return float(TEMPERATURES[np.argmin(losses)])
 
 
-def fit_reliabilities(posteriors: Array, labels: Array) -> Array:
+def fit_reliabilities(posteriors: Array, labels: Array, weights: Array | None = None, restraint: float = 0.0) -> Array:
     """The reliabilities (sources) that together give tempered posteriors (sources, cases, classes) the least
     pignistic log-loss when fused.
 
     Fitting them together discounts a source that only repeats another. None exceeds (n + 1)/(n + 2), which is as much
-    as n right answers can show.
+    as n right answers can show. `restraint` draws each towards 1 − 1/e, so that a few cases, each counted by its
+    weight, cannot hang the verdict on one source.
     """
     from scipy.optimize import minimize
 
-    count = len(posteriors)
+    count, cases = len(posteriors), len(labels) if weights is None else weights.sum()
 
     def loss(doubt: Array) -> float:
-        return log_loss(pignistic(dempster(discount(posteriors, -np.expm1(-doubt))).masses), labels)
+        fused = pignistic(dempster(discount(posteriors, -np.expm1(-doubt))).masses)
+        return log_loss(fused, labels, weights) + restraint * ((doubt - 1) ** 2).sum() / cases
 
     # The search runs on −ln(1 − r), in which the loss is as smooth near r = 1 as near 0.
     most = np.log(len(labels) + 2)

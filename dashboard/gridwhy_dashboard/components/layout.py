@@ -74,7 +74,7 @@ def status_badge(status: str) -> html.Span:
     return badge("✓ Accepted", "good") if status == "accepted" else badge("! Needs review", "warning")
 
 
-def facts(values: Mapping[str, Any], *, large: bool = False) -> html.Dl:
+def facts(values: Mapping[Any, Any], *, large: bool = False) -> html.Dl:
     """Named numbers in a row; `large` for the headline ones."""
     items = [html.Div([html.Dt(name), html.Dd(value)]) for name, value in values.items()]
     return html.Dl(items, className="facts large" if large else "facts")

@@ -84,3 +84,8 @@ def thinned(times: Array, values: Array, most: int = 1200) -> tuple[Array, Array
     extremes = np.stack([blocks.argmin(axis=1), blocks.argmax(axis=1)], axis=1) + size * np.arange(len(blocks))[:, None]
     kept = np.unique(np.append(extremes.clip(max=len(values) - 1), [0, len(values) - 1]))
     return times[kept], values[kept]
+
+
+def colour_bar(title: str) -> dict[str, Any]:
+    heading = {"text": title, "side": "right", "font": {"color": theme.MUTED}}
+    return {"title": heading, "thickness": 10, "outlinewidth": 0, "tickfont": {"color": theme.MUTED}}

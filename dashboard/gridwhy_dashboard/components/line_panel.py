@@ -1,0 +1,177 @@
+"""A line verdict that can be questioned: the fusion with its what-if, and what each source saw."""
+
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from gridwhy.evidence.fusion import Fusion
+from gridwhy.lines.diagnosis import Diagnosis, quantity
+from gridwhy.lines.features import paper
+from gridwhy.rules.model import RuleModel
+from gridwhy_dashboard.components.chart import chart, charts
+from gridwhy_dashboard.components.controls import checkbox, link, segments, slider
+from gridwhy_dashboard.components.layout import badge, card, columns, facts, note, row, status_badge, term, verdict
+from gridwhy_dashboard.components.table import table
+from gridwhy_dashboard.components.view import View, region
+from gridwhy_dashboard.figures.fusion import fusion_charts, interval_chart, percent, rules_chart, shares_chart
+from gridwhy_dashboard.figures.line_evidence import similar_chart, spectrum_chart, waveform_chart
+from gridwhy_dashboard.figures.line_features import co_occurrence_chart, packets_chart
+from gridwhy_dashboard.figures.rule_trace import beliefs_chart
+from gridwhy_dashboard.glossary import TERMS
+from gridwhy_dashboard.stories import lines as story
+from gridwhy_dashboard.stories.lines import TRUST
+
+RESET = {f"{TRUST}*": None, "step": None}
+"""The URL change that drops the what-if. Make it whenever another record is chosen."""
+
+_SIGNS = 6
+
+
+@region
+def panel(view: View, decision_id: str) -> Any:
+    case = view.workspace.decisions.case(decision_id)
+    return [
+        _opening(view, decision_id),
+        card(chart(story.signals_chart(case))),
+        card(
+            _mosaic(view, decision_id),
+            _what_if(view, decision_id),
+            title="How the sources were fused",
+        ),
+        _weighing(view, decision_id),
+        _seen(view, decision_id),
+        _pictures(view, decision_id),
+    ]
+
+
+def _diagnosis(view: View, decision_id: str) -> Diagnosis:
+    return story.what_if(view.workspace.decisions.case(decision_id).decision, view)
+
+
+@region
+def _opening(view: View, decision_id: str) -> Any:
+    case, diagnosis = view.workspace.decisions.case(decision_id), _diagnosis(view, decision_id)
+    outlook = html.P(story.explained(case.model, diagnosis).outlook)
+    numbers = {
+        term(name.lower(), name) if name.lower() in TERMS else name: value
+        for name, value in story.key_numbers(diagnosis).items()
+    }
+    return verdict(diagnosis.outcome, outlook, facts(numbers), edited=diagnosis.edited)
+
+
+@region
+def _mosaic(view: View, decision_id: str) -> Any:
+    fusion = _diagnosis(view, decision_id).fusion
+    steps = {step.source: step for step in fusion.steps}
+    # A what-if may have removed the step that the address names.
+    chosen = steps.get(view.text("step")) or max(steps.values(), key=lambda step: step.conflict, default=None)
+    labels = {
+        name: f"{' + '.join(step.earlier[:1]) if number == 1 else ''} + {name}"
+        for number, (name, step) in enumerate(steps.items(), 1)
+    }
+    stepper = None
+    if chosen and len(steps) > 1:
+        stepper = row(note("Sources join one at a time:"), segments("step", labels, chosen.source, label="Step"))
+    return [html.P(story.fusion_sentence(fusion)), stepper, charts(*fusion_charts(fusion, chosen))]
+
+
+@region
+def _what_if(view: View, decision_id: str) -> Any:
+    """Reads the address without judging it, so that the way back is there whatever it holds."""
+    case, typed = view.workspace.decisions.case(decision_id), view.prefixed(TRUST)
+    fusion, controls = case.decision.fusion, []
+    for number, (name, learned) in enumerate(zip(fusion.sources, fusion.reliabilities, strict=True)):
+        silent, on = bool(np.isnan(fusion.posteriors[number]).any()), typed.get(f"on{number}") != "0"
+        value: Any = typed.get(str(number), f"{learned:.3g}")
+        trust = slider(f"{TRUST}{number}", f"{name} reliability", value, 0, 1, 0.01, disabled=silent or not on)
+        use = checkbox(f"{TRUST}on{number}", f"{name} has no signal" if silent else f"Use {name}", on, disabled=silent)
+        controls.append(html.Div([use, trust]))
+    buttons = [link("Back to the model's reliabilities", None, RESET, look="small")] if typed else []
+    for change in [one for one in story.explained(case.model, case.decision).changes if one.reliabilities][:1]:
+        wanted = {f"{TRUST}{fusion.sources.index(name)}": level for name, level in change.reliabilities.items()}
+        buttons.append(link("Apply the smallest change of trust that flips it", None, RESET | wanted, look="small"))
+    lead = html.Strong(["What if a ", term("source"), " had another ", term("reliability"), "?"])
+    return [
+        row(lead, *buttons, _result(view, decision_id)),
+        html.Div(controls, className="trust"),
+    ]
+
+
+@region
+def _result(view: View, decision_id: str) -> Any:
+    diagnosis = _diagnosis(view, decision_id)
+    if not diagnosis.edited:
+        return None
+    fusion = diagnosis.fusion
+    said = f"{fusion.label}, {percent(fusion.probability)}" if fusion.combinable and fusion.heard else "no verdict"
+    return row(badge("What-if: edited", "info"), html.Strong(said, role="status"), status_badge(diagnosis.status))
+
+
+@region
+def _weighing(view: View, decision_id: str) -> Any:
+    diagnosis = _diagnosis(view, decision_id)
+    fusion = diagnosis.fusion
+    return card(
+        charts(shares_chart(fusion), interval_chart(fusion, diagnosis.acceptance.threshold)),
+        columns(chart(rules_chart(fusion)), _sources_table(fusion)),
+        title="How sure it is, and on whose word",
+        tools=badge("What-if: edited", "info") if diagnosis.edited else None,
+    )
+
+
+def _sources_table(fusion: Fusion) -> Any:
+    rows = []
+    for number, (name, posterior) in enumerate(zip(fusion.sources, fusion.posteriors, strict=True)):
+        silent = np.isnan(posterior).any()
+        says = "nothing: it lacks its signal" if silent else fusion.classes[posterior.argmax()]
+        figures = (f"{fusion.reliabilities[number]:.3g}", f"{fusion.shares[number]:+.2f}")
+        rows.append(
+            [term(name) if name in TERMS else name, says, "–" if silent else percent(posterior.max()), *figures]
+        )
+    headings = ["Source", "Says", "Probability", "Reliability", "Share (log odds)"]
+    return table(headings, rows, label="What each source says", numeric=(2, 3, 4))
+
+
+def _seen(view: View, decision_id: str) -> Any:
+    case = view.workspace.decisions.case(decision_id)
+    diagnosis, explanation = case.decision, story.explained(case.model, case.decision)
+    origin, rule = case.input.trigger or 0.0, explanation.rule
+    rows = [
+        [sign.name, *(quantity(value, sign.unit) for value in (sign.value, sign.usual, sign.rival_usual))]
+        for sign in diagnosis.signs[:_SIGNS]
+    ]
+    headings = ["Telling measure", "This record", f"Usual for {explanation.label}", f"Usual for {explanation.rival}"]
+    signs = table(headings, rows, label="The most telling measures", numeric=(1, 2, 3)) if rows else None
+    if rule:
+        fired = chart(beliefs_chart(RuleModel(rule.base, rule.base), rule.trace))
+        words = [html.P([html.Strong("The rule base, in words. "), rule.sentence]), columns(fired, signs)]
+    return card(
+        charts(waveform_chart(diagnosis, explanation, origin), spectrum_chart(diagnosis, explanation)),
+        *(words if rule else [signs]),
+        chart(similar_chart(diagnosis, explanation)),
+        title="What the sources saw",
+        lead=f"The evidence for {explanation.label} against the runner-up, {explanation.rival}.",
+    )
+
+
+@region
+def _pictures(view: View, decision_id: str) -> Any:
+    case = view.workspace.decisions.case(decision_id)
+    window = case.decision.window
+    lanes = [lane for lane, waves in window.waves.items() if len(waves) == 1] or list(window.waves)
+    lane = view.text("lane") if view.text("lane") in lanes else lanes[0]
+    wave, unit = window.waves[lane][0], window.units[lane]
+    units = (unit, unit, unit, f"{unit}²", unit, "")
+    statistics = zip(paper.TIME_STATISTICS, paper.time_statistics(wave), units, strict=True)
+    textures = zip(paper.TEXTURES, paper.textures(paper.co_occurrence(wave)), strict=True)
+    numbers = {name: quantity(value, own) for name, value, own in statistics}
+    numbers |= {name: quantity(value, "") for name, value in textures}
+    read = "This model reads them." if case.model.method == "paper" else "This model reads other features."
+    return card(
+        charts(packets_chart(window, lane, case.input.trigger or 0.0), co_occurrence_chart(window, lane)),
+        facts({name[0].upper() + name[1:]: value for name, value in numbers.items()}),
+        title="The paper's features",
+        lead=f"Wavelet packets, the co-occurrence matrix with its summaries, and six time statistics. {read}",
+        tools=segments("lane", lanes, lane, label="Signal") if len(lanes) > 1 else None,
+    )
