@@ -108,6 +108,12 @@ class RuleBase:
         """Which reference value of each attribute the rule stands on."""
         return tuple(map(int, np.unravel_index(rule, self.shape)))
 
+    def along(self, rule: int, attribute: int) -> range:
+        """The rules that differ from this one in that attribute alone, itself among them."""
+        stride = prod(self.shape[attribute + 1 :])
+        first = rule - self.position(rule)[attribute] * stride
+        return range(first, first + stride * self.shape[attribute], stride)
+
     def condition(self, rule: int) -> str:
         """The rule's "if" part, in words."""
         pairs = zip(self.attributes, self.position(rule), strict=True)

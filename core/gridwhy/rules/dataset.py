@@ -140,14 +140,19 @@ def _is_numeric(table: Table, column: str) -> bool:
     return 2 * sum(map(cells.is_number, filled)) >= len(filled)
 
 
+def input_columns(table: Table, target: str) -> list[str]:
+    """The columns that a draft reads unless it is told otherwise: all numbers, but for times and identifiers."""
+    columns = [column for column in table.columns if column != target and fold(_bare(column)) not in NOT_INPUTS]
+    return [column for column in columns if _is_numeric(table, column)]
+
+
 def _input_names(table: Table, target: str, expert: RuleModel | None, chosen: Sequence[str]) -> list[str]:
     if expert:
         columns = [table.require(attribute.name) for attribute in expert.base.attributes]
     elif chosen:
         columns = list(dict.fromkeys(table.require(name) for name in chosen))
     else:
-        columns = [column for column in table.columns if column != target and fold(_bare(column)) not in NOT_INPUTS]
-        columns = [column for column in columns if _is_numeric(table, column)]
+        columns = input_columns(table, target)
     if target in columns:
         raise GridwhyError(f"{table.name}: {target!r} is an input of the rules. Choose another column as the target.")
     if not columns:

@@ -50,7 +50,9 @@ def train(
     space = _Space(expert, model.constraints, cases, settings.mode)
     history = _search(space, cases, held_out, settings, progress, watch)
     base = rebuild(expert, history.best[-1])
-    return replace(model, base=base, history=history, fired=base.fire_counts(cases.inputs), ranges=cases.ranges)
+    fired = base.fire_counts(cases.inputs)
+    fired = np.where(fired, fired, expert.fire_counts(cases.inputs))  # reached before a reference value moved away
+    return replace(model, base=base, history=history, fired=fired, ranges=cases.ranges)
 
 
 def check_trainable(expert: RuleBase, cases: Cases, settings: Settings) -> None:
@@ -83,18 +85,13 @@ class _Space:
                 self.low[weights] = np.minimum(start[weights], LOWEST_FREE_WEIGHT)
         else:
             self.low, self.high = constraints.box(expert)
-        unreached = self.unreached(start, cases)
-        self.low[unreached] = self.high[unreached] = start[unreached]
+        for rule in np.flatnonzero(expert.fire_counts(cases.inputs) == 0).tolist():
+            self.low[layout.rule(rule)] = self.high[layout.rule(rule)] = start[layout.rule(rule)]
         self.free = np.flatnonzero(self.high > self.low)
         self.references_move = constraints.reference_freedom > 0
         scale = np.ones_like(start)
         scale[layout.references] = (self.high - self.low)[layout.references]
         self.scale = scale[self.free]  # reference values have the user's units; the search has none
-
-    def unreached(self, vector: Array, cases: Cases) -> list[int]:
-        """The parameters of the rules that no case fires."""
-        counts = rebuild(self.expert, vector).fire_counts(cases.inputs)
-        return [place for rule in np.flatnonzero(counts == 0).tolist() for place in self.layout.rule(rule)]
 
     def repair(self, steps: Array, low: Array, high: Array) -> tuple[Array, Array]:
         """The nearest allowed vectors inside the domain, and the mean squared distance that each was moved."""
@@ -159,9 +156,6 @@ def _search(
         else:
             points[now + 1], errors[now + 1], costs[now + 1] = points[now], errors[now], costs[now]
 
-    # Moving a reference value can leave a rule with no case; it then goes back to the expert's.
-    unreached = space.unreached(points[-1], cases)
-    points[-1, unreached] = lows[-1, unreached] = highs[-1, unreached] = space.start[unreached]
     tested = None
     if held_out is not None:
         test = Objective(expert, held_out, space.references_move)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,6 +17,10 @@ from gridwhy_dashboard.cli.common import (
     progress_bar,
     say,
 )
+
+if TYPE_CHECKING:
+    from gridwhy.workspace.folder import Workspace
+    from gridwhy.workspace.models import ModelVersion
 
 app = typer.Typer(
     help="Train belief rule bases on tables, and score rows.", no_args_is_help=True, rich_markup_mode=None
@@ -34,6 +38,11 @@ class Search(StrEnum):
     adaptive = "adaptive"
     fixed = "fixed"
     unconstrained = "unconstrained"
+
+
+def _in_use(workspace: "Workspace") -> "ModelVersion":
+    """The rule base approved for tables; at first, the demo's fault locator."""
+    return workspace.models.in_use("rules") or chosen_model(workspace, "locator", None)
 
 
 @app.command()
@@ -144,14 +153,10 @@ def predict(
     from gridwhy.workspace.rule_rows import decide_rows
 
     space = open_workspace(workspace)
-    judge = read_model(model) if model else space.models.load(chosen_model(space, "rules", None))
+    judge = read_model(model) if model else space.models.load(_in_use(space))
     source = read_table(table, expect=[attribute.name for attribute in judge.base.attributes])
     inputs = read_inputs(source, judge.base)
-    version = (
-        space.models.adopt("rules", model.stem, judge, f"From {model.name}")
-        if model
-        else chosen_model(space, "rules", None)
-    )
+    version = space.models.adopt("rules", model.stem, judge, f"From {model.name}") if model else _in_use(space)
     decided = decide_rows(space, version, inputs, source.place)
     for note in incomplete_notes(judge.base):
         say(note)
@@ -198,6 +203,6 @@ def export(
     from gridwhy.rules.expert_table import read_model, to_table
 
     space = open_workspace(workspace)
-    rules = read_model(model) if model else space.models.load(chosen_model(space, "rules", None))
+    rules = read_model(model) if model else space.models.load(_in_use(space))
     write_atomic(out, to_table(rules, "xlsx" if out.suffix.lower() == ".xlsx" else "csv"))
     say(f"Wrote {len(rules.base)} rules to {out}.")

@@ -1,0 +1,26 @@
+"""/training: start, follow, compare and approve training runs of both kinds."""
+
+from typing import Any
+
+from gridwhy_dashboard.components.controls import segments
+from gridwhy_dashboard.components.layout import heading
+from gridwhy_dashboard.components.view import Page, View
+from gridwhy_dashboard.pages import training_lines
+from gridwhy_dashboard.pages.training_rules import rules_tab
+
+TABS = {"rules": "Belief rules", "lines": "Line faults"}
+
+
+def layout(view: View) -> Any:
+    tab = view.choice("tab", TABS)
+    return [
+        heading(
+            "Training",
+            "Fit a model to data, see how it does on cases it has not seen, and then decide whether to use it.",
+        ),
+        segments("tab", TABS, tab, label="What to train", tabs=True),
+        rules_tab(view) if tab == "rules" else training_lines.layout(view),
+    ]
+
+
+PAGE = Page("/training", "Training", layout)

@@ -1,0 +1,111 @@
+"""Training a rule base: the settings, and the job while it runs."""
+
+from typing import Any
+
+from gridwhy import limits
+from gridwhy.rules.history import TABLE_SETTINGS, Settings
+from gridwhy.workspace import rule_training
+from gridwhy_dashboard.components.chart import chart
+from gridwhy_dashboard.components.controls import checkbox, form, number_field, select, submit, upload
+from gridwhy_dashboard.components.jobs import demo_panel, job_panel
+from gridwhy_dashboard.components.layout import card, details, empty, note, row, term
+from gridwhy_dashboard.components.rule_models import chooser, chosen_version, marks, stored
+from gridwhy_dashboard.components.view import Go, View, action, go, region
+from gridwhy_dashboard.figures.rule_search import live_chart
+from gridwhy_dashboard.pages.rules.cases import TABLE_FILES
+from gridwhy_dashboard.pages.training_run import results
+from gridwhy_dashboard.pages.training_table import receive, table_setup
+from gridwhy_dashboard.query import Query
+from gridwhy_dashboard.stories.rule_training import gain
+
+MODES = {"adaptive": "Adaptive domain", "fixed": "Fixed domain", "unconstrained": "Unconstrained"}
+
+
+@region
+def rules_tab(view: View) -> Any:
+    if view.text("table"):
+        return table_setup(view)
+    version, own = chosen_version(view), upload("Train on your own table", receive, accept=TABLE_FILES, into="table")
+    if version is None:
+        return [*demo_panel(view, "paper"), row(own)]
+    return [
+        card(row(chooser(view, version), *marks(view, version), own), settings(view, version.id)),
+        run(view, version.id),
+    ]
+
+
+@region
+def settings(view: View, version_id: int) -> Any:
+    _, model = stored(view, version_id)
+    if model.training is None:
+        return note("This rule base has no cases yet. Upload a table, and choose it there as the starting rules.")
+    asked = view.workspace.jobs.state(view.text("run")).settings
+    last = (
+        Settings(**asked["settings"])
+        if "settings" in asked
+        else model.history.settings
+        if model.history
+        else TABLE_SETTINGS
+    )
+    moving = asked.get("reference_freedom", model.constraints.reference_freedom)
+    held_out = f", and is tested on {len(model.held_out):,} held out" if model.held_out else ""
+    return form(
+        start,
+        row(
+            number_field("freedom", "Freedom, 0 to 1", asked.get("freedom", model.constraints.freedom), width=110),
+            number_field("reference_freedom", "Reference values' freedom", moving, width=160),
+            select("mode", "Search", MODES, last.mode, width=165),
+            number_field("generations", "Generations", last.generations, width=95),
+            number_field("smoothing", "Smoothing", last.smoothing, width=85),
+            number_field("seed", "Seed", last.seed, width=70),
+            checkbox("curve", "Also try other freedoms", asked.get("curve", True)),
+            submit("Train"),
+        ),
+        details(
+            f"It trains {len(model.base):,} rules on {len(model.training):,} cases{held_out}. What do the settings mean?",
+            note(
+                term("freedom", "Freedom"),
+                " bounds each belief around the expert's. Each ",
+                term("reference value"),
+                " may move too: at 1, almost half way to its neighbours.",
+            ),
+            note(
+                "The adaptive ",
+                term("search domain"),
+                " narrows around the best rules as the error falls; the fixed one is all that the bounds allow. Unconstrained training ignores bounds, locks and shape.",
+            ),
+            note("Smoothing discourages steps between neighbouring rules; 0 is the paper's method."),
+        ),
+        model=version_id,
+    )
+
+
+@region
+def run(view: View, version_id: int) -> Any:
+    key = view.text("run")
+    if key:
+        job = view.job(key)
+        if job.status == "done":
+            return results(view, version_id, key)
+        return [job_panel(view, key, "Training the rules"), progress(view, key)]
+    _, model = stored(view, version_id)
+    return results(view, version_id, "") if model.history else empty("Not trained yet", note(gain(model)))
+
+
+@region
+def progress(view: View, key: str) -> Any:
+    job = view.job(key, follow=True)
+    if job.task != rule_training.TASK or not (job.active and job.live):
+        return None
+    return card(chart(live_chart(job.live["errors"], job.live["every"], job.settings["settings"]["generations"])))
+
+
+@action
+def start(view: View, fields: Query) -> Go:
+    version, _ = stored(view, fields.integer("model", 0))
+    generations = fields.integer("generations", TABLE_SETTINGS.generations, 1, limits.GENERATIONS.most)
+    mode: Any = fields.choice("mode", MODES)
+    chosen = Settings(mode, generations, fields.integer("seed", 0), fields.number("smoothing", 0.0))
+    freedoms = fields.number("freedom", 0.3, 0, 1), fields.number("reference_freedom", 0.0, 0, 1)
+    key = rule_training.submit(view.workspace, version, chosen, *freedoms, curve=fields.flag("curve"))
+    return go("/training", model=version.id, run=key)
