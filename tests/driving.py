@@ -15,7 +15,8 @@ CHROMIUM = os.environ.get("CHROMIUM") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-SETTLED = """() => !document.documentElement.classList.contains("busy") && document.querySelector("main h1, main h2, main .notice")
+SETTLED = """() => !document.documentElement.classList.contains("busy")
+    && document.querySelector("main h1, main h2, main .notice")
     && [...document.querySelectorAll(".plot")].every((plot) => plot.dataset.drawn === "true")"""
 
 

@@ -85,7 +85,8 @@
       }, form);
     return h("figure", { className: wide ? "chart wide" : "chart" },
       h("figcaption", null,
-        h("div", null, h("strong", null, title), h("p", { className: "note" }, how)),
+        h("strong", null, title),
+        h("p", { className: "note" }, how),
         h("div", { className: "savers" },
           saver("SVG", "image/svg+xml", () => gridwhy.svg(box.current)),
           saver("CSV", "text/csv", () => gridwhy.csv(figure)))),

@@ -10,7 +10,6 @@ from dash import ClientsideFunction, Dash, Input, Output, dcc, html, set_props
 from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.components.controls import link
 from gridwhy_dashboard.components.layout import attributes, empty
-from gridwhy_dashboard.components.tour import tour
 from gridwhy_dashboard.components.view import (
     ACTIONS,
     REGIONS,
@@ -66,8 +65,7 @@ def create_app(workspace: Workspace, access: Access, workers: Workers) -> Dash:
 
 
 def _frame() -> html.Div:
-    brand = link([html.Img(src="assets/logo.svg", alt=""), "gridwhy"], "/")
-    brand.className = "brand"
+    brand = html.A([html.Img(src="assets/logo.svg", alt=""), "gridwhy"], href="./", className="brand")
     menu = html.Nav(
         [link(page.title, page.path) for page in PAGES if page.path != "/decisions/"], **attributes(aria_label="Pages")
     )
@@ -100,12 +98,7 @@ def whole_page(view: View) -> Any:
     page = _page(view.path)
     if page is None:
         return empty("There is no such page", link("Go to the overview", "/", look="primary"))
-    return [content(view, page.path), tour(view)]
-
-
-@region
-def content(view: View, path: str) -> Any:
-    return next(page for page in PAGES if page.path == path).layout(view)
+    return html.Div(page.layout(view), id=f"page-{page.title}", className="stack", disable_n_clicks=True)
 
 
 _ROOT: Node = {"name": name_of(whole_page), "arguments": [], "read": [["path", "", None]], "inner": []}

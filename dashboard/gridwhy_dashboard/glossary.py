@@ -2,12 +2,12 @@
 
 TERMS = {
     "belief": "How strongly the evidence supports one answer, from 0 to 1. Some may be left unassigned.",
-    "belief rule base": "A table of if–then rules. Each spreads its belief over the possible answers instead of naming one.",
+    "belief rule base": "A table of if–then rules. Each spreads its belief over the answers instead of naming one.",
     "grade": "One of the answers that a rule can believe in, such as “normal” or “severe”.",
     "reference value": "A landmark on an input's scale. An input between two of them matches both, in part.",
     "score": "The grades' values, averaged by their combined belief.",
     "freedom": "How far training may move any belief from the expert's value, from 0 (not at all) to 1 (anywhere).",
-    "unimodal": "Rising to one peak and then falling, so that a rule can't believe in both extremes and not the middle.",
+    "unimodal": "Rising to one peak and then falling, so that a rule can't back both extremes over the middle.",
     "search domain": "The range in which training looks for each number. It stays inside the expert's bounds.",
     "held-out": "Kept out of training, so that it shows how the model does on cases that it hasn't seen.",
     "baseline": "How each generator behaves when it is healthy, learned from healthy runs.",

@@ -4,6 +4,7 @@ import hmac
 import ipaddress
 import re
 import socket
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -40,8 +41,7 @@ class Access:
     @property
     def host_names(self) -> list[str]:
         own = [] if _is_loopback(self.host) else [socket.gethostname().lower(), *_own_addresses()]
-        names = ["localhost", "127.0.0.1", "::1", self.host, *own, *self._public_names]
-        return [f"[{name}]" if ":" in name else name for name in names]
+        return ["localhost", "127.0.0.1", "::1", self.host.lower(), *own, *self._public_names]
 
 
 def _is_loopback(host: str) -> bool:
@@ -55,12 +55,12 @@ def _own_addresses() -> list[str]:
     import psutil
 
     cards = psutil.net_if_addrs().values()
-    return [item.address for card in cards for item in card if item.family == socket.AF_INET]
+    return [item.address for card in cards for item in card if item.family in (socket.AF_INET, socket.AF_INET6)]
 
 
-def protect(server: Flask, access: Access, script_hashes: list[str]) -> None:
+def protect(server: Flask, access: Access, script_hashes: Sequence[str]) -> None:
     """Guard every route: pages, assets, callbacks, uploads and downloads."""
-    server.config["TRUSTED_HOSTS"] = access.host_names
+    names = access.host_names
     public = {"{}://{}".format(*urlsplit(url.lower())[:2]) for url in access.public_urls}
     policy = (
         f"default-src 'self'; script-src 'self' {' '.join(script_hashes)}; style-src 'self' 'unsafe-inline'; "
@@ -71,7 +71,9 @@ def protect(server: Flask, access: Access, script_hashes: list[str]) -> None:
     ask_password = login.login_required(lambda: None)
 
     def admit() -> Response | None:
-        own = request.host_url.rstrip("/")  # refuses a foreign Host
+        own = request.host_url.rstrip("/")
+        if urlsplit(own).hostname not in names:  # Flask's TRUSTED_HOSTS can't hold an IPv6 address
+            abort(400, "This server doesn't answer to that name. Add it with --public-url.")
         if request.headers.get("Origin", own) not in {own, *public}:
             abort(403, "Requests from other sites are refused.")
         if (

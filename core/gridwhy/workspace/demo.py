@@ -23,6 +23,7 @@ ROLES = {
     "lines": Role("lines", "lines", "Simulated feeder"),
     "lines-paper": Role("lines", "lines-paper", "Simulated feeder, paper's method"),
 }
+_RECORDS = 24
 _NOTE = "The demo's, made from simulated data"
 
 
@@ -34,6 +35,17 @@ def missing(workspace: Workspace, roles: Iterable[str] = ROLES) -> list[str]:
 def original(workspace: Workspace, role: str) -> ModelVersion | None:
     """The demo's own model for a role, whichever is in use today."""
     return workspace.models.in_use(f"demo {role}")
+
+
+def disputed_record(workspace: Workspace) -> str:
+    """The id of the demo's accepted line decision on which the sources conflict most."""
+    model = original(workspace, "lines")
+    rows = workspace.database.rows(
+        "SELECT id FROM (SELECT * FROM decisions WHERE model = ? ORDER BY number LIMIT ?)"
+        " ORDER BY status, json_extract(numbers, '$.conflict') DESC LIMIT 1",
+        (model and model.id, _RECORDS),
+    )
+    return rows[0]["id"]
 
 
 def ask(workspace: Workspace, which: str) -> str:
@@ -69,7 +81,7 @@ def build(workspace: Workspace, progress: Progress, which: str) -> None:
     from gridwhy.workspace.intake import add_demo
 
     model = demo_model("best" if which == "lines" else "paper", part(progress, 0, 0.95))
-    records = demo_records()
+    records = demo_records(_RECORDS)
     with workspace.database.transaction():
         versions = _install(workspace, {which: model})
         if which == "lines":

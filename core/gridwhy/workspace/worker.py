@@ -22,9 +22,14 @@ def guarded(parent: int, work: Callable[..., None], arguments: tuple[Any, ...]) 
     """Do the work in a process group of its own, which ends with the work or with the parent."""
     if sys.platform != "win32":
         os.setpgrp()
-    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+    end_with(parent)
     work(*arguments)
     _end()
+
+
+def end_with(parent: int) -> None:
+    """End this process, and its own children, when that one is gone."""
+    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
 
 
 def stop_group(leader: int) -> None:

@@ -8,7 +8,7 @@ from gridwhy_dashboard.components.controls import browser_component
 from gridwhy_dashboard.figures.base import Chart
 
 
-def chart(drawn: Chart) -> dict[str, Any]:
+def chart(drawn: Chart) -> Any:
     """A chart whose figure is unchanged is not plotted again when its region is redrawn."""
     height = drawn.figure["layout"]["height"]
     return browser_component(

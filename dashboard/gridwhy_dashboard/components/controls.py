@@ -15,7 +15,7 @@ Look: TypeAlias = Literal["link", "button", "primary", "quiet", "small"]
 Options: TypeAlias = Mapping[Any, str] | Iterable[str]  # values and their labels
 
 
-def browser_component(kind: str, /, **props: Any) -> dict[str, Any]:
+def browser_component(kind: str, /, **props: Any) -> Any:
     """One of the components that the page's own scripts define."""
     return {"namespace": "gridwhy", "type": kind, "props": {k: v for k, v in props.items() if v is not None}}
 
@@ -56,34 +56,33 @@ def segments(name: str, options: Options, chosen: Any, *, label: str, tabs: bool
     return html.Div(links, className="tabs" if tabs else "segments", role="group", **attributes(aria_label=label))
 
 
-def text_field(name: str, label: str, value: Any = "", **settings: Any) -> dict[str, Any]:
-    """Settings of all fields: `hint`, `unit`, `placeholder`, `width` (pixels), `bare` (label for screen readers only),
-    `required`, `disabled`, `invalid`, `also` (more URL changes), `lazy` (set the URL on Enter or leaving, not while typing).
+def text_field(name: str, label: str, value: Any = "", **settings: Any) -> Any:
+    """Settings of all fields: `hint`, `unit`, `placeholder`, `width` (pixels), `required`,
+    `bare` (label for screen readers only), `disabled`, `invalid`, `also` (more URL changes),
+    `lazy` (set the URL on Enter or leaving, not while typing).
     """
     return _field("text", name, label, value, settings)
 
 
-def number_field(name: str, label: str, value: Any = "", **settings: Any) -> dict[str, Any]:
+def number_field(name: str, label: str, value: Any = "", **settings: Any) -> Any:
     """Takes any step, and a decimal comma. Read it with `Query.number`; pass what was typed back as `value`."""
     return _field("number", name, label, f"{value:.6g}" if isinstance(value, float) else value, settings)
 
 
-def date_field(name: str, label: str, value: str = "", **settings: Any) -> dict[str, Any]:
+def date_field(name: str, label: str, value: str = "", **settings: Any) -> Any:
     """Gives YYYY-MM-DD."""
     return _field("date", name, label, value, settings)
 
 
-def slider(
-    name: str, label: str, value: float, low: float, high: float, step: float, **settings: Any
-) -> dict[str, Any]:
+def slider(name: str, label: str, value: float, low: float, high: float, step: float, **settings: Any) -> Any:
     return _field("range", name, label, value, {"min": low, "max": high, "step": step, **settings})
 
 
-def select(name: str, label: str, options: Options, value: Any = "", **settings: Any) -> dict[str, Any]:
+def select(name: str, label: str, options: Options, value: Any = "", **settings: Any) -> Any:
     return _field("select", name, label, value, {"options": _labelled(options), **settings})
 
 
-def checkbox(name: str, label: str, checked: bool, **settings: Any) -> dict[str, Any]:
+def checkbox(name: str, label: str, checked: bool, **settings: Any) -> Any:
     """Gives "1" or "0": read it with `Query.flag`."""
     return _field("checkbox", name, label, int(checked), settings)
 
@@ -115,7 +114,7 @@ def upload(
     folder: bool = False,
     look: Look = "button",
     **values: Any,
-) -> dict[str, Any]:
+) -> Any:
     """Files chosen or dropped here go to an `@action`: `view.workspace.uploads.files(fields.text("upload"))`."""
     return browser_component(
         "Upload",
@@ -131,7 +130,7 @@ def upload(
     )
 
 
-def _field(kind: str, name: str, label: str, value: Any, settings: dict[str, Any]) -> dict[str, Any]:
+def _field(kind: str, name: str, label: str, value: Any, settings: dict[str, Any]) -> Any:
     return browser_component(
         "Field", kind=kind, name=name, label=label, value="" if value is None else str(value), **settings
     )
@@ -142,7 +141,7 @@ def _labelled(options: Options) -> list[tuple[str, str]]:
     return [(str(value), text) for value, text in pairs]
 
 
-def _calling(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:
+def _calling(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
     return attributes(data_action=name_of(function), data_values=json.dumps(values))
 
 

@@ -17,7 +17,7 @@ def table(
     label: str,
     numeric: Collection[int] = (),
     current: int | None = None,
-) -> dict[str, Any]:
+) -> Any:
     """Cells are text or components. The columns in `numeric` align right, and the row at `current` is marked."""
     cells = [[_plain(cell) for cell in cells] for cells in [headings, *rows]]
     return browser_component("Table", label=label, rows=cells, numeric=list(numeric), current=current)

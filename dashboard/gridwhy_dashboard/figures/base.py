@@ -3,7 +3,7 @@
 Every string in a figure is drawn as plain text, with "\\n" for a line break; markup is never obeyed.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +19,7 @@ _AXIS = {
     "linecolor": theme.NEUTRAL,
     "zeroline": False,
     "automargin": True,
+    "ticklabelstandoff": 4,
     "tickfont": {"color": theme.MUTED, "size": 12},
     "title": {"font": {"color": theme.MUTED, "size": 12}, "standoff": 8},
     "exponentformat": "power",
@@ -46,6 +47,12 @@ class Chart:
     how_to_read: str
     figure: Figure
     wide: bool = False  # takes a whole row, where charts stand two abreast
+
+    def still(self, how_to_read: str | None = None) -> "Chart":
+        """The same chart, deaf to clicks, for use away from its own page."""
+        traces = [trace | {"meta": None} for trace in self.figure["data"]]
+        drawn = {"data": traces, "layout": self.figure["layout"] | {"meta": {}}}
+        return replace(self, figure=drawn, how_to_read=how_to_read or self.how_to_read)
 
     @property
     def json(self) -> str:

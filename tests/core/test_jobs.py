@@ -1,0 +1,90 @@
+import shutil
+import threading
+import time
+
+import pytest
+
+from gridwhy.errors import GridwhyError
+from gridwhy.workspace import jobs, tasks
+from gridwhy.workspace.folder import Workspace
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    """A workspace whose "test" task counts its runs, and waits to be let go."""
+    opened = Workspace(tmp_path / "w")
+    opened.runs, opened.release = [], threading.Event()
+
+    def task(workspace, progress, value):
+        opened.runs.append(value)
+        if value == "bad" and len(opened.runs) == 1:
+            raise GridwhyError("No good.")
+        while not opened.release.wait(0.01):
+            jobs.publish([value])
+            progress(0.5, "Half way")
+        return value
+
+    monkeypatch.setattr(tasks, "test_task", task, raising=False)
+    monkeypatch.setitem(tasks.TASKS, "test", "gridwhy.workspace.tasks:test_task")
+    yield opened
+    opened.release.set()
+
+
+def start(desk, value):
+    key = desk.jobs.submit("test", value=value)
+    threading.Thread(target=desk.jobs.run, args=(key,), daemon=True).start()
+    return key
+
+
+def until(desk, key, **wanted):
+    for _ in range(2000):
+        job = desk.jobs.state(key)
+        if all(getattr(job, name) == value for name, value in wanted.items()):
+            return job
+        time.sleep(0.01)
+    pytest.fail(f"{job} never became {wanted}")
+
+
+def test_twelve_requests_run_once_and_the_result_is_kept(desk):
+    keys = {desk.jobs.submit("test", value=1) for _ in range(12)}
+    assert [desk.jobs.claim(*keys) for _ in range(3)] == [True, False, False]
+    assert {start(desk, 1) for _ in range(12)} == keys
+    assert until(desk, *keys, message="Half way").live == [1]
+    desk.release.set()
+    assert desk.jobs.finish(*keys) == desk.jobs.finish(desk.jobs.submit("test", value=1)) == 1
+    assert desk.runs == [1]
+
+
+def test_a_failure_is_not_cached(desk):
+    desk.release.set()
+    with pytest.raises(GridwhyError, match="No good"):
+        desk.jobs.finish(desk.jobs.submit("test", value="bad"))
+    assert desk.jobs.finish(desk.jobs.submit("test", value="bad")) == "bad"
+
+
+def test_a_cancelled_job_stops_and_can_be_tried_again(desk):
+    key = start(desk, 1)
+    until(desk, key, message="Half way")
+    desk.jobs.cancel(key)
+    until(desk, key, status="cancelled")
+    desk.release.set()
+    assert desk.jobs.finish(desk.jobs.submit("test", value=1)) == 1
+
+
+def test_a_job_waits_for_a_slot(desk, monkeypatch):
+    monkeypatch.setattr(jobs, "SLOTS", 1)
+    until(desk, start(desk, 1), message="Half way")
+    second = start(desk, 2)
+    until(desk, second, message="Waiting for another job to finish")
+    assert desk.runs == [1]
+    desk.release.set()
+    assert desk.jobs.finish(second) == 2
+
+
+def test_a_job_outlives_its_cache(desk):
+    key = start(desk, 1)
+    until(desk, key, message="Half way")
+    shutil.rmtree(desk.cache.folder, ignore_errors=True)
+    until(desk, key, status="running")
+    desk.release.set()
+    assert Workspace(desk.path).jobs.finish(key) == 1
