@@ -111,6 +111,14 @@ def test_a_doubtful_record_needs_review_and_can_still_be_explained(best, sure, c
     assert np.isfinite([*diagnosis.outcome.numbers.values(), *explanation.spectrum.bands]).all()
 
 
+def test_a_steady_record_needs_review_unless_the_model_learned_from_such(best):
+    records, labels = simulate(24, kinds=("quiet", "arcing"))
+    hum = remade(records[0], lambda role, wave: np.sin(2 * np.pi * np.arange(wave.size) / 512))
+
+    assert "No onset was found" in " ".join(best.diagnose(hum).reasons)
+    assert "No onset was found" not in " ".join(train(records, labels, None, QUICK).diagnose(hum).reasons)
+
+
 def test_a_record_with_none_of_the_models_signals_is_refused(models, sure):
     with pytest.raises(GridwhyError, match=r"none of the signals that the model reads \(3I0\)"):
         models["paper"].diagnose(remade(sure, lambda role, wave: wave if role == "U0" else None))

@@ -224,7 +224,7 @@ def _changed_trust(fusion: Fusion) -> list[Change]:
 
 
 def _changed_measures(model: LineModel, diagnosis: Diagnosis) -> list[Change]:
-    """The fewest of the telling measures that give another verdict when they take the runner-up's usual values."""
+    """The fewest of the telling measures that make the runner-up the verdict when they take its usual values."""
     signs, fusion = diagnosis.signs, diagnosis.fusion
     if not signs:
         return []
@@ -236,9 +236,9 @@ def _changed_measures(model: LineModel, diagnosis: Diagnosis) -> list[Change]:
             diagnosis.features.measures[sign.name], value=sign.rival_usual
         ).feature
     leaders = fused(model.posteriors(views), fusion.reliabilities).argmax(axis=1)
-    if not (flips := leaders != fusion.ranking[0]).any():
+    if not (flips := leaders == fusion.ranking[1]).any():
         return []
-    moved, label = signs[: flips.argmax() + 1], model.classes[leaders[flips.argmax()]]
+    moved, label = signs[: flips.argmax() + 1], signs[0].rival
     named = " and ".join(f"{sign.name} were {quantity(sign.rival_usual, sign.unit)}" for sign in moved[:2])
-    more = f", and {len(moved) - 2} more of its measures were as usual for {signs[0].rival}" if len(moved) > 2 else ""
+    more = f", and {len(moved) - 2} more of its measures were as usual for that class" if len(moved) > 2 else ""
     return [Change(f"The verdict would be {label} if {named}{more}.", label, {})]

@@ -80,6 +80,8 @@ class LineModel:
         require(all(s.width == width.get(s.view) and s.classifier.classes == count for s in self.sources), "sources")
         views = {source.classifier.kind: source.view for source in self.sources}
         require((views.get("svm"), views.get("dbn")) == ("spectrum", "tiles"), "sources")
+        whole = [s.classifier.scaler.kept.size == s.width for s in self.sources if isinstance(s.classifier, Logistic)]
+        require(all(whole), "logistic regression")
         require(self.held_out.shape == (len(self.sources), records, count), "held-out predictions")
         require(self.background.size and finite(self.background, len(self.background), width["spectrum"]), "SVM")
 
@@ -168,9 +170,14 @@ class LineModel:
             return np.array([np.nanmedian(self.memory.measures[own], axis=0) for own in rows]), middle, spread
 
     def _telling(self, physical: Array, first: int, second: int) -> Array:
-        """The measures that lie nearer the first class than the second, by the widest margin first."""
+        """The measures that lie nearer the first class than the second. Those that count for most in the logistic
+        regression come first or, where it does not read them, those with the widest margin."""
         _, middle, spread = self.usual
         scale = spread[first] + spread[second] + 0.2 * self.memory.scaler.deviation
         margin = (np.abs(physical - middle[second]) - np.abs(physical - middle[first])) / scale
+        for source in self.sources:
+            if isinstance(plane := source.classifier, Logistic) and source.view == "physical":
+                moved = plane.scaler(physical) - plane.scaler(middle[second])
+                margin = np.where(margin > 0, moved * (plane.weights[:, first] - plane.weights[:, second]), 0.0)
         order = np.argsort(-margin, kind="stable")[:SIGNS]
         return order[margin[order] > 0]

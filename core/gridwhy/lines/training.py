@@ -17,6 +17,7 @@ from gridwhy.lines.recording import Recording
 from gridwhy.lines.review import fit_acceptance
 from gridwhy.lines.settings import Settings
 from gridwhy.lines.sources import svm
+from gridwhy.lines.sources.common import event_weights
 from gridwhy.lines.sources.dbn import fit_dbn
 from gridwhy.lines.sources.forest import fit_forest
 from gridwhy.lines.sources.logistic import fit_logistic
@@ -30,6 +31,7 @@ MOST_SEARCHED = 400  # records in the c-g search
 MOST_SVM_RECORDS = 3_000  # its time and memory grow with their square
 BACKGROUND = 8
 FEW_GROUPS = 5
+RESTRAINT = 0.5  # holds the reliabilities together, or a few events would hang everything on one source
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def fit(examples: Examples, settings: Settings, progress: Progress = silent) -> 
     if settings.method == "paper":
         sources = [replace(one, reliability=0.0) if one.view == "statistics" else one for one in sources]
     else:
-        sources = _weighed(sources, np.array(predictions), labels, folds)
+        sources = _weighed(sources, np.array(predictions), labels, groups, folds)
     held_out = temper(np.array(predictions), np.array([source.temperature for source in sources]))
     probabilities = fused(held_out, np.array([source.reliability for source in sources]))
     memory = remember(examples, labels, groups)
@@ -181,11 +183,14 @@ def _fairly_tested(labels: Array, folds: Sequence[Fold]) -> Array:
     return fair if fair.any() else ~fair
 
 
-def _weighed(sources: list[Source], predictions: Array, labels: Array, folds: Sequence[Fold]) -> list[Source]:
+def _weighed(
+    sources: list[Source], predictions: Array, labels: Array, groups: Array, folds: Sequence[Fold]
+) -> list[Source]:
     fair = _fairly_tested(labels, folds)
     predictions, labels = predictions[:, fair], labels[fair]
     temperatures = np.array([fit_temperature(posteriors, labels) for posteriors in predictions])
-    reliabilities = fit_reliabilities(temper(predictions, temperatures), labels)
+    weights = event_weights(groups)[fair]
+    reliabilities = fit_reliabilities(temper(predictions, temperatures), labels, weights=weights, restraint=RESTRAINT)
     return [
         replace(source, temperature=float(temperature), reliability=float(reliability))
         for source, temperature, reliability in zip(sources, temperatures, reliabilities, strict=True)
@@ -212,7 +217,9 @@ def cautions(examples: Examples, duplicates: Sequence[tuple[int, int]]) -> list[
     if rare := [f"{label}: {count}" for label, count in sorted(events.items()) if count < FEW_GROUPS]:
         found.append(f"Some classes have few separate events ({some(rare)}), so expect less of the model on them.")
     if doubtful := examples.names[examples.doubtful].tolist():
-        found.append(f"Some records have a missing, clipped or short channel ({some(doubtful)}). They were still used.")
+        found.append(
+            f"Some records have no onset, or a missing, clipped or short channel ({some(doubtful)}). They were still used."
+        )
     if 0 < examples.simulated.sum() < len(examples):
         found.append("Some records are simulated, so the model counts as simulated and accepts no recorded record.")
     return found

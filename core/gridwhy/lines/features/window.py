@@ -24,6 +24,7 @@ LANES: dict[str, tuple[str, ...]] = {
 SAMPLES_A_CYCLE = (16.0, 512.0)
 CYCLES = (3.0, 50.0)
 COMMON = 0.8  # a lane is learned from when this share of the training records has it
+USUAL = 0.1  # of the training records
 SLACK = 0.2  # how much shorter or coarser than the training records one may be without a doubt
 
 
@@ -35,6 +36,7 @@ class Framing:
     cycle: float  # samples a cycle
     cycles: float
     lead: float  # cycles
+    steady: bool = False  # whether records with no onset were usual, as they are where one class is "healthy"
 
     def __post_init__(self) -> None:
         sized = SAMPLES_A_CYCLE[0] <= self.cycle <= SAMPLES_A_CYCLE[1] and CYCLES[0] <= self.cycles <= CYCLES[1]
@@ -87,7 +89,8 @@ def fit_framing(records: Sequence[Signals], most_lanes: int = len(LANES)) -> Fra
     cycle, cycles, lead = np.median([(s.cycle, s.samples / s.cycle, s.onset / s.cycle) for s in records], axis=0)
     cycles = float(np.clip(cycles, *CYCLES))
     lead = float(np.ceil(min(lead, cycles / 4) * 2) / 2)
-    return Framing(lanes[:most_lanes], float(np.clip(cycle, *SAMPLES_A_CYCLE)), cycles, lead)
+    steady = sum(not record.onset for record in records) >= USUAL * len(records)
+    return Framing(lanes[:most_lanes], float(np.clip(cycle, *SAMPLES_A_CYCLE)), cycles, lead, steady)
 
 
 def cut(record: Signals, framing: Framing) -> Window:
@@ -125,6 +128,8 @@ def _has(record: Signals, lane: str) -> bool:
 
 def _mismatches(record: Signals, framing: Framing, length: int) -> list[str]:
     found = []
+    if not record.onset and not framing.steady:
+        found.append("No onset was found: the record shows no disturbance, or it began after the fault did.")
     if length / record.cycle < (1 - SLACK) * framing.cycles:
         found.append(
             f"The record is {length / record.cycle:.1f} cycles long, and the model learned from {framing.cycles:.1f}."
