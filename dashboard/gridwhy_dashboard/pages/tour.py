@@ -68,7 +68,7 @@ def _healthy(view: View) -> Step:
 def _fault(view: View) -> Step:
     case = generator_case(view)
     words = [
-        "The same run, with a small fault. Angles and speeds hardly show it, but one generator's power stops adding up.",
+        "The same run, with a small fault. It is hard to see in the swings, but one generator's power stops adding up.",
         html.Strong(case.decision.outcome.sentence),
     ]
     return Step("A fault begins", words, _grid_charts(case), link("Click any moment of it", "/grid"), "5fr 2fr")
@@ -103,8 +103,8 @@ def _rules_kept(view: View) -> Step:
             ".",
         ],
         html.Strong(
-            f"Kept in bounds, {kept.dips} of {len(model.base)} rules contradict themselves, and {kept.accuracy:.1%} of held-out "
-            f"cases are right. Trained freely, {free.dips} do, and {free.accuracy:.1%} are right."
+            f"Kept in bounds, {kept.dips} of {len(model.base)} rules contradict themselves, and {kept.accuracy:.1%} of "
+            f"held-out cases are right. Trained freely, {free.dips} do, and {free.accuracy:.1%} are right."
         ),
     ]
     drawn = lattice_chart(model, rival=model.rivals["unconstrained"]).still()
@@ -140,8 +140,8 @@ def _errors(view: View) -> Step:
             " records. When it is unsure, or a record is unlike any it knows, it says “needs review”.",
         ],
         html.Strong(
-            f"It was wrong on {wrong.sum()} of {len(wrong)} records, and would have sent {(wrong & ~tried.accepted).sum()} "
-            "of those to a person."
+            f"It was wrong on {wrong.sum()} of {len(wrong)} records, and would have sent "
+            f"{(wrong & ~tried.accepted).sum()} of those to a person."
         ),
     ]
     drawn = [confusion_chart(tried, tried.own).still("Cells off the diagonal are errors."), referral_chart(tried)]
