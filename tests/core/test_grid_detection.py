@@ -37,7 +37,7 @@ def plant(seed, *, rate=25, seconds=30, lost=0.0, onset=15.0, dispatch=0.0, lag=
         power = 400 - INERTIA * acceleration - DROOP * slip + followed - (name == "B") * lost * (time >= onset)
         errors = random.standard_normal((3, len(time))) * [[0.002], [0.0005], [1.0]]
         setpoint = 400.0 + moved if logged else None
-        generators.append(Generator(name, *(errors + [0 * time, 50 + slip, power]), setpoint=setpoint))
+        generators.append(Generator(name, *(errors + np.array([0 * time, 50 + slip, power])), setpoint=setpoint))
     return Run(f"plant {seed}", time, tuple(generators))
 
 
@@ -207,7 +207,7 @@ def test_a_moment_is_traced_and_its_flip_is_in_the_users_unit(judge):
     moment, watch = explain_moment(detection, "b", 20.0), detection.watch("B")
     assert moment.decision.trace.score == pytest.approx(watch.score[500], abs=1e-6)
     assert "B is in alarm" in moment.sentence
-    assert "clears if the mismatch falls below" in moment.change and "MW" in moment.change
+    assert "clears if its mismatch falls below" in moment.change and "MW" in moment.change
     assert explain_moment(detection, "B", 20.0, moment.flip.inputs).decision.outcome.verdict == "healthy"
     assert explain_moment(detection, "B", 0.5).decision is None
 

@@ -211,7 +211,7 @@ def _doubts(behaviours: list[Behaviour], rate: float) -> tuple[str, ...]:
     if (np.abs(reach - 1) < CONTROL_TOLERANCE).mean() > 0.5:  # control is logged in the unit of power
         odd |= reach < CONTROL_TOLERANCE
     return tuple(
-        f"{one.name}'s power balance in the healthy runs was unlike the other generators': it may have been faulty then."
+        f"{one.name}'s power balance in the healthy runs was unlike the others': it may have been faulty then."
         for one, is_odd in zip(behaviours, odd, strict=True)
         if is_odd
     )

@@ -1,6 +1,6 @@
 """The generator models that a new workspace starts with. All are made from simulated runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gridwhy.grid.baseline import Baseline
 from gridwhy.grid.simulation import Scenario
@@ -27,9 +27,10 @@ def build(progress: Progress = silent) -> GridDemo:
     progress(0.25, "Simulating generator faults")
     locator = with_rivals(locator_task(baseline=baseline).train(Settings(), part(progress, 0.4, 0.6)))
     progress(0.7, "Training the paper's detector")
-    paper = with_rivals(paper_detector("G1"), part(progress, 0.85, 1))
+    paper = with_rivals(paper_task().train(Settings()), part(progress, 0.85, 1))
     return GridDemo(baseline, locator, paper)
 
 
 def paper_detector(generator: str) -> RuleModel:
-    return paper_task(generator).train(Settings())
+    """Another generator's, with only what judging needs."""
+    return replace(paper_task(generator).train(Settings()), history=None, held_out=None)

@@ -18,11 +18,12 @@ from gridwhy.rules.model import RuleModel
 
 RECALIBRATE = "Calibrate on healthy runs of this grid, in these units, and use that baseline."
 NOISIER = 2.0  # sensors this much noisier than in the healthy runs are not the ones that were calibrated
+NOISE_RATE = 25  # samples a second; below it, a machine's own swings begin to pass for noise
 UNEXPLAINED_S = 2.5
 
 
 def check_same_grid(run: Run, baseline: Baseline) -> list[str]:
-    """Refuse a baseline that is plainly another grid's. Return the doubts about one that covers the run only in part."""
+    """Refuse a baseline that is plainly another grid's. Return the doubts about one that only partly fits."""
     pairs = [(generator, known) for generator in run.generators if (known := baseline.find(generator.name))]
     foreign = f"{run.name}: the baseline is from another grid"
     if not pairs:
@@ -80,10 +81,10 @@ def locate(run: Run, generator: Generator, baseline: Baseline, model: RuleModel)
     mismatch = behaviour.mismatch(signals, run.rate)
 
     # A slower logger averages fewer readings, and a noisier sensor worse ones: either widens the healthy spread.
-    slower = max(1.0, np.sqrt(run.samples(1) ** -1 * max(round(baseline.rate), 1)))
+    slower = max(1.0, np.sqrt(max(round(baseline.rate), 1) / run.samples(1)))
     louder = {s: noise(getattr(found.mended, s)) / usual for s, usual in behaviour.noise.items() if usual > 0}
     signal, ratio = max(louder.items(), key=lambda item: item[1], default=("", 0.0))
-    noisier = ratio if ratio > NOISIER * slower**2 else 1.0
+    noisier = ratio if ratio > NOISIER * max(1, NOISE_RATE / run.rate) else 1.0
     if noisier > 1:
         doubts.append(f"{generator.name}_{signal} is {ratio:.0f} times as noisy as in the healthy runs.")
     sigma = float(behaviour.spread * slower * noisier)

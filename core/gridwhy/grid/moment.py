@@ -80,11 +80,11 @@ def explain_moment(
     else:
         mismatch = float(np.copysign(inputs[0] * watch.sigma, watch.mismatch[sample]))
         ground = (
-            f"it delivers {imbalance(mismatch, detection.power_unit)}. That is {amount(inputs[0])} σ, where σ is its "
+            f"over the last second it delivered {imbalance(mismatch, detection.power_unit)}. That is {amount(inputs[0])} σ, where σ is its "
             f"healthy spread of {amount(watch.sigma, detection.power_unit)}"
         )
         flip = smallest_flip(model, inputs, only=0)  # the mismatch is the fault; the swing only qualifies it
-        change = _power_change(flip, faulty, watch.sigma, detection.power_unit) if flip else ""
+        change = _power_change(name, flip, faulty, watch.sigma, detection.power_unit) if flip else ""
     side = "at or above" if faulty else "below"
     sentence = f"{state}: {ground}. The rules score it {score:.2f}, {side} the threshold of {watch.threshold:g}."
     return Moment(
@@ -92,8 +92,8 @@ def explain_moment(
     )
 
 
-def _power_change(flip: Flip, faulty: bool, sigma: float, unit: str) -> str:
+def _power_change(name: str, flip: Flip, faulty: bool, sigma: float, unit: str) -> str:
     limit = f"{amount(flip.inputs[0] * sigma, unit)} ({flip.inputs[0]:g} σ)"
     if faulty:
-        return f"This clears if the mismatch falls below {limit}."
-    return f"It would alarm if the mismatch stayed above {limit} for {HOLD_S:g} s."
+        return f"{name} clears if its mismatch falls below {limit}."
+    return f"{name} would alarm if its mismatch stayed above {limit} for {HOLD_S:g} s."

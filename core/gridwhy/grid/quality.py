@@ -58,7 +58,7 @@ def when(run: Run, flags: Array) -> str:
 
 
 def noise(values: Array) -> float:
-    """The standard deviation of a sensor's white noise, from its third differences, which smooth motion hardly enters."""
+    """A sensor's white noise (sd), from its third differences, which smooth motion hardly enters."""
     if len(values) < 4:
         return 0.0
     sizes = np.abs(np.diff(values, 3))[:: 1 + len(values) // STEP_SAMPLES]
@@ -78,10 +78,12 @@ def _frozen(values: Array, shortest: int) -> Array:
 
 
 def _spikes(values: Array) -> Array:
-    """Single readings that leap away and straight back."""
+    """Single readings that leap away and straight back, between calm ones."""
     steps = np.nan_to_num(np.diff(values))
     sizes = np.abs(steps)
     ordinary = np.quantile(sizes[:: 1 + len(sizes) // STEP_SAMPLES], 0.98)
     leaps = (sizes > SPIKE_RATIO * ordinary) & (ordinary > 0)
-    returns = np.abs(steps[1:] + steps[:-1]) < SPIKE_RATIO * ordinary / 3
-    return np.concatenate([[False], leaps[1:] & leaps[:-1] & returns, [False]])
+    spikes = np.zeros(len(values), dtype=bool)
+    aside = np.max([np.abs(steps[1:-2] + steps[2:-1]), sizes[:-3], sizes[3:]], axis=0) if len(steps) > 3 else np.inf
+    spikes[2:-2] = leaps[1:-2] & leaps[2:-1] & (aside < SPIKE_RATIO * ordinary / 3)
+    return spikes

@@ -15,7 +15,7 @@ THRESHOLD = 0.5
 
 MISMATCH = Attribute("mismatch", (0, 5, 8, 12, 20, 40), ("nil", "usual", "raised", "high", "very high", "extreme"), "σ")
 SWING = Attribute("swing", (0, 3, 8, 16, 32), ("calm", "usual", "brisk", "hard", "violent"), "× healthy")
-HEALTHY_SIGMAS, FAULTY_SIGMAS = 5.0, 9.0  # for a calm machine
+HEALTHY_SIGMAS, FAULTY_SIGMAS, CERTAIN_SIGMAS = 5.0, 8.0, 30.0  # for a calm machine
 DOUBLING_SWING = 6.0  # the swing at which the variance of a healthy mismatch doubles
 
 
@@ -25,13 +25,14 @@ def allowance(swing: Array) -> Array:
 
 
 def locator_table() -> RuleModel:
-    """Healthy up to 5 σ and faulty from 9 σ, with both limits widened by the swing.
+    """Healthy up to 5 σ, likely faulty at 8 σ and surely so at 30 σ, with each limit widened by the swing.
 
     A fault's first moments pass through the healthy range while labelled faulty, which would teach the rules to alarm
     there. So the rules up to 5 σ are locked, and the rest have less freedom than usual.
     """
     sigmas = np.array(MISMATCH.references)[:, None] / allowance(np.array(SWING.references))
-    table = level_table((MISMATCH, SWING), (sigmas - HEALTHY_SIGMAS) / (FAULTY_SIGMAS - HEALTHY_SIGMAS))
+    levels = np.interp(sigmas, (HEALTHY_SIGMAS, FAULTY_SIGMAS, CERTAIN_SIGMAS), (0, 0.7, 1))
+    table = level_table((MISMATCH, SWING), levels)
     locked = tuple(range((MISMATCH.references.index(HEALTHY_SIGMAS) + 1) * len(SWING.references)))
     return replace(table, constraints=Constraints(freedom=0.15, locked=locked))
 

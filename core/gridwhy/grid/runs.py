@@ -100,7 +100,7 @@ def key(name: str) -> str:
 
 
 def read_run(path: str | Path) -> Run:
-    """Read `time`, then `NAME_angle`, `NAME_speed`, `NAME_power` and, where logged, `NAME_control` and `NAME_setpoint`."""
+    """Read `time` and each `NAME_angle`, `_speed` and `_power`; and `_control` and `_setpoint`, where logged."""
     table = read_table(path, expect=("time",))
     columns: dict[str, dict[str, str]] = {}
     names: dict[str, str] = {}
@@ -125,7 +125,7 @@ def read_run(path: str | Path) -> Run:
     for name, signals in columns.items():
         if missing := [f"{name}_{signal}" for signal in REQUIRED if signal not in signals]:
             raise GridwhyError(
-                f"{table.name}: header: no column {' or '.join(missing)}. Each generator needs its angle, speed and power."
+                f"{table.name}: header: no column {' or '.join(missing)}. Every generator needs angle, speed and power."
             )
 
     time = table.seconds(next(filter(table.find, TIME_COLUMNS), "time"))

@@ -26,7 +26,7 @@ from gridwhy.rules.model import RuleModel
 from gridwhy.rules.training import train
 
 Condition: TypeAlias = Literal["noise", "loads", "neighbour"]
-"""Each adds to the one before: sensor noise; load changes; runs in which only a neighbour is faulty, labelled healthy."""
+"""Each adds to the one before: sensor noise; load changes; runs with only a neighbour faulty, labelled healthy."""
 
 TRAINING_CASES, HELD_OUT_CASES = 800, 2000
 HEALTHY_RUNS, RUNS = 4, 20

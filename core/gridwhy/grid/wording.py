@@ -40,8 +40,7 @@ def alarm_sentence(alarm: Alarm, unit: str) -> str:
         return f"{alarm.generator} alarmed at {alarm.time:.2f} s: its angle and speed look like a fault's.{ending}"
     since = "from the start" if alarm.onset is None else f"from about {alarm.onset:.1f} s"
     return (
-        f"{alarm.generator} alarmed at {alarm.time:.2f} s: {since} it delivers {imbalance(alarm.size, unit)}, "
-        f"{alarm.sigmas:.0f} times its healthy spread.{ending}"
+        f"{alarm.generator} alarmed at {alarm.time:.2f} s: {since} it delivers {imbalance(alarm.size, unit)}.{ending}"
     )
 
 

@@ -56,7 +56,7 @@ def _signature(samples: Samples) -> Judgement:
     return Judgement(
         above(samples["speed apart"], samples["angle apart"]),
         f"G1's speed lies outside the healthy generators' range {_percent(samples, 'speed apart')} of the time, and its "
-        f"angle {_percent(samples, 'angle apart')}. The controller answers a steady push with a steady shift of angle.",
+        f"angle {_percent(samples, 'angle apart')}. The controller turns a steady push into a shift of angle.",
     )
 
 
@@ -81,7 +81,7 @@ def _interpretability(samples: Samples) -> Judgement:
             above(samples["traditional dips"], samples["adaptive dips"]),
             above(samples["traditional drift"], samples["adaptive drift"]),
         ),
-        f"Traditional training leaves a dip in {_mean(samples, 'traditional dips')} of the 30 rules, and moves a belief "
+        f"Traditional training leaves a dip in {_mean(samples, 'traditional dips')} of the 30 rules; it moves a belief "
         f"by {_mean(samples, 'traditional drift', 3)} on average. Constrained training leaves "
         f"{_mean(samples, 'adaptive dips', 0)}, and moves one by {_mean(samples, 'adaptive drift', 3)}.",
     )
@@ -115,7 +115,7 @@ def _disturbed(samples: Samples) -> Judgement:
     return Judgement(
         overall(*(above(samples[f"adaptive, {condition}"], 95) for condition in ("loads", "neighbour"))),
         f"With load changes the detector is right {_percent(samples, 'adaptive, loads')} of the time, and "
-        f"{_percent(samples, 'adaptive, neighbour')} once a neighbour's fault must not count. The tuned BP network gets "
+        f"{_percent(samples, 'adaptive, neighbour')} once a neighbour's fault must not count. A tuned BP network gets "
         f"{_mean(samples, 'bp, loads')}% and {_mean(samples, 'bp, neighbour')}% from the same angle and speed.",
     )
 
@@ -143,7 +143,7 @@ PAPER = Paper(
         Claim(
             "signature",
             "A fault shows in speed more than in angle",
-            "With incipient faults, the faulty generators' speeds differ clearly from the others', but not their angles.",
+            "With incipient faults, the faulty generators' speeds stand out clearly, but not their angles.",
             "Figures 7 and 8",
             _signature,
             trajectories,

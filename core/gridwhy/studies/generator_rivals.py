@@ -45,7 +45,7 @@ def radial_basis(cases: Cases, seed: int) -> Scorer:
 
 
 def fault_tree(table: RuleBase, cases: Cases, seed: int) -> Scorer:
-    """A rule base for each basic event, an abnormal angle and an abnormal speed, under one that starts as an OR gate."""
+    """A rule base for each basic event, abnormal angle and abnormal speed, under one that starts as an OR gate."""
     settings = Settings("unconstrained", seed=seed)
     angle, speed = table.attributes
     events = (

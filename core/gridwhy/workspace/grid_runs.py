@@ -1,0 +1,111 @@
+"""Generator runs in the workspace: judging files, calibrating on uploads, and judging simulated scenarios."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from gridwhy.errors import GridwhyError
+from gridwhy.files import bundles
+from gridwhy.grid.baseline import Baseline
+from gridwhy.grid.calibration import calibrate
+from gridwhy.grid.detect import Detection, detect
+from gridwhy.grid.runs import read_run
+from gridwhy.grid.simulation import GENERATORS, Scenario, simulate
+from gridwhy.progress import Progress, part
+from gridwhy.rules.model import RuleModel
+from gridwhy.workspace import demo
+from gridwhy.workspace.cache import cache_key
+from gridwhy.workspace.cases import Case, decide
+from gridwhy.workspace.decisions import StoredDecision
+from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.models import ModelVersion
+
+
+def judge_file(workspace: Workspace, path: Path, baseline: ModelVersion, model: ModelVersion) -> tuple[str, Detection]:
+    """Detect, and record the decision. Returns its id too."""
+    run = read_run(path)
+    detection = detect(run, workspace.models.load(baseline), workspace.models.load(model))
+    return workspace.decisions.record("grid", run.name, run, detection.outcome, model, baseline), detection
+
+
+def judge_upload(
+    workspace: Workspace, progress: Progress, upload: str, baseline: int, model: int
+) -> list[dict[str, Any]]:
+    """A job. One bad file doesn't stop the rest."""
+    paths, results = workspace.uploads.files(upload), []
+    versions = workspace.models.get(baseline, "baseline"), workspace.models.get(model, "rules")
+    for done, path in enumerate(paths):
+        progress(done / len(paths), f"Judging {path.name}")
+        try:
+            results.append({"file": path.name, "decision": judge_file(workspace, path, *versions)[0]})
+        except GridwhyError as error:
+            results.append({"file": path.name, "error": str(error)})
+    return results
+
+
+def calibrate_upload(workspace: Workspace, progress: Progress, upload: str, name: str, power_unit: str) -> int:
+    """A job. Learns a baseline from all the files, and puts it in use."""
+    paths, runs = workspace.uploads.files(upload), []
+    for done, path in enumerate(paths):
+        progress(0.6 * done / len(paths), f"Reading {path.name}")
+        runs.append(read_run(path))
+    baseline = calibrate(runs, power_unit=power_unit, progress=part(progress, 0.6, 1))
+    with workspace.database.transaction():
+        version = workspace.models.save("baseline", name, baseline)
+        workspace.models.approve("baseline", version)
+    return version.id
+
+
+def recent_decisions(workspace: Workspace, most: int) -> list[StoredDecision]:
+    rows = workspace.database.rows("SELECT id FROM decisions WHERE kind = 'grid' ORDER BY rowid DESC LIMIT ?", (most,))
+    return [workspace.decisions.get(row["id"]) for row in rows]
+
+
+def simulator_models(workspace: Workspace) -> tuple[ModelVersion, ModelVersion]:
+    """The locator in use, and the simulator's own baseline, whichever grid's is in use."""
+    locator, baseline = workspace.models.in_use("locator"), demo.original(workspace, "baseline")
+    if locator is None or baseline is None:
+        raise GridwhyError("The demo's generator models are still being made. Try again in a moment.")
+    return locator, baseline
+
+
+def simulated_case(workspace: Workspace, scenario: Scenario) -> Case:
+    return _simulated_case(scenario, *map(workspace.models.load, simulator_models(workspace)))
+
+
+@lru_cache(maxsize=8)
+def _simulated_case(scenario: Scenario, locator: RuleModel, baseline: Baseline) -> Case:
+    return decide("grid", scenario.title, simulate(scenario), locator, baseline)
+
+
+def record_simulated(workspace: Workspace, scenario: Scenario) -> str:
+    case = simulated_case(workspace, scenario)
+    return workspace.decisions.record(
+        "grid", case.name, case.input, case.decision.outcome, *simulator_models(workspace)
+    )
+
+
+def paper_detectors(workspace: Workspace) -> tuple[RuleModel, ...]:
+    """The paper's detector for G1, and those for the other generators once `train_paper_detectors` has made them."""
+    first = workspace.models.load(demo.in_use(workspace, "paper"))
+    stored = (workspace.cache.get(_paper_key(name)) for name in GENERATORS[1:])
+    return (first, *(_opened(data) for data in stored if data))
+
+
+def train_paper_detectors(workspace: Workspace, progress: Progress) -> None:
+    """A job."""
+    from gridwhy.grid.demo import paper_detector
+
+    for done, name in enumerate(GENERATORS[1:]):
+        progress(done / (len(GENERATORS) - 1), f"Training the detector for {name}")
+        if not workspace.cache.get(_paper_key(name)):
+            workspace.cache.put(_paper_key(name), bundles.pack("rules", paper_detector(name)))
+
+
+def _paper_key(generator: str) -> str:
+    return cache_key("paper detector", generator)
+
+
+@lru_cache(maxsize=len(GENERATORS))
+def _opened(data: bytes) -> RuleModel:
+    return bundles.unpack(data, "rules", RuleModel)

@@ -1,0 +1,174 @@
+"""The user's own runs on /grid: the baseline, uploads, and the list of what was judged."""
+
+from typing import Any
+
+from dash import html
+
+from gridwhy.errors import GridwhyError
+from gridwhy.grid.baseline import Baseline
+from gridwhy.workspace import demo, grid_runs
+from gridwhy.workspace.jobs import Job
+from gridwhy.workspace.models import ModelVersion
+from gridwhy_dashboard.components.controls import download_link, form, link, select, submit, text_field, upload
+from gridwhy_dashboard.components.grid_scenario import AFRESH
+from gridwhy_dashboard.components.jobs import job_panel
+from gridwhy_dashboard.components.layout import card, details, note, notice, row, simulated_badge, status_badge, term
+from gridwhy_dashboard.components.table import paging, table
+from gridwhy_dashboard.components.view import File, Go, View, action, download, go, region
+from gridwhy_dashboard.query import Query
+
+_TABLES = ".csv,.tsv,.txt,.xlsx"
+_AT_ONCE_BYTES = 10_000_000  # less than this is done before a worker could have started
+_RECENT, _RESULTS_AT_ONCE = 8, 8
+
+
+def _in_use(view: View, role: str) -> ModelVersion:
+    return demo.in_use(view.workspace, role)
+
+
+@region
+def baseline_card(view: View) -> Any:
+    view.job(view.text("job"))  # a calibration that ends changes the baseline in use
+    models, version = view.workspace.models, _in_use(view, "baseline")
+    baseline: Baseline = models.load(version)
+    count = len(baseline.generators)
+    known = f"{count} generator{'s' * (count > 1)}, from {baseline.seconds:.0f} s of healthy running at {baseline.rate:.3g} Hz."
+    others = {other.id: other.title for other in models.versions("baseline")}
+    return card(
+        html.Div([row(html.Strong(version.title), simulated_badge(baseline.simulated)), note(known)]),
+        *(notice(doubt, "warning") for doubt in baseline.doubts),
+        row(
+            text_field("grid_name", "Grid's name", view.get("grid_name") or "", placeholder="My grid", width=128),
+            text_field("power_unit", "Power unit", view.get("power_unit") or "", placeholder="such as MW", width=96),
+        ),
+        upload(
+            "Calibrate on healthy runs",
+            start_calibration,
+            accept=_TABLES,
+            many=True,
+            look="primary" if baseline.simulated else "button",
+        ),
+        details(
+            "Import, export or change",
+            row(
+                upload("Import a baseline", import_baseline, look="small"),
+                download_link("Export", export_baseline, look="small", baseline=version.id),
+            ),
+            form(
+                use_baseline,
+                select("baseline", "Stored baselines", others, version.id),
+                submit("Use this one", look="small"),
+            ),
+        ),
+        title="1. Baseline",
+        lead=html.Span(["Runs are judged against the ", term("baseline"), " in use."]),
+    )
+
+
+@region
+def runs_card(view: View) -> Any:
+    view.job(view.text("job"))
+    recent, chosen = grid_runs.recent_decisions(view.workspace, _RECENT), view.text("decision")
+    items = [
+        html.Li(
+            [
+                _open(one.name, one.id, current=one.id == chosen),
+                note(one.outcome.verdict + ", needs review" * bool(one.outcome.reasons)),
+            ]
+        )
+        for one in recent
+    ]
+    return card(
+        upload("Upload runs", start_detection, accept=_TABLES, many=True, look="primary"),
+        html.Ul(items, className="recent-runs") if items else None,
+        link("All of them, in the log", "/log", kind="grid") if len(items) == _RECENT else None,
+        title="2. Runs",
+    )
+
+
+def _open(name: str, decision_id: str, current: bool = False) -> html.A:
+    return link(name, None, AFRESH, decision=decision_id, current=current)
+
+
+@region
+def job_report(view: View) -> Any:
+    if not (key := view.text("job")):
+        return None
+    job = view.job(key)
+    if job.status != "done":
+        return job_panel(view, key, "Calibrating" if job.task == "calibrate" else "Judging the runs")
+    if job.task == "calibrate":
+        title = view.workspace.models.get(job.result).title
+        return notice(
+            f"Calibrated: “{title}” is now the baseline in use. Upload runs to judge them against it.", "good"
+        )
+    if job.task != "judge runs":
+        raise GridwhyError("That job is not about generator runs.")
+    return _batch(view, job)
+
+
+def _batch(view: View, job: Job) -> Any:
+    """Files that failed come first, then those for review, then alarms."""
+    judged = [view.workspace.decisions.get(result["decision"]) for result in job.result if "decision" in result]
+    judged.sort(key=lambda one: (not one.outcome.reasons, one.outcome.verdict == "healthy"))
+    rows: list[list[Any]] = [
+        [result["file"], result["error"].removeprefix(result["file"]).lstrip(":, "), "Not judged"]
+        for result in job.result
+        if "error" in result
+    ]
+    failed = len(rows)
+    if not failed and len(judged) == 1 and view.text("decision"):
+        return None
+    rows += [[_open(one.name, one.id), one.outcome.verdict, status_badge(one.outcome.status)] for one in judged]
+    start, pager = paging(view, len(rows), _RESULTS_AT_ONCE, "results")
+    doubtful = sum(bool(one.outcome.reasons) for one in judged)
+    return card(
+        table(("File", "Verdict", "Status"), rows[start : start + _RESULTS_AT_ONCE], label="Uploaded runs"),
+        pager if len(rows) > _RESULTS_AT_ONCE else None,
+        title=f"{len(judged)} of {len(rows)} judged, {doubtful} for review",
+        tools=link("Dismiss", job=None, results=None, look="small"),
+    )
+
+
+def _start(view: View, task: str, token: str, **settings: Any) -> Job:
+    jobs, size = view.workspace.jobs, sum(path.stat().st_size for path in view.workspace.uploads.files(token))
+    key = jobs.submit(task, again=True, upload=token, **settings)
+    if size < _AT_ONCE_BYTES:
+        jobs.finish(key)
+    return jobs.state(key)
+
+
+@action
+def start_calibration(view: View, fields: Query) -> Go:
+    name, unit = view.text("grid_name", "My grid"), view.text("power_unit")
+    return go(job=_start(view, "calibrate", fields.text("upload"), name=name, power_unit=unit).key)
+
+
+@action
+def start_detection(view: View, fields: Query) -> Go:
+    models = {"baseline": _in_use(view, "baseline").id, "model": _in_use(view, "locator").id}
+    job = _start(view, "judge runs", fields.text("upload"), **models)
+    only = job.result[0].get("decision") if job.status == "done" and len(job.result) == 1 else None
+    return go(None, AFRESH, source="runs", job=job.key, decision=only, results=None, detector=None)
+
+
+@action
+def import_baseline(view: View, fields: Query) -> Go:
+    models = view.workspace.models
+    return _use(view, models.import_file("baseline", view.workspace.uploads.files(fields.text("upload"))[0]))
+
+
+@action
+def use_baseline(view: View, fields: Query) -> Go:
+    return _use(view, view.workspace.models.get(fields.integer("baseline", 0), "baseline"))
+
+
+def _use(view: View, version: ModelVersion) -> Go:
+    view.workspace.models.approve("baseline", version)
+    return go(job=None, say=f"“{version.title}” is now the baseline in use.")
+
+
+@download
+def export_baseline(view: View) -> File:
+    version = view.workspace.models.get(view.integer("baseline", 0), "baseline")
+    return File(f"{version.name}.baseline", view.workspace.models.export(version))

@@ -1,0 +1,126 @@
+import re
+
+import pandas as pd
+import pytest
+
+from gridwhy.grid.runs import run_table
+from gridwhy.grid.simulation import Scenario, simulate
+
+ANGLE, STRIP = 0, 3
+
+
+def spot(visitor, lane, across, down=0.5):
+    """A point of one lane of the trajectories, as shares of its width and height."""
+    area = visitor.page.locator(".plot").first.locator(".nsewdrag").nth(lane)
+    area.evaluate("area => area.scrollIntoView({block: 'center'})")
+    box = area.bounding_box()
+    return box["x"] + across * box["width"], box["y"] + down * box["height"]
+
+
+def click_plot(visitor, *place):
+    before, point = visitor.page.url, spot(visitor, *place)
+    visitor.page.mouse.move(*point, steps=3)
+    visitor.page.mouse.click(*point)
+    visitor.page.wait_for_url(lambda url: url != before)
+    visitor.settle()
+
+
+def recorded(path, scenario):
+    """A run as another grid would log it: other names, MW and Hz, and no mark of the simulator."""
+    frame = pd.DataFrame(run_table(simulate(scenario))).drop(columns="simulated")
+    frame[frame.filter(regex="power|control").columns] *= 100
+    frame[frame.filter(like="speed").columns] += 50
+    frame.rename(columns=lambda name: name.replace("G", "<b>Unit ")).to_csv(path, index=False)
+    return path
+
+
+def test_an_operator_asks_why_g1_alarmed(visitor):
+    visitor.open("/grid")
+    assert "G1 faulty" in visitor.text
+    click_plot(visitor, ANGLE, 0.75)
+    assert re.search(r"At 1[56]\.\d\d s G1 is in alarm: .* pu more", visitor.text)
+    assert re.search(r"G1 clears if its mismatch falls below [\d.]+ pu", visitor.text)
+    assert re.search(r"Why: G1 at 1[56]\.\d\d s", visitor.text)
+    assert "rules fire" in visitor.text
+
+    visitor.click("Apply the smallest change")
+    assert "What-if: edited input" in visitor.text
+    assert "G1 would read as healthy" in visitor.text
+    visitor.fill("What if mismatch", "")
+    assert "no score while an input is blank" in visitor.text
+    assert "rules fire" not in visitor.text
+
+    click_plot(visitor, STRIP, 0.5, 0.95)
+    assert re.search(r"At 1[12]\.\d\d s G10 looks healthy", visitor.text)
+    assert "edited input" not in visitor.text
+    assert not visitor.accessibility_faults()
+
+
+def test_the_keyboard_reaches_any_moment(visitor):
+    page = visitor.open("/grid?t=12")
+    page.get_by_label("Step through time").press("ArrowRight")
+    visitor.settle()
+    assert "Why: G1 at 12.08 s" in visitor.text
+    page.get_by_label("Moment (s)").fill("1")
+    page.keyboard.press("Enter")
+    visitor.settle()
+    assert "G1 was not judged at 1.00 s" in visitor.text
+
+
+def test_a_zoom_refines_the_lines(visitor):
+    page = visitor.open("/grid")
+
+    def step():
+        return page.evaluate("(x => (x.at(-1) - x[0]) / (x.length - 1))(document.querySelector('.plot').data[1].x)")
+
+    assert step() > 0.015
+    page.mouse.move(*spot(visitor, ANGLE, 0.2))
+    page.mouse.down()
+    page.mouse.move(*spot(visitor, ANGLE, 0.35), steps=5)
+    page.mouse.up()
+    page.wait_for_url(re.compile("zoom="))
+    visitor.settle()
+    assert step() == pytest.approx(0.01)
+
+
+def test_scenarios_and_the_papers_detector(visitor):
+    page = visitor.open("/grid")
+    page.get_by_label("G7", exact=True).check()
+    visitor.settle()
+    assert re.search("G1 and G7 faulty|G7 and G1 faulty", visitor.text)
+    visitor.click("Healthy")
+    assert "No alarm on any of the 10 generators" in visitor.text
+    visitor.fill("Seed", "many")
+    assert "Seed: 'many'" in visitor.text
+    visitor.fill("Seed", "3")
+    visitor.click("Set up the paper's experiment")
+    assert "its angle and speed look like a fault's" in visitor.text
+    visitor.click("Record and report")
+    assert "/decisions/" in page.url
+    assert "G1 and G10 off balance" in visitor.text
+
+
+def test_an_engineer_brings_runs_of_another_grid(visitor, tmp_path):
+    faulty = recorded(tmp_path / "tuesday.csv", Scenario("incipient", ("G4",), onset=9, seed=8))
+    (tmp_path / "notes.csv").write_text("a,b\n1,2\n")
+    visitor.open("/grid?source=runs")
+    visitor.upload("Upload runs", faulty)
+    visitor.page.get_by_text("the baseline is from another grid").wait_for()
+
+    visitor.fill("Power unit", "MW")
+    healthy = [recorded(tmp_path / f"healthy-{seed}.csv", Scenario("healthy", seed=seed)) for seed in range(3)]
+    visitor.upload("Calibrate on healthy runs", *healthy)
+    visitor.page.get_by_text("is now the baseline in use").wait_for()
+    visitor.upload("Upload runs", faulty, tmp_path / "notes.csv")
+    visitor.page.get_by_text("1 of 2 judged").wait_for()
+    visitor.click("tuesday.csv")
+    assert "<b>Unit 4 faulty" in visitor.text
+    assert re.search(r"clears if its mismatch falls below [\d.]+ MW", visitor.text)
+    assert "<b>Unit 4 faulty" not in visitor.download("Download the report").path().read_text()
+
+    visitor.page.get_by_text("Import, export or change").click()
+    visitor.download("Export").save_as(tmp_path / "mine.baseline")
+    visitor.upload("Import a baseline", tmp_path / "mine.baseline")
+    visitor.page.locator("#toasts").get_by_text("My grid, version 1").wait_for()
+    visitor.click("Simulator")
+    assert "G1 faulty" in visitor.text
