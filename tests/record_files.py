@@ -77,3 +77,10 @@ def write_record(path: Path, channels: dict[str, np.ndarray], device="Relay 7", 
     table = [index + 1, index * 1e6 / rate, *(wave * 100 for wave in channels.values()), index > 0.7 * count]
     np.savetxt(path.with_suffix(".dat"), np.round(table).T, fmt="%d", delimiter=",")
     return path
+
+
+def two_bays(onset=0.06):
+    """A healthy feeder, a faulted one, and their bus."""
+    healthy, faulted = ground_fault(onset=9)[1], ground_fault(onset=onset)[1]
+    feeders = {f"F{n} I{phase}": waves[f"I{phase}"] for n, waves in ((1, healthy), (2, faulted)) for phase in "abc"}
+    return feeders | {f"U{phase}": faulted[f"V{phase}"] for phase in "abc"}

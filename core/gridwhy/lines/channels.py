@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from gridwhy.errors import GridwhyError
+from gridwhy.files.cells import fold
 from gridwhy.files.waveforms import Channel
 
 CURRENTS = ("Ia", "Ib", "Ic")
@@ -116,6 +118,21 @@ def recognise(channels: tuple[Channel, ...]) -> Recognition:
     else:
         question = ""
     return Recognition(bays, question)
+
+
+def named_roles(choices: Sequence[str], channels: Sequence[Channel], record: str) -> dict[str, int]:
+    """Roles from choices typed as ROLE=CHANNEL, where the channel is a name or a number from 1."""
+    names = [fold(channel.name) for channel in channels]
+    roles = {}
+    for choice in choices:
+        typed, _, channel = (fold(part) for part in choice.partition("="))
+        role = next((role for role in ROLES if typed.removeprefix("3") == role.lower()), None)
+        if role is None:
+            raise GridwhyError(f"{choice!r} names no role. Write it as I0=4, with one of {', '.join(ROLES)}.")
+        if names.count(channel) != 1 and not channel.isdecimal():
+            raise GridwhyError(f"{record}: {choice!r} names no single channel. Give its number, from `lines info`.")
+        roles[role] = int(channel) - 1 if channel.isdecimal() else names.index(channel)
+    return roles
 
 
 def _plain(text: str) -> str:

@@ -46,9 +46,7 @@ def read_labelled(
     recordings = []
     for done, row in enumerate(rows):
         progress(done / len(rows), f"Reading {row.file}")
-        recording = read_recording(_locate(row, path.parent, listing), layout)
-        roles = (mappings or {}).get(recording.device_key)
-        recordings.append(recording if roles is None else recording.with_roles(roles))
+        recordings.append(read_recording(_locate(row, path.parent, listing), layout).mapped(mappings or {}))
     return Labelled(tuple(recordings), tuple(row.label for row in rows), tuple(r.group or f"\0{r.file}" for r in rows))
 
 

@@ -32,19 +32,25 @@ class Cycle:
         return rest / np.where(fundamental > 1e-9 * self.rms, fundamental, np.nan)
 
 
-def cycle_ending(at: float, times: Array, waves: Array, frequency: float, skews: Array | float = 0.0) -> Cycle:
-    """Fit harmonics to the cycle that ends at `at`. Unlike a DFT, this needs no whole number of samples in a cycle."""
+def check_sampling(frequency: float, rate: float) -> None:
+    """Refuse, with the reason, where a cycle can't be measured."""
     if not frequency:
         raise GridwhyError("The record states no system frequency.")
+    if rate < 0.95 * FEWEST_PER_CYCLE * frequency:
+        raise GridwhyError("The samples are too far apart to show a waveform.")
+
+
+def cycle_ending(at: float, times: Array, waves: Array, frequency: float, skews: Array | float = 0.0) -> Cycle:
+    """Fit harmonics to the cycle that ends at `at`. Unlike a DFT, this needs no whole number of samples in a cycle."""
+    check_sampling(frequency, np.inf)
     end = int(np.searchsorted(times, at + 1e-9, side="right"))
     start = int(np.searchsorted(times, times[max(end - 1, 0)] - 1 / frequency + 1e-9))
     if start == 0:
         raise GridwhyError("There is less than one cycle before the cursor.")
     window = times[start:end]
-    per_cycle = 1 / (frequency * np.diff(times[start - 1 : end]).max())
-    if per_cycle < 0.95 * FEWEST_PER_CYCLE:
-        raise GridwhyError("The samples here are too far apart to show a waveform.")
-    orders = np.arange(1, min(HIGHEST_HARMONIC, int((per_cycle - 0.99) / 2)) + 1)
+    rate = 1 / np.diff(times[start - 1 : end]).max()
+    check_sampling(frequency, rate)
+    orders = np.arange(1, min(HIGHEST_HARMONIC, int((rate / frequency - 0.99) / 2)) + 1)
     angles = 2 * np.pi * frequency * np.outer(window, orders)
     basis = np.column_stack([np.ones(window.size), np.cos(angles), -np.sin(angles)])
     fitted = waves[:, start:end] @ np.linalg.pinv(basis).T  # a gap spoils its own channel only

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files.archives import Entry, list_entries
 from gridwhy.files.comtrade import parse_cff, parse_comtrade
-from gridwhy.files.tables import Table
+from gridwhy.files.tables import parse_table
 from gridwhy.files.waveforms import Waveforms
 from gridwhy.lines.channels import recognise
 from gridwhy.lines.recording import Recording
@@ -51,7 +51,7 @@ class RecordFile:
             raise GridwhyError(f"{path.name}: its data file {path.stem}.dat is missing. Put the two side by side.")
         if suffix == ".dat" and not layout.channels:
             raise GridwhyError(f"{path.name}: its configuration {path.stem}.cfg is missing. Put the two side by side.")
-        return table_waveforms(Table(path.name, self.contents[0], True, ()), layout)
+        return table_waveforms(parse_table(self.contents[0], path.name, header_optional=True), layout)
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,15 @@ def read_recording(path: Path | str, layout: Layout = NOTHING_SAID) -> Recording
     return found[0].load().read(layout)
 
 
-def find_records(paths: Iterable[Path], root: Path | None = None) -> tuple[list[Found], list[Entry]]:
+def find_records(paths: Sequence[Path], root: Path | None = None) -> tuple[list[Found], list[Entry]]:
     """The records at or under the paths, and the labels files that lie among them."""
     entries = list_entries(dict.fromkeys(file for path in paths for file in _with_partner(path)), root)
+    found = _pair([entry for entry in entries if _is_record(entry)])
+    if not found:
+        place = "The upload" if root else ", ".join(map(str, paths[:3]))
+        raise GridwhyError(f"{place}: it holds no record. Give COMTRADE files (.cfg and .dat, or .cff) or tables.")
     labels = [entry for entry in entries if entry.suffix in TABLE_SUFFIXES and _LABELS.search(_stem(entry))]
-    return _pair([entry for entry in entries if _is_record(entry)]), labels
+    return found, labels
 
 
 def _with_partner(path: Path) -> list[Path]:

@@ -55,6 +55,11 @@ class Recording(Waveforms):
         """With the roles that the user chose."""
         return replace(self, roles={role: roles[role] for role in sorted(roles)}, question="")
 
+    def mapped(self, mappings: Mapping[str, Mapping[str, int]]) -> "Recording":
+        """With the roles that the user chose for its device, if there are any. `mappings` go by device key."""
+        roles = mappings.get(self.device_key)
+        return self if roles is None else self.with_roles(roles)
+
     @property
     def device_key(self) -> str:
         """The same for every record that one device writes with one list of channels."""

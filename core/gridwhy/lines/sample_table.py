@@ -80,7 +80,7 @@ def _describe(table: Table, layout: Layout) -> dict[str, Channel]:
     elif len(names) != len(columns):
         raise GridwhyError(
             f"{table.name}: it has {len(columns)} columns, but {len(names)} channels are named. "
-            "Name each column in --channels, with - for one to leave out."
+            "Name each column (--channels), with - for one to leave out."
         )
     return {column: replace(headed[column], name=name) for column, name in zip(columns, names, strict=False)}
 
@@ -94,7 +94,7 @@ def _times(table: Table, column: str | None, heading: str, rate: float | None, n
     index = np.arange(len(table))
     if column is None:
         if rate is None:
-            raise GridwhyError(f"{table.name}: it has no time column. Give the sampling rate, as in --rate 4096.")
+            raise GridwhyError(f"{table.name}: it has no time column. Give its sampling rate (--rate).")
         return index / rate
     times = table.seconds(column) * next((s for unit, s in _SUBUNITS.items() if heading.lower().endswith(unit)), 1.0)
     times = times - times[0]

@@ -75,7 +75,7 @@ def signals(recording: Recording) -> Signals:
     if not recording.roles:
         raise GridwhyError(
             f"{recording.name}: no channel is known to be a current or a voltage. "
-            "Name them with --channels, or map them on the Lines page or with `gridwhy lines map`."
+            "Name the channels (--channels), or map them once for the device (`gridwhy lines map`, or in the page)."
         )
     span = _waveform_span(recording)
     times = recording.times[span]
@@ -106,7 +106,7 @@ def signals(recording: Recording) -> Signals:
 def _waveform_span(recording: Recording) -> slice:
     """The unbroken stretch, sampled fast enough to show a waveform, that holds the trigger; else the longest."""
     if not recording.frequency:
-        raise GridwhyError(f"{recording.name}: it states no system frequency. Give it with --frequency.")
+        raise GridwhyError(f"{recording.name}: it states no system frequency. Give it (--frequency).")
     times = recording.times
     breaks = np.flatnonzero(np.diff(times) * recording.frequency > 1.05 / FEWEST_PER_CYCLE) + 1
     starts, ends = np.append(0, breaks), np.append(breaks, times.size)

@@ -1,0 +1,62 @@
+"""`gridwhy lines map`: say once which of a device's channels is which."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gridwhy.errors import GridwhyError
+from gridwhy_dashboard.cli import common
+from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, say
+from gridwhy_dashboard.cli.lines_options import Channels, Frequency, Rate, layout
+
+
+def map_channels(
+    record: Annotated[Path, typer.Argument(help="Any one record of the device.")],
+    roles: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ROLE=CHANNEL]...", help="Ia, Ib, Ic, I0, Va, Vb, Vc or U0, and a name or a number."),
+    ] = None,
+    bay: Annotated[int | None, typer.Option(min=1, help="Take this bay's channels, from the list.")] = None,
+    channels: Channels = None,
+    rate: Rate = None,
+    frequency: Frequency = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Remember which channels to read in every record of a device. With no choice, list its bays."""
+    from gridwhy.lines.channels import named_roles, recognise
+    from gridwhy.lines.reading import read_recording
+    from gridwhy.workspace.devices import Device
+    from gridwhy.workspace.inbox import Inbox, Selection
+    from gridwhy.workspace.intake import Intake
+
+    recording = read_recording(record, layout(channels, rate, frequency))
+    opened, bays = common.open_workspace(workspace), recognise(recording.channels).bays
+    inbox, key = Inbox(opened), recording.device_key
+    if bay and bay > len(bays):
+        raise GridwhyError(f"{recording.name}: it has {len(bays)} bays, not {bay}. Leave --bay out to list them.")
+    if bay or roles:
+        chosen = (bays[bay - 1].roles if bay else {}) | named_roles(roles or [], recording.channels, recording.name)
+        with opened.database.transaction():
+            inbox.devices.note([Device.of(recording)])
+            inbox.devices.confirm(key, chosen)
+        say(f"Remembered for every record of {inbox.devices.get(key).name}.")
+        if held := inbox.items(Selection(device=key)):
+            version = common.chosen_model(opened, "lines", None)
+            with common.progress_bar() as progress:
+                Intake(opened, version, progress=progress, workers=-1).again(held)
+            say(f"Its records in the inbox ({len(held):,}) were diagnosed again.")
+
+    recording = recording.mapped(inbox.devices.mappings())
+    in_use = {role: recording.channels[row].name for role, row in recording.roles.items()}
+    if as_json:
+        names = [found.name for found in bays]
+        common.print_json({"device": key, "roles": in_use, "bays": names, "question": recording.question or None})
+        return
+    common.print_table(("Role", "Channel"), in_use.items())
+    if len(bays) > 1 and not (bay or roles):
+        typer.echo()
+        common.print_table(("Bay", "Channels"), enumerate((found.name for found in bays), 1))
+    if recording.question:
+        say(f"{recording.question} Choose with --bay 1, or as in I0=4 U0=8.")

@@ -1,0 +1,208 @@
+"""The record viewer's charts: analog and status lanes on one time axis, phasors, and harmonics."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.lines.phasors import Cycle
+from gridwhy.lines.viewing import Display, Trace
+from gridwhy_dashboard import theme
+from gridwhy_dashboard.figures.base import Chart, axis, figure, thinned
+
+_PHASE_COLOURS = {"a": theme.ORANGE, "b": theme.GREEN, "c": theme.BLUE, "0": theme.PINK}
+_LANE_NAMES = {"I": "Phase currents", "V": "Phase voltages"}
+_STATUS_PIXELS, _GAP_PIXELS, _MARGINS = 20, 22, {"l": 64, "r": 12, "t": 22, "b": 44}
+_MOST_EDGES = 2000  # of one status channel
+
+
+def lanes_chart(
+    display: Display,
+    *,
+    title: str = "Waveforms",
+    status_rows: Sequence[int] = (),
+    shown: tuple[float, float] | None = None,
+    window: tuple[float, float] | None = None,
+    cursors: Mapping[str, float] | None = None,
+    lane_pixels: int = 96,
+    click: str | None = None,
+    zoom: str | None = None,
+) -> Chart:
+    """`shown`, `window` and `cursors` are in the display's milliseconds."""
+    times = display.times
+    shown = shown or (float(times[0]), float(times[-1]))
+    span = display.between(*shown)
+    lanes = [list(lane) for _, lane in groupby(display.traces, _lane_key)]
+    heights = [lane_pixels] * len(lanes) + [_STATUS_PIXELS * len(status_rows)] * bool(status_rows)
+    whole = max(sum(heights) + _GAP_PIXELS * (len(heights) - 1), 1)
+    tops = 1 - np.cumsum([0, *(height + _GAP_PIXELS for height in heights)]) / whole
+
+    traces: list[dict[str, Any]] = []
+    layout: dict[str, Any] = {}
+    labels = []
+    for place, height in enumerate(heights):
+        number = str(place + 1) if place else ""
+        frame = {"domain": [max(float(tops[place] - height / whole), 0), float(tops[place])], "fixedrange": True}
+        if place == len(lanes):
+            names = [display.recording.status_names[row] for row in status_rows]
+            traces += _status_traces(display, status_rows, span, f"y{number}")
+            layout[f"yaxis{number}"] = frame | {"range": [len(names) - 0.5, -0.5], "visible": False}
+            labels += [_label(name, 0, at, f"y{number}", size=11, yanchor="middle") for at, name in enumerate(names)]
+            labels.append(_label("Status (filled where 1)", 0, tops[place], "paper"))
+            continue
+        lane = lanes[place]
+        traces += [_line(trace, times[span], trace.values[span], f"y{number}", f"legend{number}") for trace in lane]
+        layout[f"yaxis{number}"] = frame | {"nticks": 4, "exponentformat": "SI", "zeroline": False}
+        layout[f"legend{number}"] = _legend(tops[place])
+        name = _LANE_NAMES[lane[0].role[0]] if len(lane) > 1 else lane[0].channel.name
+        labels.append(_label(f"{name} ({lane[0].unit})", 0, tops[place], "paper"))
+
+    shapes = []
+    if window:
+        shapes.append(_upright(*window, type="rect", fillcolor=theme.BAND, line={"width": 0}, layer="below"))
+    if display.recording.trigger is not None:
+        shapes.append(_upright(0, 0, type="line", line={"color": theme.MUTED, "width": 1, "dash": "dot"}))
+    for name, at in (cursors or {}).items():
+        if shown[0] <= at <= shown[1]:
+            shapes.append(_upright(at, at, type="line", line={"color": theme.INK, "width": 1.5}))
+            flag = {"bgcolor": theme.INK, "font": {"color": theme.SURFACE, "size": 11}, "borderpad": 2}
+            labels.append({"text": name, "x": at, "y": 1, "yref": "paper", "yanchor": "top", **flag})
+
+    origin = "the first sample" if display.recording.trigger is None else "the trigger"
+    last = f"y{len(heights)}" if len(heights) > 1 else "y"
+    drawn = figure(
+        traces,
+        whole + _MARGINS["t"] + _MARGINS["b"],
+        click=click,
+        zoom=zoom,
+        xaxis=axis(f"Time from {origin} (ms)", range=list(shown), anchor=last, exponentformat="none"),
+        margin=_MARGINS,
+        shapes=shapes,
+        annotations=labels,
+        hovermode="x",
+        **layout,
+    )
+    how = ["The shaded stretch is what the model read." * bool(window), "Click to move the cursor." * bool(click)]
+    how += ["Drag to zoom; double-click to zoom out." * bool(zoom)]
+    return Chart(title, " ".join(filter(None, how)) or "Each lane has its own scale.", drawn, wide=True)
+
+
+def phasor_chart(display: Display, cycle: Cycle) -> Chart:
+    sizes = np.nan_to_num(np.abs(cycle.phasors))
+    turn = np.linspace(0, 2 * np.pi, 73)
+    ring = {"mode": "lines", "line": {"color": theme.LINE, "width": 1}, "hoverinfo": "skip", "showlegend": False}
+    traces = [
+        {"x": np.cos(turn), "y": np.sin(turn), **ring},
+        {"x": [-1, 1, None, 0, 0], "y": [0, 0, None, -1, 1], **ring},
+    ]
+    for place, (trace, phasor) in enumerate(zip(display.traces, cycle.phasors, strict=True)):
+        largest = max(size for size, other in zip(sizes, display.traces, strict=True) if _kind(other) == _kind(trace))
+        if not sizes[place]:
+            continue
+        tip, current = phasor / largest, trace.role.startswith("I")
+        colour = _PHASE_COLOURS.get(trace.role[1:], theme.SERIES[place % len(theme.SERIES)])
+        traces.append(
+            {
+                "x": [0.0, float(tip.real)],
+                "y": [0.0, float(tip.imag)],
+                "name": trace.channel.name,
+                "mode": "lines+markers+text",
+                "text": ["", trace.role if sizes[place] > 0.15 * largest else ""],
+                "textposition": f"{'top' if tip.imag >= 0 else 'bottom'} {'right' if tip.real >= 0 else 'left'}",
+                "line": {"color": colour, "width": 2, "dash": "dot" if current else "solid"},
+                "marker": {"symbol": "arrow", "angleref": "previous", "size": [0, 11]},
+                "hovertemplate": f"{sizes[place]:.4g} at {np.degrees(np.angle(phasor)):.1f}°",
+            }
+        )
+    frame = {"range": [-1.25, 1.25], "visible": False}
+    reference = display.traces[display.reference].channel.name
+    return Chart(
+        "Phasors",
+        f"Angles are from {reference}. Currents are dotted; the largest current and voltage reach the ring.",
+        figure(
+            traces,
+            300,
+            xaxis=frame,
+            yaxis=frame | {"scaleanchor": "x"},
+            legend={"orientation": "v", "x": 1, "y": 0.5, "yanchor": "middle"},
+            margin={"l": 4, "r": 4, "t": 4, "b": 4},
+        ),
+    )
+
+
+def harmonics_chart(trace: Trace, harmonics: Array, distortion: float) -> Chart:
+    sizes = np.abs(harmonics)
+    bars = {
+        "type": "bar",
+        "name": trace.channel.name,
+        "x": np.arange(sizes.size),
+        "y": sizes,
+        "marker": {"color": _PHASE_COLOURS.get(trace.role[1:], theme.BLUE)},
+    }
+    total = f" Total harmonic distortion is {distortion:.1%}." if np.isfinite(distortion) else ""
+    return Chart(
+        f"Harmonics of {trace.channel.name}",
+        f"Order 0 is the mean, and 1 the system frequency.{total}",
+        figure(
+            [bars],
+            300,
+            xaxis=axis("Harmonic order", dtick=1 if sizes.size < 14 else 2),
+            yaxis=axis(f"RMS ({trace.unit})", exponentformat="SI"),
+        ),
+    )
+
+
+def _kind(trace: Trace) -> tuple[str, str]:
+    return trace.role.startswith("I") * "current", trace.unit
+
+
+def _lane_key(trace: Trace) -> object:
+    """The three phases share a lane; every other channel has its own."""
+    return _kind(trace) if trace.role[1:] in ("a", "b", "c") else id(trace)
+
+
+def _line(trace: Trace, times: Array, values: Array, yaxis: str, legend: str) -> dict[str, Any]:
+    x, y = thinned(times, values, 1600)
+    phase = trace.role[1:]
+    return {
+        "x": np.ascontiguousarray(x),
+        "y": y.astype(np.float32),
+        "yaxis": yaxis,
+        "legend": legend,
+        "name": trace.channel.name,
+        "showlegend": phase in ("a", "b", "c"),
+        "mode": "lines+markers" if x.size < 80 else "lines",
+        "marker": {"size": 4},
+        "line": {"color": _PHASE_COLOURS.get(phase, theme.BLUE), "width": 1.3},
+        "hovertemplate": "%{y:.4~g}",
+    }
+
+
+def _status_traces(display: Display, rows: Sequence[int], span: slice, yaxis: str) -> list[dict[str, Any]]:
+    times, traces = display.times[span], []
+    for place, row in enumerate(rows):
+        states = display.recording.status[row, span]
+        edges = np.unique([0, *(np.flatnonzero(np.diff(states)) + 1), states.size - 1])
+        x, y = thinned(times[edges], states[edges].astype(float), _MOST_EDGES)
+        shared = {"x": x, "yaxis": yaxis, "mode": "lines", "showlegend": False, "hoverinfo": "skip"}
+        line = {"color": theme.SKY, "width": 1, "shape": "hv"}
+        name = display.recording.status_names[row]
+        traces.append(shared | {"y": np.full(x.size, place + 0.4), "line": {"width": 0}, "name": f"{name}, low"})
+        traces.append(shared | {"y": place + 0.4 - 0.8 * y, "line": line, "fill": "tonexty", "name": name})
+    return traces
+
+
+def _label(text: str, x: float, y: float, yref: str, size: int = 12, yanchor: str = "bottom") -> dict[str, Any]:
+    place = {"x": x, "xref": "paper", "xanchor": "left", "y": float(y), "yref": yref, "yanchor": yanchor}
+    return {"text": text, "font": {"size": size}, **place}
+
+
+def _legend(top: float) -> dict[str, Any]:
+    place = {"orientation": "h", "x": 1, "xanchor": "right", "y": float(top), "yanchor": "middle"}
+    return place | {"font": {"size": 11}, "itemwidth": 30}
+
+
+def _upright(start: float, end: float, **style: Any) -> dict[str, Any]:
+    return {"x0": float(start), "x1": float(end), "y0": 0, "y1": 1, "yref": "paper", **style}

@@ -1,0 +1,70 @@
+"""Mapping a device's channels to their roles, once."""
+
+from typing import Any
+
+from gridwhy.lines.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, recognise
+from gridwhy.lines.viewing import by_role
+from gridwhy.workspace.inbox import Inbox, Selection
+from gridwhy_dashboard.components.chart import chart
+from gridwhy_dashboard.components.controls import button, link, select
+from gridwhy_dashboard.components.layout import card, columns, heading, note, notice, row
+from gridwhy_dashboard.components.view import Go, View, action, go, region
+from gridwhy_dashboard.figures.record import lanes_chart
+from gridwhy_dashboard.pages.lines_import import rediagnosis
+from gridwhy_dashboard.pages.lines_viewer import recording_of
+from gridwhy_dashboard.query import Query
+
+
+@region
+def channel_form(view: View, key: str) -> Any:
+    inbox = Inbox(view.workspace)
+    device = inbox.devices.get(key)
+    bays = {str(number): bay for number, bay in enumerate(recognise(device.channels).bays, 1)}
+    bay = view.choice("bay", ("", *bays))
+    roles = _chosen(view, "role.", bays[bay].roles if bay else device.roles, len(device.channels))
+
+    names = {"": "None"} | {
+        str(row): f"{row + 1}. {channel.name} ({channel.unit})".removesuffix(" ()")
+        for row, channel in enumerate(device.channels)
+    }
+    lines = [
+        columns(*(select(f"role.{role}", _capital(ROLE_NAMES[role]), names, roles.get(role, "")) for role in group))
+        for group in ((*CURRENTS, "I0"), (*VOLTAGES, "U0"))
+    ]
+    choices = {"": "Choose a bay…"} | {number: found.name for number, found in bays.items()}
+    twice = len(set(roles.values())) < len(roles)
+    values = {role: roles.get(role, "") for role in ROLES}
+    save = button("Save for this device", save_roles, look="primary", disabled=twice or not roles, device=key, **values)
+    lead = f"Say once which channel is which, and every record of {device.name} is read that way."
+    example = inbox.items(Selection(device=key), limit=1)
+    preview = by_role(recording_of(view, example[0]), "primary", roles) if example and roles and not twice else None
+    return [
+        heading("Map channels", lead, link("Cancel", None, {"role.*": None}, map=None, bay=None, look="button"), save),
+        notice(device.question, "warning") if device.question else None,
+        card(
+            row(select("bay", "Start from a bay", choices, bay, also={"role.*": None})) if len(bays) > 1 else None,
+            *lines,
+            note("Leave 3I0 or U0 at None to have it formed from the three phases."),
+            notice("One channel is given two roles.", "error") if twice else None,
+        ),
+        chart(lanes_chart(preview, title=f"{example[0].name}, read this way", lane_pixels=64)) if preview else None,
+    ]
+
+
+@action
+def save_roles(view: View, fields: Query) -> Go:
+    devices = Inbox(view.workspace).devices
+    device = devices.get(fields.text("device"))
+    devices.confirm(device.key, _chosen(fields, "", {}, len(device.channels)))
+    return go("/lines", job=rediagnosis(view, device.key), say=f"Remembered for {device.name}.")
+
+
+def _chosen(values: Query, prefix: str, usual: dict[str, int], channels: int) -> dict[str, int]:
+    """Each role's channel: the usual one where nothing is said, and none where it is blank."""
+    said = {role: values.get(prefix + role) for role in ROLES}
+    kept = [role for role in ROLES if said[role] or (said[role] is None and role in usual)]
+    return {role: values.integer(prefix + role, usual.get(role, 0), 0, channels - 1) for role in kept}
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]

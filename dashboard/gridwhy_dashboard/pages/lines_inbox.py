@@ -1,0 +1,133 @@
+"""The inbox: the records, doubtful ones first."""
+
+from typing import Any
+
+from dash import html
+
+from gridwhy.lines.diagnosis import likelihood
+from gridwhy.workspace.inbox import ORDERS, Inbox, Item, Selection
+from gridwhy_dashboard.components.controls import button, link, segments, select, text_field
+from gridwhy_dashboard.components.layout import badge, card, empty, note, notice, row, simulated_badge, status_badge
+from gridwhy_dashboard.components.line_panel import RESET
+from gridwhy_dashboard.components.table import paging, sorting, table
+from gridwhy_dashboard.components.view import View, region
+from gridwhy_dashboard.pages.lines_import import diagnose_again, model_in_use
+
+_COLUMNS = {
+    "path": "Record",
+    "doubt": "Status",
+    "verdict": "Verdict",
+    "probability": "Probability",
+    "label": "Label",
+    "started": "Recorded",
+}
+_STATES = {"attention": "No verdict", "review": "Needs review", "accepted": "Accepted", "reviewed": "Reviewed"}
+_ROWS = 10
+_MOST_QUESTIONS = 3
+_REASON_LENGTH = 64
+
+
+def inbox_sentence(inbox: Inbox) -> str:
+    states = inbox.tally("state")
+    total, doubtful = sum(states.values()), states.get("review", 0) + states.get("attention", 0)
+    if not total:
+        return "Import relay records to get a verdict on each, with the reasons."
+    looks = f"{doubtful:,} of {total:,} records need{'s' if doubtful == 1 else ''} an engineer's eye"
+    if inbox.items(limit=1)[0].demo:
+        return f"{looks}. These are simulated; import your own COMTRADE files or tables to replace them."
+    return f"{looks}; the most doubtful come first." if doubtful else "No record is waiting for review."
+
+
+def selection(view: View) -> Selection:
+    return Selection(
+        text=view.text("find"),
+        state=view.choice("state", ("", *_STATES, "unlabelled")),
+        verdict=view.text("verdict"),
+        device=view.text("device"),
+        order=view.choice("sort", [sign + order for order in ORDERS for sign in ("", "-")]),
+    )
+
+
+def open_questions(view: View) -> list[Any]:
+    """What the user can settle for many records at once."""
+    inbox, model = Inbox(view.workspace), model_in_use(view)
+    asking = [device for device in inbox.device_list() if device[2]]
+    notices = [
+        notice(
+            row(html.Span([html.Strong(name), f" ({held:,}): {question}"]), _map_link(key, "Map its channels")),
+            "warning",
+        )
+        for key, name, question, held in asking[:_MOST_QUESTIONS]
+    ]
+    if len(asking) > _MOST_QUESTIONS:
+        notices.append(note(f"Devices to map after these: {len(asking) - _MOST_QUESTIONS}."))
+    if stale := inbox.judged_by_others(model.id):
+        said = f"Records with a verdict from another model than the one in use ({model.title}): {stale:,}."
+        notices.append(notice(row(html.Span(said), button("Diagnose again", diagnose_again, look="small"))))
+    return notices
+
+
+@region
+def inbox_card(view: View) -> Any:
+    inbox, chosen = Inbox(view.workspace), selection(view)
+    states = inbox.tally("state")
+    if not states:
+        return empty("The inbox is empty", note("Import COMTRADE files, tables of samples, a folder or a .zip."))
+    counted = {state: f"{name} {states[state]:,}" for state, name in _STATES.items() if state in states}
+    devices = {key: name for key, name, _, _ in inbox.device_list()}
+    verdicts = {"": "Any verdict"} | {verdict: verdict for verdict in sorted(inbox.tally("verdict"))}
+    restart = {"bare": True, "also": {"page": None}}
+    filters = row(
+        segments(
+            "state", {"": "All"} | counted | {"unlabelled": "Unlabelled"}, chosen.state, label="Status", page=None
+        ),
+        select("verdict", "Verdict", verdicts, chosen.verdict, width=150, **restart),
+        select("device", "Device", {"": "Any device"} | devices, chosen.device, width=150, **restart)
+        if len(devices) > 1
+        else None,
+        text_field("find", "Search the inbox", chosen.text, placeholder="Name, label or reason", width=170, **restart),
+    )
+    total = inbox.count(chosen)
+    start, pager = paging(view, total, _ROWS)
+    headings = [*sorting(view, _COLUMNS, "doubt")[2], "Why"]
+    rows = [_cells(item) for item in inbox.items(chosen, start, _ROWS)]
+    listed = [table(headings, rows, label="Inbox", numeric=[3]), pager] if rows else [note("No record matches.")]
+    return card(*listed, title="Inbox", tools=filters)
+
+
+def training_card(inbox: Inbox) -> Any:
+    labels = inbox.tally("label")
+    if not inbox.count():
+        return None
+    counts = ", ".join(f"{label} {count:,}" for label, count in list(labels.items())[:8])
+    lead = f"Labelled so far: {counts}." if labels else "No record has a label yet."
+    if len(labels) < 2:
+        lead += " Open records to label or review them, or import a labels.csv with them. Training needs two classes."
+    train = link("Retrain from these labels", "/training", tab="lines", source="inbox", look="button")
+    return card(title="Learn from your records", lead=lead, tools=train if len(labels) > 1 else None)
+
+
+def state_badge(item: Item) -> html.Span:
+    if item.state in ("accepted", "review"):
+        return status_badge(item.state)
+    return badge(_STATES[item.state], "error" if item.state == "attention" else "info")
+
+
+def _map_link(key: str, text: str) -> html.A:
+    return link(text, map=key, look="small")
+
+
+def _cells(item: Item) -> tuple[Any, ...]:
+    reason = item.reason.removeprefix(f"{item.name}: ")
+    short = reason if len(reason) <= _REASON_LENGTH else reason[:_REASON_LENGTH].rsplit(" ", 1)[0] + "…"
+    name = link(item.name, None, RESET, record=item.id)
+    name.title = item.path
+    return (
+        [name, " ", simulated_badge(item.simulated)],
+        state_badge(item),
+        item.verdict,
+        "" if item.probability is None else likelihood(item.probability),
+        item.label,
+        item.started[:19],
+        html.Span(short, title=reason),
+    )
