@@ -22,5 +22,9 @@ TERMS = {
     "calibration": "Whether verdicts given with 80% confidence are right 80% of the time.",
     "SVM": "Support vector machine: a classifier that compares a record's spectrum with those it was trained on.",
     "DBN": "Deep belief network: a neural network that reads how a record's energy is spread over time and frequency.",
+    "Logistic": "Logistic regression: a classifier that adds up a record's measures, each with a learned weight.",
+    "Trees": "A forest of decision trees, each asking yes-or-no questions about a record's measures.",
+    "Rules": "A small belief rule base on a few of a record's measures, which can give its reason in words.",
+    "Dempster's rule": "Multiplies the sources' opinions, drops the part in which they conflict, and rescales the rest.",
     "replay": "Running the stored input through the stored model again, to check that the result is the same.",
 }

@@ -34,7 +34,7 @@ def test_a_resistive_fault_settles_on_its_phasor_solution(earthing):
     response = circuit.respond(network, fault)
     last_cycle = slice(-round(0.02 / circuit.STEP), None)
     peaks = [np.ptp(signal[last_cycle]) / 2 for signal in (response.current, response.voltage)]
-    assert peaks == pytest.approx(phasor_solution(network, fault), rel=2e-3)
+    assert peaks == pytest.approx(phasor_solution(network, fault), rel=5e-4)
 
 
 def gaps_in_ms(conducting):

@@ -110,6 +110,11 @@ class Fusion:
                 break
         return tuple(steps)
 
+    @property
+    def sharpest_step(self) -> Step | None:
+        """The one with the most conflict."""
+        return max(self.steps, key=lambda step: step.conflict, default=None)
+
     def with_reliabilities(self, changes: Mapping[str, float]) -> "Fusion":
         """The same evidence, with some sources trusted differently. A reliability of 0 switches a source off."""
         if unknown := sorted(set(changes) - set(self.sources)):

@@ -233,7 +233,12 @@ PAPER = Paper(
                 for suffix, unit, digits in (("", "%", 1), (", time", "s", 2))
                 for name, layers in (WIDTHS | {"3 layers": DEPTHS["3 layers"]}).items()
             ),
-            (*SETTING, "Table 4 is not in the text that we have, so the narrower networks are our choice.", _TIMED),
+            (
+                *SETTING,
+                "Table 4 is not in the text that we have, so the narrower networks are our choice.",
+                "Every width gets the same rates and epochs, which may leave the narrowest undertrained.",
+                _TIMED,
+            ),
         ),
         Claim(
             "time",

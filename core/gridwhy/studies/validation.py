@@ -127,9 +127,7 @@ def _of_rules(model: RuleModel) -> Trial | None:
     if cases is None:
         return None
     bases = {"This model": base, "Before training": model.expert}
-    bases |= {
-        f"Trained {'with a fixed domain' if mode == 'fixed' else mode}": one for mode, one in model.rivals.items()
-    }
+    bases |= {f"Other training: {mode}": one for mode, one in model.rivals.items()}
     if base.ordered:
         verdicts = {name: judge.grade_scores(one.predict(cases.inputs)) for name, one in bases.items()}
         truth, stated, observed = judge.grade_scores(cases.targets), base.predict(cases.inputs), cases.targets

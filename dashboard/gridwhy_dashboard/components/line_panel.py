@@ -31,6 +31,7 @@ _SIGNS = 6
 @region
 def panel(view: View, decision_id: str) -> Any:
     case = view.workspace.decisions.case(decision_id)
+    sources = [part for name in case.model.source_names for part in (", ", term(name) if name in TERMS else name)][1:]
     return [
         _opening(view, decision_id),
         card(chart(story.signals_chart(case))),
@@ -38,6 +39,7 @@ def panel(view: View, decision_id: str) -> Any:
             _mosaic(view, decision_id),
             _what_if(view, decision_id),
             title="How the sources were fused",
+            lead=html.Span([*sources, " each give an opinion, and ", term("Dempster's rule"), " combines them."]),
         ),
         _weighing(view, decision_id),
         _seen(view, decision_id),
@@ -65,14 +67,12 @@ def _mosaic(view: View, decision_id: str) -> Any:
     fusion = _diagnosis(view, decision_id).fusion
     steps = {step.source: step for step in fusion.steps}
     # A what-if may have removed the step that the address names.
-    chosen = steps.get(view.text("step")) or max(steps.values(), key=lambda step: step.conflict, default=None)
-    labels = {
-        name: f"{' + '.join(step.earlier[:1]) if number == 1 else ''} + {name}"
-        for number, (name, step) in enumerate(steps.items(), 1)
-    }
+    chosen = steps.get(view.text("step")) or fusion.sharpest_step
     stepper = None
     if chosen and len(steps) > 1:
-        stepper = row(note("Sources join one at a time:"), segments("step", labels, chosen.source, label="Step"))
+        labels = {name: f"+ {name}" for name in steps}
+        first = note(f"Step through the sources as they join {chosen.earlier[0]}:")
+        stepper = row(first, segments("step", labels, chosen.source, label="Step"))
     return [html.P(story.fusion_sentence(fusion)), stepper, charts(*fusion_charts(fusion, chosen))]
 
 
@@ -126,9 +126,7 @@ def _sources_table(fusion: Fusion) -> Any:
         silent = np.isnan(posterior).any()
         says = "nothing: it lacks its signal" if silent else fusion.classes[posterior.argmax()]
         figures = (f"{fusion.reliabilities[number]:.3g}", f"{fusion.shares[number]:+.2f}")
-        rows.append(
-            [term(name) if name in TERMS else name, says, "–" if silent else percent(posterior.max()), *figures]
-        )
+        rows.append([name, says, "–" if silent else percent(posterior.max()), *figures])
     headings = ["Source", "Says", "Probability", "Reliability", "Share (log odds)"]
     return table(headings, rows, label="What each source says", numeric=(2, 3, 4))
 

@@ -12,7 +12,7 @@ from gridwhy.evidence.masses import conjunctive
 from gridwhy_dashboard import theme
 from gridwhy_dashboard.figures.base import Chart, axis, figure
 
-HEIGHT = 330
+HEIGHT = 350
 IGNORANCE, CONFLICT = "ignorance", "conflict"
 _EDGE = {"color": theme.SURFACE, "width": 1}
 _HATCHED = {
@@ -20,6 +20,7 @@ _HATCHED = {
     "line": {"color": theme.NEUTRAL, "width": 1},
     "pattern": {"shape": "/", "size": 7, "solidity": 0.16, "fgcolor": theme.NEUTRAL, "bgcolor": theme.SURFACE},
 }
+_LEGEND = {"xref": "container", "x": 0.01}  # the whole width, so that long class names take fewer rows
 _INSIDE = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0, "hoverinfo": "text"}
 
 
@@ -79,9 +80,12 @@ def mosaic_chart(fusion: Fusion, step: Step) -> Chart:
             }
         )
 
-    def side(title: str, masses: Array, least: float) -> dict[str, Any]:
+    def side(title: str, masses: Array, least: float, letters: int) -> dict[str, Any]:
         shown = np.flatnonzero(masses >= least)
-        labels = [f"{fill(names[index], 14, break_long_words=False)}\n{percent(masses[index])}" for index in shown]
+        labels = [
+            f"{fill(names[index], max(12, round(letters * masses[index])), break_long_words=False)}\n{percent(masses[index])}"
+            for index in shown
+        ]
         ticks = {"tickvals": (np.cumsum(masses) - masses / 2)[shown], "ticktext": labels, "tickangle": 0}
         return axis(f"mass from {title}", range=[0, 1], showgrid=False, **ticks)
 
@@ -90,11 +94,14 @@ def mosaic_chart(fusion: Fusion, step: Step) -> Chart:
         HEIGHT,
         barmode="overlay",
         showlegend=True,
-        xaxis=side(joined(step), across, 0.15),
-        yaxis=side(step.source, up, 0.17),
+        legend=_LEGEND,
+        xaxis=side(joined(step), across, 0.15, 55),
+        yaxis=side(step.source, up, 0.14, 0),
     )
     title = f"{joined(step)} against {step.source}: conflict {percent(step.conflict)}"
     how = "A cell's area is the product of two masses. Colour is agreement; the hatched area is the conflict, K."
+    if (steps := len(fusion.steps)) > 1:
+        how += f" This is step {len(step.earlier)} of {steps}; over them all, K is {percent(fusion.conflict)}."
     return Chart(title, how, drawn)
 
 
@@ -123,6 +130,7 @@ def _stacked(classes: Sequence[str], rows: Mapping[str, Array], height: int, fad
         barmode="stack",
         bargap=0.25,
         showlegend=True,
+        legend=_LEGEND,
         xaxis=axis("mass", range=[0, 1], tickformat=".0%", showgrid=False),
         yaxis={"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "},
     )
@@ -149,8 +157,8 @@ def masses_chart(fusion: Fusion) -> Chart:
 
 
 def fusion_charts(fusion: Fusion, step: Step | None = None) -> tuple[Chart, ...]:
-    """The mosaic, of the step with the most conflict unless another is given, and the bars. One source has no mosaic."""
-    step = step or max(fusion.steps, key=lambda one: one.conflict, default=None)
+    """The mosaic of a step, by default the sharpest, and the bars. A source alone has no mosaic."""
+    step = step or fusion.sharpest_step
     return (mosaic_chart(fusion, step), masses_chart(fusion)) if step else (masses_chart(fusion),)
 
 
@@ -173,7 +181,7 @@ def shares_chart(fusion: Fusion) -> Chart:
         "x": shares,
         "y": [*fusion.sources, "Together"],
         "marker": {"color": [colours[label if share >= 0 else rival] for share in shares[:-1]] + [theme.INK]},
-        "text": [_odds(share) for share in shares],
+        "text": [f"{share:+.2f}" if abs(share) >= 0.005 else "no effect" for share in shares],
         "textposition": "outside",
         "cliponaxis": False,
         "hovertemplate": "%{y}: %{x:+.3f}",
@@ -186,16 +194,8 @@ def shares_chart(fusion: Fusion) -> Chart:
         xaxis=axis(f"← {rival}  ·  log odds  ·  {label} →", range=span, zeroline=True, zerolinecolor=theme.MUTED),
         yaxis={"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "},
     )
-    how = f"How far each source moves the odds of {label} against {rival}. The bars add up exactly."
+    how = f"How far each source moves the odds of {label} against {rival}. The bars add up exactly; +0.69 doubles the odds."
     return Chart("Each source's share in the verdict", how, drawn)
-
-
-def _odds(log_ratio: float) -> str:
-    if abs(log_ratio) < 0.005:
-        return "no effect"
-    factor = float(np.exp(min(abs(log_ratio), 20)))
-    size = "over 10⁶" if factor > 1e6 else f"{factor:,.0f}" if factor >= 100 else f"{factor:.3g}"
-    return f"{'×' if log_ratio > 0 else '÷'} {size}"
 
 
 def interval_chart(fusion: Fusion, threshold: float | None) -> Chart:

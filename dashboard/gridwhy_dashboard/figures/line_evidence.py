@@ -13,6 +13,7 @@ from gridwhy_dashboard import theme
 from gridwhy_dashboard.figures.base import Chart, axis, figure, thinned
 
 HEIGHT = 320
+LANE_HEIGHT = 115
 POINTS = 500
 FLOOR_DB = -90
 
@@ -52,13 +53,14 @@ def waveform_chart(diagnosis: Diagnosis, explanation: Explanation, origin: float
             )
         for wave in window.waves[lane]:
             x, y = thinned(times, wave, POINTS)
-            line = {"mode": "lines", "line": {"color": theme.INK, "width": 1}, "hoverinfo": "skip", "showlegend": False}
+            ink = theme.INK if len(window.waves[lane]) == 1 else theme.MUTED
+            line = {"mode": "lines", "line": {"color": ink, "width": 1}, "hoverinfo": "skip", "showlegend": False}
             traces.append(line | {"name": lane, "x": x.round(3), "y": y.astype(np.float32), "yaxis": f"y{suffix}"})
         domain = [1 - (number + 1) / count + 0.03, 1 - number / count]
         title = f"{lane.replace(' ', chr(10))} ({window.units[lane]})"
         layout[f"yaxis{suffix}"] = axis(title, domain=domain, range=[-1.05 * peak, 1.05 * peak], nticks=4)
     xaxis = axis("time (ms)", range=[edges[0], edges[-1]], anchor=f"y{count}" if count > 1 else "y", showgrid=False)
-    drawn = figure(traces, max(HEIGHT, 95 * count), barmode="overlay", showlegend=True, xaxis=xaxis, **layout)
+    drawn = figure(traces, max(HEIGHT, LANE_HEIGHT * count), barmode="overlay", showlegend=True, xaxis=xaxis, **layout)
     how = f"Bars above zero mark moments that speak for {explanation.label}. The tallest is {tallest:.2g} log odds."
     return Chart("The DBN's evidence, on the waveform", how, drawn)
 
@@ -94,18 +96,28 @@ def spectrum_chart(diagnosis: Diagnosis, explanation: Explanation) -> Chart:
             "showlegend": False,
         }
     )
+    # On a logarithmic axis the high bins crowd together: each stretch of them is drawn as its largest.
+    starts = np.unique(np.geomspace(1, len(evidence.frequencies) - 1, POINTS // 2).astype(int))
     for number, (lane, amplitudes) in enumerate(evidence.amplitudes.items()):
-        decibels = 20 * np.log10((amplitudes[1:] / (amplitudes.max() or 1.0)).clip(10 ** (FLOOR_DB / 20)))
+        peaks = np.maximum.reduceat(amplitudes, starts) / (amplitudes.max() or 1.0)
         line = {"color": (theme.INK, theme.NEUTRAL)[number % 2], "width": 1.2, "dash": theme.DASHES[number // 2 * 2]}
-        hover = "%{x:,.0f} Hz: %{y:.0f} dB"
-        curve = {"x": evidence.frequencies[1:].round(1), "y": decibels.round(1), "mode": "lines", "line": line}
-        traces.append({"name": lane, "hovertemplate": hover, **curve})
+        traces.append(
+            {
+                "name": lane,
+                "x": evidence.frequencies[starts].round(1),
+                "y": (20 * np.log10(peaks.clip(10 ** (FLOOR_DB / 20)))).round(1),
+                "mode": "lines",
+                "line": line,
+                "visible": number < 2 or "legendonly",
+                "hovertemplate": "%{x:,.0f} Hz: %{y:.0f} dB",
+            }
+        )
     reach = max(float(np.abs(evidence.bands).max()), 0.05)
     span = [min(evidence.bands.min(), 0) - 0.1 * reach, max(evidence.bands.max(), 0) + 0.45 * reach]
     ticks = [step * 10**power for power in range(5) for step in (1, 2, 5)]
     drawn = figure(
         traces,
-        max(HEIGHT, 95 * len(evidence.amplitudes)),
+        max(HEIGHT, LANE_HEIGHT * len(evidence.amplitudes)),
         xaxis=axis("frequency (Hz)", type="log", range=np.log10(edges[[0, -1]]), tickvals=ticks, tickformat="~s"),
         yaxis=axis("dB from peak", domain=[0, 0.56], nticks=5),
         yaxis2=axis("log odds", domain=[0.62, 1], range=span, zeroline=True, zerolinecolor=theme.NEUTRAL, nticks=3),
@@ -157,5 +169,5 @@ def similar_chart(diagnosis: Diagnosis, explanation: Explanation) -> Chart:
         Sketch(f"{one.label}\n{one.name[-28:]}, distance {one.distance:.2f}", colours[one.label], one.sketch)
         for one in explanation.similar
     ]
-    how = "The nearest training records, and the runner-up's nearest. Each wave is scaled to its peak; above 1 is far."
+    how = "The nearest, and the runner-up's nearest; a distance above 1 is far. Each wave is scaled to its peak."
     return sketches_chart("The most similar labelled records", how, 1000 * explanation.sketch_times, "ms", sketches)

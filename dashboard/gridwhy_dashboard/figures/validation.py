@@ -50,7 +50,7 @@ def confusion_chart(trial: Trial, by: str, chosen: tuple[int | None, int | None]
         yaxis=axis("truth", autorange="reversed", **ticks),
         shapes=shapes,
     )
-    return Chart("Confusion matrix", "Cells off the diagonal are errors. Click one to open its cases.", drawn)
+    return Chart(f"Confusion matrix: {by}", "Cells off the diagonal are errors. Click one to open its cases.", drawn)
 
 
 def calibration_chart(trial: Trial) -> Chart:
@@ -114,7 +114,7 @@ def referral_chart(trial: Trial) -> Chart:
             }
         )
     lowest = min(float(np.min(trace["y"])) for trace in traces)
-    margin = max(0.1 * (1 - lowest), 0.002)
+    margin = max(0.1 * (1 - lowest), 0.0002)
     drawn = figure(
         traces,
         HEIGHT,

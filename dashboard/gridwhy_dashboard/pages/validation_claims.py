@@ -6,7 +6,7 @@ from typing import Any
 from dash import html
 
 from gridwhy.files.export import table_bytes
-from gridwhy.studies.claims import Claim, Example, Finding, Paper, examine
+from gridwhy.studies.claims import Claim, Example, Finding, Paper, Verdict, examine
 from gridwhy.studies.reproduction import PAPERS, findings
 from gridwhy.workspace import reproduction
 from gridwhy_dashboard.components.chart import chart, charts
@@ -29,12 +29,12 @@ from gridwhy_dashboard.figures.claims import finding_charts, overview_chart, sur
 from gridwhy_dashboard.figures.fusion import fusion_charts
 from gridwhy_dashboard.query import Query
 
-_LOOKS: dict[str, tuple[str, Tone]] = {
-    "reproduces": ("✓", "good"),
-    "partly reproduces": ("◐", "warning"),
-    "inconclusive": ("?", "info"),
-    "does not reproduce": ("✕", "error"),
-    "can't be tested": ("–", "plain"),
+_LOOKS: dict[Verdict, tuple[str, Tone, str]] = {  # the badge's mark and tone, and the words for a count of them
+    "reproduces": ("✓", "good", "reproduced"),
+    "partly reproduces": ("≈", "warning", "partly reproduced"),
+    "does not reproduce": ("✕", "error", "not reproduced"),
+    "inconclusive": ("?", "info", "inconclusive"),
+    "can't be tested": ("–", "plain", "that can't be tested"),
 }
 _CLAIMS = {f"{paper.key}-{claim.key}": claim for paper in PAPERS.values() for claim in paper.claims}
 
@@ -67,18 +67,13 @@ def claims(view: View) -> Any:
     )
     fields.style = {"alignItems": "flex-end"}
     if job.result:
-        found = [finding for paper in PAPERS.values() for finding in findings(paper, job.result)]
-        tally = Counter(finding.judgement.verdict for finding in found)
-        sentence = (
-            f"Of {len(found)} claims, {tally['reproduces']} reproduce and {tally['partly reproduces']} partly do; "
-            f"{tally['does not reproduce']} do not, {tally['inconclusive']} are inconclusive, and "
-            + str(tally["can't be tested"])
-            + " can't be tested."
-        )
+        tally = Counter(one.judgement.verdict for paper in PAPERS.values() for one in findings(paper, job.result))
+        said = [f"{tally[verdict]} {words}" for verdict, (_, _, words) in _LOOKS.items() if tally[verdict]]
+        sentence = f"Of the papers' {len(_CLAIMS)} claims: {', '.join(said)}."
     else:
         sentence = (
-            f"The papers make {len(_CLAIMS)} claims, listed below. Measuring them takes a few minutes, once. It runs in "
-            "the background, and carries on from where it stopped."
+            f"The papers make {len(_CLAIMS)} claims, listed below. Measuring them takes a few minutes, once. "
+            "It runs in the background, and carries on from where it stopped."
         )
     method = note(
         "Each seed draws new data and trains again. Figures are means, with 95% intervals over the seeds; a claim is "
@@ -105,7 +100,7 @@ def _claim(view: View, key: str) -> Any:
     if finding is None:
         verdict, measured = badge("Not measured yet"), note("Press “Measure the claims”.")
     else:
-        mark, tone = _LOOKS[finding.judgement.verdict]
+        mark, tone, _ = _LOOKS[finding.judgement.verdict]
         verdict, measured = (
             badge(f"{mark} {finding.judgement.verdict.capitalize()}", tone),
             html.P(finding.judgement.sentence),

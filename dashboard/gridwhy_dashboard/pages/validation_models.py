@@ -1,6 +1,5 @@
 """Any stored model on the cases that it was checked with."""
 
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -27,7 +26,6 @@ from gridwhy_dashboard.components.layout import (
     notice,
     row,
     simulated_badge,
-    stack,
     status_badge,
     term,
 )
@@ -82,7 +80,7 @@ def _model(view: View, model_id: str) -> Any:
         return empty("This rule table has met no cases yet", note("Train it on a table with known answers."), train)
     return [
         _headline(version, model, trial),
-        card(_errors(view, model_id), _cases(view, model_id), _case(view, model_id), title="Its errors"),
+        card(columns(_errors(view, model_id), _cases(view, model_id), widths="5fr 6fr"), _case(view, model_id)),
         card(
             charts(calibration_chart(trial), referral_chart(trial)),
             title=["Does it know when it is unsure? ", term("calibration", "Calibration"), " and referral"],
@@ -145,14 +143,13 @@ def _errors(view: View, model_id: str) -> Any:
         ]
         for name, rates in zip(trial.classes, trial.error_rates(by), strict=True)
     ]
-    beside = stack(
-        row(select("by", "Verdicts of", list(trial.verdicts), by, also=_CASE)),
+    if trial.scored and len(rows) == 2:
+        del rows[0]  # the normal verdict's row would only mirror the alarm's
+    return [
+        chart(confusion_chart(trial, by, _cell(view, trial))),
         table(["Class", "Cases", "Missed", "False alarms"], rows, label="Errors by class", numeric=(1, 2, 3)),
-        note(
-            "A miss is a case of the class that was called something else. A false alarm is another case called this."
-        ),
-    )
-    return columns(chart(confusion_chart(trial, by, _cell(view, trial))), beside)
+        note("A miss is a case of the class called something else. A false alarm is another case called this."),
+    ]
 
 
 @region
@@ -161,22 +158,18 @@ def _cases(view: View, model_id: str) -> Any:
     truth, said = _cell(view, trial)
     found = trial.cases(by, truth, said)
     options = {"": "Any"} | {str(number): name for number, name in enumerate(trial.classes)}
-    what = "errors" if truth is None and said is None else "cases"
+    what = "error" if truth is None and said is None else "case"
     filters = row(
+        select("by", "Verdicts of", list(trial.verdicts), by, also=_CASE, width=200),
         select("truth", "Truth", options, truth, also=_CASE),
         select("said", "Verdict", options, said, also=_CASE),
-        html.Strong(
-            f"{len(found):,} {what.removesuffix('s') if len(found) == 1 else what}, the surest first"
-            if len(found)
-            else f"No such {what}"
-        ),
-        link("Show all the errors", None, _CELL, look="small") if what == "cases" else None,
     )
-    filters.style = {"alignItems": "flex-end"}
+    counted = {0: f"No such {what}s", 1: f"One {what}"}.get(len(found), f"{len(found):,} {what}s, the surest first")
+    title = row(html.H2(counted), link("Show all the errors", None, _CELL, look="small") if what == "case" else None)
     if not len(found):
-        return filters
+        return [filters, title]
     start, pager = paging(view, len(found), _PAGE)
-    shown, opened = found[start : start + _PAGE].tolist(), view.integer("case", -1, -1)
+    shown, opened = found[start : start + _PAGE].tolist(), view.integer("case", int(found[0]))
     rows = [
         [
             link(_name(model, case), case=case),
@@ -187,17 +180,13 @@ def _cases(view: View, model_id: str) -> Any:
         ]
         for case in shown
     ]
-    headings = [
-        "Case",
-        "Truth",
-        "Verdict",
-        "Model's status",
-        "Model's score" if trial.scored else "Model's probability",
-    ]
+    headings = ["Case", "Truth", "Verdict", "Status", "Score" if trial.scored else "Probability"]
+    if by != trial.own:  # those two columns are of the whole model
+        headings, rows = headings[:3], [cells[:3] for cells in rows]
     listed = table(
         headings, rows, label="Cases", numeric=(4,), current=shown.index(opened) if opened in shown else None
     )
-    return [filters, listed, pager if len(found) > _PAGE else None]
+    return [filters, title, listed, pager if len(found) > _PAGE else None]
 
 
 def _name(model: Any, case: int) -> str:
@@ -215,7 +204,7 @@ def _case(view: View, model_id: str) -> Any:
     if view.get("case") is None and not len(listed):
         return None
     case = view.integer("case", int(listed[0]) if len(listed) else 0, 0, len(trial.truth) - 1)
-    title = html.H3(f"{_name(model, case)}: truly {trial.classes[trial.truth[case]]}")
+    title = html.H2(f"{_name(model, case)}: truly {trial.classes[trial.truth[case]]}")
     return [title, *(_record(model, case) if isinstance(model, LineModel) else _row(model, case))]
 
 
@@ -236,7 +225,7 @@ def _row(model: RuleModel, case: int) -> list[Any]:
     if decision is None or decision.trace is None:
         return []
     drawn = (beliefs_chart(model, decision.trace), matches_chart(model.base, decision.trace))
-    return [html.P(decision.outcome.sentence), charts(*(replace(one, wide=False) for one in drawn))]
+    return [html.P(decision.outcome.sentence), charts(*drawn)]
 
 
 @region

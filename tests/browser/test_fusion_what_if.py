@@ -1,0 +1,37 @@
+"""Questioning a line verdict: step through the sources, switch them off, and trust them differently."""
+
+from playwright.sync_api import expect
+
+from gridwhy.lines.simulate import simulate
+from gridwhy.workspace.folder import Workspace
+
+
+def test_the_mosaic_and_the_verdict_follow_a_what_if(visitor, server):
+    workspace = Workspace(server.workspace)
+    version = workspace.models.in_use("lines")
+    model = workspace.models.load(version)
+    recording = max(simulate(40, seed=77)[0], key=lambda one: model.diagnose(one).fusion.conflict)
+    diagnosis = model.diagnose(recording)
+    decision = workspace.decisions.record("lines", recording.name, recording, diagnosis.outcome, version)
+    page = visitor.open(f"/decisions/{decision}")
+    verdict = page.locator(".verdict").first
+
+    last = diagnosis.fusion.steps[-1]
+    visitor.click(f"+ {last.source}")
+    assert f"{' + '.join(last.earlier)} against {last.source}" in visitor.text
+
+    page.get_by_label(f"Use {last.source}").uncheck()
+    visitor.settle()
+    assert f"against {last.source}" not in visitor.text
+    assert "What-if" in verdict.inner_text()
+
+    page.get_by_label(f"{last.earlier[0]} reliability").fill("0.2")
+    expect(verdict).to_contain_text(diagnosis.with_reliabilities({last.source: 0, last.earlier[0]: 0.2}).sentence)
+
+    visitor.click("Apply the smallest change of trust that flips it")
+    assert verdict.locator(".verdict-name").text_content() != diagnosis.label
+    assert not visitor.accessibility_faults()
+
+    visitor.click("Back to the model's reliabilities")
+    assert diagnosis.sentence in verdict.inner_text()
+    assert "What-if" not in verdict.inner_text()

@@ -1,0 +1,83 @@
+"""Intervals, verdicts on claims, and the job that measures them."""
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from scipy import stats
+
+from gridwhy.errors import GridwhyError
+from gridwhy.studies.claims import Claim, Judgement, Measure, Paper, above, estimate, examine, overall
+from gridwhy.studies.reproduction import PAPERS, findings
+from gridwhy.workspace import reproduction
+from gridwhy.workspace.folder import Workspace
+
+
+def test_the_interval_is_students():
+    values = np.random.default_rng(0).normal(75, 3, 10)
+    found = estimate(values)
+    assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval(0.95))
+    assert estimate([1.0, 3.0]).text(1, "s") == "2.0 s (-10.7 to 14.7)"
+    assert estimate([80.0]).text(1, "%") == "80.0%"
+
+
+@pytest.mark.parametrize(
+    ("values", "bar", "verdict"),
+    [
+        ([80, 81, 82], 75, "reproduces"),
+        ([70, 71, 72], 75, "does not reproduce"),
+        ([70, 77, 84], 75, "inconclusive"),
+        ([99], 75, "inconclusive"),
+        ([75, 75], 75, "does not reproduce"),
+        ([61, 71, 81], np.array([60, 70, 80]), "reproduces"),
+    ],
+)
+def test_a_claim_holds_only_when_its_whole_interval_does(values, bar, verdict):
+    assert above(np.array(values, dtype=float), bar) == verdict
+
+
+def test_a_claim_of_several_parts():
+    assert overall("reproduces", "reproduces") == "reproduces"
+    assert overall("reproduces", "inconclusive") == "partly reproduces"
+    assert overall("inconclusive", "does not reproduce") == "does not reproduce"
+
+
+def test_the_worked_example_needs_its_misprints_mended():
+    claim = next(claim for claim in PAPERS["lines"].claims if claim.key == "worked-example")
+    judgement = examine(claim, ()).judgement
+    assert judgement.verdict == "partly reproduces"
+    assert "K = 0.696203, and high resistance at 0.682995" in judgement.sentence
+
+
+def test_a_stopped_run_carries_on_and_more_seeds_reuse_the_earlier_ones(tmp_path, monkeypatch):
+    ran, broken = [], {7}
+
+    def squares(seed):
+        if seed in broken:
+            raise GridwhyError("The power went.")
+        ran.append(seed)
+        return {"square": float(seed**2)}
+
+    def judge(samples):
+        return Judgement(above(samples["square"]), "")
+
+    paper = Paper("toy", "", (Claim("square", "", "", "", judge, squares, (Measure("square", ""),)),))
+    monkeypatch.setitem(PAPERS, "toy", paper)
+    jobs = Workspace(tmp_path).jobs
+
+    def measure(seeds):
+        with parallel_config("sequential"):
+            return jobs.finish(jobs.submit(reproduction.TASK, **reproduction.settings(5, seeds, ["toy"])))
+
+    with pytest.raises(GridwhyError, match="power"):
+        measure(3)
+    broken.clear()
+    measure(3)
+    [finding] = findings(paper, measure(4))
+    assert ran == [5, 6, 7, 8]
+    assert finding.estimates[0].seeds == (25, 36, 49, 64)
+
+
+@pytest.mark.parametrize("wrong", [{"seeds": 0}, {"seeds": 101}, {"seed": 2**32 - 1}, {"papers": ["third"]}])
+def test_impossible_settings_are_refused(wrong):
+    with pytest.raises(GridwhyError):
+        reproduction.settings(**wrong)
