@@ -42,6 +42,13 @@ class Attribute:
     def title(self) -> str:
         return f"{self.name} ({self.unit})" if self.unit else self.name
 
+    def place(self, values: ArrayLike) -> Array:
+        """Values on a scale of one step for each reference value, held at the ends as the rules read them."""
+        return np.interp(np.asarray(values, dtype=float), self.references, range(len(self.references)))
+
+    def value_at(self, places: Array) -> Array:
+        return np.interp(places, range(len(self.references)), self.references)
+
     def quantity(self, value: float) -> str:
         return f"{value:.4g} {self.unit}".rstrip()
 

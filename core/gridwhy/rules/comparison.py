@@ -46,7 +46,7 @@ def standing(model: RuleModel, base: RuleBase) -> Standing:
 
 def contenders(model: RuleModel) -> dict[str, RuleBase]:
     """The expert's rules and each training's, by mode."""
-    trained = {} if model.history is None else {model.history.settings.mode: model.base}
+    trained: dict[str, RuleBase] = {} if model.history is None else {model.history.settings.mode: model.base}
     found: dict[str, RuleBase] = {"expert": model.expert, **trained, **model.rivals}
     return {name: found[name] for name in ("expert", *get_args(Mode)) if name in found}
 
@@ -69,13 +69,21 @@ def at_bound(model: RuleModel) -> Array:
     return (pressed & (np.abs(beliefs - model.expert.beliefs) > AT_BOUND)).any(axis=1)
 
 
-def with_rivals(model: RuleModel, progress: Progress = silent) -> RuleModel:
-    """The trained model, with the results of its training in the other two modes."""
-    (cases, settings), rivals = _run_of(model), {}
+def in_every_mode(model: RuleModel, progress: Progress = silent) -> dict[str, RuleModel]:
+    """The trained model and the same training in the other modes, each with the others as its rivals."""
+    cases, settings = _run_of(model)
+    runs: dict[str, RuleModel] = {settings.mode: model}
     for step, mode in enumerate(mode for mode in get_args(Mode) if mode != settings.mode):
         steps = _named(part(progress, step / 2, (step + 1) / 2), f"For comparison, {mode}")
-        rivals[mode] = train(model, cases, replace(settings, mode=mode), progress=steps).base
-    return replace(model, rivals=rivals)
+        runs[mode] = train(model, cases, replace(settings, mode=mode), held_out=model.held_out, progress=steps)
+    return {
+        mode: replace(run, rivals={other: rival.base for other, rival in runs.items() if other != mode})
+        for mode, run in runs.items()
+    }
+
+
+def with_rivals(model: RuleModel, progress: Progress = silent) -> RuleModel:
+    return in_every_mode(model, progress)[_run_of(model)[1].mode]
 
 
 def freedom_curve(

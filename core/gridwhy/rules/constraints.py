@@ -79,4 +79,5 @@ class Constraints:
 def has_dip(beliefs: Array) -> Array:
     """For each rule, whether its beliefs fall and then rise again, which breaks C2."""
     steps = np.diff(beliefs, axis=-1)
-    return (np.logical_or.accumulate(steps < -TOLERANCE, axis=-1) & (steps > TOLERANCE)).any(axis=-1)
+    fell = np.logical_or.accumulate(steps < -TOLERANCE, axis=-1)
+    return np.asarray((fell & (steps > TOLERANCE)).any(axis=-1))

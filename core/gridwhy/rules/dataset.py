@@ -35,7 +35,7 @@ def read_inputs(table: Table, base: RuleBase) -> Array:
         unit = table.unit(attribute.name)
         if unit and attribute.unit and cells.tidy(unit).replace(" ", "") != cells.tidy(attribute.unit).replace(" ", ""):
             raise GridwhyError(
-                f"{table.name}, column {attribute.name!r}: it is in {unit}, and the rules are in {attribute.unit}. Convert it."
+                f"{table.name}, column {attribute.name!r}: it is in {unit}, not {attribute.unit}. Convert it."
             )
     return np.column_stack([table.numbers(attribute.name) for attribute in base.attributes])
 
@@ -79,7 +79,8 @@ def prepare(
         if not whole.all() and not (skip_incomplete and whole.any()):
             row, at = np.argwhere(gaps)[0]
             raise GridwhyError(
-                f"{source.place(row)}, column {[*names, column][at]!r}: no finite value. Fill it in, or skip incomplete rows."
+                f"{source.place(row)}, column {[*names, column][at]!r}: no finite value. "
+                "Fill it in, or skip incomplete rows (--skip-incomplete)."
             )
         if not whole.all():
             notes.append(f"{source.name}: left out {(~whole).sum():,} of {len(whole):,} rows, each missing a value.")

@@ -57,6 +57,15 @@ class Judge:
         """The right verdict for each target, as an index into `names`."""
         return self.grade_scores(targets) if self.base.ordered else targets.astype(int)
 
+    def score_text(self, score: float) -> str:
+        """Three digits, or as many as it takes to show which side of the threshold it is on."""
+        digits = 3
+        while self.threshold is not None and digits < 12:
+            if (float(f"{score:.{digits}g}") - self.threshold) * (score - self.threshold) > 0:
+                break
+            digits += 1
+        return f"{score:.{digits}g}"
+
     def explain(self, x: ArrayLike) -> RuleDecision:
         rows = self.base.rows(x)
         if len(rows) != 1:
@@ -91,9 +100,9 @@ class Judge:
         if self.threshold is None:
             ground = f"nearest to the grade {self.base.grades[verdict]} ({self.base.utilities[verdict]:.3g})"
         else:
-            side = "at or above" if verdict else "below"
+            side = "at" if numbers[0] == self.threshold else "above" if verdict else "below"
             ground = f"{side} the threshold of {self.threshold:g}: {self.verdicts[verdict]}"
-        return f"With {given}, the rules put {self.target} at {numbers[0]:.3g}, {ground}."
+        return f"With {given}, the rules put {self.target} at {self.score_text(numbers[0])}, {ground}."
 
     def _doubts(self, rows: Array, beliefs: Array, scores: Array) -> dict[int, list[str]]:
         """The reasons for review, by row."""

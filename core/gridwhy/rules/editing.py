@@ -52,14 +52,15 @@ def current(model: RuleModel, rule: int) -> RuleEdit:
     )
 
 
-def check(base: RuleBase, edit: RuleEdit) -> tuple[Check, ...]:
+def check(model: RuleModel, edit: RuleEdit) -> tuple[Check, ...]:
     """The edit's sum, shape, bounds and weight. It can be made when all pass."""
+    base = model.base
     if not 0 <= edit.rule < len(base) or len(edit.beliefs) != len(base.grades):
         raise GridwhyError("That edit is not for this rule base.")
     if len(edit.low) != len(edit.high) or len(edit.low) not in (0, len(base.grades)):
         raise GridwhyError("Give a lower and an upper bound for each grade, or none.")
     weight = Check("Weight", 1e-9 <= edit.weight <= 1e9, "It must be above 0.")
-    return _sum(edit), _shape(base, edit), _bounds(base, edit), weight
+    return _sum(edit), _shape(base, edit), _bounds(model, edit), weight
 
 
 def _sum(edit: RuleEdit) -> Check:
@@ -82,18 +83,21 @@ def _shape(base: RuleBase, edit: RuleEdit) -> Check:
     return Check("Shape", True, "The beliefs have one peak.")
 
 
-def _bounds(base: RuleBase, edit: RuleEdit) -> Check:
+def _bounds(model: RuleModel, edit: RuleEdit) -> Check:
+    base, freedom = model.base, model.constraints.freedom
     lows, highs = edit.low or [0.0] * len(base.grades), edit.high or [1.0] * len(base.grades)
     for grade, low, belief, high in zip(base.grades, lows, edit.beliefs, highs, strict=True):
         if not 0 <= low <= high <= 1:
             return Check("Bounds", False, f"The bounds on {grade} must be in order, and within 0 to 1.")
         if not low <= belief <= high:
             return Check("Bounds", False, f"The belief in {grade} must lie within {low:g} to {high:g}.")
+    if not edit.low and np.abs(edit.beliefs - model.expert.beliefs[edit.rule]).max() > freedom + SUM_TOLERANCE:
+        return Check("Bounds", True, f"This goes past the freedom of {freedom:g}, so the bounds move with it.")
     return Check("Bounds", True, "Every belief is within its bounds.")
 
 
 def edit_rule(model: RuleModel, edit: RuleEdit) -> RuleModel:
-    for failed in (each for each in check(model.base, edit) if not each.passed):
+    for failed in (each for each in check(model, edit) if not each.passed):
         raise GridwhyError(f"Rule R{edit.rule + 1}, {failed.name.lower()}: {failed.message}")
     beliefs = np.array(edit.beliefs)
     if TOLERANCE < abs(beliefs.sum() - 1) <= SUM_TOLERANCE:

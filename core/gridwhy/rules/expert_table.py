@@ -208,7 +208,7 @@ def _weights(table: Table) -> Array:
     column = table.find("weight") or table.find("rule weight")
     weights = np.ones(len(table)) if column is None else table.complete(column)
     if (weights <= 0).any():
-        raise GridwhyError(f"{table.place((weights <= 0).argmax())}: the rule's weight must be above 0.")
+        raise GridwhyError(f"{table.place(int(weights.argmin()))}: the rule's weight must be above 0.")
     return weights
 
 

@@ -74,8 +74,8 @@ class _Search:
 
     def spread(self, axis: int, shares: Array) -> Array:
         """Values from the lowest reference value to the highest, as many between each pair."""
-        values = self.references[axis]
-        return np.interp(shares, np.linspace(0, 1, len(values)), values)
+        attribute = self.judge.base.attributes[axis]
+        return attribute.value_at(shares * (len(attribute.references) - 1))
 
     def along(self, axis: int) -> Array | None:
         values = np.concatenate([self.spread(axis, np.linspace(0, 1, LINE_POINTS)), self.references[axis]])

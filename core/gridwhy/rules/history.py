@@ -31,7 +31,7 @@ class Settings:
 
 
 TABLE_SETTINGS = Settings(generations=500, smoothing=0.2)
-"""The defaults for a user's table; those of `Settings` are the paper's. docs/results-rules.md says how they were chosen."""
+"""The defaults for a user's table; those of `Settings` are the paper's. See docs/results-rules.md."""
 
 
 @dataclass(frozen=True, eq=False)

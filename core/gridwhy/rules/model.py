@@ -66,6 +66,11 @@ class RuleModel:
         return np.column_stack([np.minimum(ends, self.ranges)[:, 0], np.maximum(ends, self.ranges)[:, 1]])
 
     @property
+    def edited(self) -> bool:
+        """Whether a person has changed its numbers since it was trained."""
+        return self.history is not None and not np.array_equal(self.history.best[-1], flatten(self.base))
+
+    @property
     def evidence(self) -> Cases | None:
         """The best cases to judge it on: those held out, or else those it was trained on."""
         return self.training if self.held_out is None else self.held_out

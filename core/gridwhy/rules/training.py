@@ -99,7 +99,8 @@ class _Space:
         asked = np.tile(self.start, (len(steps), 1))
         asked[:, self.free] += steps * self.scale
         vectors = np.clip(asked, low, high)
-        beliefs = project(*map(layout.rule_beliefs, (asked, low, high)), self.totals, self.unimodal)
+        bounds = layout.rule_beliefs(low), layout.rule_beliefs(high)
+        beliefs = project(layout.rule_beliefs(asked), *bounds, self.totals, self.unimodal)
         vectors[:, layout.beliefs] = beliefs.reshape(len(steps), -1)
         moved = (vectors - asked)[:, self.free] / self.scale
         return vectors, np.einsum("pi,pi->p", moved, moved) / len(self.free)

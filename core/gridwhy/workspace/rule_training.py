@@ -37,7 +37,8 @@ def submit(
     job: dict[str, Any] = {"model": version.id, "settings": asdict(settings), "curve": curve}
     job |= {"freedom": freedom, "reference_freedom": reference_freedom}
     done = workspace.jobs.state(workspace.jobs.key(TASK, **job)).result
-    return workspace.jobs.submit(TASK, again=bool(done) and workspace.cache.get(done["trained"]) is None, **job)
+    evicted = bool(done) and not all(key in workspace.cache.handle for key in done["trained"].values())
+    return workspace.jobs.submit(TASK, again=evicted, **job)
 
 
 def run(
@@ -61,14 +62,16 @@ def run(
         progress=part(progress, 0, 1 / runs),
         watch=lambda errors: publish({"every": every, "errors": errors[::every].tolist()}),
     )
-    trained = comparison.with_rivals(trained, part(progress, 1 / runs, 3 / runs))
+    kept = {}
+    for mode, result in comparison.in_every_mode(trained, part(progress, 1 / runs, 3 / runs)).items():
+        data = bundles.pack("rules", result)
+        kept[mode] = digest(data)
+        workspace.cache.put(kept[mode], data)
     points = comparison.freedom_curve(trained, progress=part(progress, 3 / runs, 1)) if curve else {}
-    data = bundles.pack("rules", trained)
-    workspace.cache.put(digest(data), data)
-    return {"trained": digest(data), "curve": [[level, asdict(result)] for level, result in points.items()]}
+    return {"trained": kept, "curve": [[level, asdict(result)] for level, result in points.items()]}
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def trained_model(workspace: Workspace, key: str) -> RuleModel:
     """The model that a finished job's result names."""
     data = workspace.cache.get(key)
@@ -79,6 +82,8 @@ def trained_model(workspace: Workspace, key: str) -> RuleModel:
 
 def keep(workspace: Workspace, start: ModelVersion, trained: RuleModel, note: str, name: str = "") -> ModelVersion:
     """Store a run as the next version of the rule base it started from, or under another name."""
+    if name not in ("", start.name) and workspace.models.versions("rules", name):
+        raise GridwhyError(f"Another rule base is called {name!r}. Choose a new name.")
     newest = workspace.models.versions("rules", start.name)[0]
     # Other runs from the same rules may have been kept since; only a person's edit must not be written over.
     same_rules = bundles.pack("rules", _starting_point(workspace.models.load(newest))) == bundles.pack(

@@ -28,23 +28,20 @@ def lattice_chart(
     click: dict[str, Any] | None = None,
     compact: bool = False,
 ) -> Chart:
-    """With more than two attributes, the slice through the chosen rule. A click sets `rule`, and whatever is in `click`."""
+    """With more than two attributes, the slice through the chosen rule. A click sets `rule`, and all of `click`."""
     base = model.base
     cells = _Cells(base, chosen or 0)
     low, high = belief_bounds(model)
     trained = model.history is not None
+    tick = int(np.clip((240 if compact else 420) / len(np.unique(cells.x)) / len(base.grades), 4, 14))
     traces = [
         *cells.panels(model, chosen),
         cells.band("allowed", low, high, theme.NEUTRAL, 0.4),
-        *([cells.band("search domain", *domain, theme.SKY, 0.55, narrow=True)] if domain else []),
+        *([cells.band("search domain", *domain, theme.SKY, 0.8)] if domain else []),
+        cells.marks("draft" if model.drafted else "expert", model.expert.beliefs, "line-ew", theme.EXPERT, tick),
         cells.marks(
-            "draft" if model.drafted else "expert",
-            model.expert.beliefs,
-            "line-ew",
-            theme.EXPERT,
-            13 if len(base.grades) < 7 else 7,
+            "trained" if trained else "belief", base.beliefs, "circle", theme.TRAINED, 7 - 2 * bool(domain), joined=True
         ),
-        cells.marks("trained" if trained else "belief", base.beliefs, "circle", theme.TRAINED, 7, joined=True),
         *([cells.marks("unconstrained", rival.beliefs, "x-thin", theme.UNCONSTRAINED, 7)] if rival else []),
         *cells.captions(model, rival, compact),
     ]
@@ -59,7 +56,7 @@ def lattice_chart(
         xaxis=reference_axis(base.attributes[0]) | {"range": [cells.x.min() - 0.5, cells.x.max() + 0.5]},
         yaxis=up | {"range": [cells.y.min() - 0.5, cells.y.max() + 0.5]},
     )
-    how = f"One panel for each rule: its belief, 0 to 1, in each grade from {base.grades[0]} (left) to {base.grades[-1]} (right)."
+    how = f"Each panel is a rule: its belief, 0 to 1, from {base.grades[0]} (left) to {base.grades[-1]} (right)."
     how += "" if compact else " Above it: the rule's weight, and how many training cases fired it."
     if len(cells.rules) < len(base):
         how += f" These are the {len(cells.rules)} rules around R{(chosen or 0) + 1}; choose another to see the rest."
@@ -109,12 +106,10 @@ class _Cells:
             )
         return [trace for trace in traces if trace["meta"]]
 
-    def band(
-        self, name: str, low: Array, high: Array, colour: str, opacity: float, narrow: bool = False
-    ) -> dict[str, Any]:
+    def band(self, name: str, low: Array, high: Array, colour: str, opacity: float) -> dict[str, Any]:
         bottom, top = self.heights(low), self.heights(high)
         ends = np.stack([bottom, top, top, bottom, np.full_like(top, np.nan)], axis=-1)
-        sides = self.columns[..., None] + self.step * (0.18 if narrow else 0.34) * np.array([-1, -1, 1, 1, np.nan])
+        sides = self.columns[..., None] + self.step * 0.36 * np.array([-1, -1, 1, 1, np.nan])
         shape = {"x": sides.ravel().round(3), "y": ends.ravel(), "fill": "toself", "mode": "none"}
         return shape | {"name": name, "fillcolor": colour, "opacity": opacity, "hoverinfo": "skip"}
 
@@ -163,7 +158,7 @@ class _Cells:
         for rule in rules:
             before, after = (f"{each.rule_weights[rule]:.2g}" for each in (model.expert, model.base))
             fired = "" if model.fired is None else f" · {model.fired[rule]:,}×"
-            notes.append(f"{before if before == after else f'{before}→{after}'}{fired}")
+            notes.append(f"w {before if before == after else f'{before}→{after}'}{fired}")
         font = {"size": 10.5, "color": theme.MUTED}
         return [
             left,

@@ -1,7 +1,8 @@
 """The whole model at a glance: its score over two attributes, with the data and the threshold on it."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,10 +11,13 @@ from gridwhy.rules.flip import Flip
 from gridwhy.rules.model import RuleModel
 from gridwhy_dashboard import theme
 from gridwhy_dashboard.figures.base import Chart, axis, figure
+from gridwhy_dashboard.figures.rule_trace import reference_axis
 
-POINTS = 44  # along each side
+POINTS = 48  # along each side
 MOST_CASES = 160
-_MARGIN = 0.03
+_MARGIN = 0.12  # of a step, so that marks on the last reference value are whole
+
+Placer: TypeAlias = Callable[..., dict[str, Any]]
 
 
 def plane_chart(
@@ -26,53 +30,53 @@ def plane_chart(
     height: int = 290,
 ) -> Chart:
     """Further attributes are held at `inputs`. With `case_link`, a click on a case sets that URL parameter."""
-    base = model.base
-    ends = np.array([(attribute.references[0], attribute.references[-1]) for attribute in base.attributes])
-    held = ends.mean(axis=1) if inputs is None else np.array(inputs)
-    shown = list(axes[: len(ends)]) if len(ends) > 1 else [0]
-    sides = [np.linspace(*(ends[at] + np.ptp(ends[at]) * np.array([-_MARGIN, _MARGIN])), POINTS) for at in shown]
-    points = np.tile(held, (POINTS ** len(shown), 1))
-    points[:, shown] = np.column_stack([side.ravel() for side in np.meshgrid(*sides)])
+    base, attributes = model.base, model.base.attributes
+    shown, flat = (list(axes), False) if len(attributes) > 1 else ([0], True)
+    sides = [np.linspace(-_MARGIN, base.shape[at] - 1 + _MARGIN, POINTS).round(3) for at in shown]
+    held = [np.median(attribute.references) for attribute in attributes] if inputs is None else inputs
+    points = np.tile(np.array(held, dtype=float), (POINTS ** len(shown), 1))
+    for at, side in zip(shown, np.meshgrid(*sides), strict=True):
+        points[:, at] = attributes[at].value_at(side.ravel())
 
-    def place(rows: Array, heights: Array | None = None) -> dict[str, Array]:
-        """Inputs past the last reference value are drawn there, as the model reads them."""
-        read = rows.clip(ends[:, 0], ends[:, 1])
-        if len(shown) > 1:
-            return {"x": read[:, shown[0]], "y": read[:, shown[1]]}
-        return {"x": read[:, 0], "y": _levels(model, rows) if heights is None else heights}
+    def place(rows: Array, heights: Array | None = None) -> dict[str, Any]:
+        places = [attributes[at].place(rows[:, at]).round(3) for at in shown]
+        texts = [", ".join(f"{attributes[at].name} {attributes[at].quantity(row[at])}" for at in shown) for row in rows]
+        levels = places[-1] if not flat else _levels(model, rows) if heights is None else heights
+        return {"x": places[0], "y": levels, "hovertext": texts, "hoverinfo": "text"}
 
-    traces = [_surface(model, sides, points) if len(shown) > 1 else _curve(model, sides[0], points)]
-    cases = model.evidence if len(ends) <= 2 else None
-    if cases is not None:
-        numbers = np.random.default_rng(0).permutation(len(cases))[:MOST_CASES]
-        truths = model.judge.expected(cases.targets[numbers])
-        for truth in np.unique(truths).tolist():
-            own = numbers[truths == truth]
-            traces.append(
-                {
-                    "name": f"truly {model.judge.names[truth]}",
-                    **place(cases.inputs[own], cases.targets[own]),
-                    "mode": "markers",
-                    "marker": {"symbol": _symbol(truth), "size": 5, "color": theme.INK, "opacity": 0.6},
-                    "hovertemplate": "%{x:.4g}, %{y:.4g}",
-                    "meta": {"click": [{case_link: number, "if.*": None} for number in own.tolist()]}
-                    if case_link
-                    else {},
-                }
-            )
-    traces += _marks(place, inputs, flip)
-    across, up = base.attributes[shown[0]], base.attributes[shown[-1]]
-    vertical = axis(up.title, range=sides[-1][[0, -1]].tolist()) if len(shown) > 1 else axis(model.target)
-    drawn = figure(
-        traces, height, xaxis=axis(across.title, range=sides[0][[0, -1]].tolist()), yaxis=vertical, showlegend=True
-    )
-    if len(shown) == 1 and model.threshold is not None:
+    traces = [_curve(model, sides[0], points) if flat else _surface(model, sides, points)]
+    traces += _cases(model, place, case_link) if len(attributes) <= 2 else []
+    traces += [] if inputs is None else _marks(place, inputs, flip)
+    across, up = (reference_axis(replace(attributes[at], labels=()), _MARGIN) for at in (shown[0], shown[-1]))
+    drawn = figure(traces, height, xaxis=across, yaxis=axis(model.target) if flat else up, showlegend=True)
+    if flat and model.threshold is not None:
         line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": model.threshold, "y1": model.threshold}
         drawn["layout"]["shapes"] = [line | {"line": {"color": theme.FAULT, "dash": "dash"}}]
-    how = f"{'Colour' if len(shown) > 1 else 'The curve'} is the {'score' if base.ordered else 'likeliest class'} for any input"
-    how += ", and the verdict changes at the line." if model.threshold is not None else "."
-    how += " The other inputs are held at this case's." if len(ends) > 2 else ""
+    how = f"{'The curve' if flat else 'Colour'} is the {'score' if base.ordered else 'likeliest class'}"
+    how += "; the line is the threshold. " if model.threshold is not None else ". "
+    how += "Axes step by reference value." + " Other inputs are held as in this case." * (len(attributes) > 2)
     return Chart("The whole model at a glance", how, drawn)
+
+
+def _cases(model: RuleModel, place: Placer, case_link: str | None) -> list[dict[str, Any]]:
+    cases, traces = model.evidence, []
+    if cases is None:
+        return []
+    numbers = np.random.default_rng(0).permutation(len(cases))[:MOST_CASES]
+    truths = model.judge.expected(cases.targets[numbers])
+    for truth in np.unique(truths).tolist():
+        own = numbers[truths == truth]
+        clicks = [{case_link: number, "if.*": None} for number in own.tolist()]
+        traces.append(
+            {
+                "name": f"{'truly ' * (model.threshold is not None)}{model.judge.names[truth]}",
+                **place(cases.inputs[own], cases.targets[own]),
+                "mode": "markers",
+                "marker": {"symbol": _symbol(truth), "size": 5.5, "color": theme.INK, "opacity": 0.65},
+                "meta": {"click": clicks} if case_link else {},
+            }
+        )
+    return traces
 
 
 def _levels(model: RuleModel, points: Array) -> Array:
@@ -120,6 +124,7 @@ def _surface(model: RuleModel, sides: list[Array], points: Array) -> dict[str, A
     surface |= {"zmin": low, "zmax": high, "colorbar": bar}
     if model.threshold is None:
         return surface | {"type": "heatmap", "zsmooth": "best", "colorscale": theme.SEQUENTIAL, "opacity": 0.7}
+    bar["tickvals"] = [low, model.threshold, high]
     contours = {"coloring": "heatmap", "start": model.threshold, "end": model.threshold, "size": high - low}
     line = {"color": theme.INK, "width": 2}
     return surface | {
@@ -131,9 +136,7 @@ def _surface(model: RuleModel, sides: list[Array], points: Array) -> dict[str, A
     }
 
 
-def _marks(place: Any, inputs: Sequence[float] | None, flip: Flip | None) -> list[dict[str, Any]]:
-    if inputs is None:
-        return []
+def _marks(place: Placer, inputs: Sequence[float], flip: Flip | None) -> list[dict[str, Any]]:
     ring = {"color": theme.SURFACE, "width": 2}
     marks = []
     if flip is not None:
@@ -144,11 +147,15 @@ def _marks(place: Any, inputs: Sequence[float] | None, flip: Flip | None) -> lis
                 "mode": "lines+markers",
                 "line": {"color": theme.VIOLET, "width": 2, "dash": "dot"},
                 "marker": {"symbol": "diamond", "size": 11, "color": theme.VIOLET, "line": ring},
-                "hoverinfo": "name",
             }
         )
     marker = {"size": 15, "color": theme.BLUE, "line": ring}
     return [
         *marks,
-        {"name": "this case", **place(np.array([inputs])), "mode": "markers", "marker": marker, "hoverinfo": "name"},
+        {
+            "name": "this case",
+            **place(np.array([inputs])),
+            "mode": "markers",
+            "marker": marker,
+        },
     ]

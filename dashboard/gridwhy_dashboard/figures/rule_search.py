@@ -55,14 +55,14 @@ def search_chart(model: RuleModel, history: History, parameter: int, generation:
         520,
         click="generation",
         xaxis=axis("generation", anchor="y3", range=[0, last]),
-        yaxis=axis(error_name(model), domain=[0.74, 1]),
+        yaxis=axis("error", domain=[0.74, 1]),
         yaxis2=axis("value", domain=[0.41, 0.67]),
         yaxis3=axis("rule", domain=[0, 0.37], type="category", autorange="reversed", showgrid=False, nticks=8),
         shapes=[now | {"line": {"color": theme.INK, "width": 1.5}}],
         annotations=[name | {"xanchor": "left", "yanchor": "bottom", "font": {"weight": 600}}],
     )
     drawn["layout"]["dragmode"] = False
-    how = "Top: the error. Middle: one number's path inside its bounds. Bottom: how far each rule has moved; click one to follow it."
+    how = "The error; one number inside its bounds; and each rule's movement (click one to follow it)."
     return Chart("The search, generation by generation", how, drawn)
 
 
@@ -102,6 +102,24 @@ def live_chart(errors: Sequence[float], every: int, generations: int) -> Chart:
     )
 
 
+def runs_chart(standings: dict[str, Standing], error: str) -> Chart:
+    colours = {"Unconstrained": theme.UNCONSTRAINED, "Expert": theme.NEUTRAL, "Draft": theme.NEUTRAL}
+    bars: dict[str, Any] = {"type": "bar", "orientation": "h", "y": list(standings), "hoverinfo": "skip"}
+    bars |= {"marker": {"color": [colours.get(name, theme.TRAINED) for name in standings]}}
+    errors, drifts = ([getattr(result, name) for result in standings.values()] for name in ("error", "drift"))
+    drawn = figure(
+        [bars | {"name": error, "x": errors}, bars | {"name": "belief moved", "x": drifts, "xaxis": "x2"}],
+        190,
+        showlegend=False,
+        yaxis={"autorange": "reversed", "ticklabelstandoff": 6},
+        xaxis=axis(error, domain=[0, 0.46]),
+        xaxis2=axis("belief moved", domain=[0.54, 1], tickformat=".0%"),
+    )
+    return Chart(
+        "The runs side by side", "Shorter is better in both: less error, and less drift from the start.", drawn
+    )
+
+
 def price_chart(model: RuleModel, curve: dict[float, Standing]) -> Chart:
     freedoms, chosen = list(curve), model.constraints.freedom
     sizes = [13 if freedom == chosen else 7 for freedom in freedoms]
@@ -128,5 +146,5 @@ def price_chart(model: RuleModel, curve: dict[float, Standing]) -> Chart:
         yaxis=axis(name, domain=[0.48, 1], range=[0, 1.25 * max(errors)]),
         yaxis2=axis("belief moved", domain=[0, 0.38], range=[0, 1.4 * max(*drifts, 0.01)], tickformat=".0%"),
     )
-    how = "The same training at each freedom: the error above, the distance from the expert below. The large dots are this run."
+    how = "The same training at each freedom: its error, and how far the rules drift. Large dots are this run."
     return Chart("The price of trusting the expert", how, drawn)

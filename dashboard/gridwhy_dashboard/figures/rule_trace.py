@@ -22,76 +22,61 @@ def grade_looks(base: RuleBase) -> list[tuple[str, str]]:
     return [(colours[grade], theme.ON_COLOUR) for grade in base.grades]
 
 
-def reference_axis(attribute: Attribute) -> dict[str, Any]:
-    """An axis with one unit for each reference value, named and numbered."""
+def reference_axis(attribute: Attribute, margin: float = 0.5, between: str = "\n") -> dict[str, Any]:
+    """An axis with one step for each reference value, named and numbered. Put values on it with `Attribute.place`."""
     names = [f"{value:.3g}" for value in attribute.references]
     if attribute.labels:
-        names = [f"{label}\n{name}" for label, name in zip(attribute.labels, names, strict=True)]
-    count = len(names)
-    return axis(attribute.title, tickvals=list(range(count)), ticktext=names, range=[-0.5, count - 0.5], showgrid=False)
+        names = [f"{label}{between}{name}" for label, name in zip(attribute.labels, names, strict=True)]
+    steps = list(range(0, len(names), len(names) // 13 + 1))
+    ticks = {"tickvals": steps, "ticktext": [names[step] for step in steps], "ticks": "", "ticklabelstandoff": 4}
+    return axis(attribute.title, range=[-margin, len(names) - 1 + margin], showgrid=False, **ticks)
 
 
 def matches_chart(base: RuleBase, trace: Trace) -> Chart:
-    count, traces, notes, axes = len(base.attributes), [], [], {}
-    step = 1 / (count - 0.42)  # the last panel's axis title lies in the margin
+    count, traces, notes = len(base.attributes), [], []
+    axes: dict[str, Any] = {}
+    step = 1 / (count - 0.4)  # the last panel's labels lie in the margin
     for at, (attribute, match) in enumerate(zip(base.attributes, trace.matches, strict=True)):
-        own, values = str(at + 1) if at else "", list(attribute.references)
-        span = [(count - 1 - at) * step, (count - 0.56 - at) * step]
+        own, span = str(at + 1) if at else "", [(count - 1 - at) * step, (count - 0.58 - at) * step]
         traces += [line | {"xaxis": f"x{own}", "yaxis": f"y{own}"} for line in _triangles(attribute, match)]
-        ticks = {"tickvals": values, "ticktext": _spaced(values), "tickangle": 0, "showgrid": False}
-        axes[f"xaxis{own}"] = axis(attribute.title, anchor=f"y{own}", range=[values[0], values[-1]], **ticks)
-        axes[f"yaxis{own}"] = axis("match", anchor=f"x{own}", domain=span, range=[0, 1.05], tickvals=[0, 1])
+        axes[f"xaxis{own}"] = reference_axis(attribute, 0.2) | {"anchor": f"y{own}", "title": {"text": ""}}
+        axes[f"yaxis{own}"] = axis("match", anchor=f"x{own}", domain=span, range=[0, 1.08], tickvals=[0, 1])
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": span[1], "xanchor": "left", "yanchor": "bottom"}
         notes.append({"text": _reading(attribute, match), **place})
-    layout = figure(
-        traces, max(count * _TRIANGLES_HEIGHT + 30, 220), showlegend=False, annotations=notes, margin={"r": 24}, **axes
-    )
+    drawn = figure(traces, max(count * _TRIANGLES_HEIGHT + 30, 220), showlegend=False, annotations=notes, **axes)
     how = "Each triangle is one reference value. An input matches the two that it lies between."
-    return Chart("How the inputs are read", how, layout)
-
-
-def _spaced(values: list[float]) -> list[str]:
-    """Tick labels, without those that would run into the one before."""
-    labels, last = [], -np.inf
-    for value in values:
-        fits = value - last >= (values[-1] - values[0]) / 12
-        labels.append(f"{value:.3g}" if fits else "")
-        last = value if fits else last
-    return labels
+    return Chart("How the inputs are read", how, drawn)
 
 
 def _reading(attribute: Attribute, match: Match) -> str:
     shares = ((1 - match.upper_share, match.lower), (match.upper_share, match.lower + 1))
-    parts = " + ".join(f"{share:.0%} {attribute.label(index)}" for share, index in shares if share > 0)
-    beyond = " (beyond the end, so read as the end)" if match.clamped else ""
-    return f"{attribute.quantity(match.value)} is {parts}{beyond}"
+    parts = " + ".join(f"{share:.0%} “{attribute.label(index)}”" for share, index in shares if share > 0)
+    beyond = " (past the end)" if match.clamped else ""
+    return f"{attribute.name} at {attribute.quantity(match.value)} is {parts}{beyond}"
 
 
 def _triangles(attribute: Attribute, match: Match) -> list[dict[str, Any]]:
-    values = attribute.references
+    count = len(attribute.references)
 
-    def outline(indices: list[int]) -> dict[str, Any]:
-        sides = [[i for i in (at - 1, at, at + 1) if 0 <= i < len(values)] for at in indices]
-        x = [value for side in sides for value in [*(values[i] for i in side), None]]
-        y = [y for at, side in zip(indices, sides, strict=True) for y in [*(int(i == at) for i in side), None]]
-        return {"x": x, "y": y, "mode": "lines", "hoverinfo": "skip"}
+    def outline(peaks: list[int]) -> dict[str, Any]:
+        sides = [[step for step in (peak - 1, peak, peak + 1) if 0 <= step < count] for peak in peaks]
+        y = [y for peak, side in zip(peaks, sides, strict=True) for y in [*(int(step == peak) for step in side), None]]
+        return {"x": [x for side in sides for x in [*side, None]], "y": y, "mode": "lines", "hoverinfo": "skip"}
 
     shares = {match.lower: 1 - match.upper_share, match.lower + 1: match.upper_share}
     lit = [at for at, share in shares.items() if share > 0]
-    read = min(max(match.value, values[0]), values[-1])
     return [
-        outline([at for at in range(len(values)) if at not in lit])
+        outline([at for at in range(count) if at not in lit])
         | {"name": f"{attribute.name}: other reference values", "line": {"color": theme.NEUTRAL, "width": 1}},
         outline(lit) | {"name": f"{attribute.name}: matched", "line": {"color": theme.BLUE, "width": 2}},
         {
-            "name": attribute.name,
-            "x": [read] * (len(lit) + 2),
+            "name": f"{attribute.name} at {attribute.quantity(match.value)}",
+            "x": [match.lower + match.upper_share] * (len(lit) + 2),
             "y": [0, *(shares[at] for at in lit), 1],
             "mode": "lines+markers",
             "line": {"color": theme.INK, "width": 1.5},
             "marker": {"size": [0, *[8] * len(lit), 0], "opacity": 1},
             "hoverinfo": "skip",
-            "cliponaxis": False,
         },
     ]
 
@@ -127,9 +112,7 @@ def fired_chart(base: RuleBase, trace: Trace) -> Chart:
         "mode": "text",
         "hoverinfo": "skip",
     }
-    rows = reference_axis(base.attributes[1]) if len(base.shape) > 1 else {"visible": False}
-    if len(base.shape) > 1:
-        rows["ticktext"] = [text.replace("\n", "  ") for text in rows["ticktext"]]
+    rows = reference_axis(base.attributes[1], between="  ") if len(base.shape) > 1 else {"visible": False}
     drawn = figure(
         [cells | {"xgap": 3, "ygap": 3, "hoverinfo": "skip"}, labels],
         max(290, min(34 * up + 70, 520)),
@@ -174,10 +157,18 @@ def beliefs_chart(model: RuleModel, trace: Trace) -> Chart:
     ]
     names = [f"R{rule.index + 1} · {rule.weight:.0%}" for rule in rules] + ["Combined"]
     right = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 6, "font": {"color": theme.MUTED}}
-    notes = [{"text": text, "y": place, **right} for text, place in zip(_influences(base, trace), places, strict=False)]
+    notes = [
+        {"text": text, "y": place, **right} for text, place in zip(_influences(model, trace), places, strict=False)
+    ]
     layout: dict[str, Any] = {
         "xaxis": axis("belief", range=[0, 1], tickformat=".0%", showgrid=False),
-        "yaxis": {"tickvals": places, "ticktext": names, "range": [places[-1] + 0.6, -0.6], "showgrid": False},
+        "yaxis": {
+            "tickvals": places,
+            "ticktext": names,
+            "ticklabelstandoff": 6,
+            "range": [places[-1] + 0.6, -0.6],
+            "showgrid": False,
+        },
     }
     height = max(34 * len(rules) + 155, 250)
     if base.ordered:
@@ -194,17 +185,19 @@ def beliefs_chart(model: RuleModel, trace: Trace) -> Chart:
     return Chart("What each rule says, and what they come to", how, drawn)
 
 
-def _influences(base: RuleBase, trace: Trace) -> list[str]:
-    top = int(np.argmax(trace.beliefs))
-    texts = []
-    for rule in trace.rules[:MOST_RULES]:
-        if rule.score_without is None or rule.beliefs_without is None:
-            texts.append("the only rule")
-        else:
-            texts.append(
-                f"without it: {f'{rule.score_without:.3g}' if base.ordered else f'{rule.beliefs_without[top]:.0%}'}"
-            )
-    return [*texts, f"score {trace.score:.3g}" if base.ordered else f"top class {trace.beliefs[top]:.0%}"]
+def _influences(model: RuleModel, trace: Trace) -> list[str]:
+    top, judge = int(np.argmax(trace.beliefs)), model.judge
+
+    def result(score: float, beliefs: tuple[float, ...]) -> str:
+        return judge.score_text(score) if model.base.ordered else f"{beliefs[top]:.0%}"
+
+    texts = [
+        "the only rule"
+        if rule.score_without is None or rule.beliefs_without is None
+        else f"without it: {result(rule.score_without, rule.beliefs_without)}"
+        for rule in trace.rules[:MOST_RULES]
+    ]
+    return [*texts, f"{'score' if model.base.ordered else 'top class'} {result(trace.score, trace.beliefs)}"]
 
 
 def _score_line(model: RuleModel, trace: Trace) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ def layout(view: View) -> Any:
             "Fit a model to data, see how it does on cases it has not seen, and then decide whether to use it.",
         ),
         segments("tab", TABS, tab, label="What to train", tabs=True),
-        rules_tab(view) if tab == "rules" else training_lines.layout(view),
+        rules_tab(view) if tab == "rules" else training_lines.tab(view),
     ]
 
 

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from dash import html
+
 from gridwhy import limits
 from gridwhy.rules.history import TABLE_SETTINGS, Settings
 from gridwhy.workspace import rule_training
 from gridwhy_dashboard.components.chart import chart
-from gridwhy_dashboard.components.controls import checkbox, form, number_field, select, submit, upload
+from gridwhy_dashboard.components.controls import checkbox, form, number_field, submit, upload
 from gridwhy_dashboard.components.jobs import demo_panel, job_panel
 from gridwhy_dashboard.components.layout import card, details, empty, note, row, term
 from gridwhy_dashboard.components.rule_models import chooser, chosen_version, marks, stored
@@ -18,8 +20,6 @@ from gridwhy_dashboard.pages.training_table import receive, table_setup
 from gridwhy_dashboard.query import Query
 from gridwhy_dashboard.stories.rule_training import gain
 
-MODES = {"adaptive": "Adaptive domain", "fixed": "Fixed domain", "unconstrained": "Unconstrained"}
-
 
 @region
 def rules_tab(view: View) -> Any:
@@ -29,7 +29,10 @@ def rules_tab(view: View) -> Any:
     if version is None:
         return [*demo_panel(view, "paper"), row(own)]
     return [
-        card(row(chooser(view, version), *marks(view, version), own), settings(view, version.id)),
+        card(
+            html.Div([row(chooser(view, version), row(*marks(view, version))), own], className="pager"),
+            settings(view, version.id),
+        ),
         run(view, version.id),
     ]
 
@@ -54,7 +57,6 @@ def settings(view: View, version_id: int) -> Any:
         row(
             number_field("freedom", "Freedom, 0 to 1", asked.get("freedom", model.constraints.freedom), width=110),
             number_field("reference_freedom", "Reference values' freedom", moving, width=160),
-            select("mode", "Search", MODES, last.mode, width=165),
             number_field("generations", "Generations", last.generations, width=95),
             number_field("smoothing", "Smoothing", last.smoothing, width=85),
             number_field("seed", "Seed", last.seed, width=70),
@@ -62,19 +64,15 @@ def settings(view: View, version_id: int) -> Any:
             submit("Train"),
         ),
         details(
-            f"It trains {len(model.base):,} rules on {len(model.training):,} cases{held_out}. What do the settings mean?",
-            note(
-                term("freedom", "Freedom"),
-                " bounds each belief around the expert's. Each ",
-                term("reference value"),
-                " may move too: at 1, almost half way to its neighbours.",
-            ),
-            note(
-                "The adaptive ",
-                term("search domain"),
-                " narrows around the best rules as the error falls; the fixed one is all that the bounds allow. Unconstrained training ignores bounds, locks and shape.",
-            ),
+            f"It trains {len(model.base):,} rules on {len(model.training):,} cases{held_out}. About the settings",
+            note(term("freedom", "Freedom"), " bounds each belief around the expert's."),
+            note("Each ", term("reference value"), " may move too: at 1, almost half way to its neighbours."),
             note("Smoothing discourages steps between neighbouring rules; 0 is the paper's method."),
+            note(
+                "Every run is made three ways: with an adaptive ",
+                term("search domain"),
+                ", a fixed one, and no bounds.",
+            ),
         ),
         model=version_id,
     )
@@ -104,8 +102,7 @@ def progress(view: View, key: str) -> Any:
 def start(view: View, fields: Query) -> Go:
     version, _ = stored(view, fields.integer("model", 0))
     generations = fields.integer("generations", TABLE_SETTINGS.generations, 1, limits.GENERATIONS.most)
-    mode: Any = fields.choice("mode", MODES)
-    chosen = Settings(mode, generations, fields.integer("seed", 0), fields.number("smoothing", 0.0))
+    chosen = Settings("adaptive", generations, fields.integer("seed", 0), fields.number("smoothing", 0.0))
     freedoms = fields.number("freedom", 0.3, 0, 1), fields.number("reference_freedom", 0.0, 0, 1)
     key = rule_training.submit(view.workspace, version, chosen, *freedoms, curve=fields.flag("curve"))
     return go("/training", model=version.id, run=key)

@@ -20,27 +20,30 @@ from gridwhy_dashboard.components.rule_table import rule_table
 from gridwhy_dashboard.components.table import table
 from gridwhy_dashboard.components.view import Go, View, action, go, region
 from gridwhy_dashboard.figures.rule_lattice import lattice_chart
-from gridwhy_dashboard.figures.rule_search import error_name, price_chart, search_chart
+from gridwhy_dashboard.figures.rule_search import error_name, price_chart, runs_chart, search_chart
 from gridwhy_dashboard.query import Query
 from gridwhy_dashboard.stories.rule_training import cases_named, fidelity, gain, to_check
 
 RUNS = {
     "expert": "Expert",
     "adaptive": "Constrained",
-    "fixed": "Constrained, fixed domain",
+    "fixed": "Fixed domain",
     "unconstrained": "Unconstrained",
 }
 MOST_PARAMETERS = 200
 
 
 def _trained(view: View, version_id: int, key: str) -> tuple[RuleModel, History]:
-    """The job's model or, without a job, the stored one."""
+    """The job's model in the chosen mode or, without a job, the stored one."""
     model = stored(view, version_id)[1]
     if key:
         job = view.workspace.jobs.state(key)
         if job.task != rule_training.TASK or job.status != "done" or job.settings["model"] != version_id:
             raise GridwhyError("That run is not a finished training of this rule base. Train again.")
-        model = rule_training.trained_model(view.workspace, job.result["trained"])
+        runs = job.result["trained"]
+        model = rule_training.trained_model(
+            view.workspace, runs.get(view.choice("pick", RUNS, "adaptive"), runs["adaptive"])
+        )
     if model.history is None:
         raise GridwhyError("This rule base has not been trained.")
     return model, model.history
@@ -49,14 +52,27 @@ def _trained(view: View, version_id: int, key: str) -> tuple[RuleModel, History]
 @region
 def results(view: View, version_id: int, key: str) -> Any:
     model, history = _trained(view, version_id, key)
+    pick = view.choice("pick", RUNS, "adaptive") if key else history.settings.mode
+    names = RUNS | ({"expert": "Draft"} if model.drafted else {})
+    runs = {name: standing(model, base) for name, base in contenders(model).items()}
     points = view.workspace.jobs.state(key).result["curve"] if key else []
-    curve = {freedom: Standing(**result) for freedom, result in points}
+    if points:
+        picture = price_chart(model, {freedom: Standing(**result) for freedom, result in points})
+    else:
+        picture = runs_chart({names[name]: result for name, result in runs.items()}, error_name(model))
+    rows = [
+        [
+            link(names[name], None, pick=name) if key else names[name],
+            *(f"{result.error:.4g}", f"{result.accuracy:.1%}", f"{result.drift:.1%}", result.dips),
+        ]
+        for name, result in runs.items()
+    ]
+    headings = [f"On {cases_named(model)}", "Error", "Right", "Belief moved", "Rules with a dip"]
+    standings = table(headings, rows, label="The runs compared", numeric=(1, 2, 3, 4), current=list(runs).index(pick))
+    opening = row(link("Open these rules", "/rules", look="small", model=version_id))
     ending = (
-        _approval(view, version_id, key, model)
-        if key
-        else row(link("Open these rules", "/rules", look="small", model=version_id))
+        _approval(view, version_id, key, f"{names[pick]}, freedom {model.constraints.freedom:g}") if key else opening
     )
-    compared = stack(_standings(model, history), ending) if model.evidence else ending
     sentence = html.P(f"{gain(model)} {fidelity(model)}", className="sentence")
     lead = [
         "Training looks for each number inside its ",
@@ -64,41 +80,19 @@ def results(view: View, version_id: int, key: str) -> Any:
         ". Drag the scrubber to replay the run.",
     ]
     return [
-        card(sentence, columns(compared, chart(price_chart(model, curve))) if curve else compared),
+        card(sentence, columns(chart(picture), stack(standings, ending))),
         card(replay(view, version_id, key), title="How the search domain evolved", lead=lead),
         card(listing(view, version_id, key), title="Rules to check", lead=to_check(model)),
     ]
 
 
-def _standings(model: RuleModel, history: History) -> dict[str, Any]:
-    runs = contenders(model)
-    rows = []
-    for name, base in runs.items():
-        result = standing(model, base)
-        called = "Draft" if name == "expert" and model.drafted else RUNS[name]
-        rows.append([called, f"{result.error:.4g}", f"{result.accuracy:.1%}", f"{result.drift:.1%}", result.dips])
-    headings = [
-        f"On {cases_named(model)}",
-        error_name(model).capitalize(),
-        "Right verdicts",
-        "Belief moved",
-        "Rules with a dip",
-    ]
-    return table(
-        headings, rows, label="The runs compared", numeric=(1, 2, 3, 4), current=list(runs).index(history.settings.mode)
-    )
-
-
-def _approval(view: View, version_id: int, key: str, model: RuleModel) -> html.Form:
+def _approval(view: View, version_id: int, key: str, said: str) -> html.Form:
     version, _ = stored(view, version_id)
     return form(
         keep,
-        row(
-            text_field("note", "Note", f"Trained with freedom {model.constraints.freedom:g}", width=290),
-            text_field("name", "Name", version.name, width=230),
-        ),
+        row(text_field("note", "Note", said, width=300), text_field("name", "Name", version.name, width=230)),
         row(submit("Approve and put in use", use=1), submit("Save without using", look="button", use=0)),
-        note("This keeps the marked run as a new version. To keep another, choose it under Search and train."),
+        note("The marked row becomes a new version. Click another row's name to choose it instead."),
         model=version_id,
         run=key,
     )
@@ -140,5 +134,7 @@ def listing(view: View, version_id: int, key: str) -> Any:
 def keep(view: View, fields: Query) -> Go:
     version, _ = stored(view, fields.integer("model", 0))
     model, _ = _trained(view, version.id, fields.text("run"))
+    if view.text("pick") == "expert":
+        model = replace(model, base=model.expert, history=None, rivals={})
     kept = rule_training.keep(view.workspace, version, model, fields.text("note"), fields.text("name"))
     return go("/rules", model=kept.id, say=approve(view, kept) if fields.flag("use") else f"Saved as {kept.title}.")

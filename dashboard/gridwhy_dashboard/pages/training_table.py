@@ -123,7 +123,9 @@ def choices(view: View) -> Any:
 def preview(view: View) -> Any:
     dataset = _dataset(view)
     model = dataset.model
-    size = f"{len(model.base):,} rules, with {len(dataset.cases):,} cases to train on and {len(model.held_out or ()):,} held out."
+    size = (
+        f"{len(model.base):,} rules; {len(dataset.cases):,} cases to train on, {len(model.held_out or ()):,} held out."
+    )
     return [notice(" ".join([size, *dataset.notes])), row(button("Use this table", use_table, look="primary"))]
 
 

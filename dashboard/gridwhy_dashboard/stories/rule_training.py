@@ -15,9 +15,11 @@ def gain(model: RuleModel) -> str:
     before, after = standing(model, model.expert), standing(model, model.base)
     if model.history is None:
         return f"Untrained, these {len(model.base):,} rules are right on {after.accuracy:.1%} of {cases_named(model)}."
+    cause = "training and later edits" if model.edited else "training"
     return (
-        f"On {cases_named(model)}, training took the {'drafted' if model.drafted else 'expert’s'} rules from "
-        f"{before.accuracy:.1%} to {after.accuracy:.1%} right, and their error from {before.error:.3g} to {after.error:.3g}."
+        f"On {cases_named(model)}, {cause} took the {'drafted' if model.drafted else 'expert’s'} rules from "
+        f"{before.accuracy:.1%} to {after.accuracy:.1%} right, "
+        f"and their error from {before.error:.3g} to {after.error:.3g}."
     )
 
 

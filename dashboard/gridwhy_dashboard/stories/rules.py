@@ -1,6 +1,6 @@
 """A rule base's decision on one row of inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import isfinite, nan
@@ -27,7 +27,7 @@ class WhatIf:
     edits: dict[str, str]
 
 
-def what_if(model: RuleModel, inputs: Sequence[float], query: Query) -> WhatIf:
+def what_if(model: RuleModel, inputs: Iterable[float], query: Query) -> WhatIf:
     values, edits, typed = [float(value) for value in inputs], {}, query.prefixed(WHAT_IF)
     for at, attribute in enumerate(model.base.attributes):
         if str(at) in typed:
@@ -48,7 +48,7 @@ def rule_story(model: RuleModel, case: WhatIf, *, simulated: bool = False, case_
             outcome, "Give every input, and the rules can decide.", (), (), model_limits(model), names, edits=case.edits
         )
     base, strongest = model.base, trace.rules[0]
-    facts = {"Score": f"{trace.score:.3g}"} if base.ordered else {}
+    facts = {"Score": model.judge.score_text(trace.score)} if base.ordered else {}
     if model.threshold is not None:
         facts["Threshold"] = f"{model.threshold:g}"
     if trace.unassigned:

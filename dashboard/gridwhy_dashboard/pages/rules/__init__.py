@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from dash import html
+
 from gridwhy.rules.dataset import incomplete_notes
 from gridwhy.rules.expert_table import read_model
 from gridwhy_dashboard.components.controls import segments, upload
 from gridwhy_dashboard.components.jobs import demo_panel
 from gridwhy_dashboard.components.layout import heading, row, term
 from gridwhy_dashboard.components.rule_models import chooser, chosen_version, marks
-from gridwhy_dashboard.components.view import Go, Page, View, action, go, region
+from gridwhy_dashboard.components.view import Go, Page, View, action, go
 from gridwhy_dashboard.pages.rules import cases, editor, overview, versions
 from gridwhy_dashboard.query import Query
 
@@ -17,22 +19,17 @@ _DRAW = {"lattice": overview.tab, "cases": cases.tab, "edit": editor.tab, "versi
 
 
 def layout(view: View) -> Any:
-    lead = [
-        "A ",
-        term("belief rule base"),
-        " is the expert's knowledge as if–then rules, tuned on data within the expert's bounds.",
-    ]
-    return [heading("Rules", lead, upload("Import rules", import_rules, accept=versions.RULE_FILES)), body(view)]
-
-
-@region
-def body(view: View) -> Any:
-    version = chosen_version(view)
+    version, tab = chosen_version(view), view.choice("tab", TABS)
+    lead = ["A ", term("belief rule base"), ": the expert's if–then rules, tuned within the expert's bounds."]
+    importing = upload("Import rules", import_rules, accept=versions.RULE_FILES)
     if version is None:
-        return demo_panel(view, "paper")
-    tab = view.choice("tab", TABS)
+        return [heading("Rules", lead, importing), *demo_panel(view, "paper")]
     tabs = segments("tab", TABS, tab, label="Views of this rule base", tabs=True, page=None, sort=None)
-    return [row(chooser(view, version, "tab"), *marks(view, version)), tabs, _DRAW[tab](view, version.id)]
+    return [
+        heading("Rules", lead, chooser(view, version, "tab"), importing),
+        html.Div([tabs, row(*marks(view, version))], className="tabs-and-marks"),
+        _DRAW[tab](view, version.id),
+    ]
 
 
 @action

@@ -59,10 +59,8 @@ def explained(view: View, version_id: int) -> Any:
     case = what_if(model, inputs, view)
     story = rule_story(model, case, simulated=model.simulated and number is not None, case_link="case")
     if number is None or model.evidence is None:
-        about = [
-            note(
-                "This rule base has no cases of its own, so this input is the middle of its reference values. Type your own."
-            )
+        about: list[Any] = [
+            note("This rule base has no cases, so these inputs are the middle of its range. Type your own.")
         ]
     else:
         target = model.evidence.targets[number]
@@ -121,7 +119,7 @@ def record_case(view: View, fields: Query) -> Go:
     number, inputs = _chosen(view, model)
     edits = {WHAT_IF + name: value for name, value in view.prefixed(WHAT_IF).items()}
     if number is None:
-        inputs, edits = np.array(what_if(model, inputs, view).inputs), {}
+        inputs, edits = model.base.rows(what_if(model, inputs, view).inputs)[0], {}
     outcome = replace(model.explain(inputs).outcome, simulated=model.simulated and number is not None)
     name = "Typed inputs" if number is None else f"{version.name}, case {number + 1}"
     return go(f"/decisions/{view.workspace.decisions.record('table', name, inputs, outcome, version)}", edits)

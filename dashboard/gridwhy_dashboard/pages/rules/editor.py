@@ -10,7 +10,7 @@ from gridwhy.rules.editing import Check
 from gridwhy.rules.model import RuleModel
 from gridwhy_dashboard.components.chart import chart
 from gridwhy_dashboard.components.controls import checkbox, form, link, number_field, segments, submit, text_field
-from gridwhy_dashboard.components.layout import card, columns, note, notice, row, stack, term
+from gridwhy_dashboard.components.layout import attributes, card, columns, note, notice, row, stack, term
 from gridwhy_dashboard.components.rule_models import stored
 from gridwhy_dashboard.components.table import table
 from gridwhy_dashboard.components.view import Go, View, action, go, region
@@ -36,20 +36,17 @@ def tab(view: View, version_id: int) -> Any:
     version, _ = stored(view, version_id)
     saving = form(
         save,
+        text_field("note", "What changed, and why", required=True),
         row(
-            text_field("note", "What changed, and why", width=420, required=True),
-            text_field("name", "Rule base's name", version.name, width=240, required=True),
+            text_field("name", "Rule base's name", version.name, width=200, required=True),
             submit("Save as a new version"),
         ),
         model=version_id,
     )
-    editing_card = card(fields(view, version_id))
-    editing_card.className += " editor"
+    keeping = card(saving, title="Keep the edits", lead="Every earlier version stays.")
+    left = html.Div([card(fields(view, version_id)), keeping], className="stack editor")
     right = stack(card(effects(view, version_id)), card(lattice(view, version_id)))
-    return [
-        columns(editing_card, right, widths="430px 1fr"),
-        card(saving, title="Keep the edits", lead="Every earlier version stays."),
-    ]
+    return columns(left, right, widths="440px 1fr")
 
 
 class _Fields:
@@ -95,36 +92,42 @@ def _rule_fields(view: View, version_id: int, model: RuleModel) -> list[Any]:
     )
     try:
         edit = rule_edit(model, rule, own.typed)
-        checks = [each for each in editing.check(model.base, edit) if each.name != "Weight" or not each.passed]
+        checks = [each for each in editing.check(model, edit) if each.name != "Weight" or not each.passed]
     except GridwhyError as error:
         edit, checks = saved, [Check("Numbers", False, str(error))]
-    rows = []
+    rows, anchor = [], edit.beliefs if own.typed.values else model.expert.beliefs[rule]
     for at, grade in enumerate(model.base.grades):
-        low, high = (f"{min(max(edit.beliefs[at] + reach, 0), 1):.2g}" for reach in (-freedom, freedom))
+        low, high = (f"{min(max(anchor[at] + reach, 0), 1):.2g}" for reach in (-freedom, freedom))
         rows.append(
             [
                 grade,
                 own.number(f"b{at}", f"Belief in {grade}", saved.beliefs[at], bare=True),
                 own.number(
-                    f"low{at}", f"Lowest for {grade}", saved.low[at] if saved.low else None, bare=True, placeholder=low
+                    f"low{at}",
+                    f"Lower bound on {grade}",
+                    saved.low[at] if saved.low else None,
+                    bare=True,
+                    placeholder=low,
                 ),
                 own.number(
                     f"high{at}",
-                    f"Highest for {grade}",
+                    f"Upper bound on {grade}",
                     saved.high[at] if saved.high else None,
                     bare=True,
                     placeholder=high,
                 ),
             ]
         )
-    flags = [
+    flags: list[Any] = [
         own.flag("locked", "Lock it in training", saved.locked),
         own.flag("incomplete", "Leave some unassigned", saved.incomplete),
     ]
     return [
-        row(html.H2(f"R{rule + 1}"), *slice_controls(model, rule)),
+        row(*slice_controls(model, rule)),
         table(
-            ["then", "Belief", "Lowest in training", "Highest in training"], rows, label="The rule's beliefs and bounds"
+            [f"then R{rule + 1} says", "Belief", "Lower bound", "Upper bound"],
+            rows,
+            label="The rule's beliefs and bounds",
         ),
         _checks(checks),
         row(own.number("weight", "Rule weight", saved.weight, width=90), html.Div(flags)),
@@ -175,7 +178,7 @@ def _checks(checks: list[Check]) -> html.Ul:
         )
         for each in checks
     ]
-    return html.Ul(items, className="checks", **{"aria-live": "polite"})
+    return html.Ul(items, className="checks", **attributes(aria_live="polite"))
 
 
 @region

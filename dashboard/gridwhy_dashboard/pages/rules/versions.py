@@ -76,8 +76,8 @@ def comparison(view: View, version_id: int, earlier: int) -> Any:
     lead = f"{len(changes):,} difference{'' if len(changes) == 1 else 's'}."
     if effect:
         lead += (
-            f" On {cases_named(after)}, version {new.version} fixes {len(effect.fixed):,} and breaks {len(effect.broken):,};"
-            f" the error goes from {effect.error_before:.4g} to {effect.error_after:.4g}."
+            f" On {cases_named(after)}, version {new.version} fixes {len(effect.fixed):,} and breaks"
+            f" {len(effect.broken):,}; the error goes from {effect.error_before:.4g} to {effect.error_after:.4g}."
         )
     start, pager = paging(view, len(changes), 15)
     listing = table(
