@@ -14,7 +14,6 @@ from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.worker import run_job
 from gridwhy_dashboard.app import create_app
 from gridwhy_dashboard.security import Access
 from gridwhy_dashboard.workers import Workers
@@ -28,7 +27,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         for key in demo.submit_missing(workspace):
-            workers.start(key, run_job, str(workspace.path), key)
+            workers.start(key)
         app = create_app(workspace, access, workers)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = waitress.create_server(

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import diskcache
 import multiprocess
 from dash import DiskcacheManager
+from dash.background_callback.managers import BaseBackgroundCallbackManager
+from filelock import FileLock
 
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
@@ -19,59 +20,60 @@ _SPAWN = multiprocess.get_context("spawn")  # a fork during a numba compile woul
 
 
 class Workers(DiskcacheManager):
-    """Starts one worker for each job, however often it is asked. A job ends by its cancel flag, not by the browser."""
+    """Starts one worker for each job, however often it is asked. A job ends by its cancel flag, not by the browser.
+
+    A job keeps its own progress and result in the workspace's diskcache, under a key that outlives the page. Dash
+    reads that cache through the workspace too, so that a deleted or damaged one is a miss here as well.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._alive: set[int] = set()
         self._starting = threading.Lock()
-        super().__init__(workspace.cache.handle, expire=60)
+        self.handle = workspace.cache
+        BaseBackgroundCallbackManager.__init__(self, cache_by=None)
 
-    @property
-    def handle(self) -> diskcache.Cache:
-        return self._workspace.cache.handle
+    def callback(self) -> Callable[..., None]:
+        """The background callback. It is the engine's own, so that a worker imports neither Dash nor the pages."""
+        return run_job
 
-    @handle.setter
-    def handle(self, _: diskcache.Cache) -> None:
-        """The workspace reopens its cache when that is deleted, so none is held here."""
-
-    def callback(self) -> Callable[[dict[str, Any]], None]:
-        """The background callback. It stands here so that a worker need not import the pages."""
-        folder = str(self._workspace.path)
-
-        def work(job: dict[str, Any]) -> None:
-            run_job(folder, str(job["key"]))
-
-        return work
+    def make_job_fn(self, fn: Callable[..., None], progress: Any, key: Any = None) -> Callable[..., None]:
+        return fn
 
     def call_job_fn(self, key: str, job_fn: Callable[..., None], args: Any, context: Any) -> int:
-        self.start(str(args[0]["key"]), job_fn, key, self._make_progress_key(key), args, context, self.expire)
+        if isinstance(args[0], dict):
+            self.start(str(args[0].get("key")), job_fn)
         return 0  # no process for Dash to poll or kill: pages follow the job by its key
 
     def terminate_job(self, job: Any) -> None:
         """Leaving the page must not end the work."""
 
-    def start(self, key: str, work: Callable[..., None], *arguments: Any) -> None:
-        with self._starting:
-            if len(self._alive) >= MOST_WORKERS or not self._workspace.jobs.claim(key):
+    def get_or_create_signing_secret(self, generate: Callable[[], bytes]) -> bytes:
+        return generate()
+
+    def start(self, key: str, work: Callable[..., None] = run_job) -> None:
+        """Nothing happens while too many are alive, or the disk is full: the job stays queued, and is asked again."""
+        with self._starting, suppress(GridwhyError):
+            claim = self._workspace.jobs.claim(key) if len(self._alive) < MOST_WORKERS else None
+            if claim is None:
                 return
+            arguments = ({"key": key}, str(self._workspace.path))
             process = _SPAWN.Process(target=guarded, args=(os.getpid(), work, arguments))
             try:
                 process.start()
             except OSError:
-                self._workspace.jobs.abandon(key)
+                claim.release()
                 raise
             self._alive.add(process.pid)
-        threading.Thread(target=self._reap, args=(process, key), daemon=True).start()
+            threading.Thread(target=self._reap, args=(process, claim), daemon=True).start()
 
     def stop_all(self) -> None:
         for process in multiprocess.active_children():
             process.kill()
             stop_group(process.pid)
 
-    def _reap(self, process: Any, key: str) -> None:
+    def _reap(self, process: Any, claim: FileLock) -> None:
         process.join()
         stop_group(process.pid)
         self._alive.discard(process.pid)
-        with suppress(GridwhyError):  # a full disk
-            self._workspace.jobs.abandon(key)
+        claim.release()

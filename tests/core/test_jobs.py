@@ -47,7 +47,8 @@ def until(desk, key, **wanted):
 
 def test_twelve_requests_run_once_and_the_result_is_kept(desk):
     keys = {desk.jobs.submit("test", value=1) for _ in range(12)}
-    assert [desk.jobs.claim(*keys) for _ in range(3)] == [True, False, False]
+    claims = [desk.jobs.claim(*keys) for _ in range(3)]
+    assert [claim is not None for claim in claims] == [True, False, False]
     assert {start(desk, 1) for _ in range(12)} == keys
     assert until(desk, *keys, message="Half way").live == [1]
     desk.release.set()

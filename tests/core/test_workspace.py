@@ -102,7 +102,7 @@ def test_a_full_disk_changes_nothing_and_a_retry_works(workspace):
     entries = [Entry(f"row {n}", pack_input("table", [n, 0]), Outcome("ok", "", (), {})) for n in range(3000)]
     before = log.count(database, log.Search())
     database.rows(f"PRAGMA max_page_count = {database.rows('PRAGMA page_count')[0][0] + 5}")
-    with pytest.raises(GridwhyError, match=r"full\. Nothing was changed"):
+    with pytest.raises(GridwhyError, match=r"full\). Nothing is half saved"):
         workspace.decisions.record_all("table", entries, version)
     assert log.count(database, log.Search()) == before
     database.rows("PRAGMA max_page_count = 1000000")

@@ -14,6 +14,15 @@ from gridwhy.errors import GridwhyError
 FORMAT = 1
 _SCHEMA = Path(__file__).with_name("schema.sql")
 _ONLY_ADDED_TO = ("models", "approvals", "decisions", "reviews")
+_REMEDIES = {
+    "SQLITE_FULL": "Nothing is half saved. Free some disk space, then retry.",
+    "SQLITE_IOERR": "Nothing is half saved. Check its disk's free space, then retry.",
+    "SQLITE_CANTOPEN": "Check its folder's permissions and free space.",
+    "SQLITE_READONLY": "Check its folder's permissions.",
+    "SQLITE_BUSY": "Another program is writing to it. Retry when that has finished.",
+    "SQLITE_NOTADB": "Restore workspace.db from a backup.",
+    "SQLITE_CORRUPT": "Restore workspace.db from a backup.",
+}
 
 
 def now() -> str:
@@ -89,21 +98,10 @@ class Database:
                 self._local.connection = connection
             yield self._local.connection
         except sqlite3.DatabaseError as error:
-            if not getattr(error, "sqlite_errorname", "").startswith(
-                (
-                    "SQLITE_FULL",
-                    "SQLITE_IOERR",
-                    "SQLITE_CANTOPEN",
-                    "SQLITE_READONLY",
-                    "SQLITE_BUSY",
-                    "SQLITE_NOTADB",
-                    "SQLITE_CORRUPT",
-                )
-            ):
+            kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            if kind not in _REMEDIES:
                 raise
-            raise GridwhyError(
-                f"The workspace can't be used: {error}. Nothing was changed. Check its disk's free space, then retry."
-            ) from error
+            raise GridwhyError(f"The workspace can't be used ({error}). {_REMEDIES[kind]}") from error
 
 
 def _create(connection: sqlite3.Connection) -> None:

@@ -34,6 +34,6 @@ class Workspace:
             raise GridwhyError(f"{self.path}: can't hold a workspace ({error.strerror}). Choose another.") from error
         self.models = Models(self.database)
         self.decisions = Decisions(self.database, self.models)
-        self.cache = Cache(self.path / "cache")
+        self.cache = Cache(self.path / "cache", self.path / "locks" / "cache.lock")
         self.uploads = Uploads(self.path / "cache" / "uploads")
         self.jobs = Jobs(self, self.cache, self.path / "locks")

@@ -5,60 +5,76 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 
 _KEPT_SECONDS = 86_400
+_DEEPEST = 30  # folders in a name; those further out are dropped
 
 
 class Uploads:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def receive(self, files: Sequence[tuple[str, IO[bytes]]]) -> str:
-        """Keep files under their relative names. The same files always get the same token."""
-        limits.FILES.check(len(files), "The upload")
-        if not files:
-            raise GridwhyError("No file arrived. Choose at least one.")
+    def receive(self, files: Iterable[tuple[str, Iterable[bytes]]]) -> str:
+        """Keep files under their relative names, a piece at a time. The same files always get the same token."""
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self._folder.parent.mkdir(mode=0o700, exist_ok=True)
+            self._folder.mkdir(exist_ok=True)
             self._sweep()
             with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-                partial, whole = Path(scratch) / "files", hashlib.sha256()
-                for name, stream in sorted(files, key=lambda file: file[0]):
-                    path = partial.joinpath(*_safe_parts(name))
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    with path.open("x+b") as copy:
-                        shutil.copyfileobj(stream, copy)
-                        copy.seek(0)
-                        whole.update(name.encode() + hashlib.file_digest(copy, "sha256").digest())
-                kept = self._folder / whole.hexdigest()[:24]
-                if kept.exists():
-                    kept.touch()
-                else:
-                    partial.rename(kept)
+                hashes = _write(files, Path(scratch))
+                token = hashlib.sha256(repr(sorted(hashes.items())).encode()).hexdigest()[:24]
+                for name in hashes:  # over an earlier copy too, which may have been damaged since
+                    (self._folder / token / name).parent.mkdir(parents=True, exist_ok=True)
+                    Path(scratch, name).replace(self._folder / token / name)
+                (self._folder / token).touch()
         except OSError as error:
             raise GridwhyError(f"The upload can't be kept ({error.strerror}). Nothing was changed.") from error
-        return kept.name
+        return token
 
     def folder(self, token: str) -> Path:
-        if not re.fullmatch("[0-9a-f]{24}", token) or not (self._folder / token).is_dir():
+        folder = self._folder / token
+        if not re.fullmatch("[0-9a-f]{24}", token) or not any(path.is_file() for path in folder.rglob("*")):
             raise GridwhyError("That upload is no longer here. Upload it again.")
-        return self._folder / token
+        return folder
 
     def files(self, token: str) -> list[Path]:
         return sorted(path for path in self.folder(token).rglob("*") if path.is_file())
 
     def _sweep(self) -> None:
         for old in self._folder.iterdir():
-            if old.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                shutil.rmtree(old, ignore_errors=True)
+            with suppress(FileNotFoundError):  # another upload's scratch folder
+                if old.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    shutil.rmtree(old, ignore_errors=True)
 
 
-def _safe_parts(name: str) -> list[str]:
+def _write(files: Iterable[tuple[str, Iterable[bytes]]], folder: Path) -> dict[str, str]:
+    """Each file's hash, by the name that it was written under."""
+    hashes: dict[str, str] = {}
+    size = 0
+    for given, pieces in files:
+        limits.FILES.check(len(hashes) + 1, "The upload")
+        name, whole = _safe(given), hashlib.sha256()
+        if name in hashes:
+            raise GridwhyError(f"The upload has two files called {name}. Rename one, or upload their folder.")
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("xb") as copy:
+            for piece in pieces:
+                size += len(piece)
+                limits.UPLOAD_MB.check(-(-size // limits.MEGABYTE), "The upload")
+                copy.write(piece)
+                whole.update(piece)
+        hashes[name] = whole.hexdigest()
+    if not hashes:
+        raise GridwhyError("No file arrived. Choose at least one.")
+    return hashes
+
+
+def _safe(name: str) -> str:
     parts = re.split(r"[/\\]", re.sub(r"[\x00-\x1f:]", "_", name))
-    return [part for part in parts if part.strip(". ")] or ["unnamed"]
+    return "/".join([part for part in parts if part.strip(". ")][-_DEEPEST:]) or "unnamed"

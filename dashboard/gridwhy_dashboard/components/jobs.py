@@ -20,14 +20,15 @@ def job_panel(view: View, key: str, title: str) -> Any:
         return None
     if job.active:
         bar = html.Progress(value=f"{job.share:.3f}", max=1, **attributes(aria_label=title))
-        stop = button("Cancel", cancel, look="small", key=key)
+        stopping = view.workspace.jobs.cancelling(key)
+        stop = button("Cancelling" if stopping else "Cancel", cancel, look="small", disabled=stopping, key=key)
         return card(bar, note(f"{job.share:.0%} · {job.message}"), title=title, tools=stop)
     if job.status == "unknown":
         return card(notice("This run is no longer in the cache. Start it again.", "warning"), title=title)
     what = {
         "failed": job.message,
         "cancelled": "Cancelled.",
-        "interrupted": "Interrupted: its process or the server stopped before the end. Nothing is half saved.",
+        "interrupted": "Interrupted: its process or the server stopped before the end. Nothing stored is harmed.",
     }[job.status]
     said = notice(what, "error" if job.status == "failed" else "warning")
     return card(said, row(button("Try again", retry, key=key)), title=title)
@@ -53,4 +54,5 @@ def retry(view: View, fields: Query) -> None:
     job = view.workspace.jobs.state(fields.text("key"))
     if job.status == "unknown":
         raise GridwhyError("This run is no longer in the cache. Start it again.")
-    view.workspace.jobs.submit(job.task, **job.settings)
+    if not job.active:
+        view.workspace.jobs.submit(job.task, **job.settings)
