@@ -97,8 +97,6 @@ def speed():
 
 def _against_scikit_learn():
     from sklearn.model_selection import GridSearchCV
-    from sklearn.neural_network import BernoulliRBM, MLPClassifier
-    from sklearn.preprocessing import MinMaxScaler, StandardScaler
     from sklearn.svm import SVC
 
     records, names, groups = prepare(*simulate(1170), None)
@@ -123,18 +121,27 @@ def _against_scikit_learn():
     with timed("The DBN"):
         network = dbn.fit_dbn(tiles[:170], known, 4)
     print(f"  accuracy {score(truth[170:], network.probabilities(tiles[170:])).accuracy:.1%}")
-    inputs = StandardScaler().fit(tiles[:170]).transform(tiles)
-    with timed("The same by BernoulliRBM and MLPClassifier"), warnings.catch_warnings(action="ignore"):
-        peer = MLPClassifier(dbn.PAPER_LAYERS, "logistic", batch_size=dbn.BATCH, random_state=0)
-        peer.partial_fit(inputs[:170], known, classes=range(4))
-        below = MinMaxScaler().fit_transform(inputs[:170])
-        for depth, units in enumerate(dbn.PAPER_LAYERS):
-            machine = BernoulliRBM(units, learning_rate=dbn.BINARY_RATE, batch_size=dbn.BATCH, random_state=0)
-            below = machine.fit_transform(below)
-            peer.coefs_[depth][:], peer.intercepts_[depth][:] = machine.components_.T, machine.intercept_hidden_
-        for _ in range(dbn.TUNING_EPOCHS - 1):
-            peer.partial_fit(inputs[:170], known)
-    print(f"  accuracy {peer.score(inputs[170:], truth[170:]):.1%}")
+    for epochs in (dbn.TUNING_EPOCHS, 50):
+        with timed(f"BernoulliRBM and MLPClassifier, {epochs} epochs"), warnings.catch_warnings(action="ignore"):
+            peer = _peer_dbn(tiles[:170], known, epochs)
+        print(f"  accuracy {np.mean(peer(tiles[170:]) == truth[170:]):.1%}")
+
+
+def _peer_dbn(features, labels, epochs):
+    from sklearn.neural_network import BernoulliRBM, MLPClassifier
+    from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+    scaler = StandardScaler().fit(features)
+    inputs, below = scaler.transform(features), MinMaxScaler().fit_transform(features)
+    network = MLPClassifier(dbn.PAPER_LAYERS, "logistic", batch_size=dbn.BATCH, random_state=0)
+    network.partial_fit(inputs[:4], labels[:4], classes=range(4))  # makes the layers
+    for depth, units in enumerate(dbn.PAPER_LAYERS):
+        machine = BernoulliRBM(units, learning_rate=dbn.BINARY_RATE, batch_size=dbn.BATCH, random_state=0)
+        below = machine.fit_transform(below)
+        network.coefs_[depth][:], network.intercepts_[depth][:] = machine.components_.T, machine.intercept_hidden_
+    for _ in range(epochs):
+        network.partial_fit(inputs, labels)
+    return lambda rows: network.predict(scaler.transform(rows))
 
 
 if __name__ == "__main__":

@@ -112,11 +112,15 @@ def test_a_doubtful_record_needs_review_and_can_still_be_explained(best, sure, c
 
 
 def test_a_steady_record_needs_review_unless_the_model_learned_from_such(best):
-    records, labels = simulate(24, kinds=("quiet", "arcing"))
-    hum = remade(records[0], lambda role, wave: np.sin(2 * np.pi * np.arange(wave.size) / 512))
+    faults, labels = simulate(12)
+    hum, *hums = (
+        remade(fault, lambda role, wave: wave.std() * np.sin(2 * np.pi * np.arange(wave.size) / 512))
+        for fault in faults
+    )
+    with_healthy = train([*faults, *hums], [*labels, *["healthy"] * len(hums)], None, QUICK)
 
-    assert "No onset was found" in " ".join(best.diagnose(hum).reasons)
-    assert "No onset was found" not in " ".join(train(records, labels, None, QUICK).diagnose(hum).reasons)
+    assert "shows no disturbance" in " ".join(best.diagnose(hum).reasons)
+    assert "shows no disturbance" not in " ".join(with_healthy.diagnose(hum).reasons)
 
 
 def test_a_record_with_none_of_the_models_signals_is_refused(models, sure):

@@ -218,7 +218,7 @@ def cautions(examples: Examples, duplicates: Sequence[tuple[int, int]]) -> list[
         found.append(f"Some classes have few separate events ({some(rare)}), so expect less of the model on them.")
     if doubtful := examples.names[examples.doubtful].tolist():
         found.append(
-            f"Some records have no onset, or a missing, clipped or short channel ({some(doubtful)}). They were still used."
+            f"Some records are short, undisturbed, clipped or lack a channel ({some(doubtful)}), but were used."
         )
     if 0 < examples.simulated.sum() < len(examples):
         found.append("Some records are simulated, so the model counts as simulated and accepts no recorded record.")

@@ -7,7 +7,7 @@ from gridwhy.lines.sources.dbn import Curves
 from gridwhy.lines.sources.svm import GridSearch
 from gridwhy.studies.line_evaluation import Evaluation
 from gridwhy_dashboard import theme
-from gridwhy_dashboard.figures.base import Chart, axis, figure
+from gridwhy_dashboard.figures.base import Chart, axis, colour_bar, figure
 
 
 def sources_chart(model: LineModel, tested: Evaluation) -> Chart:
@@ -32,7 +32,7 @@ def sources_chart(model: LineModel, tested: Evaluation) -> Chart:
             [bars],
             300,
             xaxis=axis("Accuracy (%)", range=[0, 100]),
-            yaxis=axis(autorange="reversed", showgrid=False),
+            yaxis=axis(autorange="reversed", showgrid=False, ticklabelstandoff=8),
             margin={"r": 48},
         ),
     )
@@ -48,7 +48,7 @@ def search_chart(search: GridSearch) -> Chart:
         "y": search.c_powers,
         "z": (100 * search.accuracy).round(2),
         "colorscale": theme.SEQUENTIAL,
-        "colorbar": {"title": {"text": "Accuracy (%)", "side": "right"}, "thickness": 10, "outlinewidth": 0},
+        "colorbar": colour_bar("Accuracy (%)"),
         "hovertemplate": "log₂ c %{y}, log₂ g %{x}: %{z:.1f}%",
     }
     chosen = {
@@ -97,11 +97,11 @@ def tuning_chart(curves: Curves) -> Chart:
     accuracy = {"name": "Accuracy", "y": 100 * curves.accuracy, "line": {"color": theme.ORANGE, "dash": "dash"}}
     return Chart(
         "The DBN's fine-tuning",
-        "All the layers then learn the labels together. These figures are of the training records, with noise added.",
+        "All the layers then learn the labels together, from noisy copies of the records.",
         figure(
             [loss, line | accuracy | {"yaxis": "y2"}],
             260,
-            xaxis=axis("Epoch"),
+            xaxis=axis("Epoch", range=[0, len(curves.loss) + 1]),
             yaxis=axis("Cross-entropy (nats)", rangemode="tozero"),
             yaxis2=axis("Accuracy (%)", overlaying="y", side="right", range=[0, 102], showgrid=False, dtick=25),
         ),

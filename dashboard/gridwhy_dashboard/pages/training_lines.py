@@ -11,6 +11,7 @@ from gridwhy.lines.settings import Settings, parse_layers
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.studies.line_evaluation import held_out
 from gridwhy.workspace import line_training
+from gridwhy.workspace.database import when
 from gridwhy.workspace.inbox import Inbox
 from gridwhy.workspace.line_training import ROLE
 from gridwhy.workspace.models import ModelVersion
@@ -29,7 +30,6 @@ from gridwhy_dashboard.components.layout import (
     simulated_badge,
     stack,
     term,
-    when,
 )
 from gridwhy_dashboard.components.table import paging, table
 from gridwhy_dashboard.components.view import File, Go, View, action, download, go, region
@@ -145,6 +145,7 @@ def _trained(view: View, version: ModelVersion) -> list[Any]:
             badge("✓ In use", "good")
             if in_use
             else button("Approve for use", approve, look="primary", model=version.id),
+            link("Where it errs", "/validation", model=version.id, look="button"),
             download_link("Export", export, line_model=version.id),
         ],
     )

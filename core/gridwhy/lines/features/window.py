@@ -9,6 +9,7 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.channels import CURRENTS, VOLTAGES
+from gridwhy.lines.features.waves import delayed, moving_rms
 from gridwhy.lines.signals import Signals
 from gridwhy.lines.sources.common import require
 
@@ -25,6 +26,8 @@ SAMPLES_A_CYCLE = (16.0, 512.0)
 CYCLES = (3.0, 50.0)
 COMMON = 0.8  # a lane is learned from when this share of the training records has it
 USUAL = 0.1  # of the training records
+STANDS_OUT = 2.5  # times a channel's calmest change
+REPEATS = 0.1  # of a channel's RMS
 SLACK = 0.2  # how much shorter or coarser than the training records one may be without a doubt
 
 
@@ -36,7 +39,7 @@ class Framing:
     cycle: float  # samples a cycle
     cycles: float
     lead: float  # cycles
-    steady: bool = False  # whether records with no onset were usual, as they are where one class is "healthy"
+    steady: bool = False  # whether undisturbed records were usual, as they are where one class is "healthy"
 
     def __post_init__(self) -> None:
         sized = SAMPLES_A_CYCLE[0] <= self.cycle <= SAMPLES_A_CYCLE[1] and CYCLES[0] <= self.cycles <= CYCLES[1]
@@ -89,7 +92,7 @@ def fit_framing(records: Sequence[Signals], most_lanes: int = len(LANES)) -> Fra
     cycle, cycles, lead = np.median([(s.cycle, s.samples / s.cycle, s.onset / s.cycle) for s in records], axis=0)
     cycles = float(np.clip(cycles, *CYCLES))
     lead = float(np.ceil(min(lead, cycles / 4) * 2) / 2)
-    steady = sum(not record.onset for record in records) >= USUAL * len(records)
+    steady = sum(map(_is_steady, records)) >= USUAL * len(records)
     return Framing(lanes[:most_lanes], float(np.clip(cycle, *SAMPLES_A_CYCLE)), cycles, lead, steady)
 
 
@@ -126,10 +129,22 @@ def _has(record: Signals, lane: str) -> bool:
     return all(role in record.values for role in LANES[lane])
 
 
+def _is_steady(record: Signals) -> bool:
+    """Whether some channel repeats itself from cycle to cycle, and no channel's change ever stands out."""
+    waves = np.array(list(record.values.values()))
+    if record.samples < 2 * record.cycle:
+        return False
+    now, before = delayed(waves, record.cycle)
+    change = moving_rms(now - before, record.cycle / 2)
+    calm = np.maximum(np.quantile(change, 0.1, axis=1, method="lower"), 1e-3 * np.abs(waves).max(axis=1))
+    most = change.max(axis=1)
+    return bool((most <= STANDS_OUT * calm).all() and (most <= REPEATS * waves.std(axis=1)).any())
+
+
 def _mismatches(record: Signals, framing: Framing, length: int) -> list[str]:
     found = []
-    if not record.onset and not framing.steady:
-        found.append("No onset was found: the record shows no disturbance, or it began after the fault did.")
+    if not framing.steady and _is_steady(record):
+        found.append("The record shows no disturbance: nothing changes from one cycle to the next but noise.")
     if length / record.cycle < (1 - SLACK) * framing.cycles:
         found.append(
             f"The record is {length / record.cycle:.1f} cycles long, and the model learned from {framing.cycles:.1f}."

@@ -13,11 +13,11 @@ from gridwhy.progress import Progress, part, silent
 
 PAPER_LAYERS = (1000, 600, 200)
 PRETRAINING_EPOCHS = 10
-TUNING_EPOCHS = 50
+TUNING_EPOCHS = 25
 BATCH = 32
 GAUSSIAN_RATE = 0.002
 BINARY_RATE = 0.02
-TUNING_RATE = 0.3
+TUNING_RATE = 0.5
 INPUT_NOISE = 0.5
 FULL_EPOCH_RECORDS = 400  # past this many records, fewer epochs keep the number of steps growing slowly
 
