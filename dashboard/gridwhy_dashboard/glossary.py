@@ -25,6 +25,6 @@ TERMS = {
     "Logistic": "Logistic regression: a classifier that adds up a record's measures, each with a learned weight.",
     "Trees": "A forest of decision trees, each asking yes-or-no questions about a record's measures.",
     "Rules": "A small belief rule base on a few of a record's measures, which can give its reason in words.",
-    "Dempster's rule": "Multiplies the sources' opinions, drops the part in which they conflict, and rescales the rest.",
+    "Dempster's rule": "Multiplies the sources' opinions, drops the part that conflicts, and rescales the rest.",
     "replay": "Running the stored input through the stored model again, to check that the result is the same.",
 }

@@ -62,11 +62,11 @@ def test_a_stopped_run_carries_on_and_more_seeds_reuse_the_earlier_ones(tmp_path
 
     paper = Paper("toy", "", (Claim("square", "", "", "", judge, squares, (Measure("square", ""),)),))
     monkeypatch.setitem(PAPERS, "toy", paper)
+    monkeypatch.setattr(reproduction, "tethered", lambda **_: parallel_config("sequential"))
     jobs = Workspace(tmp_path).jobs
 
     def measure(seeds):
-        with parallel_config("sequential"):
-            return jobs.finish(jobs.submit(reproduction.TASK, **reproduction.settings(5, seeds, ["toy"])))
+        return jobs.finish(jobs.submit(reproduction.TASK, **reproduction.settings(5, seeds, ["toy"])))
 
     with pytest.raises(GridwhyError, match="power"):
         measure(3)

@@ -10,6 +10,7 @@ from gridwhy.studies.claims import Study
 from gridwhy.studies.reproduction import PAPERS, Results, studies
 from gridwhy.workspace.cache import cache_key
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.worker import tethered
 
 TASK = "reproduce"
 SEEDS = 10
@@ -36,9 +37,9 @@ def run(workspace: Workspace, progress: Progress, *, seed: int, seeds: int, pape
         progress(done / len(runs), f"{done} of {len(runs)} experiments done")
 
     report(len(runs) - len(missing))
-    if missing:
+    with tethered(n_jobs=-1 if len(missing) > 1 else 1):
         work = (delayed(_measure)(wanted[name], name, number) for name, number in missing)
-        finished = Parallel(-1 if len(missing) > 1 else 1, return_as="generator_unordered", batch_size=1)(work)
+        finished = Parallel(return_as="generator_unordered", batch_size=1)(work)
         for done, (name, number, found) in enumerate(finished, len(runs) - len(missing) + 1):
             runs[name, number] = found
             workspace.cache.put(_key(name, number), found)

@@ -20,7 +20,6 @@ _HATCHED = {
     "line": {"color": theme.NEUTRAL, "width": 1},
     "pattern": {"shape": "/", "size": 7, "solidity": 0.16, "fgcolor": theme.NEUTRAL, "bgcolor": theme.SURFACE},
 }
-_LEGEND = {"xref": "container", "x": 0.01}  # the whole width, so that long class names take fewer rows
 _INSIDE = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0, "hoverinfo": "text"}
 
 
@@ -82,10 +81,8 @@ def mosaic_chart(fusion: Fusion, step: Step) -> Chart:
 
     def side(title: str, masses: Array, least: float, letters: int) -> dict[str, Any]:
         shown = np.flatnonzero(masses >= least)
-        labels = [
-            f"{fill(names[index], max(12, round(letters * masses[index])), break_long_words=False)}\n{percent(masses[index])}"
-            for index in shown
-        ]
+        room = np.maximum(letters * masses, 12).astype(int)
+        labels = [f"{fill(names[i], room[i], break_long_words=False)}\n{percent(masses[i])}" for i in shown]
         ticks = {"tickvals": (np.cumsum(masses) - masses / 2)[shown], "ticktext": labels, "tickangle": 0}
         return axis(f"mass from {title}", range=[0, 1], showgrid=False, **ticks)
 
@@ -94,7 +91,6 @@ def mosaic_chart(fusion: Fusion, step: Step) -> Chart:
         HEIGHT,
         barmode="overlay",
         showlegend=True,
-        legend=_LEGEND,
         xaxis=side(joined(step), across, 0.15, 55),
         yaxis=side(step.source, up, 0.14, 0),
     )
@@ -130,7 +126,6 @@ def _stacked(classes: Sequence[str], rows: Mapping[str, Array], height: int, fad
         barmode="stack",
         bargap=0.25,
         showlegend=True,
-        legend=_LEGEND,
         xaxis=axis("mass", range=[0, 1], tickformat=".0%", showgrid=False),
         yaxis={"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "},
     )
@@ -194,7 +189,7 @@ def shares_chart(fusion: Fusion) -> Chart:
         xaxis=axis(f"← {rival}  ·  log odds  ·  {label} →", range=span, zeroline=True, zerolinecolor=theme.MUTED),
         yaxis={"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "},
     )
-    how = f"How far each source moves the odds of {label} against {rival}. The bars add up exactly; +0.69 doubles the odds."
+    how = f"How far each source moves the odds of {label} against {rival}. The bars add up; +0.69 doubles the odds."
     return Chart("Each source's share in the verdict", how, drawn)
 
 

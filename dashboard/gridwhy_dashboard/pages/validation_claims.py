@@ -98,7 +98,7 @@ def _claim(view: View, key: str) -> Any:
     claim = _CLAIMS[key]
     finding, opened = _finding(view, claim), view.flag(f"open.{key}")
     if finding is None:
-        verdict, measured = badge("Not measured yet"), note("Press “Measure the claims”.")
+        verdict, measured = badge("Not measured yet"), html.P("–")
     else:
         mark, tone, _ = _LOOKS[finding.judgement.verdict]
         verdict, measured = (

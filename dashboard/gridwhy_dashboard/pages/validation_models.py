@@ -94,7 +94,7 @@ def _headline(version: ModelVersion, model: Any, trial: Trial) -> Any:
     lines = isinstance(model, LineModel)
     cases = [term("held-out"), " records" if lines else " cases"] if trial.held_out else ["training cases"]
     slipped = int((~trial.right[accepted]).sum())
-    review = f"It would accept {slipped:,} of those errors without review." if wrong else ""
+    review = f"It sends {wrong - slipped:,} of those for review, and accepts {slipped:,}." if wrong else ""
     sentence = html.P([f"It is wrong on {wrong:,} of {count:,} ", *cases, f". {review}"], className="sentence")
     numbers = {"Accuracy": f"{trial.accuracy(trial.own):.1%}"}
     if len(trial.classes) == 2 and not lines and model.base.ordered:
