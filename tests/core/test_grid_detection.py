@@ -130,6 +130,7 @@ def test_healthy_runs_may_hold_logged_dispatch(models):
         (lambda run: edited(run, "power", slice(300, None), 400), "B_power is frozen from 12.00 s"),
         (lambda run: edited(run, "speed", slice(300, 330), 50), "B_speed is frozen"),
         (lambda run: edited(run, "angle", slice(None), 0), "B_angle is frozen"),
+        (lambda run: edited(run, "speed", slice(300, 303), [9.9e37, -1e300, 3e38]), "B_speed has no reading"),
         (lambda run: edited(run, "power", 300, 9999), "B_power has a spike at 12.00 s"),
         (lambda run: replace(run, generators=run.generators[:2]), "no columns for C"),
         (lambda run: replace(run, generators=(*run.generators, replace(run.generators[0], name="D"))), "not know D"),
@@ -156,6 +157,15 @@ def test_a_coarse_sensor_and_a_reference_angle_are_not_frozen(models):
 
     baseline = calibrate([coarse(plant(seed)) for seed in range(4)])
     assert detect(coarse(plant(16)), baseline, models.locator).outcome.reasons == ()
+
+
+def test_time_or_speed_in_another_unit_is_never_accepted(judge, models):
+    def slip(run, scale):
+        return replace(run, generators=tuple(replace(g, speed=(g.speed - 50) * scale) for g in run.generators))
+
+    assert "time in seconds" in judge(replace(plant(17), time=plant(17).time * 1000)).outcome.reasons[0]
+    in_radians = calibrate([slip(plant(seed), 2 * np.pi) for seed in range(4)])
+    assert "same unit" in detect(slip(plant(17), 1 / 50), in_radians, models.locator).outcome.reasons[0]
 
 
 def test_unusable_runs_are_refused(judge, models):

@@ -21,15 +21,16 @@ class Behaviour:
     power: float  # its power at the centre, and at `setpoint`
     setpoint: float | None  # its mean set-point, where one was logged
     spread: float  # the standard deviation of its healthy mismatch: one σ
+    speed_spread: float  # the standard deviation of its speed
     noise: dict[str, float]  # each sensor's white noise
     constant: tuple[str, ...] = ()  # signals that never moved, such as the reference machine's angle
 
     def __post_init__(self) -> None:
         shapes = (self.centre.shape, self.coefficients.shape, self.whitening.shape)
-        numbers = [self.centre, self.coefficients, self.whitening, self.power, self.setpoint or 0, self.spread]
+        numbers = np.array([self.power, self.setpoint or 0, self.spread, self.speed_spread, *self.noise.values()])
         if (
             shapes != ((MOTION_TERMS,), (MOTION_TERMS,), (MOTION_TERMS, MOTION_TERMS))
-            or not all(np.isfinite(number).all() for number in [*numbers, *self.noise.values()])
+            or not all(np.isfinite(part).all() for part in (self.centre, self.coefficients, self.whitening, numbers))
             or self.spread <= 0
             or not {"speed", "power"} <= set(self.noise)
         ):

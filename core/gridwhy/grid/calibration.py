@@ -132,6 +132,7 @@ def _learn(runs: Sequence[Run], name: str, settling: float) -> Behaviour:
         power=float(power.mean()) + (setpoint or 0.0),
         setpoint=setpoint,
         spread=float(mismatch.std() * np.sqrt(1 + 2 * (MOTION_TERMS + 1) / independent)),
+        speed_spread=float(motion[1].std()),
         noise={
             signal: float(np.mean([noise(generator.signals[signal]) for generator in generators]))
             for signal in ("speed", "power")

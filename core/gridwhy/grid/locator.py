@@ -7,7 +7,7 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.grid.baseline import Baseline, Behaviour
-from gridwhy.grid.quality import inspect, noise, when
+from gridwhy.grid.quality import NO_READING, inspect, noise, when
 from gridwhy.grid.residual import SMOOTHING_S, balance
 from gridwhy.grid.rulebooks import allowance
 from gridwhy.grid.runs import Generator, Run
@@ -19,6 +19,7 @@ from gridwhy.rules.model import RuleModel
 RECALIBRATE = "Calibrate on healthy runs of this grid, in these units, and use that baseline."
 NOISIER = 2.0  # sensors this much noisier than in the healthy runs are not the ones that were calibrated
 NOISE_RATE = 25  # samples a second; below it, a machine's own swings begin to pass for noise
+UNLIKE = 25  # a rate or a motion this many times less than in the healthy runs hints at another unit
 UNEXPLAINED_S = 2.5
 
 
@@ -54,6 +55,15 @@ def check_same_grid(run: Run, baseline: Baseline) -> list[str]:
         doubts.append(f"The run has no columns for {listing(absent)}, which the baseline has: not checked.")
     if lost := [f"{g.name}_setpoint" for g, b in pairs if b.setpoint is not None and g.setpoint is None]:
         doubts.append(f"The run lacks {listing(lost)}, so a new set-point can't be told from a fault.")
+    if baseline.rate > UNLIKE * run.rate:
+        doubts.append(
+            f"The run has {run.rate:.3g} samples a second and the baseline {baseline.rate:.3g}. Is time in seconds?"
+        )
+    quiet = [g.name for g, b in pairs if UNLIKE * _variation(g.speed[settled]) < b.speed_spread]
+    if quiet and not run.simulated:
+        doubts.append(
+            f"The speed of {listing(quiet)} hardly moves, compared with the baseline. Is it in the same unit?"
+        )
     return doubts
 
 
@@ -62,11 +72,16 @@ def _level(values: Array) -> float:
     return float(np.median(finite)) if len(finite) else np.nan
 
 
+def _variation(values: Array) -> float:
+    """NaN where a reading is missing or wild, which has its own reason."""
+    return float(np.where(np.abs(values) < NO_READING, values, np.nan).std())
+
+
 def _is_far(behaviour: Behaviour, signal: str, level: float) -> bool:
     """Further than any dispatch or disturbance takes a signal."""
     usual = getattr(behaviour, signal)
     if signal == "speed":
-        return abs(level - usual) > max(0.1 * abs(usual), 200 * behaviour.noise["speed"], 0.5 * abs(level) + 0.9)
+        return abs(level - usual) > max(0.08 * abs(usual), 300 * behaviour.speed_spread)
     return abs(level - usual) > max(0.75 * max(abs(usual), abs(level)), 100 * behaviour.spread)
 
 

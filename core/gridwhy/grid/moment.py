@@ -80,7 +80,8 @@ def explain_moment(
     else:
         mismatch = float(np.copysign(inputs[0] * watch.sigma, watch.mismatch[sample]))
         ground = (
-            f"over the last second it delivered {imbalance(mismatch, detection.power_unit)}. That is {amount(inputs[0])} σ, where σ is its "
+            f"over the last second it delivered {imbalance(mismatch, detection.power_unit)}. "
+            f"That is {amount(inputs[0])} σ, where σ is its "
             f"healthy spread of {amount(watch.sigma, detection.power_unit)}"
         )
         flip = smallest_flip(model, inputs, only=0)  # the mismatch is the fault; the swing only qualifies it

@@ -8,6 +8,7 @@ from gridwhy.arrays import Array
 from gridwhy.grid.runs import Generator, Run
 from gridwhy.grid.smoothing import spans
 
+NO_READING = 1e20  # loggers write numbers past this where they have none
 FROZEN_S, FROZEN_SAMPLES = 0.5, 6
 FROZEN_RATIO = 20  # times as long as the sensor usually repeats a reading, which a coarse one does all the time
 SPIKE_RATIO = 15  # times the signal's large, but ordinary, steps
@@ -26,9 +27,10 @@ def inspect(run: Run, generator: Generator, may_be_constant: frozenset[str] = fr
     """`may_be_constant` names signals that rightly never move, such as the reference machine's angle."""
     doubtful = np.zeros(len(run.time), dtype=bool)
     flaws, mended = [], {}
-    comes_to_rest = run.simulated and np.ptp(generator.speed) > 0 and noise(generator.speed) < NOISELESS
-    for signal, values in generator.signals.items():
-        found = {"has no reading": ~np.isfinite(values)}
+    comes_to_rest = run.simulated and all(np.ptp(g.speed) > 0 and noise(g.speed) < NOISELESS for g in run.generators)
+    for signal, logged in generator.signals.items():
+        values = np.where(np.abs(logged) < NO_READING, logged, np.nan)
+        found = {"has no reading": np.isnan(values)}
         if signal != "setpoint" and signal not in may_be_constant and not comes_to_rest:
             found["is frozen"] = _frozen(values, max(run.samples(FROZEN_S), FROZEN_SAMPLES))
             if signal != "angle":  # angles wrap

@@ -1,11 +1,11 @@
 """The simulator's controls, and the scenario that they put in the address."""
 
-from typing import Any
+from typing import Any, cast
 
 from dash import html
 
 from gridwhy.grid.demo import FAULT
-from gridwhy.grid.simulation import FAULTS, GENERATORS, PAPER_FAULTY, RANGES, Scenario
+from gridwhy.grid.simulation import FAULTS, GENERATORS, PAPER_FAULTY, RANGES, Fault, Scenario
 from gridwhy_dashboard.components.controls import checkbox, link, number_field, segments, slider
 from gridwhy_dashboard.components.layout import card, row
 from gridwhy_dashboard.components.view import View, region
@@ -22,7 +22,7 @@ _PAPERS = {"faulty.*": None, "onset": 0, "amplitude": 1, "noise": 1, "loads": 0,
 
 def read_scenario(query: Query) -> Scenario:
     return Scenario(
-        FAULTS[FAULTS.index(query.choice("fault", FAULTS, FAULT.fault))],  # type: ignore[arg-type]
+        cast(Fault, query.choice("fault", FAULTS, FAULT.fault)),
         _faulty(query),
         onset=query.number("onset", FAULT.onset, 0, _LATEST_ONSET),
         amplitude=query.number("amplitude", FAULT.amplitude, *RANGES["amplitude"]),

@@ -72,7 +72,7 @@ def result(view: View, source: str) -> Any:
     detection = detection_of(view, source)
     as_paper = view.choice("detector", DETECTORS) == "paper"
     if source == SIMULATOR:
-        about = note(_truth(read_scenario(view)))
+        about = row(note(_truth(read_scenario(view))))
     else:
         stored = view.workspace.decisions.get(source)
         against = f", against {stored.baseline.title}" if stored.baseline and not as_paper else ""

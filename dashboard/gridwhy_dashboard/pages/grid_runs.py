@@ -32,7 +32,7 @@ def baseline_card(view: View) -> Any:
     models, version = view.workspace.models, _in_use(view, "baseline")
     baseline: Baseline = models.load(version)
     count = len(baseline.generators)
-    known = f"{count} generator{'s' * (count > 1)}, from {baseline.seconds:.0f} s of healthy running at {baseline.rate:.3g} Hz."
+    known = f"{count} generator{'s' * (count > 1)}; {baseline.seconds:.0f} healthy seconds at {baseline.rate:.3g} Hz."
     others = {other.id: other.title for other in models.versions("baseline")}
     return card(
         html.Div([row(html.Strong(version.title), simulated_badge(baseline.simulated)), note(known)]),
