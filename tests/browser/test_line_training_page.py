@@ -15,7 +15,7 @@ def test_train_compare_approve_export_and_import(visitor, server, tmp_path):
     visitor.click("Train")
     page.get_by_text("Of 48 simulated records").wait_for()
     assert models.in_use("lines").version == 1
-    assert page.get_by_role("table", name="Line models").get_by_role("link").count() == 3
+    assert page.get_by_role("group", name="Line models").get_by_role("link").count() == 3
 
     visitor.click("Approve for use")
     page.get_by_text("now diagnoses new records").wait_for()
@@ -44,7 +44,7 @@ def test_a_run_can_be_cancelled_and_a_bad_setting_starts_none(visitor, server):
 
     visitor.fill("Records", "2000")
     visitor.click("Train")
-    page.get_by_text("Measuring record").wait_for()
+    page.get_by_role("progressbar", name="Training the line model").wait_for()
     visitor.click("Cancel")
     page.get_by_text("Cancelled.").wait_for()
     assert len(models.versions("lines")) == before

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 import pywt
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import kurtosis
 
 from gridwhy.lines.features import paper, spectral
@@ -101,4 +103,22 @@ def test_a_flat_record_gives_finite_features(method, level, samples):
     found = features(cut(signals(flat), FRAMING), FRAMING, method)
 
     assert {name: view.size for name, view in found.views.items()} == widths(FRAMING, method, len(found.measures))
+    assert all(np.isfinite(view).all() for view in found.views.values())
+
+
+@given(
+    st.sampled_from(["best", "paper"]),
+    st.tuples(st.floats(16, 200), st.floats(3, 8)),
+    st.tuples(st.floats(5, 200), st.floats(2.3, 12)),
+    st.floats(0, 1),
+    st.integers(-6, 9),
+)
+def test_any_sampling_length_onset_and_size_gives_finite_features(method, learned, recorded, onset, decade):
+    framing = Framing(tuple(LANES), *learned, lead=0.5)
+    waves = np.random.default_rng(0).normal(size=(8, round(recorded[0] * recorded[1]))) * 10.0**decade
+    waves[:, : round(onset * waves.shape[1])] *= 1e-3
+    record = Recording.of("noise", dict(zip(framing.roles, waves, strict=True)), rate=50 * recorded[0])
+    found = features(cut(signals(record), framing), framing, method)
+
+    assert {name: view.size for name, view in found.views.items()} == widths(framing, method, len(found.measures))
     assert all(np.isfinite(view).all() for view in found.views.values())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridwhy.arrays import Array
+from gridwhy.evidence.reliability import log_loss
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,6 @@ def class_f1(counts: Array) -> Array:
 
 def score(truth: Array, probabilities: Array) -> Scores:
     counts = confusion(truth, probabilities.argmax(axis=1), probabilities.shape[1])
-    given = probabilities[np.arange(len(truth)), truth].clip(1e-15, None)
     return Scores(
-        float(np.trace(counts) / len(truth)), float(np.nanmean(class_f1(counts))), float(-np.log(given).mean())
+        float(np.trace(counts) / len(truth)), float(np.nanmean(class_f1(counts))), log_loss(probabilities, truth)
     )

@@ -101,11 +101,12 @@ def evaluate(
     """Cross-validate a method by group, repeating the whole of training inside each fold."""
     from gridwhy.lines.settings import Settings, parse_layers
     from gridwhy.studies import line_evaluation
+    from gridwhy.workspace.worker import tethered
 
     settings = Settings(method, seed, kernel, parse_layers(layers), pretrain, select)
     with common.progress_bar() as progress:
         read = _read(labels, layout(channels, rate, frequency), group_column, workspace, progress)
-        with _blaming(labels):
+        with _blaming(labels), tethered():
             evaluation = line_evaluation.evaluate(
                 *(read.recordings, read.labels, read.groups, settings),
                 folds=folds,

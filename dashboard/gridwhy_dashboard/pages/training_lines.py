@@ -62,7 +62,7 @@ def new_run(view: View) -> Any:
     more = row(
         select("kernel", "SVM kernel", _KERNELS, asked.get("kernel", "rbf")),
         controls.text_field("layers", "DBN layers", asked.get("layers", ""), placeholder="The method's own"),
-        number_field("features", "Features kept, by ANOVA", asked.get("features", ""), placeholder="All"),
+        number_field("features", "Features kept, by ANOVA", asked.get("features", ""), placeholder="All", width=170),
         controls.checkbox("pretrain", "Pre-train the DBN", asked.get("pretrain") != "0"),
     )
     return card(

@@ -8,7 +8,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.lines.channels import CURRENTS, VOLTAGES
+from gridwhy.lines.channels import CURRENTS, VOLTAGES, base_unit
 from gridwhy.lines.features.waves import delayed, moving_rms
 from gridwhy.lines.signals import Signals
 from gridwhy.lines.sources.common import require
@@ -119,7 +119,7 @@ def cut(record: Signals, framing: Framing) -> Window:
         voltage = lane in (RESIDUAL_VOLTAGE, PHASE_VOLTAGES)
         values = record.per_unit if voltage and per_unit else record.values
         waves[lane] = _resampled(np.array([values[role][first : first + length] for role in LANES[lane]]), samples)
-        units[lane] = "A" if not voltage else "pu" if per_unit else "V"
+        units[lane] = "pu" if voltage and per_unit else _unit(record, LANES[lane][0])
     onset = min(round((record.onset - first) * samples / length), samples - 1)
     doubts = (*record.doubts(framing.roles), *_mismatches(record, framing, length))
     return Window(waves, units, record.frequency, framing.cycle, record.start + first / record.rate, onset, doubts)
@@ -127,6 +127,13 @@ def cut(record: Signals, framing: Framing) -> Window:
 
 def _has(record: Signals, lane: str) -> bool:
     return all(role in record.values for role in LANES[lane])
+
+
+def _unit(record: Signals, role: str) -> str:
+    """Empty where the record states none."""
+    recording = record.recording
+    row = recording.roles[{"I0": "Ia", "U0": "Va"}[role] if role in record.formed else role]
+    return {"I": "A", "V": "V"}.get(base_unit(recording.channels[row])[0], "")
 
 
 def _is_steady(record: Signals) -> bool:
