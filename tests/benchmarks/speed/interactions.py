@@ -1,0 +1,102 @@
+"""What a visitor waits for once the page is open."""
+
+from functools import partial
+
+import inputs
+from bench import watching
+from pages import enter, finish, press, response, responses, rest, scroll_to, until
+from rows import Row
+
+CONTRIBUTIONS = "[id^=contributions-graph-]"  # the peer's explanation; its other charts may come later
+CHOOSE, WHAT_IF = "Choose a case, to its explanation drawn", "What-if, to the chart redrawn"
+
+
+def _peer(bench):
+    """Seconds to choose a case and for a what-if, and its server's memory afterwards."""
+    cases = inputs.detector_cases(bench, "G3") / "arrays.npz"
+    with bench.peer_server(cases) as (process, url), bench.tab(url) as visitor:
+        page = visitor.page
+        page.goto(url)
+        until(page, "stopwatch.firstChart()")
+
+        def tab(title):
+            rest(page)
+            page.locator(".tab", has_text=title).first.click()
+            page.wait_for_timeout(1000)
+            rest(page)
+            press(page.locator("[id^=random-index-clas-button-]:visible"))
+            rest(page)
+
+        def choose():
+            press(page.locator("[id^=random-index-clas-button-]:visible"))
+
+        tab("Individual Predictions")
+        scroll_to(page.locator(f".dash-graph{CONTRIBUTIONS}:visible"))
+        chosen, _ = responses(page, [choose] * bench.repeats, within=CONTRIBUTIONS)
+        tab("What if")
+        scroll_to(page.locator(f".dash-graph{CONTRIBUTIONS}:visible"))
+        field = page.locator("input[id^=feature-input-speed]")
+        acts = [partial(enter, field, f"{0.05 * turn - 0.5:.2f}") for turn in range(bench.repeats)]
+        edited, _ = responses(page, acts, within=CONTRIBUTIONS)
+        with watching(process.pid) as spent:
+            rest(page)
+        return chosen, edited, spent.megabytes
+
+
+def _own(bench, visitor):
+    """Each kind of decision's two interactions: the work, the page, and the inputs to make."""
+    page, turns = visitor.page, range(bench.repeats)
+
+    def typing(name, values):
+        return [partial(enter, page.locator(f'input[name="{name}"]'), value) for value in values]
+
+    visitor.open("/rules?tab=cases")
+    scroll_to(page.locator("figure"))
+    cases = page.locator("td a", has_text="Case")
+    yield CHOOSE, "/rules", [partial(press, cases.nth(turn % 10)) for turn in turns]
+    yield WHAT_IF, "/rules", typing("if.1", [0.01 * turn - 0.045 for turn in turns])
+
+    visitor.open("/grid")
+    box = page.locator(".plot").first.bounding_box()
+    spots = [(box["x"] + box["width"] * (0.3 + 0.6 * turn / len(turns)), box["y"] + 60) for turn in turns]
+    yield CHOOSE, "/grid", [partial(page.mouse.click, *spot, delay=100) for spot in spots]
+    scroll_to(page.locator('input[name="if.0"]'))
+    yield WHAT_IF, "/grid", typing("if.0", [1.3 * turn + 0.4 for turn in turns])
+
+    visitor.open("/lines")
+    visitor.click("Open this record")
+    scroll_to(page.locator("figure"))
+    yield CHOOSE, "/lines", [partial(press, page.locator("a", has_text="Next"))] * len(turns)
+    scroll_to(page.locator("figure").nth(1))
+    name = page.locator(".trust input[type=range]").first.get_attribute("name")
+    yield WHAT_IF, "/lines", typing(name, [round(0.05 + 0.9 * turn / len(turns), 2) for turn in turns])
+
+
+def questions(bench):
+    chosen, edited, peer_megabytes = _peer(bench)
+    with bench.dashboard() as visitor, watching(visitor.server.process.pid) as spent:
+        for work, path, acts in _own(bench, visitor):
+            in_view, anywhere = responses(visitor.page, acts)
+            note = f"The charts below the window too: {1000 * anywhere:.0f} ms" if anywhere > in_view else ""
+            yield Row(work, f"page {path}", in_view, peer=chosen if work == CHOOSE else edited, times=2, note=note)
+        for path in ("/", "/rules", "/training", "/training?tab=lines", "/validation", "/log"):
+            visitor.open(path)
+    yield Row("Server memory, after every page", "page", spent.megabytes, "MB", peer=peer_megabytes, most=250)
+
+
+def training_again(bench):
+    for kind, path in (("rules", "/training"), ("lines", "/training?tab=lines")):
+        with bench.dashboard(path=path) as visitor:
+            page = visitor.page
+            train = partial(press, page.get_by_role("button", name="Train", exact=True))
+            with watching(visitor.server.process.pid) as spent:
+                train()
+                finish(visitor)
+            yield Row(f"Train the demo's {kind} again, as the form stands", "page", spent.seconds)
+            visitor.open(path)
+            rest(page)
+            _, seconds = response(page, train, watched="main")
+            yield Row(f"Ask again for that finished run ({kind})", "page", seconds, most=0.3)
+
+
+GROUPS = (questions, training_again)

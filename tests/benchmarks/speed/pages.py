@@ -1,0 +1,67 @@
+"""Waiting for a page, and timing its answer to an input with stopwatch.js."""
+
+import time
+from statistics import median
+
+QUIET_MS = 400
+PATIENCE_S = 900
+
+
+def until(page, expression):
+    """The script's first true value."""
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := page.evaluate(expression)):
+        if time.monotonic() > deadline or page.locator(".notice.error").count():
+            raise RuntimeError(f"{expression} never held on {page.url}: {page.inner_text('body')[:600]}")
+        page.wait_for_timeout(50)
+    return value
+
+
+def finish(visitor):
+    """Wait until no job is in progress and every chart is drawn."""
+    until(visitor.page, "!document.querySelector('html.busy, progress')")
+    return visitor.settle()
+
+
+def rest(page):
+    page.evaluate(f"stopwatch.quiet({QUIET_MS})")
+
+
+def response(page, act, *, watched=None, within=None):
+    """Seconds from the input event that `act` causes to the last redraw in the window, and to the last anywhere.
+
+    What is `watched` is every chart, unless a selector is given.
+    """
+    page.evaluate("stopwatch.arm", watched)
+    act()
+    rest(page)
+    in_view, anywhere = page.evaluate("stopwatch.read", within)
+    if in_view is None:
+        raise RuntimeError(f"Nothing in the window was redrawn on {page.url}: {page.inner_text('body')[:600]}")
+    return in_view, anywhere
+
+
+def responses(page, acts, **options):
+    """The medians of `response`, over inputs that all differ."""
+    rest(page)
+    return tuple(map(median, zip(*(response(page, act, **options) for act in acts), strict=True)))
+
+
+def press(locator):
+    """Click without scrolling, so that the charts stay in the window."""
+    locator.first.evaluate("(element) => element.click()")
+
+
+def enter(locator, value):
+    """Set a field as typing does, without scrolling."""
+    locator.first.evaluate(
+        """(field, value) => {
+            Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(field, value);
+            field.dispatchEvent(new Event("input", { bubbles: true }));
+        }""",
+        str(value),
+    )
+
+
+def scroll_to(locator):
+    locator.first.evaluate("(element) => scrollBy(0, element.getBoundingClientRect().top - 100)")

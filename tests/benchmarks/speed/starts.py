@@ -1,0 +1,69 @@
+"""From the command to the first chart."""
+
+import time
+from statistics import median
+
+import inputs
+from bench import run, watching
+from pages import rest, until
+from rows import Row
+
+from driving import COMMAND, Server
+
+BOTH_FAULTS = """document.querySelectorAll('.showcase > .region:has(.plot[data-drawn=true])').length === 2
+    && Date.now()"""
+
+
+def _first_chart(visitor, url, began, process):
+    """Seconds to it, the callbacks that the page made, and the server's memory then."""
+    visitor.page.goto(url, wait_until="commit")
+    drawn = until(visitor.page, "window.stopwatch?.firstChart()") / 1000
+    with watching(process.pid) as spent:
+        rest(visitor.page)
+    return drawn - began, visitor.page.evaluate("stopwatch.callbacks"), spent.megabytes
+
+
+def _start(bench):
+    workspace = bench.workspace()
+    with bench.tab() as visitor:
+        began = time.time()
+        with Server(workspace) as server:
+            return _first_chart(visitor, server.url, began, server.process)
+
+
+def _peer_start(bench, *arguments):
+    with bench.tab() as visitor:
+        began = time.time()
+        with bench.peer_server(*arguments) as (process, url):
+            return _first_chart(visitor, url, began, process)
+
+
+def _very_first_start(bench):
+    """An empty workspace, and no compiled kernel. Seconds to the progress bar, and to both faults."""
+    with bench.tab() as visitor:
+        began = time.time()
+        with Server(bench.folder() / "workspace", env={"NUMBA_CACHE_DIR": str(bench.folder())}) as server:
+            visitor.page.goto(server.url, wait_until="commit")
+            up = until(visitor.page, "document.querySelector('progress') && Date.now()")
+            return up / 1000 - began, until(visitor.page, BOTH_FAULTS) / 1000 - began
+
+
+def start(bench):
+    cases, saved = inputs.detector_cases(bench, "G3") / "arrays.npz", bench.folder() / "explainer.joblib"
+    _peer_start(bench, cases, saved), _start(bench)  # both read their libraries from disk once, untimed
+    runs = [(*_start(bench), *_peer_start(bench, cases)) for _ in range(3)]
+    ours, callbacks, _, theirs, peer_callbacks, _ = map(median, zip(*runs, strict=True))
+    note = f"explainerdashboard, 800 rows; from an explainer that it saved, {_peer_start(bench, cases, saved)[0]:.1f} s"
+    yield Row("Command to first chart, demo built", "page", ours, peer=theirs, times=4, note=note)
+    yield Row("Callbacks at page load", "page", callbacks, "", peer=peer_callbacks, most=6)
+    up, explained = _very_first_start(bench)
+    note = "Compiles every kernel, simulates, and trains three models"
+    yield Row("The very first start, to both faults explained", "page", explained, peer=theirs, times=1, note=note)
+    yield Row("The very first start, to the page with progress", "page", up, most=5)
+
+
+def command_help(bench):
+    yield Row("`gridwhy --help`", "command", median(run(*COMMAND, "--help").seconds for _ in range(5)), most=0.3)
+
+
+GROUPS = (start, command_help)
