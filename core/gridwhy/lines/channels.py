@@ -110,7 +110,9 @@ def recognise(channels: tuple[Channel, ...]) -> Recognition:
     if not bays:
         question = "No channel was recognised as a phase or zero-sequence current or voltage."
     elif len(bays) > 1:
-        question = f"It holds {len(bays)} sets of {'currents' if currents else 'voltages'}; {bays[0].name} was assumed."
+        assumed = channels[next(iter(bays[0].roles.values()))].name
+        kind = "currents" if currents else "voltages"
+        question = f"It holds {len(bays)} sets of {kind}; the one with {assumed} was assumed."
     elif len(voltages) > 1:
         question = f"It holds {len(voltages)} sets of voltages; the one nearest in name to the currents was assumed."
     elif disputed:

@@ -61,6 +61,9 @@ class Signals:
             if role in read and (row := recording.roles.get(role)) is not None:
                 problem = flaw(recording.analog[row, self.span], self.cycle)
                 found += [f"Channel {recording.channels[row].name} {problem}."] if problem else []
+        if "U0" in wanted and self._misnamed_residual():
+            name = recording.channels[recording.roles["U0"]].name
+            found.append(f"Channel {name} is large while the phases are balanced, so it may not be U0: map it away.")
         if phases := [self.values[role] for role in (*VOLTAGES, *CURRENTS) if role in self.values]:
             seen = main_frequency(phases[0], self.rate)
             if seen and abs(seen / self.frequency - 1) > 0.1:
@@ -69,6 +72,13 @@ class Signals:
         if cycles < _FEWEST_CYCLES_AFTER_ONSET:
             found.append(f"The record is too short: it ends {cycles:.1f} cycles after the disturbance begins.")
         return tuple(found)
+
+    def _misnamed_residual(self) -> bool:
+        """A relay's fourth voltage input is called VN also when it is wired to a bus, for the synchro-check."""
+        if "U0" not in self.per_unit or "U0" in self.formed:
+            return False
+        *phases, residual = (self.values[role][: round(self.cycle)] for role in (*VOLTAGES, "U0"))
+        return bool(residual.std() > 0.5 * np.std(phases) > 10 * np.mean(phases, axis=0).std())
 
 
 def signals(recording: Recording) -> Signals:

@@ -4,7 +4,6 @@ Workers are sent the files' bytes and the model's, so they need no view of the d
 """
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -23,7 +22,7 @@ from gridwhy.lines.recording import Recording
 from gridwhy.outcome import Outcome
 from gridwhy.workspace.cases import pack_input, unpack_input
 from gridwhy.workspace.devices import Device
-from gridwhy.workspace.worker import end_with
+from gridwhy.workspace.worker import tethered
 
 _MOST_RECORDS, _MOST_BYTES = 100, 16_000_000  # in one worker's share of a round
 _FEWEST_TO_SHARE = 300  # fewer records are done before another process has started
@@ -111,9 +110,7 @@ def examine_all(
             stack.enter_context(_client(scheduler))
             stack.enter_context(joblib.parallel_config("dask", n_jobs=-1, wait_for_workers_timeout=30))
         else:
-            stack.enter_context(
-                joblib.parallel_config("loky", n_jobs=workers, initializer=end_with, initargs=(os.getpid(),))
-            )
+            stack.enter_context(tethered(n_jobs=workers))
         # In rounds, since joblib would otherwise run ahead of whoever stores the results.
         while this_round := list(islice(shares, 2 * max(joblib.effective_n_jobs(None), 1))):
             parallel = joblib.Parallel(batch_size=1, pre_dispatch="all", max_nbytes=None)
@@ -153,5 +150,5 @@ def _identity(recording: Recording) -> str:
     """From the samples, so that a record imported again with its rate or channels put right replaces the old one."""
     whole = hashlib.sha256(f"{recording.station} {recording.started}".encode())
     for array in (recording.analog, recording.status):
-        whole.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
+        whole.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return whole.hexdigest()[:16]

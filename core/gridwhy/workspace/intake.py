@@ -118,7 +118,7 @@ class Intake:
             *(result.simulated, self.demo, digest(result.data), result.decision_id),
             outcome.verdict if outcome else "",
             max(result.probabilities.values(), default=None),
-            next(iter(outcome.reasons), "") if outcome else result.error,
+            next(iter(outcome.reasons), "") if outcome else without_name(result.error, result.path),
         )
 
     def _label(self, entry: Entry, ids: dict[str, str]) -> None:
@@ -176,6 +176,12 @@ def diagnose_again(workspace: Workspace, progress: Progress, model: int, device:
     intake = Intake(workspace, workspace.models.get(model, "lines"), progress=progress)
     intake.again(Inbox(workspace).items(Selection(device=device)))
     return _reported(replace(intake.summary, repeated=0))
+
+
+def without_name(reason: str, file: str) -> str:
+    """An error as it reads beside its file's name."""
+    rest = reason.removeprefix(file).removeprefix(posixpath.basename(file)).removeprefix(" (data)").lstrip(":, ")
+    return rest[:1].upper() + rest[1:]
 
 
 def _reported(summary: Summary) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def info(
     from gridwhy.workspace.devices import Devices
 
     given, mappings = layout(channels, rate, frequency), Devices(common.open_workspace(workspace).database).mappings()
-    results = []
+    results: list[dict[str, Any]] = []
     for found in find_records(records)[0]:
         try:
             recording = found.load().read(given).mapped(mappings)

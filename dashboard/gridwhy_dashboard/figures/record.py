@@ -12,9 +12,9 @@ from gridwhy.lines.viewing import Display, Trace
 from gridwhy_dashboard import theme
 from gridwhy_dashboard.figures.base import Chart, axis, figure, thinned
 
-_PHASE_COLOURS = {"a": theme.ORANGE, "b": theme.GREEN, "c": theme.BLUE, "0": theme.PINK}
+_PHASE_COLOURS = {"a": theme.ORANGE, "b": theme.GREEN, "c": theme.BLUE, "0": theme.INK}
 _LANE_NAMES = {"I": "Phase currents", "V": "Phase voltages"}
-_STATUS_PIXELS, _GAP_PIXELS, _MARGINS = 20, 22, {"l": 64, "r": 12, "t": 22, "b": 44}
+_STATUS_PIXELS, _GAP_PIXELS, _MARGINS = 20, 22, {"l": 64, "r": 12, "t": 26, "b": 44}
 _MOST_EDGES = 2000  # of one status channel
 
 
@@ -55,9 +55,9 @@ def lanes_chart(
         lane = lanes[place]
         traces += [_line(trace, times[span], trace.values[span], f"y{number}", f"legend{number}") for trace in lane]
         layout[f"yaxis{number}"] = frame | {"nticks": 4, "exponentformat": "SI", "zeroline": False}
-        layout[f"legend{number}"] = _legend(tops[place])
+        layout[f"legend{number}"] = _legend(tops[place] + 9 / whole)
         name = _LANE_NAMES[lane[0].role[0]] if len(lane) > 1 else lane[0].channel.name
-        labels.append(_label(f"{name} ({lane[0].unit})", 0, tops[place], "paper"))
+        labels.append(_label(f"{name} ({lane[0].unit})".replace(") (", "; "), 0, tops[place], "paper"))
 
     shapes = []
     if window:
@@ -139,7 +139,7 @@ def harmonics_chart(trace: Trace, harmonics: Array, distortion: float) -> Chart:
         "name": trace.channel.name,
         "x": np.arange(sizes.size),
         "y": sizes,
-        "marker": {"color": _PHASE_COLOURS.get(trace.role[1:], theme.BLUE)},
+        "marker": {"color": theme.BLUE},
     }
     total = f" Total harmonic distortion is {distortion:.1%}." if np.isfinite(distortion) else ""
     return Chart(
@@ -175,6 +175,7 @@ def _line(trace: Trace, times: Array, values: Array, yaxis: str, legend: str) ->
         "showlegend": phase in ("a", "b", "c"),
         "mode": "lines+markers" if x.size < 80 else "lines",
         "marker": {"size": 4},
+        "opacity": 0.65 if x.size < times.size and phase in ("a", "b", "c") else 1,  # dense phases hide each other
         "line": {"color": _PHASE_COLOURS.get(phase, theme.BLUE), "width": 1.3},
         "hovertemplate": "%{y:.4~g}",
     }
@@ -201,7 +202,7 @@ def _label(text: str, x: float, y: float, yref: str, size: int = 12, yanchor: st
 
 def _legend(top: float) -> dict[str, Any]:
     place = {"orientation": "h", "x": 1, "xanchor": "right", "y": float(top), "yanchor": "middle"}
-    return place | {"font": {"size": 11}, "itemwidth": 30}
+    return place | {"font": {"size": 11}, "bgcolor": "rgba(0,0,0,0)"}
 
 
 def _upright(start: float, end: float, **style: Any) -> dict[str, Any]:

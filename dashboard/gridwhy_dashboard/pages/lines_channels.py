@@ -47,7 +47,9 @@ def channel_form(view: View, key: str) -> Any:
             note("Leave 3I0 or U0 at None to have it formed from the three phases."),
             notice("One channel is given two roles.", "error") if twice else None,
         ),
-        chart(lanes_chart(preview, title=f"{example[0].name}, read this way", lane_pixels=64)) if preview else None,
+        card(chart(lanes_chart(preview, title=f"{example[0].name}, read this way", lane_pixels=64)))
+        if preview
+        else None,
     ]
 
 

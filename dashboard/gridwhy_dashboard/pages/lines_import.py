@@ -1,12 +1,12 @@
 """Importing records in the page, and the report on what was found."""
 
-import posixpath
 from typing import Any
 
 from dash import html
 
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.reading import Layout
+from gridwhy.workspace.intake import without_name
 from gridwhy.workspace.models import ModelVersion
 from gridwhy_dashboard.components.controls import form, link, number_field, submit, text_field, upload
 from gridwhy_dashboard.components.jobs import job_panel
@@ -64,7 +64,7 @@ def import_report(view: View, key: str) -> Any:
     problems = job.result["problems"] + job.result["label_problems"]
     start, pager = paging(view, len(problems), _PROBLEMS_AT_ONCE, "problems")
     listed = [
-        (link(p["file"], record=p["record_id"]) if p["record_id"] else p["file"], _without_name(p["reason"], p["file"]))
+        (link(p["file"], record=p["record_id"]) if p["record_id"] else p["file"], without_name(p["reason"], p["file"]))
         for p in problems[start : start + _PROBLEMS_AT_ONCE]
     ]
     unlisted = job.result["found"] - job.result["read"] - len(job.result["problems"])
@@ -94,8 +94,3 @@ def _layout_form(settings: dict[str, Any], problems: list[dict[str, str]]) -> ht
         form(start_import, fields, upload=settings["upload"]),
         opened=any("(--" in problem["reason"] for problem in problems),
     )
-
-
-def _without_name(reason: str, file: str) -> str:
-    rest = reason.removeprefix(file).removeprefix(posixpath.basename(file)).removeprefix(" (data)").lstrip(":, ")
-    return rest[:1].upper() + rest[1:]

@@ -51,16 +51,22 @@ def selection(view: View) -> Selection:
 def open_questions(view: View) -> list[Any]:
     """What the user can settle for many records at once."""
     inbox, model = Inbox(view.workspace), model_in_use(view)
-    asking = [device for device in inbox.device_list() if device[2]]
-    notices = [
-        notice(
-            row(html.Span([html.Strong(name), f" ({held:,}): {question}"]), _map_link(key, "Map its channels")),
-            "warning",
-        )
-        for key, name, question, held in asking[:_MOST_QUESTIONS]
+    asking = [
+        (name, f"{held:,}", question, link("Map its channels", map=key, look="small"))
+        for key, name, question, held in inbox.device_list()
+        if question
     ]
-    if len(asking) > _MOST_QUESTIONS:
-        notices.append(note(f"Devices to map after these: {len(asking) - _MOST_QUESTIONS}."))
+    notices: list[Any] = []
+    if asking:
+        listed = table(("Device", "Records", "Why", "Answer"), asking[:_MOST_QUESTIONS], label="Devices", numeric=[1])
+        title = (
+            f"{len(asking):,} devices need their channels mapped"
+            if asking[1:]
+            else "A device needs its channels mapped"
+        )
+        notices.append(
+            card(listed, title=title, lead="Answer once for each device. Until then its records need review.")
+        )
     if stale := inbox.judged_by_others(model.id):
         said = f"Records with a verdict from another model than the one in use ({model.title}): {stale:,}."
         notices.append(notice(row(html.Span(said), button("Diagnose again", diagnose_again, look="small"))))
@@ -85,14 +91,14 @@ def inbox_card(view: View) -> Any:
         select("device", "Device", {"": "Any device"} | devices, chosen.device, width=150, **restart)
         if len(devices) > 1
         else None,
-        text_field("find", "Search the inbox", chosen.text, placeholder="Name, label or reason", width=170, **restart),
+        text_field("find", "Search the inbox", chosen.text, placeholder="Name, label or reason", width=190, **restart),
     )
     total = inbox.count(chosen)
     start, pager = paging(view, total, _ROWS)
     headings = [*sorting(view, _COLUMNS, "doubt")[2], "Why"]
     rows = [_cells(item) for item in inbox.items(chosen, start, _ROWS)]
     listed = [table(headings, rows, label="Inbox", numeric=[3]), pager] if rows else [note("No record matches.")]
-    return card(*listed, title="Inbox", tools=filters)
+    return card(filters, *listed, title="Inbox") if len(devices) > 1 else card(*listed, title="Inbox", tools=filters)
 
 
 def training_card(inbox: Inbox) -> Any:
@@ -107,24 +113,19 @@ def training_card(inbox: Inbox) -> Any:
     return card(title="Learn from your records", lead=lead, tools=train if len(labels) > 1 else None)
 
 
-def state_badge(item: Item) -> html.Span:
+def _state_badge(item: Item) -> html.Span:
     if item.state in ("accepted", "review"):
         return status_badge(item.state)
     return badge(_STATES[item.state], "error" if item.state == "attention" else "info")
 
 
-def _map_link(key: str, text: str) -> html.A:
-    return link(text, map=key, look="small")
-
-
 def _cells(item: Item) -> tuple[Any, ...]:
-    reason = item.reason.removeprefix(f"{item.name}: ")
+    reason = item.reason
     short = reason if len(reason) <= _REASON_LENGTH else reason[:_REASON_LENGTH].rsplit(" ", 1)[0] + "…"
-    name = link(item.name, None, RESET, record=item.id)
-    name.title = item.path
+    name = link(html.Span(item.name, title=item.path), None, RESET, record=item.id)
     return (
         [name, " ", simulated_badge(item.simulated)],
-        state_badge(item),
+        _state_badge(item),
         item.verdict,
         "" if item.probability is None else likelihood(item.probability),
         item.label,

@@ -4,19 +4,21 @@ from typing import Any
 
 from dash import html
 
-from gridwhy.workspace.inbox import Inbox, Item
+from gridwhy.workspace.inbox import Inbox, Item, Selection
 from gridwhy.workspace.intake import Intake
+from gridwhy_dashboard.components.chart import chart
 from gridwhy_dashboard.components.controls import button, form, link, segments, select, submit, text_field
 from gridwhy_dashboard.components.handover import report_link
-from gridwhy_dashboard.components.layout import card, details, facts, heading, note, notice, row
+from gridwhy_dashboard.components.layout import card, columns, facts, heading, note, notice, row, verdict
 from gridwhy_dashboard.components.line_panel import RESET, panel
 from gridwhy_dashboard.components.review import review_card
 from gridwhy_dashboard.components.view import Go, View, action, go, region
 from gridwhy_dashboard.pages.lines_inbox import selection
 from gridwhy_dashboard.pages.lines_viewer import recording_of, viewer
 from gridwhy_dashboard.query import Query
+from gridwhy_dashboard.stories.lines import signals_chart
 
-_TABS = {"verdict": "Verdict and evidence", "viewer": "Record viewer"}
+_TABS = {"verdict": "Verdict and evidence", "viewer": "Record viewer", "label": "Review and label"}
 _LEAVING = {"v.*": None, **RESET}  # what belongs to one record
 
 
@@ -26,7 +28,7 @@ def record_page(view: View, record_id: str) -> Any:
     item = inbox.get(record_id)
     device = inbox.devices.get(item.device)
     steps = zip(("Previous", "Next"), inbox.neighbours(item.id, selection(view)), strict=True)
-    tools = [link("Inbox", None, _LEAVING, record=None, decision=None, tab=None, look="button")]
+    tools: list[Any] = [link("Inbox", None, _LEAVING, record=None, decision=None, tab=None, look="button")]
     tools += [link(text, None, _LEAVING, record=other, look="button") for text, other in steps if other]
     if item.decision:
         tools += [link("Open the decision", f"/decisions/{item.decision}", look="button"), report_link(item.decision)]
@@ -36,17 +38,16 @@ def record_page(view: View, record_id: str) -> Any:
         heading(item.name, lead, *tools),
         notice(asking, "warning") if device.question else None,
         _body(view, item.id),
-        _about(view, item),
     ]
 
 
 @region
 def first_record(view: View) -> Any:
     """Under the inbox, so that the page opens on a record already explained."""
-    for item in Inbox(view.workspace).items(limit=1):
-        if item.decision:
-            opening = link("Open this record", record=item.id, look="button")
-            return [row(html.H2(f"First in the inbox: {item.name}"), opening), panel(view, item.decision)]
+    inbox = Inbox(view.workspace)
+    for item in inbox.items(offset=inbox.count(Selection(state="attention")), limit=1):
+        opening = link("Open this record", record=item.id, look="button")
+        return [row(html.H2(f"The first verdict in the inbox: {item.name}"), opening), panel(view, item.decision or "")]
     return None
 
 
@@ -54,18 +55,17 @@ def first_record(view: View) -> Any:
 def _body(view: View, record_id: str) -> Any:
     item = Inbox(view.workspace).get(record_id)
     if not item.decision:
-        return [notice(f"No verdict. {item.reason}", "error"), viewer(view, item.id)]
+        return [notice(f"No verdict. {item.reason}", "warning"), viewer(view, item.id), _about(view, item)]
     tab = view.choice("tab", _TABS)
     tabs = segments("tab", _TABS, tab, label="Views of the record", tabs=True)
     if tab == "viewer":
-        return [tabs, viewer(view, item.id)]
-    classes = _classes(view, item.decision)
-    return [
-        tabs,
-        panel(view, item.decision),
-        review_card(view, item.decision, classes),
-        _label(item, classes),
-    ]
+        return [tabs, viewer(view, item.id), _about(view, item)]
+    case, classes = view.workspace.decisions.case(item.decision), _classes(view, item.decision)
+    review = review_card(view, item.decision, classes)
+    if tab == "verdict":
+        return [tabs, panel(view, item.decision), review]
+    waves = card(chart(signals_chart(case)))
+    return [tabs, verdict(case.decision.outcome), columns(review, _label(item, classes)), waves, _about(view, item)]
 
 
 def _classes(view: View, decision: str) -> list[str]:
@@ -78,11 +78,10 @@ def _label(item: Item, classes: list[str]) -> Any:
     fields = row(
         select("label", "Class", {"": "No label"} | {name: name for name in classes}, item.label),
         text_field("new", "Or a new class"),
-        text_field("event", "Event", item.event, hint="Records of one event are never split"),
-        submit("Save label"),
+        text_field("event", "Event, if other records are of the same one", item.event, width=320),
     )
     lead = "What this record really is. Retraining learns from labels; a review sets one too."
-    return card(form(save_label, fields, record=item.id), title="Label", lead=lead)
+    return card(form(save_label, fields, row(submit("Save label")), record=item.id), title="Label", lead=lead)
 
 
 def _about(view: View, item: Item) -> Any:
@@ -99,8 +98,7 @@ def _about(view: View, item: Item) -> Any:
     judge = view.workspace.decisions.get(item.decision).model if item.decision else None
     models |= {judge.id: judge.title} if judge else {}
     again = row(select("model", "Model", models, judge.id if judge else ""), submit("Diagnose with it", look="button"))
-    return details(
-        "About this record",
+    return card(
         facts(described),
         *(note(remark) for remark in (*recording.doubts, *recording.notes)),
         form(diagnose_with, again, record=item.id) if judge and len(models) > 1 else None,
@@ -108,7 +106,7 @@ def _about(view: View, item: Item) -> Any:
             link("Map this device's channels", map=item.device, look="button") if recording.channels else None,
             button("Remove from the inbox", remove, record=item.id),
         ),
-        opened=True,
+        title="About this record",
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
+from dash import html
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files.export import table_bytes
@@ -16,7 +17,7 @@ from gridwhy.lines.viewing import Display, by_number, by_role, changing_status
 from gridwhy.workspace.inbox import Inbox, Item
 from gridwhy_dashboard.components.chart import chart, charts
 from gridwhy_dashboard.components.controls import download_link, link, number_field, segments, select
-from gridwhy_dashboard.components.layout import card, columns, empty, facts, note, row, simulated_badge
+from gridwhy_dashboard.components.layout import card, columns, empty, facts, note, notice, row, simulated_badge
 from gridwhy_dashboard.components.table import table
 from gridwhy_dashboard.components.view import File, View, download, region
 from gridwhy_dashboard.figures.record import harmonics_chart, lanes_chart, phasor_chart
@@ -54,51 +55,72 @@ def model_window(view: View, item: Item, display: Display) -> tuple[float, float
 def viewer(view: View, record_id: str) -> Any:
     choice = _choice(view, record_id)
     display, recording = choice.display, choice.display.recording
-    no_rms = _why_no_rms(recording)
-    rms = view.choice("v.values", ("instant", "rms")) == "rms" and not no_rms
-    convertible = any(trace.channel.ratio and trace.channel.side != "unstated" for trace in display.traces)
-    status_sets, status_set, status_rows = _status(view, recording)
-    shown, moving, cursors = _zoom(view, display), view.choice("v.cursor", ("a", "b")), _cursors(view, choice)
+    rms, shown, moving = _in_rms(view, recording), _zoom(view, display), view.choice("v.cursor", ("a", "b"))
+    cursors, mistakes = _cursors(view, choice)
     at = {name: float(display.times[sample]) for name, sample in cursors.items()}
     lanes = lanes_chart(
         display.as_rms() if rms else display,
         title="RMS over the last cycle" if rms else "Instantaneous values",
-        status_rows=status_rows,
+        status_rows=_status(view, recording)[2],
         shown=shown,
         window=model_window(view, choice.item, display),
         cursors={name.upper(): time for name, time in at.items()},
-        lane_pixels=72 if len(display.traces) > 2 else 130,
+        lane_pixels=72 if len(display.traces) > 3 else 130,
         click=f"v.{moving}",
         zoom="v.zoom",
     )
-    greyed = [f"RMS is not offered: {no_rms}" * bool(no_rms)]
-    greyed.append("The file gives no transformer ratios, so values are as recorded." * (not convertible))
     apart = at["b"] - at["a"]
     cycles = f" = {apart * recording.frequency / 1000:.2f} cycles" if recording.frequency else ""
-    controls = card(
-        row(
-            _switch("v.values", {"instant": "Instantaneous", "rms": "RMS"}, "rms" if rms else "instant", not no_rms),
-            _switch("v.side", {"primary": "Primary", "secondary": "Secondary"}, choice.side, convertible),
-            select(
-                "v.set", "Analog channels", choice.sets, choice.chosen_set, bare=True, width=200, also={"v.of": None}
-            )
-            if len(choice.sets) > 1
-            else None,
-            select("v.status", "Status channels", status_sets, status_set, bare=True, width=200)
-            if status_sets
-            else None,
-            link("Whole record", None, {"v.zoom": None}, look="small") if shown else None,
-            download_link("Export CSV", samples_csv, look="small", record=record_id),
-            simulated_badge(recording.simulated),
-        ),
-        row(
-            segments("v.cursor", {"a": "Cursor A", "b": "Cursor B"}, moving, label="The cursor to move and measure at"),
-            *(_cursor_field(name, time) for name, time in at.items()),
-            facts({"B − A": f"{apart:,.3f} ms{cycles}"}),
-        ),
-        note(" ".join(filter(None, greyed))) if any(greyed) else None,
+    placing = row(
+        segments("v.cursor", {"a": "Cursor A", "b": "Cursor B"}, moving, label="The cursor to move and measure at"),
+        *(_cursor_field(name, time) for name, time in at.items()),
+        facts({"B − A": f"{apart:,.3f} ms{cycles}"}),
     )
-    return [controls, chart(lanes), *(_measurements(view, display, cursors, moving) if display.traces else [])]
+    try:
+        cycle: Cycle | GridwhyError = display.cycle(cursors[moving])
+    except GridwhyError as error:
+        cycle = error
+    sentence = html.P(_sentence(display, cycle, moving, at[moving]), className="sentence")
+    top = card(sentence, *_switches(view, choice), chart(lanes), placing, *(notice(m, "error") for m in mistakes))
+    return [top, *(_measurements(view, display, cycle, cursors, moving) if display.traces else [])]
+
+
+def _sentence(display: Display, cycle: Cycle | GridwhyError, cursor: str, at: float) -> str:
+    opening = f"In the cycle that ends at cursor {cursor.upper()} ({at:,.1f} ms)"
+    if isinstance(cycle, GridwhyError):
+        return f"{opening} nothing can be measured. {cycle}"
+    measured = list(zip(display.traces, cycle.rms, strict=True))
+    told = [pair for pair in measured if pair[0].role in ("I0", "U0")] or measured[:2]
+    sizes = [f"{trace.channel.name} is {_number(rms)} {trace.channel.unit}".rstrip() for trace, rms in told]
+    sides = " and ".join(dict.fromkeys(trace.unit.rpartition(", ")[2] for trace, _ in told))
+    return f"{opening}, {' and '.join(sizes)} (RMS, {sides})."
+
+
+def _switches(view: View, choice: _Choice) -> list[Any]:
+    """What to show. A switch that the record can't serve is greyed, with the reason."""
+    display, recording = choice.display, choice.display.recording
+    no_rms, values = _why_no_rms(recording), "rms" if _in_rms(view, recording) else "instant"
+    convertible = any(trace.channel.ratio and trace.channel.side != "unstated" for trace in display.traces)
+    status_sets, status_set, _ = _status(view, recording)
+    analog = select(
+        "v.set", "Analog channels", choice.sets, choice.chosen_set, bare=True, width=200, also={"v.of": None}
+    )
+    switches = row(
+        _switch("v.values", {"instant": "Instantaneous", "rms": "RMS"}, values, not no_rms),
+        _switch("v.side", {"primary": "Primary", "secondary": "Secondary"}, choice.side, convertible),
+        analog if len(choice.sets) > 1 else None,
+        select("v.status", "Status channels", status_sets, status_set, bare=True, width=240) if status_sets else None,
+        download_link("Export CSV", samples_csv, record=choice.item.id),
+        link("Whole record", None, {"v.zoom": None}, look="button") if _zoom(view, display) else None,
+        simulated_badge(recording.simulated),
+    )
+    greyed = [f"RMS is not offered: {no_rms}"] if no_rms else []
+    greyed += [] if convertible else ["The file gives no transformer ratios, so values can't be converted."]
+    return [switches, note(" ".join(greyed)) if greyed else None]
+
+
+def _in_rms(view: View, recording: Recording) -> bool:
+    return view.choice("v.values", ("instant", "rms")) == "rms" and not _why_no_rms(recording)
 
 
 @download
@@ -106,7 +128,7 @@ def samples_csv(view: View) -> File:
     """Every sample of the channels and the stretch in view."""
     choice = _choice(view, view.text("record"))
     display, recording = choice.display, choice.display.recording
-    rms = view.text("v.values") == "rms" and not _why_no_rms(recording)
+    rms = _in_rms(view, recording)
     span = display.between(*shown) if (shown := _zoom(view, display)) else slice(None)
     named = [("time (ms)", display.times)]
     named += [
@@ -148,9 +170,7 @@ def _status(view: View, recording: Recording) -> tuple[dict[str, str], str, list
     changing = changing_status(recording)
     pages = _pages(len(changing), _STATUS_AT_ONCE)
     rows = {f"changing{key}": changing[page.start : page.stop] for key, page in pages.items()}
-    names = {
-        f"changing{key}": f"Status that changes, {key}–{page.stop} of {len(changing)}" for key, page in pages.items()
-    }
+    names = {f"changing{key}": f"Changing status {key}–{page.stop} of {len(changing)}" for key, page in pages.items()}
     if not recording.status_names:
         return {}, "", []
     if recording.channels:
@@ -168,17 +188,19 @@ def _zoom(view: View, display: Display) -> tuple[float, float] | None:
     return (max(ends[0], float(times[0])), min(ends[1], float(times[-1]))) if inside else None
 
 
-def _cursors(view: View, choice: _Choice) -> dict[str, int]:
-    """Each cursor's sample. At first A is a cycle and a half into what the model read, and B two cycles on."""
+def _cursors(view: View, choice: _Choice) -> tuple[dict[str, int], list[str]]:
+    """Each cursor's sample, and what is wrong with any that was mistyped. At first they stand early in the fault."""
     display = choice.display
     cycle = 1000 / (display.recording.frequency or 50)
-    start = (model_window(view, choice.item, display) or (0.0,))[0] + 1.5 * cycle
-    usual = {"a": start, "b": start + 2 * cycle}
-    typed = {name: view.text(f"v.{name}") for name in usual}
-    return {
-        name: display.sample_at(typed_number(text, f"Cursor {name.upper()}") if text else usual[name])
-        for name, text in typed.items()
-    }
+    start = (model_window(view, choice.item, display) or (0.0,))[0] + 2.25 * cycle
+    times, mistakes = {"a": start, "b": start + cycle}, []
+    for name in times:
+        try:
+            if typed := view.text(f"v.{name}"):
+                times[name] = typed_number(typed, f"Cursor {name.upper()}")
+        except GridwhyError as error:
+            mistakes.append(f"{error} It was put back at its first place.")
+    return {name: display.sample_at(time) for name, time in times.items()}, mistakes
 
 
 def _cursor_field(name: str, time: float) -> Any:
@@ -200,15 +222,14 @@ def _why_no_rms(recording: Recording) -> str:
     return ""
 
 
-def _measurements(view: View, display: Display, cursors: dict[str, int], moving: str) -> list[Any]:
-    cursor = moving.upper()
+def _measurements(
+    view: View, display: Display, cycle: Cycle | GridwhyError, cursors: dict[str, int], moving: str
+) -> list[Any]:
     headings = ["Channel", "Unit", "At A", "At B"]
     rows = [[t.channel.name, t.unit, *(_number(t.values[at]) for at in cursors.values())] for t in display.traces]
-    try:
-        cycle = display.cycle(cursors[moving])
-    except GridwhyError as error:
+    if isinstance(cycle, GridwhyError):
         values = card(table(headings, rows, label="Values at the cursors", numeric=[2, 3]), title="At the cursors")
-        return [values, empty("No phasors, sequence components or harmonics here", note(str(error)))]
+        return [values, empty("No phasors, sequence components or harmonics here", note(str(cycle)))]
     for cells, rms, phasor, distortion in zip(rows, cycle.rms, cycle.phasors, cycle.distortion, strict=True):
         cells += [_number(rms), *_polar(phasor), f"{distortion:.1%}" if np.isfinite(distortion) else "–"]
     names = {str(place): trace.channel.name for place, trace in enumerate(display.traces)}
@@ -223,11 +244,14 @@ def _measurements(view: View, display: Display, cursors: dict[str, int], moving:
                 numeric=range(2, 8),
             ),
             title="At the cursors",
-            lead=f"RMS, phasors and harmonics are of the cycle that ends at cursor {cursor}.",
+            lead=f"RMS, phasors and harmonics are of the cycle that ends at cursor {moving.upper()}.",
             tools=select("v.of", "Harmonics of", names, of),
         ),
-        charts(
-            phasor_chart(display, cycle), harmonics_chart(display.traces[of], cycle.harmonics[of], cycle.distortion[of])
+        card(
+            charts(
+                phasor_chart(display, cycle),
+                harmonics_chart(display.traces[of], cycle.harmonics[of], cycle.distortion[of]),
+            )
         ),
         columns(_sequences(display, cycle, "Current", CURRENTS), _sequences(display, cycle, "Voltage", VOLTAGES)),
     ]
