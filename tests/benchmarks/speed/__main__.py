@@ -5,6 +5,7 @@ uv run python tests/benchmarks/speed [--only NAME ...] [--scale 0.1] [--json FIL
 
 import argparse
 import json
+import os
 import signal
 import sys
 import tempfile
@@ -37,6 +38,7 @@ def main():
     options = parser.parse_args()
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that its servers are stopped too
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process compiles its imports again
     rows, failed = [], []
     with tempfile.TemporaryDirectory(prefix="gridwhy-speed-") as scratch, ExitStack() as stack:
         bench = Bench(Path(scratch), options.seed, options.scale, options.repeats, stack)

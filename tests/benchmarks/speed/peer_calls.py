@@ -83,7 +83,7 @@ def search_svm(path):
 
 
 def train_dbn(path, seed):
-    """Three RBMs, whose weights start an MLP of the same layers; the same epochs and batch as gridwhy's."""
+    """Three RBMs, whose weights start an MLP of the same layers; 10 epochs for each, then 50, in batches of 32."""
     from sklearn.neural_network import BernoulliRBM, MLPClassifier
     from sklearn.preprocessing import MinMaxScaler
 
