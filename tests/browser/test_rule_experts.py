@@ -113,7 +113,7 @@ def test_an_expert_trains_on_a_table_and_approves_the_run(visitor, server, tmp_p
     visitor.upload("Train on your own table", ramp_table(tmp_path / "ramp.csv"))
     assert "drafted 49 rules" in visitor.text
     visitor.upload("Upload an expert table", tmp_path / "expert.csv")
-    assert "4 rules; 225 cases to train on, 75 held out" in visitor.text
+    assert "4 rules, and 225 cases to train on. Held out 75 of 300 rows" in visitor.text
     visitor.click("Use this table")
 
     visitor.fill("Generations", "10000")
@@ -128,7 +128,7 @@ def test_an_expert_trains_on_a_table_and_approves_the_run(visitor, server, tmp_p
     visitor.settle()
     rows = page.get_by_role("group", name="The runs compared").locator("tbody tr").all_inner_texts()
     errors = {row.split("\t")[0]: float(row.split("\t")[1]) for row in rows}
-    assert errors["Unconstrained"] < errors["Constrained"] < errors["Expert"] and "Fixed domain" in errors
+    assert max(errors["Constrained"], errors["Fixed domain"], errors["Unconstrained"]) < errors["Expert"] / 2
     assert "At a bound" in visitor.text and "Never fired" in visitor.text
     page.get_by_role("slider").fill("7")
     visitor.settle()

@@ -87,15 +87,18 @@ def with_rivals(model: RuleModel, progress: Progress = silent) -> RuleModel:
 
 
 def freedom_curve(
-    model: RuleModel, freedoms: Sequence[float] = FREEDOMS, progress: Progress = silent
+    model: RuleModel,
+    freedoms: Sequence[float] = FREEDOMS,
+    reference_freedom: float | None = 0,
+    progress: Progress = silent,
 ) -> dict[float, Standing]:
-    """The price of trusting the expert: the model's training again at each freedom, with all else as it was."""
+    """The price of trusting the expert: the model's training again at each freedom. See `with_freedom`."""
     cases, settings = _run_of(model)
     curve = {model.constraints.freedom: standing(model, model.base)}
     for step, freedom in enumerate(freedoms):
         if freedom not in curve:
             steps = _named(part(progress, step / len(freedoms), (step + 1) / len(freedoms)), f"At freedom {freedom:g}")
-            constraints = replace(model.constraints, freedom=freedom)
+            constraints = model.constraints.with_freedom(freedom, reference_freedom)
             curve[freedom] = standing(
                 model, train(model, cases, settings, constraints=constraints, progress=steps).base
             )

@@ -18,6 +18,10 @@ MAJORITY = 0.5
 NO_VERDICT = "no verdict"
 
 
+def listed(parts: list[str]) -> str:
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else parts[0]
+
+
 @dataclass(frozen=True)
 class RuleDecision:
     inputs: tuple[float | None, ...]
@@ -77,7 +81,7 @@ class Judge:
         """Each row's outcome. One row alone goes the same way, so a batch replays row by row."""
         base, rows = self.base, self.base.rows(X)
         beliefs = base.predict_beliefs(rows)
-        scores = inference.score(beliefs.T, base.utilities)
+        scores = inference.score(beliefs.T, base.utilities) if base.ordered else beliefs.max(axis=1)
         verdicts = self.grade_scores(scores) if base.ordered else beliefs.argmax(axis=1)
         doubts, names = self._doubts(rows, beliefs, scores), self.names
         keys = ("score", *(f"belief in {grade}" for grade in base.grades))
@@ -94,7 +98,7 @@ class Judge:
 
     def _sentence(self, values: list[float], verdict: int, numbers: list[float]) -> str:
         pairs = zip(self.base.attributes, values, strict=True)
-        given = " and ".join([f"{attribute.name} at {attribute.quantity(value)}" for attribute, value in pairs])
+        given = listed([f"{attribute.name} at {attribute.quantity(value)}" for attribute, value in pairs])
         if not self.base.ordered:
             return f"With {given}, the rules believe most in {self.base.grades[verdict]} ({numbers[1 + verdict]:.0%})."
         if self.threshold is None:

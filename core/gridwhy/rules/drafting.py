@@ -11,7 +11,6 @@ from gridwhy.errors import GridwhyError
 from gridwhy.rules import inference
 from gridwhy.rules.base import Attribute, RuleBase
 from gridwhy.rules.cases import Cases
-from gridwhy.rules.projection import project
 
 LEVELS = {
     2: ("low", "high"),
@@ -57,11 +56,14 @@ def draft(
         grades, utilities = tuple(classes), np.arange(len(classes), dtype=float)
     else:
         grades, utilities = LEVELS[5], np.linspace(cases.targets.min(), cases.targets.max(), 5)
-    votes = np.column_stack([np.interp(cases.targets, utilities, peak) for peak in np.eye(len(grades))])
-    beliefs = _local_means(attributes, cases.inputs, votes)
+
+    def split(levels: Array) -> Array:
+        """Each level shared between the two grades around it."""
+        return np.column_stack([np.interp(levels, utilities, peak) for peak in np.eye(len(grades))])
+
+    beliefs = _local_means(attributes, cases.inputs, split(cases.targets))
     if not classes:
-        bounds = np.zeros_like(beliefs), np.ones_like(beliefs)
-        beliefs = project(beliefs[None], *bounds, np.ones(len(beliefs)))[0]
+        beliefs = split(beliefs @ utilities)  # the same mean, with one peak
     return RuleBase(attributes, grades, tuple(utilities), beliefs, np.ones(len(beliefs)), ordered=not classes)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gridwhy.arrays import Array
-from gridwhy.rules.decision import Judge
+from gridwhy.rules.decision import Judge, listed
 from gridwhy.rules.model import RuleModel
 
 LINE_POINTS = 200
@@ -44,7 +44,7 @@ def smallest_flip(model: RuleModel, x: ArrayLike, only: int | None = None) -> Fl
         for attribute, old, new in zip(model.base.attributes, start, best, strict=True)
         if new != old
     ]
-    sentence = f"The verdict becomes {verdict} if {' and '.join(changes)}."
+    sentence = f"The verdict becomes {verdict} if {listed(changes)}."
     score = float(model.base.predict(best[None])[0])
     return Flip(tuple(best.tolist()), score, verdict, float(search.distance(best)), sentence)
 
@@ -96,7 +96,17 @@ class _Search:
             size = (CLOUD_POINTS // 10, len(best))
             near = best + generator.normal(size=size) * self.spans * self.distance(best) * 0.5 * 0.7**step
             best = self.nearest(np.vstack([np.where(generator.random(size) < 0.1, self.start, near), best]))
-        return None if best is None else self.tighten(best)
+        return None if best is None else self.simplified(self.tighten(best))
+
+    def simplified(self, point: Array) -> Array:
+        """Leave out the smallest changes, for as long as a slightly longer step in the others does the same."""
+        longest = SIMPLER * self.distance(point)
+        for axis in np.argsort(np.abs(point - self.start) / self.spans)[:-1]:
+            step = np.where(np.arange(len(point)) == axis, 0, point - self.start)
+            simpler = self.nearest(self.start + np.linspace(1, 1.5, LINE_POINTS)[:, None] * step)
+            if simpler is not None and self.distance(simpler) <= longest:
+                point = simpler
+        return point
 
     def rounded(self, point: Array) -> Array:
         """The point in few digits, rounded away from the start, so that the figures shown are the ones that flip."""

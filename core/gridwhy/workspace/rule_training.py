@@ -25,7 +25,7 @@ def submit(
     version: ModelVersion,
     settings: Settings,
     freedom: float,
-    reference_freedom: float,
+    reference_freedom: float | None,
     curve: bool,
 ) -> str:
     """The key of the job that trains this version on its own cases. What cannot be trained is refused at once."""
@@ -33,11 +33,11 @@ def submit(
     if model.training is None:
         raise GridwhyError(f"{version.title} has no cases to train on. Upload a table for it.")
     check_trainable(model.expert, model.training, settings)
-    model.constraints.with_freedom(freedom, reference_freedom)
+    model.constraints.with_freedom(freedom, reference_freedom)  # refuses one out of range
     job: dict[str, Any] = {"model": version.id, "settings": asdict(settings), "curve": curve}
     job |= {"freedom": freedom, "reference_freedom": reference_freedom}
     done = workspace.jobs.state(workspace.jobs.key(TASK, **job)).result
-    evicted = bool(done) and not all(key in workspace.cache.handle for key in done["trained"].values())
+    evicted = bool(done) and any(workspace.cache.get(key) is None for key in done["trained"].values())
     return workspace.jobs.submit(TASK, again=evicted, **job)
 
 
@@ -47,7 +47,7 @@ def run(
     model: int,
     settings: dict[str, Any],
     freedom: float,
-    reference_freedom: float,
+    reference_freedom: float | None,
     curve: bool,
 ) -> dict[str, Any]:
     start = workspace.models.load(workspace.models.get(model, "rules"))
@@ -67,7 +67,11 @@ def run(
         data = bundles.pack("rules", result)
         kept[mode] = digest(data)
         workspace.cache.put(kept[mode], data)
-    points = comparison.freedom_curve(trained, progress=part(progress, 3 / runs, 1)) if curve else {}
+    points = (
+        comparison.freedom_curve(trained, comparison.FREEDOMS, reference_freedom, part(progress, 3 / runs, 1))
+        if curve
+        else {}
+    )
     return {"trained": kept, "curve": [[level, asdict(result)] for level, result in points.items()]}
 
 

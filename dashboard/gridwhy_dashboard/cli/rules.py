@@ -181,7 +181,7 @@ def predict(
     rows = (
         (
             row,
-            f"{o.numbers['score']:.4g}" if o.numbers and judge.base.ordered else "",
+            f"{o.numbers['score']:.4g}" if o.numbers else "",
             o.verdict,
             o.status,
             key,

@@ -14,7 +14,7 @@ from gridwhy_dashboard.figures.base import Chart, figure
 from gridwhy_dashboard.figures.rule_trace import reference_axis
 
 MOST_ACROSS = 9  # a longer side is cut to the part around the chosen rule
-_ROW_HEIGHT = 84
+_ROW_HEIGHT, _SMALL_ROW_HEIGHT = 84, 72
 _FLOOR, _CEILING, _HALF_WIDTH = -0.42, 0.22, 0.42  # the plot's place inside a rule's unit square
 
 
@@ -37,7 +37,7 @@ def lattice_chart(
     traces = [
         *cells.panels(model, chosen),
         cells.band("allowed", low, high, theme.NEUTRAL, 0.4),
-        *([cells.band("search domain", *domain, theme.SKY, 0.8)] if domain else []),
+        *([cells.band("search domain", *domain, theme.SKY, 0.5)] if domain else []),
         cells.marks("draft" if model.drafted else "expert", model.expert.beliefs, "line-ew", theme.EXPERT, tick),
         cells.marks(
             "trained" if trained else "belief", base.beliefs, "circle", theme.TRAINED, 7 - 2 * bool(domain), joined=True
@@ -51,7 +51,7 @@ def lattice_chart(
     up: dict[str, Any] = reference_axis(base.attributes[1]) if len(base.shape) > 1 else {"visible": False}
     drawn = figure(
         traces,
-        max(len(np.unique(cells.y)) * _ROW_HEIGHT + 100, 230),
+        max(len(np.unique(cells.y)) * (_SMALL_ROW_HEIGHT if domain else _ROW_HEIGHT) + 100, 230),
         barmode="overlay",
         xaxis=reference_axis(base.attributes[0]) | {"range": [cells.x.min() - 0.5, cells.x.max() + 0.5]},
         yaxis=up | {"range": [cells.y.min() - 0.5, cells.y.max() + 0.5]},
@@ -59,7 +59,7 @@ def lattice_chart(
     how = f"Each panel is a rule: its belief, 0 to 1, from {base.grades[0]} (left) to {base.grades[-1]} (right)."
     how += "" if compact else " Above it: the rule's weight, and how many training cases fired it."
     if len(cells.rules) < len(base):
-        how += f" These are the {len(cells.rules)} rules around R{(chosen or 0) + 1}; choose another to see the rest."
+        how += f" Shown: the {len(cells.rules)} of {len(base):,} rules around R{(chosen or 0) + 1}."
     return Chart(title, how, drawn, wide=True)
 
 

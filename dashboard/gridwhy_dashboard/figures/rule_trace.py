@@ -22,6 +22,10 @@ def grade_looks(base: RuleBase) -> list[tuple[str, str]]:
     return [(colours[grade], theme.ON_COLOUR) for grade in base.grades]
 
 
+def _percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 < share < 1 else f"{share:.0%}"
+
+
 def reference_axis(attribute: Attribute, margin: float = 0.5, between: str = "\n") -> dict[str, Any]:
     """An axis with one step for each reference value, named and numbered. Put values on it with `Attribute.place`."""
     names = [f"{value:.3g}" for value in attribute.references]
@@ -50,7 +54,7 @@ def matches_chart(base: RuleBase, trace: Trace) -> Chart:
 
 def _reading(attribute: Attribute, match: Match) -> str:
     shares = ((1 - match.upper_share, match.lower), (match.upper_share, match.lower + 1))
-    parts = " + ".join(f"{share:.0%} “{attribute.label(index)}”" for share, index in shares if share > 0)
+    parts = " + ".join(f"{_percent(share)} “{attribute.label(index)}”" for share, index in shares if share > 0)
     beyond = " (past the end)" if match.clamped else ""
     return f"{attribute.name} at {attribute.quantity(match.value)} is {parts}{beyond}"
 
@@ -106,7 +110,7 @@ def fired_chart(base: RuleBase, trace: Trace) -> Chart:
         "x": [column for column, _ in names],
         "y": [row for _, row in names],
         "text": [
-            f"{rules[0] if len(rules) == 1 else f'{len(rules)} rules'}\n{weights[row, column]:.0%}"
+            f"{rules[0] if len(rules) == 1 else f'{len(rules)} rules'}\n{_percent(weights[row, column].round(9))}"
             for (column, row), rules in names.items()
         ],
         "mode": "text",
@@ -115,7 +119,7 @@ def fired_chart(base: RuleBase, trace: Trace) -> Chart:
     rows = reference_axis(base.attributes[1], between="  ") if len(base.shape) > 1 else {"visible": False}
     drawn = figure(
         [cells | {"xgap": 3, "ygap": 3, "hoverinfo": "skip"}, labels],
-        max(290, min(34 * up + 70, 520)),
+        max(290, min(34 * up + 70, 520)) if up > 1 else 150,
         showlegend=False,
         xaxis=reference_axis(base.attributes[0]),
         yaxis=rows,
@@ -155,7 +159,7 @@ def beliefs_chart(model: RuleModel, trace: Trace) -> Chart:
         }
         for grade, shares, (fill, ink) in parts
     ]
-    names = [f"R{rule.index + 1} · {rule.weight:.0%}" for rule in rules] + ["Combined"]
+    names = [f"R{rule.index + 1} · {_percent(rule.weight)}" for rule in rules] + ["Combined"]
     right = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 6, "font": {"color": theme.MUTED}}
     notes = [
         {"text": text, "y": place, **right} for text, place in zip(_influences(model, trace), places, strict=False)
@@ -182,6 +186,7 @@ def beliefs_chart(model: RuleModel, trace: Trace) -> Chart:
         layout["yaxis2"] = {"anchor": "x2", "domain": [0, 46 / (height - 75)], "range": [0, 1], "visible": False}
     drawn = figure(traces, height, barmode="stack", annotations=notes, margin={"r": 118}, **layout)
     how = "A rule's bar is as thick as its share. On the right: the result if that rule were left out."
+    how += f" These are the strongest {MOST_RULES} of {len(trace.rules)}." * (len(trace.rules) > MOST_RULES)
     return Chart("What each rule says, and what they come to", how, drawn)
 
 

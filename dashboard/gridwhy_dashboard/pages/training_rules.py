@@ -50,13 +50,13 @@ def settings(view: View, version_id: int) -> Any:
         if model.history
         else TABLE_SETTINGS
     )
-    moving = asked.get("reference_freedom", model.constraints.reference_freedom)
+    moving = asked.get("reference_freedom", model.constraints.reference_freedom if model.history else None)
     held_out = f", and is tested on {len(model.held_out):,} held out" if model.held_out else ""
     return form(
         start,
         row(
             number_field("freedom", "Freedom, 0 to 1", asked.get("freedom", model.constraints.freedom), width=110),
-            number_field("reference_freedom", "Reference values' freedom", moving, width=160),
+            number_field("reference_freedom", "Reference values' freedom", moving, width=160, placeholder="the same"),
             number_field("generations", "Generations", last.generations, width=95),
             number_field("smoothing", "Smoothing", last.smoothing, width=85),
             number_field("seed", "Seed", last.seed, width=70),
@@ -103,6 +103,8 @@ def start(view: View, fields: Query) -> Go:
     version, _ = stored(view, fields.integer("model", 0))
     generations = fields.integer("generations", TABLE_SETTINGS.generations, 1, limits.GENERATIONS.most)
     chosen = Settings("adaptive", generations, fields.integer("seed", 0), fields.number("smoothing", 0.0))
-    freedoms = fields.number("freedom", 0.3, 0, 1), fields.number("reference_freedom", 0.0, 0, 1)
-    key = rule_training.submit(view.workspace, version, chosen, *freedoms, curve=fields.flag("curve"))
+    moving = fields.number("reference_freedom", 0, 0, 1) if fields.text("reference_freedom") else None
+    key = rule_training.submit(
+        view.workspace, version, chosen, fields.number("freedom", 0.3, 0, 1), moving, curve=fields.flag("curve")
+    )
     return go("/training", model=version.id, run=key)

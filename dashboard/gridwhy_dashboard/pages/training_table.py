@@ -122,10 +122,7 @@ def choices(view: View) -> Any:
 @region
 def preview(view: View) -> Any:
     dataset = _dataset(view)
-    model = dataset.model
-    size = (
-        f"{len(model.base):,} rules; {len(dataset.cases):,} cases to train on, {len(model.held_out or ()):,} held out."
-    )
+    size = f"{len(dataset.model.base):,} rules, and {len(dataset.cases):,} cases to train on."
     return [notice(" ".join([size, *dataset.notes])), row(button("Use this table", use_table, look="primary"))]
 
 

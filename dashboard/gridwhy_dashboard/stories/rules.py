@@ -56,7 +56,7 @@ def rule_story(model: RuleModel, case: WhatIf, *, simulated: bool = False, case_
         if base.ordered:
             facts["Score could be"] = f"{trace.interval[0]:.3g} to {trace.interval[1]:.3g}"
     facts[f"Strongest rule, R{strongest.index + 1} ({strongest.weight:.0%})"] = f"If {base.condition(strongest.index)}"
-    plane = plane_chart(model, case.inputs, case.flip, axes=_telling_axes(case), case_link=case_link)
+    plane = plane_chart(model, case.inputs, case.flip, axes=_telling_axes(model, case), case_link=case_link)
     return Story(
         outcome=outcome,
         change=case.flip.sentence if case.flip else "No input that was searched gives another verdict.",
@@ -69,11 +69,12 @@ def rule_story(model: RuleModel, case: WhatIf, *, simulated: bool = False, case_
     )
 
 
-def _telling_axes(case: WhatIf) -> tuple[int, int]:
-    """The inputs that the flip changes, then the first ones."""
-    changed = [at for at, value in enumerate(case.flip.inputs if case.flip else ()) if value != case.inputs[at]]
-    first, second = sorted(list(dict.fromkeys([*changed, 0, 1]))[:2])
-    return first, second
+def _telling_axes(model: RuleModel, case: WhatIf) -> tuple[int, int]:
+    """The two inputs that the flip changes most."""
+    changes = zip(model.base.attributes, case.inputs, case.flip.inputs if case.flip else case.inputs, strict=True)
+    sizes = [abs(new - old) / (each.references[-1] - each.references[0]) for each, old, new in changes]
+    chosen = sorted(sorted(range(len(sizes)), key=lambda at: -sizes[at])[:2])
+    return chosen[0], chosen[-1]
 
 
 def model_limits(model: RuleModel) -> tuple[str, ...]:

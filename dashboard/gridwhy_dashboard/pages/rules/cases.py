@@ -94,18 +94,24 @@ def listing(view: View, version_id: int) -> Any:
     names = {"all": "All", "wrong": "Judged wrongly"} | ({"changed": "Changed by the edits"} if draft.changes else {})
     start, pager = paging(view, len(groups[among]), PAGE_SIZE)
     numbers = groups[among][start : start + PAGE_SIZE].tolist()
-    scores = judge.base.predict(cases.inputs[numbers])
+    scores = [outcome.numbers["score"] for outcome in judge.outcomes(cases.inputs[numbers])]
     rows = [
         [
             link(f"Case {number + 1}", None, RESET, case=number),
             *(f"{value:.4g}" for value in cases.inputs[number]),
-            f"{score:.3g}" if judge.base.ordered else "",
+            judge.score_text(score),
             judge.names[verdicts[number]],
             [judge.names[truths[number]], " ", badge("Wrong", "error") if verdicts[number] != truths[number] else None],
         ]
         for number, score in zip(numbers, scores, strict=True)
     ]
-    headings = ["Case", *(attribute.title for attribute in judge.base.attributes), "Score", "Verdict", "In truth"]
+    headings = [
+        "Case",
+        *(attribute.title for attribute in judge.base.attributes),
+        "Score" if judge.base.ordered else "Belief",
+        "Verdict",
+        "In truth",
+    ]
     options = {key: f"{name} ({len(groups[key]):,})" for key, name in names.items()}
     shown = table(headings, rows, label="Cases", numeric=range(1, len(headings) - 2))
     tools = segments("among", options, among, label="Which cases", page=None)

@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 from gridwhy.rules import editing, expert_table
 from gridwhy.rules.dataset import incomplete_notes
+from gridwhy.workspace.database import when
 from gridwhy.workspace.rule_roles import USES
 from gridwhy_dashboard.components.controls import button, download_link, link, upload
-from gridwhy_dashboard.components.layout import badge, card, note, when
+from gridwhy_dashboard.components.layout import badge, card, note
 from gridwhy_dashboard.components.rule_models import stored
 from gridwhy_dashboard.components.table import paging, table
 from gridwhy_dashboard.components.view import File, Go, View, action, download, go, region
@@ -27,11 +28,11 @@ def tab(view: View, version_id: int) -> Any:
     rows = [
         [
             [
-                link(f"Version {each.version}", "/rules", model=each.id, tab="versions"),
+                link(f"Version\N{NO-BREAK SPACE}{each.version}", "/rules", model=each.id, tab="versions"),
                 " ",
                 badge("In use", "good") if each in used else None,
             ],
-            when(each.created),
+            when(each.created).replace(" ", "\N{NO-BREAK SPACE}"),
             each.note,
             link("Compare", None, look="small", against=each.id, page=None) if each != version else None,
             button("Restore", restore, look="small", model=each.id, newest=history[0].id)
