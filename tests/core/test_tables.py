@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gridwhy import limits
 from gridwhy.errors import GridwhyError, LimitError
 from gridwhy.files.export import table_bytes
-from gridwhy.files.tables import read_table
+from gridwhy.files.tables import fold, read_table
 
 CLEAN = "time,flow rate,label\n0.0,1.25,low\n0.5,-1234.5,très haut\n1.0,0.003,low\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -96,6 +96,11 @@ def test_bad_input_names_its_cause(tmp_path, content, message):
     with pytest.raises(GridwhyError, match=message) as error:
         table(tmp_path, content).complete("b")
     assert str(error.value).startswith("t.csv")
+
+
+def test_names_fold_together_but_numbers_stay_apart():
+    assert fold(" Sub-Cycle  incipient") == fold("sub_cycle incipient") and fold("G 1 angle") == fold("g1_angle")
+    assert len({fold(label) for label in ("-1", "1", "1-1", "11", "-", "")}) == 6
 
 
 def test_missing_cells_keep_their_rows_and_labels_their_spelling(tmp_path):

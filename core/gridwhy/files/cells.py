@@ -17,6 +17,7 @@ _WRITTEN = {
     ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([,' ]\d{3})+)(\.\d*)?([eE][-+]?\d+)?"),
     ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?([eE][-+]?\d+)?"),
 }
+_JOINS = re.compile(r"(^-(?=\d|$)|(?<=\d)[\s_-]+(?=\d))|[\s_-]+")
 _BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
 _UNIT = re.compile(r"[(\[].*[)\]]|[kMmμu]?(s|A|V|W|VA|var|Hz|Pa|m)|rad(/s)?|deg|°C?|p\.?u\.?|rpm|bar|sec|%|-+|units?")
 
@@ -27,8 +28,8 @@ def tidy(cell: str) -> str:
 
 
 def fold(text: str) -> str:
-    """A name as it is compared: blind to case, spaces, underscores and hyphens."""
-    return re.sub(r"[\s_\-]+", "", tidy(text).casefold())
+    """A name as it is compared: blind to case, spaces, underscores and hyphens, but for those that shape a number."""
+    return _JOINS.sub(lambda join: "-" if join.lastindex else "", tidy(text).casefold())
 
 
 def split_unit(heading: str) -> tuple[str, str]:

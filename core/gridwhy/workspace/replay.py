@@ -33,8 +33,8 @@ def todays_models(workspace: Workspace, stored: StoredDecision) -> tuple[ModelVe
     models = workspace.models
     if stored.kind == "lines":
         return models.in_use("lines") or stored.model, None
-    if stored.kind == "grid":
-        return models.in_use("locator") or stored.model, models.in_use("baseline") or stored.baseline
+    if stored.baseline:  # the baseline in use may be another grid's, so take the newest of this one
+        return models.in_use("locator") or stored.model, models.versions("baseline", stored.baseline.name)[0]
 
     def inputs(version: ModelVersion) -> list[str]:
         return [attribute.name for attribute in models.load(version).base.attributes]

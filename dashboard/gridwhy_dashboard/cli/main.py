@@ -1,5 +1,6 @@
 """The `gridwhy` command."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -43,6 +44,8 @@ def main() -> None:
     # The matrices are small, and work is spread by process: threads inside the linear algebra only contend.
     for setting in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(setting, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks σ must not end the command
     try:
         app(prog_name="gridwhy")
     except (GridwhyError, OSError) as error:

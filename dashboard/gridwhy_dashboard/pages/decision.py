@@ -16,7 +16,6 @@ from gridwhy_dashboard.components.layout import (
     card,
     columns,
     empty,
-    facts,
     heading,
     note,
     notice,
@@ -44,7 +43,7 @@ def layout(view: View) -> Any:
         *cautions(view, stored),
         panel(view, stored.id),
         review_card(view, stored.id, _verdicts(view, stored)),
-        columns(card(facts(provenance(stored)), title="On record"), replayed(view, stored.id)),
+        columns(card(_listed(provenance(stored)), title="On record"), replayed(view, stored.id)),
     ]
 
 
@@ -60,6 +59,12 @@ def cautions(view: View, stored: StoredDecision) -> list[Any]:
             "The explanation below is a replay, which differs."
         )
     return [notice(text, "warning") for text in said]
+
+
+def _listed(values: dict[str, str]) -> html.Dl:
+    return html.Dl(
+        [part for name, value in values.items() for part in (html.Dt(name), html.Dd(value))], className="provenance"
+    )
 
 
 def _verdicts(view: View, stored: StoredDecision) -> tuple[str, ...]:

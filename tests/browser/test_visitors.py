@@ -1,0 +1,129 @@
+"""The stakeholder, the auditor and the manager, each from start to finish."""
+
+import csv
+import io
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect
+
+from driving import Server, Visitor
+from gridwhy.grid.demo import FAULT
+from gridwhy.workspace import demo, grid_runs
+from gridwhy.workspace.folder import Workspace
+
+
+def decision_of(kind, workspace):
+    if kind == "grid":
+        return grid_runs.record_simulated(workspace, FAULT)
+    if kind == "lines":
+        return demo.disputed_record(workspace)
+    version, row = workspace.models.in_use("locator"), (9.0, 1.5)
+    return workspace.decisions.record(
+        "table", "a row", row, workspace.models.load(version).explain(row).outcome, version
+    )
+
+
+def test_the_very_first_start_builds_the_demo_in_view(browser, tmp_path):
+    with Server(tmp_path / "new") as server:
+        visitor = Visitor(browser, server.url)
+        visitor.page.goto(server.url)
+        expect(visitor.page.get_by_text("Preparing the demo: line faults")).to_be_visible(timeout=60_000)
+        expect(visitor.page.locator(".verdict")).to_have_count(2, timeout=240_000)
+        assert visitor.settle().locator(".plot .main-svg").count() >= 3
+        assert not visitor.problems
+        visitor.context.close()
+
+
+def test_a_stakeholder_sees_a_fault_explained_and_takes_the_tour_by_keyboard(visitor):
+    page = visitor.open("/")
+    assert "G1 faulty" in visitor.text
+    assert page.locator(".verdict .simulated").count() == visitor.text.count("What would change it.") == 2
+    visitor.click("Take the five-minute tour")
+    titles = []
+    for step in range(1, 7):
+        titles.append(page.locator("h1").inner_text())
+        assert f"Step {step} of 6" in visitor.text
+        assert page.locator(".plot .main-svg").count()
+        page.get_by_role("link", name="Next" if step < 6 else "Finish").press("Enter")
+        visitor.settle()
+    assert titles[0] == "A healthy grid" and titles[-1] == "Where the model errs" and len(set(titles)) == 6
+    assert page.locator(".verdict").count() == 2
+    page.go_back()
+    assert visitor.settle().locator("h1").inner_text() == titles[-1]
+
+
+def test_an_auditor_replays_a_decision_after_a_retrain_and_a_restart(browser, workspace):
+    with Server(workspace.path) as server:
+        visitor = Visitor(browser, server.url)
+        visitor.open("/grid")
+        link = visitor.click("Record and report").url.removeprefix(server.url)
+        visitor.fill("Your name", "Day shift")
+        visitor.fill("Right verdict", "Meter test")
+        visitor.click("Override")
+        assert "An override needs the right verdict and a reason" in visitor.text
+        visitor.fill("Reason", "Planned work on the meter")
+        visitor.click("Override")
+        visitor.context.close()
+
+    old = workspace.models.in_use("locator")
+    changed = replace(workspace.models.load(old), threshold=0.8)
+    workspace.models.approve("locator", workspace.models.save("rules", old.name, changed))
+
+    with Server(workspace.path) as server:
+        visitor = Visitor(browser, server.url)
+        visitor.open("/log")
+        page = visitor.fill("Search", "planned work")
+        assert page.locator("tbody tr").count() == 1
+        sheet = openpyxl.load_workbook(io.BytesIO(visitor.download("Export xlsx").path().read_bytes())).active
+        assert [row[0] for row in sheet.values] == ["decision_id", link[-16:]]
+        page.locator("tbody a").click()
+        assert visitor.settle().url == server.url + link
+        visitor.click("Replay")
+        for said in ("Replayed: identical", "Day shift overrode this verdict", old.title, f"By {old.name}, version 2"):
+            assert said in visitor.text
+        assert not visitor.problems
+        visitor.context.close()
+
+
+@pytest.mark.parametrize("kind", ["grid", "lines", "table"])
+def test_a_manager_gets_one_file_that_opens_offline_and_prints_on_two_pages(browser, server, visitor, kind, tmp_path):
+    visitor.open(f"/decisions/{decision_of(kind, Workspace(server.workspace))}")
+    verdict = visitor.page.locator(".verdict-name").first.text_content()
+    visitor.download("Download the report").save_as(tmp_path / "report.html")
+
+    reader = Visitor(browser, (tmp_path / "report.html").as_uri(), offline=True)
+    page = reader.open("")
+    assert page.locator(".verdict-name").text_content() == verdict
+    assert page.locator(".plot").count() == page.locator(".plot:has(.main-svg)").count() >= 3
+    for section in ("Why", "What would change it", "The signals", "The model's limits", "Provenance", "Sign-off"):
+        assert page.get_by_role("heading", name=section, exact=True).count() == 1
+    assert "What-if" not in reader.text
+    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) <= 2
+    assert not reader.problems
+    assert not reader.accessibility_faults()
+    reader.context.close()
+
+
+def test_a_report_marks_what_if_inputs(server, visitor):
+    visitor.open(f"/decisions/{decision_of('table', Workspace(server.workspace))}")
+    visitor.fill("What if mismatch", "0,055")
+    report = visitor.download("Download the report").path().read_text(encoding="utf-8")
+    assert "these inputs were edited" in report
+    assert re.search(r"mismatch: 9 σ → 0\.055 σ", report)
+    assert "The recorded verdict is “faulty”" in report
+
+
+def test_a_chart_downloads_as_svg_and_its_data_as_csv(visitor):
+    visitor.open("/?tour=5")
+    title = "Each source, and the result"
+    assert ElementTree.parse(visitor.download(f"Download {title} as SVG").path()).getroot().tag.endswith("svg")
+    rows = csv.DictReader(io.StringIO(visitor.download(f"Download {title} as CSV").path().read_text("utf-8-sig")))
+    totals = {}
+    for row in rows:
+        totals[row["y"]] = totals.get(row["y"], 0) + float(row["x"])
+    assert len(totals) > 3
+    assert list(totals.values()) == pytest.approx([1] * len(totals), abs=1e-3)

@@ -1,0 +1,23 @@
+import csv
+
+from gridwhy.workspace import demo
+
+
+def test_a_decision_is_reported_replayed_and_exported(command, workspace, tmp_path):
+    stored = workspace.decisions.get(demo.disputed_record(workspace))
+    assert command("report", stored.id, "--out", tmp_path / "r.html").status == 0
+    assert stored.input_hash in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert command("replay", stored.id, "--json").json() == {
+        "decision_id": stored.id,
+        "identical": True,
+        "differences": [],
+    }
+    assert command("log", "--find", stored.id, "--out", tmp_path / "log.csv").status == 0
+    with (tmp_path / "log.csv").open(encoding="utf-8-sig") as stream:
+        assert [row["verdict"] for row in csv.DictReader(stream)] == [stored.outcome.verdict]
+
+
+def test_an_unknown_decision_gets_one_line_and_no_file(command, tmp_path):
+    result = command("report", "nope", "--out", tmp_path / "r.html")
+    assert (result.status, result.err) == (1, "This workspace has no decision 'nope'. Look for it in the log.\n")
+    assert not (tmp_path / "r.html").exists()
