@@ -59,6 +59,8 @@ def test_the_description_is_kept():
         {"head": "North yard"},
         {"head": "North, yard,Relay 7,2013", "multiplier": "1\n+1,+1"},
         {"counts": " 4, 2a, 2d"},
+        {"counts": "4,2,2"},
+        {"head": "North yard,Relay 7", "multiplier": "end of file"},
         {"current": "1,IA,A,,A,0.5,1.0,,-32767.5,32767.5,400,5,S"},
         {"current": "1,IA,A,,A,0.5,1.0,,,,,,"},
         {"current": "1,IA, bay 2,A,,A,0.5,1.0,0,-32767,32767,400,5,S"},
@@ -160,6 +162,12 @@ def test_other_counts_than_declared_are_told():
     assert "end is missing" in one_less.doubts[0]
 
 
+def test_undeclared_columns_are_doubted():
+    record = read(DATA["ASCII"].replace(b"\r\n", b",1,1\r\n"))
+    np.testing.assert_allclose(record.analog, VALUES)
+    assert "2 more values than declared" in record.doubts[0]
+
+
 def test_skipped_samples_keep_their_place_in_time():
     record = read(DATA["ASCII"].replace(b"5,4000", b"8,7000"))
     assert record.times[-1] == pytest.approx(0.007)
@@ -182,7 +190,7 @@ def test_status_channels_alone():
         (DATA["ASCII"], {"format": "BINARY"}, "don't fit"),
         (DATA["BINARY32"], {"format": "BINARY"}, "don't fit"),
         (DATA["ASCII"].replace(b"300", b"3x0"), {}, "line 2"),
-        (DATA["ASCII"].replace(b"\r\n", b",1,1\r\n"), {}, "line 1: the rows don't have the 6 values"),
+        (DATA["ASCII"].replace(b"\r\n", b",1,1\r\n", 1), {}, "line 1: the rows don't have the 6 values"),
         (DATA["ASCII"], {"format": "XML"}, "line 12: 'XML' should be the data format"),
         (DATA["ASCII"], {"current": "1,IA,A,,A,,0,0,0,0,1,1,P"}, "line 3: .* numeric multiplier"),
         (DATA["ASCII"], {"current": "1,IA,A,,A,0,5,1,0,0,-32767,32767,400,5,S"}, "line 3"),

@@ -71,6 +71,12 @@ def test_tables_of_samples(tmp_path, options, channels, rate):
     assert (record.roles, record.frequency) == ({role: row for row, role in enumerate(WAVES)}, 50)
 
 
+def test_a_column_of_remarks_is_left_out(tmp_path):
+    (tmp_path / "a.csv").write_text("time,3I0,Remarks\n0,1,checked\n0.001,2,\n0.002,3,checked\n")
+    record = read_recording(tmp_path / "a.csv")
+    assert (record.analog.tolist(), record.notes) == ([[1, 2, 3]], ("Column Remarks holds text, and was left out.",))
+
+
 def test_a_workbook_and_a_column_left_out(tmp_path):
     (tmp_path / "a.xlsx").write_bytes(table_bytes({"time": TIMES.tolist(), "3I0": WAVES["Ia"].tolist()}, "xlsx"))
     assert read_recording(tmp_path / "a.xlsx").roles == {"I0": 0}

@@ -35,6 +35,8 @@ def parse_comtrade(cfg: bytes, dat: bytes, name: str) -> Waveforms:
     rows = parse_rows(dat, config, f"{name} (data)")
     notes: list[str] = []
     doubts: list[str] = []
+    if rows.undeclared:
+        doubts.append(f"Each row has {rows.undeclared} more values than declared: the .cfg may not be this .dat's.")
     ends = _segment_ends(config, rows.numbers.size)
     count = _usable_count(rows.numbers.size, int(ends[-1]), name, notes, doubts)
     times = _stamped_times(rows.stamps[:count] * config.tick, config, name, notes) if config.stamped else None

@@ -22,7 +22,7 @@ _STAMP = re.compile(r"(\d{1,4})[/.-](\d{1,2})[/.-](\d{1,4})[,\sT]+(\d{1,2}):(\d{
 class Config:
     station: str
     device: str
-    revision: int
+    revision: int  # 1991, or 1999 for any later one
     channels: tuple[Channel, ...]
     scaling: tuple[tuple[float, float], ...]  # each channel's a and b, in a·x + b
     ranges: tuple[tuple[float, float], ...]  # each channel's declared least and greatest x
@@ -88,14 +88,16 @@ class _Mender:
 
     def mended(self) -> Iterator[str]:
         fields = self._take("the station and the device")
-        if len(fields) > 2 and re.fullmatch(r"\d{4}|", fields[-1]):
-            self.revision = int(fields.pop() or 1991)
+        if len(fields) == 3 or (len(fields) > 3 and re.fullmatch(r"\d{4}|", fields[-1])):
+            year = fields.pop()
+            self.revision = 1991 if year in ("", "91", "1991") else 1999
         device = fields.pop() if len(fields) > 1 else ""
         self.station = ",".join(fields)
         yield f",{device},1999"  # a revision whose lines the package reads alike; what follows its last is not needed
 
-        counts = ",".join(self._take("the channel counts, such as 12,8A,4D")[1:]).upper()
-        analog, status = (int(found[1]) if (found := re.search(rf"(\d+)\s*{kind}", counts)) else 0 for kind in "AD")
+        counts = self._take("the channel counts, such as 12,8A,4D")[1:3]
+        counts = counts[::-1] if counts[0].upper().endswith("D") else counts
+        analog, status = (int(re.sub(r"\D", "", count) or 0) for count in [*counts, ""][:2])
         if not analog + status:
             raise self.refusal()
         limits.COLUMNS.check(analog + status, self.name)
@@ -124,7 +126,8 @@ class _Mender:
         if kind not in FORMATS:
             raise self.refusal()
         yield kind
-        if self.number < len(self.lines):
+        following = "".join(self.lines[self.number : self.number + 1])
+        if following and (self.revision > 1991 or following[0].isdigit()):
             yield self._take("the time stamps' multiplier")[0]
 
     def _take(self, expected: str) -> list[str]:

@@ -28,6 +28,7 @@ class Rows:
     stamps: Array  # (rows,) in ticks; NaN where missing
     analog: Array  # (channels, rows) before a·x + b; NaN where missing
     status: Array  # (status channels, rows)
+    undeclared: int = 0  # values in each row beyond those that the configuration declares
 
 
 def row_type(kind: str, analog: int, status: int) -> np.dtype:
@@ -51,7 +52,7 @@ def _binary_rows(data: bytes, config: Config, name: str) -> Rows:
     _check_size(rows.size, config, name)
     numbers = rows["number"].astype(np.int64)
     counted = np.isin(np.diff(numbers), (0, 1))
-    if counted.size and counted.mean() < 0.5:
+    if counted.size and counted.mean() < 0.5 and rows.size != config.segments[-1][1]:
         raise GridwhyError(
             f"{name}: its rows don't fit the configuration's {config.format} format with {len(config.channels)} analog "
             f"and {len(config.status_names)} status channels. Check that the .cfg and the .dat belong together."
@@ -60,9 +61,9 @@ def _binary_rows(data: bytes, config: Config, name: str) -> Rows:
     analog = np.ascontiguousarray(raw).astype(float)
     if config.format == "FLOAT32":
         analog[~(np.abs(analog) < 3.4e38)] = np.nan
-    else:
+    elif config.revision > 1991:
         analog[analog == np.iinfo(raw.dtype).min] = np.nan
-    if config.format == "BINARY" and config.revision == 1991:  # its marker, 0xFFFF, is also the ordinary value -1
+    else:  # the first revision's marker, 0xFFFF, is also the ordinary value -1
         unsigned = np.array([low >= 0 and high > low for low, high in config.ranges], bool)
         analog[(analog == -1) & unsigned[:, None]] = np.nan
     # Stamps count in 32 bits: they wrap in a long record, and some devices start below zero.
@@ -81,7 +82,7 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
     table = np.empty((0, 0))
     with suppress(ValueError):
         table = np.loadtxt(io.BytesIO(data), delimiter=",", comments=None, ndmin=2) if data else table
-    if table.shape[1] != width:
+    if table.shape[1] < width:
         table = _untidy_rows(data.decode(), width, name)
     _check_size(len(table), config, name)
     analog = np.ascontiguousarray(table[:, 2 : 2 + count].T)
@@ -89,7 +90,8 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
     markers = np.array([99999 if config.revision > 1991 and high <= 99999 else 999999 for _, high in config.ranges])
     in_range = np.array([high for _, high in config.ranges]) > markers
     analog[(analog == np.where(in_range, np.nan, markers)[:, None]) | np.isinf(analog)] = np.nan
-    return Rows(table[:, 0], table[:, 1], analog, np.ascontiguousarray((table[:, 2 + count :] > 0).T).view(np.uint8))
+    status = np.ascontiguousarray((table[:, 2 + count : width] > 0).T).view(np.uint8)
+    return Rows(table[:, 0], table[:, 1], analog, status, table.shape[1] - width)
 
 
 def _untidy_rows(text: str, width: int, name: str) -> Array:

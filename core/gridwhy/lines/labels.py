@@ -1,6 +1,7 @@
 """The labels file: which class each record belongs to, and which records are of one event."""
 
 import posixpath
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -9,12 +10,14 @@ from pathlib import Path
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
+from gridwhy.files.cells import tidy
 from gridwhy.files.tables import Table, fold, read_table
 from gridwhy.lines.reading import NOTHING_SAID, Layout, read_recording
 from gridwhy.lines.recording import Recording
 from gridwhy.progress import Progress, silent
 
 COLUMNS = ("file", "label")
+_NO_LABEL = ("", "?", "-", "NaN", "nan", "#N/A", "#REF!")
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ def label_rows(table: Table, group_column: str = "group") -> list[LabelRow]:
     groups = same_spelling(table.texts(group_column)) if grouped else [""] * len(files)
     rows: dict[str, LabelRow] = {}
     for at, (file, label, group) in enumerate(zip(files, labels, groups, strict=True)):
-        if not file or not label:
+        if not file or label in _NO_LABEL:
             raise GridwhyError(f"{table.place(at)}: no {'label' if file else 'file'}. Fill it in, or drop the row.")
         limits.LABEL.check(len(label), table.place(at))
         row = LabelRow(posixpath.normpath(file.replace("\\", "/")), label, group, table.place(at))
@@ -70,16 +73,17 @@ def label_rows(table: Table, group_column: str = "group") -> list[LabelRow]:
 
 def same_spelling(names: Iterable[str]) -> list[str]:
     """Each name in the commonest of its spellings."""
-    tidy = [" ".join(name.split()) for name in names]
+    spelt = [" ".join(name.split()) for name in names]
     spellings: dict[str, list[str]] = defaultdict(list)
-    for name, _ in Counter(tidy).most_common():
+    for name, _ in Counter(spelt).most_common():
         spellings[class_key(name)].append(name)
-    return [spellings[class_key(name)][0] for name in tidy]
+    return [spellings[class_key(name)][0] for name in spelt]
 
 
 def class_key(name: str) -> str:
     """What two spellings of a name share. Numbers keep their signs and separators: 1-12 is not 11-2."""
-    return "".join(name.casefold().split()) if any(map(str.isdigit, name)) else fold(name) or name
+    plain = "".join(tidy(name).casefold().split())
+    return re.sub(r"^(\d+)[.,]0$", r"\1", plain) if any(map(str.isdigit, plain)) else fold(name) or name
 
 
 def endings(file: str) -> list[str]:

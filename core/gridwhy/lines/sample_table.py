@@ -8,7 +8,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.files.cells import split_unit
+from gridwhy.files.cells import is_number, split_unit
 from gridwhy.files.tables import Table
 from gridwhy.files.waveforms import Channel, Waveforms
 from gridwhy.lines.channels import recognise
@@ -50,10 +50,12 @@ def table_waveforms(table: Table, layout: Layout) -> Waveforms:
         for column, channel in described.items()
         if channel.name not in _SKIP and not _TIME.fullmatch(channel.name) and not _COUNTER.fullmatch(channel.name)
     }
+    notes: list[str] = []
+    for column in [column for column in channels if _is_remarks(table, column, channels[column])]:
+        notes.append(f"Column {channels.pop(column).name} holds text, and was left out.")
     if not channels:
         raise GridwhyError(f"{table.name}: it has no column of samples. Give a table with currents or voltages.")
     analog = np.array([table.numbers(column) for column in channels])
-    notes: list[str] = []
     times = _times(table, time, described[time].name if time else "", layout.rate, notes)
     frequency = layout.frequency or _system_frequency(times, analog, notes)
     return Waveforms(
@@ -83,6 +85,16 @@ def _describe(table: Table, layout: Layout) -> dict[str, Channel]:
             "Name each column (--channels), with - for one to leave out."
         )
     return {column: replace(headed[column], name=name) for column, name in zip(columns, names, strict=False)}
+
+
+def _is_remarks(table: Table, column: str, channel: Channel) -> bool:
+    if not table.has_header or recognise((channel,)).bays:
+        return False
+    try:
+        table.numbers(column)
+    except GridwhyError:
+        return not any(map(is_number, table.texts(column)))
+    return False
 
 
 def _opens_with_time(table: Table) -> bool:
