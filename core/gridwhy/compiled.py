@@ -2,16 +2,29 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, wraps
 from typing import Any, TypeVar, cast
-
-import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, and keep the result on disk where there is a folder to write to."""
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})(function)
+    """Compile on first use, so that work which runs no kernel never loads numba. One kernel can't call another."""
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        return _compiled(function)(*arguments)
+
+    return cast(Function, run)
+
+
+@cache
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The result is kept on disk where there is a folder to write to."""
+    import numba
+
+    loose = {"contract", "reassoc", "nsz"}
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=loose, no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # no writable cache folder: compile in each process
         compiled.enable_caching()
-    return cast(Function, compiled)
+    return compiled
