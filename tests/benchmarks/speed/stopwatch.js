@@ -46,7 +46,8 @@
   watch.arm = (selector) => ([watched, pressed, shown] = [selector ?? CHARTS, null, new Map()]) && null;
   watch.quiet = async (milliseconds) => {
     stirred = performance.now();
-    while (underWay || performance.now() - stirred < milliseconds) await new Promise((go) => setTimeout(go, 50));
+    const working = () => underWay || document.querySelector("html.busy, [data-drawn=false], [data-dash-is-loading=true]");
+    while (working() || performance.now() - stirred < milliseconds) await new Promise((go) => setTimeout(go, 50));
   };
   // Seconds to the last change in the window, and to the last anywhere. `within` narrows the first to one element.
   watch.read = (within) => {
