@@ -65,6 +65,10 @@ def test_the_keyboard_reaches_any_moment(visitor):
     page.keyboard.press("Enter")
     visitor.settle()
     assert "G1 was not judged at 1.00 s" in visitor.text
+    page.get_by_label("Moment (s)").fill("soon")
+    page.keyboard.press("Enter")
+    visitor.settle()
+    assert page.locator(".notice.error").all_inner_texts() == ["The moment: 'soon' is not a number."]
 
 
 def test_a_zoom_refines_the_lines(visitor):
@@ -87,7 +91,7 @@ def test_scenarios_and_the_papers_detector(visitor):
     page = visitor.open("/grid")
     page.get_by_label("G7", exact=True).check()
     visitor.settle()
-    assert re.search("G1 and G7 faulty|G7 and G1 faulty", visitor.text)
+    assert "G1 and G7 faulty" in visitor.text
     visitor.click("Healthy")
     assert "No alarm on any of the 10 generators" in visitor.text
     visitor.fill("Seed", "many")

@@ -9,7 +9,7 @@ from gridwhy.files import bundles
 from gridwhy.grid import demo
 from gridwhy.grid.baseline import Baseline
 from gridwhy.grid.calibration import calibrate
-from gridwhy.grid.detect import detect
+from gridwhy.grid.detect import detect, detect_as_paper
 from gridwhy.grid.moment import explain_moment
 from gridwhy.grid.runs import Generator, Run, read_run
 from gridwhy.grid.simulation import Scenario, location_scenario, simulate
@@ -235,6 +235,13 @@ def test_the_papers_detector_on_other_runs(models):
     detection = detect(simulate(Scenario(load_changes=False)), models.baseline, models.paper)
     assert alarmed(detection) == {"G1"}
     assert "Not checked: G2" in detection.outcome.reasons[0]
+
+
+def test_several_of_the_papers_alarms_need_review(models):
+    run = simulate(Scenario("abrupt", ("G1",), load_changes=False))
+    detection = detect_as_paper(replace(run, generators=run.generators[:2]), [models.paper, demo.paper_detector("G2")])
+    assert alarmed(detection) == {"G1", "G2"}
+    assert "some of these may be healthy" in detection.outcome.reasons[0]
 
 
 def test_another_simulators_runs(shared, models):

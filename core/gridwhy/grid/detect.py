@@ -57,9 +57,8 @@ class Detection:
             if raised.size is not None:
                 numbers[f"{raised.generator} mismatch"] = float(wording.amount(raised.size))
         sentence = wording.run_sentence(self.alarms, self.power_unit) or self._quiet_sentence(bool(reasons))
-        return Outcome(
-            wording.verdict(self.alarms, bool(reasons)), sentence, tuple(reasons), numbers, self.run.simulated
-        )
+        in_order = sorted(self.alarms, key=lambda raised: self.run.names.index(raised.generator))
+        return Outcome(wording.verdict(in_order, bool(reasons)), sentence, tuple(reasons), numbers, self.run.simulated)
 
     def _alarm_doubts(self) -> list[str]:
         doubts = []
@@ -68,6 +67,8 @@ class Detection:
             if len(standing) > len(self.watches) / 2:
                 causes = f"a baseline from another grid, {causes}"
             doubts.append(f"The mismatch of {wording.listing(standing)} is there from the start. It may be {causes}.")
+        if len(self.alarms) > 1 and self.alarms[0].size is None:
+            doubts.append("A fault moves its neighbours' angles and speeds too, so some of these may be healthy.")
         for one in self.watches:
             if not len(one.alarmed) and one.score[-1] >= one.threshold:
                 doubts.append(f"{one.generator}'s score crosses the threshold as the run ends, too late for an alarm.")

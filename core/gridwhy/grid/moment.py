@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gridwhy.arrays import Array
 from gridwhy.grid.detect import Detection
-from gridwhy.grid.watch import HOLD_S, Watch
+from gridwhy.grid.watch import HOLD_S
 from gridwhy.grid.wording import amount, imbalance
 from gridwhy.rules.decision import RuleDecision
 from gridwhy.rules.flip import Flip, smallest_flip
@@ -33,12 +32,8 @@ def telling_moment(detection: Detection, generator: str | None = None) -> tuple[
         if any(alarm.generator == watch.generator for watch in watches):
             return alarm.generator, alarm.time
 
-    def nearness(watch: Watch) -> Array:
-        """The score; among equal scores, the larger first input."""
-        return np.nan_to_num(watch.score + 1e-4 * np.tanh(watch.inputs[:, 0] / 100, dtype=float), nan=-np.inf)
-
-    nearest = max(watches, key=lambda watch: nearness(watch).max())
-    return nearest.generator, float(detection.run.time[nearness(nearest).argmax()])
+    nearest = max(watches, key=lambda watch: watch.peak)
+    return nearest.generator, float(detection.run.time[nearest.peak[-1]])
 
 
 def explain_moment(
@@ -81,8 +76,7 @@ def explain_moment(
         mismatch = float(np.copysign(inputs[0] * watch.sigma, watch.mismatch[sample]))
         ground = (
             f"over the last second it delivered {imbalance(mismatch, detection.power_unit)}. "
-            f"That is {amount(inputs[0])} σ, where σ is its "
-            f"healthy spread of {amount(watch.sigma, detection.power_unit)}"
+            f"That is {amount(inputs[0])} times its healthy spread, σ"
         )
         flip = smallest_flip(model, inputs, only=0)  # the mismatch is the fault; the swing only qualifies it
         change = _power_change(name, flip, faulty, watch.sigma, detection.power_unit) if flip else ""

@@ -37,6 +37,14 @@ class Watch:
         high = spans(self.score >= self.threshold)
         return high[high[:, 1] - high[:, 0] > self.hold] + [self.hold, 0]
 
+    @cached_property
+    def peak(self) -> tuple[float, float, int]:
+        """Its highest score, the largest first input among the samples that have it, and that sample."""
+        score = np.nan_to_num(self.score, nan=-np.inf)
+        highest = np.flatnonzero(score == score.max())
+        sample = int(highest[self.inputs[highest, 0].argmax()])
+        return float(score[sample]), float(self.inputs[sample, 0]), sample
+
     def in_alarm(self, sample: int) -> bool:
         return bool(((self.alarmed[:, 0] <= sample) & (sample < self.alarmed[:, 1])).any())
 

@@ -45,7 +45,8 @@ def alarm_sentence(alarm: Alarm, unit: str) -> str:
 
 
 def run_sentence(alarms: Sequence[Alarm], unit: str) -> str:
-    described = [alarm_sentence(alarm, unit) for alarm in alarms[:MOST_DESCRIBED]]
-    if others := [alarm.generator for alarm in alarms[MOST_DESCRIBED:]]:
+    most = MOST_DESCRIBED if alarms and alarms[0].size is not None else 1  # with no sizes, all would read alike
+    described = [alarm_sentence(alarm, unit) for alarm in alarms[:most]]
+    if others := [alarm.generator for alarm in alarms[most:]]:
         described.append(f"{listing(others)} alarmed too.")
     return " ".join(described)

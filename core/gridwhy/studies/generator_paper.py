@@ -55,7 +55,7 @@ def _consensus(samples: Samples) -> Judgement:
 def _signature(samples: Samples) -> Judgement:
     return Judgement(
         above(samples["speed apart"], samples["angle apart"]),
-        f"G1's speed lies outside the healthy generators' range {_percent(samples, 'speed apart')} of the time, and its "
+        f"G1's speed is outside the healthy generators' range {_percent(samples, 'speed apart')} of the time, and its "
         f"angle {_percent(samples, 'angle apart')}. The controller turns a steady push into an angle shift.",
     )
 

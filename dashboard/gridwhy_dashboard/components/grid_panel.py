@@ -7,7 +7,7 @@ from dash import html
 
 from gridwhy.errors import GridwhyError
 from gridwhy.grid.detect import Detection, detect_as_paper
-from gridwhy.grid.moment import explain_moment
+from gridwhy.grid.moment import explain_moment, telling_moment
 from gridwhy.grid.rulebooks import paper_attributes
 from gridwhy.grid.runs import Run
 from gridwhy.grid.wording import amount
@@ -77,7 +77,15 @@ def trajectories(view: View, source: str) -> Any:
     zoom, time = _zoom(view), detection.run.time
     whole = link("Show the start-up too", zoom=f"{time[0]},{time[-1]}")
     back = link("Back to the judged stretch", zoom=None)
-    return [chart(timeline(detection, *chosen_moment(detection, view), zoom)), note(back if zoom else whole)]
+    return [chart(timeline(detection, *_drawn_moment(detection, view), zoom)), note(back if zoom else whole)]
+
+
+def _drawn_moment(detection: Detection, view: View) -> tuple[str, float]:
+    """The charts and the picker outlive a wrong address, since they are the way to another moment."""
+    try:
+        return chosen_moment(detection, view)
+    except GridwhyError:
+        return telling_moment(detection)
 
 
 def _zoom(view: View) -> Span | None:
@@ -90,17 +98,14 @@ def _zoom(view: View) -> Span | None:
 @region
 def grid_map(view: View, source: str) -> Any:
     detection = detection_of(view, source)
-    return chart(topology(detection, *chosen_moment(detection, view)))
+    return chart(topology(detection, *_drawn_moment(detection, view)))
 
 
 @region
 def moment_picker(view: View, source: str) -> Any:
     """The keyboard's way to what a click on the charts does."""
     detection = detection_of(view, source)
-    try:
-        generator, time = chosen_moment(detection, view)
-    except GridwhyError:
-        return link("Back to the first alarm", generator=None, t=None, look="button")
+    generator, time = _drawn_moment(detection, view)
     start, end = _zoom(view) or judged_span(detection)
     step = max(float(f"{(end - start) / 200:.0e}"), round(1 / detection.run.rate, 4))
     names = [watch.generator for watch in detection.watches]
@@ -125,7 +130,10 @@ def moment_picker(view: View, source: str) -> Any:
 @region
 def trace(view: View, source: str) -> Any:
     detection = detection_of(view, source)
-    asked = question(detection, view)
+    try:
+        asked = question(detection, view)
+    except GridwhyError:  # `moment_words` says what is wrong
+        return None
     moment, story = asked.moment, asked.story
     if asked.case is None or story is None:
         return None

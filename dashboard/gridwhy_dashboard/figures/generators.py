@@ -64,10 +64,11 @@ def timeline(
         "tickfont": {"size": 10},
         "showgrid": False,
     }
-    titles = [*lanes, "Fault score: red is high, and a bar is an alarm"]
+    titles = [*lanes, "Fault score (a bar is an alarm; a blank was not judged)"]
     labels = [
         {
             "text": title,
+            "bgcolor": theme.SURFACE,
             "x": 0,
             "xref": "paper",
             "xanchor": "left",
@@ -239,7 +240,7 @@ def topology(detection: Detection, chosen: str, at: float) -> Chart:
         margin={"l": 4, "r": 4, "t": 4, "b": 4},
         showlegend=False,
     )
-    return Chart(f"The grid at {at:.2f} s", "Red is belief in a fault; a diamond, an alarm.", drawn)
+    return Chart(f"The grid at {at:.2f} s", "Colour is belief in a fault, and a diamond is an alarm.", drawn)
 
 
 def _state(watch: Watch | None, sample: int) -> tuple[float, str]:

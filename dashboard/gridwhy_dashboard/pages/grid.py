@@ -54,6 +54,8 @@ def body(view: View) -> Any:
 def chosen_run(view: View) -> Any:
     if decision_id := view.text("decision"):
         return result(view, decision_id)
+    if view.text("job"):
+        return None
     return empty(
         "Locate faults in your own generators",
         html.P(

@@ -19,7 +19,7 @@ from gridwhy_dashboard.query import Query
 
 _TABLES = ".csv,.tsv,.txt,.xlsx"
 _AT_ONCE_BYTES = 10_000_000  # less than this is done before a worker could have started
-_RECENT, _RESULTS_AT_ONCE = 8, 8
+_RECENT, _RESULTS_AT_ONCE = 8, 25
 
 
 def _in_use(view: View, role: str) -> ModelVersion:
@@ -32,14 +32,15 @@ def baseline_card(view: View) -> Any:
     models, version = view.workspace.models, _in_use(view, "baseline")
     baseline: Baseline = models.load(version)
     count = len(baseline.generators)
-    known = f"{count} generator{'s' * (count > 1)}; {baseline.seconds:.0f} healthy seconds at {baseline.rate:.3g} Hz."
+    known = f"Version {version.version}: {count} generator{'s' * (count > 1)}, "
+    known += f"from {baseline.seconds:.0f} s of healthy running at {baseline.rate:.3g} Hz."
     others = {other.id: other.title for other in models.versions("baseline")}
     return card(
-        html.Div([row(html.Strong(version.title), simulated_badge(baseline.simulated)), note(known)]),
+        html.Div([row(html.Strong(version.name), simulated_badge(baseline.simulated)), note(known)]),
         *(notice(doubt, "warning") for doubt in baseline.doubts),
         row(
             text_field("grid_name", "Grid's name", view.get("grid_name") or "", placeholder="My grid", width=128),
-            text_field("power_unit", "Power unit", view.get("power_unit") or "", placeholder="such as MW", width=96),
+            text_field("power_unit", "Power unit", view.get("power_unit") or "", placeholder="MW, pu…", width=96),
         ),
         upload(
             "Calibrate on healthy runs",
@@ -122,12 +123,12 @@ def _batch(view: View, job: Job) -> Any:
     rows += [[_open(one.name, one.id), one.outcome.verdict, status_badge(one.outcome.status)] for one in judged]
     start, pager = paging(view, len(rows), _RESULTS_AT_ONCE, "results")
     doubtful = sum(bool(one.outcome.reasons) for one in judged)
-    return card(
-        table(("File", "Verdict", "Status"), rows[start : start + _RESULTS_AT_ONCE], label="Uploaded runs"),
-        pager if len(rows) > _RESULTS_AT_ONCE else None,
-        title=f"{len(judged)} of {len(rows)} judged, {doubtful} for review",
-        tools=link("Dismiss", job=None, results=None, look="small"),
-    )
+    summary = f"{len(judged)} of {len(rows)} judged, {doubtful} for review"
+    dismiss = link("Dismiss", job=None, results=None, look="small")
+    if view.text("decision"):
+        return row(note(f"The last upload: {summary}."), link("List them", decision=None, look="small"), dismiss)
+    listed = table(("File", "Verdict", "Status"), rows[start : start + _RESULTS_AT_ONCE], label="Uploaded runs")
+    return card(listed, pager if len(rows) > _RESULTS_AT_ONCE else None, title=summary, tools=dismiss)
 
 
 def _start(view: View, task: str, token: str, **settings: Any) -> Job:
@@ -141,7 +142,7 @@ def _start(view: View, task: str, token: str, **settings: Any) -> Job:
 @action
 def start_calibration(view: View, fields: Query) -> Go:
     name, unit = view.text("grid_name", "My grid"), view.text("power_unit")
-    return go(job=_start(view, "calibrate", fields.text("upload"), name=name, power_unit=unit).key)
+    return go(decision=None, job=_start(view, "calibrate", fields.text("upload"), name=name, power_unit=unit).key)
 
 
 @action

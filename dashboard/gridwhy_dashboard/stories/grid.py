@@ -10,7 +10,7 @@ from gridwhy.grid.wording import amount
 from gridwhy.outcome import Outcome
 from gridwhy.workspace.cases import Case
 from gridwhy_dashboard.figures.generators import timeline
-from gridwhy_dashboard.query import Query
+from gridwhy_dashboard.query import Query, typed_number
 from gridwhy_dashboard.stories.rules import WhatIf, model_limits, rule_story, what_if
 from gridwhy_dashboard.stories.story import Story
 
@@ -29,8 +29,8 @@ class Questioned:
 def chosen_moment(detection: Detection, query: Query) -> tuple[str, float]:
     """The address's generator and time; those that it leaves out are the most telling ones."""
     generator, time = telling_moment(detection, query.text("generator") or None)
-    if query.text("t"):
-        time = float(detection.run.time[detection.run.index(query.number("t", time))])
+    if typed := query.text("t"):
+        time = float(detection.run.time[detection.run.index(typed_number(typed, "The moment"))])
     return generator, time
 
 
