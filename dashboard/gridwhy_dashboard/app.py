@@ -7,6 +7,8 @@ from typing import Any
 
 from dash import ClientsideFunction, Dash, Input, Output, dcc, html, set_props
 
+from gridwhy.errors import GridwhyError
+from gridwhy.files.text import storable
 from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.components.controls import link
 from gridwhy_dashboard.components.layout import attributes, empty
@@ -25,7 +27,7 @@ from gridwhy_dashboard.components.view import (
 from gridwhy_dashboard.pages import PAGES
 from gridwhy_dashboard.query import Query
 from gridwhy_dashboard.routes import add_routes
-from gridwhy_dashboard.security import Access, protect
+from gridwhy_dashboard.security import Access, Seal, protect
 from gridwhy_dashboard.workers import Workers
 
 _INDEX = """<!DOCTYPE html>
@@ -33,6 +35,7 @@ _INDEX = """<!DOCTYPE html>
 <head><base href="PREFIX">{%metas%}<title>{%title%}</title><link rel="icon" href="assets/logo.svg">{%css%}</head>
 <body>{%app_entry%}<div id="toasts" aria-live="polite"></div>{%config%}{%scripts%}{%renderer%}</body>
 </html>"""
+_OUT_OF_DATE = "The server doesn't understand this page's request. Reload the page."
 
 
 def create_app(workspace: Workspace, access: Access, workers: Workers) -> Dash:
@@ -52,10 +55,11 @@ def create_app(workspace: Workspace, access: Access, workers: Workers) -> Dash:
         add_log_handler=False,
     )
     app.layout = _frame()
+    seal = Seal()
 
     @app.callback(Output("response", "data"), Input("request", "data"), prevent_initial_call=True)
     def respond(request: dict[str, Any]) -> dict[str, Any]:
-        return _respond(workspace, request)
+        return _respond(workspace, seal, request)
 
     app.clientside_callback(ClientsideFunction("gridwhy", "receive"), Input("response", "data"))
     app.callback(Input("job", "data"), background=True, interval=500, prevent_initial_call=True)(workers.callback())
@@ -104,15 +108,17 @@ def whole_page(view: View) -> Any:
 _ROOT: Node = {"name": name_of(whole_page), "arguments": [], "read": [["path", "", None]], "inner": []}
 
 
-def _respond(workspace: Workspace, request: dict[str, Any]) -> dict[str, Any]:
+def _respond(workspace: Workspace, seal: Seal, request: dict[str, Any]) -> dict[str, Any]:
     """Run the action that the browser asks for, or bring its regions up to date with its address."""
     answer: dict[str, Any] = {"number": request.get("number")}
     try:
-        view = View(workspace, str(request["path"]), _texts(request["query"]))
+        view = View(workspace, path := _text(request.get("path")), _texts(request.get("query")))
         if request.get("action"):
-            return answer | {"go": asdict(ACTIONS[request["action"]](view, Query(_texts(request["fields"]))) or go())}
-        tree = _refresh(view, request.get("tree") or _ROOT)
-        page = _page(str(request["path"]))
+            if (act := ACTIONS.get(str(request["action"]))) is None:
+                raise GridwhyError(_OUT_OF_DATE)
+            return answer | {"go": asdict(act(view, Query(_texts(request.get("fields")))) or go())}
+        tree = seal.close(_refresh(view, seal.open(request.get("tree")) or _ROOT))  # it holds the regions' arguments
+        page = _page(path)
         waiting = [job.key for job in view.jobs if job.status == "queued" and not job.claimed_by]
         if waiting:
             set_props("job", {"data": {"key": waiting[0], "asked": request.get("number")}})
@@ -122,12 +128,14 @@ def _respond(workspace: Workspace, request: dict[str, Any]) -> dict[str, Any]:
         return answer | {"error": explained(error)}
 
 
-def _texts(values: dict[str, Any]) -> dict[str, str]:
-    return {
-        name: str(int(value) if isinstance(value, bool) else value)
-        for name, value in values.items()
-        if value is not None
-    }
+def _texts(values: Any) -> dict[str, str]:
+    if not isinstance(values, dict):
+        raise GridwhyError(_OUT_OF_DATE)
+    return {_text(name): _text(value) for name, value in values.items() if value is not None}
+
+
+def _text(value: Any) -> str:
+    return storable(str(int(value) if isinstance(value, bool) else value))
 
 
 def _refresh(view: View, node: Node) -> Node:

@@ -2,10 +2,13 @@
 
 import hmac
 import ipaddress
+import json
 import re
+import secrets
 import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, request
@@ -42,6 +45,26 @@ class Access:
     def host_names(self) -> list[str]:
         own = [] if _is_loopback(self.host) else [socket.gethostname().lower(), *_own_addresses()]
         return ["localhost", "127.0.0.1", "::1", self.host.lower(), *own, *self._public_names]
+
+
+class Seal:
+    """Lets the browser hold a JSON value for the server without being able to change it."""
+
+    def __init__(self) -> None:
+        self._secret = secrets.token_bytes()
+
+    def close(self, value: Any) -> str:
+        return self._signed(json.dumps(value, default=lambda scalar: scalar.item()))
+
+    def open(self, sealed: Any) -> Any:
+        """None if it was changed, or sealed before the server last started."""
+        if not isinstance(sealed, str) or not sealed.isascii():
+            return None
+        text = sealed.partition(" ")[2]
+        return json.loads(text) if hmac.compare_digest(sealed, self._signed(text)) else None
+
+    def _signed(self, text: str) -> str:
+        return f"{hmac.digest(self._secret, text.encode(), 'sha256').hex()} {text}"
 
 
 def _is_loopback(host: str) -> bool:

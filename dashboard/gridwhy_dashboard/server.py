@@ -35,6 +35,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
             sockets=[listener],
             threads=8,
             connection_limit=500,
+            asyncore_use_poll=True,  # select() fails once a process has 1,024 files open
             ident="gridwhy",
             max_request_body_size=(limits.UPLOAD_MB.most + 100) * limits.MEGABYTE,
         )

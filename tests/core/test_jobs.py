@@ -1,7 +1,10 @@
+import random
 import shutil
 import threading
 import time
+from types import SimpleNamespace
 
+import diskcache
 import pytest
 
 from gridwhy.errors import GridwhyError
@@ -89,3 +92,64 @@ def test_a_job_outlives_its_cache(desk):
     until(desk, key, status="running")
     desk.release.set()
     assert Workspace(desk.path).jobs.finish(key) == 1
+
+
+def test_a_job_whose_cache_is_gone_is_not_started_twice(desk, monkeypatch):
+    key = start(desk, 1)
+    until(desk, key, message="Half way")
+    monkeypatch.setattr(jobs, "_REPORT_SECONDS", 1e6)
+    shutil.rmtree(desk.cache.folder, ignore_errors=True)
+    assert desk.jobs.state(desk.jobs.submit("test", value=1)).status == "running"
+    desk.release.set()
+    assert until(desk, key, status="done").result == 1
+    assert desk.runs == [1]
+
+
+def test_a_claim_whose_holder_is_gone_reads_as_interrupted_or_names_the_full_disk(desk, monkeypatch):
+    key = desk.jobs.submit("test", value=1)
+    claim = desk.jobs.claim(key)
+    assert desk.jobs.state(key).status == "queued"
+    claim.release()
+    assert desk.jobs.state(key).status == "interrupted"
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    assert "disk is full" in desk.jobs.state(key).message
+
+
+def test_work_done_on_the_spot_does_not_wait_for_a_slot(desk, monkeypatch):
+    monkeypatch.setattr(jobs, "SLOTS", 0)
+    desk.release.set()
+    assert desk.jobs.finish(desk.jobs.submit("test", value=1)) == 1
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_damaged_cache_gives_the_value_or_a_miss_and_mends_itself(desk, seed):
+    chance = random.Random(seed)
+    values = {f"key {size}": chance.randbytes(size) for size in (10, 3000, 9000, 50_000)}
+    for key, value in values.items():
+        desk.cache.put(key, value)
+    for file in desk.cache.folder.rglob("*.*"):
+        data = file.read_bytes()
+        at = chance.randrange(len(data) + 1) * (seed % 3 > 0)
+        file.write_bytes(data[:at] + (chance.randbytes(5000) + data[at + 5000 :]) * (seed % 2))
+    for cache in (desk.cache, Workspace(desk.path).cache)[:: 1 if seed < 12 else -1]:
+        assert all(cache.get(key) in (value, None) for key, value in values.items())
+        for key, value in values.items():
+            cache.put(key, value)
+            assert cache.get(key) == value
+
+
+class Trap:
+    def __init__(self, mark):
+        self.mark = mark
+
+    def __reduce__(self):
+        return self.mark.touch, ()
+
+
+def test_a_pickle_planted_in_the_cache_is_never_loaded(desk, tmp_path):
+    with diskcache.Cache(desk.cache.handle.directory) as usual:
+        usual.set("planted", Trap(tmp_path / "sprung"))
+        assert desk.cache.get("planted") is None
+        assert not (tmp_path / "sprung").exists()
+        usual.get("planted")
+    assert (tmp_path / "sprung").exists()

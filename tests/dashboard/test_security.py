@@ -1,13 +1,18 @@
 import io
+import random
+import re
+import zipfile
 
 import pytest
 
+from calling import Caller, in_process
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.app import create_app
 from gridwhy_dashboard.security import Access
 from gridwhy_dashboard.workers import Workers
+from samples import csv, record_files
 
 
 @pytest.fixture
@@ -74,3 +79,64 @@ def test_an_upload_past_the_limit_is_refused_with_the_reason(client, monkeypatch
     monkeypatch.setattr(limits, "UPLOAD_MB", limits.Limit(1, "MB", "Send less."))
     answer = client().post("/upload", data={"files": (io.BytesIO(bytes(2_000_000)), "big.csv")})
     assert (answer.status_code, answer.json) == (400, {"error": "The upload: 2 MB, over the limit of 1. Send less."})
+
+
+def test_no_route_is_open_without_the_password(client):
+    served = client(password="p")
+    rules = list(served.application.url_map.iter_rules())
+    assert len(rules) > 8
+    for rule in rules:
+        for method in rule.methods:
+            assert served.open(re.sub("<.*?>", "x", rule.rule), method=method).status_code in (401, 405), rule
+
+
+@pytest.mark.parametrize("route", ["/assets/", "/download/", "/_dash-component-suites/dash/", "/decisions/", "/"])
+def test_no_address_reads_a_file_of_its_own_choosing(client, tmp_path, route):
+    served, secret = client(), tmp_path / "secret.js"
+    secret.write_text("not for the browser")
+    for path in (str(secret), "../" * 20 + str(secret)[1:], ("../" * 20 + str(secret)[1:]).replace("/", "%2F")):
+        assert b"not for the browser" not in served.get(route + path).data
+
+
+def test_an_upload_is_named_only_by_its_token(workspace, tmp_path):
+    (tmp_path / "secret.csv").write_text("private,columns\n1,2\n")
+    tab = Caller(in_process(workspace))
+    for token in (str(tmp_path), "../../..", "."):
+        assert "no longer here" in tab.open(f"/training?table={token}").text
+        assert "no longer here" in tab.act("lines_import-start_import", upload=token).error
+
+
+def test_archives_and_labels_files_stay_in_their_folder(workspace, tmp_path):
+    for name, data in record_files(1, seed=5).items():
+        (tmp_path / name).write_bytes(data)
+    outside = [str(tmp_path / "5-0.cfg"), "../../../../5-0.cfg"]
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as packed:
+        for name, data in record_files(1, seed=6).items():
+            packed.writestr(f"../../../../{name}", data)
+    before, tab = set(tmp_path.iterdir()), Caller(in_process(workspace))
+    files = {"../../../../a.zip": archive.getvalue(), "labels.csv": csv({"file": outside, "label": ["x", "x"]})}
+    tab.act("lines_import-start_import", upload=tab.upload(files)["token"])
+    result = workspace.jobs.finish(tab.query["job"])
+    assert (result["found"], result["labelled"]) == (1, 1)
+    assert "is not among the imported files" in result["label_problems"][0]["reason"]
+    assert set(tmp_path.iterdir()) == before
+
+
+def test_an_upload_arrives_byte_for_byte_and_mends_a_damaged_copy(workspace):
+    tab, chance = Caller(in_process(workspace)), random.Random(0)
+    files = {f"bay é/{size}.dat": chance.randbytes(size) + b"\r\n--" for size in (0, 1, 262_000, 1_500_000)}
+    files["empty.cfg"] = b""
+    token = tab.upload(files)["token"]
+    workspace.uploads.files(token)[0].write_bytes(b"spoilt")
+    assert tab.upload(files)["token"] == token
+    assert {name: (workspace.uploads.folder(token) / name).read_bytes() for name in files} == files
+
+
+@pytest.mark.parametrize(
+    "body", [b"--b\r\n", b'--b\r\nContent-Disposition: form-data; name="files"; filename="a"\r\n\r\ncut off']
+)
+def test_a_cut_off_upload_is_refused_and_leaves_nothing(client, tmp_path, body):
+    answer = client().post("/upload", data=body, content_type="multipart/form-data; boundary=b")
+    assert "didn't arrive whole" in answer.json["error"]
+    assert not list((tmp_path / "w" / "cache" / "uploads").iterdir())

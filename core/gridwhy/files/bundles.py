@@ -76,7 +76,10 @@ def unpack(data: bytes, kind: str, cls: type[Value], name: str = "the stored fil
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             limits.UNPACKED_MB.check(sum(item.file_size for item in archive.infolist()) / limits.MEGABYTE, name)
-            index = json.loads(archive.read(_INDEX))
+            size = archive.getinfo(_INDEX).file_size
+            limits.MODEL_INDEX_MB.check(size / limits.MEGABYTE, name)
+            with archive.open(_INDEX) as stream:
+                index = json.loads(stream.read(size + 1))
             if index["format"] > FORMAT:
                 raise GridwhyError(f"{name}: saved by a newer gridwhy (format {index['format']}). Upgrade gridwhy.")
             if index["kind"] != kind:

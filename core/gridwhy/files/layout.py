@@ -26,7 +26,10 @@ def split(line: str, separator: str) -> list[str]:
         return line.split()
     if '"' not in line:
         return line.split(separator)
-    return next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+    try:
+        return next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # a cell longer than that module reads
+        return line.split(separator)
 
 
 def find_layout(lines: Sequence[str], expect: Sequence[str]) -> Layout:

@@ -18,7 +18,7 @@ from gridwhy.files.cells import fold
 from gridwhy.files.clock import elapsed_seconds
 from gridwhy.files.layout import LOOK_AHEAD, find_layout, split
 from gridwhy.files.sheets import sheets_as_text
-from gridwhy.files.text import decode, read_bytes
+from gridwhy.files.text import check_lines, decode, read_bytes, storable
 
 __all__ = ["Table", "fold", "parse_table", "read_table"]
 
@@ -37,6 +37,7 @@ def read_table(path: Path | str, *, header_optional: bool = False, expect: Seque
 def parse_table(data: bytes, name: str, *, header_optional: bool = False, expect: Sequence[str] = ()) -> "Table":
     """`read_table` for a file that is already in memory."""
     if not data.startswith(b"PK\x03\x04"):
+        check_lines(data, name)
         text = decode(data).encode()
         if b"\0" in text:
             raise GridwhyError(f"{name}: this is not a text table. Save it as CSV or xlsx.")
@@ -61,8 +62,9 @@ class Table:
     """Named columns, each read on request as numbers, text or times."""
 
     def __init__(self, name: str, text: bytes, header_optional: bool, expect: Sequence[str]) -> None:
-        self.name = name
-        limits.SAMPLES.check(text.count(b"\n"), name)
+        self.name = storable(name)
+        if len(text) > limits.SAMPLES.most:  # by its separators, before it is split
+            limits.SAMPLES.check(max(map(text.count, b"\n\r")) + max(map(text.count, b",;\t|")), name)
         lines = text.splitlines()
         kept = [at for at, line in enumerate(lines) if line.strip(b' \t,;|"\x1a') and not line.startswith(b"sep=")]
         if not kept:

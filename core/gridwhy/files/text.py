@@ -29,6 +29,22 @@ def decode(data: bytes) -> str:
     return data.decode(encoding or "utf_8", errors="replace")
 
 
+def check_lines(data: bytes, name: str) -> None:
+    """Refuse an endless line, without splitting anything."""
+    start, most = 0, limits.LINE_BYTES.most
+    while len(data) - start > most:
+        last = max(data.rfind(end, start, start + most + 1) for end in (b"\n", b"\r"))
+        if last < 0:
+            ends = [at for end in (b"\n", b"\r") if (at := data.find(end, start)) >= 0]
+            limits.LINE_BYTES.check(min(ends, default=len(data)) - start, name)
+        start = last + 1
+
+
+def storable(text: str) -> str:
+    """With "?" for what UTF-8 can't hold, such as the bytes of a file name in another code page."""
+    return text.encode(errors="replace").decode()
+
+
 def write_atomic(path: Path | str, data: bytes) -> None:
     """Write the whole file or leave what was there."""
     path = Path(path)

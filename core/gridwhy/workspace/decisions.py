@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from gridwhy import __version__, limits
 from gridwhy.errors import GridwhyError
+from gridwhy.files.text import storable
 from gridwhy.outcome import Outcome
 from gridwhy.workspace.cases import Case, Kind, decide, pack_input, unpack_input
 from gridwhy.workspace.database import Database, digest, now
@@ -79,7 +80,9 @@ class Decisions:
                 json.dumps(outcome.reasons),
                 json.dumps(outcome.numbers, default=float),
             )
-            rows.append((decision_id, entry.name, key, outcome.status, bool(outcome.simulated), *told, *shared))
+            rows.append(
+                (decision_id, storable(entry.name), key, outcome.status, bool(outcome.simulated), *told, *shared)
+            )
         with self._database.transaction() as connection:
             connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs.items())
             connection.executemany(

@@ -10,7 +10,7 @@ from typing import Any
 from gridwhy import limits
 from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.files import bundles
-from gridwhy.files.text import read_bytes
+from gridwhy.files.text import read_bytes, storable
 from gridwhy.workspace.database import Database, digest, now
 
 # Named, not imported: a command loads only the engine that it needs.
@@ -47,7 +47,7 @@ class Models:
 
         `based_on` is the id that an editor took to be the newest. If it no longer is, nothing is saved.
         """
-        name, note, data = " ".join(name.split()), note.strip(), bundles.pack(kind, model)
+        name, note, data = storable(" ".join(name.split())), storable(note.strip()), bundles.pack(kind, model)
         if not name:
             raise GridwhyError("The model needs a name. Give it one.")
         limits.TEXT.check(max(len(name), len(note)), "The name or note")

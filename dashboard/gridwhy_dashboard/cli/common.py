@@ -1,5 +1,6 @@
 """What the commands share: options, output, progress and batches. It loads none of the engine until it is used."""
 
+import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -54,7 +55,16 @@ def print_json(value: Any) -> None:
     import orjson
 
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE | orjson.OPT_INDENT_2
-    typer.echo(orjson.dumps(value, default=lambda array: array.tolist(), option=options), nl=False)
+    try:
+        written = orjson.dumps(value, default=_listed, option=options)
+    except TypeError:  # a file's name that is not UTF-8
+        text = json.dumps(value, default=_listed, ensure_ascii=False).encode(errors="replace")
+        written = orjson.dumps(json.loads(text), option=options)
+    typer.echo(written, nl=False)
+
+
+def _listed(array: Any) -> Any:
+    return array.tolist()
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

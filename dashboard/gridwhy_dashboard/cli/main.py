@@ -46,6 +46,8 @@ def main() -> None:
         os.environ.setdefault(setting, "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks σ must not end the command
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # names that the console's code page lacks
     try:
         app(prog_name="gridwhy")
     except (GridwhyError, OSError) as error:

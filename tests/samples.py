@@ -1,0 +1,98 @@
+"""Small inputs of every kind, and a workspace filled with them through the pages' own actions."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from gridwhy.files.comtrade_writer import write_comtrade
+from gridwhy.grid import simulation
+from gridwhy.grid.runs import run_table
+from gridwhy.lines.simulate import simulate
+from gridwhy.workspace.inbox import Inbox, Selection
+from record_files import two_bays, write_record
+
+
+def csv(columns):
+    """Written as it is, where the product's own writer would guard a leading "="."""
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows).encode()
+
+
+def record_files(count, seed=1, word=""):
+    """Contents by name: simulated COMTRADE records, and their labels file."""
+    recordings, labels = simulate(count, seed)
+    names = [f"{word}{seed}-{number}.cfg" for number in range(count)]
+    with tempfile.TemporaryDirectory() as folder:
+        for recording, name in zip(recordings, names, strict=True):
+            write_comtrade(recording, Path(folder, name))
+        files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return files | {"labels.csv": csv({"file": names, "label": [word + label for label in labels]})}
+
+
+def class_table(word=""):
+    inputs = np.random.default_rng(0).random((2, 80)).round(3)
+    classes = [word + ("high" if total > 1 else "low") for total in inputs.sum(axis=0)]
+    return csv({f"{word}heat": inputs[0], f"{word}load": inputs[1], f"{word}state": classes})
+
+
+def generator_run(fault, seed, word=""):
+    table = run_table(simulation.simulate(simulation.Scenario(fault, seed=seed, duration=10)))
+    return csv({name.replace("G1_", f"{word}G1_"): values for name, values in table.items()})
+
+
+def fill(workspace, tab, word=""):
+    """Import, train and judge, with `word` in every name. Returns addresses that show it all, and ids of each sort."""
+    addresses = ["/", "/grid", "/lines", "/rules", "/training", "/validation"]
+    ids = []
+
+    def do(action, files=None, job=None, **fields):
+        if files:
+            ids.append(fields.setdefault("upload", tab.upload(files)["token"]))
+        answer = tab.act(action, **fields)
+        assert not answer.error, (action, answer.error)
+        if job:
+            ids.append(tab.query[job])
+            workspace.jobs.finish(tab.query[job])
+        addresses.append(tab.address)
+
+    tab.open("/training")
+    do("training_table-receive", {f"{word}table.csv": class_table(word)}, into="table")
+    do("training_table-use_table")
+    model = tab.query["model"]
+    do("training_rules-start", job="run", model=model, generations=5, curve=1)
+    do("training_run-keep", model=model, run=tab.query["run"], note=f"{word}note", name=f"{word}kept", use=1)
+    model = tab.query["model"]
+    addresses += [f"/rules?model={model}&tab={name}" for name in ("cases", "edit", "versions")]
+    addresses += [f"/validation?model={model}", "/rules?tab=edit&e.r1.weight=0.5", "/rules?tab=cases&if.0=0"]
+    do("rules-cases-score_table", {f"{word}rows.csv": class_table(word)}, model=model)
+
+    with tempfile.TemporaryDirectory() as folder:
+        channels = {word + name: wave for name, wave in two_bays().items()}
+        write_record(Path(folder, f"{word}bays.cfg"), channels, device=f"{word}relay")
+        files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    do("lines_import-start_import", files | record_files(24, word=word) | {f"{word}odd.csv": b"1,2\n3,4\n"}, job="job")
+    tab.open("/training?tab=lines&source=inbox")
+    do("training_lines-start", job="line_job", source="inbox", layers="8")
+    model = workspace.jobs.state(tab.query["line_job"]).result["model"]
+    do("training_lines-approve", model=model)
+    do("lines_import-diagnose_again", job="job")
+    addresses.append(f"/validation?model={model}")
+    for item in Inbox(workspace).items(Selection()):
+        if "bays" in item.path or item.path.endswith("-0.cfg"):
+            addresses.append(f"/lines?record={item.id}")
+            ids.append(item.id)
+
+    tab.open("/grid?source=runs")
+    tab.query |= {"grid_name": f"{word}grid", "power_unit": f"{word}MW"[:80]}
+    healthy = {f"{word}{seed}.csv": generator_run("healthy", seed, word) for seed in (1, 2)}
+    do("grid_runs-start_calibration", healthy, job="job")
+    do("grid_runs-start_detection", {f"{word}run.csv": generator_run("abrupt", 3, word)}, job="job")
+    do("grid_runs-start_detection", {f"{word}bad.csv": b"", **healthy}, job="job")
+
+    newest = "SELECT id, max(number) FROM decisions WHERE name NOT LIKE '%2.csv' GROUP BY kind"
+    for decision, _ in workspace.database.rows(newest):
+        workspace.decisions.review(decision, f"{word}reviewer", f"{word}reason", f"{word}verdict")
+        addresses.append(f"/decisions/{decision}")
+        ids.append(decision)
+    return [*dict.fromkeys(addresses), "/log"], ids
