@@ -36,7 +36,7 @@ def written(tmp_path):
         WORKED_TABLE.replace(",", "\t").encode("utf-16"),
         "Leak rules, revision 3\n\n" + WORKED_TABLE.replace("\n", "\r\n"),
         "\n".join([HEADER.upper().replace("=", " = "), *reversed(RULES), ""]),
-        "\n".join([f"Rule,{HEADER},Note", *(f"{at},{rule},checked" for at, rule in enumerate(RULES)), ""]),
+        "\n".join([f"Rule,{HEADER},Remarks", *(f"{at},{rule},checked" for at, rule in enumerate(RULES)), ""]),
         WORKED_TABLE.replace("1,1,1,0,0,1", "1,1,1,,,1"),
     ],
 )

@@ -85,7 +85,8 @@ def test_no_generation_breaks_a_bound_or_the_shape(seed, grades, freedom, moving
     assert (np.abs(beliefs - expert.beliefs) <= reach + 1e-9).all() and (beliefs >= 0).all()
     assert np.abs(beliefs.sum(axis=2) - expert.beliefs.sum(axis=1)).max() < 1e-9
     assert all(one_peak(row) for row in beliefs.reshape(-1, grades))
-    assert (history.low[:-1] - 1e-9 <= history.best[1:]).all() and (history.best[1:] <= history.high[:-1] + 1e-9).all()
+    low, high = history.domain()
+    assert (low[:-1] - 1e-9 <= history.best[1:]).all() and (history.best[1:] <= high[:-1] + 1e-9).all()
     assert ((model.base.rule_weights >= 0.5) & (model.base.rule_weights <= 1)).all()
     assert model.base.rule_weights[4] == expert.rule_weights[4]
     for before, after in zip(expert.attributes, model.base.attributes, strict=True):
@@ -103,7 +104,7 @@ def test_training_learns_and_narrows_its_domain():
     history = model.history
     assert held_out.error(model.base) < held_out.error(worked()) / 4
     assert history.held_out_error[[0, -1]] == pytest.approx([held_out.error(worked()), held_out.error(model.base)])
-    assert (history.high - history.low)[-1].sum() < (history.high - history.low)[0].sum() / 2
+    assert np.ptp(history.domain(200), axis=0).sum() < np.ptp(history.domain(0), axis=0).sum() / 2
 
 
 def test_the_seed_alone_decides_the_result():

@@ -143,6 +143,9 @@ def _attribute_columns(table: Table, headings: list[str], grades: tuple[str, ...
     names = [_name(cells.split_unit(column)[0]) for column in table.columns]
     others |= {fold(f"{name} {kind}") for name in names for kind in ("label", "weight")}
     columns = [column for column in table.columns if fold(_name(column)) not in others and fold(column) not in others]
+    numeric = [column for column in columns if any(map(cells.is_number, table.texts(column)))]
+    if numeric and len(set(zip(*map(table.texts, numeric), strict=True))) == len(table):
+        columns = numeric  # these tell every rule apart, so columns of words are remarks
     if not columns:
         raise GridwhyError(f"{table.name}: no attribute column. Add one that holds each rule's reference value.")
     limits.ATTRIBUTES.check(len(columns), table.name)

@@ -40,18 +40,26 @@ class History:
 
     settings: Settings
     best: Array  # (generations + 1, parameters): the best point so far
-    low: Array  # the same shape: the search domain around it, from which the next generation is drawn
-    high: Array
+    bounds: Array  # (2, parameters): the lowest and highest value that the search was ever allowed
+    radius: Array  # (generations + 1,): the search domain's reach around the best point, as a share of those bounds
     error: Array  # (generations + 1,): the best point's error on the training cases
     held_out_error: Array | None
 
     def __post_init__(self) -> None:
-        rows = (self.settings.generations + 1,)
-        errors = (self.error, self.error if self.held_out_error is None else self.held_out_error)
-        points = (self.best, self.low, self.high)
+        rows = self.settings.generations + 1
+        series = (self.radius, self.error, self.error if self.held_out_error is None else self.held_out_error)
         if (
-            any(values.shape != rows for values in errors)
-            or any(values.ndim != 2 or values.shape != rows + self.best.shape[1:] for values in points)
-            or not all(np.isfinite(values).all() for values in errors + points)
+            any(values.shape != (rows,) for values in series)
+            or (self.best.shape, self.bounds.shape) != ((rows, self.bounds.size // 2), (2, self.bounds.size // 2))
+            or not all(np.isfinite(values).all() for values in (*series, self.best, self.bounds))
         ):
             raise GridwhyError("The training history is incomplete.")
+
+    def domain(self, generations: int | Array | slice = slice(None)) -> tuple[Array, Array]:
+        """Both ends of every parameter's search domain, from which the following generation was drawn."""
+        return domain_around(self.best[generations], self.radius[generations][..., None], self.bounds)
+
+
+def domain_around(best: Array, radius: Array | float, bounds: Array) -> tuple[Array, Array]:
+    reach = radius * (bounds[1] - bounds[0])
+    return np.maximum(bounds[0], best - reach), np.minimum(bounds[1], best + reach)

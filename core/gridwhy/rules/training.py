@@ -14,7 +14,7 @@ from gridwhy.progress import Progress, silent
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.constraints import Constraints, has_dip
-from gridwhy.rules.history import History, Mode, Settings
+from gridwhy.rules.history import History, Mode, Settings, domain_around
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.objective import Objective
 from gridwhy.rules.parameters import Layout, flatten, rebuild
@@ -105,10 +105,6 @@ class _Space:
         moved = (vectors - asked)[:, self.free] / self.scale
         return vectors, np.einsum("pi,pi->p", moved, moved) / len(self.free)
 
-    def around(self, best: Array, radius: float) -> tuple[Array, Array]:
-        reach = radius * (self.high - self.low)
-        return np.maximum(self.low, best - reach), np.minimum(self.high, best + reach)
-
 
 def _radius(errors: Array) -> float:
     """The adaptive domain's reach (23), as a share of C1's width: it narrows as the error falls below the expert's."""
@@ -136,18 +132,17 @@ def _search(
         return errors, errors + settings.smoothing * objective.roughness(vectors) if settings.smoothing else errors
 
     strategy = _strategy(len(space.free), settings.seed)
-    points, lows, highs = np.empty((3, generations + 1, len(space.start)))
-    errors, costs = np.empty((2, generations + 1))
+    points, bounds = np.empty((generations + 1, len(space.start))), np.array([space.low, space.high])
+    errors, costs, radii = np.empty((3, generations + 1))
     points[0], (errors[:1], costs[:1]) = space.start, measure(space.start[None])
     for now in range(generations + 1):
-        radius = _radius(costs[: now + 1]) if settings.mode == "adaptive" else 1.0
-        lows[now], highs[now] = space.around(points[now], radius)
+        radii[now] = _radius(costs[: now + 1]) if settings.mode == "adaptive" else 1.0
         watch(errors[: now + 1])
         progress(now / generations, f"Generation {now} of {generations}: error {errors[now]:.4g}")
         if now == generations:
             break
         steps = strategy.ask()
-        vectors, moved = space.repair(np.array(steps), lows[now], highs[now])
+        vectors, moved = space.repair(np.array(steps), *domain_around(points[now], radii[now], bounds))
         error, cost = measure(vectors)
         # The strategy learns from the point it asked for: telling it the repaired one distorts its covariance.
         strategy.tell(steps, (cost / unit + REPAIR_PENALTY * moved).tolist())
@@ -161,4 +156,4 @@ def _search(
     if held_out is not None:
         test = Objective(expert, held_out, space.references_move)
         tested = np.concatenate([test(part) for part in np.array_split(points, generations // 20 + 1)])
-    return History(settings, points, lows, highs, errors, tested)
+    return History(settings, points, bounds, radii, errors, tested)

@@ -34,15 +34,15 @@ def search_chart(model: RuleModel, history: History, parameter: int, generation:
         shape = {"x": np.concatenate([steps, steps[::-1]]), "y": edges, "fill": "toself", "mode": "none"}
         return shape | {"name": name, "fillcolor": colour, "opacity": opacity, "hoverinfo": "skip", "yaxis": "y2"}
 
-    low, high = (bounds[parameter] for bounds in model.constraints.box(model.expert))
+    (low, high), (lows, highs) = history.bounds[:, parameter], history.domain(steps)
     start = {
         "x": [0, last],
         "y": [history.best[0, parameter]] * 2,
         "line": {"color": theme.EXPERT, "dash": "dot", "width": 1.5},
     }
     traces += [
-        ribbon("expert's bounds", low, high, theme.NEUTRAL, 0.35),
-        ribbon("search domain", history.low[steps, parameter], history.high[steps, parameter], theme.SKY, 0.5),
+        ribbon("allowed", low, high, theme.NEUTRAL, 0.35),
+        ribbon("search domain", lows[:, parameter], highs[:, parameter], theme.SKY, 0.5),
         line | start | {"name": "expert's value", "yaxis": "y2"},
         line
         | {"name": "best value", "y": history.best[steps, parameter], "line": {"color": theme.TRAINED}, "yaxis": "y2"},

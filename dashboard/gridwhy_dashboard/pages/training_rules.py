@@ -20,6 +20,8 @@ from gridwhy_dashboard.pages.training_table import receive, table_setup
 from gridwhy_dashboard.query import Query
 from gridwhy_dashboard.stories.rule_training import gain
 
+QUICK_CASES = 10_000  # with more, seven further trainings are a long wait
+
 
 @region
 def rules_tab(view: View) -> Any:
@@ -42,14 +44,9 @@ def settings(view: View, version_id: int) -> Any:
     _, model = stored(view, version_id)
     if model.training is None:
         return note("This rule base has no cases yet. Upload a table, and choose it there as the starting rules.")
-    asked = view.workspace.jobs.state(view.text("run")).settings
-    last = (
-        Settings(**asked["settings"])
-        if "settings" in asked
-        else model.history.settings
-        if model.history
-        else TABLE_SETTINGS
-    )
+    job = view.workspace.jobs.state(view.text("run"))
+    asked = job.settings if job.task == rule_training.TASK else {}
+    last = Settings(**asked["settings"]) if asked else model.history.settings if model.history else TABLE_SETTINGS
     moving = asked.get("reference_freedom", model.constraints.reference_freedom if model.history else None)
     held_out = f", and is tested on {len(model.held_out):,} held out" if model.held_out else ""
     return form(
@@ -60,7 +57,7 @@ def settings(view: View, version_id: int) -> Any:
             number_field("generations", "Generations", last.generations, width=95),
             number_field("smoothing", "Smoothing", last.smoothing, width=85),
             number_field("seed", "Seed", last.seed, width=70),
-            checkbox("curve", "Also try other freedoms", asked.get("curve", True)),
+            checkbox("curve", "Also try other freedoms", asked.get("curve", len(model.training) <= QUICK_CASES)),
             submit("Train"),
         ),
         details(

@@ -103,16 +103,18 @@ def replay(view: View, version_id: int, key: str) -> Any:
     model, history = _trained(view, version_id, key)
     last, layout = history.settings.generations, Layout.of(model.base)
     generation = round(min(max(view.number("generation", last), 0), last))
-    moved = np.abs(history.best[-1] - history.best[0]) / np.maximum(history.high[0] - history.low[0], 1e-300)
+    moved = np.abs(history.best[-1] - history.best[0]) / np.maximum(history.bounds[1] - history.bounds[0], 1e-300)
     usual = int(np.argmax(np.abs(history.best[-1] - history.best[0])[layout.beliefs]))
     parameter = view.integer("parameter", usual, 0, len(moved) - 1)
     listed = sorted({*np.argsort(-moved, kind="stable")[:MOST_PARAMETERS].tolist(), parameter})
     then = replace(model, base=rebuild(model.expert, history.best[generation]))
-    domain = layout.rule_beliefs(history.low[generation]), layout.rule_beliefs(history.high[generation])
+    low, high = map(layout.rule_beliefs, history.domain(generation))
     rule = parameter // layout.grades if parameter < layout.beliefs.stop else None
     rival, shown = model.rivals.get("unconstrained"), view.flag("unconstrained")
     title = f"The rules at generation {generation}"
-    lattice = lattice_chart(then, chosen=rule, rival=rival if shown else None, domain=domain, title=title, compact=True)
+    lattice = lattice_chart(
+        then, chosen=rule, rival=rival if shown else None, domain=(low, high), title=title, compact=True
+    )
     return [
         row(
             slider("generation", "Generation", generation, 0, last, 1, width=440),

@@ -42,10 +42,10 @@ def what_if(model: RuleModel, inputs: Iterable[float], query: Query) -> WhatIf:
 
 
 def rule_story(model: RuleModel, case: WhatIf, *, simulated: bool = False, case_link: str | None = None) -> Story:
-    outcome, trace, names = replace(case.decision.outcome, simulated=simulated), case.decision.trace, model.judge.names
+    outcome, trace = replace(case.decision.outcome, simulated=simulated), case.decision.trace
     if trace is None:
         return Story(
-            outcome, "Give every input, and the rules can decide.", (), (), model_limits(model), names, edits=case.edits
+            outcome, "Give every input, and the rules can decide.", (), (), model_limits(model), edits=case.edits
         )
     base, strongest = model.base, trace.rules[0]
     facts = {"Score": model.judge.score_text(trace.score)} if base.ordered else {}
@@ -63,7 +63,6 @@ def rule_story(model: RuleModel, case: WhatIf, *, simulated: bool = False, case_
         why=(beliefs_chart(model, trace), plane, fired_chart(base, trace)),
         signals=(matches_chart(base, trace),),
         limits=model_limits(model),
-        verdicts=names,
         facts=facts,
         edits=case.edits,
     )

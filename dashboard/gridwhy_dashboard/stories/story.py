@@ -13,6 +13,5 @@ class Story:
     why: tuple[Chart, ...]  # two to four; the most telling first
     signals: tuple[Chart, ...]  # one or two, of the input itself
     limits: tuple[str, ...]  # what the model can't be trusted for
-    verdicts: tuple[str, ...]  # those that a reviewer may choose from; none, if the reviewer writes one
     facts: dict[str, str] = field(default_factory=dict)  # the key numbers, with their units
     edits: dict[str, str] = field(default_factory=dict)  # what-if changes: an input's name, and "from → to"
