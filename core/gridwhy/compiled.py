@@ -23,8 +23,7 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """The result is kept on disk where there is a folder to write to."""
     import numba
 
-    loose = {"contract", "reassoc", "nsz"}
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=loose, no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})(function)
     with suppress(RuntimeError):  # no writable cache folder: compile in each process
         compiled.enable_caching()
     return compiled
