@@ -118,7 +118,8 @@ def _training_time(samples: Samples) -> Judgement:
     times = [samples[f"{name}, time"] for name in DEPTHS]
     return Judgement(
         overall(*(above(deeper, shallower) for shallower, deeper in pairwise(times))),
-        f"Four layers take {estimate(times[-1] / times[0]).text(1, 'times')} as long to train as one.",
+        f"Four layers take {estimate(times[-1] / times[0]).text(1, 'times')} as long to train as one. "
+        f"The fourth itself adds {estimate(times[-1] - times[-2]).text(2, 's')}.",
     )
 
 

@@ -160,7 +160,7 @@ def _pictures(view: View, decision_id: str) -> Any:
     lanes = [lane for lane, waves in window.waves.items() if len(waves) == 1] or list(window.waves)
     lane = view.text("lane") if view.text("lane") in lanes else lanes[0]
     wave, unit = window.waves[lane][0], window.units[lane]
-    units = (unit, unit, unit, f"{unit}²", unit, "")
+    units = (unit, unit, unit, unit and f"{unit}²", unit, "")
     statistics = zip(paper.TIME_STATISTICS, paper.time_statistics(wave), units, strict=True)
     textures = zip(paper.TEXTURES, paper.textures(paper.co_occurrence(wave)), strict=True)
     numbers = {name: quantity(value, own) for name, value, own in statistics}

@@ -49,17 +49,17 @@ def finding_charts(finding: Finding) -> list[Chart]:
     by_unit: dict[str, list[Row]] = {}
     for row in zip(finding.claim.measures, finding.estimates, strict=True):
         by_unit.setdefault(row[0].unit, []).append(row)
-    return [measures_chart(f"Measured, in {unit}", rows) for unit, rows in by_unit.items()]
+    return [measures_chart(f"Our measurement ({unit})", rows) for unit, rows in by_unit.items()]
 
 
 def overview_chart(findings: Sequence[Finding], title: str) -> Chart | None:
-    """Every percentage that the paper prints."""
-    rows: dict[tuple[str, float], Row] = {}
+    """Every measure for which the paper prints a percentage, once."""
+    rows: dict[str, Row] = {}
     for finding in findings:
         for measure, found in zip(finding.claim.measures, finding.estimates, strict=True):
             if measure.unit == "%" and measure.paper is not None:
                 label = finding.claim.title if len(finding.estimates) == 1 else measure.label
-                rows.setdefault((measure.key, measure.paper), (Measure(measure.key, label, "%", measure.paper), found))
+                rows.setdefault(measure.key, (Measure(measure.key, label, "%", measure.paper), found))
     return measures_chart(title, list(rows.values())) if rows else None
 
 

@@ -57,7 +57,7 @@ def waveform_chart(diagnosis: Diagnosis, explanation: Explanation, origin: float
             line = {"mode": "lines", "line": {"color": ink, "width": 1}, "hoverinfo": "skip", "showlegend": False}
             traces.append(line | {"name": lane, "x": x.round(3), "y": y.astype(np.float32), "yaxis": f"y{suffix}"})
         domain = [1 - (number + 1) / count + 0.03, 1 - number / count]
-        title = f"{lane.replace(' ', chr(10))} ({window.units[lane]})"
+        title = lane.replace(" ", "\n") + (f" ({window.units[lane]})" if window.units[lane] else "")
         layout[f"yaxis{suffix}"] = axis(title, domain=domain, range=[-1.05 * peak, 1.05 * peak], nticks=4)
     xaxis = axis("time (ms)", range=[edges[0], edges[-1]], anchor=f"y{count}" if count > 1 else "y", showgrid=False)
     drawn = figure(traces, max(HEIGHT, LANE_HEIGHT * count), barmode="overlay", showlegend=True, xaxis=xaxis, **layout)
