@@ -1,0 +1,28 @@
+"""Makes the README's pictures from a new workspace: `uv run python docs/screenshots.py`."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from gridwhy.workspace import demo
+from gridwhy.workspace.folder import Workspace
+
+DOCS = Path(__file__).parent
+sys.path.insert(0, str(DOCS.parent / "tests"))
+
+from driving import Server, Visitor, chromium  # noqa: E402
+
+with tempfile.TemporaryDirectory() as scratch:
+    workspace = Workspace(Path(scratch) / "workspace")
+    for role in ("locator", "lines"):
+        demo.in_use(workspace, role)
+    pictures = {
+        "overview": ("/", False),
+        "generators": ("/grid", True),
+        "rules": ("/?tour=4", False),
+        "fusion": ("/?tour=5", True),
+    }
+    with Server(workspace.path) as server, chromium() as browser:
+        for name, (address, dark) in pictures.items():
+            visitor = Visitor(browser, server.url, dark=dark, size=(1360, 840))
+            visitor.open(address).screenshot(path=DOCS / "images" / f"{name}.png")
