@@ -137,7 +137,10 @@ def _system_frequency(times: Array, analog: Array, notes: list[str]) -> float:
     if times.size < 8:
         return 0.0
     rate = 1 / float(np.median(np.diff(times)))
-    seen = float(np.median([f for wave in analog[:16] if (f := main_frequency(np.nan_to_num(wave), rate))] or 0))
+    waves = np.nan_to_num(analog[:16])
+    # The start is undisturbed, unless the line was dead then: its end serves in that case.
+    lines = [main_frequency(wave, rate) or main_frequency(wave[::-1], rate) for wave in waves]
+    seen = float(np.median([line for line in lines if line] or 0))
     nearest = min(_SYSTEM_FREQUENCIES, key=lambda frequency: abs(frequency - seen))
     if abs(nearest - seen) > 3:
         return 0.0

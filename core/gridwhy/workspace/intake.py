@@ -1,6 +1,7 @@
 """Bringing records into the inbox: read, diagnose, record the decisions, and say what needs attention."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -179,9 +180,9 @@ def diagnose_again(workspace: Workspace, progress: Progress, model: int, device:
 
 
 def without_name(reason: str, file: str) -> str:
-    """An error as it reads beside its file's name."""
+    """An error as it reads in a page: beside its file's name, and without the command line's options."""
     rest = reason.removeprefix(file).removeprefix(posixpath.basename(file)).removeprefix(" (data)").lstrip(":, ")
-    return rest[:1].upper() + rest[1:]
+    return re.sub(r" \((?:--|`gridwhy)[^)]*\)", "", rest[:1].upper() + rest[1:])
 
 
 def _reported(summary: Summary) -> dict[str, Any]:

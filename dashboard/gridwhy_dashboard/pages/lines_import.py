@@ -5,7 +5,7 @@ from typing import Any
 from dash import html
 
 from gridwhy.errors import GridwhyError
-from gridwhy.lines.reading import Layout
+from gridwhy.lines.reading import TABLE_SUFFIXES, Layout
 from gridwhy.workspace.intake import without_name
 from gridwhy.workspace.models import ModelVersion
 from gridwhy_dashboard.components.controls import form, link, number_field, submit, text_field, upload
@@ -16,7 +16,7 @@ from gridwhy_dashboard.components.view import Go, View, action, go, region
 from gridwhy_dashboard.query import Query
 
 _ACCEPTED = ".cfg,.dat,.cff,.zip,.csv,.tsv,.txt,.xlsx"
-_PROBLEMS_AT_ONCE = 8
+_PROBLEMS_AT_ONCE = 7
 
 
 def import_buttons() -> list[Any]:
@@ -69,10 +69,10 @@ def import_report(view: View, key: str) -> Any:
     ]
     unlisted = job.result["found"] - job.result["read"] - len(job.result["problems"])
     return card(
+        _layout_form(job.settings, problems) if importing and problems else None,
         table(("File", "What it needs"), listed, label="Files that need attention") if problems else None,
         pager if len(problems) > _PROBLEMS_AT_ONCE else None,
         note(f"{unlisted:,} more are not listed. `gridwhy lines import` lists them all.") if unlisted else None,
-        _layout_form(job.settings, problems) if importing and problems else None,
         title=job.result["sentence"],
         lead=job.result["detail"],
         tools=link("Dismiss", job=None, problems=None, look="small"),
@@ -83,7 +83,7 @@ def _layout_form(settings: dict[str, Any], problems: list[dict[str, str]]) -> ht
     fields = row(
         text_field("channels", "Columns", settings["channels"], placeholder="Ia,Ib,Ic,In,Va,Vb,Vc", width=280),
         number_field("rate", "Sampling rate", settings["rate"], unit="Hz"),
-        number_field("frequency", "System frequency", settings["frequency"], unit="Hz"),
+        number_field("frequency", "System frequency", settings["frequency"], unit="Hz", width=170),
         submit("Import again"),
     )
     return details(
@@ -92,5 +92,5 @@ def _layout_form(settings: dict[str, Any], problems: list[dict[str, str]]) -> ht
             "Say what their columns are, in order; - leaves one out. Files that describe themselves are not affected."
         ),
         form(start_import, fields, upload=settings["upload"]),
-        opened=any("(--" in problem["reason"] for problem in problems),
+        opened=any("(--" in p["reason"] and p["file"].lower().endswith(TABLE_SUFFIXES) for p in problems),
     )

@@ -1,5 +1,6 @@
 """The inbox: the records, doubtful ones first."""
 
+from textwrap import shorten
 from typing import Any
 
 from dash import html
@@ -24,7 +25,7 @@ _COLUMNS = {
 _STATES = {"attention": "No verdict", "review": "Needs review", "accepted": "Accepted", "reviewed": "Reviewed"}
 _ROWS = 10
 _MOST_QUESTIONS = 3
-_REASON_LENGTH = 64
+_REASON_LENGTH = 96
 
 
 def inbox_sentence(inbox: Inbox) -> str:
@@ -58,14 +59,25 @@ def open_questions(view: View) -> list[Any]:
     ]
     notices: list[Any] = []
     if asking:
-        listed = table(("Device", "Records", "Why", "Answer"), asking[:_MOST_QUESTIONS], label="Devices", numeric=[1])
+        start, pager = paging(view, len(asking), _MOST_QUESTIONS, "devices")
+        listed = table(
+            ("Device", "Records", "Why", "Answer"),
+            asking[start : start + _MOST_QUESTIONS],
+            label="Devices",
+            numeric=[1],
+        )
         title = (
             f"{len(asking):,} devices need their channels mapped"
             if asking[1:]
             else "A device needs its channels mapped"
         )
         notices.append(
-            card(listed, title=title, lead="Answer once for each device. Until then its records need review.")
+            card(
+                listed,
+                pager if len(asking) > _MOST_QUESTIONS else None,
+                title=title,
+                lead="Answer once for each device. Until then its records need review.",
+            )
         )
     if stale := inbox.judged_by_others(model.id):
         said = f"Records with a verdict from another model than the one in use ({model.title}): {stale:,}."
@@ -98,7 +110,7 @@ def inbox_card(view: View) -> Any:
     headings = [*sorting(view, _COLUMNS, "doubt")[2], "Why"]
     rows = [_cells(item) for item in inbox.items(chosen, start, _ROWS)]
     listed = [table(headings, rows, label="Inbox", numeric=[3]), pager] if rows else [note("No record matches.")]
-    return card(filters, *listed, title="Inbox") if len(devices) > 1 else card(*listed, title="Inbox", tools=filters)
+    return card(filters, *listed, title="Inbox")
 
 
 def training_card(inbox: Inbox) -> Any:
@@ -120,8 +132,7 @@ def _state_badge(item: Item) -> html.Span:
 
 
 def _cells(item: Item) -> tuple[Any, ...]:
-    reason = item.reason
-    short = reason if len(reason) <= _REASON_LENGTH else reason[:_REASON_LENGTH].rsplit(" ", 1)[0] + "…"
+    short = shorten(item.reason.partition(". ")[0].rstrip("."), _REASON_LENGTH, placeholder="…")
     name = link(html.Span(item.name, title=item.path), None, RESET, record=item.id)
     return (
         [name, " ", simulated_badge(item.simulated)],
@@ -129,6 +140,6 @@ def _cells(item: Item) -> tuple[Any, ...]:
         item.verdict,
         "" if item.probability is None else likelihood(item.probability),
         item.label,
-        item.started[:19],
-        html.Span(short, title=reason),
+        html.Span(item.started[:19], style={"whiteSpace": "nowrap"}),
+        html.Span(short, title=item.reason),
     )
