@@ -60,7 +60,6 @@ def tell(case: Case, query: Query) -> Story:
         why=rules.why if rules else (),
         signals=(timeline(detection, moment.generator, moment.time, live=False),),
         limits=(*_limits(detection, case.baseline if is_locator(case.model) else None), *model_limits(case.model)),
-        verdicts=(),
         facts=_alarm_facts(detection)
         | {"Explained": f"{moment.generator} at {moment.time:.2f} s"}
         | (rules.facts if rules else {}),

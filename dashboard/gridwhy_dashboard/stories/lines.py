@@ -107,7 +107,6 @@ def tell(case: Case, query: Query) -> Story:
         why=(*fusion_charts(fusion), evidence, shares_chart(fusion)),
         signals=(signals_chart(case),),
         limits=model_limits(case.model),
-        verdicts=case.model.classes,
         facts=key_numbers(diagnosis),
         edits=edits(case.decision.fusion, fusion),
     )
