@@ -1,6 +1,8 @@
 """Records in tables, folders and archives, and the labels file."""
 
 import io
+import os
+import sys
 import zipfile
 
 import numpy as np
@@ -165,3 +167,10 @@ def test_bad_labels_name_their_line(tmp_path, rows, column, cause):
     (tmp_path / "labels.csv").write_text(f"file,label\n{rows}\n")
     with pytest.raises(GridwhyError, match=cause):
         read_labelled(tmp_path / "labels.csv", group_column=column)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
+def test_names_in_another_code_page_stay_apart(tmp_path):
+    for name in ("да", "не"):
+        write_record(tmp_path / os.fsdecode(f"{name}.cfg".encode("cp1251")), WAVES)
+    assert outcomes(tmp_path, root=tmp_path) == {r"\xe4\xe0.cfg": TIMES.size, r"\xed\xe5.cfg": TIMES.size}

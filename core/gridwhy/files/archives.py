@@ -49,7 +49,9 @@ class _Listing:
     def under(self, path: Path) -> Iterator[Entry]:
         named = not path.is_dir()
         for file in [path] if named else _walk(path):
-            shown = (file.relative_to(self.root) if self.root else file).as_posix()
+            relative = (file.relative_to(self.root) if self.root else file).as_posix()
+            # Bytes of another code page are spelt out: as "?", two records' names would become one.
+            shown = os.fsencode(relative).decode(errors="backslashreplace")
             entry = Entry(shown, partial(read_bytes, file), named)
             yield from self._unpacked(entry, partial(zipfile.ZipFile, file)) if entry.suffix == ".zip" else [entry]
 

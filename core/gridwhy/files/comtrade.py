@@ -8,11 +8,12 @@ from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.files.comtrade_config import Config, parse_config
 from gridwhy.files.comtrade_samples import Rows, parse_rows
-from gridwhy.files.text import decode
+from gridwhy.files.text import check_lines, decode
 from gridwhy.files.waveforms import Waveforms
 
 SIMULATOR = "gridwhy simulator"  # the device name that marks a record as simulated
 _LEAST_SHARE_PRESENT = 0.9  # of the declared samples; a file with fewer is refused, one with more is read with a doubt
+_CONFIG_BYTES = 4_000_000  # several times what the most channels allowed can fill
 _SECTION = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*-+[ \t]*file[ \t]*type[ \t:]*(cfg|inf|hdr|dat)\b[^\n]*\n")
 
 
@@ -31,7 +32,8 @@ def parse_cff(data: bytes, name: str) -> Waveforms:
 
 
 def parse_comtrade(cfg: bytes, dat: bytes, name: str) -> Waveforms:
-    config = parse_config(decode(cfg), name)
+    check_lines(cfg, name)
+    config = parse_config(decode(cfg[:_CONFIG_BYTES]), name)
     rows = parse_rows(dat, config, f"{name} (data)")
     notes: list[str] = []
     doubts: list[str] = []

@@ -14,7 +14,7 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.files.comtrade_config import Config
-from gridwhy.files.text import decode
+from gridwhy.files.text import check_lines, decode
 
 _VALUE_TYPES = {"BINARY": "<i2", "BINARY32": "<i4", "FLOAT32": "<f4"}
 _NO_STAMP = 0xFFFFFFFF
@@ -49,7 +49,7 @@ def _binary_rows(data: bytes, config: Config, name: str) -> Rows:
     written = np.flatnonzero(~np.isin(rows["number"], _PADDING))
     if written.size:
         rows = rows[: written[-1] + 1]
-    _check_size(rows.size, config, name)
+    limits.SAMPLES.check(rows.size * (len(config.channels) + len(config.status_names) / 8), name)
     numbers = rows["number"].astype(np.int64)
     counted = np.isin(np.diff(numbers), (0, 1))
     if counted.size and counted.mean() < 0.5 and rows.size != config.segments[-1][1]:
@@ -73,10 +73,11 @@ def _binary_rows(data: bytes, config: Config, name: str) -> Rows:
 
 
 def _text_rows(data: bytes, config: Config, name: str) -> Rows:
+    check_lines(data, name)
     data = data.rstrip(b"\x1a\0 \t\r\n") if data.isascii() else decode(data).replace("\x1a", "").encode()
     if b"\0" in data[:4096]:
         raise GridwhyError(f"{name}: it is binary, but the configuration says ASCII. Check that they belong together.")
-    _check_size(max(data.count(b"\n"), data.count(b"\r")) // 2, config, name)
+    limits.SAMPLES.check(max(map(data.count, (b",", b"\n", b"\r"))), name)
     count = len(config.channels)
     width = 2 + count + len(config.status_names)
     table = np.empty((0, 0))
@@ -84,7 +85,6 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
         table = np.loadtxt(io.BytesIO(data), delimiter=",", comments=None, ndmin=2) if data else table
     if table.shape[1] < width:
         table = _untidy_rows(data.decode(), width, name)
-    _check_size(len(table), config, name)
     analog = np.ascontiguousarray(table[:, 2 : 2 + count].T)
     # The marker is an ordinary value in a channel whose declared range goes past it.
     markers = np.array([99999 if config.revision > 1991 and high <= 99999 else 999999 for _, high in config.ranges])
@@ -96,7 +96,6 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
 
 def _untidy_rows(text: str, width: int, name: str) -> Array:
     """Line by line: blank fields and lines, closing commas, a sample wrapped over lines, a last line cut short."""
-    limits.SAMPLES.check(text.count(","), name)
     rows: list[Array] = []
     fields: list[str] = []
     for number, line in enumerate(text.splitlines(), 1):
@@ -118,7 +117,3 @@ def _untidy_rows(text: str, width: int, name: str) -> Array:
                 raise GridwhyError(f"{name}, line {number}: {error}. Correct it, or export the record again.") from None
             fields = []
     return np.array(rows).reshape(-1, width)
-
-
-def _check_size(rows: int, config: Config, name: str) -> None:
-    limits.SAMPLES.check(rows * (len(config.channels) + len(config.status_names) / 8), name)

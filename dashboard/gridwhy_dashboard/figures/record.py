@@ -54,7 +54,7 @@ def lanes_chart(
             continue
         lane = lanes[place]
         traces += [_line(trace, times[span], trace.values[span], f"y{number}", f"legend{number}") for trace in lane]
-        layout[f"yaxis{number}"] = frame | {"nticks": 4, "exponentformat": "SI", "zeroline": False}
+        layout[f"yaxis{number}"] = frame | {"dtick": _tick_step(lane, span), "exponentformat": "SI"}
         layout[f"legend{number}"] = _legend(tops[place] + 9 / whole)
         name = _LANE_NAMES[lane[0].role[0]] if len(lane) > 1 else lane[0].channel.name
         labels.append(_label(f"{name} ({lane[0].unit})".replace(") (", "; "), 0, tops[place], "paper"))
@@ -161,6 +161,14 @@ def _kind(trace: Trace) -> tuple[str, str]:
 def _lane_key(trace: Trace) -> object:
     """The three phases share a lane; every other channel has its own."""
     return _kind(trace) if trace.role[1:] in ("a", "b", "c") else id(trace)
+
+
+def _tick_step(lane: Sequence[Trace], span: slice) -> float:
+    """A round step that puts two or three ticks on a lane; Plotly's own choice can leave one."""
+    values = np.concatenate([trace.values[span] for trace in lane])
+    wanted = float(np.nan_to_num(np.fmax.reduce(values) - np.fmin.reduce(values))) / 2.1 or 1.0
+    power = 10 ** np.floor(np.log10(wanted))
+    return float(power * max(step for step in (1, 1.5, 2, 3, 4, 5, 7) if step * power <= wanted * 1.001))
 
 
 def _line(trace: Trace, times: Array, values: Array, yaxis: str, legend: str) -> dict[str, Any]:
