@@ -107,6 +107,18 @@ def test_a_case_follows_its_what_if(visitor):
     assert "/decisions/" in page.url and verdict.text_content() == "faulty"
 
 
+def test_imported_rules_score_a_table_into_the_log(visitor, tmp_path):
+    (tmp_path / "worked.csv").write_text(WORKED_TABLE)
+    (tmp_path / "rows.csv").write_text("a;b\n0,25;0,6\n;1\n")
+    page = visitor.open("/rules")
+    visitor.upload("Import rules", tmp_path / "worked.csv")
+    visitor.click("Cases explained")
+    visitor.upload("Score a table", tmp_path / "rows.csv")
+    assert "/log" in page.url and "Scored 2 rows of rows.csv; 1 need review" in visitor.text
+    visitor.click("rows.csv, line 2")
+    assert "the rules put score at 0.314" in visitor.text
+
+
 def test_an_expert_trains_on_a_table_and_approves_the_run(visitor, server, tmp_path):
     (tmp_path / "expert.csv").write_text(WORKED_TABLE)
     page = visitor.open("/training")

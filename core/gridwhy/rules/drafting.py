@@ -42,7 +42,7 @@ def draft(
     if len(names) != cases.inputs.shape[1]:
         raise GridwhyError(f"There are {len(names)} names for {cases.inputs.shape[1]} inputs.")
     if np.ptp(cases.targets) == 0:
-        raise GridwhyError("Every case has the same target, so there is nothing to learn. Add other cases.")
+        raise GridwhyError("Every case has the same target, and one class teaches nothing. Add other cases.")
     count = int(np.clip(USUAL_RULES ** (1 / len(names)), 2, 7)) if references is None else references
     if count < 2:
         raise GridwhyError("Each attribute needs two or more reference values.")

@@ -174,6 +174,7 @@ def beliefs_chart(model: RuleModel, trace: Trace) -> Chart:
             "showgrid": False,
         },
     }
+    layout["uniformtext"] = {"minsize": 11, "mode": "hide"}
     height = max(34 * len(rules) + 155, 250)
     if base.ordered:
         traces += _score_line(model, trace)
