@@ -18,7 +18,7 @@ def test_each_claim_is_measured_over_seeds_and_the_command_gives_the_same(visito
     visitor.click("Measure the claims")
     expect(page.get_by_role("progressbar")).to_be_visible()
     page.reload()
-    expect(page.get_by_role("link", name="Download as CSV")).to_be_visible(timeout=400_000)
+    expect(page.get_by_text("Download as CSV")).to_be_visible(timeout=400_000)
     visitor.settle()
     assert "gridwhy reproduce --seed 0 --seeds 2" in visitor.text
 

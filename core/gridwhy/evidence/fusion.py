@@ -96,8 +96,8 @@ class Fusion:
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        """The sources that were heard, joined one at a time, the most reliable first. It ends early at K = 1."""
-        order = sorted(self.heard, key=lambda index: -self.reliabilities[index])
+        """The sources that were heard, joined one at a time. It ends early at K = 1."""
+        order = self.heard
         steps: list[Step] = []
         for position, index in enumerate(order[1:], start=1):
             before = steps[-1].after if steps else self.source_masses[order[0]]

@@ -31,7 +31,8 @@ _SIGNS = 6
 @region
 def panel(view: View, decision_id: str) -> Any:
     case = view.workspace.decisions.case(decision_id)
-    sources = [part for name in case.model.source_names for part in (", ", term(name) if name in TERMS else name)][1:]
+    fused = [source.name for source in case.model.sources if source.reliability]
+    sources = [part for name in fused for part in (", ", term(name) if name in TERMS else name)][1:]
     return [
         _opening(view, decision_id),
         card(chart(story.signals_chart(case))),
@@ -92,10 +93,8 @@ def _what_if(view: View, decision_id: str) -> Any:
         wanted = {f"{TRUST}{fusion.sources.index(name)}": level for name, level in change.reliabilities.items()}
         buttons.append(link("Apply the smallest change of trust that flips it", None, RESET | wanted, look="small"))
     lead = html.Strong(["What if a ", term("source"), " had another ", term("reliability"), "?"])
-    return [
-        row(lead, *buttons, _result(view, decision_id)),
-        html.Div(controls, className="trust"),
-    ]
+    # What a drag changes comes after the sliders, so that they stay under the pointer.
+    return [lead, html.Div(controls, className="trust"), row(_result(view, decision_id), *buttons)]
 
 
 @region
