@@ -197,7 +197,7 @@ def interval_chart(fusion: Fusion, threshold: float | None) -> Chart:
     order = list(fusion.ranking)
     names, colours = [fusion.classes[index] for index in order], theme.class_colours(fusion.classes)
     bars = {"type": "bar", "orientation": "h", "y": names, "hovertemplate": "%{y}: %{x:.1%}"}
-    traces = [
+    traces: list[dict[str, Any]] = [
         bars | {"name": "belief", "x": fusion.belief[order], "marker": {"color": [colours[n] for n in names]}},
         bars | {"name": IGNORANCE, "x": [fusion.ignorance] * len(names), "marker": {"color": theme.NEUTRAL}},
         {

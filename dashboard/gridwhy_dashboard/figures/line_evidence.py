@@ -137,7 +137,8 @@ class Sketch:
 def sketches_chart(title: str, how: str, times: Array, unit: str, sketches: Sequence[Sketch]) -> Chart:
     """One row for each record and one column for each lane, every wave scaled to its own peak."""
     lanes = list(sketches[0].lanes)
-    traces, layout = [], {}
+    traces = []
+    layout: dict[str, Any] = {}
     for column, lane in enumerate(lanes):
         suffix = str(column + 1) if column else ""
         domain = [column / len(lanes) + 0.015 * column, (column + 1) / len(lanes) - 0.015 * (len(lanes) - 1 - column)]

@@ -56,7 +56,7 @@ def confusion_chart(trial: Trial, by: str, chosen: tuple[int | None, int | None]
 def calibration_chart(trial: Trial) -> Chart:
     found = trial.calibration
     low, high = (min(*found.stated, *found.observed), max(*found.stated, *found.observed)) if trial.scored else (0, 1)
-    traces = [
+    traces: list[dict[str, Any]] = [
         {
             "name": "perfect",
             "x": [low, high],

@@ -59,13 +59,13 @@ def _finding(view: View, claim: Claim) -> Finding | None:
 def claims(view: View) -> Any:
     settings, job = _settings(view), view.job(_key(view))
     command = f"gridwhy reproduce --seed {settings['seed']} --seeds {settings['seeds']}"
-    fields = row(
+    fields = [
         number_field("seeds", "Seeds", settings["seeds"], width=80),
         number_field("seed", "First seed", settings["seed"], width=100),
         submit("Measure the claims", look="button" if job.result else "primary", disabled=job.active),
         download_link("Download as CSV", measurements) if job.result else None,
-    )
-    fields.style = {"alignItems": "flex-end"}
+    ]
+    controls = html.Div(fields, className="row", style={"alignItems": "flex-end"})
     if job.result:
         tally = Counter(one.judgement.verdict for paper in PAPERS.values() for one in findings(paper, job.result))
         said = [f"{tally[verdict]} {words}" for verdict, (_, _, words) in _LOOKS.items() if tally[verdict]]
@@ -81,7 +81,7 @@ def claims(view: View) -> Any:
         html.Code(command),
     )
     return [
-        card(row(html.P(sentence, className="sentence"), simulated_badge()), method, form(measure, fields)),
+        card(row(html.P(sentence, className="sentence"), simulated_badge()), method, form(measure, controls)),
         job_panel(view, job.key, "Measuring the papers' claims") if job.status != "unknown" else None,
         *(_paper(view, paper, job.result) for paper in PAPERS.values()),
     ]
