@@ -29,13 +29,18 @@ def own_workspace(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory):
-    """A workspace with the demo built. Tests get copies of it."""
+    """A workspace with the demo built, and a line model of the paper's method. Tests get copies of it."""
+    from gridwhy.lines.settings import Settings
+    from gridwhy.lines.simulate import simulate
+    from gridwhy.lines.training import train
     from gridwhy.workspace import demo
     from gridwhy.workspace.folder import Workspace
 
     workspace = Workspace(tmp_path_factory.mktemp("demo"))
     for role in demo.ROLES:
         demo.in_use(workspace, role)
+    paper = train(*simulate(170, seed=1), None, Settings("paper", folds=3))
+    workspace.models.approve("lines-paper", workspace.models.save("lines", "Simulated feeder, paper's method", paper))
     return workspace.path
 
 

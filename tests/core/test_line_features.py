@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kurtosis
 
+from gridwhy.lines.diagnosis import Sign
 from gridwhy.lines.features import paper, spectral
 from gridwhy.lines.features.physical import measures
 from gridwhy.lines.features.views import features, widths
@@ -93,6 +94,15 @@ def test_the_same_event_measures_the_same_at_any_rate_length_frequency_and_phase
     usual, found = measured(feeder([(0, 99)])), measured(feeder([(0, 99)], **other))
     for name in ("duration of the fault", "U0 fundamental at the end", "lowest phase voltage", "largest rise of U0"):
         assert found[name] == pytest.approx(usual[name], rel=0.05)
+
+
+def test_every_measure_can_be_said_in_words():
+    found = measures(cut(signals(feeder([(0, 0.5)])), FRAMING))
+    said = {name: Sign(name, m.unit, m.value, 0, "", 0).clause(m.value) for name, m in found.items()}
+
+    assert said["load current at the end"] == "the load ends at 100% of its full value"
+    assert said["number of rises of U0"] == "the neutral voltage shows 1 rise"
+    assert said["phase current peak against the load"] == "the line current peaks at 4.8 times the load"
 
 
 @pytest.mark.parametrize("method", ["best", "paper"])

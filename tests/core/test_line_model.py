@@ -26,7 +26,6 @@ from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.svm import Svm
 from gridwhy.lines.training import train
 from gridwhy.studies.line_evaluation import evaluate
-from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
 
 QUICK = Settings(layers=(16,), folds=3)
@@ -36,7 +35,7 @@ QUICK = Settings(layers=(16,), folds=3)
 def models(demo_folder):
     workspace = Workspace(demo_folder)
     roles = {"best": "lines", "paper": "lines-paper"}
-    return {method: workspace.models.load(demo.original(workspace, role)) for method, role in roles.items()}
+    return {method: workspace.models.load(workspace.models.in_use(role)) for method, role in roles.items()}
 
 
 @pytest.fixture(scope="module")

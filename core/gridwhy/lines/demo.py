@@ -1,8 +1,7 @@
-"""The line models and records that a new workspace starts with. All of it is simulated."""
+"""The line model and records that a new workspace starts with. All of it is simulated."""
 
 from gridwhy.lines.model import LineModel
 from gridwhy.lines.recording import Recording
-from gridwhy.lines.settings import Method, Settings
 from gridwhy.lines.simulate import simulate
 from gridwhy.lines.training import train
 from gridwhy.progress import Progress, silent
@@ -12,11 +11,11 @@ TRAINING_SEED = 1
 SHOWN_SEED = 2
 
 
-def demo_model(method: Method = "best", progress: Progress = silent) -> LineModel:
+def demo_model(progress: Progress = silent) -> LineModel:
     recordings, labels = simulate(RECORDS, TRAINING_SEED)
-    return train(recordings, labels, settings=Settings(method, folds=3 if method == "paper" else 5), progress=progress)
+    return train(recordings, labels, progress=progress)
 
 
-def demo_records(count: int = 24) -> tuple[list[Recording], list[str]]:
-    """Records that the demo's models have not seen, and their true classes."""
+def demo_records(count: int) -> tuple[list[Recording], list[str]]:
+    """Records that the demo's model has not seen, and their true classes."""
     return simulate(count, SHOWN_SEED)

@@ -10,12 +10,19 @@ from gridwhy.lines.features.views import Features
 from gridwhy.lines.features.window import Window
 from gridwhy.lines.review import Acceptance
 from gridwhy.lines.settings import Method
+from gridwhy.lines.wording import CLAUSES, joined
 from gridwhy.outcome import Outcome, Status
 
 
-def quantity(value: float, unit: str) -> str:
-    number = np.format_float_positional(value, 3, fractional=False, trim="-") if abs(value) > 1e-6 else "0"
-    return f"{number}{unit}" if unit == "%" else f"{number} {unit}".rstrip()
+def quantity(value: float, unit: str, digits: int = 3) -> str:
+    if unit == "%" and value >= 200:
+        return f"{quantity(value / 100, '', digits)}×"
+    number = np.format_float_positional(value, digits, fractional=False, trim="-") if abs(value) > 1e-6 else "0"
+    return (
+        f"{number}{unit}"
+        if unit == "%"
+        else f"{number} {'cycle' if (number, unit) == ('1', 'cycles') else unit}".rstrip()
+    )
 
 
 def likelihood(probability: float) -> str:
@@ -33,10 +40,16 @@ class Sign:
     rival: str
     rival_usual: float
 
-    @property
-    def text(self) -> str:
-        usual = quantity(self.rival_usual, self.unit)
-        return f"{self.name} is {quantity(self.value, self.unit)} (usually {usual} for {self.rival})"
+    def amount(self, value: float) -> str:
+        """A value of this measure, as its clause tells it."""
+        if self.name.startswith("number of "):
+            return f"{round(value)} {self.name.split()[2].removesuffix('s' * (round(value) == 1))}"
+        if "{} times" in CLAUSES[self.name]:
+            return f"{quantity(value / 100, '', 2)} times"
+        return quantity(value, self.unit, 3 if 100 <= value < 200 else 2)
+
+    def clause(self, value: float) -> str:
+        return CLAUSES[self.name].replace("{} times", "{}").format(self.amount(value))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +83,15 @@ class Diagnosis:
         fusion = self.fusion
         if not fusion.combinable:
             return "The sources contradict each other outright, so no class is likelier than another."
-        opening = f"The likeliest class is {self.label}, at {likelihood(fusion.probability)}"
-        signs = " and ".join(sign.text for sign in self.signs[:2])
-        return f"{opening}: {signs}." if signs else f"{opening}."
+        verdict, signs = f"{self.label} ({likelihood(fusion.probability)} likely)", self.signs[:2]
+        if not signs:
+            return f"The sources point to {verdict}."
+        happened = joined([sign.clause(sign.value) for sign in signs])
+        usual = " and ".join(sign.amount(sign.rival_usual) for sign in signs)
+        return (
+            f"{happened[0].upper()}{happened[1:]}. That fits {verdict} better than {signs[0].rival}, "
+            f"where {usual} would be usual."
+        )
 
     @property
     def outcome(self) -> Outcome:

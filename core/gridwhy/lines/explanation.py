@@ -14,6 +14,7 @@ from gridwhy.lines.model import LineModel, fused
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.rules import Rules
 from gridwhy.lines.sources.svm import Svm, proximity
+from gridwhy.lines.wording import joined
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.trace import Trace
 
@@ -92,7 +93,7 @@ def explain(model: LineModel, diagnosis: Diagnosis) -> Explanation:
     first, second = diagnosis.fusion.ranking[:2]
     own = sketch(diagnosis.window, model.framing)
     changes = (*_changed_measures(model, diagnosis), *_changed_trust(diagnosis.fusion))
-    steady = "No change of trust in any one source, nor of the most telling measures, gives another verdict."
+    steady = "No single source or handful of measures changes this verdict."
     return Explanation(
         label=model.classes[first],
         rival=model.classes[second],
@@ -239,6 +240,7 @@ def _changed_measures(model: LineModel, diagnosis: Diagnosis) -> list[Change]:
     if not (flips := leaders == fusion.ranking[1]).any():
         return []
     moved, label = signs[: flips.argmax() + 1], signs[0].rival
-    named = " and ".join(f"{sign.name} were {quantity(sign.rival_usual, sign.unit)}" for sign in moved[:2])
-    more = f", and {len(moved) - 2} more of its measures were as usual for that class" if len(moved) > 2 else ""
-    return [Change(f"The verdict would be {label} if {named}{more}.", label, {})]
+    named = joined([sign.clause(sign.rival_usual) for sign in moved[:2]])
+    rest = len(moved) - 2
+    more = f", with {rest} more measure{'s' * (rest > 1)} to match" if rest > 0 else ""
+    return [Change(f"The verdict becomes {label} if {named}{more}.", label, {})]

@@ -15,13 +15,12 @@ class Role:
     name: str  # of that model
 
 
-PARTS = {"grid": "generator faults", "lines": "line faults", "lines-paper": "the line paper's own method"}
+PARTS = {"grid": "generator faults", "lines": "line faults"}
 ROLES = {
     "baseline": Role("baseline", "grid", "Ten simulated generators"),
     "locator": Role("rules", "grid", "Fault locator"),
     "paper": Role("rules", "grid", "Paper's detector, G1"),
     "lines": Role("lines", "lines", "Simulated feeder"),
-    "lines-paper": Role("lines", "lines-paper", "Simulated feeder, paper's method"),
 }
 _RECORDS = 24
 _NOTE = "The demo's, made from simulated data"
@@ -80,12 +79,11 @@ def build(workspace: Workspace, progress: Progress, which: str) -> None:
     from gridwhy.lines.demo import demo_model, demo_records
     from gridwhy.workspace.intake import add_demo
 
-    model = demo_model("best" if which == "lines" else "paper", part(progress, 0, 0.95))
+    model = demo_model(part(progress, 0, 0.95))
     records = demo_records(_RECORDS)
     with workspace.database.transaction():
         versions = _install(workspace, {which: model})
-        if which == "lines":
-            add_demo(workspace, *records, versions[0])
+        add_demo(workspace, *records, versions[0])
 
 
 def _install(workspace: Workspace, models: dict[str, object]) -> list[ModelVersion]:

@@ -151,7 +151,7 @@ def _trained(view: View, version: ModelVersion) -> list[Any]:
     )
     drawn = [figures.sources_chart(model, tested), figures.search_chart(model.search)]
     drawn += [figures.pretraining_chart(curves, model.settings.hidden)] if curves.reconstruction.size else []
-    return [opening, charts(*drawn, figures.tuning_chart(curves))]
+    return [opening, card(charts(*drawn, figures.tuning_chart(curves)), title="How it learned")]
 
 
 def _comparison(view: View, shown: ModelVersion | None) -> Any:
