@@ -106,7 +106,8 @@ class Caller:
         status, sent = self.send("POST", "/_dash-update-component", json.dumps(body))
         assert status == 200, (status, request, sent[:300])
         whole = json.loads(sent)
-        return Answer(sent.decode(), whole["response"]["response"]["data"], whole.get("sideUpdate", {}))
+        data = whole["response"]["response"]["data"]
+        return Answer(sent.decode(), data, data.pop("regions", {}) | whole.get("sideUpdate", {}))
 
     def act(self, action, **fields):
         answer = self.ask(action=action, fields=fields)

@@ -17,12 +17,22 @@
     );
   }
 
+  // Plotly works a whole figure out again if any array in it is a new one, so those that are unchanged are kept.
+  function keeping(value, old) {
+    if (value === null || typeof value !== "object" || old === null || typeof old !== "object") return value;
+    for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+      if (typeof value[key] === "object" && key !== "range") value[key] = keeping(value[key], old[key]); // a zoom alters a range in place
+    }
+    return Array.isArray(value) && value.length === old.length && value.every((item, i) => item === old[i]) ? old : value;
+  }
+
   gridwhy.plot = (element, figure, size = {}) => {
     const { data, layout } = prepared(figure, getComputedStyle(element));
     for (const trace of data) {
       if (trace.hovertemplate) trace.hovertemplate = [trace.hovertemplate].flat().map((text) => `${text}<extra></extra>`);
       if (trace.hovertemplate?.length === 1) trace.hovertemplate = trace.hovertemplate[0];
     }
+    keeping({ data, layout }, element);
     return Plotly.react(element, data, { ...layout, width: element.clientWidth || 600, ...size }, CONFIG);
   };
 

@@ -40,6 +40,7 @@
       }
       if (response.tree && !asked.action) {
         tree = response.tree;
+        gridwhy.redraw(response.regions);
         document.title = response.title;
         if (response.poll) timer = setTimeout(() => refresh({ quietly: true }), POLL_MS);
       }

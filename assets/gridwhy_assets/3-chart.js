@@ -41,6 +41,7 @@
       if (layout.meta.click) changes = { [layout.meta.click]: Number(Number(point?.x ?? xvals[0]).toPrecision(8)), ...changes };
       if (!changes) return;
       const { path, ...values } = changes;
+      document.activeElement?.blur(); // Plotly leaves the focus, and with it the typed text, in a field
       gridwhy.go(path, values);
     });
     element.on("plotly_relayout", (change) => {

@@ -86,17 +86,9 @@
       h("input", { ref: input, type: "file", hidden: true, "aria-label": text, accept, multiple: many, webkitdirectory: folder ? "" : undefined, onChange: chosen }));
   };
 
-  function content(node, key) {
-    if (Array.isArray(node)) return node.map(content);
-    if (node === null || typeof node !== "object") return node;
-    if (node.namespace === "gridwhy") return h(gridwhy[node.type], { ...node.props, key });
-    const { children, disable_n_clicks, ...props } = node.props;
-    return h(node.type.toLowerCase(), { ...props, key }, content(children ?? null));
-  }
-
   gridwhy.Table = ({ label, rows: [headings, ...rows], numeric, current }) => {
     const cells = (tag, row) =>
-      row.map((cell, i) => h(tag === "th" && !cell ? "td" : tag, { key: i, className: numeric.includes(i) ? "numeric" : undefined }, content(cell)));
+      row.map((cell, i) => h(tag === "th" && !cell ? "td" : tag, { key: i, className: numeric.includes(i) ? "numeric" : undefined }, gridwhy.content(cell)));
     return h("div", { className: "table", tabIndex: 0, role: "group", "aria-label": label },
       h("table", null,
         h("thead", null, h("tr", null, cells("th", headings))),

@@ -10,7 +10,7 @@ from dash import ClientsideFunction, Dash, Input, Output, dcc, html, set_props
 from gridwhy.errors import GridwhyError
 from gridwhy.files.text import storable
 from gridwhy.workspace.folder import Workspace
-from gridwhy_dashboard.components.controls import link
+from gridwhy_dashboard.components.controls import browser_component, link
 from gridwhy_dashboard.components.layout import attributes, empty
 from gridwhy_dashboard.components.view import (
     ACTIONS,
@@ -79,9 +79,7 @@ def _frame() -> html.Div:
         title="Light or dark",
         **attributes(aria_label="Switch between light and dark"),
     )
-    opening = html.Div(
-        html.Div(className="placeholder"), id=region_id(_ROOT), className="region", disable_n_clicks=True
-    )
+    opening = browser_component("Region", given={"id": region_id(_ROOT), "children": html.Div(className="placeholder")})
     return html.Div(
         [
             html.Button("Skip to the content", type="button", className="skip"),
@@ -102,7 +100,7 @@ def whole_page(view: View) -> Any:
     page = _page(view.path)
     if page is None:
         return empty("There is no such page", link("Go to the overview", "/", look="primary"))
-    return html.Div(page.layout(view), id=f"page-{page.title}", className="stack", disable_n_clicks=True)
+    return html.Div(page.layout(view), id=f"page-{page.title}", className="stack")
 
 
 _ROOT: Node = {"name": name_of(whole_page), "arguments": [], "read": [["path", "", None]], "inner": []}
@@ -117,13 +115,14 @@ def _respond(workspace: Workspace, seal: Seal, request: dict[str, Any]) -> dict[
             if (act := ACTIONS.get(str(request["action"]))) is None:
                 raise GridwhyError(_OUT_OF_DATE)
             return answer | {"go": asdict(act(view, Query(_texts(request.get("fields")))) or go())}
-        tree = seal.close(_refresh(view, seal.open(request.get("tree")) or _ROOT))  # it holds the regions' arguments
+        regions: dict[str, Any] = {}
+        tree = seal.close(_refresh(view, seal.open(request.get("tree")) or _ROOT, regions))  # it holds their arguments
         page = _page(path)
         waiting = [job.key for job in view.jobs if job.status == "queued" and not job.claimed_by]
         if waiting:
             set_props("job", {"data": {"key": waiting[0], "asked": request.get("number")}})
         title = f"{page.title} · gridwhy" if page else "gridwhy"
-        return answer | {"tree": tree, "title": title, "poll": any(job.active for job in view.jobs)}
+        return answer | {"regions": regions, "tree": tree, "title": title, "poll": any(job.active for job in view.jobs)}
     except Exception as error:
         return answer | {"error": explained(error)}
 
@@ -138,9 +137,9 @@ def _text(value: Any) -> str:
     return storable(str(int(value) if isinstance(value, bool) else value))
 
 
-def _refresh(view: View, node: Node) -> Node:
+def _refresh(view: View, node: Node, regions: dict[str, Any]) -> Node:
+    """Draw into `regions`, by id, each one that read something which has since changed."""
     if all(view.look_up(source, name) == value for source, name, value in node["read"]):
-        return node | {"inner": [_refresh(view, inner) for inner in node["inner"]]}
-    drawn = REGIONS[node["name"]](view, *node["arguments"])
-    set_props(region_id(node), {"children": drawn.children})
+        return node | {"inner": [_refresh(view, inner, regions) for inner in node["inner"]]}
+    regions[region_id(node)] = REGIONS[node["name"]](view, *node["arguments"]).children
     return view.drawing["inner"].pop()

@@ -20,7 +20,7 @@ def spot(visitor, lane, across, down=0.5):
 def click_plot(visitor, *place):
     before, point = visitor.page.url, spot(visitor, *place)
     visitor.page.mouse.move(*point, steps=3)
-    visitor.page.mouse.click(*point)
+    visitor.page.mouse.click(*point, delay=100)  # Plotly looks at where the pointer is only every 50 ms
     visitor.page.wait_for_url(lambda url: url != before)
     visitor.settle()
 

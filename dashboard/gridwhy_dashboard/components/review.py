@@ -39,7 +39,7 @@ def review_card(view: View, decision_id: str, verdicts: Sequence[str] = ()) -> h
         row(submit("Accept", choice="accept"), submit("Override", look="button", choice="override")),
         decision=decision_id,
     )
-    fresh = html.Div(fields, id=f"review-{decision_id}-{len(history)}", disable_n_clicks=True)  # a new id empties it
+    fresh = html.Div(fields, id=f"review-{decision_id}-{len(history)}")  # a new id empties it
     lead = "Reviews are only ever added to: the verdict and earlier reviews stay as they were."
     return card(html.Ol(history, className="history") if history else None, fresh, title="Review", lead=lead)
 

@@ -19,18 +19,8 @@ def table(
     current: int | None = None,
 ) -> Any:
     """Cells are text or components. The columns in `numeric` align right, and the row at `current` is marked."""
-    cells = [[_plain(cell) for cell in cells] for cells in [headings, *rows]]
+    cells = [list(cells) for cells in [headings, *rows]]
     return browser_component("Table", label=label, rows=cells, numeric=list(numeric), current=current)
-
-
-def _plain(cell: Any) -> Any:
-    """Components as plain data: the table draws them itself, many times faster than Dash would one by one."""
-    if isinstance(cell, list | tuple):
-        return [_plain(part) for part in cell]
-    if hasattr(cell, "to_plotly_json"):
-        cell = cell.to_plotly_json()
-        cell["props"]["children"] = _plain(cell["props"].get("children"))
-    return cell
 
 
 def sorting(view: View, columns: Mapping[str, str], default: str, name: str = "sort") -> tuple[str, bool, list[html.A]]:

@@ -128,7 +128,7 @@ def region(draw: Callable[..., Any]) -> Callable[..., html.Div]:
             children = notice(explained(error), "error")
         view.drawing = outer
         outer["inner"].append(node)
-        return html.Div(children, id=region_id(node), className="region", disable_n_clicks=True)
+        return html.Div(children, id=region_id(node), className="region")
 
     REGIONS[name_of(draw)] = drawn
     return drawn

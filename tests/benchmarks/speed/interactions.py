@@ -4,7 +4,7 @@ from functools import partial
 
 import inputs
 from bench import watching
-from pages import enter, finish, press, response, responses, rest, scroll_to, until
+from pages import click_chart, enter, finish, press, response, responses, rest, scroll_to, until
 from rows import Row
 
 CONTRIBUTIONS = "[id^=contributions-graph-]"  # the peer's explanation; its other charts may come later
@@ -57,9 +57,7 @@ def _own(bench, visitor):
     yield WHAT_IF, "/rules", typing("if.1", [0.01 * turn - 0.045 for turn in turns])
 
     visitor.open("/grid")
-    box = page.locator(".plot").first.bounding_box()
-    spots = [(box["x"] + box["width"] * (0.3 + 0.6 * turn / len(turns)), box["y"] + 60) for turn in turns]
-    yield CHOOSE, "/grid", [partial(page.mouse.click, *spot, delay=100) for spot in spots]
+    yield CHOOSE, "/grid", [partial(click_chart, page, 0.3 + 0.6 * turn / len(turns)) for turn in turns]
     scroll_to(page.locator('input[name="if.0"]'))
     yield WHAT_IF, "/grid", typing("if.0", [1.3 * turn + 0.4 for turn in turns])
 

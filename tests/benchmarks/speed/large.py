@@ -5,7 +5,7 @@ from functools import partial
 
 import inputs
 from bench import Spent, watching
-from pages import enter, finish, press, responses, scroll_to
+from pages import enter, finish, press, responses, scroll_to, zoom_chart
 from rows import Row
 
 
@@ -92,18 +92,10 @@ def long_run(bench):
 
             yield work, "page", _in_page(visitor, partial(visitor.upload, "Upload runs", run), show)
             scroll_to(page.locator(".plot"))
-            yield zooming, "page", Spent(responses(page, [partial(_drag_across, page)] * 5)[0])
+            yield zooming, "page", Spent(responses(page, [partial(zoom_chart, page)] * 5)[0])
 
     targets = {(work, through): {"most": 10} for through in ("Python", "command", "page")}
     return _at_both_sizes(bench, measure, 3600, "s", targets | {(zooming, "page"): {"most": 0.2}})
-
-
-def _drag_across(page):
-    box = page.locator(".plot").first.bounding_box()
-    page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + 60)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 0.8 * box["width"], box["y"] + 60, steps=3)
-    page.mouse.up()
 
 
 def wide_record(bench):
@@ -121,7 +113,7 @@ def wide_record(bench):
             yield (
                 "Zoom that record",
                 "page",
-                Spent(responses(visitor.page, [partial(_drag_across, visitor.page)] * 5)[0]),
+                Spent(responses(visitor.page, [partial(zoom_chart, visitor.page)] * 5)[0]),
             )
 
     return _at_both_sizes(bench, measure, 100_000, "samples", {(opening, "page"): {"most": 2}})

@@ -65,3 +65,20 @@ def enter(locator, value):
 
 def scroll_to(locator):
     locator.first.evaluate("(element) => scrollBy(0, element.getBoundingClientRect().top - 100)")
+
+
+def _spot(page, across):
+    """In the first chart's top lane."""
+    box = page.locator(".plot").first.bounding_box()
+    return box["x"] + across * box["width"], box["y"] + 60
+
+
+def click_chart(page, across):
+    page.mouse.click(*_spot(page, across), delay=100)
+
+
+def zoom_chart(page):
+    page.mouse.move(*_spot(page, 0.3))
+    page.mouse.down()
+    page.mouse.move(*_spot(page, 0.8), steps=3)
+    page.mouse.up()
