@@ -27,7 +27,7 @@ def sources_chart(model: LineModel, tested: Evaluation) -> Chart:
     }
     return Chart(
         "Each source against the fusion",
-        "Accuracy on records that were held out. A source that only repeats another gets a low reliability.",
+        "Accuracy on held-out records. Reliability is how much of a source's opinion the fusion keeps.",
         figure(
             [bars],
             300,
