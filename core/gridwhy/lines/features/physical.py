@@ -119,7 +119,7 @@ def _residual_shape(lane: str, wave: Array, window: Window) -> Iterator[Measure]
     harmonics = np.sqrt(power[count::count])
     for name, orders in (("2nd", [2]), ("3rd", [3]), ("5th", [5]), ("7th to 15th", [7, 9, 11, 13, 15])):
         amount = np.linalg.norm(harmonics[[order - 1 for order in orders if order <= harmonics.size]])
-        yield _percent(f"{lane} {name} harmonic", float(amount), np.linalg.norm(harmonics), 0.1)
+        yield _percent(f"{lane} {name} harmonic", float(amount), float(np.linalg.norm(harmonics)), 0.1)
 
 
 def _reignition(wave: Array, window: Window) -> Iterator[Measure]:
