@@ -32,9 +32,8 @@
       const asked = sent;
       sent = null;
       if (response.error) gridwhy.toast(response.error, "error");
-      if (asked.action) stale = true;
+      if (asked.action) [stale, tree] = [true, null]; // a refusal may mean that someone else changed the workspace
       if (response.go) {
-        tree = null;
         if (response.go.say) gridwhy.toast(response.go.say, "good");
         gridwhy.go(response.go.path, response.go.changes);
       }
