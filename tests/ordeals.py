@@ -125,12 +125,12 @@ class Kills:
         tab, records, models = self.tab, self._records(), len(self.workspace.models.versions("lines"))
         tab.open("/training?tab=lines")
         if work == "import":
-            tab.act("lines_import-start_import", upload=tab.upload(record_files(RECORDS, number))["token"])
+            tab.act("lines-intake-start_import", upload=tab.upload(record_files(RECORDS, number))["token"])
         elif work == "line training":
-            tab.act("training_lines-start", records=40, seed=number, layers=16)
+            tab.act("training-lines-start", records=40, seed=number, layers=16)
         else:
             tab.act(
-                "training_rules-start", model=self.workspace.models.in_use("paper").id, seed=number, generations=300
+                "training-rules-start", model=self.workspace.models.in_use("paper").id, seed=number, generations=300
             )
         address, key = tab.address, tab.query[{"import": "job", "line training": "line_job"}.get(work, "run")]
         tab.change({}, start_jobs=True)
@@ -237,7 +237,7 @@ def crowd(server, visitors, seconds):
     trainer, seeds = Caller(over_http(server)), itertools.count()
 
     def train():
-        assert not trainer.act("training_rules-start", model=paper, seed=next(seeds), generations=10_000, curve=1).error
+        assert not trainer.act("training-rules-start", model=paper, seed=next(seeds), generations=10_000, curve=1).error
         trainer.change({}, start_jobs=True)
 
     def visit(number):

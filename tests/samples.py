@@ -57,11 +57,11 @@ def fill(workspace, tab, word=""):
         addresses.append(tab.address)
 
     tab.open("/training")
-    do("training_table-receive", {f"{word}table.csv": class_table(word)}, into="table")
-    do("training_table-use_table")
+    do("training-table-receive", {f"{word}table.csv": class_table(word)}, into="table")
+    do("training-table-use_table")
     model = tab.query["model"]
-    do("training_rules-start", job="run", model=model, generations=5, curve=1)
-    do("training_run-keep", model=model, run=tab.query["run"], note=f"{word}note", name=f"{word}kept", use=1)
+    do("training-rules-start", job="run", model=model, generations=5, curve=1)
+    do("training-run-keep", model=model, run=tab.query["run"], note=f"{word}note", name=f"{word}kept", use=1)
     model = tab.query["model"]
     addresses += [f"/rules?model={model}&tab={name}" for name in ("cases", "edit", "versions")]
     addresses += [f"/validation?model={model}", "/rules?tab=edit&e.r1.weight=0.5", "/rules?tab=cases&if.0=0"]
@@ -71,12 +71,12 @@ def fill(workspace, tab, word=""):
         channels = {word + name: wave for name, wave in two_bays().items()}
         write_record(Path(folder, f"{word}bays.cfg"), channels, device=f"{word}relay")
         files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-    do("lines_import-start_import", files | record_files(24, word=word) | {f"{word}odd.csv": b"1,2\n3,4\n"}, job="job")
+    do("lines-intake-start_import", files | record_files(24, word=word) | {f"{word}odd.csv": b"1,2\n3,4\n"}, job="job")
     tab.open("/training?tab=lines&source=inbox")
-    do("training_lines-start", job="line_job", source="inbox", layers="8")
+    do("training-lines-start", job="line_job", source="inbox", layers="8")
     model = workspace.jobs.state(tab.query["line_job"]).result["model"]
-    do("training_lines-approve", model=model)
-    do("lines_import-diagnose_again", job="job")
+    do("training-lines-approve", model=model)
+    do("lines-intake-diagnose_again", job="job")
     addresses.append(f"/validation?model={model}")
     for item in Inbox(workspace).items(Selection()):
         if "bays" in item.path or item.path.endswith("-0.cfg"):
@@ -86,9 +86,9 @@ def fill(workspace, tab, word=""):
     tab.open("/grid?source=runs")
     tab.query |= {"grid_name": f"{word}grid", "power_unit": f"{word}MW"[:80]}
     healthy = {f"{word}{seed}.csv": generator_run("healthy", seed, word) for seed in (1, 2)}
-    do("grid_runs-start_calibration", healthy, job="job")
-    do("grid_runs-start_detection", {f"{word}run.csv": generator_run("abrupt", 3, word)}, job="job")
-    do("grid_runs-start_detection", {f"{word}bad.csv": b"", **healthy}, job="job")
+    do("grid-runs-start_calibration", healthy, job="job")
+    do("grid-runs-start_detection", {f"{word}run.csv": generator_run("abrupt", 3, word)}, job="job")
+    do("grid-runs-start_detection", {f"{word}bad.csv": b"", **healthy}, job="job")
 
     newest = "SELECT id, max(number) FROM decisions WHERE name NOT LIKE '%2.csv' GROUP BY kind"
     for decision, _ in workspace.database.rows(newest):

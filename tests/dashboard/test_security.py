@@ -103,7 +103,7 @@ def test_an_upload_is_named_only_by_its_token(workspace, tmp_path):
     tab = Caller(in_process(workspace))
     for token in (str(tmp_path), "../../..", "."):
         assert "no longer here" in tab.open(f"/training?table={token}").text
-        assert "no longer here" in tab.act("lines_import-start_import", upload=token).error
+        assert "no longer here" in tab.act("lines-intake-start_import", upload=token).error
 
 
 def test_archives_and_labels_files_stay_in_their_folder(workspace, tmp_path):
@@ -116,7 +116,7 @@ def test_archives_and_labels_files_stay_in_their_folder(workspace, tmp_path):
             packed.writestr(f"../../../../{name}", data)
     before, tab = set(tmp_path.iterdir()), Caller(in_process(workspace))
     files = {"../../../../a.zip": archive.getvalue(), "labels.csv": csv({"file": outside, "label": ["x", "x"]})}
-    tab.act("lines_import-start_import", upload=tab.upload(files)["token"])
+    tab.act("lines-intake-start_import", upload=tab.upload(files)["token"])
     result = workspace.jobs.finish(tab.query["job"])
     assert (result["found"], result["labelled"]) == (1, 1)
     assert "is not among the imported files" in result["label_problems"][0]["reason"]

@@ -1,4 +1,4 @@
-"""The pages, each with its layout beside its actions. They stand here in the menu's order."""
+"""The pages, in the menu's order. One with several parts is a package, whose `__init__` holds its layout."""
 
 from gridwhy_dashboard.pages import decision, grid, home, lines, log, rules, training, validation
 

@@ -5,8 +5,7 @@ from typing import Any
 from gridwhy_dashboard.components.controls import segments
 from gridwhy_dashboard.components.layout import heading
 from gridwhy_dashboard.components.view import Page, View
-from gridwhy_dashboard.pages import training_lines
-from gridwhy_dashboard.pages.training_rules import rules_tab
+from gridwhy_dashboard.pages.training import lines, rules
 
 TABS = {"rules": "Belief rules", "lines": "Line faults"}
 
@@ -19,7 +18,7 @@ def layout(view: View) -> Any:
             "Fit a model to data, see how it does on cases it has not seen, and then decide whether to use it.",
         ),
         segments("tab", TABS, tab, label="What to train", tabs=True),
-        rules_tab(view) if tab == "rules" else training_lines.tab(view),
+        (rules if tab == "rules" else lines).tab(view),
     ]
 
 

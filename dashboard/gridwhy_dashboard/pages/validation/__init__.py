@@ -5,8 +5,7 @@ from typing import Any
 from gridwhy_dashboard.components.controls import segments
 from gridwhy_dashboard.components.layout import heading
 from gridwhy_dashboard.components.view import Page, View, region
-from gridwhy_dashboard.pages.validation_claims import claims
-from gridwhy_dashboard.pages.validation_models import models
+from gridwhy_dashboard.pages.validation import claims, models
 
 _TABS = {"models": "Where a model errs", "claims": "The papers' claims"}
 
@@ -20,7 +19,7 @@ def _tab(view: View) -> Any:
     tab = view.choice("tab", _TABS)
     return [
         segments("tab", _TABS, tab, label="Kinds of evidence", tabs=True),
-        (models if tab == "models" else claims)(view),
+        (models if tab == "models" else claims).tab(view),
     ]
 
 

@@ -10,7 +10,8 @@ from gridwhy_dashboard.components.jobs import demo_panel
 from gridwhy_dashboard.components.layout import columns, heading, row, stack, term, verdict
 from gridwhy_dashboard.components.view import Page, View, region
 from gridwhy_dashboard.figures.base import Chart
-from gridwhy_dashboard.pages.tour import generator_case, line_case, tour
+from gridwhy_dashboard.pages.home import tour
+from gridwhy_dashboard.pages.home.tour import generator_case, line_case
 from gridwhy_dashboard.stories.story import Story
 from gridwhy_dashboard.stories.telling import tell
 
@@ -34,7 +35,7 @@ _NEXT = (
 
 def layout(view: View) -> Any:
     if view.text("tour"):
-        return tour(view)
+        return tour.layout(view)
     ways = [
         html.Div([html.H3(link(title, path, values)), html.P(text, className="note")], className="card")
         for path, values, title, text in _NEXT

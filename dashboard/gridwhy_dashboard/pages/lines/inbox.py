@@ -12,7 +12,7 @@ from gridwhy_dashboard.components.layout import badge, card, empty, note, notice
 from gridwhy_dashboard.components.line_panel import RESET
 from gridwhy_dashboard.components.table import paging, sorting, table
 from gridwhy_dashboard.components.view import View, region
-from gridwhy_dashboard.pages.lines_import import diagnose_again, model_in_use
+from gridwhy_dashboard.pages.lines.intake import diagnose_again, model_in_use
 
 _COLUMNS = {
     "path": "Record",

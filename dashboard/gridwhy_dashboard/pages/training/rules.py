@@ -15,8 +15,8 @@ from gridwhy_dashboard.components.rule_models import chooser, chosen_version, ma
 from gridwhy_dashboard.components.view import Go, View, action, go, region
 from gridwhy_dashboard.figures.rule_search import live_chart
 from gridwhy_dashboard.pages.rules.cases import TABLE_FILES
-from gridwhy_dashboard.pages.training_run import results
-from gridwhy_dashboard.pages.training_table import receive, table_setup
+from gridwhy_dashboard.pages.training.run import results
+from gridwhy_dashboard.pages.training.table import receive, table_setup
 from gridwhy_dashboard.query import Query
 from gridwhy_dashboard.stories.rule_training import gain
 
@@ -24,7 +24,7 @@ QUICK_CASES = 10_000  # with more, seven further trainings are a long wait
 
 
 @region
-def rules_tab(view: View) -> Any:
+def tab(view: View) -> Any:
     if view.text("table"):
         return table_setup(view)
     version, own = chosen_version(view), upload("Train on your own table", receive, accept=TABLE_FILES, into="table")

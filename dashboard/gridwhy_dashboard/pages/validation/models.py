@@ -46,7 +46,7 @@ _trial = lru_cache(maxsize=4)(validation.trial)
 
 
 @region
-def models(view: View) -> Any:
+def tab(view: View) -> Any:
     catalogue = view.workspace.models
     versions = {one.id: f"{label}: {one.title}" for kind, label in _KINDS.items() for one in catalogue.versions(kind)}
     first = catalogue.in_use("lines")

@@ -164,7 +164,7 @@ _STEPS: dict[str, Callable[[View], Step]] = {
 }
 
 
-def tour(view: View) -> Any:
+def layout(view: View) -> Any:
     number, last = view.integer("tour", 1, 1, len(_STEPS)), len(_STEPS)
     names = {place: f"{place}. {name}" for place, name in enumerate(_STEPS, 1)}
     buttons = row(

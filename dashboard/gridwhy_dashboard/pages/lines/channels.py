@@ -10,8 +10,8 @@ from gridwhy_dashboard.components.controls import button, link, select
 from gridwhy_dashboard.components.layout import card, columns, heading, note, notice, row
 from gridwhy_dashboard.components.view import Go, View, action, go, region
 from gridwhy_dashboard.figures.record import lanes_chart
-from gridwhy_dashboard.pages.lines_import import rediagnosis
-from gridwhy_dashboard.pages.lines_viewer import recording_of
+from gridwhy_dashboard.pages.lines.intake import rediagnosis
+from gridwhy_dashboard.pages.lines.viewer import recording_of
 from gridwhy_dashboard.query import Query
 
 

@@ -13,8 +13,8 @@ from gridwhy_dashboard.components.layout import card, columns, facts, heading, n
 from gridwhy_dashboard.components.line_panel import RESET, panel
 from gridwhy_dashboard.components.review import review_card
 from gridwhy_dashboard.components.view import Go, View, action, go, region
-from gridwhy_dashboard.pages.lines_inbox import selection
-from gridwhy_dashboard.pages.lines_viewer import recording_of, viewer
+from gridwhy_dashboard.pages.lines.inbox import selection
+from gridwhy_dashboard.pages.lines.viewer import recording_of, viewer
 from gridwhy_dashboard.query import Query
 from gridwhy_dashboard.stories.lines import signals_chart
 

@@ -6,30 +6,30 @@ from gridwhy.workspace.inbox import Inbox
 from gridwhy_dashboard.components.jobs import demo_panel
 from gridwhy_dashboard.components.layout import heading
 from gridwhy_dashboard.components.view import Page, View
-from gridwhy_dashboard.pages.lines_channels import channel_form
-from gridwhy_dashboard.pages.lines_import import import_buttons, import_report
-from gridwhy_dashboard.pages.lines_inbox import inbox_card, inbox_sentence, open_questions, training_card
-from gridwhy_dashboard.pages.lines_record import first_record, record_page
+from gridwhy_dashboard.pages.lines.channels import channel_form
+from gridwhy_dashboard.pages.lines.inbox import inbox_card, inbox_sentence, open_questions, training_card
+from gridwhy_dashboard.pages.lines.intake import import_buttons, import_report
+from gridwhy_dashboard.pages.lines.record import first_record, record_page
 
 
 def layout(view: View) -> Any:
-    inbox = Inbox(view.workspace)
+    records = Inbox(view.workspace)
     if device := view.text("map"):
         return channel_form(view, device)
     if record := view.text("record"):
         return record_page(view, record)
     if decision := view.text("decision"):
-        return record_page(view, inbox.holding(decision))
+        return record_page(view, records.holding(decision))
     if waiting := demo_panel(view, "lines"):
         return [heading("Line faults", "Relay records, and a verdict on each that you can check."), *waiting]
     if job := view.text("job"):
         view.job(job)  # everything below changes when it ends
     return [
-        heading("Line faults", inbox_sentence(inbox), *import_buttons()),
+        heading("Line faults", inbox_sentence(records), *import_buttons()),
         import_report(view, job) if job else None,
         *open_questions(view),
         inbox_card(view),
-        training_card(inbox),
+        training_card(records),
         first_record(view),
     ]
 

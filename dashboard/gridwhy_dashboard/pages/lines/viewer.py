@@ -1,26 +1,25 @@
-"""The record viewer: lanes on one time axis, two cursors, and what is measured at them."""
+"""The record viewer: lanes on one time axis, and two cursors."""
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-import numpy as np
 from dash import html
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files.export import table_bytes
 from gridwhy.files.waveforms import Side
-from gridwhy.lines.channels import CURRENTS, VOLTAGES, recognise
+from gridwhy.lines.channels import recognise
 from gridwhy.lines.phasors import Cycle, check_sampling
 from gridwhy.lines.recording import Recording
 from gridwhy.lines.viewing import Display, by_number, by_role, changing_status
 from gridwhy.workspace.inbox import Inbox, Item
-from gridwhy_dashboard.components.chart import chart, charts
+from gridwhy_dashboard.components.chart import chart
 from gridwhy_dashboard.components.controls import download_link, link, number_field, segments, select
-from gridwhy_dashboard.components.layout import card, columns, empty, facts, note, notice, row, simulated_badge
-from gridwhy_dashboard.components.table import table
+from gridwhy_dashboard.components.layout import card, facts, note, notice, row, simulated_badge
 from gridwhy_dashboard.components.view import File, View, download, region
-from gridwhy_dashboard.figures.record import harmonics_chart, lanes_chart, phasor_chart
+from gridwhy_dashboard.figures.record import lanes_chart
+from gridwhy_dashboard.pages.lines.cursors import measurements, reading
 from gridwhy_dashboard.query import typed_number
 
 _ANALOG_AT_ONCE, _STATUS_AT_ONCE = 8, 16
@@ -82,7 +81,7 @@ def viewer(view: View, record_id: str) -> Any:
         cycle = error
     sentence = html.P(_sentence(display, cycle, moving, at[moving]), className="sentence")
     top = card(sentence, *_switches(view, choice), chart(lanes), placing, *(notice(m, "error") for m in mistakes))
-    return [top, *(_measurements(view, display, cycle, cursors, moving) if display.traces else [])]
+    return [top, *(measurements(view, display, cycle, cursors, moving) if display.traces else [])]
 
 
 def _sentence(display: Display, cycle: Cycle | GridwhyError, cursor: str, at: float) -> str:
@@ -91,7 +90,7 @@ def _sentence(display: Display, cycle: Cycle | GridwhyError, cursor: str, at: fl
         return f"{opening} nothing can be measured. {cycle}"
     measured = list(zip(display.traces, cycle.rms, strict=True))
     told = [pair for pair in measured if pair[0].role in ("I0", "U0")] or measured[:2]
-    sizes = [f"{trace.channel.name} is {_number(rms)} {trace.channel.unit}".rstrip() for trace, rms in told]
+    sizes = [f"{trace.channel.name} is {reading(rms)} {trace.channel.unit}".rstrip() for trace, rms in told]
     sides = " and ".join(dict.fromkeys(trace.unit.rpartition(", ")[2] for trace, _ in told))
     return f"{opening}, {' and '.join(sizes)} (RMS, {sides})."
 
@@ -220,56 +219,3 @@ def _why_no_rms(recording: Recording) -> str:
     except GridwhyError as error:
         return str(error)[0].lower() + str(error)[1:]
     return ""
-
-
-def _measurements(
-    view: View, display: Display, cycle: Cycle | GridwhyError, cursors: dict[str, int], moving: str
-) -> list[Any]:
-    headings = ["Channel", "Unit", "At A", "At B"]
-    rows = [[t.channel.name, t.unit, *(_number(t.values[at]) for at in cursors.values())] for t in display.traces]
-    if isinstance(cycle, GridwhyError):
-        values = card(table(headings, rows, label="Values at the cursors", numeric=[2, 3]), title="At the cursors")
-        return [values, empty("No phasors, sequence components or harmonics here", note(str(cycle)))]
-    for cells, rms, phasor, distortion in zip(rows, cycle.rms, cycle.phasors, cycle.distortion, strict=True):
-        cells += [_number(rms), *_polar(phasor), f"{distortion:.1%}" if np.isfinite(distortion) else "–"]
-    names = {str(place): trace.channel.name for place, trace in enumerate(display.traces)}
-    usual = next((place for place, trace in enumerate(display.traces) if trace.role == "I0"), 0)
-    of = int(view.choice("v.of", names, str(usual)))
-    return [
-        card(
-            table(
-                [*headings, "RMS", "Fundamental", "Angle", "THD"],
-                rows,
-                label="Values at the cursors",
-                numeric=range(2, 8),
-            ),
-            title="At the cursors",
-            lead=f"RMS, phasors and harmonics are of the cycle that ends at cursor {moving.upper()}.",
-            tools=select("v.of", "Harmonics of", names, of),
-        ),
-        card(
-            charts(
-                phasor_chart(display, cycle),
-                harmonics_chart(display.traces[of], cycle.harmonics[of], cycle.distortion[of]),
-            )
-        ),
-        columns(_sequences(display, cycle, "Current", CURRENTS), _sequences(display, cycle, "Voltage", VOLTAGES)),
-    ]
-
-
-def _sequences(display: Display, cycle: Cycle, quantity: str, phases: tuple[str, ...]) -> Any:
-    title = f"{quantity} sequence components"
-    try:
-        components, unit = display.sequences(cycle, phases)
-    except GridwhyError as error:
-        return empty(f"No {title.lower()}", note(str(error)))
-    rows = [(name, *_polar(part)) for name, part in zip(("Zero", "Positive", "Negative"), components, strict=True)]
-    return card(table(("Sequence", f"RMS ({unit})", "Angle"), rows, label=title, numeric=[1, 2]), title=title)
-
-
-def _polar(phasor: complex) -> tuple[str, str]:
-    return _number(abs(phasor)), f"{round(np.degrees(np.angle(phasor)), 1) + 0:.1f}°" if abs(phasor) > 1e-9 else "–"
-
-
-def _number(value: float) -> str:
-    return "–" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 1e4 else f"{round(value, 9) + 0:,.4g}"

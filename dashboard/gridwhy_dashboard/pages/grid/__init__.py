@@ -16,7 +16,7 @@ from gridwhy_dashboard.components.handover import report_link
 from gridwhy_dashboard.components.jobs import demo_panel, job_panel
 from gridwhy_dashboard.components.layout import card, columns, empty, heading, note, row, stack, verdict
 from gridwhy_dashboard.components.view import File, Go, Page, View, action, download, go, region
-from gridwhy_dashboard.pages.grid_runs import baseline_card, job_report, runs_card
+from gridwhy_dashboard.pages.grid.runs import baseline_card, job_report, runs_card
 from gridwhy_dashboard.query import Query
 
 _SOURCES = {SIMULATOR: "Simulator", "runs": "Your runs"}

@@ -56,7 +56,7 @@ def _finding(view: View, claim: Claim) -> Finding | None:
 
 
 @region
-def claims(view: View) -> Any:
+def tab(view: View) -> Any:
     settings, job = _settings(view), view.job(_key(view))
     command = f"gridwhy reproduce --seed {settings['seed']} --seeds {settings['seeds']}"
     fields = [
