@@ -22,7 +22,7 @@ with tempfile.TemporaryDirectory() as scratch:
     (here / "rows.csv").write_text("flow,pressure\n0.3,0.8\n0.5,\n")
     bundles.save(here / "locator.gridwhy", "rules", locator_table())
     for command in (
-        "rules train table.csv --target leak --generations 5 --references 3 --compare --test table.csv --out rules.gridwhy",
+        "rules train table.csv --target leak --generations 5 --compare --test table.csv --out rules.gridwhy",
         "rules predict rows.csv --model rules.gridwhy",
         "grid simulate --scenario healthy --out healthy.csv",
         "grid simulate --generators G3 --onset 5 --duration 7 --seed 1 --out run.csv",
