@@ -50,8 +50,6 @@
       const place = (axis, i) => trace[axis]?.[i] ?? (trace[axis] ? null : (trace[`${axis}0`] ?? 0) + i * (trace[`d${axis}`] ?? 1));
       if (trace.z) {
         trace.z.forEach((line, j) => line.forEach((z, i) => rows.push([name, place("x", i), place("y", j), z, ""])));
-      } else if (trace.r) {
-        trace.r.forEach((r, i) => rows.push([name, trace.theta[i], r, "", ""]));
       } else {
         (trace.y ?? trace.x ?? []).forEach((_, i) => {
           const label = at(trace.hovertext, i) ?? at(trace.text, i);

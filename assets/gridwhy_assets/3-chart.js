@@ -40,9 +40,8 @@
       for (const index of [point?.pointIndex ?? point?.pointNumber].flat()) if (Array.isArray(changes)) changes = changes[index];
       if (layout.meta.click) changes = { [layout.meta.click]: Number(Number(point?.x ?? xvals[0]).toPrecision(8)), ...changes };
       if (!changes) return;
-      const { path, ...values } = changes;
       document.activeElement?.blur(); // Plotly leaves the focus, and with it the typed text, in a field
-      gridwhy.go(path, values);
+      gridwhy.go(null, changes);
     });
     element.on("plotly_relayout", (change) => {
       const name = current().layout.meta.zoom, keys = Object.keys(change).filter((key) => key.startsWith("xaxis"));

@@ -3,7 +3,6 @@
 TERMS = {
     "belief": "How strongly the evidence supports one answer, from 0 to 1. Some may be left unassigned.",
     "belief rule base": "A table of if–then rules. Each spreads its belief over the answers instead of naming one.",
-    "grade": "One of the answers that a rule can believe in, such as “normal” or “severe”.",
     "reference value": "A landmark on an input's scale. An input between two of them matches both, in part.",
     "score": "The grades' values, averaged by their combined belief.",
     "freedom": "How far training may move any belief from the expert's value, from 0 (not at all) to 1 (anywhere).",
@@ -11,7 +10,6 @@ TERMS = {
     "search domain": "The range in which training looks for each number. It stays inside the expert's bounds.",
     "held-out": "Kept out of training, so that it shows how the model does on cases that it hasn't seen.",
     "baseline": "How each generator behaves when it is healthy, learned from healthy runs.",
-    "residual": "The power that a generator's healthy behaviour doesn't account for.",
     "mismatch": "The power that a generator's own motion doesn't account for, in σ: its spread while healthy.",
     "swing": "How hard a generator moves, as a multiple of its healthy motion. A hard swing excuses more mismatch.",
     "source": "One classifier whose opinion is fused with the others'.",

@@ -11,16 +11,15 @@ SURFACE = "var(--surface)"
 ON_COLOUR = "var(--on-colour)"  # text on a series colour
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
-BLUE, ORANGE, GREEN, PINK, RED, SKY, OLIVE, VIOLET = SERIES = tuple(f"var(--series-{n})" for n in range(1, 9))
+BLUE, ORANGE, GREEN, PINK, RED, SKY, _, VIOLET = SERIES = tuple(f"var(--series-{n})" for n in range(1, 9))
 TRAINED, UNCONSTRAINED, EXPERT = BLUE, RED, INK
-HEALTHY, FAULT, REVIEW = GREEN, RED, ORANGE
+FAULT = RED
 DASHES = ("solid", "dash", "dot", "dashdot")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star", "triangle-down")
 
 _RAMP = tuple(f"var(--ramp-{n})" for n in range(7))
 SEQUENTIAL = [[n / 6, colour] for n, colour in enumerate(_RAMP)]
 FAULT_SCALE = [[0, "var(--heat-0)"], [0.5, "var(--heat-1)"], [1, "var(--heat-2)"]]  # healthy to faulty
-DIVERGING = [[0, BLUE], [0.5, SURFACE], [1, RED]]
 
 
 def class_colours(classes: Sequence[str]) -> dict[str, str]:

@@ -88,7 +88,7 @@ def test_order_does_not_matter_and_a_source_switched_off_is_as_good_as_absent(ca
     absent = fusion_of(posteriors[1:], reliabilities[1:])
     silent = fusion_of(np.vstack([posteriors[0] * np.nan, posteriors[1:]]), reliabilities)
     for rule, expected in absent.by_rule.items():
-        assert fusion.without("s0").by_rule[rule] == pytest.approx(expected)
+        assert fusion.with_reliabilities({"s0": 0}).by_rule[rule] == pytest.approx(expected)
         assert silent.by_rule[rule] == pytest.approx(expected)
 
 
@@ -97,7 +97,7 @@ def test_outright_contradiction_cannot_be_combined():
     assert (fusion.combinable, fusion.conflict, fusion.ignorance) == (False, 1.0, 1.0)
     assert [step.conflict for step in fusion.steps] == [1.0]
     assert np.isfinite(fusion.shares).all()
-    assert fusion.without("s0").label == "c1"
+    assert fusion.with_reliabilities({"s0": 0}).label == "c1"
 
 
 def test_a_batch_gives_what_its_cases_give_alone():

@@ -122,9 +122,6 @@ class Fusion:
         trust = [changes.get(name, old) for name, old in zip(self.sources, self.reliabilities, strict=True)]
         return fuse(self.classes, self.sources, self.posteriors, np.array(trust))
 
-    def without(self, source: str) -> "Fusion":
-        return self.with_reliabilities({source: 0.0})
-
 
 def fuse(
     classes: Sequence[str], sources: Sequence[str], posteriors: Array, reliabilities: Array | float = 1.0

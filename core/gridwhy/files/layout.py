@@ -60,7 +60,7 @@ def find_layout(lines: Sequence[str], expect: Sequence[str]) -> Layout:
 
 def _separator(lines: Sequence[str]) -> str:
     """The one that cuts most lines into the same number of cells."""
-    agreeing = {}
+    agreeing: dict[str, int] = {}
     for separator in SEPARATORS:
         holding = [line for line in lines if separator in line.strip(" ")]
         if separator == " ":  # words hold spaces too

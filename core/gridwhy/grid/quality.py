@@ -1,12 +1,12 @@
 """Readings that can't be believed: blanks, frozen sensors, spikes and gaps in time."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, spans
 from gridwhy.grid.runs import Generator, Run
-from gridwhy.grid.smoothing import spans
 
 NO_READING = 1e20  # loggers write numbers past this where they have none
 FROZEN_S, FROZEN_SAMPLES = 0.5, 6
@@ -26,7 +26,8 @@ class Inspection:
 def inspect(run: Run, generator: Generator, may_be_constant: frozenset[str] = frozenset()) -> Inspection:
     """`may_be_constant` names signals that rightly never move, such as the reference machine's angle."""
     doubtful = np.zeros(len(run.time), dtype=bool)
-    flaws, mended = [], {}
+    flaws: list[str] = []
+    mended: dict[str, Any] = {}
     comes_to_rest = run.simulated and all(np.ptp(g.speed) > 0 and noise(g.speed) < NOISELESS for g in run.generators)
     for signal, logged in generator.signals.items():
         values = np.where(np.abs(logged) < NO_READING, logged, np.nan)
@@ -40,7 +41,7 @@ def inspect(run: Run, generator: Generator, may_be_constant: frozenset[str] = fr
             mended[signal] = np.zeros(len(bad)) if bad.all() else np.interp(run.time, run.time[~bad], values[~bad])
             if signal != "angle":
                 doubtful |= bad
-    return Inspection(replace(generator, **mended), doubtful, tuple(flaws))  # type: ignore[arg-type]
+    return Inspection(replace(generator, **mended), doubtful, tuple(flaws))
 
 
 def gap_flaws(run: Run) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, spans
 from gridwhy.compiled import kernel
 
 
@@ -23,11 +23,6 @@ def low_pass(values: Array, kept: float) -> Array:
 def _lag(values: Array, kept: float) -> None:
     for i in range(1, len(values)):
         values[i] += kept * (values[i - 1] - values[i])
-
-
-def spans(flags: Array) -> Array:
-    """The (first, one past the last) sample of each stretch of true flags, as rows."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def linger(flags: Array, samples: int) -> Array:

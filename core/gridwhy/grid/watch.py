@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, spans
 from gridwhy.grid.residual import SMOOTHING_S
 from gridwhy.grid.runs import Run
-from gridwhy.grid.smoothing import spans
 from gridwhy.rules.model import RuleModel
 
 HOLD_S = 0.3

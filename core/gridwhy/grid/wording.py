@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from gridwhy.grid.watch import Alarm
+from gridwhy.words import listed, significant
 
 MOST_NAMED = 10
 MOST_DESCRIBED = 3
@@ -12,15 +11,12 @@ UNKNOWN_UNIT = "power units"
 
 
 def listing(names: Sequence[str]) -> str:
-    if len(names) > MOST_NAMED:
-        return f"{', '.join(names[: MOST_NAMED - 1])} and {len(names) - MOST_NAMED + 1} more"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    many = len(names) > MOST_NAMED
+    return listed([*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} more"] if many else names)
 
 
 def amount(value: float, unit: str = "") -> str:
-    """Three significant figures, never in exponent form."""
-    digits = np.format_float_positional(float(value), precision=3, fractional=False, unique=False, trim="-")
-    return f"{digits} {unit}".rstrip()
+    return f"{significant(value)} {unit}".rstrip()
 
 
 def imbalance(mismatch: float, unit: str) -> str:

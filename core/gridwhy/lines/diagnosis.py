@@ -12,12 +12,13 @@ from gridwhy.lines.review import Acceptance
 from gridwhy.lines.settings import Method
 from gridwhy.lines.wording import CLAUSES, joined
 from gridwhy.outcome import Outcome, Status
+from gridwhy.words import capital, significant
 
 
 def quantity(value: float, unit: str, digits: int = 3) -> str:
     if unit == "%" and value >= 200:
         return f"{quantity(value / 100, '', digits)}×"
-    number = np.format_float_positional(value, digits, fractional=False, trim="-") if abs(value) > 1e-6 else "0"
+    number = significant(value, digits) if abs(value) > 1e-6 else "0"
     return (
         f"{number}{unit}"
         if unit == "%"
@@ -88,10 +89,7 @@ class Diagnosis:
             return f"The sources point to {verdict}."
         happened = joined([sign.clause(sign.value) for sign in signs])
         usual = " and ".join(sign.amount(sign.rival_usual) for sign in signs)
-        return (
-            f"{happened[0].upper()}{happened[1:]}. That fits {verdict} better than {signs[0].rival}, "
-            f"where {usual} would be usual."
-        )
+        return f"{capital(happened)}. That fits {verdict} better than {signs[0].rival}, where {usual} would be usual."
 
     @property
     def outcome(self) -> Outcome:

@@ -17,6 +17,7 @@ from gridwhy.lines.sources.svm import Svm, proximity
 from gridwhy.lines.wording import joined
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.trace import Trace
+from gridwhy.words import counted
 
 SIMILAR = 3
 LOW_GROUPS = (0.0, 0.625, 1.375, 3.625, 5.875)  # multiples of the system frequency: DC, 1st, 2nd-3rd, 4th-6th
@@ -242,5 +243,5 @@ def _changed_measures(model: LineModel, diagnosis: Diagnosis) -> list[Change]:
     moved, label = signs[: flips.argmax() + 1], signs[0].rival
     named = joined([sign.clause(sign.rival_usual) for sign in moved[:2]])
     rest = len(moved) - 2
-    more = f", with {rest} more measure{'s' * (rest > 1)} to match" if rest > 0 else ""
+    more = f", with {counted(rest, 'more measure')} to match" if rest > 0 else ""
     return [Change(f"The verdict becomes {label} if {named}{more}.", label, {})]

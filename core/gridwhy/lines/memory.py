@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from gridwhy.arrays import Array
+from gridwhy.lines.checks import finite, require
 from gridwhy.lines.examples import SKETCH_POINTS, Examples
-from gridwhy.lines.sources.common import Scaler, finite, fit_scaler, require, squared_distances
+from gridwhy.lines.sources.common import Scaler, fit_scaler, squared_distances
 
 NEIGHBOURS = 3
 FAMILIAR_PERCENTILE = 95

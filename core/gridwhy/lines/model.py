@@ -15,6 +15,7 @@ from gridwhy.evidence.masses import dempster, discount, pignistic
 from gridwhy.evidence.reliability import temper
 from gridwhy.files import bundles
 from gridwhy.lines import review
+from gridwhy.lines.checks import finite, indices, require
 from gridwhy.lines.diagnosis import Diagnosis, Sign
 from gridwhy.lines.features.views import View, features, widths
 from gridwhy.lines.features.window import Framing, cut
@@ -22,7 +23,6 @@ from gridwhy.lines.memory import Memory
 from gridwhy.lines.recording import Recording
 from gridwhy.lines.settings import Method, Settings
 from gridwhy.lines.signals import signals
-from gridwhy.lines.sources.common import finite, indices, require
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.forest import Forest
 from gridwhy.lines.sources.logistic import Logistic

@@ -6,7 +6,8 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.evidence.fusion import Fusion
-from gridwhy.lines.sources.common import event_weights, require
+from gridwhy.lines.checks import require
+from gridwhy.lines.sources.common import event_weights
 
 ERROR_RATE = 0.02  # the most that accepted verdicts may be wrong, out of fold
 LEAST_THRESHOLD = 0.8

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -165,7 +166,7 @@ def _learn(
     if isinstance(final, svm.Svm):
         scores = np.zeros((len(labels), len(final.intercepts)))
         for one, test in tested:
-            scores[test] = one.scores(features[test])  # type: ignore[union-attr]
+            scores[test] = cast(svm.Svm, one).scores(features[test])
         fair = _fairly_tested(labels, folds)
         final = svm.platt_scaled(final, scores[fair], labels[fair])
         return final, final.couple(scores)

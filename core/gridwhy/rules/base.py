@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -130,7 +131,7 @@ class RuleBase:
         """Inputs as (samples, attributes). A data frame's columns are taken by name, where it has all the names."""
         names = [attribute.name for attribute in self.attributes]
         if set(names) <= set(getattr(X, "columns", ())):
-            X = X[names]  # type: ignore[index, call-overload]
+            X = cast(Any, X)[names]
         try:
             rows = np.asarray(X, dtype=float)
         except (TypeError, ValueError) as error:
@@ -148,6 +149,10 @@ class RuleBase:
     def predict_beliefs(self, X: ArrayLike) -> Array:
         """Each row's combined beliefs (samples, grades); NaN where an input is missing."""
         return np.concatenate([part.T for part in self._combined(X)])
+
+    def reach(self, unassigned: Array | float) -> Array | float:
+        """How far this much unassigned belief could move a score, either way."""
+        return unassigned * (self.utilities[-1] - self.utilities[0]) / 2
 
     def fire_counts(self, X: ArrayLike) -> Array:
         """How many of these complete rows give each rule any weight."""
@@ -188,7 +193,7 @@ class RuleBase:
         )
         scores, beliefs = inference.score(combined, self.utilities)[:, 0].tolist(), combined[:, :, 0].tolist()
         unassigned = 1 - sum(beliefs[0]) if sum(beliefs[0]) < 1 - TOLERANCE else 0.0
-        reach = unassigned * (self.utilities[-1] - self.utilities[0]) / 2
+        reach = float(self.reach(unassigned))
         return Trace(
             matches=self._matches(rows[0].tolist(), int(first[0, 0]), upper[0, :, 0].tolist()),
             rules=tuple(

@@ -12,14 +12,11 @@ from gridwhy.outcome import Outcome
 from gridwhy.rules import inference
 from gridwhy.rules.base import TOLERANCE, RuleBase
 from gridwhy.rules.trace import Trace
+from gridwhy.words import listed
 
 FAR = 0.25  # an input this share of the known range beyond either end is far outside it
 MAJORITY = 0.5
 NO_VERDICT = "no verdict"
-
-
-def listed(parts: list[str]) -> str:
-    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else parts[0]
 
 
 @dataclass(frozen=True)
@@ -45,11 +42,15 @@ class Judge:
         """The verdicts that `classify` counts through."""
         return self.base.grades if self.threshold is None else self.verdicts
 
-    def grade_scores(self, scores: Array) -> Array:
-        """Each score's verdict, as an index: its side of the threshold, or else the grade nearest to it."""
+    @property
+    def edges(self) -> Array:
+        """The scores at which the verdict changes: the threshold, or else half way between each two grades."""
         utilities = np.array(self.base.utilities)
-        edges = (utilities[1:] + utilities[:-1]) / 2 if self.threshold is None else [self.threshold]
-        return np.searchsorted(edges, scores, side="right")
+        return (utilities[1:] + utilities[:-1]) / 2 if self.threshold is None else np.array([self.threshold])
+
+    def grade_scores(self, scores: Array) -> Array:
+        """Each score's verdict, as an index into `names`."""
+        return np.searchsorted(self.edges, scores, side="right")
 
     def classify(self, X: ArrayLike) -> Array:
         """Each complete row's verdict, as an index into `names`."""
@@ -123,7 +124,7 @@ class Judge:
                 )
         unassigned = 1 - beliefs.sum(axis=1)
         if base.ordered:
-            reach = unassigned * (base.utilities[-1] - base.utilities[0]) / 2
+            reach = base.reach(unassigned)
             unsettled = self.grade_scores(scores - reach) != self.grade_scores(scores + reach)
         else:
             unsettled = np.diff(np.sort(beliefs, axis=1)[:, -2:], axis=1)[:, 0] < unassigned

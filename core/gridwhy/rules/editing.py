@@ -154,21 +154,23 @@ def differences(before: RuleModel, after: RuleModel) -> list[tuple[str, str, str
 
 
 def _facts(model: RuleModel) -> dict[str, str]:
-    def listed(values: Array | tuple[float, ...], digits: int = 3) -> str:
-        return ", ".join(f"{round(value, digits):g}" for value in values)
+    def figures(values: Array | tuple[float, ...]) -> str:
+        return ", ".join(f"{round(value, 3):g}" for value in values)
 
     base = model.base
     facts = {
         "Rules": f"{' × '.join(map(str, base.shape))}, with grades {', '.join(base.grades)}",
-        "Utilities": listed(base.utilities),
+        "Utilities": figures(base.utilities),
         "Threshold": "none" if model.threshold is None else f"{model.threshold:g}",
         "Freedom": f"{model.constraints.freedom:g}",
     }
     for attribute in base.attributes:
         facts[f"{attribute.name}: reference values"] = ", ".join(f"{value:.4g}" for value in attribute.references)
         facts[f"{attribute.name}: names"] = ", ".join(attribute.labels) or "none"
-        facts[f"{attribute.name}: weight"] = listed((attribute.weight,))
+        facts[f"{attribute.name}: weight"] = figures((attribute.weight,))
     for rule, (beliefs, weight) in enumerate(zip(base.beliefs.tolist(), base.rule_weights.tolist(), strict=True)):
-        facts[f"R{rule + 1}: beliefs"], facts[f"R{rule + 1}: weight"] = listed(beliefs), listed((weight,))
+        facts[f"R{rule + 1}: beliefs"], facts[f"R{rule + 1}: weight"] = figures(beliefs), figures((weight,))
     facts |= {f"R{rule + 1}: lock": "locked" for rule in model.constraints.locked}
-    return facts | {f"R{b.rule + 1}: bounds": f"{listed(b.low)} to {listed(b.high)}" for b in model.constraints.bounds}
+    return facts | {
+        f"R{b.rule + 1}: bounds": f"{figures(b.low)} to {figures(b.high)}" for b in model.constraints.bounds
+    }

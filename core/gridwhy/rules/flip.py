@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gridwhy.arrays import Array
-from gridwhy.rules.decision import Judge, listed
+from gridwhy.rules.decision import Judge
 from gridwhy.rules.model import RuleModel
+from gridwhy.words import listed
 
 LINE_POINTS = 200
 CLOUD_POINTS = 3_000

@@ -20,9 +20,7 @@ class RuleModel:
     base: RuleBase  # the rules that decide
     expert: RuleBase  # the rules that training starts from; the same as `base` until then
     constraints: Constraints = field(default_factory=Constraints)
-    threshold: float | None = (
-        None  # a score at or above it is the second verdict; without one, the grade is the verdict
-    )
+    threshold: float | None = None  # a score from it up is the second verdict; without one, the grade is the verdict
     verdicts: tuple[str, str] = ("normal", "alarm")
     target: str = "score"  # what the score estimates
     drafted: bool = False  # the starting rules came from data, not from a person

@@ -43,6 +43,10 @@ def estimate(values: Array | Sequence[float]) -> Estimate:
     return Estimate(mean, mean - half, mean + half, seeds)
 
 
+def percent(samples: Samples, key: str) -> str:
+    return estimate(samples[key]).text(1, "%")
+
+
 def above(values: Array, bar: Array | float = 0.0) -> Verdict:
     """Judge "values exceed bar", paired by seed: by whether the whole interval of the difference is above or below."""
     gap = estimate(values - bar)

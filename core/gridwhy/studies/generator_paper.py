@@ -12,6 +12,7 @@ from gridwhy.studies.claims import (
     above,
     estimate,
     overall,
+    percent,
     untestable,
 )
 from gridwhy.studies.generator_study import detectors, trajectories
@@ -33,10 +34,6 @@ SETTING = (
 )
 
 
-def _percent(samples: Samples, key: str) -> str:
-    return estimate(samples[key]).text(1, "%")
-
-
 def _mean(samples: Samples, key: str, digits: int = 1) -> str:
     return f"{samples[key].mean():.{digits}f}"
 
@@ -55,23 +52,23 @@ def _consensus(samples: Samples) -> Judgement:
 def _signature(samples: Samples) -> Judgement:
     return Judgement(
         above(samples["speed apart"], samples["angle apart"]),
-        f"G1's speed is outside the healthy generators' range {_percent(samples, 'speed apart')} of the time, and its "
-        f"angle {_percent(samples, 'angle apart')}. The controller turns a steady push into an angle shift.",
+        f"G1's speed is outside the healthy generators' range {percent(samples, 'speed apart')} of the time, and its "
+        f"angle {percent(samples, 'angle apart')}. The controller turns a steady push into an angle shift.",
     )
 
 
 def _accuracy(fault: str, paper: float, samples: Samples) -> Judgement:
     return Judgement(
         above(samples[fault], paper - CLOSE),
-        f"The detector is right on {_percent(samples, fault)} of the moments of healthy and {fault} runs.",
+        f"The detector is right on {percent(samples, fault)} of the moments of healthy and {fault} runs.",
     )
 
 
 def _traditional_accuracy(samples: Samples) -> Judgement:
     return Judgement(
         _lead(samples, "traditional"),
-        f"Without constraints the rule base is right {_percent(samples, 'traditional, noise')} of the time, and with "
-        f"them {_percent(samples, OURS.key)}.",
+        f"Without constraints the rule base is right {percent(samples, 'traditional, noise')} of the time, and with "
+        f"them {percent(samples, OURS.key)}.",
     )
 
 
@@ -106,16 +103,16 @@ def _networks(samples: Samples) -> Judgement:
 def _tree(samples: Samples) -> Judgement:
     return Judgement(
         _lead(samples, "tree"),
-        f"The fault-tree rule base is right {_percent(samples, 'tree, noise')} of the time, and the paper's "
-        f"{_percent(samples, OURS.key)}.",
+        f"The fault-tree rule base is right {percent(samples, 'tree, noise')} of the time, and the paper's "
+        f"{percent(samples, OURS.key)}.",
     )
 
 
 def _disturbed(samples: Samples) -> Judgement:
     return Judgement(
         overall(*(above(samples[f"adaptive, {condition}"], 95) for condition in ("loads", "neighbour"))),
-        f"With load changes the detector is right {_percent(samples, 'adaptive, loads')} of the time, and "
-        f"{_percent(samples, 'adaptive, neighbour')} once a neighbour's fault must not count. A tuned BP network gets "
+        f"With load changes the detector is right {percent(samples, 'adaptive, loads')} of the time, and "
+        f"{percent(samples, 'adaptive, neighbour')} once a neighbour's fault must not count. A tuned BP network gets "
         f"{_mean(samples, 'bp, loads')}% and {_mean(samples, 'bp, neighbour')}% from the same angle and speed.",
     )
 

@@ -19,6 +19,7 @@ from gridwhy.studies.claims import (
     above,
     estimate,
     overall,
+    percent,
     untestable,
 )
 from gridwhy.studies.line_study import DEPTHS, FUSED, TEST, TRAINING, WIDTHS, paper_method
@@ -34,10 +35,6 @@ SETTING = (
     "ones to test, in equal shares of its four classes. Only 3I0 is read.",
     "The paper names a linear kernel but searches g, so the kernel is RBF. The masses are the plain posteriors.",
 )
-
-
-def _percent(samples: Samples, key: str) -> str:
-    return estimate(samples[key]).text(1, "%")
 
 
 def _lead(samples: Samples, first: str, second: str) -> str:
@@ -63,7 +60,7 @@ def _worked_example(_: Samples) -> Judgement:
 def _accuracy(samples: Samples) -> Judgement:
     return Judgement(
         above(samples["fused"], ACCURACY),
-        f"On simulated records the fused model is right {_percent(samples, 'fused')} of the time. That shows that the "
+        f"On simulated records the fused model is right {percent(samples, 'fused')} of the time. That shows that the "
         "method can reach such a figure, not that it does so in the field.",
     )
 

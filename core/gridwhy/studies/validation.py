@@ -1,6 +1,6 @@
 """How a stored model did on the cases that it was checked with, in one form for rule models and line models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -123,19 +123,17 @@ def _of_lines(model: LineModel) -> Trial:
 
 
 def _of_rules(model: RuleModel) -> Trial | None:
-    cases, judge, base = model.held_out or model.training, model.judge, model.base
+    cases, judge, base = model.evidence, model.judge, model.base
     if cases is None:
         return None
     bases = {"This model": base, "Before training": model.expert}
     bases |= {f"Other training: {mode}": one for mode, one in model.rivals.items()}
+    verdicts = {name: replace(judge, base=one).classify(cases.inputs) for name, one in bases.items()}
+    truth = judge.expected(cases.targets)
     if base.ordered:
-        verdicts = {name: judge.grade_scores(one.predict(cases.inputs)) for name, one in bases.items()}
-        truth, stated, observed = judge.grade_scores(cases.targets), base.predict(cases.inputs), cases.targets
-        edges = np.convolve(base.utilities, [0.5, 0.5], "valid") if model.threshold is None else [model.threshold]
-        sureness = np.abs(stated[:, None] - edges).min(axis=1)
+        stated, observed = base.predict(cases.inputs), cases.targets
+        sureness = np.abs(stated[:, None] - judge.edges).min(axis=1)
     else:
-        verdicts = {name: one.predict_beliefs(cases.inputs).argmax(axis=1) for name, one in bases.items()}
-        truth = cases.targets.astype(int)
         sureness = stated = base.predict_beliefs(cases.inputs).max(axis=1)
         observed = verdicts["This model"] == truth
     accepted = np.array([not outcome.reasons for outcome in judge.outcomes(cases.inputs)])

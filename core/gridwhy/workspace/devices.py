@@ -17,7 +17,6 @@ class Device:
     channels: tuple[Channel, ...]
     question: str  # what the user has yet to settle
     roles: dict[str, int]
-    confirmed: bool = False  # whether the roles are the user's
 
     @classmethod
     def of(cls, recording: Recording) -> "Device":
@@ -53,7 +52,7 @@ class Devices:
     def get(self, key: str) -> Device:
         for row in self._database.rows("SELECT * FROM devices WHERE key = ?", (key,)):
             channels = tuple(Channel(**channel) for channel in json.loads(row["channels"]))
-            return Device(key, row["name"], channels, row["question"], json.loads(row["roles"]), bool(row["confirmed"]))
+            return Device(key, row["name"], channels, row["question"], json.loads(row["roles"]))
         raise GridwhyError(f"This workspace knows no device {key[:40]!r}. Import one of its records first.")
 
     def mappings(self) -> dict[str, dict[str, int]]:

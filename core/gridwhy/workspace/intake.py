@@ -14,6 +14,7 @@ from gridwhy.lines.labels import COLUMNS, endings, label_rows
 from gridwhy.lines.reading import NOTHING_SAID, Found, Layout, find_records
 from gridwhy.lines.recording import Recording
 from gridwhy.progress import Progress, silent
+from gridwhy.words import capital
 from gridwhy.workspace import decisions
 from gridwhy.workspace.batch import Examiner, Packed, Result, Task, examine_all
 from gridwhy.workspace.cases import pack_input
@@ -182,7 +183,7 @@ def diagnose_again(workspace: Workspace, progress: Progress, model: int, device:
 def without_name(reason: str, file: str) -> str:
     """An error as it reads in a page: beside its file's name, and without the command line's options."""
     rest = reason.removeprefix(file).removeprefix(posixpath.basename(file)).removeprefix(" (data)").lstrip(":, ")
-    return re.sub(r" \((?:--|`gridwhy)[^)]*\)", "", rest[:1].upper() + rest[1:])
+    return re.sub(r" \((?:--|`gridwhy)[^)]*\)", "", capital(rest))
 
 
 def _reported(summary: Summary) -> dict[str, Any]:

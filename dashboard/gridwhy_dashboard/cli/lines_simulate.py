@@ -28,6 +28,7 @@ def simulate(
     from gridwhy.files.export import table_bytes
     from gridwhy.files.text import write_atomic
     from gridwhy.lines.simulate import CLASSES, NON_FAULTS, stream
+    from gridwhy.words import counted
 
     kinds = [name.strip().lower().replace("-", " ") for name in kind or ()]
     records = stream(count, seed, [*kinds, *(NON_FAULTS if non_faults else ())] or CLASSES)
@@ -47,7 +48,7 @@ def simulate(
     if as_json:
         common.print_json({"labels": str(labels), "records": count, "seed": seed, "simulated": True})
     else:
-        common.say(f"Wrote {count:,} simulated {'record' if count == 1 else 'records'}, listed in {labels}.")
+        common.say(f"Wrote {counted(count, 'simulated record')}, listed in {labels}.")
 
 
 def _require_replaceable(labels: Path) -> None:

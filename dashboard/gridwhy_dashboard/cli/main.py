@@ -45,9 +45,7 @@ def main() -> None:
     for setting in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(setting, "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks σ must not end the command
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # names that the console's code page lacks
+        sys.stdout.reconfigure(errors="replace")  # a console that lacks σ must not end the command
     try:
         app(prog_name="gridwhy")
     except (GridwhyError, OSError) as error:

@@ -1,8 +1,7 @@
 """`gridwhy rules`: belief rule bases on any table."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -34,12 +33,6 @@ ModelOption = Annotated[
 ]
 
 
-class Search(StrEnum):
-    adaptive = "adaptive"
-    fixed = "fixed"
-    unconstrained = "unconstrained"
-
-
 def _in_use(workspace: "Workspace") -> "ModelVersion":
     """The rule base approved for tables; at first, the demo's fault locator."""
     return workspace.models.in_use("rules") or chosen_model(workspace, "locator", None)
@@ -56,8 +49,9 @@ def train(
         float | None, typer.Option(help="How far reference values may move; 0 holds them. Default: the freedom.")
     ] = None,
     mode: Annotated[
-        Search, typer.Option(help="The search domain; unconstrained drops bounds and shape.")
-    ] = Search.adaptive,
+        Literal["adaptive", "fixed", "unconstrained"],
+        typer.Option(help="The search domain; unconstrained drops bounds and shape."),
+    ] = "adaptive",
     generations: Annotated[int | None, typer.Option(help="Default: 500.")] = None,
     smoothing: Annotated[
         float | None, typer.Option(help="The cost of steps between neighbouring rules. Default: 0.2.")
@@ -85,8 +79,8 @@ def train(
 
     if out.resolve() in (path.resolve() for path in (table, rules, test) if path):
         raise GridwhyError(f"{out.name}: --out would replace an input file. Give the model a name of its own.")
-    given = {"mode": mode.value, "seed": seed, "generations": generations, "smoothing": smoothing}
-    settings = replace(TABLE_SETTINGS, **{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
+    given: dict[str, Any] = {"mode": mode, "seed": seed, "generations": generations, "smoothing": smoothing}
+    settings = replace(TABLE_SETTINGS, **{name: value for name, value in given.items() if value is not None})
     dataset = prepare(
         read_table(table, expect=(target,)),
         target,

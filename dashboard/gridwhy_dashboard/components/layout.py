@@ -6,7 +6,6 @@ from typing import Any, Literal, TypeAlias
 from dash import html
 
 from gridwhy.outcome import Outcome
-from gridwhy.workspace.database import when as when
 from gridwhy_dashboard.glossary import TERMS
 
 Tone: TypeAlias = Literal["plain", "info", "good", "warning", "error"]

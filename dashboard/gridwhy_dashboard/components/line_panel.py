@@ -9,6 +9,7 @@ from gridwhy.evidence.fusion import Fusion
 from gridwhy.lines.diagnosis import Diagnosis, quantity
 from gridwhy.lines.features import paper
 from gridwhy.rules.model import RuleModel
+from gridwhy.words import capital
 from gridwhy_dashboard.components.chart import chart, charts
 from gridwhy_dashboard.components.controls import checkbox, link, segments, slider
 from gridwhy_dashboard.components.layout import badge, card, columns, facts, note, row, status_badge, term, verdict
@@ -167,7 +168,7 @@ def _pictures(view: View, decision_id: str) -> Any:
     read = "This model reads them." if case.model.method == "paper" else "This model reads other features."
     return card(
         charts(packets_chart(window, lane, case.input.trigger or 0.0), co_occurrence_chart(window, lane)),
-        facts({name[0].upper() + name[1:]: value for name, value in numbers.items()}),
+        facts({capital(name): value for name, value in numbers.items()}),
         title="The paper's features",
         lead=f"Wavelet packets, the co-occurrence matrix with its summaries, and six time statistics. {read}",
         tools=segments("lane", lanes, lane, label="Signal") if len(lanes) > 1 else None,

@@ -6,8 +6,9 @@ from typing import Any
 from dash import html
 
 from gridwhy.errors import GridwhyError
+from gridwhy.workspace.database import when
 from gridwhy_dashboard.components.controls import form, select, submit, text_field
-from gridwhy_dashboard.components.layout import badge, card, note, row, when
+from gridwhy_dashboard.components.layout import badge, card, note, row
 from gridwhy_dashboard.components.view import Go, View, action, go
 from gridwhy_dashboard.query import Query
 

@@ -17,14 +17,14 @@ from gridwhy_dashboard.components.view import View
 PAGE_SIZE = 10
 
 
-def rule_table(view: View, model: RuleModel, version_id: int | None, chosen: int | None = None) -> list[Any]:
+def rule_table(view: View, model: RuleModel, version_id: int | None) -> list[Any]:
     """With a version, each rule links to its editor."""
     base, pressed = model.base, at_bound(model)
     moved = drift(model.expert.beliefs, base.beliefs)
     fired = np.zeros(len(base), dtype=int) if model.fired is None else model.fired
     keys = {"rule": np.arange(len(base)), "moved": moved, "weight": base.rule_weights, "fired": fired, "bound": pressed}
     names = {"rule": "Rule", "moved": "Belief moved", "weight": "Weight", "fired": "Cases fired", "bound": "Marks"}
-    column, descending, headings = sorting(view, names, "-moved" if moved.any() else "rule")
+    column, descending, sortable = sorting(view, names, "-moved" if moved.any() else "rule")
     start, pager = paging(view, len(base), PAGE_SIZE)
     order = np.argsort(keys[column] * (-1.0 if descending else 1.0), kind="stable")[start : start + PAGE_SIZE].tolist()
     low, high = belief_bounds(model)
@@ -54,9 +54,8 @@ def rule_table(view: View, model: RuleModel, version_id: int | None, chosen: int
                 [mark for mark in marks if mark is not None],
             ]
         )
-    headings[1:1] = ["If", "Beliefs", "Then"]  # type: ignore[list-item]
-    current = order.index(chosen) if chosen in order else None
-    return [table(headings, rows, label="Rules", numeric=(4, 5, 6), current=current), pager]
+    headings = [sortable[0], "If", "Beliefs", "Then", *sortable[1:]]
+    return [table(headings, rows, label="Rules", numeric=(4, 5, 6)), pager]
 
 
 def _glyph(grades: Iterable[tuple[float, float, float, float]]) -> html.Span:

@@ -23,12 +23,12 @@ def table(
     return browser_component("Table", label=label, rows=cells, numeric=list(numeric), current=current)
 
 
-def sorting(view: View, columns: Mapping[str, str], default: str, name: str = "sort") -> tuple[str, bool, list[html.A]]:
+def sorting(view: View, columns: Mapping[str, str], default: str) -> tuple[str, bool, list[html.A]]:
     """The column to sort by, whether it descends, and the headings that change it. "-time" is time, descending."""
-    chosen = view.choice(name, [sign + column for column in columns for sign in ("", "-")], default)
+    chosen = view.choice("sort", [sign + column for column in columns for sign in ("", "-")], default)
     arrows = {chosen: " ↑"} if chosen[0] != "-" else {chosen[1:]: " ↓"}
     headings = [
-        link(text + arrows.get(column, ""), None, {name: f"-{column}" if chosen == column else column, "page": None})
+        link(text + arrows.get(column, ""), None, {"sort": f"-{column}" if chosen == column else column, "page": None})
         for column, text in columns.items()
     ]
     return chosen.lstrip("-"), chosen[0] == "-", headings

@@ -68,7 +68,7 @@ def figure(
 
     A click on the plot puts its x into the URL parameter named by `click`, and a zoom puts "from,to" into the one
     named by `zoom`. A trace's `meta: {"click": ...}` holds the URL parameters that a click on it sets: one dict, or
-    one for each point (a list; for a heat map, a list of lists). Under "path" a dict may name another page.
+    one for each point (a list; for a heat map, a list of lists).
     """
     behaviour = {
         "meta": {"click": click, "zoom": zoom},

@@ -13,6 +13,7 @@ from gridwhy_dashboard import theme
 from gridwhy_dashboard.figures.base import Chart, axis, figure
 from gridwhy_dashboard.figures.rule_trace import reference_axis
 
+HEIGHT = 290
 POINTS = 48  # along each side
 MOST_CASES = 160
 _MARGIN = 0.12  # of a step, so that marks on the last reference value are whole
@@ -27,7 +28,6 @@ def plane_chart(
     *,
     axes: tuple[int, int] = (0, 1),
     case_link: str | None = None,
-    height: int = 290,
 ) -> Chart:
     """Further attributes are held at `inputs`. With `case_link`, a click on a case sets that URL parameter."""
     base, attributes = model.base, model.base.attributes
@@ -48,7 +48,7 @@ def plane_chart(
     traces += _cases(model, place, case_link) if len(attributes) <= 2 else []
     traces += [] if inputs is None else _marks(place, inputs, flip)
     across, up = (reference_axis(replace(attributes[at], labels=()), _MARGIN) for at in (shown[0], shown[-1]))
-    drawn = figure(traces, height, xaxis=across, yaxis=axis(model.target) if flat else up, showlegend=True)
+    drawn = figure(traces, HEIGHT, xaxis=across, yaxis=axis(model.target) if flat else up, showlegend=True)
     if flat and model.threshold is not None:
         line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": model.threshold, "y1": model.threshold}
         drawn["layout"]["shapes"] = [line | {"line": {"color": theme.FAULT, "dash": "dash"}}]

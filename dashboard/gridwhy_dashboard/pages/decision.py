@@ -1,6 +1,5 @@
 """/decisions/<id>: one recorded decision, its explanation, its review and its replay."""
 
-from pkgutil import resolve_name
 from typing import Any
 
 from dash import html
@@ -10,6 +9,7 @@ from gridwhy.workspace import replay
 from gridwhy.workspace.cases import KIND_NAMES
 from gridwhy.workspace.database import when
 from gridwhy.workspace.decisions import StoredDecision
+from gridwhy_dashboard.components import grid_panel, line_panel, table_panel
 from gridwhy_dashboard.components.controls import link
 from gridwhy_dashboard.components.handover import report_link
 from gridwhy_dashboard.components.layout import (
@@ -27,7 +27,7 @@ from gridwhy_dashboard.components.review import review_card
 from gridwhy_dashboard.components.view import Page, View, region
 from gridwhy_dashboard.stories.telling import provenance
 
-_PANELS = {"table": "table_panel", "grid": "grid_panel", "lines": "line_panel"}
+_PANELS = {"table": table_panel.panel, "grid": grid_panel.panel, "lines": line_panel.panel}
 
 
 def layout(view: View) -> Any:
@@ -36,12 +36,11 @@ def layout(view: View) -> Any:
         stored = decisions.get(view.path.rstrip("/").rpartition("/")[2])
     except GridwhyError as error:
         return empty("No such decision", str(error), link("Open the log", "/log", look="primary"))
-    panel = resolve_name(f"gridwhy_dashboard.components.{_PANELS[stored.kind]}:panel")
     lead = f"{KIND_NAMES[stored.kind]}, judged on {when(stored.created)} by {stored.model.title}."
     return [
         heading(stored.name, lead, link("All decisions", "/log", look="button"), report_link(stored.id)),
         *cautions(view, stored),
-        panel(view, stored.id),
+        _PANELS[stored.kind](view, stored.id),
         review_card(view, stored.id, _verdicts(view, stored)),
         columns(card(_listed(provenance(stored)), title="On record"), replayed(view, stored.id)),
     ]

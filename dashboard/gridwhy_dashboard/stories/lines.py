@@ -9,6 +9,7 @@ from gridwhy.lines.diagnosis import Diagnosis
 from gridwhy.lines.explanation import explain
 from gridwhy.lines.model import LineModel
 from gridwhy.lines.viewing import by_role
+from gridwhy.words import listed
 from gridwhy.workspace.cases import Case
 from gridwhy_dashboard.figures.base import Chart
 from gridwhy_dashboard.figures.fusion import fusion_charts, percent, shares_chart
@@ -17,9 +18,7 @@ from gridwhy_dashboard.figures.record import lanes_chart
 from gridwhy_dashboard.query import Query, typed_number
 from gridwhy_dashboard.stories.story import Story
 
-TRUST = (
-    "trust."  # in the URL, "trust.0" holds the first source's what-if reliability, and "trust.on0=0" switches it off
-)
+TRUST = "trust."  # in the URL, "trust.0" is the first source's what-if reliability; "trust.on0=0" switches it off
 
 explained = lru_cache(maxsize=4)(explain)
 
@@ -50,17 +49,13 @@ def fusion_sentence(fusion: Fusion) -> str:
     votes: dict[str, list[str]] = {}
     for index in fusion.heard:
         votes.setdefault(fusion.classes[fusion.posteriors[index].argmax()], []).append(fusion.sources[index])
-    said = "; ".join(f"{_listed(names)} {'say' if names[1:] else 'says'} {label}" for label, names in votes.items())
+    said = "; ".join(f"{listed(names)} {'say' if names[1:] else 'says'} {label}" for label, names in votes.items())
     if not fusion.combinable:
         return f"{said}. They contradict each other outright (K = 1), so Dempster's rule cannot combine them."
     result = f"{fusion.label} has a probability of {percent(fusion.probability)}"
     if len(fusion.heard) == 1:
         return f"{said}, and no other source takes part: {result}."
     return f"{said}. With the {percent(fusion.conflict)} of the evidence that is in conflict set aside, {result}."
-
-
-def _listed(names: list[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]
 
 
 def key_numbers(diagnosis: Diagnosis) -> dict[str, str]:
@@ -80,11 +75,11 @@ def model_limits(model: LineModel) -> tuple[str, ...]:
     right = np.mean(model.held_out_probabilities.argmax(axis=1) == model.memory.labels)
     kind = "simulated" if model.simulated else "recorded"
     limits = [
-        f"It knows only {_listed(list(model.classes))}. Any other event gets one of these names, and is sent for "
+        f"It knows only {listed(model.classes)}. Any other event gets one of these names, and is sent for "
         "review only if it looks unfamiliar or the probability is low.",
         f"It learned from {len(model.memory.names):,} {kind} records, and was right on {right:.0%} of them when they "
         "were held out. Expect somewhat less on new ones.",
-        f"It reads {model.framing.cycles:.3g} cycles of {_listed(list(model.framing.lanes))}, around the onset.",
+        f"It reads {model.framing.cycles:.3g} cycles of {listed(model.framing.lanes)}, around the onset.",
     ]
     if model.method == "paper":
         limits.append("The paper's method trusts both sources fully, so it is often surer than it should be.")

@@ -2,6 +2,7 @@
 
 from gridwhy.rules.comparison import at_bound, standing
 from gridwhy.rules.model import RuleModel
+from gridwhy.words import counted
 
 
 def cases_named(model: RuleModel) -> str:
@@ -49,4 +50,4 @@ def to_check(model: RuleModel) -> str:
 
 
 def _rules(count: int) -> str:
-    return f"{count or 'no'} rule{'' if count == 1 else 's'}"
+    return counted(count, "rule") if count else "no rules"

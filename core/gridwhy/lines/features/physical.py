@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, spans
 from gridwhy.lines.features.waves import (
     Bursts,
     delayed,
@@ -13,7 +13,6 @@ from gridwhy.lines.features.waves import (
     moving_mean,
     moving_rms,
     rms,
-    runs,
     sliding_phasors,
 )
 from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, RESIDUAL_CURRENT, Window
@@ -107,7 +106,7 @@ def _residual_shape(lane: str, wave: Array, window: Window) -> Iterator[Measure]
     now, before = delayed(smooth, cycle / 2)
     yield _percent(f"{lane} difference between half cycles", rms(now + before), size, 0.5)
     near_zero = np.abs(smooth) < 0.15 * np.abs(smooth).max()
-    starts, ends = runs(near_zero)
+    starts, ends = spans(near_zero).T
     yield _percent(f"{lane} time near zero", near_zero.sum(), near_zero.size, 1.0)
     yield Measure(f"{lane} longest pause", float((ends - starts).max(initial=0) / cycle), "cycles", 0.02)
     slope = np.abs(np.diff(smooth)) * cycle / (2 * np.pi)
@@ -168,7 +167,7 @@ def _voltage_levels(waves: Array, bursts: list[Bursts], cycle: float) -> Iterato
     rise = np.abs(shift - shift[0]) / live
     yield _percent("largest rise of U0", rise.max(), 1.0, 2.0)
     yield _percent("rise of U0 left at the end", rise[-round(cycle) :].mean(), 1.0, 2.0)
-    starts, _ = runs(rise > max(0.05, 0.5 * rise.max()))
+    starts, _ = spans(rise > max(0.05, 0.5 * rise.max())).T
     yield Measure("number of rises of U0", float(starts.size), "", 1.0)
     yield from _course(np.maximum(change, rise), bursts, cycle)
 
@@ -226,7 +225,7 @@ def _course(departure: Array, bursts: list[Bursts], cycle: float) -> Iterator[Me
     held = left > ABNORMAL and left > HELD * most
     duration = (departure.size + span - min(first, began) if held else last - first) / cycle
     after = departure[min(min(first, began) + 2 * span, departure.size - 1) :]
-    starts, ends = runs(after < max(ABNORMAL / 2, 0.15 * most))
+    starts, ends = spans(after < max(ABNORMAL / 2, 0.15 * most)).T
     yield Measure("duration of the fault", float(duration), "cycles", 1.0)
     yield Measure("longest return to normal", float((ends - starts).max(initial=0) / cycle), "cycles", 1.0)
     yield Measure("time at normal after the onset", float((ends - starts).sum() / cycle), "cycles", 1.0)

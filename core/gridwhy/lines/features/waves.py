@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, spans
 
 
 class Bursts(NamedTuple):
@@ -45,12 +45,6 @@ def delayed(waves: Array, delay: float) -> tuple[Array, Array]:
     return waves[..., whole + 1 :], (1 - part) * waves[..., 1 : count + 1] + part * waves[..., :count]
 
 
-def runs(active: Array) -> tuple[Array, Array]:
-    """Where each run of true values starts and ends."""
-    edges = np.flatnonzero(np.diff(active, prepend=False, append=False))
-    return edges[::2], edges[1::2]
-
-
 def find_bursts(waves: Array, cycle: float) -> Bursts:
     step = max(1, round(cycle / 64))
     smooth = moving_mean(waves, step)
@@ -59,4 +53,4 @@ def find_bursts(waves: Array, cycle: float) -> Bursts:
     sharp = smooth[:, 2 * step :] - middle + smooth[:, : -2 * step]
     envelope = np.sqrt(moving_mean((sharp**2).sum(axis=0), cycle / 8).clip(0))
     noise = float(np.median(envelope))
-    return Bursts(envelope, noise, *runs(envelope > max(3 * noise, 0.08 * envelope.max())))
+    return Bursts(envelope, noise, *spans(envelope > max(3 * noise, 0.08 * envelope.max())).T)

@@ -1,26 +1,13 @@
-"""What the sources share: input scaling, feature selection and the checks on stored arrays."""
+"""What the sources share: input scaling, feature selection and the weights of records."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.errors import GridwhyError
+from gridwhy.lines.checks import finite, indices, require
 
 MOST_DEVIATIONS = 6.0  # one wild feature must not outvote the rest
-
-
-def require(condition: object, part: str) -> None:
-    if not condition:
-        raise GridwhyError(f"The line model's {part} is damaged. Train or export the model again.")
-
-
-def finite(values: Array, *shape: int) -> bool:
-    return values.shape == shape and values.dtype.kind in "fiu" and bool(np.isfinite(values).all())
-
-
-def indices(values: Array, count: int) -> bool:
-    return values.dtype.kind in "iu" and bool(((values >= 0) & (values < count)).all())
 
 
 def softmax(logits: Array) -> Array:

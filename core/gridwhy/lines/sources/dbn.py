@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.lines.sources.common import Scaler, finite, fit_scaler, require, sigmoid, softmax
+from gridwhy.lines.checks import finite, require
+from gridwhy.lines.sources.common import Scaler, fit_scaler, sigmoid, softmax
 from gridwhy.progress import Progress, part, silent
 
 PAPER_LAYERS = (1000, 600, 200)
@@ -19,6 +20,7 @@ GAUSSIAN_RATE = 0.002
 BINARY_RATE = 0.02
 TUNING_RATE = 0.5
 INPUT_NOISE = 0.5
+PATH_STEPS = 48  # for integrated gradients
 FULL_EPOCH_RECORDS = 400  # past this many records, fewer epochs keep the number of steps growing slowly
 
 
@@ -78,10 +80,10 @@ class Dbn:
     def probabilities(self, features: Array) -> Array:
         return softmax(self.logits(features))
 
-    def integrated_gradients(self, features: Array, direction: Array, steps: int = 48) -> Array:
+    def integrated_gradients(self, features: Array, direction: Array) -> Array:
         """Each feature's part in how far `logits @ direction` moves from the training mean to this record."""
         scaled = self.scaler(features)
-        values = _forward(self._precise, (np.arange(steps)[:, None] + 0.5) / steps * scaled)
+        values = _forward(self._precise, (np.arange(PATH_STEPS)[:, None] + 0.5) / PATH_STEPS * scaled)
         slope = direction[None] @ self._precise[-1].weights.T
         for layer, hidden in zip(self._precise[-2::-1], values[-2:0:-1], strict=True):
             slope = (slope * hidden * (1 - hidden)) @ layer.weights.T

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.lines.sources.common import Scaler, finite, fit_scaler, indices, record_weights, require
+from gridwhy.lines.checks import finite, indices, require
+from gridwhy.lines.sources.common import Scaler, fit_scaler, record_weights
 
 TREES = 150
 MOST_LEAVES = 128

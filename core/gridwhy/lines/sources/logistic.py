@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.lines.sources.common import Scaler, finite, fit_scaler, record_weights, require, softmax
+from gridwhy.lines.checks import finite, require
+from gridwhy.lines.sources.common import Scaler, fit_scaler, record_weights, softmax
 from gridwhy.lines.sources.forest import importances
 
 FEW_FEATURES = 10

@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 
 from gridwhy.arrays import Array
+from gridwhy.lines.checks import indices, require
 from gridwhy.lines.folds import at_most
-from gridwhy.lines.sources.common import indices, record_weights, require
+from gridwhy.lines.sources.common import record_weights
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.drafting import draft

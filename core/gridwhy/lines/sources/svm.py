@@ -10,8 +10,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from gridwhy.arrays import Array
+from gridwhy.lines.checks import finite, require
 from gridwhy.lines.folds import Fold
-from gridwhy.lines.sources.common import Scaler, finite, fit_scaler, require, sigmoid, squared_distances
+from gridwhy.lines.sources.common import Scaler, fit_scaler, sigmoid, squared_distances
 from gridwhy.progress import Progress, silent
 
 Kernel: TypeAlias = Literal["rbf", "linear"]

@@ -20,6 +20,7 @@ from gridwhy_dashboard.pages.grid.runs import baseline_card, job_report, runs_ca
 from gridwhy_dashboard.query import Query
 
 _SOURCES = {SIMULATOR: "Simulator", "runs": "Your runs"}
+_OTHER_DETECTOR: dict[str, Any] = {"generator": None, "if.*": None}  # the time and the zoom stay
 
 
 def layout(view: View) -> Any:
@@ -35,7 +36,7 @@ def switches(view: View) -> Any:
     detector = view.choice("detector", DETECTORS)
     return row(
         segments("source", _SOURCES, _source(view), label="Where the run comes from", **AFRESH),
-        segments("detector", DETECTORS, detector, label="Detector", **{"generator": None, "if.*": None}),  # type: ignore[arg-type]
+        segments("detector", DETECTORS, detector, label="Detector", **_OTHER_DETECTOR),
     )
 
 

@@ -6,6 +6,7 @@ from dash import html
 
 from gridwhy.errors import GridwhyError
 from gridwhy.grid.baseline import Baseline
+from gridwhy.words import counted
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.jobs import Job
 from gridwhy.workspace.models import ModelVersion
@@ -22,17 +23,12 @@ _AT_ONCE_BYTES = 10_000_000  # less than this is done before a worker could have
 _RECENT, _RESULTS_AT_ONCE = 8, 25
 
 
-def _in_use(view: View, role: str) -> ModelVersion:
-    return demo.in_use(view.workspace, role)
-
-
 @region
 def baseline_card(view: View) -> Any:
     view.job(view.text("job"))  # a calibration that ends changes the baseline in use
-    models, version = view.workspace.models, _in_use(view, "baseline")
+    models, version = view.workspace.models, demo.in_use(view.workspace, "baseline")
     baseline: Baseline = models.load(version)
-    count = len(baseline.generators)
-    known = f"Version {version.version}: {count} generator{'s' * (count > 1)}, "
+    known = f"Version {version.version}: {counted(len(baseline.generators), 'generator')}, "
     known += f"from {baseline.seconds:.0f} s of healthy running at {baseline.rate:.3g} Hz."
     others = {other.id: other.title for other in models.versions("baseline")}
     return card(
@@ -147,7 +143,10 @@ def start_calibration(view: View, fields: Query) -> Go:
 
 @action
 def start_detection(view: View, fields: Query) -> Go:
-    models = {"baseline": _in_use(view, "baseline").id, "model": _in_use(view, "locator").id}
+    models = {
+        "baseline": demo.in_use(view.workspace, "baseline").id,
+        "model": demo.in_use(view.workspace, "locator").id,
+    }
     job = _start(view, "judge runs", fields.text("upload"), **models)
     only = job.result[0].get("decision") if job.status == "done" and len(job.result) == 1 else None
     return go(None, AFRESH, source="runs", job=job.key, decision=only, results=None, detector=None)

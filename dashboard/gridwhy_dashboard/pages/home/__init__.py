@@ -15,7 +15,7 @@ from gridwhy_dashboard.pages.home.tour import generator_case, line_case
 from gridwhy_dashboard.stories.story import Story
 from gridwhy_dashboard.stories.telling import tell
 
-_NEXT = (
+_NEXT: tuple[tuple[str, dict[str, str], str, str], ...] = (
     (
         "/grid",
         {"source": "runs"},

@@ -4,6 +4,7 @@ from typing import Any
 
 from gridwhy.lines.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, recognise
 from gridwhy.lines.viewing import by_role
+from gridwhy.words import capital
 from gridwhy.workspace.inbox import Inbox, Selection
 from gridwhy_dashboard.components.chart import chart
 from gridwhy_dashboard.components.controls import button, link, select
@@ -28,7 +29,7 @@ def channel_form(view: View, key: str) -> Any:
         for row, channel in enumerate(device.channels)
     }
     lines = [
-        columns(*(select(f"role.{role}", _capital(ROLE_NAMES[role]), names, roles.get(role, "")) for role in group))
+        columns(*(select(f"role.{role}", capital(ROLE_NAMES[role]), names, roles.get(role, "")) for role in group))
         for group in ((*CURRENTS, "I0"), (*VOLTAGES, "U0"))
     ]
     choices = {"": "Choose a bay…"} | {number: found.name for number, found in bays.items()}
@@ -66,7 +67,3 @@ def _chosen(values: Query, prefix: str, usual: dict[str, int], channels: int) ->
     said = {role: values.get(prefix + role) for role in ROLES}
     kept = [role for role in ROLES if said[role] or (said[role] is None and role in usual)]
     return {role: values.integer(prefix + role, usual.get(role, 0), 0, channels - 1) for role in kept}
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]

@@ -8,6 +8,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.rules import editing
 from gridwhy.rules.editing import Check
 from gridwhy.rules.model import RuleModel
+from gridwhy.words import counted
 from gridwhy_dashboard.components.chart import chart
 from gridwhy_dashboard.components.controls import checkbox, form, link, number_field, segments, submit, text_field
 from gridwhy_dashboard.components.layout import attributes, card, columns, note, notice, row, stack, term
@@ -228,7 +229,7 @@ def _effect(saved: RuleModel, draft: Draft) -> list[Any]:
             "newly a false alarm": effect.broken[~alarming],
         }
     counts = [f"{len(numbers):,} {name}" for name, numbers in groups.items()]
-    counts[0] = f"{len(effect.fixed):,} case{'' if len(effect.fixed) == 1 else 's'} fixed"
+    counts[0] = f"{counted(len(effect.fixed), 'case')} fixed"
     change = f" Of {cases_named(saved)}; the error goes from {effect.error_before:.4g} to {effect.error_after:.4g}."
     lists = [
         row(

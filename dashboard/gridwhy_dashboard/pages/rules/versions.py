@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from gridwhy.rules import editing, expert_table
 from gridwhy.rules.dataset import incomplete_notes
+from gridwhy.words import counted
 from gridwhy.workspace.database import when
 from gridwhy.workspace.rule_roles import USES
 from gridwhy_dashboard.components.controls import button, download_link, link, upload
@@ -74,7 +75,7 @@ def comparison(view: View, version_id: int, earlier: int) -> Any:
         return None
     (old, before), (new, after) = stored(view, against), stored(view, version_id)
     changes, effect = editing.differences(before, after), editing.effect(before, after)
-    lead = f"{len(changes):,} difference{'' if len(changes) == 1 else 's'}."
+    lead = f"{counted(len(changes), 'difference')}."
     if effect:
         lead += (
             f" On {cases_named(after)}, version {new.version} fixes {len(effect.fixed):,} and breaks"

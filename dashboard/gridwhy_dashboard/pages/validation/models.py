@@ -192,7 +192,7 @@ def _cases(view: View, model_id: str) -> Any:
 def _name(model: Any, case: int) -> str:
     if isinstance(model, LineModel):
         return model.memory.names[case]
-    values = zip(model.base.attributes, (model.held_out or model.training).inputs[case], strict=True)
+    values = zip(model.base.attributes, model.evidence.inputs[case], strict=True)
     return ", ".join(f"{attribute.name} {attribute.quantity(value)}" for attribute, value in values)
 
 
@@ -220,7 +220,7 @@ def _record(model: LineModel, case: int) -> list[Any]:
 
 
 def _row(model: RuleModel, case: int) -> list[Any]:
-    cases = model.held_out or model.training
+    cases = model.evidence
     decision = model.explain(cases.inputs[case]) if cases else None
     if decision is None or decision.trace is None:
         return []
