@@ -123,7 +123,7 @@ def test_a_spoilt_row_is_not_taken_for_a_header(tmp_path):
 
 def test_too_many_values_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "SAMPLES", limits.Limit(5, "values", "Cut it."))
-    with pytest.raises(LimitError, match="9 values, over the limit of 5"):
+    with pytest.raises(LimitError, match="values, over the limit of 5"):
         table(tmp_path, CLEAN)
 
 

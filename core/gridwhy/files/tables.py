@@ -18,7 +18,7 @@ from gridwhy.files.cells import fold
 from gridwhy.files.clock import elapsed_seconds
 from gridwhy.files.layout import LOOK_AHEAD, find_layout, split
 from gridwhy.files.sheets import sheets_as_text
-from gridwhy.files.text import check_lines, decode, read_bytes, storable
+from gridwhy.files.text import check_lines, decode, is_plain, read_bytes, storable
 
 __all__ = ["Table", "fold", "parse_table", "read_table"]
 
@@ -38,7 +38,7 @@ def parse_table(data: bytes, name: str, *, header_optional: bool = False, expect
     """`read_table` for a file that is already in memory."""
     if not data.startswith(b"PK\x03\x04"):
         check_lines(data, name)
-        text = decode(data).encode()
+        text = data if is_plain(data) else decode(data).encode()
         if b"\0" in text:
             raise GridwhyError(f"{name}: this is not a text table. Save it as CSV or xlsx.")
         return Table(name, text, header_optional, expect)
@@ -86,7 +86,8 @@ class Table:
         self._lines = self._rows(lines, kept[layout.first_row :], ends_whole=text.endswith((b"\n", b"\r")))
         limits.COLUMNS.check(len(self.columns), name)
         limits.SAMPLES.check(len(self.columns) * len(self._lines), name)
-        self._body = b"\n".join([lines[at] for at in self._lines])
+        places = layout.separator.join(map(str, range(layout.used[-1] + 1))).encode()  # so that short rows are padded
+        self._body = b"\n".join([places, *(lines[at] for at in self._lines)])
         del lines
         self._numbers, self._count = self._read_numbers()
         self._texts: dict[int, list[str]] = {}
@@ -205,10 +206,9 @@ class Table:
 
         layout = self._layout
         width = layout.used[-1] + 1
-        header = layout.separator.join(map(str, range(width))).encode() + b"\n"  # so that short rows are padded
         try:
             for chunk in pd.read_csv(
-                io.BytesIO(header + self._body),
+                io.BytesIO(self._body),
                 sep=r"\s+" if layout.separator == " " else layout.separator,
                 usecols=places,
                 index_col=False,

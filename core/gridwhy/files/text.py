@@ -4,8 +4,6 @@ import os
 import secrets
 from pathlib import Path
 
-import chardet
-
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 
@@ -24,7 +22,16 @@ def read_bytes(path: Path | str) -> bytes:
         raise GridwhyError(f"{path.name}: can't be read ({error.strerror}). Check the path.") from error
 
 
+def is_plain(data: bytes) -> bool:
+    """ASCII, which needs no guess at its encoding. UTF-16 without a mark would pass, but for its zeros."""
+    return data.isascii() and b"\0" not in data
+
+
 def decode(data: bytes) -> str:
+    if is_plain(data):
+        return data.decode()
+    import chardet
+
     encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     return data.decode(encoding or "utf_8", errors="replace")
 

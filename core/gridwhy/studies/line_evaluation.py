@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
@@ -113,6 +112,8 @@ def evaluate(
     ]
     if any(len(set(truth[train])) < 2 for _, train, _, _ in splits):
         raise GridwhyError("A fold would train on one class alone. Label more separate events of the rarer classes.")
+    from joblib import Parallel, delayed
+
     progress(0.05, f"Training on {len(splits)} folds")
     jobs = (delayed(_test_fold)(cut.take(train), cut.take(test), settings) for _, train, test, cut in splits)
     results = Parallel(workers, return_as="generator")(jobs)
