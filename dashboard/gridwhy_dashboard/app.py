@@ -1,5 +1,6 @@
 """The Dash app: the frame around the pages, and the callbacks that draw them and run their jobs."""
 
+import gc
 from dataclasses import asdict
 from importlib.metadata import version
 from importlib.resources import files
@@ -66,6 +67,12 @@ def create_app(workspace: Workspace, access: Access, workers: Workers) -> Dash:
     add_routes(app.server, workspace, access.prefix)
     protect(app.server, access, app.csp_hashes())
     return app
+
+
+def warm_up(workspace: Workspace) -> None:
+    """Draw the first page once for nobody, so that its kernels and models load while the browser loads its scripts."""
+    whole_page(View(workspace))
+    gc.freeze()  # what is loaded by now stays, and a full collection through it would stall a click
 
 
 def _frame() -> html.Div:

@@ -14,7 +14,7 @@ from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
-from gridwhy_dashboard.app import create_app
+from gridwhy_dashboard.app import create_app, warm_up
 from gridwhy_dashboard.security import Access
 from gridwhy_dashboard.workers import Workers
 
@@ -44,6 +44,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
         say(f"gridwhy is at {address} (Ctrl+C stops it). Workspace: {workspace.path}")
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        threading.Thread(target=warm_up, args=(workspace,), daemon=True).start()
         server.run()
     finally:
         workers.stop_all()

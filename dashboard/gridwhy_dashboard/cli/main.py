@@ -1,5 +1,6 @@
 """The `gridwhy` command."""
 
+import gc
 import io
 import os
 import sys
@@ -44,6 +45,7 @@ def main() -> None:
     # The matrices are small, and work is spread by process: threads inside the linear algebra only contend.
     for setting in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(setting, "1")
+    gc.set_threshold(20_000)  # at the usual 700, a tenth of the start goes on searching new modules for garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console that lacks σ must not end the command
     try:

@@ -7,7 +7,7 @@ from bench import watching
 from pages import click_chart, enter, finish, press, response, responses, rest, scroll_to, until
 from rows import Row
 
-CONTRIBUTIONS = "[id^=contributions-graph-]"  # the peer's explanation; its other charts may come later
+CONTRIBUTIONS = "[id^=contributions-graph-]"  # the peer's explanation, which is kept in the window
 CHOOSE, WHAT_IF = "Choose a case, to its explanation drawn", "What-if, to the chart redrawn"
 
 
@@ -32,12 +32,12 @@ def _peer(bench):
 
         tab("Individual Predictions")
         scroll_to(page.locator(f".dash-graph{CONTRIBUTIONS}:visible"))
-        chosen, _ = responses(page, [choose] * bench.repeats, within=CONTRIBUTIONS)
+        chosen = responses(page, [choose] * bench.repeats)
         tab("What if")
         scroll_to(page.locator(f".dash-graph{CONTRIBUTIONS}:visible"))
         field = page.locator("input[id^=feature-input-speed]")
         acts = [partial(enter, field, f"{0.05 * turn - 0.5:.2f}") for turn in range(bench.repeats)]
-        edited, _ = responses(page, acts, within=CONTRIBUTIONS)
+        edited = responses(page, acts)
         with watching(process.pid) as spent:
             rest(page)
         return chosen, edited, spent.megabytes
@@ -75,8 +75,9 @@ def questions(bench):
     with bench.dashboard() as visitor, watching(visitor.server.process.pid) as spent:
         for work, path, acts in _own(bench, visitor):
             in_view, anywhere = responses(visitor.page, acts)
-            note = f"The charts below the window too: {1000 * anywhere:.0f} ms" if anywhere > in_view else ""
-            yield Row(work, f"page {path}", in_view, peer=chosen if work == CHOOSE else edited, times=2, note=note)
+            peer, peer_anywhere = chosen if work == CHOOSE else edited
+            note = f"With the charts outside the window: {1000 * anywhere:.0f} ms against {1000 * peer_anywhere:.0f}"
+            yield Row(work, f"page {path}", in_view, peer=peer, times=2, note=note)
         for path in ("/", "/rules", "/training", "/training?tab=lines", "/validation", "/log"):
             visitor.open(path)
     yield Row("Server memory, after every page", "page", spent.megabytes, "MB", peer=peer_megabytes, most=250)

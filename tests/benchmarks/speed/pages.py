@@ -1,19 +1,24 @@
 """Waiting for a page, and timing its answer to an input with stopwatch.js."""
 
-import time
 from statistics import median
 
 QUIET_MS = 400
-PATIENCE_S = 900
+PATIENCE_MS = 900_000
 
 
 def until(page, expression):
-    """The script's first true value."""
-    deadline = time.monotonic() + PATIENCE_S
-    while not (value := page.evaluate(expression)):
-        if time.monotonic() > deadline or page.locator(".notice.error").count():
-            raise RuntimeError(f"{expression} never held on {page.url}: {page.inner_text('body')[:600]}")
-        page.wait_for_timeout(50)
+    """The script's first true value. The page itself keeps looking, which costs less than asking it from here."""
+    value = page.evaluate(
+        f"""async () => {{
+            const pause = () => new Promise((go) => setTimeout(go, 20)), end = Date.now() + {PATIENCE_MS};
+            for (; Date.now() < end; await pause()) {{
+                const value = {expression};
+                if (value || document.querySelector(".notice.error")) return value;
+            }}
+        }}"""
+    )
+    if not value:
+        raise RuntimeError(f"{expression} never held on {page.url}: {page.inner_text('body')[:600]}")
     return value
 
 
@@ -27,7 +32,7 @@ def rest(page):
     page.evaluate(f"stopwatch.quiet({QUIET_MS})")
 
 
-def response(page, act, *, watched=None, within=None):
+def response(page, act, *, watched=None):
     """Seconds from the input event that `act` causes to the last redraw in the window, and to the last anywhere.
 
     What is `watched` is every chart, unless a selector is given.
@@ -35,7 +40,7 @@ def response(page, act, *, watched=None, within=None):
     page.evaluate("stopwatch.arm", watched)
     act()
     rest(page)
-    in_view, anywhere = page.evaluate("stopwatch.read", within)
+    in_view, anywhere = page.evaluate("stopwatch.read()")
     if in_view is None:
         raise RuntimeError(f"Nothing in the window was redrawn on {page.url}: {page.inner_text('body')[:600]}")
     return in_view, anywhere

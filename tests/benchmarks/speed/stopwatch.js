@@ -49,9 +49,9 @@
     const working = () => underWay || document.querySelector("html.busy, [data-drawn=false], [data-dash-is-loading=true]");
     while (working() || performance.now() - stirred < milliseconds) await new Promise((go) => setTimeout(go, 50));
   };
-  // Seconds to the last change in the window, and to the last anywhere. `within` narrows the first to one element.
-  watch.read = (within) => {
+  // Seconds to the last change in the window, and to the last anywhere.
+  watch.read = () => {
     const last = (entries) => (entries.length ? (Math.max(...entries.map(([, time]) => time)) - pressed) / 1000 : null);
-    return [last([...shown].filter(([element]) => inView(element) && (!within || element.closest(within)))), last([...shown])];
+    return [last([...shown].filter(([element]) => inView(element))), last([...shown])];
   };
 })();
