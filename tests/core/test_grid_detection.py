@@ -11,6 +11,7 @@ from gridwhy.grid.baseline import Baseline
 from gridwhy.grid.calibration import calibrate
 from gridwhy.grid.detect import detect, detect_as_paper
 from gridwhy.grid.moment import explain_moment
+from gridwhy.grid.rulebooks import locator_table
 from gridwhy.grid.runs import Generator, Run, read_run
 from gridwhy.grid.simulation import Scenario, location_scenario, simulate
 from gridwhy.grid.tasks import HELD_OUT_CASES, paper_cases, run_seeds
@@ -252,3 +253,11 @@ def test_another_simulators_runs(shared, models):
         assert (alarmed(detection), detection.outcome.reasons) == (set(truth.faulty_generator.dropna()), ())
     with pytest.raises(GridwhyError, match="another grid"):
         detect(detection.run, models.baseline, models.locator)
+
+
+@pytest.mark.parametrize(("threshold", "status"), [(0.35, "review"), (0.6, "accepted")])
+def test_unassigned_belief_needs_review_where_it_could_raise_an_alarm(baseline, threshold, status):
+    table = locator_table()
+    base = replace(table.base, beliefs=0.55 * table.base.beliefs)  # a healthy score of 0 to about 0.45
+    detection = detect(plant(10), baseline, replace(table, base=base, expert=base, threshold=threshold))
+    assert (detection.alarms, detection.outcome.status) == ((), status)

@@ -10,7 +10,9 @@ import pytest
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
+from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.files.export import table_bytes
+from gridwhy.files.waveforms import Channel, Waveforms
 from gridwhy.lines.labels import read_labelled
 from gridwhy.lines.reading import Layout, find_records, read_recording
 from record_files import config, ground_fault, text_rows, write_record
@@ -174,3 +176,11 @@ def test_names_in_another_code_page_stay_apart(tmp_path):
     for name in ("да", "не"):
         write_record(tmp_path / os.fsdecode(f"{name}.cfg".encode("cp1251")), WAVES)
     assert outcomes(tmp_path, root=tmp_path) == {r"\xe4\xe0.cfg": TIMES.size, r"\xed\xe5.cfg": TIMES.size}
+
+
+def test_two_bays_named_by_the_user_are_still_asked_about(tmp_path):
+    channels = tuple(Channel(f"k{number}") for number in range(6))
+    write_comtrade(
+        Waveforms(name="a", times=TIMES, channels=channels, analog=SAMPLES, frequency=50), tmp_path / "a.cfg"
+    )
+    assert "2 sets of currents" in read_recording(tmp_path / "a.cfg", Layout(("Ia", "Ib", "Ic") * 2)).question

@@ -196,3 +196,25 @@ def test_sequence_components_of_a_ground_fault():
     np.testing.assert_allclose(swapped * np.sqrt(2), [0, 0, 8000], atol=1e-6)
     with pytest.raises(GridwhyError, match="less than one cycle"):
         cycle_ending(0.01, times, voltages, 50)
+
+
+@pytest.mark.parametrize(
+    ("lost", "doubt"), [(slice(300, 310), "from 74.8 ms to 77.5 ms"), (slice(600, 700), "from 149.8 ms to 175.0 ms")]
+)
+def test_lost_rows_are_doubted_whether_they_are_bridged_or_end_the_record(lost, doubt):
+    whole = fault()
+    kept = np.delete(np.arange(whole.samples), lost)
+    (found,) = signals(replace(whole, times=whole.times[kept], analog=whole.analog[:, kept])).doubts()
+    assert doubt in found
+
+
+def test_a_change_of_rate_is_no_gap():
+    whole = fault()
+    kept = np.r_[0:400, 400:600:4, 600:800:40]
+    assert signals(replace(whole, times=whole.times[kept], analog=whole.analog[:, kept])).doubts() == ()
+
+
+def test_an_infinite_sample_is_a_missing_one():
+    recording = fault()
+    recording.analog[0, 300:305] = np.inf
+    assert signals(recording).doubts() == ("Channel Ia lacks 5 of its 800 values.",)

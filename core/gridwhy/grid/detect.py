@@ -69,6 +69,9 @@ class Detection:
             doubts.append(f"The mismatch of {wording.listing(standing)} is there from the start. It may be {causes}.")
         if len(self.alarms) > 1 and self.alarms[0].size is None:
             doubts.append("A fault moves its neighbours' angles and speeds too, so some of these may be healthy.")
+        if unsettled := [one.generator for one in self.watches if one.unsettled]:
+            who = wording.listing(unsettled)
+            doubts.append(f"Incomplete rules leave enough belief unassigned to change the verdict on {who}.")
         for one in self.watches:
             if not len(one.alarmed) and one.score[-1] >= one.threshold:
                 doubts.append(f"{one.generator}'s score crosses the threshold as the run ends, too late for an alarm.")
@@ -111,7 +114,7 @@ def detect(run: Run, baseline: Baseline, model: RuleModel) -> Detection:
         one, own_doubts = locate(run, generator, baseline, model)
         watches += [one] if one else []
         doubts += own_doubts
-    if any(one.model.base.beliefs.sum(axis=1).min() < 0.5 for one in watches[:1]):
+    if model.base.beliefs.sum(axis=1).min() < 0.5:
         doubts.append("Some rules leave most of their belief unassigned, so their scores say little.")
     unit = run.units.get("power") or baseline.units.get("power") or wording.UNKNOWN_UNIT
     return Detection(run, tuple(watches), baseline.settling, unit, tuple(doubts))

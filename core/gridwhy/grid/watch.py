@@ -8,6 +8,8 @@ import numpy as np
 from gridwhy.arrays import Array, spans
 from gridwhy.grid.residual import SMOOTHING_S
 from gridwhy.grid.runs import Run
+from gridwhy.grid.smoothing import sustained
+from gridwhy.rules.base import TOLERANCE
 from gridwhy.rules.model import RuleModel
 
 HOLD_S = 0.3
@@ -43,6 +45,16 @@ class Watch:
         highest = np.flatnonzero(score == score.max())
         sample = int(highest[self.inputs[highest, 0].argmax()])
         return float(score[sample]), float(self.inputs[sample, 0]), sample
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether belief that incomplete rules leave unassigned could raise an alarm, or take it away."""
+        base = self.model.base
+        if base.beliefs.sum(axis=1).min() > 1 - TOLERANCE:
+            return False
+        reach = base.reach(1 - base.predict_beliefs(self.inputs).sum(axis=1))
+        least, most = (sustained(self.score + sign * reach >= self.threshold, self.hold).any() for sign in (-1, 1))
+        return bool(least != most)
 
     def in_alarm(self, sample: int) -> bool:
         return bool(((self.alarmed[:, 0] <= sample) & (sample < self.alarmed[:, 1])).any())

@@ -4,10 +4,12 @@ import numpy as np
 
 from gridwhy.arrays import Array
 
+GAP_STEPS = 2.5  # a rounded time stamp can make a step twice the usual one
+
 
 def flaw(wave: Array, cycle: float) -> str:
     """What is wrong with one channel, as the end of a sentence; empty if nothing. `cycle` is in samples."""
-    missing = int(np.isnan(wave).sum())
+    missing = np.count_nonzero(~np.isfinite(wave))
     if missing:
         return f"lacks {missing:,} of its {wave.size:,} values"
     low, high = wave.min(), wave.max()
@@ -28,6 +30,13 @@ def flaw(wave: Array, cycle: float) -> str:
     if (np.minimum(np.abs(before - level), np.abs(after - level)) > 25 * resolution).any():
         return "is clipped at its peaks"
     return ""
+
+
+def gaps(times: Array) -> Array:
+    """The samples after which others are missing. A change of rate is no gap: its step is like a neighbour."""
+    steps = np.diff(times)
+    around = np.pad(steps, 1)
+    return np.flatnonzero(steps > GAP_STEPS * np.maximum(around[:-2], around[2:]))
 
 
 def main_frequency(wave: Array, rate: float) -> float:

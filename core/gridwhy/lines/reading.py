@@ -37,7 +37,8 @@ class RecordFile:
         recording = Recording.recognised(replace(waveforms, frequency=waveforms.frequency or layout.frequency or 0.0))
         if not recording.roles and len(layout.channels) == len(recording.channels):
             renamed = tuple(replace(c, name=name) for c, name in zip(recording.channels, layout.channels, strict=True))
-            return recording.with_roles(roles) if (roles := recognise(renamed).roles) else recording
+            if (named := recognise(renamed)).roles:
+                return replace(recording.with_roles(named.roles), question=named.question)
         return recording
 
     def _waveforms(self, layout: Layout) -> Waveforms:

@@ -10,7 +10,7 @@ from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, base_unit, is_tripled_voltage
 from gridwhy.lines.onset import find_onset
-from gridwhy.lines.quality import flaw, main_frequency
+from gridwhy.lines.quality import flaw, gaps, main_frequency
 from gridwhy.lines.recording import Recording
 
 FEWEST_PER_CYCLE = 4  # samples; slower channels hold RMS values or trends, not waveforms
@@ -54,6 +54,10 @@ class Signals:
         found = list(recording.doubts)
         if recording.question:
             found.append(f"The channels are not confirmed. {recording.question}")
+        times = recording.times[max(self.span.start - 2, 0) : self.span.stop + 2]  # a long gap ends the span
+        for before in gaps(times)[:1]:
+            start, end = 1000 * times[before : before + 2]
+            found.append(f"The record has no samples from {start:,.1f} ms to {end:,.1f} ms after its start.")
         if missing := [ROLE_NAMES[role] for role in wanted if role not in self.values]:
             found.append(f"The record has no {' or '.join(missing)}.")
         read = {source for role in wanted for source in (_PHASES_OF[role] if role in self.formed else (role,))}
