@@ -93,7 +93,7 @@ def test_the_second_of_two_editors_keeps_both_edits(browser, server, visitor):
     save_edit(other, "Second")
     assert "while you were editing" in other.text
     other.click("Carry the edits over to version 2")
-    other.click("Save as a new version")
+    save_edit(other, "Second")
     assert "version 3" in other.text
     exported = other.download("Export CSV").path().read_text(encoding="utf-8-sig")
     assert "0.123" in exported

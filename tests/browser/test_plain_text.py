@@ -11,8 +11,7 @@ from gridwhy.workspace.folder import Workspace
 from samples import fill
 
 WORD = "=1<i><img src=x><a href=x>![m](x)%{x}"
-OBEYED = """() => [...document.querySelectorAll("main img, main i:not([style]), main a[href=x], .plot a, .plot tspan[style*=italic]")]
-    .map((element) => element.outerHTML)"""
+OBEYED = "main img, main i:not([style]), main a[href=x], .plot a, .plot tspan[style*=italic]"
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +30,7 @@ def test_pages_charts_and_chart_data_show_it_as_typed(visitor, addresses):
     in_pages = in_charts = in_data = 0
     for address in addresses:
         page = visitor.open(address)
-        assert not page.evaluate(OBEYED), address
+        assert not page.locator(OBEYED).count(), address
         assert "&lt;" not in visitor.text, address
         in_pages += WORD in visitor.text
         in_charts += any(WORD in text for text in page.locator(".plot text").all_text_contents())
@@ -54,7 +53,7 @@ def test_reports_show_it_as_typed(visitor, server, addresses, tmp_path):
         page = visitor.context.new_page()
         page.goto((tmp_path / "report.html").as_uri())
         page.locator(".plot .main-svg").first.wait_for()
-        assert not page.evaluate(OBEYED)
+        assert not page.locator(OBEYED).count()
         assert f"{WORD}reason" in page.locator("main").inner_text()
         assert WORD in page.title()
 

@@ -1,5 +1,6 @@
 """Training a line model as a job. Each run is kept as a version, and is used only once someone approves it."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -68,5 +69,6 @@ def summary(workspace: Workspace, version: ModelVersion) -> dict[str, Any]:
         "accepted_share": tested.accepted_share,
         "accepted_accuracy": tested.accepted_accuracy,
     }
-    workspace.cache.put(key, found)
+    with suppress(GridwhyError):  # the page can be read on a full disk too
+        workspace.cache.put(key, found)
     return found
