@@ -19,6 +19,15 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def percent(share: float) -> str:
+    """Never rounded to nothing, nor to certainty."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.095 or 0.99 < share < 1 else f"{share:.0%}"
+
+
 def significant(value: float, digits: int = 3) -> str:
     """So many significant figures, never in exponent form."""
     return np.format_float_positional(float(value), digits, fractional=False, trim="-")

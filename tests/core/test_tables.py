@@ -161,3 +161,10 @@ def test_exported_text_is_never_a_formula(tmp_path):
     sheet = openpyxl.load_workbook(io.BytesIO(table_bytes(columns, "xlsx"))).active
     assert [(cell.value, cell.data_type) for cell in sheet["A"][1:3]] == [("=1+1", "s"), ("{=A1}", "s")]
     assert sheet["B2"].value == -1.5
+
+
+def test_a_name_that_fits_two_columns_is_refused(tmp_path):
+    read = table(tmp_path, "p (inlet),p (outlet),q,q (raw)\n1,2,3,4\n")
+    assert (read.numbers("p (inlet)")[0], read.numbers("Q")[0]) == (1, 3)
+    with pytest.raises(GridwhyError, match="two columns are called 'p'"):
+        read.numbers("p")

@@ -1,5 +1,6 @@
 import csv
 
+from calling import Caller, in_process
 from gridwhy.workspace import demo
 
 
@@ -21,3 +22,12 @@ def test_an_unknown_decision_gets_one_line_and_no_file(command, tmp_path):
     result = command("report", "nope", "--out", tmp_path / "r.html")
     assert (result.status, result.err) == (1, "This workspace has no decision 'nope'. Look for it in the log.\n")
     assert not (tmp_path / "r.html").exists()
+
+
+def test_a_recorded_simulated_case_keeps_its_badge(workspace):
+    tab = Caller(in_process(workspace))
+    tab.open("/rules?tab=cases&if.0=0.1")
+    tab.act("rules-cases-record_case", model=workspace.models.in_use("paper").id)
+    assert "badge simulated" in tab.open(tab.address).text
+    _, report = tab.download("handover-report", {"report_of": tab.path.rpartition("/")[2]})
+    assert b"What-if report" in report and b'class="badge simulated"' in report

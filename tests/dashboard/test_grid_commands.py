@@ -53,3 +53,11 @@ def test_other_generators_paper_detectors_are_cached(workspace, monkeypatch):
     assert len(grid_runs.paper_detectors(workspace)) == 1
     workspace.jobs.finish(workspace.jobs.submit("paper detectors"))
     assert [model.base.attributes[0].name for model in grid_runs.paper_detectors(workspace)] == ["G1 angle", "G2 angle"]
+
+
+def test_a_baseline_is_not_written_over_a_healthy_run(command, simulated):
+    run = simulated("healthy.csv", "--scenario", "healthy")
+    before = run.read_bytes()
+    ran = command("grid", "calibrate", run, "--out", run)
+    assert (ran.status, run.read_bytes()) == (1, before)
+    assert "would replace" in ran.err

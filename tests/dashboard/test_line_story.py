@@ -6,8 +6,9 @@ import pytest
 from gridwhy.errors import GridwhyError
 from gridwhy.evidence.fusion import fuse
 from gridwhy.lines.simulate import record
+from gridwhy.words import percent
 from gridwhy.workspace.cases import decide
-from gridwhy_dashboard.figures.fusion import fusion_charts, masses_chart, mosaic_chart, percent, rules_chart
+from gridwhy_dashboard.figures.fusion import fusion_charts, masses_chart, mosaic_chart, rules_chart
 from gridwhy_dashboard.query import Query
 from gridwhy_dashboard.stories.lines import fusion_sentence, tell
 

@@ -4,15 +4,22 @@ import csv
 import io
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.files.cells import is_number
 
+Form: TypeAlias = Literal["csv", "xlsx"]
 
-def table_bytes(columns: Mapping[str, Sequence[Any] | Array], form: Literal["csv", "xlsx"] = "csv") -> bytes:
+
+def form_of(file: Path | str) -> Form:
+    return "xlsx" if str(file).lower().endswith(".xlsx") else "csv"
+
+
+def table_bytes(columns: Mapping[str, Sequence[Any] | Array], form: Form = "csv") -> bytes:
     """One table, with a header. None and NaN become empty cells."""
     values = (column.tolist() if isinstance(column, np.ndarray) else column for column in columns.values())
     rows = [tuple(columns), *zip(*([_plain(cell) for cell in column] for column in values), strict=True)]

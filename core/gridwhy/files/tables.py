@@ -81,7 +81,8 @@ class Table:
         self._place = dict(zip(self.columns, layout.used, strict=True))
         self._by_name = {fold(cells.split_unit(column)[0]): column for column in self.columns}
         self._by_name |= {fold(column): column for column in self.columns}
-        self._repeated = {key for key, count in Counter(map(fold, self.columns)).items() if count > 1}
+        counts = {**Counter(fold(cells.split_unit(c)[0]) for c in self.columns), **Counter(map(fold, self.columns))}
+        self._repeated = {key for key, count in counts.items() if count > 1}
 
         self._lines = self._rows(lines, kept[layout.first_row :], ends_whole=text.endswith((b"\n", b"\r")))
         limits.COLUMNS.check(len(self.columns), name)
@@ -158,7 +159,7 @@ class Table:
             return self.numbers(column) * cells.SECONDS_IN.get(fold(self.unit(column)), 1.0)
         texts = self.texts(column)
         seconds = elapsed_seconds(texts)
-        for row in np.flatnonzero(np.isnan(seconds)):
+        for row in np.flatnonzero(np.isnan(seconds)).tolist():
             if texts[row] not in cells.MISSING:
                 raise GridwhyError(f"{self.place(row)}: {texts[row][:40]!r} is not a time. Use seconds or hh:mm:ss.")
         return seconds

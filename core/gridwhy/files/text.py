@@ -8,6 +8,7 @@ from gridwhy import limits
 from gridwhy.errors import GridwhyError
 
 ENCODINGS = ["utf_8", "utf_8_sig", "utf_16", "cp1252", "cp1251", "cp866", "gb18030"]
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 def read_bytes(path: Path | str) -> bytes:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.files.export import table_bytes
+from gridwhy.files.export import form_of, table_bytes
 from gridwhy.files.tables import read_table
 from gridwhy.files.text import write_atomic
 
@@ -155,4 +155,4 @@ def run_table(run: Run) -> dict[str, Array]:
 
 
 def write_run(run: Run, path: str | Path) -> None:
-    write_atomic(Path(path), table_bytes(run_table(run), "xlsx" if Path(path).suffix.lower() == ".xlsx" else "csv"))
+    write_atomic(path, table_bytes(run_table(run), form_of(path)))

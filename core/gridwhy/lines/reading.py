@@ -10,6 +10,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.files.archives import Entry, list_entries
 from gridwhy.files.comtrade import parse_cff, parse_comtrade
 from gridwhy.files.tables import parse_table
+from gridwhy.files.text import TABLE_SUFFIXES
 from gridwhy.files.waveforms import Waveforms
 from gridwhy.lines.channels import recognise
 from gridwhy.lines.recording import Recording
@@ -18,7 +19,6 @@ from gridwhy.lines.sample_table import Layout, table_waveforms
 __all__ = ["Found", "Layout", "RecordFile", "find_records", "read_recording"]
 
 NOTHING_SAID = Layout()
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _PAIR = (".cfg", ".dat")
 _COMPANIONS = (".hdr", ".inf")
 _PAPERWORK = re.compile(r"read.?me|licen[cs]e|notes?$", re.I)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles, cells
-from gridwhy.files.export import table_bytes
+from gridwhy.files.export import Form, table_bytes
 from gridwhy.files.tables import Table, fold, read_table
 from gridwhy.files.text import read_bytes
 from gridwhy.rules.base import TOLERANCE, Attribute, RuleBase
@@ -59,7 +59,7 @@ def from_table(table: Table) -> RuleModel:
         raise type(error)(f"{table.name}: {error}") from None
 
 
-def to_table(model: RuleModel, form: Literal["csv", "xlsx"] = "csv") -> bytes:
+def to_table(model: RuleModel, form: Form = "csv") -> bytes:
     """The rules that decide, with their names, locks and bounds, as `from_table` reads them."""
     base, constraints = model.base, model.constraints
     places = np.unravel_index(np.arange(len(base)), base.shape)

@@ -4,11 +4,11 @@ import json
 import sqlite3
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal
+from typing import Any
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
-from gridwhy.files.export import table_bytes
+from gridwhy.files.export import Form, table_bytes
 from gridwhy.workspace.cases import KIND_NAMES
 from gridwhy.workspace.database import Database, containing
 
@@ -72,7 +72,7 @@ def find(
     return database.rows(f"{_ROWS} WHERE d.number IN ({chosen}) {order}", values)
 
 
-def export(database: Database, search: Search, form: Literal["csv", "xlsx"]) -> bytes:
+def export(database: Database, search: Search, form: Form) -> bytes:
     limits.EXPORTED_ROWS.check(count(database, search), "The export")
     rows = find(database, search)
 

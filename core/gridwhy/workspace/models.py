@@ -64,6 +64,12 @@ class Models:
             row = (kind, name, version, self._database.keep(data), note, bool(model.simulated), now())
             return self.get(connection.execute("INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid)
 
+    def check_new_name(self, version: ModelVersion, name: str) -> None:
+        """Refuse to save a version's successor under the name of another model."""
+        name = " ".join(name.split())
+        if name != version.name and self.versions(version.kind, name):
+            raise GridwhyError(f"Another model is called {name!r}. Choose a new name.")
+
     def adopt(self, kind: str, name: str, model: Any, note: str = "") -> ModelVersion:
         """The stored version that equals this model, saving it if there is none."""
         with self._database.transaction():

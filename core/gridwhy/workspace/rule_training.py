@@ -86,8 +86,7 @@ def trained_model(workspace: Workspace, key: str) -> RuleModel:
 
 def keep(workspace: Workspace, start: ModelVersion, trained: RuleModel, note: str, name: str = "") -> ModelVersion:
     """Store a run as the next version of the rule base it started from, or under another name."""
-    if name not in ("", start.name) and workspace.models.versions("rules", name):
-        raise GridwhyError(f"Another rule base is called {name!r}. Choose a new name.")
+    workspace.models.check_new_name(start, name)
     newest = workspace.models.versions("rules", start.name)[0]
     # Other runs from the same rules may have been kept since; only a person's edit must not be written over.
     same_rules = bundles.pack("rules", _starting_point(workspace.models.load(newest))) == bundles.pack(

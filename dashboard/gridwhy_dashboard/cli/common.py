@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gridwhy.errors import GridwhyError
 from gridwhy.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -43,6 +44,12 @@ def chosen_model(workspace: "Workspace", role: str, path: Path | None) -> "Model
         return version
     with progress_bar() as progress:
         return demo.in_use(workspace, role, progress)
+
+
+def check_out(out: Path, *inputs: Path | None) -> None:
+    """Refuse, before the work, to write over a folder or over one of the command's own inputs."""
+    if out.is_dir() or out.resolve() in (path.resolve() for path in inputs if path):
+        raise GridwhyError(f"{out}: --out would replace a folder or an input file. Give a file name of its own.")
 
 
 def say(message: str) -> None:

@@ -48,11 +48,12 @@ def log(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Export the decision log."""
+    from gridwhy.files.export import form_of
     from gridwhy.files.text import write_atomic
     from gridwhy.workspace.log import Search, export
 
     if out.suffix.lower() not in (".csv", ".xlsx"):
         raise GridwhyError(f"{out.name}: the log is written as a table. End the name in .csv or .xlsx.")
     search, database = Search(find, since=since, until=until), open_workspace(workspace).database
-    write_atomic(out, export(database, search, "xlsx" if out.suffix.lower() == ".xlsx" else "csv"))
+    write_atomic(out, export(database, search, form_of(out)))
     say(f"Wrote {out}")

@@ -11,6 +11,7 @@ from gridwhy_dashboard.cli.common import (
     JsonOption,
     SeedOption,
     WorkspaceOption,
+    check_out,
     chosen_model,
     finish_batch,
     open_workspace,
@@ -77,6 +78,7 @@ def calibrate(
     from gridwhy.grid.runs import read_run
     from gridwhy.grid.wording import UNKNOWN_UNIT, amount
 
+    check_out(out, *healthy)
     with progress_bar() as progress:
         baseline = calibration.calibrate([read_run(path) for path in healthy], power_unit=power_unit, progress=progress)
     bundles.save(out, "baseline", baseline)

@@ -59,8 +59,7 @@ def train(
     from gridwhy.studies.line_evaluation import held_out
 
     settings = Settings(method, seed, kernel, parse_layers(layers), pretrain, select)
-    if out.is_dir() or out.resolve() == labels.resolve():
-        raise GridwhyError(f"{out}: the model can't be written over this. Give --out the name of a model file.")
+    common.check_out(out, labels)
     with common.progress_bar() as progress:
         read = _read(labels, layout(channels, rate, frequency), group_column, workspace, progress)
         with _blaming(labels):

@@ -9,6 +9,7 @@ from gridwhy_dashboard.cli.common import (
     JsonOption,
     SeedOption,
     WorkspaceOption,
+    check_out,
     chosen_model,
     open_workspace,
     print_json,
@@ -77,8 +78,7 @@ def train(
     from gridwhy.rules.expert_table import read_model
     from gridwhy.rules.history import TABLE_SETTINGS
 
-    if out.resolve() in (path.resolve() for path in (table, rules, test) if path):
-        raise GridwhyError(f"{out.name}: --out would replace an input file. Give the model a name of its own.")
+    check_out(out, table, rules, test)
     given: dict[str, Any] = {"mode": mode, "seed": seed, "generations": generations, "smoothing": smoothing}
     settings = replace(TABLE_SETTINGS, **{name: value for name, value in given.items() if value is not None})
     dataset = prepare(
@@ -193,10 +193,12 @@ def export(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write a model's rules as an expert table, to edit in a spreadsheet."""
+    from gridwhy.files.export import form_of
     from gridwhy.files.text import write_atomic
     from gridwhy.rules.expert_table import read_model, to_table
 
+    check_out(out, model)
     space = open_workspace(workspace)
     rules = read_model(model) if model else space.models.load(_in_use(space))
-    write_atomic(out, to_table(rules, "xlsx" if out.suffix.lower() == ".xlsx" else "csv"))
+    write_atomic(out, to_table(rules, form_of(out)))
     say(f"Wrote {len(rules.base)} rules to {out}.")

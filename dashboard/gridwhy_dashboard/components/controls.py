@@ -8,11 +8,13 @@ from urllib.parse import urlencode
 from dash import html
 
 from gridwhy import limits
+from gridwhy.files.text import TABLE_SUFFIXES
 from gridwhy_dashboard.components.layout import attributes
 from gridwhy_dashboard.components.view import name_of
 
 Look: TypeAlias = Literal["link", "button", "primary", "quiet", "small"]
 Options: TypeAlias = Mapping[Any, str] | Iterable[str]  # values and their labels
+TABLE_FILES = ",".join(TABLE_SUFFIXES)  # for an upload to accept
 
 
 def browser_component(kind: str, /, **props: Any) -> Any:

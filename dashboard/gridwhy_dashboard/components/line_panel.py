@@ -1,5 +1,6 @@
 """A line verdict that can be questioned: the fusion with its what-if, and what each source saw."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,13 @@ from gridwhy.evidence.fusion import Fusion
 from gridwhy.lines.diagnosis import Diagnosis, quantity
 from gridwhy.lines.features import paper
 from gridwhy.rules.model import RuleModel
-from gridwhy.words import capital
+from gridwhy.words import capital, percent
 from gridwhy_dashboard.components.chart import chart, charts
 from gridwhy_dashboard.components.controls import checkbox, link, segments, slider
 from gridwhy_dashboard.components.layout import badge, card, columns, facts, note, row, status_badge, term, verdict
 from gridwhy_dashboard.components.table import table
 from gridwhy_dashboard.components.view import View, region
-from gridwhy_dashboard.figures.fusion import fusion_charts, interval_chart, percent, rules_chart, shares_chart
+from gridwhy_dashboard.figures.fusion import fusion_charts, interval_chart, rules_chart, shares_chart
 from gridwhy_dashboard.figures.line_evidence import similar_chart, spectrum_chart, waveform_chart
 from gridwhy_dashboard.figures.line_features import co_occurrence_chart, packets_chart
 from gridwhy_dashboard.figures.rule_trace import beliefs_chart
@@ -27,26 +28,40 @@ RESET = {f"{TRUST}*": None, "step": None}
 """The URL change that drops the what-if. Make it whenever another record is chosen."""
 
 _SIGNS = 6
+_SAME = 0.005  # a labelled record nearer than this is the record itself
 
 
 @region
 def panel(view: View, decision_id: str) -> Any:
+    return [*_verdict_and_waves(view, decision_id), *(draw(view, decision_id) for _, draw in _PARTS.values())]
+
+
+@region
+def short_panel(view: View, decision_id: str) -> Any:
+    """One part of the evidence at a time, for a page that holds other things too."""
+    return [*_verdict_and_waves(view, decision_id), _chosen_part(view, decision_id)]
+
+
+@region
+def _chosen_part(view: View, decision_id: str) -> Any:
+    chosen, names = view.choice("evidence", _PARTS), {part: name for part, (name, _) in _PARTS.items()}
+    return [segments("evidence", names, chosen, label="The evidence", tabs=True), _PARTS[chosen][1](view, decision_id)]
+
+
+def _verdict_and_waves(view: View, decision_id: str) -> list[Any]:
+    return [_opening(view, decision_id), card(chart(story.signals_chart(view.workspace.decisions.case(decision_id))))]
+
+
+def _fusing(view: View, decision_id: str) -> Any:
     case = view.workspace.decisions.case(decision_id)
     fused = [source.name for source in case.model.sources if source.reliability]
     sources = [part for name in fused for part in (", ", term(name) if name in TERMS else name)][1:]
-    return [
-        _opening(view, decision_id),
-        card(chart(story.signals_chart(case))),
-        card(
-            _mosaic(view, decision_id),
-            _what_if(view, decision_id),
-            title="How the sources were fused",
-            lead=html.Span([*sources, " each give an opinion, and ", term("Dempster's rule"), " combines them."]),
-        ),
-        _weighing(view, decision_id),
-        _seen(view, decision_id),
-        _pictures(view, decision_id),
-    ]
+    return card(
+        _mosaic(view, decision_id),
+        _what_if(view, decision_id),
+        title="How the sources were fused",
+        lead=html.Span([*sources, " each give an opinion, and ", term("Dempster's rule"), " combines them."]),
+    )
 
 
 def _diagnosis(view: View, decision_id: str) -> Diagnosis:
@@ -56,12 +71,15 @@ def _diagnosis(view: View, decision_id: str) -> Diagnosis:
 @region
 def _opening(view: View, decision_id: str) -> Any:
     case, diagnosis = view.workspace.decisions.case(decision_id), _diagnosis(view, decision_id)
-    outlook = html.P(story.explained(case.model, diagnosis).outlook)
+    explanation = story.explained(case.model, diagnosis)
+    outlook = html.P([html.Strong("What would change it. "), explanation.outlook])
+    learned = any(similar.distance < _SAME for similar in explanation.similar)
+    caution = note("The model learned from this very record, so its verdict here is no test of it.") if learned else None
     numbers = {
         term(name.lower(), name) if name.lower() in TERMS else name: value
         for name, value in story.key_numbers(diagnosis).items()
     }
-    return verdict(diagnosis.outcome, outlook, facts(numbers), edited=diagnosis.edited)
+    return verdict(diagnosis.outcome, outlook, facts(numbers), caution, edited=diagnosis.edited)
 
 
 @region
@@ -173,3 +191,11 @@ def _pictures(view: View, decision_id: str) -> Any:
         lead=f"Wavelet packets, the co-occurrence matrix with its summaries, and six time statistics. {read}",
         tools=segments("lane", lanes, lane, label="Signal") if len(lanes) > 1 else None,
     )
+
+
+_PARTS: dict[str, tuple[str, Callable[[View, str], Any]]] = {
+    "fusion": ("The fusion", _fusing),
+    "weighing": ("How sure it is", _weighing),
+    "seen": ("Spectrum and similar records", _seen),
+    "features": ("Packets and co-occurrence", _pictures),
+}

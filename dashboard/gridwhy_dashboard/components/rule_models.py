@@ -5,10 +5,12 @@ from typing import Any
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace.models import ModelVersion
 from gridwhy.workspace.rule_roles import USES, role_of
-from gridwhy_dashboard.components.controls import button, select
+from gridwhy_dashboard.components.controls import TABLE_FILES, button, select
 from gridwhy_dashboard.components.layout import badge, simulated_badge
 from gridwhy_dashboard.components.view import Go, View, action, go
 from gridwhy_dashboard.query import Query
+
+RULE_FILES = f"{TABLE_FILES},.gridwhy,.model"
 
 
 def chosen_version(view: View) -> ModelVersion | None:

@@ -11,4 +11,5 @@ from gridwhy_dashboard.stories.rules import rule_story, what_if
 def panel(view: View, decision_id: str) -> Any:
     stored = view.workspace.decisions.case(decision_id)
     case = what_if(stored.model, stored.input, view)
-    return decision_panel(view, stored.model, case, rule_story(stored.model, case))
+    simulated = view.workspace.decisions.get(decision_id).outcome.simulated
+    return decision_panel(view, stored.model, case, rule_story(stored.model, case, simulated=simulated))

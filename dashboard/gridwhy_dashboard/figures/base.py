@@ -3,6 +3,7 @@
 Every string in a figure is drawn as plain text, with "\\n" for a line break; markup is never obeyed.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -51,7 +52,7 @@ class Chart:
     def still(self, how_to_read: str | None = None) -> "Chart":
         """The same chart, deaf to clicks, for use away from its own page."""
         traces = [trace | {"meta": None} for trace in self.figure["data"]]
-        drawn = {"data": traces, "layout": self.figure["layout"] | {"meta": {}}}
+        drawn = self.figure | {"data": traces, "layout": self.figure["layout"] | {"meta": {}}}
         return replace(self, figure=drawn, how_to_read=how_to_read or self.how_to_read)
 
     @property
@@ -69,6 +70,8 @@ def figure(
     A click on the plot puts its x into the URL parameter named by `click`, and a zoom puts "from,to" into the one
     named by `zoom`. A trace's `meta: {"click": ...}` holds the URL parameters that a click on it sets: one dict, or
     one for each point (a list; for a heat map, a list of lists).
+
+    The CSV download lists the points drawn. Where those are not the data, put its rows in the figure's `meta.rows`.
     """
     behaviour = {
         "meta": {"click": click, "zoom": zoom},
@@ -96,3 +99,20 @@ def thinned(times: Array, values: Array, most: int = 1200) -> tuple[Array, Array
 def colour_bar(title: str) -> dict[str, Any]:
     heading = {"text": title, "side": "right", "font": {"color": theme.MUTED}}
     return {"title": heading, "thickness": 10, "outlinewidth": 0, "tickfont": {"color": theme.MUTED}}
+
+
+def upright(start: float, end: float, **style: Any) -> dict[str, Any]:
+    """A shape as tall as the plot: a line, where it starts and ends at one x."""
+    kind = "line" if start == end else "rect"
+    return {"type": kind, "x0": float(start), "x1": float(end), "y0": 0, "y1": 1, "yref": "paper", **style}
+
+
+def cursor(at: float) -> dict[str, Any]:
+    return upright(at, at, line={"color": theme.INK, "width": 1.5})
+
+
+def lane_domains(heights: Sequence[int], gap: int) -> tuple[list[list[float]], int]:
+    """The bottom and top of each of these lanes, stacked downwards, as shares of the plot; and its pixels."""
+    whole = max(sum(heights) + gap * (len(heights) - 1), 1)
+    tops = (1 - np.cumsum([0, *(height + gap for height in heights)]) / whole).tolist()
+    return [[max(top - height / whole, 0), top] for top, height in zip(tops, heights, strict=False)], whole

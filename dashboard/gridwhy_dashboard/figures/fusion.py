@@ -9,8 +9,9 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.evidence.fusion import Fusion, Step
 from gridwhy.evidence.masses import conjunctive
+from gridwhy.words import percent
 from gridwhy_dashboard import theme
-from gridwhy_dashboard.figures.base import Chart, axis, figure
+from gridwhy_dashboard.figures.base import Chart, axis, figure, upright
 
 HEIGHT = 350
 IGNORANCE, CONFLICT = "ignorance", "conflict"
@@ -21,15 +22,6 @@ _HATCHED = {
     "pattern": {"shape": "/", "size": 7, "solidity": 0.16, "fgcolor": theme.NEUTRAL, "bgcolor": theme.SURFACE},
 }
 _INSIDE = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0, "hoverinfo": "text"}
-
-
-def percent(share: float) -> str:
-    """Never rounded to nothing, nor to certainty."""
-    if 0 < share < 0.001:
-        return "<0.1%"
-    if 0.999 < share < 1:
-        return ">99.9%"
-    return f"{share:.1%}" if 0 < share < 0.095 or 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _parts(classes: Sequence[str]) -> list[dict[str, Any]]:
@@ -84,7 +76,7 @@ def mosaic_chart(fusion: Fusion, step: Step) -> Chart:
         room = np.maximum(letters * masses, 12).astype(int)
         labels = [f"{fill(names[i], room[i], break_long_words=False)}\n{percent(masses[i])}" for i in shown]
         ticks = {"tickvals": (np.cumsum(masses) - masses / 2)[shown], "ticktext": labels, "tickangle": 0}
-        return axis(f"mass from {title}", range=[0, 1], showgrid=False, **ticks)
+        return axis(f"Mass from {title}", range=[0, 1], showgrid=False, **ticks)
 
     drawn = figure(
         traces,
@@ -126,7 +118,7 @@ def _stacked(classes: Sequence[str], rows: Mapping[str, Array], height: int, fad
         barmode="stack",
         bargap=0.25,
         showlegend=True,
-        xaxis=axis("mass", range=[0, 1], tickformat=".0%", showgrid=False),
+        xaxis=axis("Mass", range=[0, 1], tickformat=".0%", showgrid=False),
         yaxis={"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "},
     )
 
@@ -214,8 +206,7 @@ def interval_chart(fusion: Fusion, threshold: float | None) -> Chart:
     ]
     layout: dict[str, Any] = {}
     if threshold is not None:
-        line = {"type": "line", "x0": threshold, "x1": threshold, "yref": "paper", "y0": 0, "y1": 1}
-        layout["shapes"] = [line | {"line": {"color": theme.MUTED, "dash": "dot", "width": 1.5}}]
+        layout["shapes"] = [upright(threshold, threshold, line={"color": theme.MUTED, "dash": "dot", "width": 1.5})]
         label = {"x": threshold, "yref": "paper", "y": 0, "xanchor": "right", "yanchor": "bottom"}
         layout["annotations"] = [
             label | {"text": f"accepted from {percent(threshold)} ", "font": {"color": theme.MUTED}}
@@ -227,7 +218,7 @@ def interval_chart(fusion: Fusion, threshold: float | None) -> Chart:
         bargap=0.45,
         showlegend=False,
         margin={"r": 64},
-        xaxis=axis("belief", range=[0, 1], tickformat=".0%"),
+        xaxis=axis("Belief", range=[0, 1], tickformat=".0%"),
         yaxis={"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "},
         **layout,
     )

@@ -10,7 +10,7 @@ from gridwhy.grid.detect import Detection
 from gridwhy.grid.simulation import GENERATORS
 from gridwhy.grid.watch import Watch
 from gridwhy_dashboard import theme
-from gridwhy_dashboard.figures.base import Chart, axis, figure, thinned
+from gridwhy_dashboard.figures.base import Chart, axis, cursor, figure, lane_domains, thinned
 
 Span = tuple[float, float]
 
@@ -44,13 +44,11 @@ def timeline(
     lit = list(dict.fromkeys([chosen, *(alarm.generator for alarm in detection.alarms)]))[: len(_COLOURS)]
     rows = len(detection.watches)
     heights = [_LANE_PIXELS] * len(lanes) + [max(rows * (13 if rows <= 24 else 11), 22)]
-    whole = sum(heights) + _GAP_PIXELS * len(lanes)
-    tops = 1 - np.cumsum([0, *(height + _GAP_PIXELS for height in heights)]) / whole
+    domains, whole = lane_domains(heights, _GAP_PIXELS)
 
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {}
-    for place, height in enumerate(heights):
-        domain = [max(float(tops[place] - height / whole), 0), float(tops[place])]
+    for place, domain in enumerate(domains):
         layout[f"yaxis{place + 1}"] = {"domain": domain, "fixedrange": True, "nticks": 4, "exponentformat": "none"}
     for place, signals in enumerate(lanes.values()):
         traces += _lane(run.time[span], {name: values[span] for name, values in signals.items()}, lit, place)
@@ -72,21 +70,12 @@ def timeline(
             "x": 0,
             "xref": "paper",
             "xanchor": "left",
-            "y": float(top),
+            "y": top,
             "yref": "paper",
             "yanchor": "bottom",
         }
-        for title, top in zip(titles, tops, strict=False)
+        for title, (_, top) in zip(titles, domains, strict=True)
     ]
-    cursor = {
-        "type": "line",
-        "x0": at,
-        "x1": at,
-        "y0": 0,
-        "y1": 1,
-        "yref": "paper",
-        "line": {"color": theme.INK, "width": 1.5},
-    }
     drawn = figure(
         traces,
         whole + _MARGINS["t"] + _MARGINS["b"],
@@ -95,7 +84,7 @@ def timeline(
         xaxis=axis("Time (s)", range=list(shown), anchor=strip, exponentformat="none", separatethousands=False),
         margin=_MARGINS,
         legend={"x": 1, "xanchor": "right", "y": 1, "font": {"size": 11}, "itemclick": False, "itemdoubleclick": False},
-        shapes=[cursor] if at is not None and shown[0] <= at <= shown[1] else [],
+        shapes=[cursor(at)] if at is not None and shown[0] <= at <= shown[1] else [],
         annotations=labels,
         hoverdistance=-1,
         **layout,

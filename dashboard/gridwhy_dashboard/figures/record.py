@@ -10,11 +10,12 @@ from gridwhy.arrays import Array
 from gridwhy.lines.phasors import Cycle
 from gridwhy.lines.viewing import Display, Trace
 from gridwhy_dashboard import theme
-from gridwhy_dashboard.figures.base import Chart, axis, figure, thinned
+from gridwhy_dashboard.figures.base import Chart, axis, cursor, figure, lane_domains, thinned, upright
 
 _PHASE_COLOURS = {"a": theme.ORANGE, "b": theme.GREEN, "c": theme.BLUE, "0": theme.INK}
 _LANE_NAMES = {"I": "Phase currents", "V": "Phase voltages"}
 _STATUS_PIXELS, _GAP_PIXELS, _MARGINS = 20, 22, {"l": 64, "r": 12, "t": 26, "b": 44}
+_LONGEST_NAME = 28  # of a status channel, in the margin
 _MOST_EDGES = 2000  # of one status channel
 
 
@@ -36,38 +37,41 @@ def lanes_chart(
     span = display.between(*shown)
     lanes = [list(lane) for _, lane in groupby(display.traces, _lane_key)]
     heights = [lane_pixels] * len(lanes) + [_STATUS_PIXELS * len(status_rows)] * bool(status_rows)
-    whole = max(sum(heights) + _GAP_PIXELS * (len(heights) - 1), 1)
-    tops = 1 - np.cumsum([0, *(height + _GAP_PIXELS for height in heights)]) / whole
+    domains, whole = lane_domains(heights, _GAP_PIXELS)
 
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {}
     labels = []
-    for place, height in enumerate(heights):
+    for place, (bottom, top) in enumerate(domains):
         number = str(place + 1) if place else ""
-        frame = {"domain": [max(float(tops[place] - height / whole), 0), float(tops[place])], "fixedrange": True}
+        frame = {"domain": [bottom, top], "fixedrange": True}
         if place == len(lanes):
             names = [display.recording.status_names[row] for row in status_rows]
             traces += _status_traces(display, status_rows, span, f"y{number}")
-            layout[f"yaxis{number}"] = frame | {"range": [len(names) - 0.5, -0.5], "visible": False}
-            labels += [_label(name, 0, at, f"y{number}", size=11, yanchor="middle") for at, name in enumerate(names)]
-            labels.append(_label("Status (filled where 1)", 0, tops[place], "paper"))
+            cut = [name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…" for name in names]
+            ticks = {"tickvals": list(range(len(names))), "ticktext": cut, "tickfont": {"size": 11}, "showgrid": False}
+            layout[f"yaxis{number}"] = frame | ticks | {"range": [len(names) - 0.5, -0.5]}
+            labels.append(_label("Status (filled where 1)", 0, top, "paper"))
             continue
         lane = lanes[place]
         traces += [_line(trace, times[span], trace.values[span], f"y{number}", f"legend{number}") for trace in lane]
         layout[f"yaxis{number}"] = frame | {"dtick": _tick_step(lane, span), "exponentformat": "SI"}
-        layout[f"legend{number}"] = _legend(tops[place] + 9 / whole)
+        layout[f"legend{number}"] = _legend(top + 9 / whole)
         name = _LANE_NAMES[lane[0].role[0]] if len(lane) > 1 else lane[0].channel.name
-        labels.append(_label(f"{name} ({lane[0].unit})".replace(") (", "; "), 0, tops[place], "paper"))
+        labels.append(_label(f"{name} ({lane[0].unit})".replace(") (", "; "), 0, top, "paper"))
 
     shapes = []
-    if window:
-        shapes.append(_upright(*window, type="rect", fillcolor=theme.BAND, line={"width": 0}, layer="below"))
+    read = "" if window is None else "The model read all of this."
+    if window and min(window[1], shown[1]) - max(window[0], shown[0]) < 0.98 * (shown[1] - shown[0]):
+        read = "The shaded stretch is what the model read."
+        shapes.append(upright(*window, fillcolor=theme.BAND, line={"width": 0}, layer="below"))
     if display.recording.trigger is not None:
-        shapes.append(_upright(0, 0, type="line", line={"color": theme.MUTED, "width": 1, "dash": "dot"}))
+        shapes.append(upright(0, 0, line={"color": theme.MUTED, "width": 1, "dash": "dot"}))
     for name, at in (cursors or {}).items():
         if shown[0] <= at <= shown[1]:
-            shapes.append(_upright(at, at, type="line", line={"color": theme.INK, "width": 1.5}))
+            shapes.append(cursor(at))
             flag = {"bgcolor": theme.INK, "font": {"color": theme.SURFACE, "size": 11}, "borderpad": 2}
+            flag["xanchor"] = "right" if name == "A" else "left"  # so that neither hides the other
             labels.append({"text": name, "x": at, "y": 1, "yref": "paper", "yanchor": "top", **flag})
 
     origin = "the first sample" if display.recording.trigger is None else "the trigger"
@@ -84,9 +88,17 @@ def lanes_chart(
         hovermode="x",
         **layout,
     )
-    how = ["The shaded stretch is what the model read." * bool(window), "Click to move the cursor." * bool(click)]
+    how = [read, "Click to move the cursor." * bool(click)]
     how += ["Drag to zoom; double-click to zoom out." * bool(zoom)]
     return Chart(title, " ".join(filter(None, how)) or "Each lane has its own scale.", drawn, wide=True)
+
+
+def surroundings(display: Display, window: tuple[float, float]) -> tuple[float, float] | None:
+    """The window with half its length on each side; None if the record is hardly longer than that."""
+    first, last, length = float(display.times[0]), float(display.times[-1]), window[1] - window[0]
+    if last - first < 3 * length:
+        return None
+    return max(window[0] - length / 2, first), min(window[1] + length / 2, last)
 
 
 def phasor_chart(display: Display, cycle: Cycle) -> Chart:
@@ -110,7 +122,7 @@ def phasor_chart(display: Display, cycle: Cycle) -> Chart:
                 "name": trace.channel.name,
                 "mode": "lines+markers+text",
                 "text": ["", trace.role if sizes[place] > 0.15 * largest else ""],
-                "textposition": f"{'top' if tip.imag >= 0 else 'bottom'} {'right' if tip.real >= 0 else 'left'}",
+                "textposition": f"{'bottom' if current else 'top'} {'right' if tip.real >= 0 else 'left'}",
                 "line": {"color": colour, "width": 2, "dash": "dot" if current else "solid"},
                 "marker": {"symbol": "arrow", "angleref": "previous", "size": [0, 11]},
                 "hovertemplate": f"{sizes[place]:.4g} at {np.degrees(np.angle(phasor)):.1f}°",
@@ -203,15 +215,11 @@ def _status_traces(display: Display, rows: Sequence[int], span: slice, yaxis: st
     return traces
 
 
-def _label(text: str, x: float, y: float, yref: str, size: int = 12, yanchor: str = "bottom") -> dict[str, Any]:
-    place = {"x": x, "xref": "paper", "xanchor": "left", "y": float(y), "yref": yref, "yanchor": yanchor}
-    return {"text": text, "font": {"size": size}, **place}
+def _label(text: str, top: float) -> dict[str, Any]:
+    place = {"x": 0, "xref": "paper", "xanchor": "left", "y": float(top), "yref": "paper", "yanchor": "bottom"}
+    return {"text": text, "bgcolor": theme.SURFACE, **place}
 
 
 def _legend(top: float) -> dict[str, Any]:
     place = {"orientation": "h", "x": 1, "xanchor": "right", "y": float(top), "yanchor": "middle"}
     return place | {"font": {"size": 11}, "bgcolor": "rgba(0,0,0,0)"}
-
-
-def _upright(start: float, end: float, **style: Any) -> dict[str, Any]:
-    return {"x0": float(start), "x1": float(end), "y0": 0, "y1": 1, "yref": "paper", **style}

@@ -10,7 +10,7 @@ from gridwhy.rules.history import History
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.parameters import Layout, describe
 from gridwhy_dashboard import theme
-from gridwhy_dashboard.figures.base import Chart, axis, figure
+from gridwhy_dashboard.figures.base import Chart, axis, cursor, figure
 
 MOST_GENERATIONS = 200  # drawn in a line; the heat map has half as many
 MOST_RULES = 60
@@ -48,17 +48,16 @@ def search_chart(model: RuleModel, history: History, parameter: int, generation:
         | {"name": "best value", "y": history.best[steps, parameter], "line": {"color": theme.TRAINED}, "yaxis": "y2"},
         _movement(model, history, np.unique(np.append(steps[::2], last))),
     ]
-    now = {"type": "line", "yref": "paper", "x0": generation, "x1": generation, "y0": 0, "y1": 1}
     name = {"text": describe(model.base, parameter), "xref": "paper", "yref": "paper", "x": 0, "y": 0.67}
     drawn = figure(
         traces,
         520,
         click="generation",
-        xaxis=axis("generation", anchor="y3", range=[0, last]),
-        yaxis=axis("error", domain=[0.74, 1]),
-        yaxis2=axis("value", domain=[0.41, 0.67]),
-        yaxis3=axis("rule", domain=[0, 0.37], type="category", autorange="reversed", showgrid=False, nticks=8),
-        shapes=[now | {"line": {"color": theme.INK, "width": 1.5}}],
+        xaxis=axis("Generation", anchor="y3", range=[0, last]),
+        yaxis=axis("Error", domain=[0.74, 1]),
+        yaxis2=axis("Value", domain=[0.41, 0.67]),
+        yaxis3=axis("Rule", domain=[0, 0.37], type="category", autorange="reversed", showgrid=False, nticks=8),
+        shapes=[cursor(generation)],
         annotations=[name | {"xanchor": "left", "yanchor": "bottom", "font": {"weight": 600}}],
     )
     drawn["layout"]["dragmode"] = False
@@ -96,7 +95,7 @@ def live_chart(errors: Sequence[float], every: int, generations: int) -> Chart:
         "mode": "lines",
         "line": {"color": theme.GREEN},
     }
-    drawn = figure([line], 220, xaxis=axis("generation", range=[0, generations]), yaxis=axis("training error"))
+    drawn = figure([line], 220, xaxis=axis("Generation", range=[0, generations]), yaxis=axis("Training error"))
     return Chart(
         "The error so far", "The best rules found up to each generation, on the training cases.", drawn, wide=True
     )
@@ -113,7 +112,7 @@ def runs_chart(standings: dict[str, Standing], error: str) -> Chart:
         showlegend=False,
         yaxis={"autorange": "reversed", "ticklabelstandoff": 6},
         xaxis=axis(error, domain=[0, 0.46]),
-        xaxis2=axis("belief moved", domain=[0.54, 1], tickformat=".0%"),
+        xaxis2=axis("Belief moved", domain=[0.54, 1], tickformat=".0%"),
     )
     return Chart(
         "The runs side by side", "Shorter is better in both: less error, and less drift from the start.", drawn
@@ -142,9 +141,9 @@ def price_chart(model: RuleModel, curve: dict[float, Standing]) -> Chart:
         traces,
         330,
         showlegend=False,
-        xaxis=axis("freedom (0 keeps the expert's beliefs)", anchor="y2", range=[-0.06, 1.06], tickvals=freedoms),
+        xaxis=axis("Freedom (0 keeps the expert's beliefs)", anchor="y2", range=[-0.06, 1.06], tickvals=freedoms),
         yaxis=axis(name, domain=[0.48, 1], range=[0, 1.25 * max(errors)]),
-        yaxis2=axis("belief moved", domain=[0, 0.38], range=[0, 1.4 * max(*drifts, 0.01)], tickformat=".0%"),
+        yaxis2=axis("Belief moved", domain=[0, 0.38], range=[0, 1.4 * max(*drifts, 0.01)], tickformat=".0%"),
     )
     how = "The same training at each freedom: its error, and how far the rules drift. Large dots are this run."
     return Chart("The price of trusting the expert", how, drawn)

@@ -7,6 +7,7 @@ import numpy as np
 from gridwhy.rules.base import Attribute, RuleBase
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.trace import Match, Trace
+from gridwhy.words import percent
 from gridwhy_dashboard import theme
 from gridwhy_dashboard.figures.base import Chart, axis, figure
 
@@ -22,10 +23,6 @@ def grade_looks(base: RuleBase) -> list[tuple[str, str]]:
     return [(colours[grade], theme.ON_COLOUR) for grade in base.grades]
 
 
-def _percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 < share < 1 else f"{share:.0%}"
-
-
 def reference_axis(attribute: Attribute, margin: float = 0.5, between: str = "\n") -> dict[str, Any]:
     """An axis with one step for each reference value, named and numbered. Put values on it with `Attribute.place`."""
     names = [f"{value:.3g}" for value in attribute.references]
@@ -33,7 +30,9 @@ def reference_axis(attribute: Attribute, margin: float = 0.5, between: str = "\n
         names = [f"{label}{between}{name}" for label, name in zip(attribute.labels, names, strict=True)]
     steps = list(range(0, len(names), len(names) // 13 + 1))
     ticks = {"tickvals": steps, "ticktext": [names[step] for step in steps], "ticks": "", "ticklabelstandoff": 4}
-    return axis(attribute.title, range=[-margin, len(names) - 1 + margin], showgrid=False, **ticks)
+    return axis(
+        attribute.title, range=[-margin, len(names) - 1 + margin], showgrid=False, meta=attribute.references, **ticks
+    )
 
 
 def matches_chart(base: RuleBase, trace: Trace) -> Chart:
@@ -44,7 +43,7 @@ def matches_chart(base: RuleBase, trace: Trace) -> Chart:
         own, span = str(at + 1) if at else "", [(count - 1 - at) * step, (count - 0.58 - at) * step]
         traces += [line | {"xaxis": f"x{own}", "yaxis": f"y{own}"} for line in _triangles(attribute, match)]
         axes[f"xaxis{own}"] = reference_axis(attribute, 0.2) | {"anchor": f"y{own}", "title": {"text": ""}}
-        axes[f"yaxis{own}"] = axis("match", anchor=f"x{own}", domain=span, range=[0, 1.08], tickvals=[0, 1])
+        axes[f"yaxis{own}"] = axis("Match", anchor=f"x{own}", domain=span, range=[0, 1.08], tickvals=[0, 1])
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": span[1], "xanchor": "left", "yanchor": "bottom"}
         notes.append({"text": _reading(attribute, match), **place})
     drawn = figure(traces, max(count * _TRIANGLES_HEIGHT + 30, 220), showlegend=False, annotations=notes, **axes)
@@ -54,7 +53,7 @@ def matches_chart(base: RuleBase, trace: Trace) -> Chart:
 
 def _reading(attribute: Attribute, match: Match) -> str:
     shares = ((1 - match.upper_share, match.lower), (match.upper_share, match.lower + 1))
-    parts = " + ".join(f"{_percent(share)} “{attribute.label(index)}”" for share, index in shares if share > 0)
+    parts = " + ".join(f"{percent(share)} “{attribute.label(index)}”" for share, index in shares if share > 0)
     beyond = " (past the end)" if match.clamped else ""
     return f"{attribute.name} at {attribute.quantity(match.value)} is {parts}{beyond}"
 
@@ -110,7 +109,7 @@ def fired_chart(base: RuleBase, trace: Trace) -> Chart:
         "x": [column for column, _ in names],
         "y": [row for _, row in names],
         "text": [
-            f"{rules[0] if len(rules) == 1 else f'{len(rules)} rules'}\n{_percent(weights[row, column].round(9))}"
+            f"{rules[0] if len(rules) == 1 else f'{len(rules)} rules'}\n{percent(weights[row, column].round(9))}"
             for (column, row), rules in names.items()
         ],
         "mode": "text",
@@ -159,13 +158,13 @@ def beliefs_chart(model: RuleModel, trace: Trace) -> Chart:
         }
         for grade, shares, (fill, ink) in parts
     ]
-    names = [f"R{rule.index + 1} · {_percent(rule.weight)}" for rule in rules] + ["Combined"]
+    names = [f"R{rule.index + 1} · {percent(rule.weight)}" for rule in rules] + ["Combined"]
     right = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 6, "font": {"color": theme.MUTED}}
     notes = [
         {"text": text, "y": place, **right} for text, place in zip(_influences(model, trace), places, strict=False)
     ]
     layout: dict[str, Any] = {
-        "xaxis": axis("belief", range=[0, 1], tickformat=".0%", showgrid=False),
+        "xaxis": axis("Belief", range=[0, 1], tickformat=".0%", showgrid=False),
         "yaxis": {
             "tickvals": places,
             "ticktext": names,

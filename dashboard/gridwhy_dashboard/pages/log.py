@@ -1,8 +1,9 @@
 """/log: every recorded decision."""
 
 import sqlite3
-from typing import Any, Literal
+from typing import Any
 
+from gridwhy.files.export import form_of
 from gridwhy.workspace import log
 from gridwhy.workspace.cases import KIND_NAMES
 from gridwhy.workspace.database import when
@@ -90,8 +91,8 @@ def _cells(found: sqlite3.Row) -> list[Any]:
 
 @download
 def exported(view: View) -> File:
-    form: Literal["csv", "xlsx"] = "xlsx" if view.choice("form", ("csv", "xlsx")) == "xlsx" else "csv"
-    return File(f"gridwhy-decisions.{form}", log.export(view.workspace.database, _search(view), form))
+    name = f"gridwhy-decisions.{view.choice('form', ('csv', 'xlsx'))}"
+    return File(name, log.export(view.workspace.database, _search(view), form_of(name)))
 
 
 PAGE = Page("/log", "Log", layout)

@@ -9,12 +9,12 @@ from gridwhy.lines.diagnosis import Diagnosis
 from gridwhy.lines.explanation import explain
 from gridwhy.lines.model import LineModel
 from gridwhy.lines.viewing import by_role
-from gridwhy.words import listed
+from gridwhy.words import listed, percent
 from gridwhy.workspace.cases import Case
 from gridwhy_dashboard.figures.base import Chart
-from gridwhy_dashboard.figures.fusion import fusion_charts, percent, shares_chart
+from gridwhy_dashboard.figures.fusion import fusion_charts, shares_chart
 from gridwhy_dashboard.figures.line_evidence import waveform_chart
-from gridwhy_dashboard.figures.record import lanes_chart
+from gridwhy_dashboard.figures.record import lanes_chart, surroundings
 from gridwhy_dashboard.query import Query, typed_number
 from gridwhy_dashboard.stories.story import Story
 
@@ -89,7 +89,7 @@ def model_limits(model: LineModel) -> tuple[str, ...]:
 def signals_chart(case: Case) -> Chart:
     display, window = by_role(case.input, "primary"), case.decision.window
     start, end = display.milliseconds(np.array([window.start, window.end])).tolist()
-    return lanes_chart(display, window=(start, end), lane_pixels=56)
+    return lanes_chart(display, shown=surroundings(display, (start, end)), window=(start, end), lane_pixels=56)
 
 
 def tell(case: Case, query: Query) -> Story:

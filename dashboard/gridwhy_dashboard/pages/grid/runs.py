@@ -10,7 +10,16 @@ from gridwhy.words import counted
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.jobs import Job
 from gridwhy.workspace.models import ModelVersion
-from gridwhy_dashboard.components.controls import download_link, form, link, select, submit, text_field, upload
+from gridwhy_dashboard.components.controls import (
+    TABLE_FILES,
+    download_link,
+    form,
+    link,
+    select,
+    submit,
+    text_field,
+    upload,
+)
 from gridwhy_dashboard.components.grid_scenario import AFRESH
 from gridwhy_dashboard.components.jobs import job_panel
 from gridwhy_dashboard.components.layout import card, details, note, notice, row, simulated_badge, status_badge, term
@@ -18,7 +27,6 @@ from gridwhy_dashboard.components.table import paging, table
 from gridwhy_dashboard.components.view import File, Go, View, action, download, go, region
 from gridwhy_dashboard.query import Query
 
-_TABLES = ".csv,.tsv,.txt,.xlsx"
 _AT_ONCE_BYTES = 10_000_000  # less than this is done before a worker could have started
 _RECENT, _RESULTS_AT_ONCE = 8, 25
 
@@ -41,7 +49,7 @@ def baseline_card(view: View) -> Any:
         upload(
             "Calibrate on healthy runs",
             start_calibration,
-            accept=_TABLES,
+            accept=TABLE_FILES,
             many=True,
             look="primary" if baseline.simulated else "button",
         ),
@@ -76,7 +84,7 @@ def runs_card(view: View) -> Any:
         for one in recent
     ]
     return card(
-        upload("Upload runs", start_detection, accept=_TABLES, many=True, look="primary"),
+        upload("Upload runs", start_detection, accept=TABLE_FILES, many=True, look="primary"),
         html.Ul(items, className="recent-runs") if items else None,
         link("All of them, in the log", "/log", kind="grid") if len(items) == _RECENT else None,
         title="2. Runs",

@@ -5,17 +5,18 @@ from typing import Any
 from dash import html
 
 from gridwhy.errors import GridwhyError
-from gridwhy.lines.reading import TABLE_SUFFIXES, Layout
+from gridwhy.files.text import TABLE_SUFFIXES
+from gridwhy.lines.reading import Layout
 from gridwhy.workspace.intake import without_name
 from gridwhy.workspace.models import ModelVersion
-from gridwhy_dashboard.components.controls import form, link, number_field, submit, text_field, upload
+from gridwhy_dashboard.components.controls import TABLE_FILES, form, link, number_field, submit, text_field, upload
 from gridwhy_dashboard.components.jobs import job_panel
 from gridwhy_dashboard.components.layout import card, details, note, row
 from gridwhy_dashboard.components.table import paging, table
 from gridwhy_dashboard.components.view import Go, View, action, go, region
 from gridwhy_dashboard.query import Query
 
-_ACCEPTED = ".cfg,.dat,.cff,.zip,.csv,.tsv,.txt,.xlsx"
+_ACCEPTED = f".cfg,.dat,.cff,.zip,{TABLE_FILES}"
 _PROBLEMS_AT_ONCE = 7
 
 

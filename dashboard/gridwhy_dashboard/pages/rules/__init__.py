@@ -9,7 +9,7 @@ from gridwhy.rules.expert_table import read_model
 from gridwhy_dashboard.components.controls import segments, upload
 from gridwhy_dashboard.components.jobs import demo_panel
 from gridwhy_dashboard.components.layout import heading, row, term
-from gridwhy_dashboard.components.rule_models import chooser, chosen_version, marks
+from gridwhy_dashboard.components.rule_models import RULE_FILES, chooser, chosen_version, marks
 from gridwhy_dashboard.components.view import Go, Page, View, action, go
 from gridwhy_dashboard.pages.rules import cases, editor, overview, versions
 from gridwhy_dashboard.query import Query
@@ -21,7 +21,7 @@ _DRAW = {"lattice": overview.tab, "cases": cases.tab, "edit": editor.tab, "versi
 def layout(view: View) -> Any:
     version, tab = chosen_version(view), view.choice("tab", TABS)
     lead = ["A ", term("belief rule base"), ": the expert's if–then rules, tuned within the expert's bounds."]
-    importing = upload("Import rules", import_rules, accept=versions.RULE_FILES)
+    importing = upload("Import rules", import_rules, accept=RULE_FILES)
     if version is None:
         return [heading("Rules", lead, importing), *demo_panel(view, "paper")]
     tabs = segments("tab", TABS, tab, label="Views of this rule base", tabs=True, page=None, sort=None)

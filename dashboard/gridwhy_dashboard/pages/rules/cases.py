@@ -10,7 +10,7 @@ from gridwhy.files.tables import read_table
 from gridwhy.rules.dataset import read_inputs
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace.rule_rows import decide_rows
-from gridwhy_dashboard.components.controls import button, link, segments, upload
+from gridwhy_dashboard.components.controls import TABLE_FILES, button, link, segments, upload
 from gridwhy_dashboard.components.layout import badge, card, note, notice, row
 from gridwhy_dashboard.components.rule_decision import RESET, decision_panel
 from gridwhy_dashboard.components.rule_models import stored
@@ -21,7 +21,6 @@ from gridwhy_dashboard.query import Query
 from gridwhy_dashboard.stories.rule_training import cases_named
 from gridwhy_dashboard.stories.rules import WHAT_IF, rule_story, what_if
 
-TABLE_FILES = ".csv,.tsv,.txt,.xlsx"
 PAGE_SIZE = 10
 
 

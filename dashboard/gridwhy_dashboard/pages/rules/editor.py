@@ -264,8 +264,7 @@ def save(view: View, fields: Query) -> Go:
         raise GridwhyError("Nothing has changed, so there is nothing to save.")
     if not fields.text("note"):
         raise GridwhyError("Say in the note what changed, and why.")
-    if name != version.name and view.workspace.models.versions("rules", name):
-        raise GridwhyError(f"Another rule base is called {name!r}. Choose a new name.")
+    view.workspace.models.check_new_name(version, name)
     kept = view.workspace.models.save("rules", name, draft.model, fields.text("note"), based_on=version.id)
     return go(
         None, {f"{EDITS}*": None}, model=kept.id, tab="versions", say=f"Saved as {kept.title}. It is not yet in use."

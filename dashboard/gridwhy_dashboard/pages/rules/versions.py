@@ -1,7 +1,8 @@
 """A rule base's versions: compare, restore, import and export."""
 
-from typing import Any, Literal
+from typing import Any
 
+from gridwhy.files.export import form_of
 from gridwhy.rules import editing, expert_table
 from gridwhy.rules.dataset import incomplete_notes
 from gridwhy.words import counted
@@ -9,14 +10,11 @@ from gridwhy.workspace.database import when
 from gridwhy.workspace.rule_roles import USES
 from gridwhy_dashboard.components.controls import button, download_link, link, upload
 from gridwhy_dashboard.components.layout import badge, card, note
-from gridwhy_dashboard.components.rule_models import stored
+from gridwhy_dashboard.components.rule_models import RULE_FILES, stored
 from gridwhy_dashboard.components.table import paging, table
 from gridwhy_dashboard.components.view import File, Go, View, action, download, go, region
 from gridwhy_dashboard.query import Query
 from gridwhy_dashboard.stories.rule_training import cases_named
-
-RULE_FILES = ".csv,.tsv,.txt,.xlsx,.gridwhy,.model"
-_FORMS: dict[str, Literal["csv", "xlsx"]] = {"csv": "csv", "xlsx": "xlsx"}
 
 
 @region
@@ -116,7 +114,8 @@ def import_table(view: View, fields: Query) -> Go:
 @download
 def export(view: View) -> File:
     version, model = stored(view, view.integer("model", 0))
-    form, name = view.choice("form", (*_FORMS, "model")), f"{version.name} v{version.version}"
+    form, name = view.choice("form", ("csv", "xlsx", "model")), f"{version.name} v{version.version}"
     if form == "model":
         return File(f"{name}.gridwhy", view.workspace.models.export(version))
-    return File(f"{name}.{form}", expert_table.to_table(model, _FORMS[form]))
+    file = f"{name}.{form}"
+    return File(file, expert_table.to_table(model, form_of(file)))

@@ -8,13 +8,12 @@ from gridwhy import limits
 from gridwhy.rules.history import TABLE_SETTINGS, Settings
 from gridwhy.workspace import rule_training
 from gridwhy_dashboard.components.chart import chart
-from gridwhy_dashboard.components.controls import checkbox, form, number_field, submit, upload
+from gridwhy_dashboard.components.controls import TABLE_FILES, checkbox, form, number_field, submit, upload
 from gridwhy_dashboard.components.jobs import demo_panel, job_panel
 from gridwhy_dashboard.components.layout import card, details, empty, note, row, term
 from gridwhy_dashboard.components.rule_models import chooser, chosen_version, marks, stored
 from gridwhy_dashboard.components.view import Go, View, action, go, region
 from gridwhy_dashboard.figures.rule_search import live_chart
-from gridwhy_dashboard.pages.rules.cases import TABLE_FILES
 from gridwhy_dashboard.pages.training.run import results
 from gridwhy_dashboard.pages.training.table import receive, table_setup
 from gridwhy_dashboard.query import Query

@@ -11,12 +11,10 @@ from gridwhy.rules.expert_table import read_model
 from gridwhy.rules.history import TABLE_SETTINGS
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.training import check_trainable
-from gridwhy_dashboard.components.controls import button, checkbox, link, select, text_field, upload
+from gridwhy_dashboard.components.controls import TABLE_FILES, button, checkbox, link, select, text_field, upload
 from gridwhy_dashboard.components.layout import card, note, notice, row
-from gridwhy_dashboard.components.rule_models import stored
+from gridwhy_dashboard.components.rule_models import RULE_FILES, stored
 from gridwhy_dashboard.components.view import Go, View, action, go, region
-from gridwhy_dashboard.pages.rules.cases import TABLE_FILES
-from gridwhy_dashboard.pages.rules.versions import RULE_FILES
 from gridwhy_dashboard.query import Query
 
 DRAFT, UPLOADED = "draft", "file"

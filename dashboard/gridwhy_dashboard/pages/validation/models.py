@@ -12,6 +12,7 @@ from gridwhy.lines.model import LineModel
 from gridwhy.rules.model import RuleModel
 from gridwhy.studies import validation
 from gridwhy.studies.validation import NO_ANSWER, Trial
+from gridwhy.words import percent
 from gridwhy.workspace.models import ModelVersion
 from gridwhy_dashboard import theme
 from gridwhy_dashboard.components.chart import chart, charts
@@ -31,7 +32,7 @@ from gridwhy_dashboard.components.layout import (
 )
 from gridwhy_dashboard.components.table import paging, table
 from gridwhy_dashboard.components.view import View, region
-from gridwhy_dashboard.figures.fusion import fusion_charts, percent
+from gridwhy_dashboard.figures.fusion import fusion_charts
 from gridwhy_dashboard.figures.line_evidence import Sketch, sketches_chart
 from gridwhy_dashboard.figures.rule_trace import beliefs_chart, matches_chart
 from gridwhy_dashboard.figures.validation import calibration_chart, confusion_chart, referral_chart
