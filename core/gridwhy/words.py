@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 
-def listed(parts: Sequence[str]) -> str:
-    """With commas between, and "and" before the last."""
-    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else parts[0]
+def listed(parts: Sequence[str], last: str = "and") -> str:
+    """With commas between, and "and" or another word before the last."""
+    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else parts[0]
 
 
 def counted(count: int, noun: str) -> str:

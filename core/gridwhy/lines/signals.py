@@ -12,6 +12,7 @@ from gridwhy.lines.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, base_u
 from gridwhy.lines.onset import find_onset
 from gridwhy.lines.quality import flaw, gaps, main_frequency
 from gridwhy.lines.recording import Recording
+from gridwhy.words import listed
 
 FEWEST_PER_CYCLE = 4  # samples; slower channels hold RMS values or trends, not waveforms
 _FEWEST_CYCLES_AFTER_ONSET = 2.0
@@ -59,7 +60,7 @@ class Signals:
             start, end = 1000 * times[before : before + 2]
             found.append(f"The record has no samples from {start:,.1f} ms to {end:,.1f} ms after its start.")
         if missing := [ROLE_NAMES[role] for role in wanted if role not in self.values]:
-            found.append(f"The record has no {' or '.join(missing)}.")
+            found.append(f"The record has no {listed(missing, 'or')}.")
         read = {source for role in wanted for source in (_PHASES_OF[role] if role in self.formed else (role,))}
         for role in ROLES:
             if role in read and (row := recording.roles.get(role)) is not None:

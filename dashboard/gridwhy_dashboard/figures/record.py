@@ -51,14 +51,14 @@ def lanes_chart(
             cut = [name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…" for name in names]
             ticks = {"tickvals": list(range(len(names))), "ticktext": cut, "tickfont": {"size": 11}, "showgrid": False}
             layout[f"yaxis{number}"] = frame | ticks | {"range": [len(names) - 0.5, -0.5]}
-            labels.append(_label("Status (filled where 1)", 0, top, "paper"))
+            labels.append(_label("Status (filled where 1)", top))
             continue
         lane = lanes[place]
         traces += [_line(trace, times[span], trace.values[span], f"y{number}", f"legend{number}") for trace in lane]
         layout[f"yaxis{number}"] = frame | {"dtick": _tick_step(lane, span), "exponentformat": "SI"}
         layout[f"legend{number}"] = _legend(top + 9 / whole)
         name = _LANE_NAMES[lane[0].role[0]] if len(lane) > 1 else lane[0].channel.name
-        labels.append(_label(f"{name} ({lane[0].unit})".replace(") (", "; "), 0, top, "paper"))
+        labels.append(_label(f"{name} ({lane[0].unit})".replace(") (", "; "), top))
 
     shapes = []
     read = "" if window is None else "The model read all of this."

@@ -1,9 +1,11 @@
 """Mapping a device's channels to their roles, once."""
 
+from pathlib import PurePosixPath
 from typing import Any
 
 from gridwhy.lines.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, recognise
-from gridwhy.lines.viewing import by_role
+from gridwhy.lines.recording import Recording
+from gridwhy.lines.viewing import by_number, by_role
 from gridwhy.words import capital
 from gridwhy.workspace.inbox import Inbox, Selection
 from gridwhy_dashboard.components.chart import chart
@@ -36,9 +38,8 @@ def channel_form(view: View, key: str) -> Any:
     twice = len(set(roles.values())) < len(roles)
     values = {role: roles.get(role, "") for role in ROLES}
     save = button("Save for this device", save_roles, look="primary", disabled=twice or not roles, device=key, **values)
-    lead = f"Say once which channel is which, and every record of {device.name} is read that way."
+    lead = f"Say once which channel is which, and every record of “{device.name}” is read that way."
     example = inbox.items(Selection(device=key), limit=1)
-    preview = by_role(recording_of(view, example[0]), "primary", roles) if example and roles and not twice else None
     return [
         heading("Map channels", lead, link("Cancel", None, {"role.*": None}, map=None, bay=None, look="button"), save),
         notice(device.question, "warning") if device.question else None,
@@ -48,10 +49,16 @@ def channel_form(view: View, key: str) -> Any:
             note("Leave 3I0 or U0 at None to have it formed from the three phases."),
             notice("One channel is given two roles.", "error") if twice else None,
         ),
-        card(chart(lanes_chart(preview, title=f"{example[0].name}, read this way", lane_pixels=64)))
-        if preview
-        else None,
+        _preview(recording_of(view, example[0]), roles) if example and device.channels and not twice else None,
     ]
+
+
+def _preview(recording: Recording, roles: dict[str, int]) -> Any:
+    """Until a role is given, the first channels, so that they can be told apart by their shape."""
+    first = range(min(len(recording.channels), len(ROLES)))
+    display = by_role(recording, "primary", roles) if roles else by_number(recording, "primary", first)
+    title = f"{PurePosixPath(recording.name).name}, {'read this way' if roles else 'channel by channel'}"
+    return card(chart(lanes_chart(display, title=title, lane_pixels=64)))
 
 
 @action

@@ -18,7 +18,7 @@ from gridwhy_dashboard.components.chart import chart
 from gridwhy_dashboard.components.controls import download_link, link, number_field, segments, select
 from gridwhy_dashboard.components.layout import card, facts, note, notice, row, simulated_badge
 from gridwhy_dashboard.components.view import File, View, download, region
-from gridwhy_dashboard.figures.record import lanes_chart
+from gridwhy_dashboard.figures.record import lanes_chart, surroundings
 from gridwhy_dashboard.pages.lines.cursors import measurements, reading
 from gridwhy_dashboard.query import typed_number
 
@@ -74,6 +74,7 @@ def viewer(view: View, record_id: str) -> Any:
         segments("v.cursor", {"a": "Cursor A", "b": "Cursor B"}, moving, label="The cursor to move and measure at"),
         *(_cursor_field(name, time) for name, time in at.items()),
         facts({"B − A": f"{apart:,.3f} ms{cycles}"}),
+        *_zoom_links(view, choice, at[moving]),
     )
     try:
         cycle: Cycle | GridwhyError = display.cycle(cursors[moving])
@@ -110,7 +111,6 @@ def _switches(view: View, choice: _Choice) -> list[Any]:
         analog if len(choice.sets) > 1 else None,
         select("v.status", "Status channels", status_sets, status_set, bare=True, width=240) if status_sets else None,
         download_link("Export CSV", samples_csv, record=choice.item.id),
-        link("Whole record", None, {"v.zoom": None}, look="button") if _zoom(view, display) else None,
         simulated_badge(recording.simulated),
     )
     greyed = [f"RMS is not offered: {no_rms}"] if no_rms else []
@@ -187,12 +187,27 @@ def _zoom(view: View, display: Display) -> tuple[float, float] | None:
     return (max(ends[0], float(times[0])), min(ends[1], float(times[-1]))) if inside else None
 
 
+def _zoom_links(view: View, choice: _Choice, cursor: float) -> list[Any]:
+    """The keyboard's way to what dragging on the chart does."""
+    display, zoom = choice.display, _zoom(view, choice.display)
+    start, end = zoom or (float(display.times[0]), float(display.times[-1]))
+    reach, window = (end - start) / 6, model_window(view, choice.item, display)
+    spans = {"Zoom in on the cursor": (cursor - reach, cursor + reach)}
+    if window and (near := surroundings(display, window)):
+        spans["What the model read"] = near
+    links = [link(text, None, {"v.zoom": f"{a:.10g},{b:.10g}"}, look="button") for text, (a, b) in spans.items()]
+    return [*links, link("Whole record", None, {"v.zoom": None}, look="button") if zoom else None]
+
+
 def _cursors(view: View, choice: _Choice) -> tuple[dict[str, int], list[str]]:
     """Each cursor's sample, and what is wrong with any that was mistyped. At first they stand early in the fault."""
     display = choice.display
     cycle = 1000 / (display.recording.frequency or 50)
-    start = (model_window(view, choice.item, display) or (0.0,))[0] + 2.25 * cycle
-    times, mistakes = {"a": start, "b": start + cycle}, []
+    onset = 0.0
+    if choice.item.decision:
+        window = view.workspace.decisions.case(choice.item.decision).decision.window
+        onset = float(display.milliseconds(window.start + window.onset / window.rate))
+    times, mistakes = {"a": onset + 1.25 * cycle, "b": onset + 2.25 * cycle}, []
     for name in times:
         try:
             if typed := view.text(f"v.{name}"):
