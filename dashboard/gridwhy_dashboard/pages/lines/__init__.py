@@ -8,7 +8,7 @@ from gridwhy_dashboard.components.layout import heading
 from gridwhy_dashboard.components.view import Page, View
 from gridwhy_dashboard.pages.lines.channels import channel_form
 from gridwhy_dashboard.pages.lines.inbox import inbox_card, inbox_sentence, open_questions, training_card
-from gridwhy_dashboard.pages.lines.intake import import_buttons, import_report
+from gridwhy_dashboard.pages.lines.intake import import_buttons, import_report, model_in_use
 from gridwhy_dashboard.pages.lines.record import first_record, record_page
 
 
@@ -24,12 +24,13 @@ def layout(view: View) -> Any:
         return [heading("Line faults", "Relay records, and a verdict on each that you can check."), *waiting]
     if job := view.text("job"):
         view.job(job)  # everything below changes when it ends
+    urgent = model_in_use(view).simulated and any(not item.simulated for item in records.items(limit=1))
+    listed, learn = inbox_card(view), training_card(records, urgent)
     return [
         heading("Line faults", inbox_sentence(records), *import_buttons()),
         import_report(view, job) if job else None,
         *open_questions(view),
-        inbox_card(view),
-        training_card(records),
+        *((learn, listed) if urgent else (listed, learn)),
         first_record(view),
     ]
 

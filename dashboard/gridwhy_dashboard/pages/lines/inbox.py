@@ -108,12 +108,16 @@ def inbox_card(view: View) -> Any:
     total = inbox.count(chosen)
     start, pager = paging(view, total, _ROWS)
     headings = [*sorting(view, _COLUMNS, "doubt")[2], "Why"]
-    rows = [_cells(item) for item in inbox.items(chosen, start, _ROWS)]
+    items = inbox.items(chosen, start, _ROWS)
+    rows = [_cells(item) for item in items]
+    if not any(item.started for item in items):  # tables of samples carry no date
+        for cells in (headings, *rows):
+            del cells[list(_COLUMNS).index("started")]
     listed = [table(headings, rows, label="Inbox", numeric=[3]), pager] if rows else [note("No record matches.")]
     return card(filters, *listed, title="Inbox")
 
 
-def training_card(inbox: Inbox) -> Any:
+def training_card(inbox: Inbox, urgent: bool) -> Any:
     labels = inbox.tally("label")
     if not inbox.count():
         return None
@@ -121,7 +125,11 @@ def training_card(inbox: Inbox) -> Any:
     lead = f"Labelled so far: {counts}." if labels else "No record has a label yet."
     if len(labels) < 2:
         lead += " Open records to label or review them, or import a labels.csv with them. Training needs two classes."
-    train = link("Retrain from these labels", "/training", tab="lines", source="inbox", look="button")
+    if urgent:
+        lead = f"The model in use knows only simulated faults, so no verdict on a real record is accepted yet. {lead}"
+    train = link(
+        "Retrain from these labels", "/training", tab="lines", source="inbox", look="primary" if urgent else "button"
+    )
     return card(title="Learn from your records", lead=lead, tools=train if len(labels) > 1 else None)
 
 
@@ -131,15 +139,15 @@ def _state_badge(item: Item) -> html.Span:
     return badge(_STATES[item.state], "error" if item.state == "attention" else "info")
 
 
-def _cells(item: Item) -> tuple[Any, ...]:
+def _cells(item: Item) -> list[Any]:
     short = shorten(item.reason.partition(". ")[0].rstrip("."), _REASON_LENGTH, placeholder="…")
     name = link(html.Span(item.name, title=item.path), None, RESET, record=item.id)
-    return (
-        [name, " ", simulated_badge(item.simulated)],
+    return [
+        html.Span([name, " ", simulated_badge()], className="unbroken") if item.simulated else name,
         _state_badge(item),
         item.verdict,
         "" if item.probability is None else likelihood(item.probability),
         item.label,
-        html.Span(item.started[:19], style={"whiteSpace": "nowrap"}),
+        html.Span(item.started[:19], className="unbroken"),
         html.Span(short, title=item.reason),
-    )
+    ]

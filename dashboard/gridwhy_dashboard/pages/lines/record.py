@@ -10,7 +10,7 @@ from gridwhy_dashboard.components.chart import chart
 from gridwhy_dashboard.components.controls import button, form, link, segments, select, submit, text_field
 from gridwhy_dashboard.components.handover import report_link
 from gridwhy_dashboard.components.layout import card, columns, facts, heading, note, notice, row, verdict
-from gridwhy_dashboard.components.line_panel import RESET, panel
+from gridwhy_dashboard.components.line_panel import RESET, panel, short_panel
 from gridwhy_dashboard.components.review import review_card
 from gridwhy_dashboard.components.view import Go, View, action, go, region
 from gridwhy_dashboard.pages.lines.inbox import selection
@@ -32,7 +32,8 @@ def record_page(view: View, record_id: str) -> Any:
     tools += [link(text, None, _LEAVING, record=other, look="button") for text, other in steps if other]
     if item.decision:
         tools += [link("Open the decision", f"/decisions/{item.decision}", look="button"), report_link(item.decision)]
-    lead = " · ".join(filter(None, (device.name, item.started[:23])))
+    source = "A record from gridwhy's simulator" if item.simulated else device.name
+    lead = " · ".join(filter(None, (source, item.started[:23])))
     asking = row(html.Span(device.question), link("Map its channels", map=device.key, look="small"))
     return [
         heading(item.name, lead, *tools),
@@ -47,7 +48,10 @@ def first_record(view: View) -> Any:
     inbox = Inbox(view.workspace)
     for item in inbox.items(offset=inbox.count(Selection(state="attention")), limit=1):
         opening = link("Open this record", record=item.id, look="button")
-        return [row(html.H2(f"The first verdict in the inbox: {item.name}"), opening), panel(view, item.decision or "")]
+        return [
+            row(html.H2(f"The first verdict in the inbox: {item.name}"), opening),
+            short_panel(view, item.decision or ""),
+        ]
     return None
 
 
