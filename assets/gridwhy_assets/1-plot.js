@@ -41,13 +41,21 @@
     return decodeURIComponent(url.slice(url.indexOf(",") + 1));
   };
 
-  // One row for each point drawn. Text that a spreadsheet would run as a formula is marked as text.
-  gridwhy.csv = (figure) => {
+  // An axis that steps by reference value lists those values as its `meta`.
+  function unstepped(place, values) {
+    if (!values || typeof place !== "number") return place;
+    const within = Math.min(Math.max(place, 0), values.length - 1), low = Math.min(Math.floor(within), values.length - 2);
+    return Number((values[low] + (within - low) * (values[low + 1] - values[low])).toPrecision(6));
+  }
+
+  // One row for each point drawn.
+  function points(figure) {
     const rows = [["series", "x", "y", "value", "label"]];
     const at = (values, i) => (Array.isArray(values) ? values[i] : values);
     figure.data.forEach((trace, number) => {
       const name = trace.name ?? `series ${number + 1}`;
-      const place = (axis, i) => trace[axis]?.[i] ?? (trace[axis] ? null : (trace[`${axis}0`] ?? 0) + i * (trace[`d${axis}`] ?? 1));
+      const drawn = (axis, i) => trace[axis]?.[i] ?? (trace[axis] ? null : (trace[`${axis}0`] ?? 0) + i * (trace[`d${axis}`] ?? 1));
+      const place = (axis, i) => unstepped(drawn(axis, i), figure.layout[`${axis}axis${trace[`${axis}axis`]?.slice(1) ?? ""}`]?.meta);
       if (trace.z) {
         trace.z.forEach((line, j) => line.forEach((z, i) => rows.push([name, place("x", i), place("y", j), z, ""])));
       } else {
@@ -58,6 +66,12 @@
         });
       }
     });
+    return rows;
+  }
+
+  // Text that a spreadsheet would run as a formula is marked as text.
+  gridwhy.csv = (figure) => {
+    const rows = figure.meta?.rows ?? points(figure);
     const cell = (value) =>
       typeof value === "number" ? value : `"${String(value ?? "").replace(/^\s*[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
     return "\ufeff" + rows.map((row) => row.map(cell).join(",")).join("\r\n");

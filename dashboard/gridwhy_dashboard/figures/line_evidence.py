@@ -59,7 +59,7 @@ def waveform_chart(diagnosis: Diagnosis, explanation: Explanation, origin: float
         domain = [1 - (number + 1) / count + 0.03, 1 - number / count]
         title = lane.replace(" ", "\n") + (f" ({window.units[lane]})" if window.units[lane] else "")
         layout[f"yaxis{suffix}"] = axis(title, domain=domain, range=[-1.05 * peak, 1.05 * peak], nticks=4)
-    xaxis = axis("time (ms)", range=[edges[0], edges[-1]], anchor=f"y{count}" if count > 1 else "y", showgrid=False)
+    xaxis = axis("Time (ms)", range=[edges[0], edges[-1]], anchor=f"y{count}" if count > 1 else "y", showgrid=False)
     drawn = figure(traces, max(HEIGHT, LANE_HEIGHT * count), barmode="overlay", showlegend=True, xaxis=xaxis, **layout)
     how = f"Bars above zero mark moments that speak for {explanation.label}. The tallest is {tallest:.2g} log odds."
     return Chart("The DBN's evidence, on the waveform", how, drawn)
@@ -118,9 +118,9 @@ def spectrum_chart(diagnosis: Diagnosis, explanation: Explanation) -> Chart:
     drawn = figure(
         traces,
         max(HEIGHT, LANE_HEIGHT * len(evidence.amplitudes)),
-        xaxis=axis("frequency (Hz)", type="log", range=np.log10(edges[[0, -1]]), tickvals=ticks, tickformat="~s"),
+        xaxis=axis("Frequency (Hz)", type="log", range=np.log10(edges[[0, -1]]), tickvals=ticks, tickformat="~s"),
         yaxis=axis("dB from peak", domain=[0, 0.56], nticks=5),
-        yaxis2=axis("log odds", domain=[0.62, 1], range=span, zeroline=True, zerolinecolor=theme.NEUTRAL, nticks=3),
+        yaxis2=axis("Log odds", domain=[0.62, 1], range=span, zeroline=True, zerolinecolor=theme.NEUTRAL, nticks=3),
     )
     size = f" The signals' overall size adds {evidence.size:+.2f}." if evidence.size else ""
     how = f"Each band's exact Shapley value: above zero, it speaks for {explanation.label}.{size}"

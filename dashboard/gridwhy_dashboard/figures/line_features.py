@@ -28,7 +28,7 @@ def packets_chart(window: Window, lane: str, origin: float = 0.0) -> Chart:
         "colorbar": colour_bar("dB"),
         "hovertemplate": "%{x:.0f} ms, %{y:,.0f} Hz: %{z} dB",
     }
-    drawn = figure([trace], HEIGHT, xaxis=axis("time (ms)"), yaxis=axis("frequency (Hz)", tickformat="~s"))
+    drawn = figure([trace], HEIGHT, xaxis=axis("Time (ms)"), yaxis=axis("Frequency (Hz)", tickformat="~s"))
     return Chart(
         f"Wavelet packets of {lane}", "Energy by band and time. A strike is a column that reaches high.", drawn
     )
@@ -50,7 +50,7 @@ def co_occurrence_chart(window: Window, lane: str) -> Chart:
     }
     span: dict[str, Any] = {"range": [-1.03, 1.03], "dtick": 0.5}
     drawn = figure(
-        [trace], HEIGHT, xaxis=axis("a sample (share of the peak)", **span), yaxis=axis("the next sample", **span)
+        [trace], HEIGHT, xaxis=axis("A sample (share of the peak)", **span), yaxis=axis("The next sample", **span)
     )
     how = "A smooth wave keeps to the diagonal; jumps leave it. A stronger colour is more often."
     return Chart(f"Co-occurrence of {lane}", how, drawn)

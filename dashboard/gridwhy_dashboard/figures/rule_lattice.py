@@ -56,6 +56,9 @@ def lattice_chart(
         xaxis=reference_axis(base.attributes[0]) | {"range": [cells.x.min() - 0.5, cells.x.max() + 0.5]},
         yaxis=up | {"range": [cells.y.min() - 0.5, cells.y.max() + 0.5]},
     )
+    beliefs = {"lowest allowed": low, "highest allowed": high, "expert": model.expert.beliefs, "belief": base.beliefs}
+    beliefs |= {"domain from": domain[0], "domain to": domain[1]} if domain else {}
+    drawn["meta"] = {"rows": cells.rows(beliefs | ({"unconstrained": rival.beliefs} if rival else {}))}
     how = f"Each panel is a rule: its belief, 0 to 1, from {base.grades[0]} (left) to {base.grades[-1]} (right)."
     how += "" if compact else " Above it: the rule's weight, and how many training cases fired it."
     if len(cells.rules) < len(base):
@@ -80,6 +83,19 @@ class _Cells:
 
     def heights(self, beliefs: Array) -> Array:
         return (self.y[:, None] + _FLOOR + (_CEILING - _FLOOR) * beliefs[self.rules]).round(3)
+
+    def rows(self, beliefs: dict[str, Array]) -> list[list[Any]]:
+        """A header, then one row for each rule and grade."""
+        attributes, values = self.base.attributes, np.stack(list(beliefs.values()), axis=-1).round(4)
+        rows: list[list[Any]] = [["rule", *(attribute.title for attribute in attributes), "grade", *beliefs]]
+        for rule in self.rules.tolist():
+            given = [
+                attribute.references[at] for attribute, at in zip(attributes, self.base.position(rule), strict=True)
+            ]
+            rows += [
+                [f"R{rule + 1}", *given, grade, *values[rule, at].tolist()] for at, grade in enumerate(self.base.grades)
+            ]
+        return rows
 
     def panels(self, model: RuleModel, chosen: int | None) -> list[dict[str, Any]]:
         idle = np.zeros(len(self.rules), dtype=bool) if model.fired is None else model.fired[self.rules] == 0

@@ -9,6 +9,7 @@ from gridwhy.rules.comparison import Standing, drift
 from gridwhy.rules.history import History
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.parameters import Layout, describe
+from gridwhy.words import capital
 from gridwhy_dashboard import theme
 from gridwhy_dashboard.figures.base import Chart, axis, cursor, figure
 
@@ -111,7 +112,7 @@ def runs_chart(standings: dict[str, Standing], error: str) -> Chart:
         190,
         showlegend=False,
         yaxis={"autorange": "reversed", "ticklabelstandoff": 6},
-        xaxis=axis(error, domain=[0, 0.46]),
+        xaxis=axis(capital(error), domain=[0, 0.46]),
         xaxis2=axis("Belief moved", domain=[0.54, 1], tickformat=".0%"),
     )
     return Chart(
@@ -142,7 +143,7 @@ def price_chart(model: RuleModel, curve: dict[float, Standing]) -> Chart:
         330,
         showlegend=False,
         xaxis=axis("Freedom (0 keeps the expert's beliefs)", anchor="y2", range=[-0.06, 1.06], tickvals=freedoms),
-        yaxis=axis(name, domain=[0.48, 1], range=[0, 1.25 * max(errors)]),
+        yaxis=axis(capital(name), domain=[0.48, 1], range=[0, 1.25 * max(errors)]),
         yaxis2=axis("Belief moved", domain=[0, 0.38], range=[0, 1.4 * max(*drifts, 0.01)], tickformat=".0%"),
     )
     how = "The same training at each freedom: its error, and how far the rules drift. Large dots are this run."

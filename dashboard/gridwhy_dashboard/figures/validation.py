@@ -46,8 +46,8 @@ def confusion_chart(trial: Trial, by: str, chosen: tuple[int | None, int | None]
     drawn = figure(
         [cells],
         max(HEIGHT + 30, 32 * len(places)),
-        xaxis=axis("verdict", **ticks),
-        yaxis=axis("truth", autorange="reversed", **ticks),
+        xaxis=axis("Verdict", **ticks),
+        yaxis=axis("Truth", autorange="reversed", **ticks),
         shapes=shapes,
     )
     return Chart(f"Confusion matrix: {by}", "Cells off the diagonal are errors. Click one to open its cases.", drawn)
@@ -82,7 +82,7 @@ def calibration_chart(trial: Trial) -> Chart:
         how = f"On the dotted line, a score means what it says. The mean gap is {found.error:.2g}."
     else:
         share: dict[str, Any] = {"tickformat": ".0%", "range": [-0.03, 1.05]}
-        xaxis, yaxis = axis("stated probability", **share), axis("verdicts that were right", **share)
+        xaxis, yaxis = axis("Stated probability", **share), axis("Verdicts that were right", **share)
         how = f"Below the dotted line, the model is too sure. The mean gap is {100 * found.error:.1f} points."
     drawn = figure(traces, HEIGHT, showlegend=False, xaxis=xaxis, yaxis=yaxis)
     return Chart("Calibration", f"{how} A larger dot holds more cases.", drawn)
@@ -119,7 +119,7 @@ def referral_chart(trial: Trial) -> Chart:
         traces,
         HEIGHT,
         showlegend=True,
-        xaxis=axis("cases referred to a person", range=[0, 1], tickformat=".0%"),
-        yaxis=axis("accuracy on the rest", range=[lowest - margin, 1 + margin], tickformat=".1~%"),
+        xaxis=axis("Cases referred to a person", range=[0, 1], tickformat=".0%"),
+        yaxis=axis("Accuracy on the rest", range=[lowest - margin, 1 + margin], tickformat=".1~%"),
     )
     return Chart("Accuracy against the share referred", "Referring the least sure cases should lift the rest.", drawn)
