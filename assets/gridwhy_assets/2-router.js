@@ -5,7 +5,7 @@
   const base = new URL(document.baseURI).pathname;
   const POLL_MS = 250;
   const actions = [];
-  let tree = null, sent = null, stale = true, ready = false, timer = null, number = 0, shownPath = null;
+  let tree = null, sent = null, stale = true, ready = false, timer = null, number = 0, shownPath = null, shownTitle = null, used = null;
 
   const path = () => "/" + location.pathname.slice(base.length);
   const query = () => Object.fromEntries(new URLSearchParams(location.search));
@@ -51,17 +51,43 @@
 
   function settled() {
     if (sent || stale || actions.length) return;
-    if (shownPath !== null && shownPath !== path()) {
-      scrollTo(0, 0);
-      document.querySelector("main").focus({ preventScroll: true });
-    }
-    shownPath = path();
+    const title = document.querySelector("main h1")?.textContent, moved = shownPath !== null && shownPath !== path();
+    if (moved || (shownTitle !== title && used && !used.control.isConnected)) scrollTo(0, 0);
+    if (moved) document.querySelector("main").focus({ preventScroll: true });
+    else if (used) keepFocus(used);
+    if (!moved && used?.answers) reveal(used.answers);
+    [shownPath, shownTitle, used] = [path(), title, null];
     for (const link of document.querySelectorAll(".top nav a")) {
       if (link.pathname === location.pathname) link.setAttribute("aria-current", "page");
       else link.removeAttribute("aria-current");
     }
     root.classList.remove("busy");
     announce("gridwhy:settled");
+  }
+
+  function remember(control) {
+    const around = [];
+    for (let part = control; (part = part.parentElement?.closest("main, .region, .card, .pager, .row")); ) around.push(part);
+    used = { control, name: control.textContent, around, answers: control.closest("tbody") && answers().map((each) => each.textContent) };
+  }
+
+  const answers = () => [...document.querySelectorAll("main :is(.verdict, [role=status])")];
+
+  // What a table's row opens may lie far from the table.
+  function reveal(before) {
+    const fresh = answers().find((each) => !before.includes(each.textContent)), box = fresh?.getBoundingClientRect();
+    if (box && (box.top < 0 || box.bottom > innerHeight)) fresh.scrollIntoView();
+  }
+
+  // A redraw may remove the control that was used, or give its element to another. The focus then goes to its
+  // namesake, or else to the nearest part of the page that is left.
+  function keepFocus({ control, name, around }) {
+    const lost = document.activeElement === document.body, part = around.find((each) => each.isConnected);
+    if (!part || !(lost || (document.activeElement === control && control.textContent !== name))) return;
+    const namesake = [...part.querySelectorAll("a, button:enabled")].find((other) => other.textContent === name);
+    if (!namesake && !lost) return;
+    if (!namesake) part.tabIndex = -1;
+    (namesake ?? part).focus({ preventScroll: true });
   }
 
   // Dash calls nothing back when a request fails, so the failure is caught on its way.
@@ -161,6 +187,7 @@
   document.addEventListener("focusin", aim);
   document.addEventListener("click", (event) => {
     const link = aim(event), button = event.target.closest("button");
+    if (link ?? button) remember(link ?? button);
     if (link?.origin === location.origin && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
       event.preventDefault();
       if (link.dataset.download) download(link);

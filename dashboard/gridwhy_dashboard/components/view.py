@@ -4,6 +4,7 @@ A region remembers what it read: URL parameters, and the state of jobs. When the
 read a changed value are drawn again. An action changes the workspace, and may then send the browser elsewhere.
 """
 
+import json
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from dash import html
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs import Job
-from gridwhy_dashboard.components.layout import notice
+from gridwhy_dashboard.components.layout import attributes, notice, row
 from gridwhy_dashboard.query import Query
 
 Node: TypeAlias = dict[str, Any]  # a drawn region: its name, its arguments, what it read, and the regions inside it
@@ -31,6 +32,7 @@ class View(Query):
         self._path = path
         self._jobs: dict[str, Job] = {}
         self.drawing: Node = {"read": [], "inner": []}
+        self.errors: tuple[str, ...] = ()  # those that the regions drawn so far show
 
     @property
     def path(self) -> str:
@@ -114,24 +116,37 @@ def region_id(node: Node) -> str:
 def region(draw: Callable[..., Any]) -> Callable[..., html.Div]:
     """Make `draw(view, *arguments)` a part of the page that is redrawn by itself. Arguments are strings or numbers.
 
-    A GridwhyError takes the place of the whole region, so that nothing stale is left in view.
+    A GridwhyError takes the place of the whole region, so that nothing stale is left in view. It is shown once,
+    however many regions it stops.
     """
 
     @wraps(draw)
     def drawn(view: View, *arguments: str | float) -> html.Div:
-        outer = view.drawing
+        outer, shown = view.drawing, view.errors
         node = view.drawing = {"name": name_of(draw), "arguments": arguments, "read": [], "inner": []}
         try:
             children = draw(view, *arguments)
         except Exception as error:
-            node["inner"] = []
-            children = notice(explained(error), "error")
+            node["inner"], said = [], explained(error)
+            children = None if said in shown else [notice(said, "error"), _way_on(node)]
+            view.errors = (*shown, said)
         view.drawing = outer
         outer["inner"].append(node)
         return html.Div(children, id=region_id(node), className="region")
 
     REGIONS[name_of(draw)] = drawn
     return drawn
+
+
+def _way_on(node: Node) -> html.Div | None:
+    """A link that takes out of the address what a failed region had read from it."""
+    read = {
+        name + "*" * (source == "prefixed"): None
+        for source, name, value in node["read"]
+        if value and source in ("value", "prefixed")
+    }
+    marks = attributes(data_set=json.dumps(read))
+    return row(html.A("Go back to the defaults", href="./", className="button small", **marks)) if read else None
 
 
 def action(function: Action) -> Action:

@@ -206,7 +206,10 @@ def _case(view: View, model_id: str) -> Any:
         return None
     case = view.integer("case", int(listed[0]) if len(listed) else 0, 0, len(trial.truth) - 1)
     title = html.H2(f"{_name(model, case)}: truly {trial.classes[trial.truth[case]]}")
-    return [title, *(_record(model, case) if isinstance(model, LineModel) else _row(model, case))]
+    return [
+        html.Div(title, role="status"),
+        *(_record(model, case) if isinstance(model, LineModel) else _row(model, case)),
+    ]
 
 
 def _record(model: LineModel, case: int) -> list[Any]:
