@@ -16,7 +16,7 @@ from gridwhy_dashboard.components.handover import report_link
 from gridwhy_dashboard.components.jobs import demo_panel, job_panel
 from gridwhy_dashboard.components.layout import card, columns, empty, heading, note, row, stack, verdict
 from gridwhy_dashboard.components.view import File, Go, Page, View, action, download, go, region
-from gridwhy_dashboard.pages.grid.runs import baseline_card, job_report, runs_card
+from gridwhy_dashboard.pages.grid.runs import baseline_card, job_report, only_decision, runs_card
 from gridwhy_dashboard.query import Query
 
 _SOURCES = {SIMULATOR: "Simulator", "runs": "Your runs"}
@@ -24,7 +24,7 @@ _OTHER_DETECTOR: dict[str, Any] = {"generator": None, "if.*": None}  # the time 
 
 
 def layout(view: View) -> Any:
-    return [heading("Generator faults", None, switches(view)), body(view)]
+    return [heading("Generator faults", "Which generator is faulty, since when, and why.", switches(view)), body(view)]
 
 
 def _source(view: View) -> str:
@@ -53,7 +53,7 @@ def body(view: View) -> Any:
 
 @region
 def chosen_run(view: View) -> Any:
-    if decision_id := view.text("decision"):
+    if decision_id := view.text("decision") or only_decision(view):
         return result(view, decision_id)
     if view.text("job"):
         return None

@@ -1,11 +1,13 @@
 """The user's own runs on /grid: the baseline, uploads, and the list of what was judged."""
 
+from textwrap import shorten
 from typing import Any
 
 from dash import html
 
 from gridwhy.errors import GridwhyError
 from gridwhy.grid.baseline import Baseline
+from gridwhy.outcome import Outcome
 from gridwhy.words import counted
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.jobs import Job
@@ -28,7 +30,8 @@ from gridwhy_dashboard.components.view import File, Go, View, action, download, 
 from gridwhy_dashboard.query import Query
 
 _AT_ONCE_BYTES = 10_000_000  # less than this is done before a worker could have started
-_RECENT, _RESULTS_AT_ONCE = 8, 25
+_RECENT, _LONGEST_FINDING = 220
+_RESULTS_AT_ONCE = 8, 25
 
 
 @region
@@ -109,7 +112,19 @@ def job_report(view: View) -> Any:
         )
     if job.task != "judge runs":
         raise GridwhyError("That job is not about generator runs.")
-    return _batch(view, job)
+    return None if only_decision(view) else _batch(view, job)
+
+
+def only_decision(view: View) -> str | None:
+    """An upload of one run opens that run, without a list."""
+    job = view.job(key) if (key := view.text("job")) else None
+    alone = job and job.status == "done" and job.task == "judge runs" and len(job.result) == 1
+    return job.result[0].get("decision") if job and alone else None
+
+
+def _finding(outcome: Outcome) -> list[Any]:
+    said = outcome.reasons[0] if outcome.reasons else "" if outcome.verdict == "healthy" else outcome.sentence
+    return [outcome.verdict, note(shorten(said, _LONGEST_FINDING, placeholder="…")) if said else None]
 
 
 def _batch(view: View, job: Job) -> Any:
@@ -121,10 +136,14 @@ def _batch(view: View, job: Job) -> Any:
         for result in job.result
         if "error" in result
     ]
-    failed = len(rows)
-    if not failed and len(judged) == 1 and view.text("decision"):
-        return None
-    rows += [[_open(one.name, one.id), one.outcome.verdict, status_badge(one.outcome.status)] for one in judged]
+    rows += [
+        [
+            html.Span(_open(one.name, one.id), className="unbroken"),
+            _finding(one.outcome),
+            status_badge(one.outcome.status),
+        ]
+        for one in judged
+    ]
     start, pager = paging(view, len(rows), _RESULTS_AT_ONCE, "results")
     doubtful = sum(bool(one.outcome.reasons) for one in judged)
     summary = f"{len(judged)} of {len(rows)} judged, {doubtful} for review"

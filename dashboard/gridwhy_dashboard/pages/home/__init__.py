@@ -57,7 +57,7 @@ def generator_fault(view: View) -> Any:
         return waiting
     story = tell(generator_case(view))
     method = ["Generator fault, judged by a ", term("belief rule base")]
-    return _example(method, story, [story.signals[0]], link("Explore this run", "/grid", look="button"))
+    return _example(method, story, [story.signals[0], story.why[0]], link("Explore this run", "/grid", look="button"))
 
 
 @region
