@@ -14,6 +14,7 @@ from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.components.view import DOWNLOADS, View, explained
 
 _FRAMING_MB = 100  # the names and boundaries between the most files that one upload may hold
+MOST_UPLOAD_BYTES = (limits.UPLOAD_MB.most + _FRAMING_MB) * limits.MEGABYTE
 _PIECE_BYTES = 1 << 18
 
 
@@ -22,9 +23,9 @@ def add_routes(server: Flask, workspace: Workspace, prefix: str) -> None:
 
     @server.post(f"{prefix}upload")
     def upload() -> Response | tuple[Response, int]:
-        most = request.max_content_length = (limits.UPLOAD_MB.most + _FRAMING_MB) * limits.MEGABYTE
+        request.max_content_length = MOST_UPLOAD_BYTES
         try:
-            if (request.content_length or 0) > most:
+            if (request.content_length or 0) > MOST_UPLOAD_BYTES:
                 limits.UPLOAD_MB.check((request.content_length or 0) / limits.MEGABYTE, "The upload")
             return jsonify(token=workspace.uploads.receive(_sent_files()))
         except Exception as error:

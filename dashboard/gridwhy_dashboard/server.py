@@ -10,11 +10,11 @@ from collections.abc import Callable
 
 import waitress
 
-from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.app import create_app, warm_up
+from gridwhy_dashboard.routes import MOST_UPLOAD_BYTES
 from gridwhy_dashboard.security import Access
 from gridwhy_dashboard.workers import Workers
 
@@ -37,7 +37,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
             connection_limit=500,
             asyncore_use_poll=True,  # select() fails once a process has 1,024 files open
             ident="gridwhy",
-            max_request_body_size=(limits.UPLOAD_MB.most + 100) * limits.MEGABYTE,
+            max_request_body_size=MOST_UPLOAD_BYTES,
         )
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(access.host, access.host)
         address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}{access.prefix}"

@@ -147,14 +147,11 @@ class Intake:
             self.summary.label_problems.append(Problem(entry.name, reason))
 
 
-def add_demo(
-    workspace: Workspace, recordings: Sequence[Recording], labels: Sequence[str], model: ModelVersion
-) -> list[str]:
-    """Put simulated records in the inbox, to be shown until the user brings any. Returns their decision ids."""
+def add_demo(workspace: Workspace, recordings: Sequence[Recording], labels: Sequence[str], model: ModelVersion) -> None:
+    """Put simulated records in the inbox, to be shown until the user brings any."""
     tasks = [Packed(recording.name, pack_input("lines", recording)) for recording in recordings]
     results = Intake(workspace, model, demo=True).run(tasks, len(tasks))
     Inbox(workspace).label((result.record_id, label, "") for result, label in zip(results, labels, strict=True))
-    return [result.decision_id or "" for result in results]
 
 
 def import_upload(
