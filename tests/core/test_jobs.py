@@ -153,3 +153,17 @@ def test_a_pickle_planted_in_the_cache_is_never_loaded(desk, tmp_path):
         assert not (tmp_path / "sprung").exists()
         usual.get("planted")
     assert (tmp_path / "sprung").exists()
+
+
+def test_the_cache_can_still_be_read_after_a_write_found_no_room(desk):
+    resource = pytest.importorskip("resource")
+    desk.cache.put("kept", [1])
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, usual[1]))
+    try:
+        with pytest.raises(GridwhyError, match="free disk space"):
+            desk.cache.put("more", [2])
+        kept = desk.cache.get("kept")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert kept == [1]

@@ -46,6 +46,16 @@ class PlainDisk(diskcache.Disk):
         return data[1:] if data[:1] == b"B" else json.loads(data[1:])
 
 
+def _first(error: BaseException) -> BaseException:
+    """SQLite rolls back by itself on a full disk, so diskcache's own rollback fails and hides the cause."""
+    return error.__context__ if "cannot rollback" in str(error) and error.__context__ else error
+
+
+def _shows_damage(error: Exception) -> bool:
+    name = getattr(_first(error), "sqlite_errorname", "")
+    return not (isinstance(error, OSError | diskcache.Timeout) or name.startswith(_NOT_DAMAGE))
+
+
 def _checksum(data: bytes) -> bytes:
     return zlib.crc32(data).to_bytes(4)
 
@@ -80,15 +90,17 @@ class Cache:
         try:
             self._mending(lambda: self.handle.set(key, value))
         except (OSError, sqlite3.DatabaseError, diskcache.Timeout) as error:
-            why = getattr(error, "strerror", None) or str(error) or "it is locked"
+            why = getattr(error, "strerror", None) or str(_first(error)) or "it is locked"
             raise GridwhyError(f"The cache can't be written ({why}). Check the free disk space, then retry.") from error
 
     def _mending(self, use: Callable[[], Any]) -> Any:
-        """After a fault, once more with the cache opened afresh; if its index is damaged, with an empty one."""
+        """After a fault, once more; if the index is damaged, with an empty cache."""
         try:
             return use()
-        except _FAULTS:
-            self._opened = None
+        except _FAULTS as error:
+            if not _shows_damage(error):
+                return use()  # with the same handle: opening another writes, which a full disk would refuse
+        self._opened = None
         with FileLock(self._lock):
             if self._is_damaged():
                 for file in (*self.folder.glob("cache.db*"), *self.folder.glob("??/??/*.val")):
@@ -100,7 +112,7 @@ class Cache:
             with self._open() as cache:
                 return cache._sql("PRAGMA integrity_check(1)").fetchall() != [("ok",)]
         except _FAULTS as error:
-            return not (isinstance(error, OSError) or getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE))
+            return _shows_damage(error)
 
     def _open(self) -> diskcache.Cache:
         self.folder.mkdir(mode=0o700, exist_ok=True)

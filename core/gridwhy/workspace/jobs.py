@@ -111,6 +111,8 @@ class Jobs:
             if (latest := self._stored(key)) != job:
                 return latest
             return replace(job, status="cancelled") if self.cancelling(key) else self._interrupted(job)
+        if job.status == "queued" and self._disk_full():
+            return replace(job, message="Waiting for free space on the workspace's disk")
         return job
 
     def finish(self, key: str, progress: Progress = silent) -> Any:
@@ -166,9 +168,12 @@ class Jobs:
         return replace(job, status="done", share=1.0, result=result)
 
     def _interrupted(self, job: Job) -> Job:
-        if shutil.disk_usage(self._locks).free < _FULL_DISK_BYTES:  # so it could not even say that it failed
+        if self._disk_full():  # so it could not even say that it failed
             return replace(job, status="failed", message="The workspace's disk is full. Free some space, then retry.")
         return replace(job, status="interrupted")
+
+    def _disk_full(self) -> bool:
+        return shutil.disk_usage(self._locks.parent).free < _FULL_DISK_BYTES
 
     @contextmanager
     def _slot(self, report: Progress) -> Iterator[None]:
