@@ -30,8 +30,8 @@ from gridwhy_dashboard.components.view import File, Go, View, action, download, 
 from gridwhy_dashboard.query import Query
 
 _AT_ONCE_BYTES = 10_000_000  # less than this is done before a worker could have started
-_RECENT, _LONGEST_FINDING = 220
-_RESULTS_AT_ONCE = 8, 25
+_LONGEST_FINDING = 220
+_RECENT, _RESULTS_AT_ONCE = 8, 25
 
 
 @region
