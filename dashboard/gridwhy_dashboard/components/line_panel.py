@@ -74,7 +74,9 @@ def _opening(view: View, decision_id: str) -> Any:
     explanation = story.explained(case.model, diagnosis)
     outlook = html.P([html.Strong("What would change it. "), explanation.outlook])
     learned = any(similar.distance < _SAME for similar in explanation.similar)
-    caution = note("The model learned from this very record, so its verdict here is no test of it.") if learned else None
+    caution = (
+        note("The model learned from this very record, so its verdict here is no test of it.") if learned else None
+    )
     numbers = {
         term(name.lower(), name) if name.lower() in TERMS else name: value
         for name, value in story.key_numbers(diagnosis).items()
