@@ -219,7 +219,7 @@ def crowd(server, visitors, seconds):
         yield tab.change({"if.0": number / 10})
         yield tab.open(f"/lines?record={item.id}")
         yield tab.open(f"/rules?tab=cases&case={number}")
-        yield tab.open(f"/rules?tab=edit&e.r1.weight={(number + 1) / 100}")
+        yield tab.open(f"/rules?tab=edit&rule=1&e.r1.weight={(number + 1) / 100}")
         yield tab.open(f"/decisions/{item.decision}")
         yield tab.open(f"/log?find={item.decision}")
 
@@ -232,7 +232,8 @@ def crowd(server, visitors, seconds):
 
     tabs = [Caller(over_http(server)) for _ in range(visitors)]
     alone = [list(answers(tab, number)) for number, tab in enumerate(tabs)]
-    assert all(len(set(step)) == visitors for step in zip(*alone, strict=True)), "two selections look the same"
+    for number, step in enumerate(zip(*alone, strict=True)):
+        assert len(set(step)) == visitors, f"two selections look the same at step {number}: {step[0][:200]}"
 
     trainer, seeds = Caller(over_http(server)), itertools.count()
 

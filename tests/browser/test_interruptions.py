@@ -121,3 +121,11 @@ def test_a_save_on_a_full_disk_is_refused_and_can_be_made_again(browser, workspa
         assert "Saved as" in tab.text
         assert "Halved" in tab.text
     tab.context.close()
+
+
+def test_an_upload_past_the_limit_is_refused_in_the_page(visitor, tmp_path):
+    with (tmp_path / "huge.zip").open("wb") as sparse:
+        sparse.truncate(600_000_000)
+    visitor.open("/lines")
+    visitor.upload("Import files or a .zip", tmp_path / "huge.zip")
+    assert "600 MB, over the limit of 500" in visitor.text

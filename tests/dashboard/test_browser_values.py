@@ -1,4 +1,7 @@
-"""Follows every link, field, form and download that the pages offer, and spoils one value at a time."""
+"""Follows every link, field, form and download that the pages offer, and spoils one value at a time.
+
+With THOROUGH=1 in the environment it tries five times as many values.
+"""
 
 import json
 import os
