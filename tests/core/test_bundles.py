@@ -69,3 +69,8 @@ def test_a_failed_save_leaves_nothing_behind(tmp_path):
     with pytest.raises(GridwhyError, match="can't be written"):
         bundles.save(tmp_path / "taken", "rules", SAMPLE)
     assert [path.name for path in tmp_path.iterdir()] == ["taken"]
+
+
+def test_a_value_that_was_read_back_packs_to_the_same_bytes():
+    packed = bundles.pack("rules", Sample("whole", 1, np.zeros(1), (), None))
+    assert bundles.pack("rules", bundles.unpack(packed, "rules", Sample)) == packed

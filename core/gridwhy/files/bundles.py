@@ -36,6 +36,7 @@ def _is_array(annotation: Any) -> bool:
 
 
 _converter = cattrs.Converter(detailed_validation=False)
+_converter.register_unstructure_hook(float, float)  # 1 is read back as 1.0, so it is written so
 _converter.register_unstructure_hook_func(_is_array, _set_aside)
 _converter.register_structure_hook_func(_is_array, lambda number, _: _arrays.get()[number])
 
