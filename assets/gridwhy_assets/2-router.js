@@ -196,6 +196,9 @@
       gridwhy.act(button.dataset.action, JSON.parse(button.dataset.values));
     } else if (button?.matches(".theme-switch")) {
       setTheme((localStorage.theme = root.dataset.theme === "dark" ? "light" : "dark"));
+    } else if (button?.dataset.jump) {
+      document.getElementById(button.dataset.jump).scrollIntoView();
+      document.getElementById(button.dataset.jump).focus();
     } else if (button?.matches(".skip")) {
       document.querySelector("main").focus();
     }

@@ -17,6 +17,11 @@ _LAZY = {
     "LineModel": "gridwhy.lines.model",
     "LineFaultClassifier": "gridwhy.lines.estimator",
 }
+__all__ = list(_LAZY)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

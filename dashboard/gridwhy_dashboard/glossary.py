@@ -18,6 +18,8 @@ TERMS = {
     "plausibility": "The most that belief in a class could be: its belief, plus the ignorance.",
     "reliability": "How much of a source's opinion is kept, from 0 to 1. The rest becomes ignorance.",
     "calibration": "Whether verdicts given with 80% confidence are right 80% of the time.",
+    "Macro-F1": "How well each class is found, without false alarms, from 0 to 1. Every class counts equally.",
+    "Log-loss": "How far the probabilities were from the truth. Lower is better; a sure error costs most.",
     "SVM": "Support vector machine: a classifier that compares a record's spectrum with those it was trained on.",
     "DBN": "Deep belief network: a neural network that reads how a record's energy is spread over time and frequency.",
     "Logistic": "Logistic regression: a classifier that adds up a record's measures, each with a learned weight.",

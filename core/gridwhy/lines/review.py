@@ -41,7 +41,8 @@ class Acceptance:
                 "No probability was reliable enough on held-out records. Train on more records, or by method best.",
             )
         if fusion.probability < self.threshold:
-            digits = 0 if self.threshold - fusion.probability > 0.01 and self.threshold < 0.99 else 3
+            gap = min(self.threshold - fusion.probability, 1 - self.threshold)
+            digits = 0 if gap > 0.01 else 1 if gap > 0.001 else 3
             return (
                 f"The probability, {fusion.probability:.{digits}%}, is below the {self.threshold:.{digits}%} "
                 "that held on records the model had not seen.",

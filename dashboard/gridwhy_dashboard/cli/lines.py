@@ -115,6 +115,7 @@ def diagnose(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Name each record's fault, say whether it needs review, and record the decision."""
+    from gridwhy.words import percent
     from gridwhy.workspace.intake import Intake
 
     given, opened = layout(channels, rate, frequency), common.open_workspace(workspace)
@@ -126,7 +127,7 @@ def diagnose(
         as_json,
         ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "Reasons"),
         lambda r: (
-            *(r["file"] + " (simulated)" * r["simulated"], r["label"], f"{r['probability']:.1%}"),
+            *(r["file"] + " (simulated)" * r["simulated"], r["label"], percent(r["probability"])),
             *(f"{r['conflict']:.2f}", r["status"], r["decision_id"], " ".join(r["reasons"])),
         ),
     )

@@ -44,6 +44,11 @@ def link(
     return html.A(text, href=address(path or "/", values if path else {}), className=_class(look), **marks)
 
 
+def jump(text: str, target: str) -> html.Button:
+    """Moves the view and the focus to the element with that id."""
+    return html.Button(text, type="button", className="button", **attributes(data_jump=target))
+
+
 def download_link(text: Any, function: Callable[..., Any], *, look: Look = "button", **values: Any) -> html.A:
     """Fetch a `@download`, which sees the page's parameters and these."""
     target = address(f"/download/{name_of(function)}", {})

@@ -77,7 +77,13 @@ def trajectories(view: View, source: str) -> Any:
     zoom, time = _zoom(view), detection.run.time
     whole = link("Show the start-up too", zoom=f"{time[0]},{time[-1]}")
     back = link("Back to the judged stretch", zoom=None)
-    return [chart(timeline(detection, *_drawn_moment(detection, view), zoom)), note(back if zoom else whole)]
+    generator, moment = _drawn_moment(detection, view)
+    start, end = zoom or judged_span(detection)
+    reach = (end - start) / 6
+    closer = link(
+        "Zoom in on this moment", zoom=f"{max(moment - reach, time[0]):.10g},{min(moment + reach, time[-1]):.10g}"
+    )
+    return [chart(timeline(detection, generator, moment, zoom)), note(closer, " · ", back if zoom else whole)]
 
 
 def _drawn_moment(detection: Detection, view: View) -> tuple[str, float]:

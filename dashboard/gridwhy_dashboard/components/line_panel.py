@@ -28,7 +28,6 @@ RESET = {f"{TRUST}*": None, "step": None}
 """The URL change that drops the what-if. Make it whenever another record is chosen."""
 
 _SIGNS = 6
-_SAME = 0.005  # a labelled record nearer than this is the record itself
 
 
 @region
@@ -56,6 +55,7 @@ def _fusing(view: View, decision_id: str) -> Any:
     case = view.workspace.decisions.case(decision_id)
     fused = [source.name for source in case.model.sources if source.reliability]
     sources = [part for name in fused for part in (", ", term(name) if name in TERMS else name)][1:]
+    sources[-2:-1] = [" and "] * (len(fused) > 1)
     return card(
         _mosaic(view, decision_id),
         _what_if(view, decision_id),
@@ -73,10 +73,7 @@ def _opening(view: View, decision_id: str) -> Any:
     case, diagnosis = view.workspace.decisions.case(decision_id), _diagnosis(view, decision_id)
     explanation = story.explained(case.model, diagnosis)
     outlook = html.P([html.Strong("What would change it. "), explanation.outlook])
-    learned = any(similar.distance < _SAME for similar in explanation.similar)
-    caution = (
-        note("The model learned from this very record, so its verdict here is no test of it.") if learned else None
-    )
+    caution = note(said) if (said := story.own_record(explanation)) else None
     numbers = {
         term(name.lower(), name) if name.lower() in TERMS else name: value
         for name, value in story.key_numbers(diagnosis).items()

@@ -87,7 +87,7 @@ def mosaic_chart(fusion: Fusion, step: Step) -> Chart:
         yaxis=side(step.source, up, 0.14, 0),
     )
     title = f"{joined(step)} against {step.source}: conflict {percent(step.conflict)}"
-    how = "A cell's area is the product of two masses. Colour is agreement; the hatched area is the conflict, K."
+    how = "Width is one side's opinion, height the other's. Colour is agreement; hatching is conflict, K."
     if (steps := len(fusion.steps)) > 1:
         how += f" This is step {len(step.earlier)} of {steps}; over them all, K is {percent(fusion.conflict)}."
     return Chart(title, how, drawn)

@@ -122,8 +122,8 @@ def spectrum_chart(diagnosis: Diagnosis, explanation: Explanation) -> Chart:
         yaxis=axis("dB from peak", domain=[0, 0.56], nticks=5),
         yaxis2=axis("Log odds", domain=[0.62, 1], range=span, zeroline=True, zerolinecolor=theme.NEUTRAL, nticks=3),
     )
-    size = f" The signals' overall size adds {evidence.size:+.2f}." if evidence.size else ""
-    how = f"Each band's exact Shapley value: above zero, it speaks for {explanation.label}.{size}"
+    size = f" The signals' overall size adds {evidence.size:+.2f}." if abs(evidence.size) >= 0.005 else ""
+    how = f"Each band's exact share (its Shapley value): above zero, it speaks for {explanation.label}.{size}"
     return Chart("The SVM's evidence, on the spectrum", how, drawn)
 
 

@@ -51,7 +51,7 @@ def lattice_chart(
     up: dict[str, Any] = reference_axis(base.attributes[1]) if len(base.shape) > 1 else {"visible": False}
     drawn = figure(
         traces,
-        max(len(np.unique(cells.y)) * (_SMALL_ROW_HEIGHT if domain else _ROW_HEIGHT) + 100, 230),
+        max(len(np.unique(cells.y)) * (_SMALL_ROW_HEIGHT if compact else _ROW_HEIGHT) + 100, 230),
         barmode="overlay",
         xaxis=reference_axis(base.attributes[0]) | {"range": [cells.x.min() - 0.5, cells.x.max() + 0.5]},
         yaxis=up | {"range": [cells.y.min() - 0.5, cells.y.max() + 0.5]},
@@ -174,7 +174,8 @@ class _Cells:
         for rule in rules:
             before, after = (f"{each.rule_weights[rule]:.2g}" for each in (model.expert, model.base))
             fired = "" if model.fired is None else f" · {model.fired[rule]:,}×"
-            notes.append(f"w {before if before == after else f'{before}→{after}'}{fired}")
+            weight = f"w {before if before == after else f'{before}→{after}'}"
+            notes.append(weight + fired * (rule not in locked and not dips[rule]))  # a mark takes the count's room
         font = {"size": 10.5, "color": theme.MUTED}
         return [
             left,

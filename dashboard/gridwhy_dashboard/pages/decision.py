@@ -10,7 +10,7 @@ from gridwhy.workspace.cases import KIND_NAMES
 from gridwhy.workspace.database import when
 from gridwhy.workspace.decisions import StoredDecision
 from gridwhy_dashboard.components import grid_panel, line_panel, table_panel
-from gridwhy_dashboard.components.controls import link
+from gridwhy_dashboard.components.controls import jump, link
 from gridwhy_dashboard.components.handover import report_link
 from gridwhy_dashboard.components.layout import (
     card,
@@ -37,11 +37,12 @@ def layout(view: View) -> Any:
     except GridwhyError as error:
         return empty("No such decision", str(error), link("Open the log", "/log", look="primary"))
     lead = f"{KIND_NAMES[stored.kind]}, judged on {when(stored.created)} by {stored.model.title}."
+    onward = jump("Review, record and replay", "review")
     return [
-        heading(stored.name, lead, link("All decisions", "/log", look="button"), report_link(stored.id)),
+        heading(stored.name, lead, link("All decisions", "/log", look="button"), onward, report_link(stored.id)),
         *cautions(view, stored),
         _PANELS[stored.kind](view, stored.id),
-        review_card(view, stored.id, _verdicts(view, stored)),
+        html.Div(review_card(view, stored.id, _verdicts(view, stored)), id="review", tabIndex=-1),
         columns(card(_listed(provenance(stored)), title="On record"), replayed(view, stored.id)),
     ]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gridwhy.evidence.fusion import Fusion
 from gridwhy.lines.diagnosis import Diagnosis
-from gridwhy.lines.explanation import explain
+from gridwhy.lines.explanation import Explanation, explain
 from gridwhy.lines.model import LineModel
 from gridwhy.lines.viewing import by_role
 from gridwhy.words import listed, percent
@@ -21,6 +21,7 @@ from gridwhy_dashboard.stories.story import Story
 TRUST = "trust."  # in the URL, "trust.0" is the first source's what-if reliability; "trust.on0=0" switches it off
 
 explained = lru_cache(maxsize=4)(explain)
+_SAME = 0.005  # a labelled record nearer than this is the record itself
 
 
 def what_if(diagnosis: Diagnosis, query: Query) -> Diagnosis:
@@ -71,9 +72,14 @@ def key_numbers(diagnosis: Diagnosis) -> dict[str, str]:
     }
 
 
+def own_record(explanation: Explanation) -> str:
+    learned = any(similar.distance < _SAME for similar in explanation.similar)
+    return "The model learned from this very record, so its verdict here is no test of it." * learned
+
+
 def model_limits(model: LineModel) -> tuple[str, ...]:
     right = np.mean(model.held_out_probabilities.argmax(axis=1) == model.memory.labels)
-    kind = "simulated" if model.simulated else "recorded"
+    kind = "simulated" if model.simulated else "real"
     limits = [
         f"It knows only {listed(model.classes)}. Any other event gets one of these names, and is sent for "
         "review only if it looks unfamiliar or the probability is low.",
@@ -101,7 +107,7 @@ def tell(case: Case, query: Query) -> Story:
         change=explanation.outlook,
         why=(*fusion_charts(fusion), evidence, shares_chart(fusion)),
         signals=(signals_chart(case),),
-        limits=model_limits(case.model),
+        limits=(*filter(None, [own_record(explanation)]), *model_limits(case.model)),
         facts=key_numbers(diagnosis),
         edits=edits(case.decision.fusion, fusion),
     )

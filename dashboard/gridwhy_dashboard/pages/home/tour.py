@@ -80,7 +80,11 @@ def _why(view: View) -> Step:
         [
             "The alarm comes from a ",
             term("belief rule base"),
-            ", not a black box. Only the rules nearest the input fire. Their ",
+            ", not a black box. It reads the generator's ",
+            term("mismatch"),
+            " and ",
+            term("swing"),
+            ", and only the nearest rules fire. Their ",
             term("belief", "beliefs"),
             " combine into a ",
             term("score"),
@@ -107,7 +111,7 @@ def _rules_kept(view: View) -> Step:
             f"held-out cases are right. Trained freely, {free.dips} do, and {free.accuracy:.1%} are right."
         ),
     ]
-    drawn = lattice_chart(model, rival=model.rivals["unconstrained"]).still()
+    drawn = lattice_chart(model, rival=model.rivals["unconstrained"], compact=True).still()
     return Step("The expert's rules are kept", words, [drawn], link("Open the rules", "/rules", model=version))
 
 

@@ -81,7 +81,7 @@ def viewer(view: View, record_id: str) -> Any:
     except GridwhyError as error:
         cycle = error
     sentence = html.P(_sentence(display, cycle, moving, at[moving]), className="sentence")
-    top = card(sentence, *_switches(view, choice), chart(lanes), placing, *(notice(m, "error") for m in mistakes))
+    top = card(sentence, *_switches(view, choice), placing, chart(lanes), *(notice(m, "error") for m in mistakes))
     return [top, *(measurements(view, display, cycle, cursors, moving) if display.traces else [])]
 
 

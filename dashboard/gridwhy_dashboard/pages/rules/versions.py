@@ -9,7 +9,7 @@ from gridwhy.words import counted
 from gridwhy.workspace.database import when
 from gridwhy.workspace.rule_roles import USES
 from gridwhy_dashboard.components.controls import button, download_link, link, upload
-from gridwhy_dashboard.components.layout import badge, card, note
+from gridwhy_dashboard.components.layout import badge, card, note, row
 from gridwhy_dashboard.components.rule_models import RULE_FILES, stored
 from gridwhy_dashboard.components.table import paging, table
 from gridwhy_dashboard.components.view import File, Go, View, action, download, go, region
@@ -33,15 +33,17 @@ def tab(view: View, version_id: int) -> Any:
             ],
             when(each.created).replace(" ", "\N{NO-BREAK SPACE}"),
             each.note,
-            link("Compare", None, look="small", against=each.id, page=None) if each != version else None,
-            button("Restore", restore, look="small", model=each.id, newest=history[0].id)
-            if each != history[0]
-            else None,
+            row(
+                link("Compare", None, look="small", against=each.id, page=None) if each != version else None,
+                button("Restore", restore, look="small", model=each.id, newest=history[0].id)
+                if each != history[0]
+                else None,
+            ),
         ]
         for each in shown
     ]
     listing = table(
-        ["Version", "Saved", "Note", "", ""],
+        ["Version", "Saved", "Note", ""],
         rows,
         label="Versions",
         current=shown.index(version) if version in shown else None,

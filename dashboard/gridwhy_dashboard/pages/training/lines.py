@@ -124,8 +124,8 @@ def _trained(view: View, version: ModelVersion) -> list[Any]:
     in_use = view.workspace.models.in_use(ROLE) == version
     numbers = {
         "Accuracy": f"{tested.scores.accuracy:.1%}",
-        "Macro-F1": f"{tested.scores.macro_f1:.2f}",
-        "Log-loss": f"{tested.scores.log_loss:.2f}",
+        term("Macro-F1"): f"{tested.scores.macro_f1:.2f}",
+        term("Log-loss"): f"{tested.scores.log_loss:.2f}",
         "Accepts from a probability of": "never" if threshold is None else f"{threshold:.1%}",
     }
     opening = card(

@@ -97,12 +97,12 @@ def _headline(version: ModelVersion, model: Any, trial: Trial) -> Any:
     slipped = int((~trial.right[accepted]).sum())
     review = f"It sends {wrong - slipped:,} of those for review, and accepts {slipped:,}." if wrong else ""
     sentence = html.P([f"It is wrong on {wrong:,} of {count:,} ", *cases, f". {review}"], className="sentence")
-    numbers = {"Accuracy": f"{trial.accuracy(trial.own):.1%}"}
+    numbers: dict[Any, str] = {"Accuracy": f"{trial.accuracy(trial.own):.1%}"}
     if len(trial.classes) == 2 and not lines and model.base.ordered:
         rates = trial.error_rates(trial.own)[1]
         numbers |= {"False alarms": _rate(rates.false_alarms, rates.others), "Misses": _rate(rates.missed, rates.cases)}
     else:
-        numbers["Macro-F1"] = f"{trial.macro_f1(trial.own):.2f}"
+        numbers[term("Macro-F1")] = f"{trial.macro_f1(trial.own):.2f}"
     if trial.scored:
         numbers["Mean squared error"] = f"{np.mean((trial.stated - trial.observed) ** 2):.3g}"
     numbers["Referred for review"] = f"{1 - accepted.mean():.1%}"
