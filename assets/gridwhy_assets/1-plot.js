@@ -17,7 +17,7 @@
     );
   }
 
-  // Plotly works a whole figure out again if any array in it is a new one, so those that are unchanged are kept.
+  // Plotly works a whole figure out again if its template or any array in it is a new one, so those that are unchanged are kept.
   function keeping(value, old) {
     if (value === null || typeof value !== "object" || old === null || typeof old !== "object") return value;
     for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
@@ -33,6 +33,7 @@
       if (trace.hovertemplate?.length === 1) trace.hovertemplate = trace.hovertemplate[0];
     }
     keeping({ data, layout }, element);
+    if (JSON.stringify(layout.template) === JSON.stringify(element.layout?.template)) layout.template = element.layout?.template;
     return Plotly.react(element, data, { ...layout, width: element.clientWidth || 600, ...size }, CONFIG);
   };
 
