@@ -1,5 +1,9 @@
 """The training error of a whole population of candidate rule bases."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 
 from gridwhy.arrays import Array
@@ -25,18 +29,24 @@ class Objective:
         return first, inference.log_odds(upper)
 
     def __call__(self, vectors: Array) -> Array:
-        like, layout, total = self.like, self.layout, np.zeros(len(vectors))
-        beliefs, rule_weights = layout.rule_beliefs(vectors), vectors[:, layout.rule_weights]
-        for batch, (inputs, targets) in enumerate(self.batches):
-            first, odds = self.matches[batch] if self.matches else self._match(inputs, vectors[:, layout.references])
-            share = inference.weigh(odds, vectors[:, layout.attribute_weights])
-            combined = inference.combine(first, share, like.shape, rule_weights, beliefs)
-            if like.ordered:
-                misses = inference.score(combined, like.utilities) - targets
-            else:
-                misses = (combined - (np.arange(layout.grades)[:, None] == targets)).reshape(len(vectors), -1)
-            total += np.einsum("pi,pi->p", misses, misses)
-        return total / self.count
+        """A long table is shared among the cores. Its batches are summed in order, so the result is the same on any."""
+        batches, squares = range(len(self.batches)), partial(self._squares, vectors)
+        if len(batches) == 1:
+            return squares(0) / self.count
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            return np.sum(list(threads.map(squares, batches)), axis=0) / self.count
+
+    def _squares(self, vectors: Array, batch: int) -> Array:
+        like, layout, (inputs, targets) = self.like, self.layout, self.batches[batch]
+        first, odds = self.matches[batch] if self.matches else self._match(inputs, vectors[:, layout.references])
+        share = inference.weigh(odds, vectors[:, layout.attribute_weights])
+        weights, beliefs = vectors[:, layout.rule_weights], layout.rule_beliefs(vectors)
+        combined = inference.combine(first, share, like.shape, weights, beliefs)
+        if like.ordered:
+            misses = inference.score(combined, like.utilities) - targets
+        else:
+            misses = (combined - (np.arange(layout.grades)[:, None] == targets)).reshape(len(vectors), -1)
+        return np.einsum("pi,pi->p", misses, misses)
 
     def roughness(self, vectors: Array) -> Array:
         """The squared steps between neighbouring rules' conclusions, in the units of the error."""
