@@ -1,5 +1,6 @@
 """Serves the dashboard."""
 
+import ctypes
 import logging
 import signal
 import socket
@@ -7,6 +8,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Callable
+from contextlib import suppress
 
 import waitress
 
@@ -19,10 +21,12 @@ from gridwhy_dashboard.security import Access
 from gridwhy_dashboard.workers import Workers
 
 USUAL_PORT = 8050
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 def serve(workspace: Workspace, access: Access, port: int | None, browser: bool, say: Callable[[str], None]) -> None:
     listener = _listen(access.host, port)
+    _share_one_heap()
     workers = Workers(workspace)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
@@ -48,6 +52,13 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
         server.run()
     finally:
         workers.stop_all()
+
+
+def _share_one_heap() -> None:
+    """glibc would give each of the server's threads a heap, which keeps the most that it ever held."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
