@@ -128,7 +128,7 @@ def region(draw: Callable[..., Any]) -> Callable[..., html.Div]:
             children = draw(view, *arguments)
         except Exception as error:
             node["inner"], said = [], explained(error)
-            children = None if said in shown else [notice(said, "error"), _way_on(node)]
+            children = None if said in shown else [notice(said, "error"), _way_on(node) if view.values else None]
             view.errors = (*shown, said)
         view.drawing = outer
         outer["inner"].append(node)
@@ -138,15 +138,15 @@ def region(draw: Callable[..., Any]) -> Callable[..., html.Div]:
     return drawn
 
 
-def _way_on(node: Node) -> html.Div | None:
-    """A link that takes out of the address what a failed region had read from it."""
+def _way_on(node: Node) -> html.Div:
+    """A link that takes out of the address what a failed region had read from it, or else everything."""
     read = {
         name + "*" * (source == "prefixed"): None
         for source, name, value in node["read"]
         if value and source in ("value", "prefixed")
     }
-    marks = attributes(data_set=json.dumps(read))
-    return row(html.A("Go back to the defaults", href="./", className="button small", **marks)) if read else None
+    marks = attributes(data_set=json.dumps(read or {"*": None}))
+    return row(html.A("Go back to the defaults", href="./", className="button small", **marks))
 
 
 def action(function: Action) -> Action:
