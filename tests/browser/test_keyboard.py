@@ -51,3 +51,14 @@ def test_the_rule_charts_download_their_values_and_not_their_places(visitor):
     beliefs = [row for row in rows(visitor, "Every rule, before and after training") if row["rule"] == "R7"]
     assert [row["grade"] for row in beliefs] == ["healthy", "doubtful", "likely fault", "fault"]
     assert sum(float(row["belief"]) for row in beliefs) == pytest.approx(1, abs=1e-3)
+
+
+def test_enter_in_a_field_records_no_review(visitor):
+    visitor.open("/")
+    visitor.click("Explore this record")
+    page = visitor.click("Review, record and replay")
+    page.keyboard.press("Tab")
+    page.keyboard.type("Night shift\n")
+    assert not visitor.settle().locator(".history").count()
+    page.get_by_role("button", name="Accept").press("Enter")
+    assert "Night shift" in visitor.settle().locator(".history").inner_text()

@@ -36,6 +36,7 @@ def review_card(view: View, decision_id: str, verdicts: Sequence[str] = ()) -> h
     )
     fields = form(
         add_review,
+        html.Button(type="submit", disabled=True, hidden=True),  # a review is final, so Enter in a field sends none
         row(text_field("reviewer", "Your name", required=True), right, text_field("reason", "Reason", width=320)),
         row(submit("Accept", choice="accept"), submit("Override", look="button", choice="override")),
         decision=decision_id,

@@ -61,6 +61,7 @@ def lattice_chart(
     drawn["meta"] = {"rows": cells.rows(beliefs | ({"unconstrained": rival.beliefs} if rival else {}))}
     how = f"Each panel is a rule: its belief, 0 to 1, from {base.grades[0]} (left) to {base.grades[-1]} (right)."
     how += "" if compact else " Above it: the rule's weight, and how many training cases fired it."
+    how += " A dip: the unconstrained rule backs two grades over one between them." * bool(rival and base.ordered)
     if len(cells.rules) < len(base):
         how += f" Shown: the {len(cells.rules)} of {len(base):,} rules around R{(chosen or 0) + 1}."
     return Chart(title, how, drawn, wide=True)

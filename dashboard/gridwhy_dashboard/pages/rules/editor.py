@@ -230,7 +230,7 @@ def _effect(saved: RuleModel, draft: Draft) -> list[Any]:
         }
     counts = [f"{len(numbers):,} {name}" for name, numbers in groups.items()]
     counts[0] = f"{counted(len(effect.fixed), 'case')} fixed"
-    change = f" Of {cases_named(saved)}; the error goes from {effect.error_before:.4g} to {effect.error_after:.4g}."
+    change = f" On {cases_named(saved)}, the error goes from {effect.error_before:.4g} to {effect.error_after:.4g}."
     lists = [
         row(
             note(f"{name.capitalize()}:"),
