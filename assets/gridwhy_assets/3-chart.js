@@ -58,7 +58,7 @@
     const redraw = (element) =>
       schedule(element, async () => {
         const fresh = !element.on;
-        await gridwhy.plot(element, latest.current);
+        await gridwhy.plot(element, latest.current, element.clientHeight ? { height: element.clientHeight } : {});
         if (fresh && element.on) listen(element, () => latest.current);
         element.dataset.drawn = String(!waiting.has(element));
       });

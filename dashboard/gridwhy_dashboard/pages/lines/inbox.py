@@ -6,6 +6,7 @@ from typing import Any
 from dash import html
 
 from gridwhy.lines.diagnosis import likelihood
+from gridwhy.words import counted
 from gridwhy.workspace.inbox import ORDERS, Inbox, Item, Selection
 from gridwhy_dashboard.components.controls import button, link, segments, select, text_field
 from gridwhy_dashboard.components.layout import badge, card, empty, note, notice, row, simulated_badge, status_badge
@@ -80,7 +81,7 @@ def open_questions(view: View) -> list[Any]:
             )
         )
     if stale := inbox.judged_by_others(model.id):
-        said = f"Records with a verdict from another model than the one in use ({model.title}): {stale:,}."
+        said = f"“{model.title}” is now in use, but another model judged {counted(stale, 'record')}."
         notices.append(notice(row(html.Span(said), button("Diagnose again", diagnose_again, look="small"))))
     return notices
 
@@ -91,14 +92,12 @@ def inbox_card(view: View) -> Any:
     states = inbox.tally("state")
     if not states:
         return empty("The inbox is empty", note("Import COMTRADE files, tables of samples, a folder or a .zip."))
-    counted = {state: f"{name} {states[state]:,}" for state, name in _STATES.items() if state in states}
+    held = {state: f"{name} {states[state]:,}" for state, name in _STATES.items() if state in states}
     devices = {key: name for key, name, _, _ in inbox.device_list()}
     verdicts = {"": "Any verdict"} | {verdict: verdict for verdict in sorted(inbox.tally("verdict"))}
     restart = {"bare": True, "also": {"page": None}}
     filters = row(
-        segments(
-            "state", {"": "All"} | counted | {"unlabelled": "Unlabelled"}, chosen.state, label="Status", page=None
-        ),
+        segments("state", {"": "All"} | held | {"unlabelled": "Unlabelled"}, chosen.state, label="Status", page=None),
         select("verdict", "Verdict", verdicts, chosen.verdict, width=150, **restart),
         select("device", "Device", {"": "Any device"} | devices, chosen.device, width=150, **restart)
         if len(devices) > 1
@@ -126,7 +125,7 @@ def training_card(inbox: Inbox, urgent: bool) -> Any:
     if len(labels) < 2:
         lead += " Open records to label or review them, or import a labels.csv with them. Training needs two classes."
     if urgent:
-        lead = f"The model in use knows only simulated faults, so no verdict on a real record is accepted yet. {lead}"
+        lead = f"The model in use knows only simulated faults, so it sends every real record for review. {lead}"
     train = link(
         "Retrain from these labels", "/training", tab="lines", source="inbox", look="primary" if urgent else "button"
     )
