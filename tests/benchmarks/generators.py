@@ -1,9 +1,5 @@
-"""Measures the generator figures in docs/results-generators.md: python tests/benchmarks/generators.py [--long]"""
+"""Measures the generator figures in docs/results-generators.md: python tests/benchmarks/generators.py"""
 
-import argparse
-import resource
-import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,8 +9,8 @@ import pandas as pd
 from gridwhy.grid import demo
 from gridwhy.grid.calibration import calibrate
 from gridwhy.grid.detect import detect, detect_as_paper
-from gridwhy.grid.runs import Generator, Run, read_run, run_table
-from gridwhy.grid.simulation import GENERATORS, Scenario, location_scenario, simulate
+from gridwhy.grid.runs import read_run
+from gridwhy.grid.simulation import GENERATORS, location_scenario, simulate
 from gridwhy.grid.tasks import paper_cases, run_seeds
 
 INDEPENDENT = Path(__file__).parents[3] / "shared" / "data" / "generator-runs"
@@ -69,47 +65,8 @@ def thinned(step):
     return alter
 
 
-def long_run(seconds, count=50, rate=50, seed=0, lost=0.0):
-    """Machines that follow a swing equation in MW and Hz; the seventh loses power half way through."""
-    random, times = np.random.default_rng(seed), np.arange(seconds * rate) / rate
-    generators = []
-    for number in range(1, count + 1):
-        pulsation, phase = random.uniform(0.05, 4, (6, 1)), random.uniform(0, 7, (6, 1))
-        slip = 0.004 * np.sin(pulsation * times + phase).sum(axis=0)
-        acceleration = 0.004 * (pulsation * np.cos(pulsation * times + phase)).sum(axis=0)
-        power = 500 - 100 * acceleration - 300 * slip - lost * (number == 7) * (times >= seconds / 2)
-        errors = random.standard_normal((3, len(times))) * [[0.002], [0.0005], [1.0]]
-        angle, speed, power = errors + np.array([0.5 + slip, 50 + slip, power])
-        generators.append(Generator(f"G{number}", angle.round(4), speed.round(4), power.round(1)))
-    return Run("long run", times, tuple(generators))
-
-
-def speed(models):
-    start = time.process_time()
-    for seed in range(20):
-        simulate(Scenario(seed=seed))
-    print(f"A 20 s simulation: {(time.process_time() - start) * 50:.0f} ms")
-    baseline = calibrate([long_run(120, seed=1)])
-    for seconds in (360, 3600):
-        with tempfile.TemporaryDirectory() as folder:
-            pd.DataFrame(run_table(long_run(seconds, lost=20))).to_csv(path := Path(folder) / "run.csv", index=False)
-            start = time.process_time()
-            run = read_run(path)
-            read = time.process_time()
-            verdict = detect(run, baseline, models.locator).outcome.verdict
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-            print(
-                f"{seconds} s of 50 generators at 50 Hz: read in {read - start:.1f} s, detected in "
-                f"{time.process_time() - read:.1f} s ({verdict}); the process has peaked at {peak:.0f} MB"
-            )
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--long", action="store_true", help="time the simulator and a one-hour run instead")
-    options, models = parser.parse_args(), demo.build()
-    if options.long:
-        return speed(models)
+    models = demo.build()
 
     def locator(run):
         return detect(run, models.baseline, models.locator)

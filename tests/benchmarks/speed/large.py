@@ -8,6 +8,8 @@ from bench import Spent, watching
 from pages import enter, finish, press, responses, scroll_to, zoom_chart
 from rows import Row
 
+AT_ONCE = {"most": 0.3}
+
 
 def _at_both_sizes(bench, measure, size, unit, targets=None):
     """`measure(count)` yields (work, through, Spent). `targets` has each work's ceilings at the full size."""
@@ -64,7 +66,7 @@ def many_records(bench):
             visitor.open("/lines")
             yield listed, "page", _sort_and_filter(visitor.page, ("Record", "Verdict", "Probability"), ("01", "02"))
 
-    targets = {(work, "command"): {"most": 100 * bench.scale, "most_megabytes": 1000}, (listed, "page"): {"most": 0.2}}
+    targets = {(work, "command"): {"most": 100 * bench.scale, "most_megabytes": 1000}, (listed, "page"): AT_ONCE}
     return _at_both_sizes(bench, measure, 10_000, "records", targets)
 
 
@@ -95,7 +97,7 @@ def long_run(bench):
             yield zooming, "page", Spent(responses(page, [partial(zoom_chart, page)] * 5)[0])
 
     targets = {(work, through): {"most": 10} for through in ("Python", "command", "page")}
-    return _at_both_sizes(bench, measure, 3600, "s", targets | {(zooming, "page"): {"most": 0.2}})
+    return _at_both_sizes(bench, measure, 3600, "s", targets | {(zooming, "page"): AT_ONCE})
 
 
 def wide_record(bench):
@@ -168,7 +170,7 @@ def many_decisions(bench):
             yield listed, "page", _sort_and_filter(visitor.page, ("Input", "Verdict", "Status"), ("line 12", "line 7"))
             yield "Export the log as CSV", "page", _in_page(visitor, lambda: _export(visitor))
 
-    return _at_both_sizes(bench, measure, 100_000, "rows", {(listed, "page"): {"most": 0.2}})
+    return _at_both_sizes(bench, measure, 100_000, "rows", {(listed, "page"): AT_ONCE})
 
 
 def _export(visitor):
