@@ -1,11 +1,14 @@
-"""The one way a numba kernel is declared."""
+"""The one way a numba kernel is declared, and the way its work is shared among the cores."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 
 def kernel(function: Function) -> Function:
@@ -16,6 +19,14 @@ def kernel(function: Function) -> Function:
         return _compiled(function)(*arguments)
 
     return cast(Function, run)
+
+
+def across_cores(work: Callable[[int], Result], batches: Sequence[int]) -> list[Result]:
+    """Each batch's result, in order. Kernels release the GIL, so threads will do."""
+    if len(batches) == 1:
+        return [work(batches[0])]
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return list(threads.map(work, batches))
 
 
 @cache

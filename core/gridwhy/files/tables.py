@@ -64,8 +64,8 @@ class Table:
     def __init__(self, name: str, text: bytes, header_optional: bool, expect: Sequence[str]) -> None:
         self.name = storable(name)
         if len(text) > limits.SAMPLES.most:  # by its separators, before it is split
-            counts = [text.count(mark) if mark in text else 0 for mark in b"\n\r,;\t|"]  # `in` is far faster
-            limits.SAMPLES.check(max(counts[:2]) + max(counts[2:]), name)
+            marks = [text.count(mark) if mark in text else 0 for mark in b"\n\r,;\t|"]  # `in` is far faster
+            limits.SAMPLES.check(max(marks[:2]) + max(marks[2:]), name)
         lines = text.splitlines()
         kept = [at for at, line in enumerate(lines) if line.strip(b' \t,;|"\x1a') and not line.startswith(b"sep=")]
         if not kept:

@@ -1,6 +1,6 @@
 """A belief rule base: one rule for each combination of reference values, each with a belief in every grade."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any, cast
@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from gridwhy import limits
 from gridwhy.arrays import Array
+from gridwhy.compiled import across_cores
 from gridwhy.errors import GridwhyError
 from gridwhy.rules import inference
 from gridwhy.rules.trace import FiredRule, Match, Trace
 
 TOLERANCE = 1e-9
-BATCH = 4096  # rows scored at a time, so that memory does not grow with the table
+BATCH = 16_384  # rows scored at a time, so that memory does not grow with the table
 
 
 @dataclass(frozen=True)
@@ -144,11 +145,11 @@ class RuleBase:
 
     def predict(self, X: ArrayLike) -> Array:
         """Each row's score; NaN where an input is missing."""
-        return np.concatenate([inference.score(part, self.utilities) for part in self._combined(X)])
+        return self._combined(X, lambda beliefs: inference.score(beliefs, self.utilities))
 
     def predict_beliefs(self, X: ArrayLike) -> Array:
         """Each row's combined beliefs (samples, grades); NaN where an input is missing."""
-        return np.concatenate([part.T for part in self._combined(X)])
+        return self._combined(X, np.transpose)
 
     def reach(self, unassigned: Array | float) -> Array | float:
         """How far this much unassigned belief could move a score, either way."""
@@ -220,16 +221,20 @@ class RuleBase:
             )
         )
 
-    def _combined(self, X: ArrayLike) -> Iterator[Array]:
+    def _combined(self, X: ArrayLike, finish: Callable[[Array], Array]) -> Array:
+        """What `finish` makes of each batch's beliefs (grades, samples), joined up."""
         rows, references, weights = self.rows(X), self.references[None], self.attribute_weights[None]
-        batch = max(BATCH, len(self))
-        for start in range(0, max(len(rows), 1), batch):
-            inputs = rows[start : start + batch].T.copy()
-            missing = ~np.isfinite(inputs).all(axis=0)
+        size = max(BATCH, len(self))
+
+        def batch(start: int) -> Array:
+            inputs = rows[start : start + size].T.copy()
+            missing = np.flatnonzero(~np.isfinite(inputs).all(axis=0))
             inputs[:, missing] = 0
             first, share = inference.match(inputs, references, self.shape)
             if weights.min() < weights.max():
                 share = inference.weigh(inference.log_odds(share), weights)
             combined = inference.combine(first, share, self.shape, self.rule_weights[None], self.beliefs[None])[0]
             combined[:, missing] = np.nan
-            yield combined
+            return finish(combined)
+
+        return np.concatenate(across_cores(batch, range(0, max(len(rows), 1), size)))

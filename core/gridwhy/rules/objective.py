@@ -1,16 +1,17 @@
 """The training error of a whole population of candidate rule bases."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 
 from gridwhy.arrays import Array
+from gridwhy.compiled import across_cores
 from gridwhy.rules import inference
-from gridwhy.rules.base import BATCH, RuleBase
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.parameters import Layout
+
+BATCH = 4096  # cases scored at a time, for every candidate
 
 
 class Objective:
@@ -29,12 +30,7 @@ class Objective:
         return first, inference.log_odds(upper)
 
     def __call__(self, vectors: Array) -> Array:
-        """A long table is shared among the cores. Its batches are summed in order, so the result is the same on any."""
-        batches, squares = range(len(self.batches)), partial(self._squares, vectors)
-        if len(batches) == 1:
-            return squares(0) / self.count
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
-            return np.sum(list(threads.map(squares, batches)), axis=0) / self.count
+        return np.sum(across_cores(partial(self._squares, vectors), range(len(self.batches))), axis=0) / self.count
 
     def _squares(self, vectors: Array, batch: int) -> Array:
         like, layout, (inputs, targets) = self.like, self.layout, self.batches[batch]
