@@ -13,6 +13,7 @@
       return box.width && box.bottom > 0 && box.top < innerHeight;
     };
     const shown = [...waiting.keys()].filter(inView);
+    if (shown.some((element) => !element.on)) shown.splice(1); // a new chart takes long enough to be worth its own frame
     for (const element of shown.length || !all ? shown : [...waiting.keys()].slice(0, 1)) {
       const draw = waiting.get(element);
       waiting.delete(element);

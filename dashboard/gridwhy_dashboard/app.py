@@ -1,6 +1,7 @@
 """The Dash app: the frame around the pages, and the callbacks that draw them and run their jobs."""
 
 import gc
+import re
 from dataclasses import asdict
 from importlib.metadata import version
 from importlib.resources import files
@@ -39,8 +40,16 @@ _INDEX = """<!DOCTYPE html>
 _OUT_OF_DATE = "The server doesn't understand this page's request. Reload the page."
 
 
+class _LeanDash(Dash):
+    """Without the scripts that no page needs: Dash's tables and its stand-ins for browsers too old to run ours."""
+
+    def interpolate_index(self, **parts: Any) -> str:  # type: ignore[override]
+        parts["scripts"] = re.sub(r'<script src="[^"]*/(polyfill@|dash_table/)[^"]*"></script>', "", parts["scripts"])
+        return super().interpolate_index(**parts)
+
+
 def create_app(workspace: Workspace, access: Access, workers: Workers) -> Dash:
-    app = Dash(
+    app = _LeanDash(
         "gridwhy",
         title="gridwhy",
         update_title=None,

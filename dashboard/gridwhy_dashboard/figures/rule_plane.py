@@ -44,7 +44,7 @@ def plane_chart(
         levels = places[-1] if not flat else _levels(model, rows) if heights is None else heights
         return {"x": places[0], "y": levels, "hovertext": texts, "hoverinfo": "text"}
 
-    traces = [_curve(model, sides[0], points) if flat else _surface(model, sides, points)]
+    traces = [_curve(model, sides[0], points)] if flat else _surface(model, sides, points)
     traces += _cases(model, place, case_link) if len(attributes) <= 2 else []
     traces += [] if inputs is None else _marks(place, inputs, flip)
     across, up = (reference_axis(replace(attributes[at], labels=()), _MARGIN) for at in (shown[0], shown[-1]))
@@ -97,7 +97,7 @@ def _curve(model: RuleModel, side: Array, points: Array) -> dict[str, Any]:
     }
 
 
-def _surface(model: RuleModel, sides: list[Array], points: Array) -> dict[str, Any]:
+def _surface(model: RuleModel, sides: list[Array], points: Array) -> list[dict[str, Any]]:
     base, low, high = model.base, model.base.utilities[0], model.base.utilities[-1]
     levels = _levels(model, points).reshape(POINTS, POINTS).round(3 - int(np.floor(np.log10(high - low))))
     bar = {"thickness": 10, "outlinewidth": 0, "tickfont": {"color": theme.MUTED}, "xpad": 4}
@@ -113,27 +113,21 @@ def _surface(model: RuleModel, sides: list[Array], points: Array) -> dict[str, A
         colours, count = theme.class_colours(base.grades), len(base.grades)
         steps = [[(at + end) / count, colours[grade]] for at, grade in enumerate(base.grades) for end in (0, 1)]
         bar |= {"tickvals": list(range(count)), "ticktext": list(base.grades)}
-        return surface | {
-            "type": "heatmap",
-            "colorscale": steps,
-            "zmin": -0.5,
-            "zmax": count - 0.5,
-            "opacity": 0.55,
-            "colorbar": bar,
-        }
-    surface |= {"zmin": low, "zmax": high, "colorbar": bar}
+        classes = {"colorscale": steps, "zmin": -0.5, "zmax": count - 0.5, "opacity": 0.55, "colorbar": bar}
+        return [surface | classes | {"type": "heatmap"}]
+    # Smoothed by the browser: Plotly's own smoothing, which a filled contour has too, works out every pixel.
+    scores = surface | {"type": "heatmap", "zsmooth": "fast", "zmin": low, "zmax": high, "colorbar": bar}
     if model.threshold is None:
-        return surface | {"type": "heatmap", "zsmooth": "best", "colorscale": theme.SEQUENTIAL, "opacity": 0.7}
+        return [scores | {"colorscale": theme.SEQUENTIAL, "opacity": 0.7}]
     bar["tickvals"] = [low, model.threshold, high]
-    contours = {"coloring": "heatmap", "start": model.threshold, "end": model.threshold, "size": high - low}
-    line = {"color": theme.INK, "width": 2}
-    return surface | {
+    threshold = {
         "type": "contour",
-        "colorscale": theme.FAULT_SCALE,
+        "name": "threshold",
         "autocontour": False,
-        "contours": contours,
-        "line": line,
+        "contours": {"coloring": "none", "start": model.threshold, "end": model.threshold, "size": high - low},
+        "line": {"color": theme.INK, "width": 2},
     }
+    return [scores | {"colorscale": theme.FAULT_SCALE}, surface | threshold]
 
 
 def _marks(place: Placer, inputs: Sequence[float], flip: Flip | None) -> list[dict[str, Any]]:
