@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,7 +31,8 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
     workers = Workers(workspace)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
-        for key in demo.submit_missing(workspace):
+        first_jobs = demo.submit_missing(workspace, "locator", "lines")
+        for key in first_jobs:
             workers.start(key)
         app = create_app(workspace, access, workers)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -48,10 +50,20 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
         say(f"gridwhy is at {address} (Ctrl+C stops it). Workspace: {workspace.path}")
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        threading.Thread(target=warm_up, args=(workspace,), daemon=True).start()
+        threading.Thread(target=_get_ready, args=(workspace, workers, first_jobs), daemon=True).start()
         server.run()
     finally:
         workers.stop_all()
+
+
+def _get_ready(workspace: Workspace, workers: Workers, first_jobs: list[str]) -> None:
+    """The first page has the cores to itself; the rest of the demo is made while it is being read."""
+    with suppress(GridwhyError):  # the pages say what is wrong with the workspace
+        while any(workspace.jobs.state(key).active for key in first_jobs):
+            time.sleep(0.1)
+        warm_up(workspace)
+        for key in demo.submit_missing(workspace, "paper"):
+            workers.start(key)
 
 
 def _share_one_heap() -> None:

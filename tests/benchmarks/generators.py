@@ -17,10 +17,10 @@ INDEPENDENT = Path(__file__).parents[3] / "shared" / "data" / "generator-runs"
 FRESH = 50_000  # the first seed: no model has seen these runs
 
 
-def paper_detector(models):
+def paper_detector(model):
     cases = paper_cases("G1", "noise", run_seeds(FRESH, "held out"), runs=200, cases=200_000)
-    for name, base in (("shipped table", models.paper.expert), ("trained", models.paper.base)):
-        right = (base.predict(cases.inputs) >= models.paper.threshold) == cases.targets
+    for name, base in (("shipped table", model.expert), ("trained", model.base)):
+        right = (base.predict(cases.inputs) >= model.threshold) == cases.targets
         print(f"Paper's detector, G1, {name}: {right.mean():.2%} of {len(cases):,} moments in 200 runs")
 
 
@@ -71,7 +71,7 @@ def main():
     def locator(run):
         return detect(run, models.baseline, models.locator)
 
-    paper_detector(models)
+    paper_detector(demo.paper_demo())
     location("Locator", locator)
     location("Locator, a quarter of the amplitude", locator, amplitude=0.25)
     location("Locator, abrupt faults", locator, fault="abrupt")

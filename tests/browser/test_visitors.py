@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import time
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -28,12 +29,16 @@ def decision_of(kind, workspace):
 
 
 def test_the_very_first_start_builds_the_demo_in_view(browser, tmp_path):
+    deadline = time.monotonic() + 400
     with Server(tmp_path / "new") as server:
         visitor = Visitor(browser, server.url)
         visitor.page.goto(server.url)
         expect(visitor.page.get_by_text("Preparing the demo: line faults")).to_be_visible(timeout=60_000)
         expect(visitor.page.locator(".verdict")).to_have_count(2, timeout=240_000)
         assert visitor.settle().locator(".plot .main-svg").count() >= 3
+        while demo.missing(Workspace(server.workspace)):  # the rest follows unasked
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
         assert not visitor.problems
         visitor.context.close()
 

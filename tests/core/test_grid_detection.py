@@ -229,18 +229,23 @@ def test_simulated_faults_are_located(models):
         assert alarmed(detect(simulate(scenario), models.baseline, models.locator)) == set(scenario.faulty)
 
 
-def test_the_papers_detector_on_other_runs(models):
+@pytest.fixture(scope="module")
+def paper():
+    return demo.paper_demo()
+
+
+def test_the_papers_detector_on_other_runs(models, paper):
     cases = paper_cases("G1", "noise", run_seeds(1, "held out"), 60, 6 * HELD_OUT_CASES)
-    assert (models.paper.judge.classify(cases.inputs) == cases.targets).mean() >= 0.99
-    assert not has_dip(models.paper.base.beliefs).any()
-    detection = detect(simulate(Scenario(load_changes=False)), models.baseline, models.paper)
+    assert (paper.judge.classify(cases.inputs) == cases.targets).mean() >= 0.99
+    assert not has_dip(paper.base.beliefs).any()
+    detection = detect(simulate(Scenario(load_changes=False)), models.baseline, paper)
     assert alarmed(detection) == {"G1"}
     assert "Not checked: G2" in detection.outcome.reasons[0]
 
 
-def test_several_of_the_papers_alarms_need_review(models):
+def test_several_of_the_papers_alarms_need_review(paper):
     run = simulate(Scenario("abrupt", ("G1",), load_changes=False))
-    detection = detect_as_paper(replace(run, generators=run.generators[:2]), [models.paper, demo.paper_detector("G2")])
+    detection = detect_as_paper(replace(run, generators=run.generators[:2]), [paper, demo.paper_detector("G2")])
     assert alarmed(detection) == {"G1", "G2"}
     assert "some of these may be healthy" in detection.outcome.reasons[0]
 

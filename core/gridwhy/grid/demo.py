@@ -18,17 +18,20 @@ FAULT = Scenario("incipient", ("G1",), onset=8.0, seed=1)
 class GridDemo:
     baseline: Baseline
     locator: RuleModel
-    paper: RuleModel  # the paper's detector for G1
 
 
 def build(progress: Progress = silent) -> GridDemo:
     progress(0, "Simulating healthy generators")
     baseline = simulated_baseline()
-    progress(0.25, "Simulating generator faults")
-    locator = with_rivals(locator_task(baseline=baseline).train(Settings(), part(progress, 0.4, 0.6)))
-    progress(0.7, "Training the paper's detector")
-    paper = with_rivals(paper_task().train(Settings()), part(progress, 0.85, 1))
-    return GridDemo(baseline, locator, paper)
+    progress(0.35, "Simulating generator faults")
+    locator = with_rivals(locator_task(baseline=baseline).train(Settings(), part(progress, 0.6, 0.9)))
+    return GridDemo(baseline, locator)
+
+
+def paper_demo(progress: Progress = silent) -> RuleModel:
+    """The paper's detector for G1."""
+    progress(0, "Simulating generator faults")
+    return with_rivals(paper_task().train(Settings(), part(progress, 0.5, 0.7)), part(progress, 0.7, 1))
 
 
 def paper_detector(generator: str) -> RuleModel:

@@ -1,6 +1,6 @@
 """The models that a new workspace starts with, and the two faults that it opens on. All are simulated."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from gridwhy.progress import Progress, part, silent
@@ -15,11 +15,11 @@ class Role:
     name: str  # of that model
 
 
-PARTS = {"grid": "generator faults", "lines": "line faults"}
+PARTS = {"grid": "generator faults", "lines": "line faults", "paper": "the paper's generator detector"}
 ROLES = {
     "baseline": Role("baseline", "grid", "Ten simulated generators"),
     "locator": Role("rules", "grid", "Fault locator"),
-    "paper": Role("rules", "grid", "Paper's detector, G1"),
+    "paper": Role("rules", "paper", "Paper's detector, G1"),
     "lines": Role("lines", "lines", "Simulated feeder"),
 }
 _RECORDS = 24
@@ -55,11 +55,9 @@ def ask(workspace: Workspace, which: str) -> str:
     return key
 
 
-def submit_missing(workspace: Workspace) -> list[str]:
-    """Ask for the parts that the first page needs."""
-    return [
-        workspace.jobs.submit("demo", again=True, which=which) for which in missing(workspace, ("locator", "lines"))
-    ]
+def submit_missing(workspace: Workspace, *roles: str) -> list[str]:
+    """Ask for the parts that these roles wait for. Returns the jobs' keys."""
+    return [workspace.jobs.submit("demo", again=True, which=which) for which in missing(workspace, roles)]
 
 
 def in_use(workspace: Workspace, role: str, progress: Progress = silent) -> ModelVersion:
@@ -70,11 +68,11 @@ def in_use(workspace: Workspace, role: str, progress: Progress = silent) -> Mode
 
 
 def build(workspace: Workspace, progress: Progress, which: str) -> None:
-    if which == "grid":
+    if which != "lines":
         from gridwhy.grid import demo as grid_demo
 
-        built = grid_demo.build(progress)
-        _install(workspace, {"baseline": built.baseline, "locator": built.locator, "paper": built.paper})
+        built = vars(grid_demo.build(progress)) if which == "grid" else {which: grid_demo.paper_demo(progress)}
+        _install(workspace, built)
         return
     from gridwhy.lines.demo import demo_model, demo_records
     from gridwhy.workspace.intake import add_demo
@@ -86,7 +84,7 @@ def build(workspace: Workspace, progress: Progress, which: str) -> None:
         add_demo(workspace, *records, versions[0])
 
 
-def _install(workspace: Workspace, models: dict[str, object]) -> list[ModelVersion]:
+def _install(workspace: Workspace, models: Mapping[str, object]) -> list[ModelVersion]:
     versions = []
     with workspace.database.transaction():
         for role, model in models.items():

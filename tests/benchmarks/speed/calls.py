@@ -10,7 +10,7 @@ def build_demo(folder):
     from gridwhy.workspace import demo
     from gridwhy.workspace.folder import Workspace
 
-    return {"seconds": timed(lambda: [demo.in_use(Workspace(folder), role) for role in ("locator", "lines")])[0]}
+    return {"seconds": timed(lambda: [demo.in_use(Workspace(folder), role) for role in demo.ROLES])[0]}
 
 
 def _in_use(folder, role):

@@ -57,7 +57,7 @@ def start(bench):
     yield Row("Command to first chart, demo built", "page", ours, peer=theirs, times=4, note=note)
     yield Row("Callbacks at page load", "page", callbacks, "", peer=peer_callbacks, most=6)
     up, explained = _very_first_start(bench)
-    note = "Compiles every kernel, simulates, and trains three models"
+    note = "Compiles the kernels, simulates, and trains both models"
     yield Row("The very first start, to both faults explained", "page", explained, peer=theirs, times=1, note=note)
     yield Row("The very first start, to the page with progress", "page", up, most=5)
 

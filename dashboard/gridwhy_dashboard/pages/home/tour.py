@@ -176,7 +176,7 @@ def layout(view: View) -> Any:
         link("Next" if number < last else "Finish", None, look="primary", tour=number + 1 if number < last else None),
     )
     top = html.Div([segments("tour", names, number, label="Steps of the tour"), buttons], className="pager")
-    if waiting := demo_panel(view, "locator", "lines"):
+    if waiting := demo_panel(view, "locator", "lines", "paper"):
         return [top, *waiting]
     step = list(_STEPS.values())[number - 1](view)
     words = html.Div(
