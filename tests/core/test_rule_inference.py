@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridwhy.errors import GridwhyError
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.base import BATCH, Attribute
 from gridwhy.rules.flip import smallest_flip
 from gridwhy.rules.model import RuleModel
 from rule_examples import random_base, worked
@@ -78,11 +78,10 @@ def test_an_input_past_the_references_is_clamped_and_marked():
 
 
 def test_batches_of_any_length_and_frames_by_name():
-    base, inputs = worked(), np.random.default_rng(0).random((9000, 2))
+    base, inputs = worked(), np.random.default_rng(0).random((2 * BATCH + 9, 2))
     scores = base.predict(inputs)
-    assert scores[[0, 4095, 4096, 8999]] == pytest.approx(
-        [base.explain(inputs[at]).score for at in (0, 4095, 4096, 8999)]
-    )
+    edges = [0, BATCH - 1, BATCH, -1]
+    assert scores[edges] == pytest.approx([base.explain(inputs[at]).score for at in edges])
     assert base.predict(pd.DataFrame({"b": inputs[:, 1], "other": 0, "a": inputs[:, 0]})) == pytest.approx(scores)
     assert base.predict(np.empty((0, 2))).shape == (0,)
     with pytest.raises(GridwhyError, match="2 inputs"):

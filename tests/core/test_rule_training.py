@@ -114,6 +114,17 @@ def test_the_seed_alone_decides_the_result():
     assert run(0) == run(0, ramp_cases(5)) != run(1)
 
 
+def test_a_long_table_trains_alike_on_any_number_of_cores(monkeypatch):
+    def run(cores):
+        monkeypatch.setattr("os.cpu_count", lambda: cores)
+        return train(worked(), cases, replace(SHORT, generations=5))
+
+    cases = ramp_cases(0, 15_000)
+    alone, shared = run(1), run(4)
+    assert alone.base.beliefs.tolist() == shared.base.beliefs.tolist()
+    assert shared.history.errors[-1] == pytest.approx(cases.error(shared.base))
+
+
 def test_rules_that_no_case_reaches_keep_the_experts_values():
     expert = random_base(np.random.default_rng(0), (4, 2), 4, unimodal=True)
     inputs = np.random.default_rng(1).uniform(*expert.attributes[0].references[:2], (100, 2))
