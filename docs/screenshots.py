@@ -14,7 +14,7 @@ from driving import Server, Visitor, chromium  # noqa: E402
 
 with tempfile.TemporaryDirectory() as scratch:
     workspace = Workspace(Path(scratch) / "workspace")
-    for role in ("locator", "lines"):
+    for role in demo.ROLES:
         demo.in_use(workspace, role)
     pictures = {
         "overview": ("/", False),

@@ -121,7 +121,7 @@ def _client(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise GridwhyError("--scheduler needs Dask. Install it with: pip install 'gridwhy[cluster]'.") from None
+        raise GridwhyError("--scheduler needs Dask. Install it with: pip install 'dask[distributed]'.") from None
     try:
         return Client(scheduler, timeout=10)
     except (OSError, ValueError) as error:
