@@ -122,7 +122,7 @@ def test_a_long_table_trains_alike_on_any_number_of_cores(monkeypatch):
     cases = ramp_cases(0, 15_000)
     alone, shared = run(1), run(4)
     assert alone.base.beliefs.tolist() == shared.base.beliefs.tolist()
-    assert shared.history.errors[-1] == pytest.approx(cases.error(shared.base))
+    assert shared.history.error[-1] == pytest.approx(cases.error(shared.base))
 
 
 def test_rules_that_no_case_reaches_keep_the_experts_values():
