@@ -60,7 +60,7 @@ def main():
     if options.json:
         listed = [asdict(row) | {"ratio": row.ratio, "met": row.met} for row in rows]
         whole = {"hardware": hardware(), "seed": options.seed, "scale": options.scale, "failed": failed, "rows": listed}
-        options.json.write_text(json.dumps(whole, indent=1), encoding="utf-8")
+        options.json.write_text(json.dumps(whole, indent=1, default=lambda scalar: scalar.item()), encoding="utf-8")
     if failed:
         sys.exit(f"These could not be measured: {', '.join(failed)}.")
 
