@@ -23,7 +23,7 @@ from ordeals import KILLS, Kills, crowd, stored_rows
 
 def with_demo(folder):
     workspace = Workspace(folder)
-    for role in ("locator", "lines"):
+    for role in demo.ROLES:
         demo.in_use(workspace, role)
     return folder
 
