@@ -145,27 +145,32 @@ def effect(before: RuleModel, after: RuleModel) -> Effect | None:
 
 def differences(before: RuleModel, after: RuleModel) -> list[tuple[str, str, str]]:
     """Each thing that differs between two versions: what it is, what it was and what it is now."""
-    old, new = _facts(before), _facts(after)
     if (before.base.shape, before.base.grades) != (after.base.shape, after.base.grades):
-        return [("Rules", old["Rules"], new["Rules"])]
-    return [
-        (name, old.get(name, "none"), new.get(name, "none")) for name in old | new if old.get(name) != new.get(name)
-    ]
+        return [("Rules", _facts(before, 3)["Rules"], _facts(after, 3)["Rules"])]
+    found: dict[str, tuple[str, str, str]] = {}
+    for digits in (3, 9):  # more digits only for what looks the same in few
+        old, new = _facts(before, digits), _facts(after, digits)
+        for name in old | new:
+            if old.get(name) != new.get(name):
+                found.setdefault(name, (name, old.get(name, "none"), new.get(name, "none")))
+    return list(found.values())
 
 
-def _facts(model: RuleModel) -> dict[str, str]:
+def _facts(model: RuleModel, digits: int) -> dict[str, str]:
     def figures(values: Array | tuple[float, ...]) -> str:
-        return ", ".join(f"{round(value, 3):g}" for value in values)
+        return ", ".join(f"{round(value, digits):.12g}" for value in values)
 
     base = model.base
     facts = {
         "Rules": f"{' × '.join(map(str, base.shape))}, with grades {', '.join(base.grades)}",
         "Utilities": figures(base.utilities),
-        "Threshold": "none" if model.threshold is None else f"{model.threshold:g}",
-        "Freedom": f"{model.constraints.freedom:g}",
+        "Threshold": "none" if model.threshold is None else f"{model.threshold:.12g}",
+        "Freedom": f"{model.constraints.freedom:.12g}",
     }
     for attribute in base.attributes:
-        facts[f"{attribute.name}: reference values"] = ", ".join(f"{value:.4g}" for value in attribute.references)
+        facts[f"{attribute.name}: reference values"] = ", ".join(
+            f"{value:.{digits + 1}g}" for value in attribute.references
+        )
         facts[f"{attribute.name}: names"] = ", ".join(attribute.labels) or "none"
         facts[f"{attribute.name}: weight"] = figures((attribute.weight,))
     for rule, (beliefs, weight) in enumerate(zip(base.beliefs.tolist(), base.rule_weights.tolist(), strict=True)):
