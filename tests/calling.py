@@ -24,9 +24,9 @@ def over_http(server):
 
 
 def in_process(workspace):
-    from gridwhy_dashboard.app import create_app
-    from gridwhy_dashboard.security import Access
-    from gridwhy_dashboard.workers import Workers
+    from gridwhy_dashboard.server.app import create_app
+    from gridwhy_dashboard.server.security import Access
+    from gridwhy_dashboard.server.workers import Workers
 
     client = create_app(workspace, Access(), Workers(workspace)).server.test_client()
 

@@ -30,7 +30,7 @@ def own_workspace(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory):
     """A workspace with the demo built, and a line model of the paper's method. Tests get copies of it."""
-    from gridwhy.lines.settings import Settings
+    from gridwhy.lines.model.settings import Settings
     from gridwhy.lines.simulate import simulate
     from gridwhy.lines.training import train
     from gridwhy.workspace import demo

@@ -9,7 +9,7 @@ from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.grid import simulation
 from gridwhy.grid.runs import run_table
 from gridwhy.lines.simulate import simulate
-from gridwhy.workspace.inbox import Inbox, Selection
+from gridwhy.workspace.inbox.records import Inbox, Selection
 from record_files import two_bays, write_record
 
 
@@ -57,11 +57,11 @@ def fill(workspace, tab, word=""):
         addresses.append(tab.address)
 
     tab.open("/training")
-    do("training-table-receive", {f"{word}table.csv": class_table(word)}, into="table")
-    do("training-table-use_table")
+    do("rules-training-table-receive", {f"{word}table.csv": class_table(word)}, into="table")
+    do("rules-training-table-use_table")
     model = tab.query["model"]
-    do("training-rules-start", job="run", model=model, generations=5, curve=1)
-    do("training-run-keep", model=model, run=tab.query["run"], note=f"{word}note", name=f"{word}kept", use=1)
+    do("rules-training-start-start", job="run", model=model, generations=5, curve=1)
+    do("rules-training-run-keep", model=model, run=tab.query["run"], note=f"{word}note", name=f"{word}kept", use=1)
     model = tab.query["model"]
     addresses += [f"/rules?model={model}&tab={name}" for name in ("cases", "edit", "versions")]
     addresses += [f"/validation?model={model}", "/rules?tab=edit&e.r1.weight=0.5", "/rules?tab=cases&if.0=0"]
@@ -71,12 +71,12 @@ def fill(workspace, tab, word=""):
         channels = {word + name: wave for name, wave in two_bays().items()}
         write_record(Path(folder, f"{word}bays.cfg"), channels, device=f"{word}relay")
         files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-    do("lines-intake-start_import", files | record_files(24, word=word) | {f"{word}odd.csv": b"1,2\n3,4\n"}, job="job")
+    do("inbox-intake-start_import", files | record_files(24, word=word) | {f"{word}odd.csv": b"1,2\n3,4\n"}, job="job")
     tab.open("/training?tab=lines&source=inbox")
-    do("training-lines-start", job="line_job", source="inbox", layers="8")
+    do("lines-training-start", job="line_job", source="inbox", layers="8")
     model = workspace.jobs.state(tab.query["line_job"]).result["model"]
-    do("training-lines-approve", model=model)
-    do("lines-intake-diagnose_again", job="job")
+    do("lines-training-approve", model=model)
+    do("inbox-intake-diagnose_again", job="job")
     addresses.append(f"/validation?model={model}")
     for item in Inbox(workspace).items(Selection()):
         if "bays" in item.path or item.path.endswith("-0.cfg"):

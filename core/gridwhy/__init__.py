@@ -14,7 +14,7 @@ _LAZY = {
     "RuleModel": "gridwhy.rules.model",
     "BeliefRuleRegressor": "gridwhy.rules.estimator",
     "BeliefRuleClassifier": "gridwhy.rules.estimator",
-    "LineModel": "gridwhy.lines.model",
+    "LineModel": "gridwhy.lines.model.fused",
     "LineFaultClassifier": "gridwhy.lines.estimator",
 }
 __all__ = list(_LAZY)

@@ -15,10 +15,10 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from crash_trials import KILLS, Kills, crowd, stored_rows
 from driving import Server
 from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
-from ordeals import KILLS, Kills, crowd, stored_rows
 
 
 def with_demo(folder):

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from gridwhy.lines.labels import read_labelled
-from gridwhy.lines.reading import Layout
-from gridwhy.lines.settings import Settings
+from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.simulate import NON_FAULTS, simulate
 from gridwhy.lines.training import train
+from gridwhy.records.finding import Layout
 from gridwhy.studies.line_evaluation import evaluate
 from gridwhy.studies.metrics import score
 

@@ -7,8 +7,8 @@ import sys
 import psutil
 import pytest
 
+from crash_trials import alive, stored_rows, until, workers_of
 from driving import Server, Visitor
-from ordeals import alive, stored_rows, until, workers_of
 
 LONG_RUN = "/training?tab=lines&lines.records=20000"
 

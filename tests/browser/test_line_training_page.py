@@ -1,6 +1,6 @@
 """The lines tab of /training, in Chromium."""
 
-from gridwhy.lines.model import LineModel
+from gridwhy.lines.model.fused import LineModel
 from gridwhy.workspace.folder import Workspace
 
 TAB = "/training?tab=lines"

@@ -9,8 +9,8 @@ import pytest
 from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.lines.simulate import simulate
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.inbox import Inbox, Selection
-from gridwhy.workspace.intake import Intake
+from gridwhy.workspace.inbox.intake import Intake
+from gridwhy.workspace.inbox.records import Inbox, Selection
 from record_files import config, ground_fault, two_bays, write_record
 
 

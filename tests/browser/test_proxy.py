@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from crash_trials import until
 from driving import Server, Visitor
-from ordeals import until
 from samples import record_files
 
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")

@@ -14,7 +14,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.files.comtrade import parse_cff, parse_comtrade
 from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.lines.reading import read_recording
-from gridwhy.lines.recording import Recording
+from gridwhy.records.recording import Recording
 from record_files import RAW, STATUS, VALUES, binary_rows, config, text_rows
 
 DATA = {"ASCII": text_rows(), "BINARY": binary_rows("h"), "BINARY32": binary_rows("i"), "FLOAT32": binary_rows("f")}

@@ -215,7 +215,7 @@ def test_a_baseline_and_a_run_survive_storage(baseline, judge, models):
 
 def test_a_moment_is_traced_and_its_flip_is_in_the_users_unit(judge):
     detection = judge(plant(10, lost=20))
-    moment, watch = explain_moment(detection, "b", 20.0), detection.watch("B")
+    moment, watch = explain_moment(detection, "b", 20.0), detection.scores_of("B")
     assert moment.decision.trace.score == pytest.approx(watch.score[500], abs=1e-6)
     assert "B is in alarm" in moment.sentence
     assert "clears if its mismatch falls below" in moment.change and "MW" in moment.change

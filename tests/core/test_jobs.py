@@ -8,8 +8,9 @@ import diskcache
 import pytest
 
 from gridwhy.errors import GridwhyError
-from gridwhy.workspace import jobs, tasks
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.jobs import queue as jobs
+from gridwhy.workspace.jobs import tasks
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def desk(tmp_path, monkeypatch):
         return value
 
     monkeypatch.setattr(tasks, "test_task", task, raising=False)
-    monkeypatch.setitem(tasks.TASKS, "test", "gridwhy.workspace.tasks:test_task")
+    monkeypatch.setitem(tasks.TASKS, "test", "gridwhy.workspace.jobs.tasks:test_task")
     yield opened
     opened.release.set()
 

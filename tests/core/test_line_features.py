@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kurtosis
 
-from gridwhy.lines.diagnosis import Sign
 from gridwhy.lines.features import paper, spectral
 from gridwhy.lines.features.physical import measures
 from gridwhy.lines.features.views import features, widths
 from gridwhy.lines.features.window import LANES, Framing, cut
-from gridwhy.lines.recording import Recording
-from gridwhy.lines.signals import signals
+from gridwhy.lines.model.diagnosis import Sign
+from gridwhy.records.recording import Recording
+from gridwhy.records.signals import signals
 
 FRAMING = Framing(tuple(LANES), cycle=80.0, cycles=16.0, lead=3.0)
 NOISE = np.random.default_rng(0).normal(size=2048)

@@ -16,15 +16,15 @@ from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles
 from gridwhy.lines.explanation import explain
 from gridwhy.lines.labels import read_labelled
-from gridwhy.lines.model import LineModel
-from gridwhy.lines.reading import Layout
-from gridwhy.lines.recording import Recording
-from gridwhy.lines.review import SIMULATED_MODEL, fit_acceptance
-from gridwhy.lines.settings import Settings
+from gridwhy.lines.model.fused import LineModel
+from gridwhy.lines.model.review import SIMULATED_MODEL, fit_acceptance
+from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.simulate import NON_FAULTS, simulate
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.svm import Svm
 from gridwhy.lines.training import train
+from gridwhy.records.finding import Layout
+from gridwhy.records.recording import Recording
 from gridwhy.studies.line_evaluation import evaluate
 from gridwhy.workspace.folder import Workspace
 
@@ -192,7 +192,7 @@ def test_a_saved_model_decides_identically_without_scikit_learn(best, sure, tmp_
         import sys, gridwhy
         from gridwhy.files.bundles import load
         from gridwhy.lines.explanation import explain
-        from gridwhy.lines.recording import Recording
+        from gridwhy.records.recording import Recording
         model = gridwhy.LineModel.load("model")
         diagnosis = model.diagnose(load("record", "record", Recording))
         explain(model, diagnosis)

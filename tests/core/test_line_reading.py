@@ -14,7 +14,8 @@ from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.files.export import table_bytes
 from gridwhy.files.waveforms import Channel, Waveforms
 from gridwhy.lines.labels import read_labelled
-from gridwhy.lines.reading import Layout, find_records, read_recording
+from gridwhy.lines.reading import read_recording
+from gridwhy.records.finding import Layout, find_records
 from record_files import config, ground_fault, text_rows, write_record
 
 TIMES, WAVES = ground_fault(rate=4096)

@@ -8,10 +8,10 @@ import pytest
 from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles
 from gridwhy.files.waveforms import Channel
-from gridwhy.lines.channels import ROLES, recognise
-from gridwhy.lines.phasors import cycle_ending, sequence_components, sliding_rms
-from gridwhy.lines.recording import Recording
-from gridwhy.lines.signals import signals
+from gridwhy.records.channels import ROLES, recognise
+from gridwhy.records.phasors import cycle_ending, sequence_components, sliding_rms
+from gridwhy.records.recording import Recording
+from gridwhy.records.signals import signals
 from record_files import ground_fault
 
 

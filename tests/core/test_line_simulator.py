@@ -5,8 +5,8 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 from gridwhy.errors import GridwhyError
-from gridwhy.lines import circuit
 from gridwhy.lines.simulate import CLASSES, NON_FAULTS, draw_fault, record, simulate
+from gridwhy.lines.simulation import circuit
 
 
 def phasor_solution(network, fault):

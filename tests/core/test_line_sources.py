@@ -19,10 +19,10 @@ from sklearn.svm import SVC
 
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.explanation import shapley_values
-from gridwhy.lines.folds import at_most, grouped_folds
 from gridwhy.lines.sources import forest, svm
 from gridwhy.lines.sources.common import fit_scaler, record_weights, sigmoid
 from gridwhy.lines.sources.dbn import fit_dbn
+from gridwhy.lines.sources.folds import at_most, grouped_folds
 from gridwhy.lines.sources.logistic import fit_logistic
 from gridwhy.lines.sources.rules import fit_rules
 from gridwhy.studies.metrics import score

@@ -11,10 +11,11 @@ import pytest
 
 from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.outcome import Outcome
-from gridwhy.workspace import log, replay
+from gridwhy.workspace import replay
 from gridwhy.workspace.cases import pack_input
-from gridwhy.workspace.decisions import Entry
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.store import log
+from gridwhy.workspace.store.decisions import Entry
 
 
 def record_row(workspace, row=(12.0, 1.0), name="row 1", outcome=None):

@@ -13,7 +13,7 @@ import pytest
 
 from calling import Caller, changed, in_process, walk
 from gridwhy.workspace.folder import Workspace
-from gridwhy_dashboard.components.view import ACTIONS, DOWNLOADS
+from gridwhy_dashboard.ui.view import ACTIONS, DOWNLOADS
 from samples import fill
 
 SPOILT = [None, "", "-1", "1e300", "4000000000", "x,y"]

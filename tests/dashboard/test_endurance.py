@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 from calling import Caller, over_http
+from crash_trials import KILLS, Kills, alive, crowd, stored_rows, until
 from driving import COMMAND, Server
 from gridwhy.workspace.folder import Workspace
-from ordeals import KILLS, Kills, alive, crowd, stored_rows, until
 from samples import generator_run, record_files
 
 

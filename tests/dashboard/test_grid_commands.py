@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from gridwhy.workspace import grid_runs
-from gridwhy_dashboard.query import Query
-from gridwhy_dashboard.stories.grid import tell
+from gridwhy_dashboard.features.grid.story import tell
+from gridwhy_dashboard.ui.query import Query
 
 
 @pytest.fixture

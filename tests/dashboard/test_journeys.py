@@ -8,8 +8,8 @@ import pytest
 
 import samples
 from calling import Caller, in_process
-from gridwhy.workspace.inbox import Inbox
-from gridwhy_dashboard.pages.grid import runs
+from gridwhy.workspace.inbox.records import Inbox
+from gridwhy_dashboard.features.grid import runs
 
 
 @pytest.fixture
@@ -29,16 +29,16 @@ def test_labelled_records_in_a_zip_become_the_model_that_diagnoses_them(workspac
         for name, data in samples.record_files(24, seed=7).items():
             archive.writestr(f"feeder/{name}", data)
     token = tab.upload({"feeder.zip": packed.getvalue()})["token"]
-    assert "24 found, 24 read" in finish(tab, workspace, "lines-intake-start_import", upload=token).text
+    assert "24 found, 24 read" in finish(tab, workspace, "inbox-intake-start_import", upload=token).text
     record = inbox.items(limit=1)[0].id
     assert "learned from this very record" not in tab.open(f"/lines?record={record}").text
 
     tab.open("/training?tab=lines&source=inbox")
-    finish(tab, workspace, "training-lines-start", "line_job", source="inbox", layers="8")
+    finish(tab, workspace, "lines-training-start", "line_job", source="inbox", layers="8")
     model = workspace.jobs.state(tab.query["line_job"]).result["model"]
-    tab.act("training-lines-approve", model=model)
+    tab.act("lines-training-approve", model=model)
     assert "Diagnose again" in tab.open("/lines").text
-    assert "Diagnose again" not in finish(tab, workspace, "lines-intake-diagnose_again").text
+    assert "Diagnose again" not in finish(tab, workspace, "inbox-intake-diagnose_again").text
     assert {workspace.decisions.get(item.decision).model.id for item in inbox.items(limit=24)} == {model}
     assert "learned from this very record" in tab.open(f"/lines?record={record}").text
 
@@ -47,10 +47,10 @@ def test_a_record_is_diagnosed_by_the_papers_method_and_then_removed(workspace, 
     inbox = Inbox(workspace)
     first, held = inbox.items(limit=1)[0], inbox.count()
     tab.open(f"/lines?record={first.id}")
-    tab.act("lines-record-diagnose_with", record=first.id, model=workspace.models.in_use("lines-paper").id)
+    tab.act("inbox-record-diagnose_with", record=first.id, model=workspace.models.in_use("lines-paper").id)
     assert "SVM against DBN: conflict" in tab.open(tab.address).text
 
-    tab.act("lines-record-remove", record=first.id)
+    tab.act("inbox-record-remove", record=first.id)
     assert tab.address == "/lines?"
     assert inbox.count() == held - 1
     assert first.name in tab.open(f"/decisions/{first.decision}").text

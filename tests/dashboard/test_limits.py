@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 from calling import Caller, in_process, over_http
+from crash_trials import stored_rows
 from driving import COMMAND, Server
-from ordeals import stored_rows
 from record_files import config, text_rows
 from samples import class_table, csv, generator_run, record_files
 
@@ -71,7 +71,11 @@ FILES = {
     "channels.zip": (lambda: record(counts="2000000002,2000000000A,2D"), "records", OVER),
 }
 COMMANDS = {"table": TRAIN, "rules": "rules predict table.csv --model ", "records": "lines diagnose "}
-ACTIONS = {"table": "training-table-receive", "rules": "rules-import_rules", "records": "lines-intake-start_import"}
+ACTIONS = {
+    "table": "rules-training-table-receive",
+    "rules": "rules-import_rules",
+    "records": "inbox-intake-start_import",
+}
 
 
 @pytest.fixture(scope="module")
@@ -131,9 +135,9 @@ def test_a_page_refuses_a_file(folder, served, name):
 @pytest.mark.parametrize(
     ("action", "fields", "said"),
     [
-        ("training-lines-start", {"records": 10**9}, OVER),
-        ("training-lines-start", {"layers": "1000000, 1000000"}, OVER),
-        ("training-lines-start", {"seed": 10**30}, "must be between"),
+        ("lines-training-start", {"records": 10**9}, OVER),
+        ("lines-training-start", {"layers": "1000000, 1000000"}, OVER),
+        ("lines-training-start", {"seed": 10**30}, "must be between"),
     ],
 )
 def test_a_page_refuses_a_setting(served, action, fields, said):

@@ -8,9 +8,9 @@ from gridwhy.evidence.fusion import fuse
 from gridwhy.lines.simulate import record
 from gridwhy.words import percent
 from gridwhy.workspace.cases import decide
-from gridwhy_dashboard.figures.fusion import fusion_charts, masses_chart, mosaic_chart, rules_chart
-from gridwhy_dashboard.query import Query
-from gridwhy_dashboard.stories.lines import fusion_sentence, tell
+from gridwhy_dashboard.features.evidence.figures import fusion_charts, masses_chart, mosaic_chart, rules_chart
+from gridwhy_dashboard.features.lines.story import fusion_sentence, tell
+from gridwhy_dashboard.ui.query import Query
 
 CLASSES = ("a", "b", "c")
 

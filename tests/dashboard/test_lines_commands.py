@@ -6,9 +6,9 @@ import pytest
 
 from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.lines.simulate import simulate
-from gridwhy.workspace import batch
-from gridwhy.workspace.inbox import Inbox, Selection
-from gridwhy.workspace.intake import Intake
+from gridwhy.workspace.inbox import batch
+from gridwhy.workspace.inbox.intake import Intake
+from gridwhy.workspace.inbox.records import Inbox, Selection
 from record_files import config, ground_fault, text_rows, two_bays, write_record
 
 RECORDINGS, LABELS = simulate(8, seed=5)

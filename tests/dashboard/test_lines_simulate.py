@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from gridwhy.lines.labels import read_labelled
-from gridwhy.lines.reading import Layout
 from gridwhy.lines.simulate import NON_FAULTS, simulate
+from gridwhy.records.finding import Layout
 
 
 def test_the_folder_reads_back_as_the_simulated_records(command, tmp_path):

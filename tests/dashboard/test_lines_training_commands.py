@@ -1,6 +1,6 @@
 import pytest
 
-from gridwhy.lines.model import LineModel
+from gridwhy.lines.model.fused import LineModel
 from gridwhy.workspace.folder import Workspace
 
 QUICK = ("--layers", "16")

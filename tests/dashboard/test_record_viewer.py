@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from plotly.io.json import to_json_plotly
 
-from gridwhy.lines.recording import Recording
-from gridwhy.lines.viewing import by_role
-from gridwhy.workspace.intake import Intake
-from gridwhy_dashboard.components.view import View
-from gridwhy_dashboard.figures.record import lanes_chart
+from gridwhy.records.recording import Recording
+from gridwhy.records.viewing import by_role
+from gridwhy.workspace.inbox.intake import Intake
+from gridwhy_dashboard.features.records.figures import lanes_chart
 from gridwhy_dashboard.pages import lines
+from gridwhy_dashboard.ui.view import View
 from record_files import config, ground_fault, text_rows, two_bays, write_record
 
 

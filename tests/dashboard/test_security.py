@@ -9,9 +9,9 @@ from calling import Caller, in_process
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
-from gridwhy_dashboard.app import create_app
-from gridwhy_dashboard.security import Access
-from gridwhy_dashboard.workers import Workers
+from gridwhy_dashboard.server.app import create_app
+from gridwhy_dashboard.server.security import Access
+from gridwhy_dashboard.server.workers import Workers
 from samples import csv, record_files
 
 
@@ -103,7 +103,7 @@ def test_an_upload_is_named_only_by_its_token(workspace, tmp_path):
     tab = Caller(in_process(workspace))
     for token in (str(tmp_path), "../../..", "."):
         assert "no longer here" in tab.open(f"/training?table={token}").text
-        assert "no longer here" in tab.act("lines-intake-start_import", upload=token).error
+        assert "no longer here" in tab.act("inbox-intake-start_import", upload=token).error
 
 
 def test_archives_and_labels_files_stay_in_their_folder(workspace, tmp_path):
@@ -116,7 +116,7 @@ def test_archives_and_labels_files_stay_in_their_folder(workspace, tmp_path):
             packed.writestr(f"../../../../{name}", data)
     before, tab = set(tmp_path.iterdir()), Caller(in_process(workspace))
     files = {"../../../../a.zip": archive.getvalue(), "labels.csv": csv({"file": outside, "label": ["x", "x"]})}
-    tab.act("lines-intake-start_import", upload=tab.upload(files)["token"])
+    tab.act("inbox-intake-start_import", upload=tab.upload(files)["token"])
     result = workspace.jobs.finish(tab.query["job"])
     assert (result["found"], result["labelled"]) == (1, 1)
     assert "is not among the imported files" in result["label_problems"][0]["reason"]

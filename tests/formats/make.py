@@ -8,8 +8,8 @@ from pathlib import Path
 
 from gridwhy.files import bundles
 from gridwhy.grid.rulebooks import locator_table
-from gridwhy.workspace import database
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.store import database
 
 target = Path(__file__).parent / f"workspace-{database.FORMAT}-models-{bundles.FORMAT}"
 if target.with_suffix(".tar.xz").exists():

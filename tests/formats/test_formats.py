@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from gridwhy.files import bundles
-from gridwhy.workspace import database, log, replay
+from gridwhy.workspace import replay
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.inbox import Inbox
+from gridwhy.workspace.inbox.records import Inbox
+from gridwhy.workspace.store import database, log
 from gridwhy_dashboard.report.document import render
 
 EXAMPLES = sorted(Path(__file__).parent.glob("*.tar.xz"))

@@ -14,8 +14,8 @@ from gridwhy.grid.quality import gap_flaws, inspect
 from gridwhy.grid.residual import SMOOTHING_S
 from gridwhy.grid.rulebooks import MISMATCH, SWING, paper_attributes
 from gridwhy.grid.runs import Run, key
+from gridwhy.grid.scores import HOLD_S, Alarm, GeneratorScores, alarm, score_generator
 from gridwhy.grid.simulation import START_UP_S
-from gridwhy.grid.watch import HOLD_S, Alarm, Watch, alarm, watch
 from gridwhy.outcome import Outcome
 from gridwhy.rules.model import RuleModel
 
@@ -26,7 +26,7 @@ BRIEF_S = SMOOTHING_S + HOLD_S  # one bad reading can hold the smoothed mismatch
 @dataclass(frozen=True, eq=False)
 class Detection:
     run: Run
-    watches: tuple[Watch, ...]  # the generators that were judged, in the run's order
+    scored: tuple[GeneratorScores, ...]  # the generators that were judged, in the run's order
     settling: float  # seconds at the start that were not
     power_unit: str
     doubts: tuple[str, ...]  # about the input
@@ -34,11 +34,11 @@ class Detection:
     @cached_property
     def alarms(self) -> tuple[Alarm, ...]:
         """Each generator's first alarm, the earliest first."""
-        raised = (alarm(self.run, one) for one in self.watches)
+        raised = (alarm(self.run, one) for one in self.scored)
         return tuple(sorted(filter(None, raised), key=lambda one: one.time))
 
-    def watch(self, generator: str) -> Watch:
-        for one in self.watches:
+    def scores_of(self, generator: str) -> GeneratorScores:
+        for one in self.scored:
             if key(one.generator) == key(generator):
                 return one
         raise GridwhyError(f"{self.run.name}: no generator called {generator[:40]!r} was judged. Choose another.")
@@ -49,7 +49,7 @@ class Detection:
         if len(reasons) > MOST_REASONS:
             reasons[MOST_REASONS - 1 :] = [f"There are {len(reasons) - MOST_REASONS + 1} more reasons like these."]
         numbers = {}
-        for one in self.watches:
+        for one in self.scored:
             if np.isfinite(one.score).any():
                 numbers[f"{one.generator} highest score"] = round(float(np.nanmax(one.score)), 4)
         for raised in self.alarms:
@@ -64,15 +64,15 @@ class Detection:
         doubts = []
         if standing := [raised.generator for raised in self.alarms if raised.standing]:
             causes = "a standing fault or a set-point that was not logged"
-            if len(standing) > len(self.watches) / 2:
+            if len(standing) > len(self.scored) / 2:
                 causes = f"a baseline from another grid, {causes}"
             doubts.append(f"The mismatch of {wording.listing(standing)} is there from the start. It may be {causes}.")
         if len(self.alarms) > 1 and self.alarms[0].size is None:
             doubts.append("A fault moves its neighbours' angles and speeds too, so some of these may be healthy.")
-        if unsettled := [one.generator for one in self.watches if one.unsettled]:
+        if unsettled := [one.generator for one in self.scored if one.unsettled]:
             who = wording.listing(unsettled)
             doubts.append(f"Incomplete rules leave enough belief unassigned to change the verdict on {who}.")
-        for one in self.watches:
+        for one in self.scored:
             if not len(one.alarmed) and one.score[-1] >= one.threshold:
                 doubts.append(f"{one.generator}'s score crosses the threshold as the run ends, too late for an alarm.")
         for raised in self.alarms:
@@ -82,14 +82,14 @@ class Detection:
 
     def _quiet_sentence(self, in_doubt: bool) -> str:
         start, end = self.run.time[0] + self.settling, self.run.time[-1]
-        names = [one.generator for one in self.watches]
+        names = [one.generator for one in self.scored]
         who = wording.listing(names) if len(names) < 4 else f"any of the {len(names)} generators"
         sentence = f"No alarm on {who} from {start:.1f} s to {end:.1f} s"
         if in_doubt:
             return f"{sentence}, but that does not show that the grid is healthy."
         largest = [
             (float(np.abs(one.mismatch[np.isfinite(one.score)]).max()), one.generator)
-            for one in self.watches
+            for one in self.scored
             if one.mismatch is not None
         ]
         if not largest:
@@ -109,21 +109,21 @@ def detect(run: Run, baseline: Baseline, model: RuleModel) -> Detection:
         return detect_as_paper(run, [model])
     doubts = [*check_same_grid(run, baseline), *gap_flaws(run)]
     _check_length(run, baseline.settling)
-    watches = []
+    scored = []
     for generator in run.generators:
         one, own_doubts = locate(run, generator, baseline, model)
-        watches += [one] if one else []
+        scored += [one] if one else []
         doubts += own_doubts
     if model.base.beliefs.sum(axis=1).min() < 0.5:
         doubts.append("Some rules leave most of their belief unassigned, so their scores say little.")
     unit = run.units.get("power") or baseline.units.get("power") or wording.UNKNOWN_UNIT
-    return Detection(run, tuple(watches), baseline.settling, unit, tuple(doubts))
+    return Detection(run, tuple(scored), baseline.settling, unit, tuple(doubts))
 
 
 def detect_as_paper(run: Run, models: Sequence[RuleModel]) -> Detection:
     """Judge each generator that has a detector by its angle and speed at single instants."""
     _check_length(run, START_UP_S)
-    doubts, watches = list(gap_flaws(run)), []
+    doubts, scored = list(gap_flaws(run)), []
     for model in models:
         names = tuple(attribute.name for attribute in model.base.attributes)
         own = [g for g in run.generators if list(map(key, paper_attributes(g.name))) == list(map(key, names))]
@@ -135,13 +135,13 @@ def detect_as_paper(run: Run, models: Sequence[RuleModel]) -> Detection:
         found = inspect(run, own[0])
         skipped = found.doubtful | (run.time < run.time[0] + START_UP_S)
         inputs = np.column_stack([found.mended.angle, found.mended.speed])
-        watches.append(watch(run, own[0].name, inputs, skipped, model))
+        scored.append(score_generator(run, own[0].name, inputs, skipped, model))
         doubts += found.flaws
     if not run.simulated and any(model.simulated for model in models):
         doubts.append("The paper's detector knows only the simulator's angles and speeds, and this run is not from it.")
-    if unjudged := [name for name in run.names if name not in {one.generator for one in watches}]:
+    if unjudged := [name for name in run.names if name not in {one.generator for one in scored}]:
         doubts.append(f"The paper's detector judges one generator. Not checked: {wording.listing(unjudged)}.")
-    return Detection(run, tuple(watches), START_UP_S, run.units.get("power", wording.UNKNOWN_UNIT), tuple(doubts))
+    return Detection(run, tuple(scored), START_UP_S, run.units.get("power", wording.UNKNOWN_UNIT), tuple(doubts))
 
 
 def _check_length(run: Run, settling: float) -> None:

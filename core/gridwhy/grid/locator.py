@@ -11,8 +11,8 @@ from gridwhy.grid.quality import NO_READING, inspect, noise, when
 from gridwhy.grid.residual import SMOOTHING_S, balance
 from gridwhy.grid.rulebooks import allowance
 from gridwhy.grid.runs import Generator, Run
+from gridwhy.grid.scores import USUAL_SIGMAS, GeneratorScores, score_generator
 from gridwhy.grid.smoothing import linger, sustained
-from gridwhy.grid.watch import USUAL_SIGMAS, Watch, watch
 from gridwhy.grid.wording import listing
 from gridwhy.rules.model import RuleModel
 
@@ -85,7 +85,9 @@ def _is_far(behaviour: Behaviour, signal: str, level: float) -> bool:
     return abs(level - usual) > max(0.75 * max(abs(usual), abs(level)), 100 * behaviour.spread)
 
 
-def locate(run: Run, generator: Generator, baseline: Baseline, model: RuleModel) -> tuple[Watch | None, list[str]]:
+def locate(
+    run: Run, generator: Generator, baseline: Baseline, model: RuleModel
+) -> tuple[GeneratorScores | None, list[str]]:
     """One generator's scores, and the reasons to doubt them."""
     behaviour = baseline.find(generator.name)
     if behaviour is None:
@@ -107,7 +109,7 @@ def locate(run: Run, generator: Generator, baseline: Baseline, model: RuleModel)
     skipped = linger(found.doubtful, run.samples(SMOOTHING_S)) | linger(run.after_gap, run.samples(baseline.settling))
     skipped[: run.samples(baseline.settling)] = True
     inputs = np.column_stack([np.abs(mismatch) / sigma, behaviour.swing(signals) / slower / noisier])
-    result = watch(run, generator.name, inputs, skipped, model, mismatch, sigma)
+    result = score_generator(run, generator.name, inputs, skipped, model, mismatch, sigma)
 
     if not len(result.alarmed):
         sigmas, swing = inputs.T

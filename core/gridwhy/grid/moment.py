@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridwhy.grid.detect import Detection
-from gridwhy.grid.watch import HOLD_S
+from gridwhy.grid.scores import HOLD_S
 from gridwhy.grid.wording import amount, imbalance
 from gridwhy.rules.decision import RuleDecision
 from gridwhy.rules.flip import Flip, smallest_flip
@@ -27,22 +27,22 @@ class Moment:
 
 def telling_moment(detection: Detection, generator: str | None = None) -> tuple[str, float]:
     """When the first alarm was raised or, with none, when a generator came nearest to one."""
-    watches = [detection.watch(generator)] if generator else detection.watches
+    scored = [detection.scores_of(generator)] if generator else detection.scored
     for alarm in detection.alarms:
-        if any(alarm.generator == watch.generator for watch in watches):
+        if any(alarm.generator == one.generator for one in scored):
             return alarm.generator, alarm.time
 
-    nearest = max(watches, key=lambda watch: watch.peak)
+    nearest = max(scored, key=lambda one: one.peak)
     return nearest.generator, float(detection.run.time[nearest.peak[-1]])
 
 
 def explain_moment(
     detection: Detection, generator: str, time: float, what_if: Sequence[float | None] | None = None
 ) -> Moment:
-    watch, sample = detection.watch(generator), detection.run.index(time)
-    name, time = watch.generator, float(detection.run.time[sample])
-    model = replace(watch.model, threshold=watch.threshold, verdicts=("healthy", "faulty"))
-    if not np.isfinite(watch.score[sample]):
+    one, sample = detection.scores_of(generator), detection.run.index(time)
+    name, time = one.generator, float(detection.run.time[sample])
+    model = replace(one.model, threshold=one.threshold, verdicts=("healthy", "faulty"))
+    if not np.isfinite(one.score[sample]):
         settling = time <= detection.run.time[0] + detection.settling
         why = (
             f"the first {detection.settling:g} s of a run are left to settle"
@@ -52,36 +52,36 @@ def explain_moment(
         return Moment(name, time, model, None, f"{name} was not judged at {time:.2f} s: {why}.")
 
     edited = what_if is not None
-    inputs = np.array(what_if if edited else watch.inputs[sample], dtype=float)
+    inputs = np.array(what_if if edited else one.inputs[sample], dtype=float)
     decision = model.explain(inputs)
     if decision.trace is None:
         return Moment(name, time, model, None, "There is no score while an input is blank.", edited)
     score = decision.trace.score
-    faulty = score >= watch.threshold
+    faulty = score >= one.threshold
     if edited:
         state = f"With these edited inputs {name} would read as {'faulty' if faulty else 'healthy'}"
-    elif watch.in_alarm(sample):
+    elif one.in_alarm(sample):
         state = f"At {time:.2f} s {name} is in alarm"
     else:
         state = f"At {time:.2f} s {name} " + (
             f"looks faulty, but not yet for {HOLD_S:g} s" if faulty else "looks healthy"
         )
 
-    if watch.mismatch is None:
+    if one.mismatch is None:
         first, second = (a.quantity(value) for a, value in zip(model.base.attributes, inputs, strict=True))
         ground = f"its angle is {first} and its speed {second}"
         flip = smallest_flip(model, inputs)
         change = flip.sentence if flip else ""
     else:
-        mismatch = float(np.copysign(inputs[0] * watch.sigma, watch.mismatch[sample]))
+        mismatch = float(np.copysign(inputs[0] * one.sigma, one.mismatch[sample]))
         ground = (
             f"over the last second it delivered {imbalance(mismatch, detection.power_unit)}. "
             f"That is {amount(inputs[0])} times its healthy spread, σ"
         )
         flip = smallest_flip(model, inputs, only=0)  # the mismatch is the fault; the swing only qualifies it
-        change = _power_change(name, flip, faulty, watch.sigma, detection.power_unit) if flip else ""
+        change = _power_change(name, flip, faulty, one.sigma, detection.power_unit) if flip else ""
     side = "at or above" if faulty else "below"
-    sentence = f"{state}: {ground}. The rules score it {score:.2f}, {side} the threshold of {watch.threshold:g}."
+    sentence = f"{state}: {ground}. The rules score it {score:.2f}, {side} the threshold of {one.threshold:g}."
     return Moment(
         name, time, model, decision, sentence, edited, flip, change or "No change of input flips this verdict."
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gridwhy.grid.watch import Alarm
+from gridwhy.grid.scores import Alarm
 from gridwhy.words import listed, significant
 
 MOST_NAMED = 10

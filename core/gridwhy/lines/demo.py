@@ -1,10 +1,10 @@
 """The line model and records that a new workspace starts with. All of it is simulated."""
 
-from gridwhy.lines.model import LineModel
-from gridwhy.lines.recording import Recording
+from gridwhy.lines.model.fused import LineModel
 from gridwhy.lines.simulate import simulate
 from gridwhy.lines.training import train
 from gridwhy.progress import Progress, silent
+from gridwhy.records.recording import Recording
 
 RECORDS = 170  # as many as the paper trains on
 TRAINING_SEED = 1

@@ -7,14 +7,14 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.evidence.fusion import Fusion
-from gridwhy.lines.diagnosis import Diagnosis, likelihood, quantity
-from gridwhy.lines.examples import SKETCH_LANES, sketch
 from gridwhy.lines.features import paper, spectral
-from gridwhy.lines.model import LineModel, fused
+from gridwhy.lines.features.examples import SKETCH_LANES, sketch
+from gridwhy.lines.model.diagnosis import Diagnosis, likelihood, quantity
+from gridwhy.lines.model.fused import LineModel, fused
+from gridwhy.lines.model.wording import joined
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.rules import Rules
 from gridwhy.lines.sources.svm import Svm, proximity
-from gridwhy.lines.wording import joined
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.trace import Trace
 from gridwhy.words import counted

@@ -12,9 +12,10 @@ from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.files.cells import tidy
 from gridwhy.files.tables import Table, fold, read_table
-from gridwhy.lines.reading import NOTHING_SAID, Layout, read_recording
-from gridwhy.lines.recording import Recording
+from gridwhy.lines.reading import read_recording
 from gridwhy.progress import Progress, silent
+from gridwhy.records.finding import NOTHING_SAID, Layout
+from gridwhy.records.recording import Recording
 
 COLUMNS = ("file", "label")
 _NO_LABEL = ("", "?", "-", "NaN", "nan", "#N/A", "#REF!")

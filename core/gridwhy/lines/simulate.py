@@ -8,10 +8,10 @@ import numpy as np
 from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.lines import circuit
-from gridwhy.lines.circuit import PEAK_VOLTAGE, RATE, STEP, STRIKES, Chance, Fault, Network, Response
-from gridwhy.lines.instruments import log_uniform, measure
-from gridwhy.lines.recording import Recording
+from gridwhy.lines.simulation import circuit
+from gridwhy.lines.simulation.circuit import PEAK_VOLTAGE, RATE, STEP, STRIKES, Chance, Fault, Network, Response
+from gridwhy.lines.simulation.instruments import log_uniform, measure
+from gridwhy.records.recording import Recording
 
 CLASSES = ("low resistance", "high resistance", "arcing", "intermittent arcing")
 NON_FAULTS = ("quiet", "switching", "inrush", "lightning", "ferroresonance")

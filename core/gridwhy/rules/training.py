@@ -25,7 +25,7 @@ REPAIR_PENALTY = 0.01
 LOWEST_FREE_WEIGHT = 1e-3
 DEFAULT = Settings()
 
-Watch: TypeAlias = Callable[[Array], None]
+OnGeneration: TypeAlias = Callable[[Array], None]
 """Sees the training error of each generation so far."""
 
 
@@ -37,7 +37,7 @@ def train(
     constraints: Constraints | None = None,
     held_out: Cases | None = None,
     progress: Progress = silent,
-    watch: Watch = lambda errors: None,
+    watch: OnGeneration = lambda errors: None,
 ) -> RuleModel:
     """Fit the expert's rules to the cases. A model passes on its constraints, threshold and marks.
 
@@ -121,7 +121,7 @@ def _strategy(dimensions: int, seed: int) -> Any:
 
 
 def _search(
-    space: _Space, cases: Cases, held_out: Cases | None, settings: Settings, progress: Progress, watch: Watch
+    space: _Space, cases: Cases, held_out: Cases | None, settings: Settings, progress: Progress, watch: OnGeneration
 ) -> History:
     expert, generations = space.expert, settings.generations
     objective = Objective(expert, cases, space.references_move)

@@ -8,14 +8,14 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.lines.examples import Examples, extract, framing_for, prepare
+from gridwhy.lines.features.examples import Examples, extract, framing_for, prepare
 from gridwhy.lines.features.window import Framing
-from gridwhy.lines.memory import near_duplicates
-from gridwhy.lines.model import LineModel, fused
-from gridwhy.lines.recording import Recording
-from gridwhy.lines.settings import Settings
+from gridwhy.lines.model.fused import LineModel, fused
+from gridwhy.lines.model.settings import Settings
+from gridwhy.lines.model.training_index import near_duplicates
 from gridwhy.lines.training import cautions, fit
 from gridwhy.progress import Progress, part, silent
+from gridwhy.records.recording import Recording
 from gridwhy.studies.metrics import Scores, confusion, score
 from gridwhy.studies.splits import repeated_folds
 

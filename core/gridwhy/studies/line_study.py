@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.lines.examples import extract, framing_for, prepare
-from gridwhy.lines.model import fused
-from gridwhy.lines.settings import Settings
+from gridwhy.lines.features.examples import extract, framing_for, prepare
+from gridwhy.lines.model.fused import fused
+from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.simulate import simulate
 from gridwhy.lines.sources.dbn import PAPER_LAYERS, fit_dbn
 from gridwhy.lines.training import fit

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridwhy.lines.folds import Fold, grouped_folds
+from gridwhy.lines.sources.folds import Fold, grouped_folds
 
 
 def repeated_folds(

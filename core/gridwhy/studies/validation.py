@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.lines.model import LineModel, fused
+from gridwhy.lines.model.fused import LineModel, fused
 from gridwhy.rules.model import RuleModel
 from gridwhy.studies.metrics import class_f1, confusion
 

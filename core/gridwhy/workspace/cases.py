@@ -11,7 +11,7 @@ from gridwhy.files import bundles
 
 Kind: TypeAlias = Literal["table", "grid", "lines"]
 KIND_NAMES: dict[str, str] = {"grid": "Generator run", "lines": "Line record", "table": "Table row"}
-_INPUTS = {"grid": "gridwhy.grid.runs:Run", "lines": "gridwhy.lines.recording:Recording"}
+_INPUTS = {"grid": "gridwhy.grid.runs:Run", "lines": "gridwhy.records.recording:Recording"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gridwhy.progress import Progress, part, silent
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.models import ModelVersion
+from gridwhy.workspace.store.models import ModelVersion
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def build(workspace: Workspace, progress: Progress, which: str) -> None:
         _install(workspace, built)
         return
     from gridwhy.lines.demo import demo_model, demo_records
-    from gridwhy.workspace.intake import add_demo
+    from gridwhy.workspace.inbox.intake import add_demo
 
     model = demo_model(part(progress, 0, 0.95))
     records = demo_records(_RECORDS)

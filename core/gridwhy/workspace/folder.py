@@ -7,11 +7,11 @@ import platformdirs
 from filelock import FileLock
 
 from gridwhy.errors import GridwhyError
-from gridwhy.workspace.cache import Cache
-from gridwhy.workspace.database import Database
-from gridwhy.workspace.decisions import Decisions
-from gridwhy.workspace.jobs import Jobs
-from gridwhy.workspace.models import Models
+from gridwhy.workspace.jobs.cache import Cache
+from gridwhy.workspace.jobs.queue import Jobs
+from gridwhy.workspace.store.database import Database
+from gridwhy.workspace.store.decisions import Decisions
+from gridwhy.workspace.store.models import Models
 from gridwhy.workspace.uploads import Uploads
 
 

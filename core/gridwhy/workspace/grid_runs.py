@@ -14,11 +14,11 @@ from gridwhy.grid.simulation import GENERATORS, Scenario, simulate
 from gridwhy.progress import Progress, part
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace import demo
-from gridwhy.workspace.cache import cache_key
 from gridwhy.workspace.cases import Case, decide
-from gridwhy.workspace.decisions import StoredDecision
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.models import ModelVersion
+from gridwhy.workspace.jobs.cache import cache_key
+from gridwhy.workspace.store.decisions import StoredDecision
+from gridwhy.workspace.store.models import ModelVersion
 
 
 def judge_file(workspace: Workspace, path: Path, baseline: ModelVersion, model: ModelVersion) -> tuple[str, Detection]:

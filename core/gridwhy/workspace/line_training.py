@@ -6,17 +6,17 @@ from typing import Any
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
-from gridwhy.lines.examples import check_classes
-from gridwhy.lines.model import KIND, LineModel
-from gridwhy.lines.settings import Settings
+from gridwhy.lines.features.examples import check_classes
+from gridwhy.lines.model.fused import KIND, LineModel
+from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.simulate import simulate
 from gridwhy.lines.training import train
 from gridwhy.progress import Progress, part
 from gridwhy.studies.line_evaluation import held_out
-from gridwhy.workspace.cache import cache_key
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.inbox import Inbox
-from gridwhy.workspace.models import ModelVersion
+from gridwhy.workspace.inbox.records import Inbox
+from gridwhy.workspace.jobs.cache import cache_key
+from gridwhy.workspace.store.models import ModelVersion
 
 TASK = "train lines"
 ROLE = "lines"

@@ -3,9 +3,9 @@
 import math
 
 from gridwhy.outcome import Outcome
-from gridwhy.workspace.decisions import StoredDecision
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.models import ModelVersion
+from gridwhy.workspace.store.decisions import StoredDecision
+from gridwhy.workspace.store.models import ModelVersion
 
 TOLERANCE = 1e-5  # single-precision sums differ a little between processors
 

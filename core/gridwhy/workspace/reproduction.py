@@ -8,9 +8,9 @@ from gridwhy.errors import GridwhyError
 from gridwhy.progress import Progress
 from gridwhy.studies.claims import Study
 from gridwhy.studies.reproduction import PAPERS, Results, studies
-from gridwhy.workspace.cache import cache_key
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.worker import tethered
+from gridwhy.workspace.jobs.cache import cache_key
+from gridwhy.workspace.jobs.worker import tethered
 
 TASK = "reproduce"
 SEEDS = 10

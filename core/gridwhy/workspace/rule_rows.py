@@ -5,9 +5,9 @@ from collections.abc import Callable
 from gridwhy.arrays import Array
 from gridwhy.outcome import Outcome
 from gridwhy.workspace.cases import pack_input
-from gridwhy.workspace.decisions import Entry
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.models import ModelVersion
+from gridwhy.workspace.store.decisions import Entry
+from gridwhy.workspace.store.models import ModelVersion
 
 
 def decide_rows(

@@ -11,10 +11,10 @@ from gridwhy.rules import comparison
 from gridwhy.rules.history import Settings
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.training import check_trainable, train
-from gridwhy.workspace.database import digest
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.jobs import publish
-from gridwhy.workspace.models import ModelVersion
+from gridwhy.workspace.jobs.queue import publish
+from gridwhy.workspace.store.database import digest
+from gridwhy.workspace.store.models import ModelVersion
 
 TASK = "train rules"
 LIVE_POINTS = 100

@@ -14,7 +14,7 @@ from gridwhy.progress import Progress, silent
 
 if TYPE_CHECKING:
     from gridwhy.workspace.folder import Workspace
-    from gridwhy.workspace.models import ModelVersion
+    from gridwhy.workspace.store.models import ModelVersion
 
 WorkspaceOption = Annotated[
     Path | None,

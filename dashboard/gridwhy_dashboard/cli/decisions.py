@@ -50,7 +50,7 @@ def log(
     """Export the decision log."""
     from gridwhy.files.export import form_of
     from gridwhy.files.text import write_atomic
-    from gridwhy.workspace.log import Search, export
+    from gridwhy.workspace.store.log import Search, export
 
     if out.suffix.lower() not in (".csv", ".xlsx"):
         raise GridwhyError(f"{out.name}: the log is written as a table. End the name in .csv or .xlsx.")

@@ -13,8 +13,8 @@ from gridwhy_dashboard.cli.lines_options import Channels, Frequency, Rate, layou
 from gridwhy_dashboard.cli.lines_simulate import simulate
 
 if TYPE_CHECKING:
-    from gridwhy.lines.recording import Recording
-    from gridwhy.workspace.batch import Result
+    from gridwhy.records.recording import Recording
+    from gridwhy.workspace.inbox.batch import Result
 
 app = typer.Typer(help="Line faults: read, train on and diagnose relay records.", no_args_is_help=True)
 
@@ -36,8 +36,8 @@ def info(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show what records hold, and how their channels were understood."""
-    from gridwhy.lines.reading import find_records
-    from gridwhy.workspace.devices import Devices
+    from gridwhy.records.finding import find_records
+    from gridwhy.workspace.inbox.devices import Devices
 
     given, mappings = layout(channels, rate, frequency), Devices(common.open_workspace(workspace).database).mappings()
     results: list[dict[str, Any]] = []
@@ -80,8 +80,8 @@ def import_records(
     """Bring records, and any labels file among them, into the dashboard's inbox."""
     from dataclasses import asdict
 
-    from gridwhy.workspace.inbox import Inbox
-    from gridwhy.workspace.intake import Intake
+    from gridwhy.workspace.inbox.intake import Intake
+    from gridwhy.workspace.inbox.records import Inbox
 
     given, opened = layout(channels, rate, frequency), common.open_workspace(workspace)
     version = common.chosen_model(opened, "lines", model)
@@ -116,7 +116,7 @@ def diagnose(
 ) -> None:
     """Name each record's fault, say whether it needs review, and record the decision."""
     from gridwhy.words import percent
-    from gridwhy.workspace.intake import Intake
+    from gridwhy.workspace.inbox.intake import Intake
 
     given, opened = layout(channels, rate, frequency), common.open_workspace(workspace)
     version = common.chosen_model(opened, "lines", model)

@@ -25,11 +25,11 @@ def map_channels(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Remember which channels to read in every record of a device. With no choice, list its bays."""
-    from gridwhy.lines.channels import named_roles, recognise
     from gridwhy.lines.reading import read_recording
-    from gridwhy.workspace.devices import Device
-    from gridwhy.workspace.inbox import Inbox, Selection
-    from gridwhy.workspace.intake import Intake
+    from gridwhy.records.channels import named_roles, recognise
+    from gridwhy.workspace.inbox.devices import Device
+    from gridwhy.workspace.inbox.intake import Intake
+    from gridwhy.workspace.inbox.records import Inbox, Selection
 
     recording = read_recording(record, layout(channels, rate, frequency))
     opened, bays = common.open_workspace(workspace), recognise(recording.channels).bays

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from gridwhy.lines.reading import Layout
+    from gridwhy.records.finding import Layout
 
 _PANEL = "For records that don't say so themselves"
 
@@ -20,6 +20,6 @@ Frequency = Annotated[float | None, typer.Option(help="The system frequency, in 
 
 
 def layout(channels: str | None, rate: float | None, frequency: float | None) -> "Layout":
-    from gridwhy.lines.reading import Layout
+    from gridwhy.records.finding import Layout
 
     return Layout.parse(channels, rate, frequency)

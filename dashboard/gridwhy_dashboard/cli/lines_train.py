@@ -16,7 +16,7 @@ from gridwhy_dashboard.cli.lines_options import Channels, Frequency, Rate, layou
 
 if TYPE_CHECKING:
     from gridwhy.lines.labels import Labelled
-    from gridwhy.lines.reading import Layout
+    from gridwhy.records.finding import Layout
     from gridwhy.studies.line_evaluation import Evaluation
 
 _PANEL = "The sources"
@@ -54,8 +54,8 @@ def train(
 ) -> None:
     """Train a line-fault model on labelled records."""
     from gridwhy.lines import training
-    from gridwhy.lines.model import KIND
-    from gridwhy.lines.settings import Settings, parse_layers
+    from gridwhy.lines.model.fused import KIND
+    from gridwhy.lines.model.settings import Settings, parse_layers
     from gridwhy.studies.line_evaluation import held_out
 
     settings = Settings(method, seed, kernel, parse_layers(layers), pretrain, select)
@@ -98,9 +98,9 @@ def evaluate(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Cross-validate a method by group, repeating the whole of training inside each fold."""
-    from gridwhy.lines.settings import Settings, parse_layers
+    from gridwhy.lines.model.settings import Settings, parse_layers
     from gridwhy.studies import line_evaluation
-    from gridwhy.workspace.worker import tethered
+    from gridwhy.workspace.jobs.worker import tethered
 
     settings = Settings(method, seed, kernel, parse_layers(layers), pretrain, select)
     with common.progress_bar() as progress:
@@ -119,7 +119,7 @@ def evaluate(
 
 def _read(labels: Path, given: "Layout", group_column: str, workspace: Path | None, progress: Progress) -> "Labelled":
     from gridwhy.lines.labels import read_labelled
-    from gridwhy.workspace.devices import Devices
+    from gridwhy.workspace.inbox.devices import Devices
 
     mappings = Devices(common.open_workspace(workspace).database).mappings()
     return read_labelled(labels, given, group_column, part(progress, 0, _READING), mappings)

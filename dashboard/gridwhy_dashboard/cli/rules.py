@@ -20,7 +20,7 @@ from gridwhy_dashboard.cli.common import (
 
 if TYPE_CHECKING:
     from gridwhy.workspace.folder import Workspace
-    from gridwhy.workspace.models import ModelVersion
+    from gridwhy.workspace.store.models import ModelVersion
 
 app = typer.Typer(
     help="Train belief rule bases on tables, and score rows.", no_args_is_help=True, rich_markup_mode=None

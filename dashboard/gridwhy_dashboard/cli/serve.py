@@ -23,8 +23,8 @@ def serve(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Open the dashboard."""
-    from gridwhy_dashboard import server
-    from gridwhy_dashboard.security import Access
+    from gridwhy_dashboard.server import serving as server
+    from gridwhy_dashboard.server.security import Access
 
     access = Access(host, tuple(public_url or ()), os.environ.get("GRIDWHY_PASSWORD", ""))
     server.serve(open_workspace(workspace), access, port, browser, say)

@@ -7,12 +7,16 @@ from dash import html
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace import replay
 from gridwhy.workspace.cases import KIND_NAMES
-from gridwhy.workspace.database import when
-from gridwhy.workspace.decisions import StoredDecision
-from gridwhy_dashboard.components import grid_panel, line_panel, table_panel
-from gridwhy_dashboard.components.controls import jump, link
-from gridwhy_dashboard.components.handover import report_link
-from gridwhy_dashboard.components.layout import (
+from gridwhy.workspace.store.database import when
+from gridwhy.workspace.store.decisions import StoredDecision
+from gridwhy_dashboard.features.decisions.handover import report_link
+from gridwhy_dashboard.features.decisions.review import review_card
+from gridwhy_dashboard.features.grid import panel as grid_panel
+from gridwhy_dashboard.features.lines import panel as line_panel
+from gridwhy_dashboard.features.table import panel as table_panel
+from gridwhy_dashboard.report.telling import provenance
+from gridwhy_dashboard.ui.controls import jump, link
+from gridwhy_dashboard.ui.layout import (
     card,
     columns,
     empty,
@@ -23,9 +27,7 @@ from gridwhy_dashboard.components.layout import (
     status_badge,
     term,
 )
-from gridwhy_dashboard.components.review import review_card
-from gridwhy_dashboard.components.view import Page, View, region
-from gridwhy_dashboard.stories.telling import provenance
+from gridwhy_dashboard.ui.view import Page, View, region
 
 _PANELS = {"table": table_panel.panel, "grid": grid_panel.panel, "lines": line_panel.panel}
 

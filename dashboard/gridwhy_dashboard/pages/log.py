@@ -4,13 +4,13 @@ import sqlite3
 from typing import Any
 
 from gridwhy.files.export import form_of
-from gridwhy.workspace import log
 from gridwhy.workspace.cases import KIND_NAMES
-from gridwhy.workspace.database import when
-from gridwhy_dashboard.components.controls import date_field, download_link, link, select, text_field
-from gridwhy_dashboard.components.layout import badge, card, empty, heading, note, row, simulated_badge, status_badge
-from gridwhy_dashboard.components.table import paging, sorting, table
-from gridwhy_dashboard.components.view import File, Page, View, download, region
+from gridwhy.workspace.store import log
+from gridwhy.workspace.store.database import when
+from gridwhy_dashboard.ui.controls import date_field, download_link, link, select, text_field
+from gridwhy_dashboard.ui.layout import badge, card, empty, heading, note, row, simulated_badge, status_badge
+from gridwhy_dashboard.ui.table import paging, sorting, table
+from gridwhy_dashboard.ui.view import File, Page, View, download, region
 
 _KINDS = {"": "All", **KIND_NAMES}
 _STATUSES = {"": "All", "review": "Needs review", "accepted": "Accepted"}

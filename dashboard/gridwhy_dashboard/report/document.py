@@ -7,11 +7,11 @@ from importlib.resources import files
 
 import jinja2
 
-from gridwhy.workspace.database import now, when
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.replay import differences
-from gridwhy_dashboard.query import Query
-from gridwhy_dashboard.stories.telling import provenance, tell
+from gridwhy.workspace.store.database import now, when
+from gridwhy_dashboard.report.telling import provenance, tell
+from gridwhy_dashboard.ui.query import Query
 
 _STYLES = ("0-theme.css", "1-frame.css", "2-pieces.css")
 

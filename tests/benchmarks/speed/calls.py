@@ -76,7 +76,8 @@ def simulate_grid(seed, repeats):
 def explain_record(model_path, path, layout, repeats):
     from gridwhy import LineModel
     from gridwhy.lines.explanation import explain
-    from gridwhy.lines.reading import Layout, read_recording
+    from gridwhy.lines.reading import read_recording
+    from gridwhy.records.finding import Layout
 
     model, said = LineModel.load(Path(model_path)), Layout.parse(*layout)
     return {"seconds": timed(lambda: explain(model, model.diagnose(read_recording(path, said))).outlook, repeats)[0]}
@@ -108,8 +109,8 @@ def read_record(path):
 
 def train_lines(labels, layout):
     from gridwhy.lines.labels import read_labelled
-    from gridwhy.lines.reading import Layout
     from gridwhy.lines.training import train
+    from gridwhy.records.finding import Layout
 
     def work():
         read = read_labelled(Path(labels), Layout.parse(*layout))

@@ -12,11 +12,11 @@ from bench import CACHE
 from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.files.waveforms import Channel
 from gridwhy.grid.tasks import paper_task
-from gridwhy.lines import examples
-from gridwhy.lines.folds import grouped_folds
-from gridwhy.lines.recording import Recording
+from gridwhy.lines.features import examples
 from gridwhy.lines.simulate import simulate, stream
 from gridwhy.lines.sources.common import fit_scaler
+from gridwhy.lines.sources.folds import grouped_folds
+from gridwhy.records.recording import Recording
 from gridwhy.rules.base import Attribute, RuleBase
 from gridwhy.rules.expert_table import to_table
 from gridwhy.rules.model import RuleModel

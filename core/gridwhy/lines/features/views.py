@@ -10,7 +10,7 @@ from gridwhy.arrays import Array
 from gridwhy.lines.features import paper, spectral
 from gridwhy.lines.features.physical import Measure, measures
 from gridwhy.lines.features.window import Framing, Window
-from gridwhy.lines.settings import Method
+from gridwhy.lines.model.settings import Method
 
 View: TypeAlias = Literal["spectrum", "tiles", "statistics", "physical", "measures"]
 """`measures` are in engineering units, and `physical` is the same with logarithms taken where they span decades."""

@@ -8,10 +8,10 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.lines.channels import CURRENTS, VOLTAGES, base_unit
 from gridwhy.lines.checks import require
 from gridwhy.lines.features.waves import delayed, moving_rms
-from gridwhy.lines.signals import Signals
+from gridwhy.records.channels import CURRENTS, VOLTAGES, base_unit
+from gridwhy.records.signals import Signals
 
 RESIDUAL_CURRENT, RESIDUAL_VOLTAGE, PHASE_VOLTAGES, PHASE_CURRENTS = "3I0", "U0", "phase voltages", "phase currents"
 LANES: dict[str, tuple[str, ...]] = {

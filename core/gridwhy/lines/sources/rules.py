@@ -8,8 +8,8 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.lines.checks import indices, require
-from gridwhy.lines.folds import at_most
 from gridwhy.lines.sources.common import record_weights
+from gridwhy.lines.sources.folds import at_most
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.drafting import draft

@@ -11,8 +11,8 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.lines.checks import finite, require
-from gridwhy.lines.folds import Fold
 from gridwhy.lines.sources.common import Scaler, fit_scaler, sigmoid, squared_distances
+from gridwhy.lines.sources.folds import Fold
 from gridwhy.progress import Progress, silent
 
 Kernel: TypeAlias = Literal["rbf", "linear"]

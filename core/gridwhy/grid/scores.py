@@ -1,0 +1,112 @@
+"""One generator's rule inputs and scores over a run, and the alarm that they raise."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gridwhy.arrays import Array, spans
+from gridwhy.grid.residual import SMOOTHING_S
+from gridwhy.grid.runs import Run
+from gridwhy.grid.smoothing import sustained
+from gridwhy.rules.base import TOLERANCE
+from gridwhy.rules.model import RuleModel
+
+HOLD_S = 0.3
+USUAL_SIGMAS = 4.0  # healthy mismatch stays below this
+
+
+@dataclass(frozen=True, eq=False)
+class GeneratorScores:
+    generator: str
+    model: RuleModel
+    inputs: Array  # (samples, 2): what the rule base was given
+    score: Array  # NaN where nothing was judged
+    hold: int  # samples that the score must stay up for
+    mismatch: Array | None = None  # signed, in the run's power unit; the paper's detector has none
+    sigma: float = 0.0  # the healthy mismatch's standard deviation, in that unit
+
+    @property
+    def threshold(self) -> float:
+        """The model's own, or else half way up its grades, as for a bare rule table."""
+        utilities = self.model.base.utilities
+        return (utilities[0] + utilities[-1]) / 2 if self.model.threshold is None else self.model.threshold
+
+    @cached_property
+    def alarmed(self) -> Array:
+        """The (first, one past the last) sample of each stretch in alarm."""
+        high = spans(self.score >= self.threshold)
+        return high[high[:, 1] - high[:, 0] > self.hold] + [self.hold, 0]
+
+    @cached_property
+    def peak(self) -> tuple[float, float, int]:
+        """Its highest score, the largest first input among the samples that have it, and that sample."""
+        score = np.nan_to_num(self.score, nan=-np.inf)
+        highest = np.flatnonzero(score == score.max())
+        sample = int(highest[self.inputs[highest, 0].argmax()])
+        return float(score[sample]), float(self.inputs[sample, 0]), sample
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether belief that incomplete rules leave unassigned could raise an alarm, or take it away."""
+        base = self.model.base
+        if base.beliefs.sum(axis=1).min() > 1 - TOLERANCE:
+            return False
+        reach = base.reach(1 - base.predict_beliefs(self.inputs).sum(axis=1))
+        least, most = (sustained(self.score + sign * reach >= self.threshold, self.hold).any() for sign in (-1, 1))
+        return bool(least != most)
+
+    def in_alarm(self, sample: int) -> bool:
+        return bool(((self.alarmed[:, 0] <= sample) & (sample < self.alarmed[:, 1])).any())
+
+
+def score_generator(
+    run: Run,
+    name: str,
+    inputs: Array,
+    skipped: Array,
+    model: RuleModel,
+    mismatch: Array | None = None,
+    sigma: float = 0,
+) -> GeneratorScores:
+    """Single precision halves what a long run holds. The rules score the rounded inputs, so traces agree with them."""
+    inputs = inputs.astype(np.float32)
+    score = np.where(skipped, np.nan, model.base.predict(inputs)).astype(np.float32)
+    mismatch = None if mismatch is None else mismatch.astype(np.float32)
+    return GeneratorScores(name, model, inputs, score, run.samples(HOLD_S), mismatch, sigma)
+
+
+@dataclass(frozen=True)
+class Alarm:
+    generator: str
+    time: float  # when it was raised, in the run's seconds
+    onset: float | None  # when the fault itself is estimated to have begun
+    cleared: float | None  # none if it was still up at the end of the run
+    size: float | None  # the median mismatch in the run's power unit: negative where power was lost
+    sigmas: float | None  # the same, in healthy standard deviations
+    standing: bool  # it was there from the start, so it may be a new set-point rather than a fault
+
+
+def alarm(run: Run, one: GeneratorScores) -> Alarm | None:
+    if not len(one.alarmed):
+        return None
+    raised, ended = int(one.alarmed[0, 0]), int(one.alarmed[-1, 1])
+    judged = np.flatnonzero(np.isfinite(one.score))
+    time, cleared = float(run.time[raised]), float(run.time[ended]) if ended <= judged[-1] else None
+    if one.mismatch is None:
+        return Alarm(one.generator, time, None, cleared, None, None, standing=False)
+
+    smoothing = run.samples(SMOOTHING_S)
+    up = np.concatenate([np.arange(first, last) for first, last in one.alarmed])
+    full = up[up >= raised - one.hold + smoothing]  # once the smoothing has caught up
+    size = float(np.median(one.mismatch[full]) if len(full) else max(one.mismatch[up], key=abs))
+    sign = np.sign(one.mismatch[raised])
+    opening = sign * one.mismatch[judged[judged <= raised]]
+    standing = bool(raised <= judged[0] + one.hold or np.quantile(opening, 0.1) > USUAL_SIGMAS * one.sigma)
+
+    # A step reaches half its height half a smoothing time after it happens.
+    around = np.arange(max(raised - one.hold - smoothing, 0), min(raised + smoothing, len(run.time)))
+    rise = sign * one.mismatch[around]
+    half_way = run.time[around[np.argmax(rise >= rise.max() / 2)]]
+    onset = None if standing else float(min(half_way - SMOOTHING_S / 2, run.time[raised - one.hold]))
+    return Alarm(one.generator, time, onset, cleared, size, abs(size) / one.sigma, standing)

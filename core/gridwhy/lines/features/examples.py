@@ -1,0 +1,116 @@
+"""Labelled records reduced to what training needs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gridwhy import limits
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+from gridwhy.lines.features.views import features
+from gridwhy.lines.features.window import LANES, Framing, Window, cut, fit_framing
+from gridwhy.lines.model.settings import Method
+from gridwhy.progress import Progress, silent
+from gridwhy.records.recording import Recording
+from gridwhy.records.signals import Signals, signals
+
+SKETCH_LANES = 2
+SKETCH_POINTS = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Every array has one row for each record."""
+
+    framing: Framing
+    measures: tuple[str, ...]
+    units: tuple[str, ...]
+    names: Array
+    labels: Array
+    groups: Array
+    simulated: Array
+    doubtful: Array  # whether a channel is missing, clipped or the like
+    sketches: Array  # records x lanes x points
+    views: dict[str, Array]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def take(self, rows: Array) -> "Examples":
+        arrays: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        return replace(self, views={name: view[rows] for name, view in self.views.items()}, **arrays)
+
+
+def check_classes(labels: Iterable[str]) -> None:
+    classes = sorted(set(map(str, labels)))
+    if len(classes) < 2:
+        found = f"Every record is labelled {classes[0]!r}" if classes else "There are no labelled records"
+        raise GridwhyError(f"{found}, so there is nothing to tell apart. Label records of two classes or more.")
+    limits.LINE_CLASSES.check(len(classes), "The labels")
+
+
+def prepare(
+    recordings: Sequence[Recording], labels: Sequence[str], groups: Sequence[str] | None
+) -> tuple[list[Signals], Array, Array]:
+    """Check the labels, and give each record its own group where there are none."""
+    if len(labels) != len(recordings) or (groups is not None and len(groups) != len(labels)):
+        raise GridwhyError("Give one label, and one group or none, for each record.")
+    check_classes(labels)
+    limits.TRAINING_RECORDS.check(len(recordings), "The labels")
+    numbers = np.arange(len(labels)) if groups is None else np.unique(np.array(groups, str), return_inverse=True)[1]
+    return [signals(recording) for recording in recordings], np.array(labels, str), numbers
+
+
+def framing_for(records: Sequence[Signals], method: Method) -> Framing:
+    """The paper's method reads one signal: 3I0 where the records have it."""
+    return fit_framing(records, 1 if method == "paper" else len(LANES))
+
+
+def extract(
+    records: Sequence[Signals],
+    labels: Array,
+    groups: Array,
+    framing: Framing,
+    method: Method,
+    progress: Progress = silent,
+) -> Examples:
+    fullest = cut(max(records, key=lambda record: len(set(record.values) & set(framing.roles))), framing)
+    measured = features(fullest, framing, method).measures
+    views, sketches, doubtful = [], [], []
+    for number, record in enumerate(records):
+        progress(number / len(records), f"Measuring record {number + 1:,} of {len(records):,}")
+        window = cut(record, framing)
+        views.append(features(window, framing, method, list(measured)).views)
+        sketches.append(sketch(window, framing))
+        doubtful.append(bool(window.doubts))
+    return Examples(
+        framing=framing,
+        measures=tuple(measured),
+        units=tuple(measure.unit for measure in measured.values()),
+        names=np.array([record.recording.name for record in records]),
+        labels=labels,
+        groups=groups,
+        simulated=np.array([record.recording.simulated for record in records]),
+        doubtful=np.array(doubtful),
+        sketches=np.array(sketches),
+        views={name: np.array([one[name] for one in views]) for name in views[0]},
+    )
+
+
+def sketch(window: Window, framing: Framing) -> Array:
+    """The first lanes thinned to each stretch's least and greatest value, in the order that they came."""
+    lanes = framing.lanes[:SKETCH_LANES]
+    thinned = np.zeros((len(lanes), SKETCH_POINTS // 2, 2), np.float32)
+    starts = np.linspace(0, framing.samples, SKETCH_POINTS // 2, endpoint=False).astype(int)
+    starts = starts[starts < window.samples]
+    for row, lane in enumerate(lanes):
+        if lane in window.waves:
+            wave = window.waves[lane][0]
+            extremes = np.column_stack([np.minimum.reduceat(wave, starts), np.maximum.reduceat(wave, starts)])
+            falling = np.diff(wave[starts], append=wave[-1]) < 0
+            thinned[row, : len(starts)] = np.where(falling[:, None], extremes[:, ::-1], extremes)
+    return thinned.reshape(len(lanes), -1)

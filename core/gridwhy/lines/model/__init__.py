@@ -1,0 +1,1 @@
+"""The fused model, its settings, and the diagnosis that it gives."""

@@ -1,0 +1,1 @@
+"""The circuit and the instruments behind the simulated ground faults."""

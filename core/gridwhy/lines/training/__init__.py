@@ -1,0 +1,226 @@
+"""Training a line model. Whatever weighs or judges the sources is fitted to their out-of-fold predictions."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.evidence.reliability import fit_reliabilities, fit_temperature, temper
+from gridwhy.lines.features.examples import Examples, extract, framing_for, prepare
+from gridwhy.lines.features.views import View
+from gridwhy.lines.model.fused import Classifier, LineModel, Source, fused
+from gridwhy.lines.model.review import fit_acceptance
+from gridwhy.lines.model.settings import Settings
+from gridwhy.lines.model.training_index import joined_groups, near_duplicates, remember
+from gridwhy.lines.sources import svm
+from gridwhy.lines.sources.common import event_weights
+from gridwhy.lines.sources.dbn import fit_dbn
+from gridwhy.lines.sources.folds import Fold, at_most, grouped_folds
+from gridwhy.lines.sources.forest import fit_forest
+from gridwhy.lines.sources.logistic import fit_logistic
+from gridwhy.lines.sources.rules import fit_rules
+from gridwhy.progress import Progress, part, silent
+from gridwhy.records.recording import Recording
+
+BEST_C_POWERS = (0, 2, 4, 6, 8)
+BEST_G_POWERS = (-6, -4, -2, 0, 2)
+PAPER_SEARCH_FOLDS = 10
+MOST_SEARCHED = 400  # records in the c-g search
+MOST_SVM_RECORDS = 3_000  # its time and memory grow with their square
+BACKGROUND = 8
+FEW_GROUPS = 5
+RESTRAINT = 0.5  # holds the reliabilities together, or a few events would hang everything on one source
+
+
+@dataclass(frozen=True)
+class _Learner:
+    name: str
+    view: View
+    effort: float  # its rough share of the time, for the progress bar
+    fit: Callable[[Array, Array, Array, Progress], Classifier | None]  # from features, labels and groups
+
+
+def train(
+    recordings: Sequence[Recording],
+    labels: Sequence[str],
+    groups: Sequence[str] | None = None,
+    settings: Settings = Settings(),  # noqa: B008
+    progress: Progress = silent,
+) -> LineModel:
+    """Records that share a group are of one event, and never fall on both sides of a split."""
+    progress(0.0, "Finding each record's onset")
+    records, names, numbers = prepare(recordings, labels, groups)
+    framing = framing_for(records, settings.method)
+    examples = extract(records, names, numbers, framing, settings.method, part(progress, 0.0, 0.15))
+    return fit(examples, settings, part(progress, 0.15, 1.0))
+
+
+def fit(examples: Examples, settings: Settings, progress: Progress = silent) -> LineModel:
+    names, labels = np.unique(examples.labels, return_inverse=True)
+    classes = tuple(names.tolist())
+    duplicates = near_duplicates(examples)
+    groups = joined_groups(examples.groups, duplicates)
+    folds = grouped_folds(labels, groups, settings.folds, settings.seed)
+    search = _search(examples.views["spectrum"], labels, groups, settings, part(progress, 0.0, 0.25))
+
+    learners = _learners(examples, classes, settings, search)
+    edges = 0.25 + 0.73 * np.cumsum([0, *(one.effort for one in learners)]) / sum(one.effort for one in learners)
+    sources, predictions = [], []
+    for learner, start, end in zip(learners, edges, edges[1:], strict=False):
+        view = examples.views[learner.view]
+        if learned := _learn(learner, view, labels, groups, folds, part(progress, start, end)):
+            sources.append(Source(learner.name, learner.view, learned[0], temperature=1.0, reliability=1.0))
+            predictions.append(learned[1])
+
+    progress(0.98, "Weighing the sources")
+    if settings.method == "paper":
+        sources = [replace(one, reliability=0.0) if one.view == "statistics" else one for one in sources]
+    else:
+        sources = _weighed(sources, np.array(predictions), labels, groups, folds)
+    held_out = temper(np.array(predictions), np.array([source.temperature for source in sources]))
+    probabilities = fused(held_out, np.array([source.reliability for source in sources]))
+    memory = remember(examples, labels, groups)
+    acceptance = fit_acceptance(probabilities, labels, groups, memory.distances <= memory.limit)
+    notes = [*cautions(examples, duplicates), *([] if acceptance.threshold else [_NOTHING_HELD])]
+    spectra = np.ma.masked_invalid(examples.views["spectrum"])
+    return LineModel(
+        settings=settings,
+        classes=classes,
+        framing=examples.framing,
+        measures=examples.measures,
+        sources=tuple(sources),
+        search=search,
+        background=spectra[at_most(labels, BACKGROUND, settings.seed)].filled(spectra.mean(axis=0).filled(0.0)),
+        memory=memory,
+        held_out=held_out,
+        acceptance=acceptance,
+        simulated=bool(examples.simulated.any()),
+        warnings=tuple(notes),
+    )
+
+
+def _search(spectra: Array, labels: Array, groups: Array, settings: Settings, progress: Progress) -> svm.GridSearch:
+    paper = settings.method == "paper"
+    rows = at_most(labels, MOST_SEARCHED, settings.seed)
+    return svm.search(
+        spectra[rows],
+        labels[rows],
+        grouped_folds(labels[rows], groups[rows], PAPER_SEARCH_FOLDS if paper else settings.folds, settings.seed),
+        c_powers=svm.PAPER_POWERS if paper else BEST_C_POWERS,
+        g_powers=svm.PAPER_POWERS if paper else BEST_G_POWERS,
+        kernel=settings.kernel,
+        select=settings.select,
+        progress=progress,
+    )
+
+
+def _learners(
+    examples: Examples, classes: tuple[str, ...], settings: Settings, search: svm.GridSearch
+) -> list[_Learner]:
+    count, seed, select = len(classes), settings.seed, settings.select
+    c, g = (2.0**power for power in search.best)
+
+    def machine(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
+        rows = at_most(y, MOST_SVM_RECORDS, seed)
+        return svm.fit_svm(x[rows], y[rows], count, c=c, g=g, kernel=settings.kernel, select=select)
+
+    def network(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
+        hidden, pretrain = settings.hidden, settings.pretrain
+        return fit_dbn(x, y, count, layers=hidden, pretrain=pretrain, select=select, seed=seed, progress=progress)
+
+    def plane(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
+        return fit_logistic(x, y, groups, count, seed=seed)
+
+    def forest(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
+        return fit_forest(x, y, groups, count, seed=seed)
+
+    def rules(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier | None:
+        return fit_rules(x, y, groups, classes=classes, names=examples.measures, units=examples.units)
+
+    paper = settings.method == "paper"
+    shared = [
+        _Learner("SVM", "spectrum", 1, machine),
+        _Learner("DBN", "tiles", 100 if paper else 10, network),
+        _Learner("Logistic", "statistics" if paper else "physical", 1 if paper else 5, plane),
+    ]
+    trees = _Learner("Trees", "physical", 10, forest)
+    return shared if paper else [*shared, trees, _Learner("Rules", "measures", 3, rules)]
+
+
+def _learn(
+    learner: _Learner, features: Array, labels: Array, groups: Array, folds: Sequence[Fold], progress: Progress
+) -> tuple[Classifier, Array] | None:
+    """The classifier of all the records, and each record's posterior from one that had not seen its group."""
+    fits = []
+    for number, rows in enumerate([*(train for train, _ in folds), np.arange(len(labels))]):
+        step = part(progress, number / (len(folds) + 1), (number + 1) / (len(folds) + 1))
+        step(0.0, f"{learner.name}: fit {number + 1} of {len(folds) + 1}")
+        fits.append(learner.fit(features[rows], labels[rows], groups[rows], step))
+    final = fits.pop()
+    if final is None:
+        return None
+    tested = [(one, test) for one, (_, test) in zip(fits, folds, strict=True) if one is not None]
+    if isinstance(final, svm.Svm):
+        scores = np.zeros((len(labels), len(final.intercepts)))
+        for one, test in tested:
+            scores[test] = cast(svm.Svm, one).scores(features[test])
+        fair = _fairly_tested(labels, folds)
+        final = svm.platt_scaled(final, scores[fair], labels[fair])
+        return final, final.couple(scores)
+    posteriors = np.full((len(labels), final.classes), np.nan)
+    for one, test in tested:
+        posteriors[test] = one.probabilities(features[test])
+    return final, posteriors
+
+
+def _fairly_tested(labels: Array, folds: Sequence[Fold]) -> Array:
+    """The records whose class was among those trained on when they were held out."""
+    fair = np.zeros(len(labels), dtype=bool)
+    for train, test in folds:
+        fair[test] = np.isin(labels[test], labels[train])
+    return fair if fair.any() else ~fair
+
+
+def _weighed(
+    sources: list[Source], predictions: Array, labels: Array, groups: Array, folds: Sequence[Fold]
+) -> list[Source]:
+    fair = _fairly_tested(labels, folds)
+    predictions, labels = predictions[:, fair], labels[fair]
+    temperatures = np.array([fit_temperature(posteriors, labels) for posteriors in predictions])
+    weights = event_weights(groups)[fair]
+    reliabilities = fit_reliabilities(temper(predictions, temperatures), labels, weights=weights, restraint=RESTRAINT)
+    return [
+        replace(source, temperature=float(temperature), reliability=float(reliability))
+        for source, temperature, reliability in zip(sources, temperatures, reliabilities, strict=True)
+    ]
+
+
+_NOTHING_HELD = "No probability was reliable enough out of fold, so every verdict of this model will need review."
+
+
+def cautions(examples: Examples, duplicates: Sequence[tuple[int, int]]) -> list[str]:
+    """What the user should know about these labelled records."""
+
+    def some(names: Sequence[str]) -> str:
+        return "; ".join(names[:3]) + (f"; and {len(names) - 3:,} more" if len(names) > 3 else "")
+
+    found = []
+    if duplicates:
+        pairs = [f"{examples.names[first]} and {examples.names[second]}" for first, second in duplicates]
+        found.append(
+            f"Near-duplicate records are in different groups ({some(pairs)}). "
+            "Give each such pair one group, or a test on them will flatter the model."
+        )
+    events = Counter(label for label, _ in set(zip(examples.labels.tolist(), examples.groups.tolist(), strict=True)))
+    if rare := [f"{label}: {count}" for label, count in sorted(events.items()) if count < FEW_GROUPS]:
+        found.append(f"Some classes have few separate events ({some(rare)}), so expect less of the model on them.")
+    if doubtful := examples.names[examples.doubtful].tolist():
+        found.append(
+            f"Some records are short, undisturbed, clipped or lack a channel ({some(doubtful)}), but were used."
+        )
+    if 0 < examples.simulated.sum() < len(examples):
+        found.append("Some records are simulated, so the model counts as simulated and accepts no recorded record.")
+    return found

@@ -1,0 +1,86 @@
+"""A line record: its waveforms, and which channel plays which role."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+from gridwhy.files.waveforms import Channel, Waveforms
+from gridwhy.records.channels import ROLES, recognise
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Recording(Waveforms):
+    roles: dict[str, int] = field(default_factory=dict)  # role -> row of `analog`; I0 is the residual current, 3I0
+    question: str = ""  # why the roles are a guess; empty when they are sure or the user gave them
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_roles(self.roles, len(self.channels), self.name)
+
+    @classmethod
+    def recognised(cls, waveforms: Waveforms) -> "Recording":
+        """With the roles that the channels' units, names and phases suggest."""
+        found = recognise(waveforms.channels)
+        return cls(**vars(waveforms), roles=found.roles, question=found.question)
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        values: Mapping[str, Array],
+        *,
+        rate: float,
+        frequency: float = 50.0,
+        simulated: bool = False,
+        trigger: float | None = None,
+    ) -> "Recording":
+        """From evenly sampled arrays by role, in primary amperes and volts."""
+        analog = np.array(list(values.values()), dtype=float)
+        return cls(
+            name=name,
+            times=np.arange(analog.shape[-1]) / rate,
+            channels=tuple(_channel_for(role) for role in values),
+            analog=analog,
+            frequency=float(frequency),
+            trigger=trigger,
+            simulated=simulated,
+            roles={role: row for row, role in enumerate(values)},
+        )
+
+    def with_roles(self, roles: Mapping[str, int]) -> "Recording":
+        """With the roles that the user chose."""
+        return replace(self, roles={role: roles[role] for role in sorted(roles)}, question="")
+
+    def mapped(self, mappings: Mapping[str, Mapping[str, int]]) -> "Recording":
+        """With the roles that the user chose for its device, if there are any. `mappings` go by device key."""
+        roles = mappings.get(self.device_key)
+        return self if roles is None else self.with_roles(roles)
+
+    @property
+    def device_key(self) -> str:
+        """The same for every record that one device writes with one list of channels."""
+        described = [self.station, self.device, [(c.name, c.unit, c.phase, c.circuit) for c in self.channels]]
+        return hashlib.sha256(repr(described).encode()).hexdigest()[:12]
+
+
+def check_roles(roles: Mapping[str, int], channels: int, name: str) -> None:
+    for role, row in roles.items():
+        if role not in ROLES:
+            raise GridwhyError(f"{name}: {role!r} is no channel role. Use {', '.join(ROLES)}.")
+        if not 0 <= row < channels:
+            raise GridwhyError(f"{name}: {role} is given channel {row + 1}, of {channels}. Choose one that it has.")
+    if len(set(roles.values())) < len(roles):
+        raise GridwhyError(f"{name}: one channel is given two roles. Give each role a channel of its own.")
+
+
+def _channel_for(role: str) -> Channel:
+    return Channel(
+        name="3I0" if role == "I0" else role,
+        unit="A" if role.startswith("I") else "V",
+        phase="N" if role.endswith("0") else role[-1].upper(),
+        side="primary",
+    )

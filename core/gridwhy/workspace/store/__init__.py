@@ -1,0 +1,1 @@
+"""What is kept for good: the database, models, decisions and reviews."""

@@ -1,0 +1,1 @@
+"""Each feature's figures, sentences and panels, which the pages compose."""

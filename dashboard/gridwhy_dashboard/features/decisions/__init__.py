@@ -1,0 +1,1 @@
+"""What every recorded decision has: its review, its replay and its report."""

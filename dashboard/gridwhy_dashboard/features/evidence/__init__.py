@@ -1,0 +1,1 @@
+"""Fused evidence on the screen."""

@@ -1,0 +1,226 @@
+"""How sources were fused: the mosaic, the masses, each source's share, and the rules side by side."""
+
+from collections.abc import Mapping, Sequence
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.evidence.fusion import Fusion, Step
+from gridwhy.evidence.masses import conjunctive
+from gridwhy.words import percent
+from gridwhy_dashboard.ui import theme
+from gridwhy_dashboard.ui.figure import Chart, axis, figure, upright
+
+HEIGHT = 350
+IGNORANCE, CONFLICT = "ignorance", "conflict"
+_EDGE = {"color": theme.SURFACE, "width": 1}
+_HATCHED = {
+    "color": theme.SURFACE,
+    "line": {"color": theme.NEUTRAL, "width": 1},
+    "pattern": {"shape": "/", "size": 7, "solidity": 0.16, "fgcolor": theme.NEUTRAL, "bgcolor": theme.SURFACE},
+}
+_INSIDE = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0, "hoverinfo": "text"}
+
+
+def _parts(classes: Sequence[str]) -> list[dict[str, Any]]:
+    """How each class, then ignorance, then conflict is drawn as bars."""
+    colours = theme.class_colours(classes)
+    looks = [(name, {"color": colours[name], "line": _EDGE}, theme.ON_COLOUR) for name in classes]
+    looks += [(IGNORANCE, {"color": theme.NEUTRAL, "line": _EDGE}, theme.INK), (CONFLICT, _HATCHED, theme.INK)]
+    return [
+        {"type": "bar", "name": name, "marker": marker, "textfont": {"color": ink}, **_INSIDE}
+        for name, marker, ink in looks
+    ]
+
+
+def joined(step: Step) -> str:
+    return " + ".join(step.earlier)
+
+
+def mosaic_chart(fusion: Fusion, step: Step) -> Chart:
+    count, names = len(fusion.classes), (*fusion.classes, IGNORANCE)
+    across, up = step.before, step.added
+    middles, bottoms = np.cumsum(across) - across / 2, np.cumsum(up) - up
+    columns, rows = np.indices((count + 1, count + 1)).reshape(2, -1)
+    # A cell goes to the class that both sides allow, to ignorance if both are unsure, and else to conflict.
+    goes_to = np.where((columns == rows) | (np.maximum(columns, rows) == count), np.minimum(columns, rows), count + 1)
+    traces = []
+    for number, part in enumerate(_parts(fusion.classes)):
+        own = (goes_to == number) & (across[columns] * up[rows] > 0)
+        if not own.any():
+            continue
+        column, row = columns[own], rows[own]
+        areas = across[column] * up[row]
+        roomy = (across[column] > 0.09) & (up[row] > 0.08)
+        traces.append(
+            part
+            | {
+                "x": middles[column],
+                "width": across[column],
+                "y": up[row],
+                "base": bottoms[row],
+                "customdata": areas,
+                "text": [percent(area) if fits else "" for area, fits in zip(areas, roomy, strict=True)],
+                "hovertext": [
+                    f"{joined(step)}: {names[i]} {percent(across[i])}\n{step.source}: {names[j]} {percent(up[j])}\n"
+                    f"{percent(area)} goes to {part['name']}"
+                    for i, j, area in zip(column, row, areas, strict=True)
+                ],
+            }
+        )
+
+    def side(title: str, masses: Array, least: float, letters: int) -> dict[str, Any]:
+        shown = np.flatnonzero(masses >= least)
+        room = np.maximum(letters * masses, 12).astype(int)
+        labels = [f"{fill(names[i], room[i], break_long_words=False)}\n{percent(masses[i])}" for i in shown]
+        ticks = {"tickvals": (np.cumsum(masses) - masses / 2)[shown], "ticktext": labels, "tickangle": 0}
+        return axis(f"Mass from {title}", range=[0, 1], showgrid=False, **ticks)
+
+    drawn = figure(
+        traces,
+        HEIGHT,
+        barmode="overlay",
+        showlegend=True,
+        xaxis=side(joined(step), across, 0.15, 55),
+        yaxis=side(step.source, up, 0.14, 0),
+    )
+    title = f"{joined(step)} against {step.source}: conflict {percent(step.conflict)}"
+    how = "Width is one side's opinion, height the other's. Colour is agreement; hatching is conflict, K."
+    if (steps := len(fusion.steps)) > 1:
+        how += f" This is step {len(step.earlier)} of {steps}; over them all, K is {percent(fusion.conflict)}."
+    return Chart(title, how, drawn)
+
+
+def _stacked(classes: Sequence[str], rows: Mapping[str, Array], height: int, faded: int = 0) -> dict[str, Any]:
+    """One bar for each row of masses; what a row lacks of 1 is conflict. The last `faded` rows are drawn faintly."""
+    masses = np.array(list(rows.values()))
+    masses = np.column_stack([masses, (1 - masses.sum(axis=1)).round(12).clip(0)])
+    solid = np.arange(len(rows)) < len(rows) - faded
+    traces = [
+        part
+        | {
+            "orientation": "h",
+            "x": shares,
+            "y": list(rows),
+            "marker": part["marker"] | {"opacity": np.where(solid, 1, 0.4)},
+            "textfont": {"color": [part["textfont"]["color"] if strong else theme.INK for strong in solid]},
+            "text": [_bar_label(part["name"], share) for share in shares],
+            "hovertext": [f"{row}\n{part['name']}: {percent(share)}" for row, share in zip(rows, shares, strict=True)],
+        }
+        for part, shares in zip(_parts(classes), masses.T, strict=True)
+        if shares.any()
+    ]
+    return figure(
+        traces,
+        height,
+        barmode="stack",
+        bargap=0.25,
+        showlegend=True,
+        xaxis=axis("Mass", range=[0, 1], tickformat=".0%", showgrid=False),
+        yaxis={"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "},
+    )
+
+
+def _bar_label(name: str, share: float) -> str:
+    if share < 0.1:
+        return ""
+    return f"{name} {percent(share)}" if share > 0.018 * (len(name) + 6) else percent(share)
+
+
+def masses_chart(fusion: Fusion) -> Chart:
+    rows = {fusion.sources[index]: fusion.source_masses[index] for index in fusion.heard}
+    rows["Before rescaling"] = conjunctive(fusion.source_masses)
+    if fusion.combinable:
+        rows["Fused"] = fusion.masses
+    beside = {
+        f"{name} (not fused)": np.append(posterior, 0.0)
+        for index, (name, posterior) in enumerate(zip(fusion.sources, fusion.posteriors, strict=True))
+        if index not in fusion.heard and not np.isnan(posterior).any()
+    }
+    how = "Each source keeps its reliable share. Dempster's rule drops the conflict, and rescales the rest."
+    return Chart("Each source, and the result", how, _stacked(fusion.classes, rows | beside, HEIGHT, len(beside)))
+
+
+def fusion_charts(fusion: Fusion, step: Step | None = None) -> tuple[Chart, ...]:
+    """The mosaic of a step, by default the sharpest, and the bars. A source alone has no mosaic."""
+    step = step or fusion.sharpest_step
+    return (mosaic_chart(fusion, step), masses_chart(fusion)) if step else (masses_chart(fusion),)
+
+
+def rules_chart(fusion: Fusion) -> Chart:
+    rows = fusion.by_rule
+    if not fusion.combinable:
+        rows = {"Dempster: cannot combine": np.zeros_like(rows.pop("Dempster"))} | rows
+    how = "Dempster drops the conflict, Yager counts it as ignorance, and Murphy averages the sources first."
+    return Chart("Three rules of combination", how, _stacked(fusion.classes, rows, 220))
+
+
+def shares_chart(fusion: Fusion) -> Chart:
+    label, rival = (fusion.classes[index] for index in fusion.ranking[:2])
+    colours = theme.class_colours(fusion.classes)
+    shares = np.append(fusion.shares, fusion.shares.sum())
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "name": f"ln plausibility of {label} over {rival}",
+        "x": shares,
+        "y": [*fusion.sources, "Together"],
+        "marker": {"color": [colours[label if share >= 0 else rival] for share in shares[:-1]] + [theme.INK]},
+        "text": [f"{share:+.2f}" if abs(share) >= 0.005 else "no effect" for share in shares],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hovertemplate": "%{y}: %{x:+.3f}",
+    }
+    reach = max(np.abs(shares).max(), 0.5)
+    span = [min(shares.min(), 0) - 0.3 * reach, max(shares.max(), 0) + 0.3 * reach]
+    drawn = figure(
+        [trace],
+        240,
+        xaxis=axis(f"← {rival}  ·  log odds  ·  {label} →", range=span, zeroline=True, zerolinecolor=theme.MUTED),
+        yaxis={"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "},
+    )
+    how = f"How far each source moves the odds of {label} against {rival}. The bars add up; +0.69 doubles the odds."
+    return Chart("Each source's share in the verdict", how, drawn)
+
+
+def interval_chart(fusion: Fusion, threshold: float | None) -> Chart:
+    order = list(fusion.ranking)
+    names, colours = [fusion.classes[index] for index in order], theme.class_colours(fusion.classes)
+    bars = {"type": "bar", "orientation": "h", "y": names, "hovertemplate": "%{y}: %{x:.1%}"}
+    traces: list[dict[str, Any]] = [
+        bars | {"name": "belief", "x": fusion.belief[order], "marker": {"color": [colours[n] for n in names]}},
+        bars | {"name": IGNORANCE, "x": [fusion.ignorance] * len(names), "marker": {"color": theme.NEUTRAL}},
+        {
+            "name": "probability",
+            "x": fusion.probabilities[order],
+            "y": names,
+            "mode": "markers+text",
+            "marker": {"symbol": "line-ns", "size": 22, "line": {"color": theme.INK, "width": 2}},
+            "text": [f" {percent(share)}" for share in fusion.probabilities[order]],
+            "textposition": "middle right",
+            "cliponaxis": False,
+            "hovertemplate": "%{y}: probability %{x:.1%}",
+        },
+    ]
+    layout: dict[str, Any] = {}
+    if threshold is not None:
+        layout["shapes"] = [upright(threshold, threshold, line={"color": theme.MUTED, "dash": "dot", "width": 1.5})]
+        label = {"x": threshold, "yref": "paper", "y": 0, "xanchor": "right", "yanchor": "bottom"}
+        layout["annotations"] = [
+            label | {"text": f"accepted from {percent(threshold)} ", "font": {"color": theme.MUTED}}
+        ]
+    drawn = figure(
+        traces,
+        max(240, 26 * len(names)),
+        barmode="stack",
+        bargap=0.45,
+        showlegend=False,
+        margin={"r": 64},
+        xaxis=axis("Belief", range=[0, 1], tickformat=".0%"),
+        yaxis={"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "},
+        **layout,
+    )
+    how = "Colour is belief. With the grey ignorance it makes the plausibility. The tick is the probability."
+    return Chart("Belief and plausibility", how, drawn)

@@ -1,0 +1,1 @@
+"""Generator runs on the screen."""

@@ -1,0 +1,201 @@
+"""The user's own runs on /grid: the baseline, uploads, and the list of what was judged."""
+
+from textwrap import shorten
+from typing import Any
+
+from dash import html
+
+from gridwhy.errors import GridwhyError
+from gridwhy.grid.baseline import Baseline
+from gridwhy.outcome import Outcome
+from gridwhy.words import counted
+from gridwhy.workspace import demo, grid_runs
+from gridwhy.workspace.jobs.queue import Job
+from gridwhy.workspace.store.models import ModelVersion
+from gridwhy_dashboard.features.grid.scenario import AFRESH
+from gridwhy_dashboard.ui.controls import (
+    TABLE_FILES,
+    download_link,
+    form,
+    link,
+    select,
+    submit,
+    text_field,
+    upload,
+)
+from gridwhy_dashboard.ui.jobs import job_panel
+from gridwhy_dashboard.ui.layout import card, details, note, notice, row, simulated_badge, status_badge, term
+from gridwhy_dashboard.ui.query import Query
+from gridwhy_dashboard.ui.table import paging, table
+from gridwhy_dashboard.ui.view import File, Go, View, action, download, go, region
+
+_AT_ONCE_BYTES = 10_000_000  # less than this is done before a worker could have started
+_LONGEST_FINDING = 220
+_RECENT, _RESULTS_AT_ONCE = 8, 25
+
+
+@region
+def baseline_card(view: View) -> Any:
+    view.job(view.text("job"))  # a calibration that ends changes the baseline in use
+    models, version = view.workspace.models, demo.in_use(view.workspace, "baseline")
+    baseline: Baseline = models.load(version)
+    known = f"Version {version.version}: {counted(len(baseline.generators), 'generator')}, "
+    known += f"from {baseline.seconds:.0f} s of healthy running at {baseline.rate:.3g} Hz."
+    others = {other.id: other.title for other in models.versions("baseline")}
+    return card(
+        html.Div([row(html.Strong(version.name), simulated_badge(baseline.simulated)), note(known)]),
+        *(notice(doubt, "warning") for doubt in baseline.doubts),
+        row(
+            text_field("grid_name", "Grid's name", view.get("grid_name") or "", placeholder="My grid", width=128),
+            text_field("power_unit", "Power unit", view.get("power_unit") or "", placeholder="MW, pu…", width=96),
+        ),
+        upload(
+            "Calibrate on healthy runs",
+            start_calibration,
+            accept=TABLE_FILES,
+            many=True,
+            look="primary" if baseline.simulated else "button",
+        ),
+        details(
+            "Import, export or change",
+            row(
+                upload("Import a baseline", import_baseline, look="small"),
+                download_link("Export", export_baseline, look="small", baseline=version.id),
+            ),
+            form(
+                use_baseline,
+                select("baseline", "Stored baselines", others, version.id),
+                submit("Use this one", look="small"),
+            ),
+        ),
+        title="1. Baseline",
+        lead=html.Span(["Runs are judged against the ", term("baseline"), " in use."]),
+    )
+
+
+@region
+def runs_card(view: View) -> Any:
+    view.job(view.text("job"))
+    recent, chosen = grid_runs.recent_decisions(view.workspace, _RECENT), view.text("decision")
+    items = [
+        html.Li(
+            [
+                _open(one.name, one.id, current=one.id == chosen),
+                note(one.outcome.verdict + ", needs review" * bool(one.outcome.reasons)),
+            ]
+        )
+        for one in recent
+    ]
+    return card(
+        upload("Upload runs", start_detection, accept=TABLE_FILES, many=True, look="primary"),
+        html.Ul(items, className="recent-runs") if items else None,
+        link("All of them, in the log", "/log", kind="grid") if len(items) == _RECENT else None,
+        title="2. Runs",
+    )
+
+
+def _open(name: str, decision_id: str, current: bool = False) -> html.A:
+    return link(name, None, AFRESH, decision=decision_id, current=current)
+
+
+@region
+def job_report(view: View) -> Any:
+    if not (key := view.text("job")):
+        return None
+    job = view.job(key)
+    if job.status != "done":
+        return job_panel(view, key, "Calibrating" if job.task == "calibrate" else "Judging the runs")
+    if job.task == "calibrate":
+        title = view.workspace.models.get(job.result).title
+        return notice(
+            f"Calibrated: “{title}” is now the baseline in use. Upload runs to judge them against it.", "good"
+        )
+    if job.task != "judge runs":
+        raise GridwhyError("That job is not about generator runs.")
+    return None if only_decision(view) else _batch(view, job)
+
+
+def only_decision(view: View) -> str | None:
+    """An upload of one run opens that run, without a list."""
+    job = view.job(key) if (key := view.text("job")) else None
+    alone = job and job.status == "done" and job.task == "judge runs" and len(job.result) == 1
+    return job.result[0].get("decision") if job and alone else None
+
+
+def _finding(outcome: Outcome) -> list[Any]:
+    said = outcome.reasons[0] if outcome.reasons else "" if outcome.verdict == "healthy" else outcome.sentence
+    return [outcome.verdict, note(shorten(said, _LONGEST_FINDING, placeholder="…")) if said else None]
+
+
+def _batch(view: View, job: Job) -> Any:
+    """Files that failed come first, then those for review, then alarms."""
+    judged = [view.workspace.decisions.get(result["decision"]) for result in job.result if "decision" in result]
+    judged.sort(key=lambda one: (not one.outcome.reasons, one.outcome.verdict == "healthy"))
+    rows: list[list[Any]] = [
+        [result["file"], result["error"].removeprefix(result["file"]).lstrip(":, "), "Not judged"]
+        for result in job.result
+        if "error" in result
+    ]
+    rows += [
+        [
+            html.Span(_open(one.name, one.id), className="unbroken"),
+            _finding(one.outcome),
+            status_badge(one.outcome.status),
+        ]
+        for one in judged
+    ]
+    start, pager = paging(view, len(rows), _RESULTS_AT_ONCE, "results")
+    doubtful = sum(bool(one.outcome.reasons) for one in judged)
+    summary = f"{len(judged)} of {len(rows)} judged, {doubtful} for review"
+    dismiss = link("Dismiss", job=None, results=None, look="small")
+    if view.text("decision"):
+        return row(note(f"The last upload: {summary}."), link("List them", decision=None, look="small"), dismiss)
+    listed = table(("File", "Verdict", "Status"), rows[start : start + _RESULTS_AT_ONCE], label="Uploaded runs")
+    return card(listed, pager if len(rows) > _RESULTS_AT_ONCE else None, title=summary, tools=dismiss)
+
+
+def _start(view: View, task: str, token: str, **settings: Any) -> Job:
+    jobs, size = view.workspace.jobs, sum(path.stat().st_size for path in view.workspace.uploads.files(token))
+    key = jobs.submit(task, again=True, upload=token, **settings)
+    if size < _AT_ONCE_BYTES:
+        jobs.finish(key)
+    return jobs.state(key)
+
+
+@action
+def start_calibration(view: View, fields: Query) -> Go:
+    name, unit = view.text("grid_name", "My grid"), view.text("power_unit")
+    return go(decision=None, job=_start(view, "calibrate", fields.text("upload"), name=name, power_unit=unit).key)
+
+
+@action
+def start_detection(view: View, fields: Query) -> Go:
+    models = {
+        "baseline": demo.in_use(view.workspace, "baseline").id,
+        "model": demo.in_use(view.workspace, "locator").id,
+    }
+    job = _start(view, "judge runs", fields.text("upload"), **models)
+    only = job.result[0].get("decision") if job.status == "done" and len(job.result) == 1 else None
+    return go(None, AFRESH, source="runs", job=job.key, decision=only, results=None, detector=None)
+
+
+@action
+def import_baseline(view: View, fields: Query) -> Go:
+    models = view.workspace.models
+    return _use(view, models.import_file("baseline", view.workspace.uploads.files(fields.text("upload"))[0]))
+
+
+@action
+def use_baseline(view: View, fields: Query) -> Go:
+    return _use(view, view.workspace.models.get(fields.integer("baseline", 0), "baseline"))
+
+
+def _use(view: View, version: ModelVersion) -> Go:
+    view.workspace.models.approve("baseline", version)
+    return go(job=None, say=f"“{version.title}” is now the baseline in use.")
+
+
+@download
+def export_baseline(view: View) -> File:
+    version = view.workspace.models.get(view.integer("baseline", 0), "baseline")
+    return File(f"{version.name}.baseline", view.workspace.models.export(version))

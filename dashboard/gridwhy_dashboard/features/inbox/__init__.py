@@ -1,0 +1,1 @@
+"""Importing records, and working through them."""

@@ -1,0 +1,1 @@
+"""The trained line classifier on the screen."""

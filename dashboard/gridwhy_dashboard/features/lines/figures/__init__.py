@@ -1,0 +1,1 @@
+"""Pure functions from a line model's trace to a chart."""

@@ -1,0 +1,200 @@
+"""A line verdict that can be questioned: the fusion with its what-if, and what each source saw."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from gridwhy.evidence.fusion import Fusion
+from gridwhy.lines.features import paper
+from gridwhy.lines.model.diagnosis import Diagnosis, quantity
+from gridwhy.rules.model import RuleModel
+from gridwhy.words import capital, percent
+from gridwhy_dashboard.features.evidence.figures import fusion_charts, interval_chart, rules_chart, shares_chart
+from gridwhy_dashboard.features.lines import story
+from gridwhy_dashboard.features.lines.figures.evidence import similar_chart, spectrum_chart, waveform_chart
+from gridwhy_dashboard.features.lines.figures.features import co_occurrence_chart, packets_chart
+from gridwhy_dashboard.features.lines.story import TRUST
+from gridwhy_dashboard.features.rules.figures.trace import beliefs_chart
+from gridwhy_dashboard.ui.chart import chart, charts
+from gridwhy_dashboard.ui.controls import checkbox, link, segments, slider
+from gridwhy_dashboard.ui.glossary import TERMS
+from gridwhy_dashboard.ui.layout import badge, card, columns, facts, note, row, status_badge, term, verdict
+from gridwhy_dashboard.ui.table import table
+from gridwhy_dashboard.ui.view import View, region
+
+RESET = {f"{TRUST}*": None, "step": None}
+"""The URL change that drops the what-if. Make it whenever another record is chosen."""
+
+_SIGNS = 6
+
+
+@region
+def panel(view: View, decision_id: str) -> Any:
+    return [*_verdict_and_waves(view, decision_id), *(draw(view, decision_id) for _, draw in _PARTS.values())]
+
+
+@region
+def short_panel(view: View, decision_id: str) -> Any:
+    """One part of the evidence at a time, for a page that holds other things too."""
+    return [*_verdict_and_waves(view, decision_id), _chosen_part(view, decision_id)]
+
+
+@region
+def _chosen_part(view: View, decision_id: str) -> Any:
+    chosen, names = view.choice("evidence", _PARTS), {part: name for part, (name, _) in _PARTS.items()}
+    return [segments("evidence", names, chosen, label="The evidence", tabs=True), _PARTS[chosen][1](view, decision_id)]
+
+
+def _verdict_and_waves(view: View, decision_id: str) -> list[Any]:
+    return [_opening(view, decision_id), card(chart(story.signals_chart(view.workspace.decisions.case(decision_id))))]
+
+
+def _fusing(view: View, decision_id: str) -> Any:
+    case = view.workspace.decisions.case(decision_id)
+    fused = [source.name for source in case.model.sources if source.reliability]
+    sources = [part for name in fused for part in (", ", term(name) if name in TERMS else name)][1:]
+    sources[-2:-1] = [" and "] * (len(fused) > 1)
+    return card(
+        _mosaic(view, decision_id),
+        _what_if(view, decision_id),
+        title="How the sources were fused",
+        lead=html.Span([*sources, " each give an opinion, and ", term("Dempster's rule"), " combines them."]),
+    )
+
+
+def _diagnosis(view: View, decision_id: str) -> Diagnosis:
+    return story.what_if(view.workspace.decisions.case(decision_id).decision, view)
+
+
+@region
+def _opening(view: View, decision_id: str) -> Any:
+    case, diagnosis = view.workspace.decisions.case(decision_id), _diagnosis(view, decision_id)
+    explanation = story.explained(case.model, diagnosis)
+    outlook = html.P([html.Strong("What would change it. "), explanation.outlook])
+    caution = note(said) if (said := story.own_record(explanation)) else None
+    numbers = {
+        term(name.lower(), name) if name.lower() in TERMS else name: value
+        for name, value in story.key_numbers(diagnosis).items()
+    }
+    return verdict(diagnosis.outcome, outlook, facts(numbers), caution, edited=diagnosis.edited)
+
+
+@region
+def _mosaic(view: View, decision_id: str) -> Any:
+    fusion = _diagnosis(view, decision_id).fusion
+    steps = {step.source: step for step in fusion.steps}
+    # A what-if may have removed the step that the address names.
+    chosen = steps.get(view.text("step")) or fusion.sharpest_step
+    stepper = None
+    if chosen and len(steps) > 1:
+        labels = {name: f"+ {name}" for name in steps}
+        first = note(f"Step through the sources as they join {chosen.earlier[0]}:")
+        stepper = row(first, segments("step", labels, chosen.source, label="Step"))
+    return [html.P(story.fusion_sentence(fusion)), stepper, charts(*fusion_charts(fusion, chosen))]
+
+
+@region
+def _what_if(view: View, decision_id: str) -> Any:
+    """Reads the address without judging it, so that the way back is there whatever it holds."""
+    case, typed = view.workspace.decisions.case(decision_id), view.prefixed(TRUST)
+    fusion, controls = case.decision.fusion, []
+    for number, (name, learned) in enumerate(zip(fusion.sources, fusion.reliabilities, strict=True)):
+        silent, on = bool(np.isnan(fusion.posteriors[number]).any()), typed.get(f"on{number}") != "0"
+        value: Any = typed.get(str(number), f"{learned:.3g}")
+        trust = slider(f"{TRUST}{number}", f"{name} reliability", value, 0, 1, 0.01, disabled=silent or not on)
+        use = checkbox(f"{TRUST}on{number}", f"{name} has no signal" if silent else f"Use {name}", on, disabled=silent)
+        controls.append(html.Div([use, trust]))
+    buttons = [link("Back to the model's reliabilities", None, RESET, look="small")] if typed else []
+    for change in [one for one in story.explained(case.model, case.decision).changes if one.reliabilities][:1]:
+        wanted = {f"{TRUST}{fusion.sources.index(name)}": level for name, level in change.reliabilities.items()}
+        buttons.append(link("Apply the smallest change of trust that flips it", None, RESET | wanted, look="small"))
+    lead = html.Strong(["What if a ", term("source"), " had another ", term("reliability"), "?"])
+    # What a drag changes comes after the sliders, so that they stay under the pointer.
+    return [lead, html.Div(controls, className="trust"), row(_result(view, decision_id), *buttons)]
+
+
+@region
+def _result(view: View, decision_id: str) -> Any:
+    diagnosis = _diagnosis(view, decision_id)
+    if not diagnosis.edited:
+        return None
+    fusion = diagnosis.fusion
+    said = f"{fusion.label}, {percent(fusion.probability)}" if fusion.combinable and fusion.heard else "no verdict"
+    return row(badge("What-if: edited", "info"), html.Strong(said, role="status"), status_badge(diagnosis.status))
+
+
+@region
+def _weighing(view: View, decision_id: str) -> Any:
+    diagnosis = _diagnosis(view, decision_id)
+    fusion = diagnosis.fusion
+    return card(
+        charts(shares_chart(fusion), interval_chart(fusion, diagnosis.acceptance.threshold)),
+        columns(chart(rules_chart(fusion)), _sources_table(fusion)),
+        title="How sure it is, and on whose word",
+        tools=badge("What-if: edited", "info") if diagnosis.edited else None,
+    )
+
+
+def _sources_table(fusion: Fusion) -> Any:
+    rows = []
+    for number, (name, posterior) in enumerate(zip(fusion.sources, fusion.posteriors, strict=True)):
+        silent = np.isnan(posterior).any()
+        says = "nothing: it lacks its signal" if silent else fusion.classes[posterior.argmax()]
+        figures = (f"{fusion.reliabilities[number]:.3g}", f"{fusion.shares[number]:+.2f}")
+        rows.append([name, says, "–" if silent else percent(posterior.max()), *figures])
+    headings = ["Source", "Says", "Probability", "Reliability", "Share (log odds)"]
+    return table(headings, rows, label="What each source says", numeric=(2, 3, 4))
+
+
+def _seen(view: View, decision_id: str) -> Any:
+    case = view.workspace.decisions.case(decision_id)
+    diagnosis, explanation = case.decision, story.explained(case.model, case.decision)
+    origin, rule = case.input.trigger or 0.0, explanation.rule
+    rows = [
+        [sign.name, *(quantity(value, sign.unit) for value in (sign.value, sign.usual, sign.rival_usual))]
+        for sign in diagnosis.signs[:_SIGNS]
+    ]
+    headings = ["Telling measure", "This record", f"Usual for {explanation.label}", f"Usual for {explanation.rival}"]
+    signs = table(headings, rows, label="The most telling measures", numeric=(1, 2, 3)) if rows else None
+    if rule:
+        fired = chart(beliefs_chart(RuleModel(rule.base, rule.base), rule.trace))
+        words = [html.P([html.Strong("The rule base, in words. "), rule.sentence]), columns(fired, signs)]
+    return card(
+        charts(waveform_chart(diagnosis, explanation, origin), spectrum_chart(diagnosis, explanation)),
+        *(words if rule else [signs]),
+        chart(similar_chart(diagnosis, explanation)),
+        title="What the sources saw",
+        lead=f"The evidence for {explanation.label} against the runner-up, {explanation.rival}.",
+    )
+
+
+@region
+def _pictures(view: View, decision_id: str) -> Any:
+    case = view.workspace.decisions.case(decision_id)
+    window = case.decision.window
+    lanes = [lane for lane, waves in window.waves.items() if len(waves) == 1] or list(window.waves)
+    lane = view.text("lane") if view.text("lane") in lanes else lanes[0]
+    wave, unit = window.waves[lane][0], window.units[lane]
+    units = (unit, unit, unit, unit and f"{unit}²", unit, "")
+    statistics = zip(paper.TIME_STATISTICS, paper.time_statistics(wave), units, strict=True)
+    textures = zip(paper.TEXTURES, paper.textures(paper.co_occurrence(wave)), strict=True)
+    numbers = {name: quantity(value, own) for name, value, own in statistics}
+    numbers |= {name: quantity(value, "") for name, value in textures}
+    read = "This model reads them." if case.model.method == "paper" else "This model reads other features."
+    return card(
+        charts(packets_chart(window, lane, case.input.trigger or 0.0), co_occurrence_chart(window, lane)),
+        facts({capital(name): value for name, value in numbers.items()}),
+        title="The paper's features",
+        lead=f"Wavelet packets, the co-occurrence matrix with its summaries, and six time statistics. {read}",
+        tools=segments("lane", lanes, lane, label="Signal") if len(lanes) > 1 else None,
+    )
+
+
+_PARTS: dict[str, tuple[str, Callable[[View, str], Any]]] = {
+    "fusion": ("The fusion", _fusing),
+    "weighing": ("How sure it is", _weighing),
+    "seen": ("Spectrum and similar records", _seen),
+    "features": ("Packets and co-occurrence", _pictures),
+}

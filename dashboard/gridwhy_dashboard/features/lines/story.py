@@ -1,0 +1,113 @@
+"""A line record's verdict, and how its sources came to it."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from gridwhy.evidence.fusion import Fusion
+from gridwhy.lines.explanation import Explanation, explain
+from gridwhy.lines.model.diagnosis import Diagnosis
+from gridwhy.lines.model.fused import LineModel
+from gridwhy.records.viewing import by_role
+from gridwhy.words import listed, percent
+from gridwhy.workspace.cases import Case
+from gridwhy_dashboard.features.evidence.figures import fusion_charts, shares_chart
+from gridwhy_dashboard.features.lines.figures.evidence import waveform_chart
+from gridwhy_dashboard.features.records.figures import lanes_chart, surroundings
+from gridwhy_dashboard.ui.figure import Chart
+from gridwhy_dashboard.ui.query import Query, typed_number
+from gridwhy_dashboard.ui.story import Story
+
+TRUST = "trust."  # in the URL, "trust.0" is the first source's what-if reliability; "trust.on0=0" switches it off
+
+explained = lru_cache(maxsize=4)(explain)
+_SAME = 0.005  # a labelled record nearer than this is the record itself
+
+
+def what_if(diagnosis: Diagnosis, query: Query) -> Diagnosis:
+    """The diagnosis with the URL's reliabilities in place of the model's."""
+    typed, changes = query.prefixed(TRUST), {}
+    for number, name in enumerate(diagnosis.fusion.sources):
+        if str(number) in typed:
+            changes[name] = typed_number(typed[str(number)], f"The reliability of {name}", 0, 1)
+        if typed.get(f"on{number}") == "0":
+            changes[name] = 0.0
+    return diagnosis.with_reliabilities(changes) if changes else diagnosis
+
+
+def edits(original: Fusion, edited: Fusion) -> dict[str, str]:
+    return {
+        f"Reliability of {name}": f"{before:.3g} → {f'{after:.3g}' if after else 'off'}"
+        for name, before, after in zip(original.sources, original.reliabilities, edited.reliabilities, strict=True)
+        if before != after
+    }
+
+
+def fusion_sentence(fusion: Fusion) -> str:
+    """Who said what, and what came of it."""
+    if not fusion.heard:
+        return "Every source is switched off, so no class is likelier than another."
+    votes: dict[str, list[str]] = {}
+    for index in fusion.heard:
+        votes.setdefault(fusion.classes[fusion.posteriors[index].argmax()], []).append(fusion.sources[index])
+    said = "; ".join(f"{listed(names)} {'say' if names[1:] else 'says'} {label}" for label, names in votes.items())
+    if not fusion.combinable:
+        return f"{said}. They contradict each other outright (K = 1), so Dempster's rule cannot combine them."
+    result = f"{fusion.label} has a probability of {percent(fusion.probability)}"
+    if len(fusion.heard) == 1:
+        return f"{said}, and no other source takes part: {result}."
+    return f"{said}. With the {percent(fusion.conflict)} of the evidence that is in conflict set aside, {result}."
+
+
+def key_numbers(diagnosis: Diagnosis) -> dict[str, str]:
+    fusion, threshold = diagnosis.fusion, diagnosis.acceptance.threshold
+    top = fusion.ranking[0]
+    return {
+        "Probability": percent(fusion.probability),
+        "Accepted from": "never" if threshold is None else percent(threshold),
+        "Belief": percent(fusion.belief[top]),
+        "Plausibility": percent(fusion.plausibility[top]),
+        "Ignorance": percent(fusion.ignorance),
+        "Conflict": percent(fusion.conflict) if fusion.combinable else "cannot combine",
+    }
+
+
+def own_record(explanation: Explanation) -> str:
+    learned = any(similar.distance < _SAME for similar in explanation.similar)
+    return "The model learned from this very record, so its verdict here is no test of it." * learned
+
+
+def model_limits(model: LineModel) -> tuple[str, ...]:
+    right = np.mean(model.held_out_probabilities.argmax(axis=1) == model.memory.labels)
+    kind = "simulated" if model.simulated else "real"
+    limits = [
+        f"It knows only {listed(model.classes)}. Any other event gets one of these names, and is sent for "
+        "review only if it looks unfamiliar or the probability is low.",
+        f"It learned from {len(model.memory.names):,} {kind} records, and was right on {right:.0%} of them when they "
+        "were held out. Expect somewhat less on new ones.",
+        f"It reads {model.framing.cycles:.3g} cycles of {listed(model.framing.lanes)}, around the onset.",
+    ]
+    if model.method == "paper":
+        limits.append("The paper's method trusts both sources fully, so it is often surer than it should be.")
+    return (*limits, *model.warnings)
+
+
+def signals_chart(case: Case) -> Chart:
+    display, window = by_role(case.input, "primary"), case.decision.window
+    start, end = display.milliseconds(np.array([window.start, window.end])).tolist()
+    return lanes_chart(display, shown=surroundings(display, (start, end)), window=(start, end), lane_pixels=56)
+
+
+def tell(case: Case, query: Query) -> Story:
+    diagnosis = what_if(case.decision, query)
+    fusion, explanation = diagnosis.fusion, explained(case.model, diagnosis)
+    evidence = waveform_chart(diagnosis, explanation, case.input.trigger or 0.0)
+    return Story(
+        outcome=diagnosis.outcome,
+        change=explanation.outlook,
+        why=(*fusion_charts(fusion), evidence, shares_chart(fusion)),
+        signals=(signals_chart(case),),
+        limits=(*filter(None, [own_record(explanation)]), *model_limits(case.model)),
+        facts=key_numbers(diagnosis),
+        edits=edits(case.decision.fusion, fusion),
+    )

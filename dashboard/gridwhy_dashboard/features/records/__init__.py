@@ -1,0 +1,1 @@
+"""A relay record on the screen: the viewer, and its device's channels."""

@@ -1,0 +1,225 @@
+"""The record viewer's charts: analog and status lanes on one time axis, phasors, and harmonics."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.records.phasors import Cycle
+from gridwhy.records.viewing import Display, Trace
+from gridwhy_dashboard.ui import theme
+from gridwhy_dashboard.ui.figure import Chart, axis, cursor, figure, lane_domains, thinned, upright
+
+_PHASE_COLOURS = {"a": theme.ORANGE, "b": theme.GREEN, "c": theme.BLUE, "0": theme.INK}
+_LANE_NAMES = {"I": "Phase currents", "V": "Phase voltages"}
+_STATUS_PIXELS, _GAP_PIXELS, _MARGINS = 20, 22, {"l": 64, "r": 12, "t": 26, "b": 44}
+_LONGEST_NAME = 28  # of a status channel, in the margin
+_MOST_EDGES = 2000  # of one status channel
+
+
+def lanes_chart(
+    display: Display,
+    *,
+    title: str = "Waveforms",
+    status_rows: Sequence[int] = (),
+    shown: tuple[float, float] | None = None,
+    window: tuple[float, float] | None = None,
+    cursors: Mapping[str, float] | None = None,
+    lane_pixels: int = 96,
+    click: str | None = None,
+    zoom: str | None = None,
+) -> Chart:
+    """`shown`, `window` and `cursors` are in the display's milliseconds."""
+    times = display.times
+    shown = shown or (float(times[0]), float(times[-1]))
+    span = display.between(*shown)
+    lanes = [list(lane) for _, lane in groupby(display.traces, _lane_key)]
+    heights = [lane_pixels] * len(lanes) + [_STATUS_PIXELS * len(status_rows)] * bool(status_rows)
+    domains, whole = lane_domains(heights, _GAP_PIXELS)
+
+    traces: list[dict[str, Any]] = []
+    layout: dict[str, Any] = {}
+    labels = []
+    for place, (bottom, top) in enumerate(domains):
+        number = str(place + 1) if place else ""
+        frame = {"domain": [bottom, top], "fixedrange": True}
+        if place == len(lanes):
+            names = [display.recording.status_names[row] for row in status_rows]
+            traces += _status_traces(display, status_rows, span, f"y{number}")
+            cut = [name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…" for name in names]
+            ticks = {"tickvals": list(range(len(names))), "ticktext": cut, "tickfont": {"size": 11}, "showgrid": False}
+            layout[f"yaxis{number}"] = frame | ticks | {"range": [len(names) - 0.5, -0.5]}
+            labels.append(_label("Status (filled where 1)", top))
+            continue
+        lane = lanes[place]
+        traces += [_line(trace, times[span], trace.values[span], f"y{number}", f"legend{number}") for trace in lane]
+        layout[f"yaxis{number}"] = frame | {"dtick": _tick_step(lane, span), "exponentformat": "SI"}
+        layout[f"legend{number}"] = _legend(top + 9 / whole)
+        name = _LANE_NAMES[lane[0].role[0]] if len(lane) > 1 else lane[0].channel.name
+        labels.append(_label(f"{name} ({lane[0].unit})".replace(") (", "; "), top))
+
+    shapes = []
+    read = "" if window is None else "The model read all of this."
+    if window and min(window[1], shown[1]) - max(window[0], shown[0]) < 0.98 * (shown[1] - shown[0]):
+        read = "The shaded stretch is what the model read."
+        shapes.append(upright(*window, fillcolor=theme.BAND, line={"width": 0}, layer="below"))
+    if display.recording.trigger is not None:
+        shapes.append(upright(0, 0, line={"color": theme.MUTED, "width": 1, "dash": "dot"}))
+    for name, at in (cursors or {}).items():
+        if shown[0] <= at <= shown[1]:
+            shapes.append(cursor(at))
+            flag = {"bgcolor": theme.INK, "font": {"color": theme.SURFACE, "size": 11}, "borderpad": 2}
+            flag["xanchor"] = "right" if name == "A" else "left"  # so that neither hides the other
+            labels.append({"text": name, "x": at, "y": 1, "yref": "paper", "yanchor": "top", **flag})
+
+    origin = "the first sample" if display.recording.trigger is None else "the trigger"
+    last = f"y{len(heights)}" if len(heights) > 1 else "y"
+    drawn = figure(
+        traces,
+        whole + _MARGINS["t"] + _MARGINS["b"],
+        click=click,
+        zoom=zoom,
+        xaxis=axis(f"Time from {origin} (ms)", range=list(shown), anchor=last, exponentformat="none"),
+        margin=_MARGINS,
+        shapes=shapes,
+        annotations=labels,
+        hovermode="x",
+        **layout,
+    )
+    how = [read, "Click to move the cursor." * bool(click)]
+    how += ["Drag to zoom; double-click to zoom out." * bool(zoom)]
+    return Chart(title, " ".join(filter(None, how)) or "Each lane has its own scale.", drawn, wide=True)
+
+
+def surroundings(display: Display, window: tuple[float, float]) -> tuple[float, float] | None:
+    """The window with half its length on each side; None if the record is hardly longer than that."""
+    first, last, length = float(display.times[0]), float(display.times[-1]), window[1] - window[0]
+    if last - first < 3 * length:
+        return None
+    return max(window[0] - length / 2, first), min(window[1] + length / 2, last)
+
+
+def phasor_chart(display: Display, cycle: Cycle) -> Chart:
+    sizes = np.nan_to_num(np.abs(cycle.phasors))
+    turn = np.linspace(0, 2 * np.pi, 73)
+    ring = {"mode": "lines", "line": {"color": theme.LINE, "width": 1}, "hoverinfo": "skip", "showlegend": False}
+    traces = [
+        {"x": np.cos(turn), "y": np.sin(turn), **ring},
+        {"x": [-1, 1, None, 0, 0], "y": [0, 0, None, -1, 1], **ring},
+    ]
+    for place, (trace, phasor) in enumerate(zip(display.traces, cycle.phasors, strict=True)):
+        largest = max(size for size, other in zip(sizes, display.traces, strict=True) if _kind(other) == _kind(trace))
+        if not sizes[place]:
+            continue
+        tip, current = phasor / largest, trace.role.startswith("I")
+        colour = _PHASE_COLOURS.get(trace.role[1:], theme.SERIES[place % len(theme.SERIES)])
+        traces.append(
+            {
+                "x": [0.0, float(tip.real)],
+                "y": [0.0, float(tip.imag)],
+                "name": trace.channel.name,
+                "mode": "lines+markers+text",
+                "text": ["", trace.role if sizes[place] > 0.15 * largest else ""],
+                "textposition": f"{'bottom' if current else 'top'} {'right' if tip.real >= 0 else 'left'}",
+                "line": {"color": colour, "width": 2, "dash": "dot" if current else "solid"},
+                "marker": {"symbol": "arrow", "angleref": "previous", "size": [0, 11]},
+                "hovertemplate": f"{sizes[place]:.4g} at {np.degrees(np.angle(phasor)):.1f}°",
+            }
+        )
+    frame = {"range": [-1.25, 1.25], "visible": False}
+    reference = display.traces[display.reference].channel.name
+    return Chart(
+        "Phasors",
+        f"Angles are from {reference}. Currents are dotted; the largest current and voltage reach the ring.",
+        figure(
+            traces,
+            300,
+            xaxis=frame,
+            yaxis=frame | {"scaleanchor": "x"},
+            legend={"orientation": "v", "x": 1, "y": 0.5, "yanchor": "middle"},
+            margin={"l": 4, "r": 4, "t": 4, "b": 4},
+        ),
+    )
+
+
+def harmonics_chart(trace: Trace, harmonics: Array, distortion: float) -> Chart:
+    sizes = np.abs(harmonics)
+    bars = {
+        "type": "bar",
+        "name": trace.channel.name,
+        "x": np.arange(sizes.size),
+        "y": sizes,
+        "marker": {"color": theme.BLUE},
+    }
+    total = f" Total harmonic distortion is {distortion:.1%}." if np.isfinite(distortion) else ""
+    return Chart(
+        f"Harmonics of {trace.channel.name}",
+        f"Order 0 is the mean, and 1 the system frequency.{total}",
+        figure(
+            [bars],
+            300,
+            xaxis=axis("Harmonic order", dtick=1 if sizes.size < 14 else 2),
+            yaxis=axis(f"RMS ({trace.unit})", exponentformat="SI"),
+        ),
+    )
+
+
+def _kind(trace: Trace) -> tuple[str, str]:
+    return trace.role.startswith("I") * "current", trace.unit
+
+
+def _lane_key(trace: Trace) -> object:
+    """The three phases share a lane; every other channel has its own."""
+    return _kind(trace) if trace.role[1:] in ("a", "b", "c") else id(trace)
+
+
+def _tick_step(lane: Sequence[Trace], span: slice) -> float:
+    """A round step that puts two or three ticks on a lane; Plotly's own choice can leave one."""
+    values = np.concatenate([trace.values[span] for trace in lane])
+    wanted = float(np.nan_to_num(np.fmax.reduce(values) - np.fmin.reduce(values))) / 2.1 or 1.0
+    power = 10 ** np.floor(np.log10(wanted))
+    return float(power * max(step for step in (1, 1.5, 2, 3, 4, 5, 7) if step * power <= wanted * 1.001))
+
+
+def _line(trace: Trace, times: Array, values: Array, yaxis: str, legend: str) -> dict[str, Any]:
+    x, y = thinned(times, values, 1600)
+    phase = trace.role[1:]
+    return {
+        "x": np.ascontiguousarray(x),
+        "y": y.astype(np.float32),
+        "yaxis": yaxis,
+        "legend": legend,
+        "name": trace.channel.name,
+        "showlegend": phase in ("a", "b", "c"),
+        "mode": "lines+markers" if x.size < 80 else "lines",
+        "marker": {"size": 4},
+        "opacity": 0.65 if x.size < times.size and phase in ("a", "b", "c") else 1,  # dense phases hide each other
+        "line": {"color": _PHASE_COLOURS.get(phase, theme.BLUE), "width": 1.3},
+        "hovertemplate": "%{y:.4~g}",
+    }
+
+
+def _status_traces(display: Display, rows: Sequence[int], span: slice, yaxis: str) -> list[dict[str, Any]]:
+    times, traces = display.times[span], []
+    for place, row in enumerate(rows):
+        states = display.recording.status[row, span]
+        edges = np.unique([0, *(np.flatnonzero(np.diff(states)) + 1), states.size - 1])
+        x, y = thinned(times[edges], states[edges].astype(float), _MOST_EDGES)
+        shared = {"x": x, "yaxis": yaxis, "mode": "lines", "showlegend": False, "hoverinfo": "skip"}
+        line = {"color": theme.SKY, "width": 1, "shape": "hv"}
+        name = display.recording.status_names[row]
+        traces.append(shared | {"y": np.full(x.size, place + 0.4), "line": {"width": 0}, "name": f"{name}, low"})
+        traces.append(shared | {"y": place + 0.4 - 0.8 * y, "line": line, "fill": "tonexty", "name": name})
+    return traces
+
+
+def _label(text: str, top: float) -> dict[str, Any]:
+    place = {"x": 0, "xref": "paper", "xanchor": "left", "y": float(top), "yref": "paper", "yanchor": "bottom"}
+    return {"text": text, "bgcolor": theme.SURFACE, **place}
+
+
+def _legend(top: float) -> dict[str, Any]:
+    place = {"orientation": "h", "x": 1, "xanchor": "right", "y": float(top), "yanchor": "middle"}
+    return place | {"font": {"size": 11}, "bgcolor": "rgba(0,0,0,0)"}

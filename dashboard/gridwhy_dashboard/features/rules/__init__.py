@@ -1,0 +1,1 @@
+"""Belief rule bases on the screen."""

@@ -1,0 +1,140 @@
+"""Any rule base's cases, each explained; and scoring a table of new ones."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.files.tables import read_table
+from gridwhy.rules.dataset import read_inputs
+from gridwhy.rules.model import RuleModel
+from gridwhy.workspace.rule_rows import decide_rows
+from gridwhy_dashboard.features.rules.decision import RESET, decision_panel
+from gridwhy_dashboard.features.rules.draft import read_draft
+from gridwhy_dashboard.features.rules.models import stored
+from gridwhy_dashboard.features.rules.story import WHAT_IF, rule_story, what_if
+from gridwhy_dashboard.features.rules.training.words import cases_named
+from gridwhy_dashboard.ui.controls import TABLE_FILES, button, link, segments, upload
+from gridwhy_dashboard.ui.layout import badge, card, note, notice, row
+from gridwhy_dashboard.ui.query import Query
+from gridwhy_dashboard.ui.table import paging, table
+from gridwhy_dashboard.ui.view import Go, View, action, go, region
+
+PAGE_SIZE = 10
+
+
+@region
+def tab(view: View, version_id: int) -> Any:
+    _, model = stored(view, version_id)
+    names = ", ".join(attribute.name for attribute in model.base.attributes)
+    score = upload("Score a table", score_table, accept=TABLE_FILES, model=version_id)
+    yours = card(
+        title="Your own rows",
+        lead=f"A table with the columns {names}. Every verdict is recorded in the log.",
+        tools=score,
+    )
+    return [explained(view, version_id), listing(view, version_id) if model.evidence else None, yours]
+
+
+def _chosen(query: Query, model: RuleModel) -> tuple[int | None, Array]:
+    """The case in the address, or else one that is worth a look; with no cases, the middle of the rule base."""
+    cases = model.evidence
+    if cases is None:
+        return None, np.array([np.median(attribute.references) for attribute in model.base.attributes])
+    if query.get("case") is None:
+        highest = np.flatnonzero(cases.targets >= np.quantile(cases.targets, 0.9))[:500]
+        number = int(highest[np.argsort(cases.take(highest).errors(model.base))[len(highest) * 3 // 4]])
+    else:
+        number = query.integer("case", 0, 0, len(cases) - 1)
+    return number, cases.inputs[number]
+
+
+@region
+def explained(view: View, version_id: int) -> Any:
+    _, saved = stored(view, version_id)
+    draft, (number, inputs) = read_draft(view, saved), _chosen(view, saved)
+    model = draft.model
+    case = what_if(model, inputs, view)
+    story = rule_story(model, case, simulated=model.simulated and number is not None, case_link="case")
+    if number is None or model.evidence is None:
+        about: list[Any] = [
+            note("This rule base has no cases, so these inputs are the middle of its range. Type your own.")
+        ]
+    else:
+        target = model.evidence.targets[number]
+        truth = model.judge.names[model.judge.expected(np.array([target]))[0]]
+        measured = f" ({target:.3g})" if model.base.ordered and model.threshold is None else ""
+        right = badge("Right", "good") if truth == story.outcome.verdict else badge("Wrong", "error")
+        about = [
+            None if case.edits else right,
+            note(f"Case {number + 1} of {cases_named(model)}. In truth: {truth}{measured}."),
+        ]
+    if draft.changes:
+        before = saved.explain(case.inputs).outcome.verdict
+        back = link("Back to the editor", None, tab="edit")
+        warning = notice([f"Shown with your unsaved edits. Without them the verdict is {before}. ", back])
+        return [warning, *decision_panel(view, model, case, story, row(*about))]
+    record = button("Record and report", record_case, look="small", model=version_id)
+    return decision_panel(view, model, case, story, row(*about, record))
+
+
+@region
+def listing(view: View, version_id: int) -> Any:
+    _, saved = stored(view, version_id)
+    draft, cases = read_draft(view, saved), saved.evidence
+    if cases is None:
+        return None
+    judge = draft.model.judge
+    verdicts, truths = judge.classify(cases.inputs), judge.expected(cases.targets)
+    groups = {"all": np.arange(len(cases)), "wrong": np.flatnonzero(verdicts != truths)}
+    groups["changed"] = np.flatnonzero(verdicts != saved.judge.classify(cases.inputs))
+    among = view.choice("among", groups)
+    names = {"all": "All", "wrong": "Judged wrongly"} | ({"changed": "Changed by the edits"} if draft.changes else {})
+    start, pager = paging(view, len(groups[among]), PAGE_SIZE)
+    numbers = groups[among][start : start + PAGE_SIZE].tolist()
+    scores = [outcome.numbers["score"] for outcome in judge.outcomes(cases.inputs[numbers])]
+    rows = [
+        [
+            link(f"Case {number + 1}", None, RESET, case=number),
+            *(f"{value:.4g}" for value in cases.inputs[number]),
+            judge.score_text(score),
+            judge.names[verdicts[number]],
+            [judge.names[truths[number]], " ", badge("Wrong", "error") if verdicts[number] != truths[number] else None],
+        ]
+        for number, score in zip(numbers, scores, strict=True)
+    ]
+    headings = [
+        "Case",
+        *(attribute.title for attribute in judge.base.attributes),
+        "Score" if judge.base.ordered else "Belief",
+        "Verdict",
+        "In truth",
+    ]
+    options = {key: f"{name} ({len(groups[key]):,})" for key, name in names.items()}
+    shown = table(headings, rows, label="Cases", numeric=range(1, len(headings) - 2))
+    tools = segments("among", options, among, label="Which cases", page=None)
+    return card(shown, pager, title=f"The {cases_named(saved)}", tools=tools)
+
+
+@action
+def record_case(view: View, fields: Query) -> Go:
+    """The real inputs are recorded; the what-if goes along in the address, where it stays marked."""
+    version, model = stored(view, fields.integer("model", 0))
+    number, inputs = _chosen(view, model)
+    edits = {WHAT_IF + name: value for name, value in view.prefixed(WHAT_IF).items()}
+    if number is None:
+        inputs, edits = model.base.rows(what_if(model, inputs, view).inputs)[0], {}
+    outcome = replace(model.explain(inputs).outcome, simulated=model.simulated and number is not None)
+    name = "Typed inputs" if number is None else f"{version.name}, case {number + 1}"
+    return go(f"/decisions/{view.workspace.decisions.record('table', name, inputs, outcome, version)}", edits)
+
+
+@action
+def score_table(view: View, fields: Query) -> Go:
+    version, model = stored(view, fields.integer("model", 0))
+    path = view.workspace.uploads.files(fields.text("upload"))[0]
+    source = read_table(path, expect=[attribute.name for attribute in model.base.attributes])
+    decided = decide_rows(view.workspace, version, read_inputs(source, model.base), source.place)
+    doubtful = sum(outcome.status == "review" for _, outcome in decided)
+    return go("/log", kind="table", say=f"Scored {len(decided):,} rows of {source.name}; {doubtful:,} need review.")

@@ -1,0 +1,51 @@
+"""A rule decision that can be questioned: change an input, and the trace follows."""
+
+from math import isfinite
+from typing import Any
+
+from dash import html
+
+from gridwhy.rules.model import RuleModel
+from gridwhy_dashboard.features.rules.story import WHAT_IF, WhatIf
+from gridwhy_dashboard.ui.chart import charts
+from gridwhy_dashboard.ui.controls import link, number_field
+from gridwhy_dashboard.ui.layout import card, facts, note, row, verdict
+from gridwhy_dashboard.ui.query import Query
+from gridwhy_dashboard.ui.story import Story
+
+RESET = {f"{WHAT_IF}*": None}
+"""The URL change that drops the what-if. Make it whenever another case is chosen."""
+
+
+def what_if_controls(query: Query, model: RuleModel, case: WhatIf) -> html.Div:
+    """A field for each input, and the buttons that apply the smallest flip and undo all."""
+    typed, controls = query.prefixed(WHAT_IF), []
+    for at, (attribute, value) in enumerate(zip(model.base.attributes, case.inputs, strict=True)):
+        shown = typed.get(str(at), value if isfinite(value) else "")
+        field = {"unit": attribute.unit, "width": 170, "invalid": not isfinite(value)}
+        controls.append(number_field(f"{WHAT_IF}{at}", f"What if {attribute.name}", shown, **field))
+    buttons = []
+    if case.flip:
+        changes = {f"{WHAT_IF}{at}": new for at, new in enumerate(case.flip.inputs) if new != case.inputs[at]}
+        buttons.append(link("Apply the smallest change", None, changes, look="button"))
+    if typed:
+        buttons.append(link("Back to the real inputs", None, RESET, look="quiet"))
+    return html.Div([*controls, *buttons], className="row", style={"alignItems": "flex-end"})
+
+
+def decision_panel(query: Query, model: RuleModel, case: WhatIf, story: Story, *more: Any) -> list[Any]:
+    """The verdict with its what-if, then the trace. `more` stands at the end of the verdict's card."""
+    edits = (
+        note("Edited: ", "; ".join(f"{name} {change}" for name, change in story.edits.items())) if story.edits else None
+    )
+    opening = verdict(
+        story.outcome,
+        html.P(story.change),
+        what_if_controls(query, model, case),
+        edits,
+        *more,
+        edited=bool(story.edits),
+    )
+    if not story.why:
+        return [opening]
+    return [opening, card(charts(*story.why[:2], *story.signals, *story.why[2:]), row(facts(story.facts)))]

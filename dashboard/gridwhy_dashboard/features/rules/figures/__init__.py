@@ -1,0 +1,1 @@
+"""Pure functions from a rule base or its trace to a chart."""

@@ -1,0 +1,185 @@
+"""Every rule's beliefs before and after training, as small multiples in the rule base's own grid."""
+
+from typing import Any
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.rules.base import RuleBase
+from gridwhy.rules.comparison import belief_bounds
+from gridwhy.rules.constraints import has_dip
+from gridwhy.rules.model import RuleModel
+from gridwhy_dashboard.features.rules.figures.trace import reference_axis
+from gridwhy_dashboard.ui import theme
+from gridwhy_dashboard.ui.figure import Chart, figure
+
+MOST_ACROSS = 9  # a longer side is cut to the part around the chosen rule
+_ROW_HEIGHT, _SMALL_ROW_HEIGHT = 84, 72
+_FLOOR, _CEILING, _HALF_WIDTH = -0.42, 0.22, 0.42  # the plot's place inside a rule's unit square
+
+
+def lattice_chart(
+    model: RuleModel,
+    *,
+    chosen: int | None = None,
+    rival: RuleBase | None = None,
+    domain: tuple[Array, Array] | None = None,
+    title: str = "Every rule, before and after training",
+    click: dict[str, Any] | None = None,
+    compact: bool = False,
+) -> Chart:
+    """With more than two attributes, the slice through the chosen rule. A click sets `rule`, and all of `click`."""
+    base = model.base
+    cells = _Cells(base, chosen or 0)
+    low, high = belief_bounds(model)
+    trained = model.history is not None
+    tick = int(np.clip((240 if compact else 420) / len(np.unique(cells.x)) / len(base.grades), 4, 14))
+    traces = [
+        *cells.panels(model, chosen),
+        cells.band("allowed", low, high, theme.NEUTRAL, 0.4),
+        *([cells.band("search domain", *domain, theme.SKY, 0.5)] if domain else []),
+        cells.marks("draft" if model.drafted else "expert", model.expert.beliefs, "line-ew", theme.EXPERT, tick),
+        cells.marks(
+            "trained" if trained else "belief", base.beliefs, "circle", theme.TRAINED, 7 - 2 * bool(domain), joined=True
+        ),
+        *([cells.marks("unconstrained", rival.beliefs, "x-thin", theme.UNCONSTRAINED, 7)] if rival else []),
+        *cells.captions(model, rival, compact),
+    ]
+    if click is not None:
+        for trace in traces:
+            trace["meta"] = {"click": [{"rule": rule + 1, **click} for rule in trace.get("meta", ())]}
+    up: dict[str, Any] = reference_axis(base.attributes[1]) if len(base.shape) > 1 else {"visible": False}
+    drawn = figure(
+        traces,
+        max(len(np.unique(cells.y)) * (_SMALL_ROW_HEIGHT if compact else _ROW_HEIGHT) + 100, 230),
+        barmode="overlay",
+        xaxis=reference_axis(base.attributes[0]) | {"range": [cells.x.min() - 0.5, cells.x.max() + 0.5]},
+        yaxis=up | {"range": [cells.y.min() - 0.5, cells.y.max() + 0.5]},
+    )
+    beliefs = {"lowest allowed": low, "highest allowed": high, "expert": model.expert.beliefs, "belief": base.beliefs}
+    beliefs |= {"domain from": domain[0], "domain to": domain[1]} if domain else {}
+    drawn["meta"] = {"rows": cells.rows(beliefs | ({"unconstrained": rival.beliefs} if rival else {}))}
+    how = f"Each panel is a rule: its belief, 0 to 1, from {base.grades[0]} (left) to {base.grades[-1]} (right)."
+    how += "" if compact else " Above it: the rule's weight, and how many training cases fired it."
+    how += " A dip: the unconstrained rule backs two grades over one between them." * bool(rival and base.ordered)
+    if len(cells.rules) < len(base):
+        how += f" Shown: the {len(cells.rules)} of {len(base):,} rules around R{(chosen or 0) + 1}."
+    return Chart(title, how, drawn, wide=True)
+
+
+class _Cells:
+    """All panels share one pair of axes, a unit square each, because Plotly is slow with many subplots."""
+
+    def __init__(self, base: RuleBase, around: int) -> None:
+        centre = base.position(around)
+        sides = [
+            np.arange(size)[max(min(at - MOST_ACROSS // 2, size - MOST_ACROSS), 0) :][:MOST_ACROSS]
+            for size, at in zip(base.shape[:2], centre, strict=False)
+        ]
+        places = [side.ravel() for side in np.meshgrid(*sides, *centre[2:], indexing="ij")]
+        self.base, self.rules = base, np.ravel_multi_index(places, base.shape)
+        self.x, self.y = places[0], places[1] if len(places) > 1 else np.zeros_like(places[0])
+        self.step = 2 * _HALF_WIDTH / len(base.grades)
+        self.columns = (self.x[:, None] - _HALF_WIDTH + self.step * (np.arange(len(base.grades)) + 0.5)).round(3)
+
+    def heights(self, beliefs: Array) -> Array:
+        return (self.y[:, None] + _FLOOR + (_CEILING - _FLOOR) * beliefs[self.rules]).round(3)
+
+    def rows(self, beliefs: dict[str, Array]) -> list[list[Any]]:
+        """A header, then one row for each rule and grade."""
+        attributes, values = self.base.attributes, np.stack(list(beliefs.values()), axis=-1).round(4)
+        rows: list[list[Any]] = [["rule", *(attribute.title for attribute in attributes), "grade", *beliefs]]
+        for rule in self.rules.tolist():
+            given = [
+                attribute.references[at] for attribute, at in zip(attributes, self.base.position(rule), strict=True)
+            ]
+            rows += [
+                [f"R{rule + 1}", *given, grade, *values[rule, at].tolist()] for at, grade in enumerate(self.base.grades)
+            ]
+        return rows
+
+    def panels(self, model: RuleModel, chosen: int | None) -> list[dict[str, Any]]:
+        idle = np.zeros(len(self.rules), dtype=bool) if model.fired is None else model.fired[self.rules] == 0
+        hatch = {"shape": "/", "fgcolor": theme.NEUTRAL, "bgcolor": theme.SURFACE, "solidity": 0.08, "size": 7}
+        traces = []
+        for name, among, pattern in (("rule", ~idle, {}), ("never fired", idle, hatch)):
+            rules = self.rules[among].tolist()
+            edge = {
+                "color": [theme.BLUE if rule == chosen else theme.LINE for rule in rules],
+                "width": [2.5 if rule == chosen else 1 for rule in rules],
+            }
+            shape = {
+                "type": "bar",
+                "x": self.x[among],
+                "base": self.y[among] - 0.47,
+                "y": [0.94] * len(rules),
+                "width": 0.96,
+            }
+            traces.append(
+                shape
+                | {"name": name, "showlegend": bool(pattern), "legendrank": 2000, "meta": rules}
+                | {"marker": {"color": theme.SURFACE, "line": edge, "pattern": pattern}, "hoverinfo": "text"}
+                | {"hovertext": [f"R{rule + 1}: if {self.base.condition(rule)}" for rule in rules]}
+            )
+        return [trace for trace in traces if trace["meta"]]
+
+    def band(self, name: str, low: Array, high: Array, colour: str, opacity: float) -> dict[str, Any]:
+        bottom, top = self.heights(low), self.heights(high)
+        ends = np.stack([bottom, top, top, bottom, np.full_like(top, np.nan)], axis=-1)
+        sides = self.columns[..., None] + self.step * 0.36 * np.array([-1, -1, 1, 1, np.nan])
+        shape = {"x": sides.ravel().round(3), "y": ends.ravel(), "fill": "toself", "mode": "none"}
+        return shape | {"name": name, "fillcolor": colour, "opacity": opacity, "hoverinfo": "skip"}
+
+    def marks(
+        self, name: str, beliefs: Array, symbol: str, colour: str, size: int, joined: bool = False
+    ) -> dict[str, Any]:
+        def gapped(values: Array) -> Array:
+            return np.column_stack([values, np.full(len(values), np.nan)]).ravel()
+
+        rules = self.rules.tolist()
+        return {
+            "name": name,
+            "x": gapped(self.columns),
+            "y": gapped(self.heights(beliefs)),
+            "customdata": gapped(beliefs[self.rules].round(4)),
+            "hovertext": [grade and f"R{rule + 1}, {grade}" for rule in rules for grade in (*self.base.grades, "")],
+            "hovertemplate": f"%{{hovertext}}: %{{customdata:.3f}} ({name})",
+            "mode": "lines+markers" if joined and self.base.ordered else "markers",
+            "line": {"color": colour, "width": 1.3},
+            "marker": {
+                "symbol": symbol,
+                "size": size,
+                "color": colour,
+                "line": {"color": colour, "width": 0 if joined else 1.8},
+            },
+            "meta": np.repeat(self.rules, len(self.base.grades) + 1).tolist(),
+        }
+
+    def captions(self, model: RuleModel, rival: RuleBase | None, compact: bool) -> list[dict[str, Any]]:
+        rules, locked = self.rules.tolist(), set(model.constraints.locked)
+        dips = self.base.ordered & (has_dip(model.base.beliefs) | has_dip((rival or model.base).beliefs))
+        names = [f"R{rule + 1}{' locked' * (rule in locked)}{' ▼ dip' * bool(dips[rule])}" for rule in rules]
+        colours = [theme.UNCONSTRAINED if dips[rule] else theme.INK for rule in rules]
+        line = {"y": self.y + 0.35, "mode": "text", "hoverinfo": "skip", "showlegend": False}
+        font = {"size": 11, "weight": 600, "color": colours}
+        left = line | {
+            "name": "rule",
+            "x": self.x - 0.44,
+            "text": names,
+            "textposition": "middle right",
+            "textfont": font,
+        }
+        if compact:
+            return [left]
+        notes = []
+        for rule in rules:
+            before, after = (f"{each.rule_weights[rule]:.2g}" for each in (model.expert, model.base))
+            fired = "" if model.fired is None else f" · {model.fired[rule]:,}×"
+            weight = f"w {before if before == after else f'{before}→{after}'}"
+            notes.append(weight + fired * (rule not in locked and not dips[rule]))  # a mark takes the count's room
+        font = {"size": 10.5, "color": theme.MUTED}
+        return [
+            left,
+            line
+            | {"name": "weight", "x": self.x + 0.44, "text": notes, "textposition": "middle left", "textfont": font},
+        ]

@@ -1,0 +1,64 @@
+"""A rule base as a sortable table, each rule with a small picture of its beliefs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from gridwhy.rules.comparison import at_bound, belief_bounds, drift
+from gridwhy.rules.constraints import has_dip
+from gridwhy.rules.model import RuleModel
+from gridwhy_dashboard.ui.controls import link
+from gridwhy_dashboard.ui.layout import attributes, badge
+from gridwhy_dashboard.ui.table import paging, sorting, table
+from gridwhy_dashboard.ui.view import View
+
+PAGE_SIZE = 10
+
+
+def rule_table(view: View, model: RuleModel, version_id: int | None) -> list[Any]:
+    """With a version, each rule links to its editor."""
+    base, pressed = model.base, at_bound(model)
+    moved = drift(model.expert.beliefs, base.beliefs)
+    fired = np.zeros(len(base), dtype=int) if model.fired is None else model.fired
+    keys = {"rule": np.arange(len(base)), "moved": moved, "weight": base.rule_weights, "fired": fired, "bound": pressed}
+    names = {"rule": "Rule", "moved": "Belief moved", "weight": "Weight", "fired": "Cases fired", "bound": "Marks"}
+    column, descending, sortable = sorting(view, names, "-moved" if moved.any() else "rule")
+    start, pager = paging(view, len(base), PAGE_SIZE)
+    order = np.argsort(keys[column] * (-1.0 if descending else 1.0), kind="stable")[start : start + PAGE_SIZE].tolist()
+    low, high = belief_bounds(model)
+    rows = []
+    for rule in order:
+        before, after = (f"{each.rule_weights[rule]:.2f}" for each in (model.expert, base))
+        marks = [
+            badge("Locked", "info") if rule in model.constraints.locked else None,
+            badge("At a bound", "warning") if pressed[rule] else None,
+            badge("Never fired") if model.fired is not None and not fired[rule] else None,
+            badge("Dip", "error") if base.ordered and has_dip(base.beliefs[rule]) else None,
+        ]
+        name = f"R{rule + 1}"
+        rows.append(
+            [
+                link(name, "/rules", model=version_id, tab="edit", rule=rule + 1) if version_id else name,
+                base.condition(rule),
+                _glyph(zip(low[rule], high[rule], model.expert.beliefs[rule], base.beliefs[rule], strict=True)),
+                ", ".join(
+                    f"{grade} {belief:.0%}"
+                    for grade, belief in zip(base.grades, base.beliefs[rule], strict=True)
+                    if belief >= 0.005
+                ),
+                f"{moved[rule]:.0%}",
+                before if before == after else f"{before} → {after}",
+                "" if model.fired is None else f"{fired[rule]:,}",
+                [mark for mark in marks if mark is not None],
+            ]
+        )
+    headings = [sortable[0], "If", "Beliefs", "Then", *sortable[1:]]
+    return [table(headings, rows, label="Rules", numeric=(4, 5, 6)), pager]
+
+
+def _glyph(grades: Iterable[tuple[float, float, float, float]]) -> html.Span:
+    names = ("--low", "--high", "--expert", "--trained")
+    marks = [html.I(style={name: f"{value:.0%}" for name, value in zip(names, grade, strict=True)}) for grade in grades]
+    return html.Span(marks, className="rule-glyph", **attributes(aria_hidden="true"))

@@ -1,0 +1,1 @@
+"""Training a rule base in the page."""

@@ -1,0 +1,142 @@
+"""A finished run of rule training: compare it, replay its search, and approve it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from gridwhy.errors import GridwhyError
+from gridwhy.rules.comparison import Standing, contenders, standing
+from gridwhy.rules.history import History
+from gridwhy.rules.model import RuleModel
+from gridwhy.rules.parameters import Layout, describe, rebuild
+from gridwhy.workspace import rule_training
+from gridwhy_dashboard.features.rules.figures.lattice import lattice_chart
+from gridwhy_dashboard.features.rules.figures.search import error_name, price_chart, runs_chart, search_chart
+from gridwhy_dashboard.features.rules.models import approve, stored
+from gridwhy_dashboard.features.rules.table import rule_table
+from gridwhy_dashboard.features.rules.training.words import cases_named, fidelity, gain, to_check
+from gridwhy_dashboard.ui.chart import chart
+from gridwhy_dashboard.ui.controls import checkbox, form, link, select, slider, submit, text_field
+from gridwhy_dashboard.ui.layout import card, columns, note, row, stack, term
+from gridwhy_dashboard.ui.query import Query
+from gridwhy_dashboard.ui.table import table
+from gridwhy_dashboard.ui.view import Go, View, action, go, region
+
+RUNS = {
+    "expert": "Expert",
+    "adaptive": "Constrained",
+    "fixed": "Fixed domain",
+    "unconstrained": "Unconstrained",
+}
+MOST_PARAMETERS = 200
+
+
+def _trained(view: View, version_id: int, key: str) -> tuple[RuleModel, History]:
+    """The job's model in the chosen mode or, without a job, the stored one."""
+    model = stored(view, version_id)[1]
+    if key:
+        job = view.workspace.jobs.state(key)
+        if job.task != rule_training.TASK or job.status != "done" or job.settings["model"] != version_id:
+            raise GridwhyError("That run is not a finished training of this rule base. Train again.")
+        runs = job.result["trained"]
+        model = rule_training.trained_model(
+            view.workspace, runs.get(view.choice("pick", RUNS, "adaptive"), runs["adaptive"])
+        )
+    if model.history is None:
+        raise GridwhyError("This rule base has not been trained.")
+    return model, model.history
+
+
+@region
+def results(view: View, version_id: int, key: str) -> Any:
+    model, history = _trained(view, version_id, key)
+    pick = view.choice("pick", RUNS, "adaptive") if key else history.settings.mode
+    names = RUNS | ({"expert": "Draft"} if model.drafted else {})
+    runs = {name: standing(model, base) for name, base in contenders(model).items()}
+    points = view.workspace.jobs.state(key).result["curve"] if key else []
+    if points:
+        picture = price_chart(model, {freedom: Standing(**result) for freedom, result in points})
+    else:
+        picture = runs_chart({names[name]: result for name, result in runs.items()}, error_name(model))
+    rows = [
+        [
+            link(names[name], None, pick=name) if key else names[name],
+            *(f"{result.error:.4g}", f"{result.accuracy:.1%}", f"{result.drift:.1%}", result.dips),
+        ]
+        for name, result in runs.items()
+    ]
+    headings = [f"On {cases_named(model)}", "Error", "Right", "Belief moved", "Rules with a dip"]
+    standings = table(headings, rows, label="The runs compared", numeric=(1, 2, 3, 4), current=list(runs).index(pick))
+    opening = row(link("Open these rules", "/rules", look="small", model=version_id))
+    ending = (
+        _approval(view, version_id, key, f"{names[pick]}, freedom {model.constraints.freedom:g}") if key else opening
+    )
+    sentence = html.P(f"{gain(model)} {fidelity(model)}", className="sentence")
+    lead = [
+        "Training looks for each number inside its ",
+        term("search domain"),
+        ". Drag the scrubber to replay the run.",
+    ]
+    return [
+        card(sentence, columns(chart(picture), stack(standings, ending))),
+        card(replay(view, version_id, key), title="How the search domain evolved", lead=lead),
+        card(listing(view, version_id, key), title="Rules to check", lead=to_check(model)),
+    ]
+
+
+def _approval(view: View, version_id: int, key: str, said: str) -> html.Form:
+    version, _ = stored(view, version_id)
+    return form(
+        keep,
+        row(text_field("note", "Note", said, width=300), text_field("name", "Name", version.name, width=230)),
+        row(submit("Approve and put in use", use=1), submit("Save without using", look="button", use=0)),
+        note("The marked row becomes a new version. Click another row's name to choose it instead."),
+        model=version_id,
+        run=key,
+    )
+
+
+@region
+def replay(view: View, version_id: int, key: str) -> Any:
+    model, history = _trained(view, version_id, key)
+    last, layout = history.settings.generations, Layout.of(model.base)
+    generation = round(min(max(view.number("generation", last), 0), last))
+    moved = np.abs(history.best[-1] - history.best[0]) / np.maximum(history.bounds[1] - history.bounds[0], 1e-300)
+    usual = int(np.argmax(np.abs(history.best[-1] - history.best[0])[layout.beliefs]))
+    parameter = view.integer("parameter", usual, 0, len(moved) - 1)
+    listed = sorted({*np.argsort(-moved, kind="stable")[:MOST_PARAMETERS].tolist(), parameter})
+    then = replace(model, base=rebuild(model.expert, history.best[generation]))
+    low, high = map(layout.rule_beliefs, history.domain(generation))
+    rule = parameter // layout.grades if parameter < layout.beliefs.stop else None
+    rival, shown = model.rivals.get("unconstrained"), view.flag("unconstrained")
+    title = f"The rules at generation {generation}"
+    lattice = lattice_chart(
+        then, chosen=rule, rival=rival if shown else None, domain=(low, high), title=title, compact=True
+    )
+    return [
+        row(
+            slider("generation", "Generation", generation, 0, last, 1, width=440),
+            select(
+                "parameter", "Number to follow", {at: describe(model.base, at) for at in listed}, parameter, width=300
+            ),
+            checkbox("unconstrained", "Show the unconstrained result", shown) if rival else None,
+        ),
+        columns(chart(search_chart(model, history, parameter, generation)), chart(lattice)),
+    ]
+
+
+@region
+def listing(view: View, version_id: int, key: str) -> Any:
+    return rule_table(view, _trained(view, version_id, key)[0], None if key else version_id)
+
+
+@action
+def keep(view: View, fields: Query) -> Go:
+    version, _ = stored(view, fields.integer("model", 0))
+    model, _ = _trained(view, version.id, fields.text("run"))
+    if view.text("pick") == "expert":
+        model = replace(model, base=model.expert, history=None, rivals={})
+    kept = rule_training.keep(view.workspace, version, model, fields.text("note"), fields.text("name"))
+    return go("/rules", model=kept.id, say=approve(view, kept) if fields.flag("use") else f"Saved as {kept.title}.")

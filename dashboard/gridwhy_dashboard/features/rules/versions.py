@@ -1,0 +1,123 @@
+"""A rule base's versions: compare, restore, import and export."""
+
+from typing import Any
+
+from gridwhy.files.export import form_of
+from gridwhy.rules import editing, expert_table
+from gridwhy.rules.dataset import incomplete_notes
+from gridwhy.words import counted
+from gridwhy.workspace.rule_roles import USES
+from gridwhy.workspace.store.database import when
+from gridwhy_dashboard.features.rules.models import RULE_FILES, stored
+from gridwhy_dashboard.features.rules.training.words import cases_named
+from gridwhy_dashboard.ui.controls import button, download_link, link, upload
+from gridwhy_dashboard.ui.layout import badge, card, note, row
+from gridwhy_dashboard.ui.query import Query
+from gridwhy_dashboard.ui.table import paging, table
+from gridwhy_dashboard.ui.view import File, Go, View, action, download, go, region
+
+
+@region
+def tab(view: View, version_id: int) -> Any:
+    version, _ = stored(view, version_id)
+    models = view.workspace.models
+    history, used = models.versions("rules", version.name), [models.in_use(role) for role in USES]
+    start, pager = paging(view, len(history), 10, "versions_page")
+    shown = history[start : start + 10]
+    rows = [
+        [
+            [
+                link(f"Version\N{NO-BREAK SPACE}{each.version}", "/rules", model=each.id, tab="versions"),
+                " ",
+                badge("In use", "good") if each in used else None,
+            ],
+            when(each.created).replace(" ", "\N{NO-BREAK SPACE}"),
+            each.note,
+            row(
+                link("Compare", None, look="small", against=each.id, page=None) if each != version else None,
+                button("Restore", restore, look="small", model=each.id, newest=history[0].id)
+                if each != history[0]
+                else None,
+            ),
+        ]
+        for each in shown
+    ]
+    listing = table(
+        ["Version", "Saved", "Note", ""],
+        rows,
+        label="Versions",
+        current=shown.index(version) if version in shown else None,
+    )
+    tools = [
+        download_link("Export CSV", export, model=version_id, form="csv"),
+        download_link("Export xlsx", export, model=version_id, form="xlsx"),
+        download_link("Export the model file", export, model=version_id, form="model"),
+        upload(
+            "Import a table as the next version",
+            import_table,
+            accept=RULE_FILES,
+            model=version_id,
+            newest=history[0].id,
+        ),
+    ]
+    lead = "Restoring or importing adds a version. None is ever changed or removed."
+    earlier = next((each.id for each in history if each.id < version_id), 0)
+    return [
+        card(listing, pager if len(history) > 10 else None, title="Versions", lead=lead, tools=tools),
+        comparison(view, version_id, earlier),
+    ]
+
+
+@region
+def comparison(view: View, version_id: int, earlier: int) -> Any:
+    against = view.integer("against", earlier)
+    if not against:
+        return None
+    (old, before), (new, after) = stored(view, against), stored(view, version_id)
+    changes, effect = editing.differences(before, after), editing.effect(before, after)
+    lead = f"{counted(len(changes), 'difference')}."
+    if effect:
+        lead += (
+            f" On {cases_named(after)}, version {new.version} fixes {len(effect.fixed):,} and breaks"
+            f" {len(effect.broken):,}; the error goes from {effect.error_before:.4g} to {effect.error_after:.4g}."
+        )
+    start, pager = paging(view, len(changes), 15)
+    listing = table(
+        ["What", f"Version {old.version}", f"Version {new.version}"], changes[start : start + 15], label="Differences"
+    )
+    shown = [listing, pager] if changes else [note("The two versions hold the same rules.")]
+    return card(*shown, title=f"From version {old.version} to version {new.version}", lead=lead)
+
+
+@action
+def restore(view: View, fields: Query) -> Go:
+    version, model = stored(view, fields.integer("model", 0))
+    said = f"Restored version {version.version}"
+    kept = view.workspace.models.save("rules", version.name, model, said, based_on=fields.integer("newest", 0))
+    return go("/rules", model=kept.id, tab="versions", say=f"{said} as version {kept.version}.")
+
+
+@action
+def import_table(view: View, fields: Query) -> Go:
+    version, model = stored(view, fields.integer("model", 0))
+    path = view.workspace.uploads.files(fields.text("upload"))[0]
+    imported = expert_table.adopt(model, expert_table.read_model(path))
+    kept = view.workspace.models.save(
+        "rules", version.name, imported, f"From {path.name}", based_on=fields.integer("newest", 0)
+    )
+    return go(
+        "/rules",
+        model=kept.id,
+        tab="versions",
+        say=" ".join([f"Saved as {kept.title}.", *incomplete_notes(imported.base)]),
+    )
+
+
+@download
+def export(view: View) -> File:
+    version, model = stored(view, view.integer("model", 0))
+    form, name = view.choice("form", ("csv", "xlsx", "model")), f"{version.name} v{version.version}"
+    if form == "model":
+        return File(f"{name}.gridwhy", view.workspace.models.export(version))
+    file = f"{name}.{form}"
+    return File(file, expert_table.to_table(model, form_of(file)))

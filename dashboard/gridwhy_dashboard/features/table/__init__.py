@@ -1,0 +1,1 @@
+"""A recorded decision on a table's row."""

@@ -1,0 +1,1 @@
+"""Where models err, and how the papers' claims hold up."""

@@ -1,0 +1,1 @@
+"""Pure functions from a validation to a chart."""

@@ -1,0 +1,248 @@
+"""Any stored model on the cases that it was checked with."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from gridwhy.errors import GridwhyError
+from gridwhy.evidence.fusion import fuse
+from gridwhy.lines.model.fused import LineModel
+from gridwhy.rules.model import RuleModel
+from gridwhy.studies import validation
+from gridwhy.studies.validation import NO_ANSWER, Trial
+from gridwhy.words import percent
+from gridwhy.workspace.store.models import ModelVersion
+from gridwhy_dashboard.features.evidence.figures import fusion_charts
+from gridwhy_dashboard.features.lines.figures.evidence import Sketch, sketches_chart
+from gridwhy_dashboard.features.lines.story import fusion_sentence
+from gridwhy_dashboard.features.rules.figures.trace import beliefs_chart, matches_chart
+from gridwhy_dashboard.features.validation.figures.errors import calibration_chart, confusion_chart, referral_chart
+from gridwhy_dashboard.ui import theme
+from gridwhy_dashboard.ui.chart import chart, charts
+from gridwhy_dashboard.ui.controls import link, select
+from gridwhy_dashboard.ui.jobs import demo_panel
+from gridwhy_dashboard.ui.layout import (
+    card,
+    columns,
+    empty,
+    facts,
+    note,
+    notice,
+    row,
+    simulated_badge,
+    status_badge,
+    term,
+)
+from gridwhy_dashboard.ui.table import paging, table
+from gridwhy_dashboard.ui.view import View, region
+
+_PAGE = 8
+_CASE = dict.fromkeys(("case", "page"))
+_CELL = _CASE | dict.fromkeys(("truth", "said"))
+_KINDS = {"lines": "Lines", "rules": "Rules"}
+
+_trial = lru_cache(maxsize=4)(validation.trial)
+
+
+@region
+def tab(view: View) -> Any:
+    catalogue = view.workspace.models
+    versions = {one.id: f"{label}: {one.title}" for kind, label in _KINDS.items() for one in catalogue.versions(kind)}
+    first = catalogue.in_use("lines")
+    if view.get("model") is None and first is None:
+        return demo_panel(view, "lines")
+    chosen = view.text("model", str(first.id) if first else "")
+    return [row(select("model", "Model", versions, chosen, also=_CELL | {"by": None})), _model(view, chosen)]
+
+
+def _opened(view: View, model_id: str) -> tuple[ModelVersion, Any, Trial | None]:
+    version = view.workspace.models.get(int(model_id) if model_id.isdecimal() and len(model_id) < 12 else None)
+    if version.kind not in _KINDS:
+        raise GridwhyError(f"{version.title} is a baseline, which gives no verdicts. Choose a model from the list.")
+    model = view.workspace.models.load(version)
+    return version, model, _trial(model)
+
+
+def _tried(view: View, model_id: str) -> tuple[Any, Trial, str]:
+    """The model, its trial, and whose verdicts the address asks for."""
+    _, model, trial = _opened(view, model_id)
+    if trial is None:
+        raise GridwhyError("This model has no cases with known answers. Train it on a table first.")
+    return model, trial, view.choice("by", trial.verdicts)
+
+
+@region
+def _model(view: View, model_id: str) -> Any:
+    version, model, trial = _opened(view, model_id)
+    if trial is None:
+        train = link("Train it", "/training", look="primary", tab="rules", model=version.id)
+        return empty("This rule table has met no cases yet", note("Train it on a table with known answers."), train)
+    return [
+        _headline(version, model, trial),
+        card(columns(_errors(view, model_id), _cases(view, model_id), widths="5fr 6fr"), _case(view, model_id)),
+        card(
+            charts(calibration_chart(trial), referral_chart(trial)),
+            title=["Does it know when it is unsure? ", term("calibration", "Calibration"), " and referral"],
+        ),
+        card(_rivals(view, model_id), title="Beside its parts and simpler rivals", lead="All on the same cases."),
+    ]
+
+
+def _headline(version: ModelVersion, model: Any, trial: Trial) -> Any:
+    count, wrong, accepted = len(trial.truth), int((~trial.right).sum()), trial.accepted
+    lines = isinstance(model, LineModel)
+    cases = [term("held-out"), " records" if lines else " cases"] if trial.held_out else ["training cases"]
+    slipped = int((~trial.right[accepted]).sum())
+    review = f"It sends {wrong - slipped:,} of those for review, and accepts {slipped:,}." if wrong else ""
+    sentence = html.P([f"It is wrong on {wrong:,} of {count:,} ", *cases, f". {review}"], className="sentence")
+    numbers: dict[Any, str] = {"Accuracy": f"{trial.accuracy(trial.own):.1%}"}
+    if len(trial.classes) == 2 and not lines and model.base.ordered:
+        rates = trial.error_rates(trial.own)[1]
+        numbers |= {"False alarms": _rate(rates.false_alarms, rates.others), "Misses": _rate(rates.missed, rates.cases)}
+    else:
+        numbers[term("Macro-F1")] = f"{trial.macro_f1(trial.own):.2f}"
+    if trial.scored:
+        numbers["Mean squared error"] = f"{np.mean((trial.stated - trial.observed) ** 2):.3g}"
+    numbers["Referred for review"] = f"{1 - accepted.mean():.1%}"
+    numbers["Right when accepted"] = _rate(int(accepted.sum()) - slipped, int(accepted.sum()))
+    caveat: Any = None
+    if lines:
+        caveat = note(
+            "Each record was judged by sources that had not seen its group. The same predictions set the reliabilities "
+            "and the threshold, so these figures lean high: gridwhy lines evaluate repeats all of it inside each fold."
+        )
+    elif not trial.held_out:
+        caveat = notice(
+            "No cases were held out, so these are the ones it learned from. Expect worse on new ones.", "warning"
+        )
+    title = row(html.H2(version.title), simulated_badge(version.simulated))
+    return card(title, sentence, facts(numbers, large=True), caveat)
+
+
+def _rate(part: int, whole: int) -> str:
+    return f"{part / whole:.1%}" if whole else "–"
+
+
+def _cell(view: View, trial: Trial) -> tuple[int | None, int | None]:
+    truth, said = (
+        view.integer(name, 0, 0, len(trial.classes) - 1) if view.text(name) else None for name in ("truth", "said")
+    )
+    return truth, said
+
+
+@region
+def _errors(view: View, model_id: str) -> Any:
+    _, trial, by = _tried(view, model_id)
+    rows = [
+        [
+            name,
+            f"{rates.cases:,}",
+            f"{_rate(rates.missed, rates.cases)} ({rates.missed:,})",
+            f"{_rate(rates.false_alarms, rates.others)} ({rates.false_alarms:,})",
+        ]
+        for name, rates in zip(trial.classes, trial.error_rates(by), strict=True)
+    ]
+    if trial.scored and len(rows) == 2:
+        del rows[0]  # the normal verdict's row would only mirror the alarm's
+    return [
+        chart(confusion_chart(trial, by, _cell(view, trial))),
+        table(["Class", "Cases", "Missed", "False alarms"], rows, label="Errors by class", numeric=(1, 2, 3)),
+        note("A miss is a case of the class called something else. A false alarm is another case called this."),
+    ]
+
+
+@region
+def _cases(view: View, model_id: str) -> Any:
+    model, trial, by = _tried(view, model_id)
+    truth, said = _cell(view, trial)
+    found = trial.cases(by, truth, said)
+    options = {"": "Any"} | {str(number): name for number, name in enumerate(trial.classes)}
+    what = "error" if truth is None and said is None else "case"
+    filters = row(
+        select("by", "Verdicts of", list(trial.verdicts), by, also=_CASE, width=200),
+        select("truth", "Truth", options, truth, also=_CASE),
+        select("said", "Verdict", options, said, also=_CASE),
+    )
+    counted = {0: f"No such {what}s", 1: f"One {what}"}.get(len(found), f"{len(found):,} {what}s, the surest first")
+    title = row(html.H2(counted), link("Show all the errors", None, _CELL, look="small") if what == "case" else None)
+    if not len(found):
+        return [filters, title]
+    start, pager = paging(view, len(found), _PAGE)
+    shown, opened = found[start : start + _PAGE].tolist(), view.integer("case", int(found[0]))
+    rows = [
+        [
+            link(_name(model, case), case=case),
+            trial.classes[trial.truth[case]],
+            "none" if (verdict := trial.verdicts[by][case]) == NO_ANSWER else trial.classes[verdict],
+            status_badge("accepted" if trial.accepted[case] else "review"),
+            f"{trial.stated[case]:.3g}" if trial.scored else percent(trial.stated[case]),
+        ]
+        for case in shown
+    ]
+    headings = ["Case", "Truth", "Verdict", "Status", "Score" if trial.scored else "Probability"]
+    if by != trial.own:  # those two columns are of the whole model
+        headings, rows = headings[:3], [cells[:3] for cells in rows]
+    listed = table(
+        headings, rows, label="Cases", numeric=(4,), current=shown.index(opened) if opened in shown else None
+    )
+    return [filters, title, listed, pager if len(found) > _PAGE else None]
+
+
+def _name(model: Any, case: int) -> str:
+    if isinstance(model, LineModel):
+        return model.memory.names[case]
+    values = zip(model.base.attributes, model.evidence.inputs[case], strict=True)
+    return ", ".join(f"{attribute.name} {attribute.quantity(value)}" for attribute, value in values)
+
+
+@region
+def _case(view: View, model_id: str) -> Any:
+    """The chosen case; until one is chosen, the first of the list."""
+    model, trial, by = _tried(view, model_id)
+    listed = trial.cases(by, *_cell(view, trial))
+    if view.get("case") is None and not len(listed):
+        return None
+    case = view.integer("case", int(listed[0]) if len(listed) else 0, 0, len(trial.truth) - 1)
+    title = html.H2(f"{_name(model, case)}: truly {trial.classes[trial.truth[case]]}")
+    return [
+        html.Div(title, role="status"),
+        *(_record(model, case) if isinstance(model, LineModel) else _row(model, case)),
+    ]
+
+
+def _record(model: LineModel, case: int) -> list[Any]:
+    fusion = fuse(model.classes, model.source_names, model.held_out[:, case], model.reliabilities)
+    label, waves = model.classes[model.memory.labels[case]], model.memory.sketches[case]
+    sketch = Sketch(
+        label, theme.class_colours(model.classes)[label], dict(zip(model.framing.lanes, waves, strict=False))
+    )
+    cycles = np.linspace(0, model.framing.cycles, waves.shape[1], endpoint=False)
+    drawn = sketches_chart("The record", "As the model remembers it, scaled to its peak.", cycles, "cycles", [sketch])
+    return [html.P(fusion_sentence(fusion)), charts(drawn, *fusion_charts(fusion))]
+
+
+def _row(model: RuleModel, case: int) -> list[Any]:
+    cases = model.evidence
+    decision = model.explain(cases.inputs[case]) if cases else None
+    if decision is None or decision.trace is None:
+        return []
+    drawn = (beliefs_chart(model, decision.trace), matches_chart(model.base, decision.trace))
+    return [html.P(decision.outcome.sentence), charts(*drawn)]
+
+
+@region
+def _rivals(view: View, model_id: str) -> Any:
+    _, trial, by = _tried(view, model_id)
+    rows = [
+        [
+            link(name, None, _CASE, by=name),
+            f"{trial.accuracy(name):.1%}",
+            f"{100 * (trial.accuracy(name) - trial.accuracy(trial.own)):+.1f}" if name != trial.own else "",
+            f"{trial.macro_f1(name):.2f}",
+        ]
+        for name in trial.verdicts
+    ]
+    headings = ["Verdicts of", "Accuracy", "Difference (points)", "Macro-F1"]
+    return table(headings, rows, label="Parts and rivals", numeric=(1, 2, 3), current=list(trial.verdicts).index(by))

@@ -1,0 +1,79 @@
+"""/: one generator fault and one line fault, explained."""
+
+from typing import Any
+
+from dash import html
+
+from gridwhy_dashboard.features import tour
+from gridwhy_dashboard.features.tour import generator_case, line_case
+from gridwhy_dashboard.report.telling import tell
+from gridwhy_dashboard.ui.chart import chart
+from gridwhy_dashboard.ui.controls import link
+from gridwhy_dashboard.ui.figure import Chart
+from gridwhy_dashboard.ui.jobs import demo_panel
+from gridwhy_dashboard.ui.layout import columns, heading, row, stack, term, verdict
+from gridwhy_dashboard.ui.story import Story
+from gridwhy_dashboard.ui.view import Page, View, region
+
+_NEXT: tuple[tuple[str, dict[str, str], str, str], ...] = (
+    (
+        "/grid",
+        {"source": "runs"},
+        "Locate faults in your generators",
+        "Calibrate on a few healthy runs, then upload the rest.",
+    ),
+    (
+        "/lines",
+        {},
+        "Diagnose your relay records",
+        "Import COMTRADE files, a folder or a zip. Doubtful ones come first.",
+    ),
+    ("/rules", {}, "Put the expert in charge", "Edit a rule, and see at once which cases it fixes and breaks."),
+    ("/validation", {}, "Check the evidence", "Where each model errs, and which of the papers' claims hold."),
+)
+
+
+def layout(view: View) -> Any:
+    if view.text("tour"):
+        return tour.layout(view)
+    ways = [
+        html.Div([html.H3(link(title, path, values)), html.P(text, className="note")], className="card")
+        for path, values, title, text in _NEXT
+    ]
+    return [
+        heading(
+            "Why did the system decide that?",
+            "Two simulated faults, each with its verdict, its reason, and what would change it.",
+            link("Take the five-minute tour", "/", look="primary", tour=1),
+        ),
+        html.Div([generator_fault(view), line_fault(view)], className="showcase"),
+        columns(*ways),
+    ]
+
+
+@region
+def generator_fault(view: View) -> Any:
+    if waiting := demo_panel(view, "locator"):
+        return waiting
+    story = tell(generator_case(view))
+    method = ["Generator fault, judged by a ", term("belief rule base")]
+    return _example(method, story, [story.signals[0], story.why[0]], link("Explore this run", "/grid", look="button"))
+
+
+@region
+def line_fault(view: View) -> Any:
+    if waiting := demo_panel(view, "lines"):
+        return waiting
+    decision_id, case = line_case(view)
+    story = tell(case)
+    method = ["Line fault, judged by fusing ", term("source", "several sources")]
+    onward = link("Explore this record", f"/decisions/{decision_id}", look="button")
+    return _example(method, story, [story.signals[0], story.why[1]], onward)
+
+
+def _example(method: list[Any], story: Story, drawn: list[Chart], onward: html.A) -> Any:
+    change = html.P([html.Strong("What would change it. "), story.change])
+    return [html.P(method, className="kicker"), verdict(story.outcome, change, stack(*map(chart, drawn)), row(onward))]
+
+
+PAGE = Page("/", "Overview", layout)

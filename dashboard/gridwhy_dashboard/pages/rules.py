@@ -1,0 +1,47 @@
+"""/rules: a rule base's lattice, its cases explained, the expert's workbench and its versions."""
+
+from typing import Any
+
+from dash import html
+
+from gridwhy.rules.dataset import incomplete_notes
+from gridwhy.rules.expert_table import read_model
+from gridwhy_dashboard.features.rules import cases, editor, overview, versions
+from gridwhy_dashboard.features.rules.models import RULE_FILES, chooser, chosen_version, marks
+from gridwhy_dashboard.ui.controls import segments, upload
+from gridwhy_dashboard.ui.jobs import demo_panel
+from gridwhy_dashboard.ui.layout import heading, row, term
+from gridwhy_dashboard.ui.query import Query
+from gridwhy_dashboard.ui.view import Go, Page, View, action, go
+
+TABS = {"lattice": "The rules", "cases": "Cases explained", "edit": "Edit", "versions": "Versions"}
+_DRAW = {"lattice": overview.tab, "cases": cases.tab, "edit": editor.tab, "versions": versions.tab}
+
+
+def layout(view: View) -> Any:
+    version, tab = chosen_version(view), view.choice("tab", TABS)
+    lead = ["A ", term("belief rule base"), ": the expert's if–then rules, tuned within the expert's bounds."]
+    importing = upload("Import rules", import_rules, accept=RULE_FILES)
+    if version is None:
+        return [heading("Rules", lead, importing), *demo_panel(view, "paper")]
+    tabs = segments("tab", TABS, tab, label="Views of this rule base", tabs=True, page=None, sort=None)
+    return [
+        heading("Rules", lead, chooser(view, version, "tab"), importing),
+        html.Div([tabs, row(*marks(view, version))], className="tabs-and-marks"),
+        _DRAW[tab](view, version.id),
+    ]
+
+
+@action
+def import_rules(view: View, fields: Query) -> Go:
+    """A model file or an expert table, as a rule base of its own."""
+    path = view.workspace.uploads.files(fields.text("upload"))[0]
+    model = read_model(path)
+    version = view.workspace.models.adopt("rules", path.stem, model, f"From {path.name}")
+    notes = incomplete_notes(model.base)
+    return go(
+        "/rules", model=version.id, say=" ".join([f"Imported {len(model.base)} rules as {version.title}.", *notes])
+    )
+
+
+PAGE = Page("/rules", "Rules", layout)

@@ -1,0 +1,26 @@
+"""/training: start, follow, compare and approve training runs of both kinds."""
+
+from typing import Any
+
+from gridwhy_dashboard.features.lines import training as lines
+from gridwhy_dashboard.features.rules.training import start as rules
+from gridwhy_dashboard.ui.controls import segments
+from gridwhy_dashboard.ui.layout import heading
+from gridwhy_dashboard.ui.view import Page, View
+
+TABS = {"rules": "Belief rules", "lines": "Line faults"}
+
+
+def layout(view: View) -> Any:
+    tab = view.choice("tab", TABS)
+    return [
+        heading(
+            "Training",
+            "Fit a model to data, see how it does on cases it has not seen, and then decide whether to use it.",
+        ),
+        segments("tab", TABS, tab, label="What to train", tabs=True),
+        (rules if tab == "rules" else lines).tab(view),
+    ]
+
+
+PAGE = Page("/training", "Training", layout)

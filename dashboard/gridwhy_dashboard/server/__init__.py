@@ -1,0 +1,1 @@
+"""The web server: the Dash app, its routes and its guards."""

@@ -1,0 +1,73 @@
+"""Files in and out: uploads, downloads and the charting library."""
+
+import io
+from collections.abc import Iterator
+from importlib.resources import files
+
+from flask import Flask, Response, abort, jsonify, request, send_file
+from werkzeug.exceptions import HTTPException
+from werkzeug.sansio import multipart
+
+from gridwhy import limits
+from gridwhy.errors import GridwhyError
+from gridwhy.workspace.folder import Workspace
+from gridwhy_dashboard.ui.view import DOWNLOADS, View, explained
+
+_FRAMING_MB = 100  # the names and boundaries between the most files that one upload may hold
+MOST_UPLOAD_BYTES = (limits.UPLOAD_MB.most + _FRAMING_MB) * limits.MEGABYTE
+_PIECE_BYTES = 1 << 18
+
+
+def add_routes(server: Flask, workspace: Workspace, prefix: str) -> None:
+    server.config["MAX_CONTENT_LENGTH"] = 20 * limits.MEGABYTE
+
+    @server.post(f"{prefix}upload")
+    def upload() -> Response | tuple[Response, int]:
+        request.max_content_length = MOST_UPLOAD_BYTES
+        try:
+            if (request.content_length or 0) > MOST_UPLOAD_BYTES:
+                limits.UPLOAD_MB.check((request.content_length or 0) / limits.MEGABYTE, "The upload")
+            return jsonify(token=workspace.uploads.receive(_sent_files()))
+        except Exception as error:
+            return jsonify(error=explained(error)), 400
+
+    @server.get(f"{prefix}download/<name>")
+    def download(name: str) -> Response | tuple[Response, int]:
+        if name not in DOWNLOADS:
+            abort(404)
+        try:
+            file = DOWNLOADS[name](View(workspace, values=request.args.to_dict()))
+        except Exception as error:
+            return jsonify(error=explained(error)), 400
+        called = "".join(c if c.isalnum() or c in " .,-_()" else "_" for c in file.name).lstrip(".")[-120:]
+        return send_file(io.BytesIO(file.data), "application/octet-stream", as_attachment=True, download_name=called)
+
+    @server.get(f"{prefix}plotly.js")
+    def plotly() -> Response:
+        return send_file(str(files("plotly") / "package_data" / "plotly.min.js"), max_age=31_536_000)
+
+
+def _sent_files() -> Iterator[tuple[str, Iterator[bytes]]]:
+    """One at a time: Flask's `request.files` would hold a whole folder in memory, or in more files than may be open."""
+    events = _form_events()
+
+    def pieces() -> Iterator[bytes]:
+        for event in events:
+            if isinstance(event, multipart.Data):
+                yield event.data
+                if not event.more_data:
+                    return
+
+    return ((event.filename, pieces()) for event in events if isinstance(event, multipart.File))
+
+
+def _form_events() -> Iterator[multipart.Event]:
+    decoder = multipart.MultipartDecoder(request.mimetype_params.get("boundary", "").encode(), 4 * _PIECE_BYTES)
+    try:
+        while not isinstance(event := decoder.next_event(), multipart.Epilogue):
+            if isinstance(event, multipart.NeedData):
+                decoder.receive_data(request.stream.read(_PIECE_BYTES) or None)
+            else:
+                yield event
+    except (ValueError, HTTPException) as error:
+        raise GridwhyError("The upload didn't arrive whole. Nothing was changed. Send it again.") from error

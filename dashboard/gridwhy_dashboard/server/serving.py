@@ -1,0 +1,83 @@
+"""Serves the dashboard."""
+
+import ctypes
+import logging
+import signal
+import socket
+import sys
+import threading
+import time
+import webbrowser
+from collections.abc import Callable
+from contextlib import suppress
+
+import waitress
+
+from gridwhy.errors import GridwhyError
+from gridwhy.workspace import demo
+from gridwhy.workspace.folder import Workspace
+from gridwhy_dashboard.server.app import create_app, warm_up
+from gridwhy_dashboard.server.routes import MOST_UPLOAD_BYTES
+from gridwhy_dashboard.server.security import Access
+from gridwhy_dashboard.server.workers import Workers
+
+USUAL_PORT = 8050
+_M_ARENA_MAX = -8  # from malloc.h
+
+
+def serve(workspace: Workspace, access: Access, port: int | None, browser: bool, say: Callable[[str], None]) -> None:
+    listener = _listen(access.host, port)
+    _share_one_heap()
+    workers = Workers(workspace)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        first_jobs = demo.submit_missing(workspace, "locator", "lines")
+        for key in first_jobs:
+            workers.start(key)
+        app = create_app(workspace, access, workers)
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        server = waitress.create_server(
+            app.server,
+            sockets=[listener],
+            threads=8,
+            connection_limit=500,
+            asyncore_use_poll=True,  # select() fails once a process has 1,024 files open
+            ident="gridwhy",
+            max_request_body_size=MOST_UPLOAD_BYTES,
+        )
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(access.host, access.host)
+        address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}{access.prefix}"
+        say(f"gridwhy is at {address} (Ctrl+C stops it). Workspace: {workspace.path}")
+        if browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        threading.Thread(target=_get_ready, args=(workspace, workers, first_jobs), daemon=True).start()
+        server.run()
+    finally:
+        workers.stop_all()
+
+
+def _get_ready(workspace: Workspace, workers: Workers, first_jobs: list[str]) -> None:
+    """The first page has the cores to itself; the rest of the demo is made while it is being read."""
+    with suppress(GridwhyError):  # the pages say what is wrong with the workspace
+        while any(workspace.jobs.state(key).active for key in first_jobs):
+            time.sleep(0.1)
+        warm_up(workspace)
+        for key in demo.submit_missing(workspace, "paper"):
+            workers.start(key)
+
+
+def _share_one_heap() -> None:
+    """glibc would give each of the server's threads a heap, which keeps the most that it ever held."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, USUAL_PORT if port is None else port), family=family)
+    except OSError as error:
+        if port is None:
+            return _listen(host, 0)
+        raise GridwhyError(f"Can't listen on {host}:{port} ({error.strerror}). Choose another --port.") from error

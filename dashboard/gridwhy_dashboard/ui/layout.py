@@ -1,0 +1,101 @@
+"""The plain pieces of a page: headings, cards, notices, badges and numbers."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+from dash import html
+
+from gridwhy.outcome import Outcome
+from gridwhy_dashboard.ui.glossary import TERMS
+
+Tone: TypeAlias = Literal["plain", "info", "good", "warning", "error"]
+
+
+def attributes(**values: Any) -> dict[str, Any]:
+    """`data_set=…` as the HTML attribute `data-set`; those that are None are left out."""
+    return {name.replace("_", "-"): value for name, value in values.items() if value is not None}
+
+
+def heading(title: str, lead: Any = None, *tools: Any) -> html.Header:
+    """A page's title and opening sentence, with its buttons on the right."""
+    words = html.Div([html.H1(title), html.P(lead, className="lead") if lead else None])
+    return html.Header([words, row(*tools)], className="page-heading")
+
+
+def card(*children: Any, title: Any = None, lead: Any = None, tools: Any = None) -> html.Section:
+    top = html.Div(
+        [
+            html.Div([html.H2(title), html.P(lead, className="note") if lead else None]),
+            html.Div(tools, className="row"),
+        ],
+        className="card-heading",
+    )
+    return html.Section([top, *children] if title else list(children), className="card")
+
+
+def columns(*children: Any, widths: str | None = None) -> html.Div:
+    """Side by side, equally or as `widths` says ("280px 1fr"); stacked on a narrow screen."""
+    sizes = (widths or "1fr " * len(children)).split()
+    template = " ".join(f"minmax(0, {size})" for size in sizes)
+    return html.Div(list(children), className="columns", style={"--columns": template})
+
+
+def stack(*children: Any) -> html.Div:
+    return html.Div(list(children), className="stack")
+
+
+def row(*children: Any) -> html.Div:
+    return html.Div(list(children), className="row")
+
+
+def note(*children: Any) -> html.P:
+    return html.P(list(children), className="note")
+
+
+def notice(children: Any, tone: Tone = "info") -> html.Div:
+    return html.Div(html.Div(children), className=f"notice {tone}", role="alert" if tone == "error" else "status")
+
+
+def empty(title: str, *children: Any) -> html.Div:
+    """What stands where there is nothing yet, and what to do about it."""
+    return html.Div([html.H2(title), *children], className="empty")
+
+
+def badge(text: str, tone: Tone = "plain") -> html.Span:
+    return html.Span(text, className=f"badge {tone}")
+
+
+def simulated_badge(simulated: bool = True) -> html.Span | None:
+    return html.Span("Simulated", className="badge simulated") if simulated else None
+
+
+def status_badge(status: str) -> html.Span:
+    return badge("✓ Accepted", "good") if status == "accepted" else badge("! Needs review", "warning")
+
+
+def facts(values: Mapping[Any, Any], *, large: bool = False) -> html.Dl:
+    """Named numbers in a row; `large` for the headline ones."""
+    items = [html.Div([html.Dt(name), html.Dd(value)]) for name, value in values.items()]
+    return html.Dl(items, className="facts large" if large else "facts")
+
+
+def verdict(outcome: Outcome, *more: Any, edited: bool = False) -> html.Section:
+    """The opening of every decision: the verdict, its sentence, and why it needs review."""
+    marks = [status_badge(outcome.status), simulated_badge(outcome.simulated)]
+    what_if = badge("What-if: edited input", "info") if edited else None
+    title = html.H2(outcome.verdict, className="verdict-name")
+    reasons = html.Ul([html.Li(reason) for reason in outcome.reasons], className="reasons") if outcome.reasons else None
+    return html.Section(
+        [row(title, *marks, what_if), html.P(outcome.sentence, className="sentence"), reasons, *more],
+        className=f"card verdict {'edited' if edited else outcome.status}",
+    )
+
+
+def details(summary: str, *children: Any, opened: bool = False) -> html.Details:
+    return html.Details([html.Summary(summary), stack(*children)], open=opened)
+
+
+def term(name: str, text: str | None = None) -> html.Span:
+    """A word of the glossary, explained on hover and on focus."""
+    meaning = attributes(data_meaning=TERMS[name], aria_description=TERMS[name])
+    return html.Span(text or name, className="term", tabIndex=0, **meaning)

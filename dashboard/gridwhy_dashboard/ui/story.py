@@ -1,0 +1,17 @@
+"""A decision as it is told: the same words and charts on a page and in the report."""
+
+from dataclasses import dataclass, field
+
+from gridwhy.outcome import Outcome
+from gridwhy_dashboard.ui.figure import Chart
+
+
+@dataclass(frozen=True)
+class Story:
+    outcome: Outcome  # of the edited inputs, if there are edits
+    change: str  # what would change the verdict
+    why: tuple[Chart, ...]  # two to four; the most telling first
+    signals: tuple[Chart, ...]  # one or two, of the input itself
+    limits: tuple[str, ...]  # what the model can't be trusted for
+    facts: dict[str, str] = field(default_factory=dict)  # the key numbers, with their units
+    edits: dict[str, str] = field(default_factory=dict)  # what-if changes: an input's name, and "from → to"
