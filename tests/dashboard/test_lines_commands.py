@@ -44,7 +44,7 @@ def test_info(run, tmp_path):
         ("IA", "A", 6, 249),
         ("VA", "kV", -40, 1600),
     ]
-    assert bad.keys() == {"file", "error"}
+    assert bad.keys() == {"file", "error", "code"}
 
 
 def test_a_bad_file_does_not_stop_a_batch_and_nothing_is_recorded_twice(run, workspace, folder):

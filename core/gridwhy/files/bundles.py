@@ -15,8 +15,8 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.files.text import read_bytes, write_atomic
+from gridwhy.files.upgrades import FORMAT, upgrade
 
-FORMAT = 1
 _INDEX = "gridwhy.json"
 _KIND_NAMES = {"rules": "a rule base", "baseline": "a grid baseline", "lines": "a line-fault model"}
 
@@ -90,6 +90,7 @@ def unpack(data: bytes, kind: str, cls: type[Value], name: str = "the stored fil
             for number in range(index["arrays"]):
                 with archive.open(f"{number}.npy") as stream:
                     arrays.append(np.lib.format.read_array(stream, allow_pickle=False))
+        upgrade(kind, index["content"], arrays, index["format"])
         try:
             return _converter.structure(index["content"], cls)
         except GridwhyError as error:

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 
 Side: TypeAlias = Literal["primary", "secondary", "unstated"]
 
@@ -57,7 +57,7 @@ class Waveforms:
         if not (np.isfinite(self.times).all() and (np.diff(self.times) > 0).all()):
             raise GridwhyError(f"{self.name}: its times don't rise from sample to sample. Check the time stamps.")
         if not 0 <= self.frequency < math.inf:
-            raise GridwhyError(f"{self.name}: {self.frequency} Hz is no system frequency. Give it with --frequency.")
+            raise GridwhyError(f"{self.name}: {self.frequency} Hz is no system frequency. Give it.", Code.FREQUENCY)
 
     @property
     def samples(self) -> int:

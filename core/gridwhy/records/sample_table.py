@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.cells import is_number, split_unit
 from gridwhy.files.tables import Table
 from gridwhy.files.waveforms import Channel, Waveforms
@@ -82,7 +82,8 @@ def _describe(table: Table, layout: Layout) -> dict[str, Channel]:
     elif len(names) != len(columns):
         raise GridwhyError(
             f"{table.name}: it has {len(columns)} columns, but {len(names)} channels are named. "
-            "Name each column (--channels), with - for one to leave out."
+            "Name each column, with - for one to leave out.",
+            Code.CHANNELS,
         )
     return {column: replace(headed[column], name=name) for column, name in zip(columns, names, strict=False)}
 
@@ -106,7 +107,7 @@ def _times(table: Table, column: str | None, heading: str, rate: float | None, n
     index = np.arange(len(table))
     if column is None:
         if rate is None:
-            raise GridwhyError(f"{table.name}: it has no time column. Give its sampling rate (--rate).")
+            raise GridwhyError(f"{table.name}: it has no time column. Give its sampling rate.", Code.RATE)
         return index / rate
     times = table.seconds(column) * next((s for unit, s in _SUBUNITS.items() if heading.lower().endswith(unit)), 1.0)
     times = times - times[0]

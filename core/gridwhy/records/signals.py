@@ -7,7 +7,7 @@ import numpy as np
 
 from gridwhy import limits
 from gridwhy.arrays import Array
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.records.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, base_unit, is_tripled_voltage
 from gridwhy.records.onset import find_onset
 from gridwhy.records.quality import flaw, gaps, main_frequency
@@ -90,7 +90,8 @@ def signals(recording: Recording) -> Signals:
     if not recording.roles:
         raise GridwhyError(
             f"{recording.name}: no channel is known to be a current or a voltage. "
-            "Name the channels (--channels), or map them once for the device (`gridwhy lines map`, or in the page)."
+            "Name the channels, or map them once for the device.",
+            Code.CHANNELS,
         )
     span = _waveform_span(recording)
     times = recording.times[span]
@@ -121,7 +122,7 @@ def signals(recording: Recording) -> Signals:
 def _waveform_span(recording: Recording) -> slice:
     """The unbroken stretch, sampled fast enough to show a waveform, that holds the trigger; else the longest."""
     if not recording.frequency:
-        raise GridwhyError(f"{recording.name}: it states no system frequency. Give it (--frequency).")
+        raise GridwhyError(f"{recording.name}: it states no system frequency. Give it.", Code.FREQUENCY)
     times = recording.times
     breaks = np.flatnonzero(np.diff(times) * recording.frequency > 1.05 / FEWEST_PER_CYCLE) + 1
     starts, ends = np.append(0, breaks), np.append(breaks, times.size)

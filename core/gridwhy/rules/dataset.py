@@ -7,7 +7,7 @@ import numpy as np
 
 from gridwhy import limits
 from gridwhy.arrays import Array
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.files import cells
 from gridwhy.files.tables import Table, fold
 from gridwhy.rules.base import RuleBase
@@ -80,7 +80,8 @@ def prepare(
             row, at = np.argwhere(gaps)[0]
             raise GridwhyError(
                 f"{source.place(row)}, column {[*names, column][at]!r}: no finite value. "
-                "Fill it in, or skip incomplete rows (--skip-incomplete)."
+                "Fill it in, or skip incomplete rows.",
+                Code.INCOMPLETE_ROWS,
             )
         if not whole.all():
             notes.append(f"{source.name}: left out {(~whole).sum():,} of {len(whole):,} rows, each missing a value.")

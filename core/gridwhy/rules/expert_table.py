@@ -56,7 +56,7 @@ def from_table(table: Table) -> RuleModel:
         base = RuleBase(attributes, grades, utilities, beliefs, weights, ordered)
         return RuleModel(base, base, Constraints(locked=locked, bounds=bounds), threshold)
     except GridwhyError as error:
-        raise type(error)(f"{table.name}: {error}") from None
+        raise error.about(table.name) from None
 
 
 def to_table(model: RuleModel, form: Form = "csv") -> bytes:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -25,6 +25,12 @@ WorkspaceOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 
+_REMEDIES = {
+    Code.CHANNELS: "Use --channels, or `gridwhy lines map`.",
+    Code.RATE: "Use --rate.",
+    Code.FREQUENCY: "Use --frequency.",
+    Code.INCOMPLETE_ROWS: "Use --skip-incomplete.",
+}
 _RULED_ROWS = 500  # above this, a table is plain lines: laying it out would take longer than the work
 
 
@@ -55,6 +61,16 @@ def check_out(out: Path, *inputs: Path | None) -> None:
 def say(message: str) -> None:
     """One line on standard error."""
     print(_printable(message), file=sys.stderr)
+
+
+def with_remedy(message: str, code: Code) -> str:
+    """An error as a command says it: with the option that puts it right."""
+    return f"{message} {_REMEDIES.get(code, '')}".rstrip()
+
+
+def failure(file: str, message: str, code: Code) -> dict[str, Any]:
+    """A file that can't be used, as a batch lists it."""
+    return {"file": file, "error": with_remedy(message, code), "code": code}
 
 
 def print_json(value: Any) -> None:

@@ -13,6 +13,7 @@ from gridwhy_dashboard.cli.common import (
     WorkspaceOption,
     check_out,
     chosen_model,
+    failure,
     finish_batch,
     open_workspace,
     print_json,
@@ -118,7 +119,7 @@ def detect(
             try:
                 decision_id, detection = judge_file(store, path, known, locator)
             except GridwhyError as error:
-                results.append({"file": str(path), "error": str(error)})
+                results.append(failure(str(path), str(error), error.code))
                 continue
             outcome = detection.outcome
             results.append(

@@ -45,7 +45,7 @@ def info(
         try:
             recording = found.load().read(given).mapped(mappings)
         except GridwhyError as error:
-            results.append({"file": found.path, "error": str(error)})
+            results.append(common.failure(found.path, str(error), error.code))
             continue
         results.append({"file": found.path} | _described(recording))
         for remark in filter(None, (*recording.doubts, *recording.notes, recording.question)):
@@ -91,7 +91,7 @@ def import_records(
     summary = intake.summary
     problems = summary.problems + summary.label_problems
     for problem in problems:
-        say(problem.reason)
+        say(common.with_remedy(problem.reason, problem.code))
     for _, name, question, _ in Inbox(opened).device_list():
         if question:
             say(f"{name}: {question} Confirm its channels once, with `gridwhy lines map RECORD`.")
@@ -181,7 +181,7 @@ def _channel_rows(analog: list[dict[str, Any]]) -> list[tuple[object, ...]]:
 def _verdict(result: "Result") -> dict[str, Any]:
     outcome = result.outcome
     if outcome is None:
-        return {"file": result.path, "error": result.error}
+        return common.failure(result.path, result.error, result.code)
     return {
         "file": result.path,
         "label": outcome.verdict,

@@ -131,7 +131,7 @@ def _blaming(labels: Path) -> Iterator[None]:
     try:
         yield
     except GridwhyError as error:
-        raise GridwhyError(f"{labels.name}: {error}") from error
+        raise error.about(labels.name) from error
 
 
 def _report(evaluation: "Evaluation", more: dict[str, Any], as_json: bool) -> None:

@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from gridwhy import __version__
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import readable
 from gridwhy_dashboard.cli import decisions, grid, lines, rules
-from gridwhy_dashboard.cli.common import WorkspaceOption, say
+from gridwhy_dashboard.cli.common import WorkspaceOption, say, with_remedy
 from gridwhy_dashboard.cli.reproduce import reproduce
 from gridwhy_dashboard.cli.serve import serve
 
@@ -50,9 +50,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a console that lacks σ must not end the command
     try:
         app(prog_name="gridwhy")
-    except (GridwhyError, OSError) as error:
+    except OSError as error:
         say(str(error))
         sys.exit(1)
-    except MemoryError:
-        say("There is not enough memory for this input. Work on it in smaller parts.")
+    except Exception as error:
+        said = readable(error)
+        say(with_remedy(str(said), said.code))
         sys.exit(1)

@@ -94,7 +94,7 @@ def train(
     try:
         training.check_trainable(start.expert, dataset.cases, settings)
     except GridwhyError as error:
-        raise GridwhyError(f"{(rules or table).name}: {error}") from None
+        raise error.about((rules or table).name) from None
     with progress_bar() as progress:
         first = part(progress, 0, 1 / 3 if compare else 1)
         model = training.train(start, dataset.cases, settings, held_out=start.held_out, progress=first)

@@ -9,7 +9,7 @@ from typing import Any
 
 from dash import ClientsideFunction, Dash, Input, Output, dcc, html, set_props
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import GridwhyError, readable
 from gridwhy.files.text import storable
 from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.pages import PAGES
@@ -25,7 +25,6 @@ from gridwhy_dashboard.ui.view import (
     Node,
     Page,
     View,
-    explained,
     go,
     name_of,
     region,
@@ -140,7 +139,7 @@ def _respond(workspace: Workspace, seal: Seal, request: dict[str, Any]) -> dict[
         title = f"{page.title} · gridwhy" if page else "gridwhy"
         return answer | {"regions": regions, "tree": tree, "title": title, "poll": any(job.active for job in view.jobs)}
     except Exception as error:
-        return answer | {"error": explained(error)}
+        return answer | {"error": str(readable(error))}
 
 
 def _texts(values: Any) -> dict[str, str]:

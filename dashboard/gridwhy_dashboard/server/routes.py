@@ -9,9 +9,9 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.sansio import multipart
 
 from gridwhy import limits
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
-from gridwhy_dashboard.ui.view import DOWNLOADS, View, explained
+from gridwhy_dashboard.ui.view import DOWNLOADS, View
 
 _FRAMING_MB = 100  # the names and boundaries between the most files that one upload may hold
 MOST_UPLOAD_BYTES = (limits.UPLOAD_MB.most + _FRAMING_MB) * limits.MEGABYTE
@@ -29,7 +29,7 @@ def add_routes(server: Flask, workspace: Workspace, prefix: str) -> None:
                 limits.UPLOAD_MB.check((request.content_length or 0) / limits.MEGABYTE, "The upload")
             return jsonify(token=workspace.uploads.receive(_sent_files()))
         except Exception as error:
-            return jsonify(error=explained(error)), 400
+            return jsonify(error=str(readable(error))), 400
 
     @server.get(f"{prefix}download/<name>")
     def download(name: str) -> Response | tuple[Response, int]:
@@ -38,7 +38,7 @@ def add_routes(server: Flask, workspace: Workspace, prefix: str) -> None:
         try:
             file = DOWNLOADS[name](View(workspace, values=request.args.to_dict()))
         except Exception as error:
-            return jsonify(error=explained(error)), 400
+            return jsonify(error=str(readable(error))), 400
         called = "".join(c if c.isalnum() or c in " .,-_()" else "_" for c in file.name).lstrip(".")[-120:]
         return send_file(io.BytesIO(file.data), "application/octet-stream", as_attachment=True, download_name=called)
 

@@ -5,7 +5,6 @@ read a changed value are drawn again. An action changes the workspace, and may t
 """
 
 import json
-import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import wraps
@@ -14,7 +13,7 @@ from urllib.parse import quote
 
 from dash import html
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import readable
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.queue import Job
 from gridwhy_dashboard.ui.layout import attributes, notice, row
@@ -127,7 +126,7 @@ def region(draw: Callable[..., Any]) -> Callable[..., html.Div]:
         try:
             children = draw(view, *arguments)
         except Exception as error:
-            node["inner"], said = [], explained(error)
+            node["inner"], said = [], str(readable(error))
             children = None if said in shown else [notice(said, "error"), _way_on(node) if view.values else None]
             view.errors = (*shown, said)
         view.drawing = outer
@@ -159,13 +158,3 @@ def download(function: Download) -> Download:
     """Let links fetch `function(view)`."""
     DOWNLOADS[name_of(function)] = function
     return function
-
-
-def explained(error: Exception) -> str:
-    """What the page says about an error. One that is not the user's goes to the server's log."""
-    if isinstance(error, GridwhyError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this input. Work on it in smaller parts."
-    logging.getLogger("gridwhy").error("Unexpected error", exc_info=error)
-    return f"Something went wrong in gridwhy ({type(error).__name__}). The server's log has the details."

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.lines.checks import require
 from gridwhy.lines.features.waves import delayed, moving_rms
 from gridwhy.records.channels import CURRENTS, VOLTAGES, base_unit
@@ -87,7 +87,8 @@ def fit_framing(records: Sequence[Signals], most_lanes: int = len(LANES)) -> Fra
     if not lanes:
         raise GridwhyError(
             "The labelled records share no signal to learn from. Most need 3I0, U0, or all three phases of the "
-            "current or the voltage: check their channel names, or give --channels."
+            "current or the voltage: check their channel names, or name the channels.",
+            Code.CHANNELS,
         )
     cycle, cycles, lead = np.median([(s.cycle, s.samples / s.cycle, s.onset / s.cycle) for s in records], axis=0)
     cycles = float(np.clip(cycles, *CYCLES))

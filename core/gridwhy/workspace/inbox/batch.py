@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError, readable
 from gridwhy.files import bundles
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.outcome import Outcome
@@ -40,6 +40,7 @@ class Packed:
 class Result:
     path: str
     error: str = ""  # why it has no verdict
+    code: Code = Code.INPUT
     record_id: str = ""  # empty if it could not be read
     device: Device | None = None
     started: str = ""
@@ -81,10 +82,9 @@ class Examiner:
                 data=pack_input("lines", recording),
             )
             diagnosis = model.diagnose(recording)
-        except GridwhyError as error:
-            return replace(result, error=str(error))
-        except (ArithmeticError, LookupError, MemoryError, ValueError) as error:
-            return replace(result, error=f"{name}: it stopped on an unexpected {type(error).__name__}. Check the file.")
+        except Exception as error:
+            said = readable(error, name)
+            return replace(result, error=str(said), code=said.code)
         fusion = diagnosis.fusion
         return replace(
             result,

@@ -1,13 +1,12 @@
 """Bringing records into the inbox: read, diagnose, record the decisions, and say what needs attention."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.archives import Entry
 from gridwhy.files.tables import parse_table
 from gridwhy.lines.labels import COLUMNS, endings, label_rows
@@ -31,6 +30,7 @@ class Problem:
     file: str
     reason: str
     record_id: str = ""  # set where it is in the inbox, and can be viewed
+    code: Code = Code.INPUT
 
 
 @dataclass
@@ -110,7 +110,7 @@ class Intake:
         self.summary.found += len(share)
         self.summary.read += len(entries)
         self.summary.review += sum(entry.outcome.status == "review" for entry in entries)
-        self.summary.problems += [Problem(r.path, r.error, r.record_id) for r in share if r.error]
+        self.summary.problems += [Problem(r.path, r.error, r.record_id, r.code) for r in share if r.error]
         return [replace(result, data=b"", device=None) for result in share]
 
     def _row(self, result: Result) -> tuple[object, ...]:
@@ -178,9 +178,9 @@ def diagnose_again(workspace: Workspace, progress: Progress, model: int, device:
 
 
 def without_name(reason: str, file: str) -> str:
-    """An error as it reads in a page: beside its file's name, and without the command line's options."""
+    """An error as it reads in a page: beside its file's name."""
     rest = reason.removeprefix(file).removeprefix(posixpath.basename(file)).removeprefix(" (data)").lstrip(":, ")
-    return re.sub(r" \((?:--|`gridwhy)[^)]*\)", "", capital(rest))
+    return capital(rest)
 
 
 def _reported(summary: Summary) -> dict[str, Any]:
@@ -194,4 +194,4 @@ def _load(found: Found) -> Task:
     try:
         return found.load()
     except GridwhyError as error:
-        return Result(found.path, str(error))
+        return Result(found.path, str(error), error.code)

@@ -1,6 +1,5 @@
 """Long work, known by a key of its settings. Its state is in the cache, and a file lock says that it is alive."""
 
-import logging
 import os
 import re
 import shutil
@@ -15,7 +14,7 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import GridwhyError, readable
 from gridwhy.progress import Progress, silent
 from gridwhy.workspace.jobs.cache import Cache, cache_key
 from gridwhy.workspace.jobs.tasks import TASKS
@@ -158,13 +157,8 @@ class Jobs:
                 result = resolve_name(TASKS[job.task])(self._workspace, report, **job.settings)
         except _Cancelled:
             return replace(job, status="cancelled")
-        except GridwhyError as error:
-            return replace(job, status="failed", message=str(error))
-        except MemoryError:
-            return replace(job, status="failed", message="There is not enough memory for it. Ask for less at a time.")
         except Exception as error:
-            logging.getLogger(__name__).exception("The %s job failed", job.task)
-            return replace(job, status="failed", message=f"It stopped on an unexpected {type(error).__name__}.")
+            return replace(job, status="failed", message=str(readable(error)))
         return replace(job, status="done", share=1.0, result=result)
 
     def _interrupted(self, job: Job) -> Job:

@@ -4,8 +4,7 @@ from typing import Any
 
 from dash import html
 
-from gridwhy.errors import GridwhyError
-from gridwhy.files.text import TABLE_SUFFIXES
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.records.finding import Layout
 from gridwhy.workspace.inbox.intake import without_name
 from gridwhy.workspace.store.models import ModelVersion
@@ -93,5 +92,5 @@ def _layout_form(settings: dict[str, Any], problems: list[dict[str, str]]) -> ht
             "Say what their columns are, in order; - leaves one out. Files that describe themselves are not affected."
         ),
         form(start_import, fields, upload=settings["upload"]),
-        opened=any("(--" in p["reason"] and p["file"].lower().endswith(TABLE_SUFFIXES) for p in problems),
+        opened=any(p["code"] in (Code.CHANNELS, Code.RATE, Code.FREQUENCY) for p in problems),
     )

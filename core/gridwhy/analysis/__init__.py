@@ -1,0 +1,1 @@
+"""What happened in a relay record, with no training: kind, phases, feeder, timing, distance and events."""
