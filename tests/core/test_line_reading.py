@@ -92,7 +92,7 @@ def test_a_workbook_and_a_column_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("options", "layout", "cause"),
     [
-        ({}, Layout(), "--rate"),
+        ({}, Layout(), "sampling rate"),
         ({}, Layout(("Ia", "Ib"), 4096), "6 columns, but 2 channels"),
         ({"time": TIMES[::-1], "header": f"time,{HEADER}"}, Layout(), "line 3: time runs backwards"),
     ],

@@ -27,7 +27,7 @@ def test_simulate_calibrate_detect(workspace, command, simulated, tmp_path):
     arguments = ("grid", "detect", tmp_path / "absent.csv", faulty, "--baseline", tmp_path / "baseline", "--json")
     ran = command(*arguments)
     bad, good = ran.json()
-    assert (ran.status, set(bad), len(ran.err.splitlines())) == (1, {"file", "error"}, 1)
+    assert (ran.status, set(bad), len(ran.err.splitlines())) == (1, {"file", "error", "code"}, 1)
     assert [(alarm["generator"], 9.3 < alarm["time"] < 10) for alarm in good["alarms"]] == [("G3", True)]
     assert (good["status"], good["reasons"], good["simulated"]) == ("accepted", [], True)
     assert command(*arguments).json()[1]["decision_id"] == good["decision_id"]

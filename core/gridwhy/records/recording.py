@@ -61,6 +61,14 @@ class Recording(Waveforms):
         return self if roles is None else self.with_roles(roles)
 
     @property
+    def identity(self) -> str:
+        """From the samples alone, so it holds under another file name, rate, mapping or release."""
+        whole = hashlib.sha256(f"{self.station} {self.started}".encode())
+        for array in (self.analog, self.status):
+            whole.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+        return whole.hexdigest()[:16]
+
+    @property
     def device_key(self) -> str:
         """The same for every record that one device writes with one list of channels."""
         described = [self.station, self.device, [(c.name, c.unit, c.phase, c.circuit) for c in self.channels]]

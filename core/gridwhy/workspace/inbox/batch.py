@@ -3,7 +3,6 @@
 Workers are sent the files' bytes and the model's, so they need no view of the disk or the workspace.
 """
 
-import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -12,14 +11,11 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from gridwhy.errors import Code, GridwhyError, readable
 from gridwhy.files import bundles
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.outcome import Outcome
 from gridwhy.records.finding import Layout, RecordFile
-from gridwhy.records.recording import Recording
 from gridwhy.workspace.cases import pack_input, unpack_input
 from gridwhy.workspace.inbox.devices import Device
 from gridwhy.workspace.jobs.worker import tethered
@@ -74,7 +70,7 @@ class Examiner:
             recording = read.mapped(self.mappings)
             result = Result(
                 task.path,
-                record_id=_identity(recording),
+                record_id=recording.identity,
                 device=Device.of(recording),
                 started=recording.started,
                 simulated=recording.simulated,
@@ -144,11 +140,3 @@ def _shares(tasks: Iterable[Task]) -> Iterator[list[Task]]:
 @lru_cache(maxsize=1)
 def _open_model(data: bytes) -> LineModel:
     return bundles.unpack(data, "lines", LineModel)
-
-
-def _identity(recording: Recording) -> str:
-    """From the samples, so that a record imported again with its rate or channels put right replaces the old one."""
-    whole = hashlib.sha256(f"{recording.station} {recording.started}".encode())
-    for array in (recording.analog, recording.status):
-        whole.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
-    return whole.hexdigest()[:16]
