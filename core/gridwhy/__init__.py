@@ -6,6 +6,7 @@ from typing import Any
 __version__ = "0.2.0"
 
 _LAZY = {
+    "analyse": "gridwhy.analysis",
     "read_run": "gridwhy.grid.runs",
     "calibrate": "gridwhy.grid.calibration",
     "detect": "gridwhy.grid.detect",

@@ -1,0 +1,70 @@
+"""What happened in one record, with the whole trace."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from gridwhy.analysis.trace import Answer, Fault, Moment, Severity
+from gridwhy.outcome import Outcome
+from gridwhy.records.recording import Recording
+
+REVISION = 1  # raised whenever the same record could get another verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Times are in seconds from the first sample. What the record can't tell is None."""
+
+    recording: Recording
+    outcome: Outcome
+    severity: Severity = Severity.NOTHING
+    answers: dict[str, Answer] = field(default_factory=dict)  # by question, as asked; of the first fault
+    faults: tuple[Fault, ...] = ()  # in time order
+    moments: tuple[Moment, ...] = ()  # the sequence of events
+    cause: str | None = None  # what it was, if no fault
+    earthing: str | None = None
+    bay: str | None = None  # the name of the bay that the figures are of: the faulted one, or the only one
+    faulted_channels: tuple[str, ...] = ()
+    pickup: float | None = None
+    trip: float | None = None
+    opened: float | None = None  # by the breaker's auxiliary contact
+    reclosed: float | None = None
+    reclose: str | None = None  # none, successful or failed
+    limits: tuple[str, ...] = ()  # what this record can't tell, and why, as sentences
+    line: Any = None  # the register's row for that bay
+    distance: Any = None
+
+    @property
+    def fault(self) -> Fault | None:
+        """The first one."""
+        return self.faults[0] if self.faults else None
+
+    def with_reliabilities(self, question: str, changes: Mapping[str, float]) -> "Analysis":
+        """The analysis if some witnesses to one question were trusted differently. 0 switches one off."""
+        return self
+
+    def summary(self) -> dict[str, Any]:
+        """The flat fields of `gridwhy lines analyse --json`."""
+        fault = self.fault or Fault("none" if self.cause else None, None, nature=self.cause)
+        return {
+            "fault": fault.type,
+            "feeder": fault.bay,
+            "faulted_channels": list(self.faulted_channels) or None,
+            "direction": fault.direction,
+            "onset_ms": _milliseconds(fault.onset),
+            "cleared_ms": _milliseconds(fault.cleared),
+            "current_a": None if fault.current is None else float(f"{fault.current:.4g}"),
+            "nature": fault.nature,
+            "pickup_ms": _milliseconds(self.pickup),
+            "trip_ms": _milliseconds(self.trip),
+            "reclose": self.reclose,
+            "distance_km": None,
+            "distance_range_km": None,
+            "sentence": self.outcome.sentence,
+            "status": self.outcome.status,
+            "reasons": list(self.outcome.reasons),
+        }
+
+
+def _milliseconds(seconds: float | None) -> float | None:
+    return None if seconds is None else round(1000 * seconds, 1)
