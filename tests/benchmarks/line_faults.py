@@ -47,7 +47,7 @@ def _on_fresh_records(method, seed):
     found, truth = [model.diagnose(record) for record in records], np.searchsorted(model.classes, labels)
     fused = np.array([one.fusion.probabilities for one in found])
     accepted = np.array([one.status == "accepted" for one in found])
-    each = np.stack([one.fusion.posteriors for one in found], axis=1)
+    each = np.stack([one.fusion.opinions for one in found], axis=1)
     figures = {}
     for name, probabilities in zip((*model.source_names, "Fused"), (*each, fused), strict=True):
         scores = score(truth, probabilities)

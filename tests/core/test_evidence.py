@@ -24,9 +24,10 @@ def evidence(draw):
     return posteriors, np.array(draw(st.lists(trust, min_size=sources, max_size=sources)))
 
 
-def fusion_of(posteriors, reliabilities=1.0):
+def fusion_of(posteriors, reliabilities=1.0, witnesses=None):
     sources, classes = np.shape(posteriors)
-    return fuse([f"c{i}" for i in range(classes)], [f"s{i}" for i in range(sources)], posteriors, reliabilities)
+    names = [f"c{i}" for i in range(classes)], [f"s{i}" for i in range(sources)]
+    return fuse(*names, posteriors, reliabilities, witnesses)
 
 
 @quick
@@ -103,6 +104,8 @@ def test_outright_contradiction_cannot_be_combined():
 def test_a_batch_gives_what_its_cases_give_alone():
     sources = np.random.default_rng(0).dirichlet(np.ones(5), (3, 20))
     sources[:2, 7] = np.eye(5)[:2]
+    witnesses = [masses.by_witness(sources[:, case], ("a", "b", "a")) for case in range(20)]
+    np.testing.assert_allclose(masses.by_witness(sources, ("a", "b", "a")), np.stack(witnesses, axis=1))
     for rule in (masses.dempster, masses.yager, masses.murphy):
         alone = [rule(sources[:, case]) for case in range(20)]
         np.testing.assert_allclose(rule(sources).masses, [one.masses for one in alone])
@@ -117,9 +120,52 @@ def test_a_bad_what_if_is_refused(changes, message):
         fusion_of([[0.5, 0.5], [0.1, 0.9]]).with_reliabilities(changes)
 
 
-def test_posteriors_that_do_not_sum_to_one_are_refused():
-    with pytest.raises(GridwhyError, match=r"s0.*0\.98"):
-        fusion_of([[0.5, 0.48], [0.1, 0.9]])
+def test_beliefs_short_of_one_hold_ignorance_and_those_over_one_are_refused():
+    fusion = fusion_of([[0.5, 0.3], [0, 0]], [0.5, 1])
+    np.testing.assert_allclose(fusion.source_masses, [[0.25, 0.15, 0.6], [0, 0, 1]])
+    assert fusion.heard == (0,)
+    with pytest.raises(GridwhyError, match=r"s0.*1\.02"):
+        fusion_of([[0.5, 0.52], [0.1, 0.9]])
+
+
+@quick
+@given(evidence())
+def test_within_a_witness_copies_silence_and_order_change_nothing(case):
+    opinions, trust = case
+    count = len(trust)
+    once = fusion_of(opinions, trust, ["other"] + ["one"] * (count - 1))
+    more = np.vstack([opinions, opinions[-1], opinions[-1], 0 * opinions[0], np.nan * opinions[0]])
+    again = fusion_of(more[::-1], [1, 1, trust[-1], trust[-1], *trust[::-1]], ["one"] * (count + 3) + ["other"])
+    assert again.masses == pytest.approx(once.masses)
+    assert again.conflict == pytest.approx(once.conflict)
+    thrice = fusion_of(opinions[[0, 0, 0]], trust[0], ["one"] * 3)
+    assert thrice.masses == pytest.approx(once.source_masses[0])
+
+
+@quick
+@given(evidence())
+def test_at_equal_ignorance_the_cautious_rule_takes_the_least_canonical_weights(case):
+    sources = masses.discount(case[0], 0.8)
+    weights = (sources[:, -1:] / masses.plausibility(sources)).min(axis=0)
+    simple = np.column_stack([np.diag(1 - weights), weights])
+    assert masses.cautious(sources) == pytest.approx(masses.dempster(simple).masses)
+
+
+def test_one_witness_said_three_times_does_not_outvote_another():
+    opinions = [[0.8, 0.1], [0.05, 0.9], [0.8, 0.1], [0.8, 0.1]]
+    assert fusion_of(opinions).label == "c0"
+    fusion = fusion_of(opinions, witnesses=["measures", "shape", "measures", "measures"])
+    assert (fusion.label, fusion.votes) == ("c1", {"measures": "c0", "shape": "c1"})
+    assert fusion.members("measures") == (0, 2, 3)
+    assert fusion.disagreement == pytest.approx(0.7)
+    assert [step.witness for step in fusion.steps] == ["shape"]
+    assert fusion.with_reliabilities({"s1": 0}).votes == {"measures": "c0"}
+
+
+def test_witnesses_that_are_unsure_alike_conflict_but_do_not_disagree():
+    fusion = fusion_of([[0.4, 0.3, 0.3]] * 3)
+    assert fusion.conflict > 0.8
+    assert fusion.disagreement == 0
 
 
 def calibrated(cases=3000):

@@ -78,7 +78,7 @@ def test_non_faults_are_unfamiliar(best):
 def test_the_papers_fusion_is_the_normalised_product_of_svm_and_dbn(models, sure):
     model = models["paper"]
     fusion = model.diagnose(sure).fusion
-    product = fusion.posteriors[0] * fusion.posteriors[1]
+    product = fusion.opinions[0] * fusion.opinions[1]
 
     assert fusion.sources == ("SVM", "DBN", "Logistic")
     assert fusion.probabilities == pytest.approx(product / product.sum())

@@ -1,4 +1,8 @@
-"""One fusion, with every step of it: what the mosaic, the shares and the what-if are drawn from."""
+"""One fusion, with every step of it: what the mosaic, the shares and the what-if are drawn from.
+
+It has two levels. Sources that read the same thing are one witness, and are combined by the cautious rule. The
+witnesses are taken to be independent, and are combined by Dempster's rule.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,11 +18,11 @@ TINY = np.finfo(float).tiny
 
 @dataclass(frozen=True)
 class Step:
-    """One more source joins those already combined. Masses are (classes + 1), ignorance last."""
+    """One more witness joins those already combined. Masses are (classes + 1), ignorance last."""
 
     earlier: tuple[str, ...]
-    source: str
-    before: Array  # the earlier sources, combined
+    witness: str
+    before: Array  # the earlier witnesses, combined
     added: Array
     agreed: Array  # sums to 1 − conflict
     after: Array
@@ -29,15 +33,25 @@ class Step:
 class Fusion:
     classes: tuple[str, ...]
     sources: tuple[str, ...]
-    posteriors: Array  # (sources, classes); NaN for a source with nothing to say
+    witness_of: tuple[str, ...]  # the witness of each source
+    opinions: Array  # (sources, classes); a row sums to 1 or less, or is NaN for a source with nothing to say
     reliabilities: Array  # (sources)
     source_masses: Array  # (sources, classes + 1)
+    witness_masses: Array  # (witnesses, classes + 1), by the cautious rule
     masses: Array  # (classes + 1), by Dempster's rule
-    conflict: float  # K, of all the sources together
+    conflict: float  # K, of all the witnesses together
+
+    @property
+    def witnesses(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.witness_of))
+
+    def members(self, witness: str) -> tuple[int, ...]:
+        """The indices of a witness's sources."""
+        return tuple(index for index, own in enumerate(self.witness_of) if own == witness)
 
     @property
     def combinable(self) -> bool:
-        """False when the sources contradict each other outright, K = 1. The masses are then all ignorance."""
+        """False when the witnesses contradict each other outright, K = 1. The masses are then all ignorance."""
         return self.conflict < 1.0
 
     @property
@@ -63,7 +77,7 @@ class Fusion:
 
     @property
     def label(self) -> str:
-        return self.classes[self.ranking[0]]
+        return self.classes[self.probabilities.argmax()]
 
     @property
     def probability(self) -> float:
@@ -75,37 +89,59 @@ class Fusion:
         return tuple(np.flatnonzero(algebra.ignorance(self.source_masses) < 1.0).tolist())
 
     @property
+    def heard_witnesses(self) -> tuple[int, ...]:
+        """The indices of the witnesses that commit any mass."""
+        return tuple(np.flatnonzero(algebra.ignorance(self.witness_masses) < 1.0).tolist())
+
+    @property
+    def votes(self) -> dict[str, str]:
+        """The favourite class of each witness that was heard. One that is torn between the verdict and another
+        class is counted with the verdict."""
+        names, label, dissent = self.witnesses, self.label, self.dissent
+        favourites = algebra.belief(self.witness_masses).argmax(axis=1)
+        return {names[i]: self.classes[favourites[i]] if dissent[i] else label for i in self.heard_witnesses}
+
+    @property
+    def dissent(self) -> Array:
+        """How much more mass each witness (witnesses) gives its favourite class than the verdict."""
+        return algebra.dissent(self.witness_masses, int(self.probabilities.argmax()))
+
+    @property
+    def disagreement(self) -> float:
+        """The strongest dissent: 0 when no witness prefers another class, 1 when one is certain of another.
+
+        K is no measure of this, since witnesses that are unsure in just the same way have a large K.
+        """
+        return float(self.dissent.max())
+
+    @property
     def by_rule(self) -> dict[str, Array]:
-        """The combined masses under each rule. Sources that commit nothing stay out of Murphy's average."""
-        sources = self.source_masses[list(self.heard)] if self.heard else self.source_masses
-        return {
-            "Dempster": self.masses,
-            "Yager": algebra.yager(sources).masses,
-            "Murphy": algebra.murphy(sources).masses,
-        }
+        """The witnesses combined under each rule. Those that commit nothing stay out of Murphy's average."""
+        heard = self.witness_masses[list(self.heard_witnesses)] if self.heard_witnesses else self.witness_masses
+        return {"Dempster": self.masses, "Yager": algebra.yager(heard).masses, "Murphy": algebra.murphy(heard).masses}
 
     @property
     def shares(self) -> Array:
-        """Each source's term (sources) in ln(plausibility of the likeliest class / that of the runner-up).
+        """Each witness's term (witnesses) in ln(plausibility of the likeliest class / that of the runner-up).
 
         The terms sum to that log ratio exactly, since Dempster's rule multiplies plausibilities.
         """
         first, second = self.ranking[:2]
-        logs = np.log(np.maximum(algebra.plausibility(self.source_masses), TINY))
+        logs = np.log(np.maximum(algebra.plausibility(self.witness_masses), TINY))
         return logs[:, first] - logs[:, second]
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        """The sources that were heard, joined one at a time. It ends early at K = 1."""
-        order = self.heard
+        """The witnesses that were heard, joined one at a time. It ends early at K = 1."""
+        order, names = self.heard_witnesses, self.witnesses
         steps: list[Step] = []
         for position, index in enumerate(order[1:], start=1):
-            before = steps[-1].after if steps else self.source_masses[order[0]]
-            pair = np.stack([before, self.source_masses[index]])
+            before = steps[-1].after if steps else self.witness_masses[order[0]]
+            pair = np.stack([before, self.witness_masses[index]])
             after, conflict = algebra.dempster(pair)
-            earlier = tuple(self.sources[i] for i in order[:position])
+            earlier = tuple(names[i] for i in order[:position])
             agreed = algebra.conjunctive(pair)
-            steps.append(Step(earlier, self.sources[index], before, pair[1], agreed, after, float(conflict)))
+            steps.append(Step(earlier, names[index], before, pair[1], agreed, after, float(conflict)))
             if conflict == 1.0:
                 break
         return tuple(steps)
@@ -120,22 +156,34 @@ class Fusion:
         if unknown := sorted(set(changes) - set(self.sources)):
             raise GridwhyError(f"There is no source named {unknown[0]!r}. Choose from {', '.join(self.sources)}.")
         trust = [changes.get(name, old) for name, old in zip(self.sources, self.reliabilities, strict=True)]
-        return fuse(self.classes, self.sources, self.posteriors, np.array(trust))
+        return fuse(self.classes, self.sources, self.opinions, trust, self.witness_of)
 
 
 def fuse(
-    classes: Sequence[str], sources: Sequence[str], posteriors: Array, reliabilities: Array | float = 1.0
+    classes: Sequence[str],
+    sources: Sequence[str],
+    opinions: Array | Sequence[Sequence[float]],
+    reliabilities: Array | Sequence[float] | float = 1.0,
+    witnesses: Sequence[str] | None = None,
 ) -> Fusion:
-    """Discount each source's posterior (sources, classes) by its reliability, and combine them by Dempster's rule."""
-    posteriors = np.asarray(posteriors, dtype=float)
-    if len(classes) < 2 or not sources or posteriors.shape != (len(sources), len(classes)):
+    """Discount each source's opinion (sources, classes) by its reliability, and combine them.
+
+    What an opinion lacks of 1 is the source's own ignorance. `witnesses` names the witness of each source; without
+    it, each source is a witness by itself.
+    """
+    given, witness_of = np.asarray(opinions, dtype=float), tuple(sources if witnesses is None else witnesses)
+    if len(classes) < 2 or not sources or given.shape != (len(sources), len(classes)):
         raise GridwhyError("Fusion needs two classes or more, and one probability for each source and class.")
-    trust = np.broadcast_to(np.asarray(reliabilities, dtype=float), len(sources)).copy()
-    for name, posterior, reliability in zip(sources, posteriors, trust, strict=True):
+    if len(witness_of) != len(sources):
+        raise GridwhyError("Fusion needs one witness for each source.")
+    trust = np.full(len(sources), reliabilities, dtype=float)
+    for name, opinion, reliability in zip(sources, given.tolist(), trust.tolist(), strict=True):
         if not 0 <= reliability <= 1:
             raise GridwhyError(f"{name}: the reliability is {reliability:g}. Give a number from 0 to 1.")
-        if (posterior < 0).any() or abs(posterior.sum() - 1) > 1e-4:
-            raise GridwhyError(f"{name}: the probabilities sum to {posterior.sum():g}. Give shares that sum to 1.")
-    source_masses = algebra.discount(posteriors / posteriors.sum(axis=1, keepdims=True), trust)
-    masses, conflict = algebra.dempster(source_masses)
-    return Fusion(tuple(classes), tuple(sources), posteriors, trust, source_masses, masses, float(conflict))
+        if min(opinion) < 0 or sum(opinion) > 1 + algebra.ROUNDING:
+            raise GridwhyError(f"{name}: the beliefs sum to {sum(opinion):g}. Give shares from 0 up, of 1 at most.")
+    source_masses = algebra.discount(given, trust)
+    witness_masses = algebra.by_witness(source_masses, witness_of)
+    masses, conflict = algebra.dempster(witness_masses)
+    levels = (source_masses, witness_masses, masses)
+    return Fusion(tuple(classes), tuple(sources), witness_of, given, trust, *levels, float(conflict))

@@ -4,11 +4,14 @@ A mass function is an array (..., classes + 1) that sums to 1: one mass for each
 them". Several sources are stacked on a first axis, (sources, ..., classes + 1).
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gridwhy.arrays import Array
+
+ROUNDING = 1e-4  # an opinion that sums to within this of 1 is whole
 
 
 class Combined(NamedTuple):
@@ -16,13 +19,20 @@ class Combined(NamedTuple):
     conflict: Array  # (...), K
 
 
-def discount(posteriors: Array, reliability: Array | float = 1.0) -> Array:
-    """m({c}) = r p(c) and m(all) = 1 − r, with one r for each source. A posterior that holds NaN is all ignorance."""
-    posteriors = np.asarray(posteriors, dtype=float)
+def discount(opinions: Array, reliability: Array | float = 1.0) -> Array:
+    """m({c}) = r p(c), and the rest is ignorance, with one r for each source.
+
+    An opinion p is a posterior, or beliefs that sum to less than 1. One that holds NaN is all ignorance.
+    """
+    opinions = np.asarray(opinions, dtype=float)
     trust = np.asarray(reliability, dtype=float)
-    trust = trust.reshape(trust.shape + (1,) * (posteriors.ndim - trust.ndim))
-    silent = np.isnan(posteriors).any(axis=-1, keepdims=True)
-    return np.concatenate([np.where(silent, 0.0, trust * posteriors), np.where(silent, 1.0, 1.0 - trust)], axis=-1)
+    trust = trust.reshape(trust.shape + (1,) * (opinions.ndim - trust.ndim))
+    total = opinions.sum(axis=-1, keepdims=True)
+    if (silent := np.isnan(total)).any():
+        opinions, total = np.where(silent, 0.0, opinions), np.where(silent, 0.0, total)
+    whole = total > 1 - ROUNDING
+    shares = opinions * (trust / np.where(whole, total, 1.0))
+    return np.concatenate([shares, 1.0 - trust * np.where(whole, 1.0, total)], axis=-1)
 
 
 def belief(masses: Array) -> Array:
@@ -47,11 +57,11 @@ def pignistic(masses: Array) -> Array:
 def conjunctive(sources: Array) -> Array:
     """The products on which all the sources agree. They sum to 1 − K."""
     # Commonalities multiply. With the classes on the second axis, every operation runs along the cases.
-    commonality = np.array(np.moveaxis(np.asarray(sources, dtype=float), -1, 1), order="C")
+    commonality = np.array(np.asarray(sources, dtype=float).swapaxes(-1, 1), order="C")
     commonality[:, :-1] += commonality[:, -1:]
     agreed = commonality.prod(axis=0)
     agreed[:-1] -= agreed[-1:]
-    return np.moveaxis(agreed, 0, -1)
+    return agreed.swapaxes(0, -1)
 
 
 def dempster(sources: Array) -> Combined:
@@ -64,6 +74,38 @@ def dempster(sources: Array) -> Combined:
         agreed = np.where(total, np.eye(agreed.shape[-1])[-1], agreed)
         agreement = np.where(total, 1.0, agreement)
     return Combined(agreed / agreement, conflict[..., 0])
+
+
+def cautious(sources: Array) -> Array:
+    """The rule for sources that may all rest on the same evidence, where repeating a thing makes it no truer.
+
+    Each class takes the most that any source gives it, ignorance takes the least, and the result is rescaled. So a
+    copy of a source, or a wholly ignorant one, changes nothing. On sources of equal ignorance this is Denœux's
+    cautious rule. That rule divides by the ignorance, so a source that has none would silence all the others.
+    """
+    most = sources.max(axis=0)
+    most[..., -1] = sources[..., -1].min(axis=0)
+    return most / most.sum(axis=-1, keepdims=True)
+
+
+def by_witness(sources: Array, witness_of: tuple[str, ...]) -> Array:
+    """The masses (witnesses, ..., classes + 1) of the witnesses, in the order in which they are first named."""
+    members = _members(witness_of)
+    return sources if len(members) == 1 else cautious(sources[members])
+
+
+@lru_cache(maxsize=256)
+def _members(witness_of: tuple[str, ...]) -> Array:
+    """Each witness's sources, as a column. Short columns are filled with repeats, which the rule ignores."""
+    columns = [[i for i, own in enumerate(witness_of) if own == name] for name in dict.fromkeys(witness_of)]
+    return np.array([np.resize(column, max(map(len, columns))) for column in columns]).T
+
+
+def dissent(voices: Array, verdict: Array | int) -> Array:
+    """How much more mass each voice (voices, ..., classes + 1) gives its favourite class than the verdict (...)."""
+    held = belief(voices)
+    chosen = np.arange(held.shape[-1]) == np.asarray(verdict)[..., None]
+    return held.max(axis=-1) - (held * chosen).sum(axis=-1)
 
 
 def yager(sources: Array) -> Combined:

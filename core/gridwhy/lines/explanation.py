@@ -215,7 +215,7 @@ def _changed_trust(fusion: Fusion) -> list[Change]:
         levels = np.array(sorted(np.arange(101) / 100, key=lambda level: abs(level - now)))
         trust = np.repeat(fusion.reliabilities[:, None], len(levels), axis=1)
         trust[number] = levels
-        probabilities = fused(np.repeat(fusion.posteriors[:, None], len(levels), axis=1), trust)
+        probabilities = fused(np.repeat(fusion.opinions[:, None], len(levels), axis=1), trust)
         flips = probabilities.max(axis=1) > probabilities[:, fusion.ranking[0]] + 1e-9
         if flips.any():
             level = float(levels[flips.argmax()])

@@ -64,7 +64,7 @@ def mosaic_chart(fusion: Fusion, step: Step) -> Chart:
                 "customdata": areas,
                 "text": [percent(area) if fits else "" for area, fits in zip(areas, roomy, strict=True)],
                 "hovertext": [
-                    f"{joined(step)}: {names[i]} {percent(across[i])}\n{step.source}: {names[j]} {percent(up[j])}\n"
+                    f"{joined(step)}: {names[i]} {percent(across[i])}\n{step.witness}: {names[j]} {percent(up[j])}\n"
                     f"{percent(area)} goes to {part['name']}"
                     for i, j, area in zip(column, row, areas, strict=True)
                 ],
@@ -84,9 +84,9 @@ def mosaic_chart(fusion: Fusion, step: Step) -> Chart:
         barmode="overlay",
         showlegend=True,
         xaxis=side(joined(step), across, 0.15, 55),
-        yaxis=side(step.source, up, 0.14, 0),
+        yaxis=side(step.witness, up, 0.14, 0),
     )
-    title = f"{joined(step)} against {step.source}: conflict {percent(step.conflict)}"
+    title = f"{joined(step)} against {step.witness}: conflict {percent(step.conflict)}"
     how = "Width is one side's opinion, height the other's. Colour is agreement; hatching is conflict, K."
     if (steps := len(fusion.steps)) > 1:
         how += f" This is step {len(step.earlier)} of {steps}; over them all, K is {percent(fusion.conflict)}."
@@ -136,7 +136,7 @@ def masses_chart(fusion: Fusion) -> Chart:
         rows["Fused"] = fusion.masses
     beside = {
         f"{name} (not fused)": np.append(posterior, 0.0)
-        for index, (name, posterior) in enumerate(zip(fusion.sources, fusion.posteriors, strict=True))
+        for index, (name, posterior) in enumerate(zip(fusion.sources, fusion.opinions, strict=True))
         if index not in fusion.heard and not np.isnan(posterior).any()
     }
     how = "Each source keeps its reliable share. Dempster's rule drops the conflict, and rescales the rest."

@@ -84,14 +84,14 @@ def _opening(view: View, decision_id: str) -> Any:
 @region
 def _mosaic(view: View, decision_id: str) -> Any:
     fusion = _diagnosis(view, decision_id).fusion
-    steps = {step.source: step for step in fusion.steps}
+    steps = {step.witness: step for step in fusion.steps}
     # A what-if may have removed the step that the address names.
     chosen = steps.get(view.text("step")) or fusion.sharpest_step
     stepper = None
     if chosen and len(steps) > 1:
         labels = {name: f"+ {name}" for name in steps}
         first = note(f"Step through the sources as they join {chosen.earlier[0]}:")
-        stepper = row(first, segments("step", labels, chosen.source, label="Step"))
+        stepper = row(first, segments("step", labels, chosen.witness, label="Step"))
     return [html.P(story.fusion_sentence(fusion)), stepper, charts(*fusion_charts(fusion, chosen))]
 
 
@@ -101,7 +101,7 @@ def _what_if(view: View, decision_id: str) -> Any:
     case, typed = view.workspace.decisions.case(decision_id), view.prefixed(TRUST)
     fusion, controls = case.decision.fusion, []
     for number, (name, learned) in enumerate(zip(fusion.sources, fusion.reliabilities, strict=True)):
-        silent, on = bool(np.isnan(fusion.posteriors[number]).any()), typed.get(f"on{number}") != "0"
+        silent, on = bool(np.isnan(fusion.opinions[number]).any()), typed.get(f"on{number}") != "0"
         value: Any = typed.get(str(number), f"{learned:.3g}")
         trust = slider(f"{TRUST}{number}", f"{name} reliability", value, 0, 1, 0.01, disabled=silent or not on)
         use = checkbox(f"{TRUST}on{number}", f"{name} has no signal" if silent else f"Use {name}", on, disabled=silent)
@@ -139,7 +139,7 @@ def _weighing(view: View, decision_id: str) -> Any:
 
 def _sources_table(fusion: Fusion) -> Any:
     rows = []
-    for number, (name, posterior) in enumerate(zip(fusion.sources, fusion.posteriors, strict=True)):
+    for number, (name, posterior) in enumerate(zip(fusion.sources, fusion.opinions, strict=True)):
         silent = np.isnan(posterior).any()
         says = "nothing: it lacks its signal" if silent else fusion.classes[posterior.argmax()]
         figures = (f"{fusion.reliabilities[number]:.3g}", f"{fusion.shares[number]:+.2f}")

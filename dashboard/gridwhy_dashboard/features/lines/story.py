@@ -49,7 +49,7 @@ def fusion_sentence(fusion: Fusion) -> str:
         return "Every source is switched off, so no class is likelier than another."
     votes: dict[str, list[str]] = {}
     for index in fusion.heard:
-        votes.setdefault(fusion.classes[fusion.posteriors[index].argmax()], []).append(fusion.sources[index])
+        votes.setdefault(fusion.classes[fusion.opinions[index].argmax()], []).append(fusion.sources[index])
     said = "; ".join(f"{listed(names)} {'say' if names[1:] else 'says'} {label}" for label, names in votes.items())
     if not fusion.combinable:
         return f"{said}. They contradict each other outright (K = 1), so Dempster's rule cannot combine them."
