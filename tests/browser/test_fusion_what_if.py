@@ -17,16 +17,16 @@ def test_the_mosaic_and_the_verdict_follow_a_what_if(visitor, server):
     verdict = page.locator(".verdict").first
 
     last = diagnosis.fusion.steps[-1]
-    visitor.click(f"+ {last.source}")
-    assert f"{' + '.join(last.earlier)} against {last.source}" in visitor.text
+    visitor.click(f"+ {last.witness}")
+    assert f"{' + '.join(last.earlier)} against {last.witness}" in visitor.text
 
-    page.get_by_label(f"Use {last.source}").uncheck()
+    page.get_by_label(f"Use {last.witness}").uncheck()
     visitor.settle()
-    assert f"against {last.source}" not in visitor.text
+    assert f"against {last.witness}" not in visitor.text
     assert "What-if" in verdict.inner_text()
 
     page.get_by_label(f"{last.earlier[0]} reliability").fill("0.2")
-    expect(verdict).to_contain_text(diagnosis.with_reliabilities({last.source: 0, last.earlier[0]: 0.2}).sentence)
+    expect(verdict).to_contain_text(diagnosis.with_reliabilities({last.witness: 0, last.earlier[0]: 0.2}).sentence)
 
     visitor.click("Apply the smallest change of trust that flips it")
     assert verdict.locator(".verdict-name").text_content() != diagnosis.label

@@ -8,8 +8,15 @@ from gridwhy.evidence.fusion import fuse
 from gridwhy.lines.simulate import record
 from gridwhy.words import percent
 from gridwhy.workspace.cases import decide
-from gridwhy_dashboard.features.evidence.figures import fusion_charts, masses_chart, mosaic_chart, rules_chart
-from gridwhy_dashboard.features.lines.story import fusion_sentence, tell
+from gridwhy_dashboard.features.evidence.figures import (
+    fusion_charts,
+    masses_chart,
+    mosaic_chart,
+    rules_chart,
+    witnesses_chart,
+)
+from gridwhy_dashboard.features.evidence.story import fusion_sentence
+from gridwhy_dashboard.features.lines.story import tell
 from gridwhy_dashboard.ui.query import Query
 
 CLASSES = ("a", "b", "c")
@@ -29,6 +36,15 @@ def test_a_source_that_is_not_fused_is_shown_beside_the_others():
     fusion = fuse(CLASSES, ("SVM", "DBN", "Logistic"), np.full((3, 3), 1 / 3), np.array([1, 1, 0]))
     rows = masses_chart(fusion).figure["data"][0]["y"]
     assert rows == ["SVM", "DBN", "Before rescaling", "Fused", "Logistic (not fused)"]
+
+
+def test_both_levels_are_drawn_and_told():
+    opinions = [[0.8, 0.1, 0], [0.7, 0.1, 0], [0, 0.9, 0], [0, 0, 0]]
+    fusion = fuse(CLASSES, "WXYZ", opinions, witnesses=("Size", "Size", "Shape", "Shape"))
+    assert witnesses_chart(fusion).figure["data"][0]["y"] == ["W", "X", "Size, as one", "Shape (Y)"]
+    assert masses_chart(fusion).figure["data"][0]["y"] == ["Size", "Shape", "Before rescaling", "Fused"]
+    assert fusion_sentence(fusion).startswith("The witnesses disagree: Size says a; Shape says b.")
+    assert witnesses_chart(fusion.with_reliabilities({"W": 0})) is None
 
 
 def test_outright_contradiction_reads_cannot_combine():

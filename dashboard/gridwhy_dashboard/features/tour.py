@@ -14,8 +14,8 @@ from gridwhy.workspace import demo
 from gridwhy.workspace.cases import Case
 from gridwhy.workspace.grid_runs import simulated_case
 from gridwhy_dashboard.features.evidence.figures import fusion_charts
+from gridwhy_dashboard.features.evidence.story import fusion_sentence
 from gridwhy_dashboard.features.grid.figures import timeline, topology
-from gridwhy_dashboard.features.lines.story import fusion_sentence
 from gridwhy_dashboard.features.rules.figures.lattice import lattice_chart
 from gridwhy_dashboard.features.validation.figures.errors import confusion_chart, referral_chart
 from gridwhy_dashboard.report.telling import tell

@@ -13,7 +13,9 @@ TERMS = {
     "mismatch": "The power that a generator's own motion doesn't account for, in σ: its spread while healthy.",
     "swing": "How hard a generator moves, as a multiple of its healthy motion. A hard swing excuses more mismatch.",
     "source": "One classifier whose opinion is fused with the others'.",
-    "conflict": "The share of the combined evidence in which the sources name different classes. Also called K.",
+    "witness": "The sources that read the same thing. They count once, however many of them there are.",
+    "disagreement": "How much more belief the strongest dissenting witness gives another answer than the verdict.",
+    "conflict": "The share of the combined evidence in which the witnesses name different classes. Also called K.",
     "ignorance": "Belief that is given to no class, because the sources are not fully reliable.",
     "plausibility": "The most that belief in a class could be: its belief, plus the ignorance.",
     "reliability": "How much of a source's opinion is kept, from 0 to 1. The rest becomes ignorance.",
@@ -25,6 +27,6 @@ TERMS = {
     "Logistic": "Logistic regression: a classifier that adds up a record's measures, each with a learned weight.",
     "Trees": "A forest of decision trees, each asking yes-or-no questions about a record's measures.",
     "Rules": "A small belief rule base on a few of a record's measures, which can give its reason in words.",
-    "Dempster's rule": "Multiplies the sources' opinions, drops the part that conflicts, and rescales the rest.",
+    "Dempster's rule": "Multiplies the witnesses' opinions, drops the part that conflicts, and rescales the rest.",
     "replay": "Running the stored input through the stored model again, to check that the result is the same.",
 }

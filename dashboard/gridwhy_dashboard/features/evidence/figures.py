@@ -1,6 +1,6 @@
-"""How sources were fused: the mosaic, the masses, each source's share, and the rules side by side."""
+"""How sources were fused: the two levels, the mosaic, each witness's share, and the rules side by side."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from textwrap import fill
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.evidence.fusion import Fusion, Step
-from gridwhy.evidence.masses import conjunctive
+from gridwhy.evidence.masses import conjunctive, discount
 from gridwhy.words import percent
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, figure, upright
@@ -93,11 +93,13 @@ def mosaic_chart(fusion: Fusion, step: Step) -> Chart:
     return Chart(title, how, drawn)
 
 
-def _stacked(classes: Sequence[str], rows: Mapping[str, Array], height: int, faded: int = 0) -> dict[str, Any]:
-    """One bar for each row of masses; what a row lacks of 1 is conflict. The last `faded` rows are drawn faintly."""
+def _stacked(
+    classes: Sequence[str], rows: Mapping[str, Array], height: int, faded: Collection[str] = ()
+) -> dict[str, Any]:
+    """One bar for each row of masses; what a row lacks of 1 is conflict. The `faded` rows are drawn faintly."""
     masses = np.array(list(rows.values()))
     masses = np.column_stack([masses, (1 - masses.sum(axis=1)).round(12).clip(0)])
-    solid = np.arange(len(rows)) < len(rows) - faded
+    solid = [name not in faded for name in rows]
     traces = [
         part
         | {
@@ -129,22 +131,41 @@ def _bar_label(name: str, share: float) -> str:
     return f"{name} {percent(share)}" if share > 0.018 * (len(name) + 6) else percent(share)
 
 
+def witnesses_chart(fusion: Fusion) -> Chart | None:
+    """The first level. None where every witness is one source, and there is nothing to combine."""
+    rows, sources = {}, []
+    for number in fusion.heard_witnesses:
+        name = fusion.witnesses[number]
+        heard = [index for index in fusion.members(name) if index in fusion.heard]
+        if len(heard) == 1:
+            only = fusion.sources[heard[0]]
+            rows[name if only == name else f"{name} ({only})"] = fusion.witness_masses[number]
+        else:
+            sources += [fusion.sources[index] for index in heard]
+            rows |= {fusion.sources[index]: fusion.source_masses[index] for index in heard}
+            rows[f"{name}, as one"] = fusion.witness_masses[number]
+    if not sources:
+        return None
+    how = "Sources that read the same thing (pale) count once: their witness takes the most that any gives each answer."
+    return Chart("First, within each witness", how, _stacked(fusion.classes, rows, 110 + 28 * len(rows), sources))
+
+
 def masses_chart(fusion: Fusion) -> Chart:
-    rows = {fusion.sources[index]: fusion.source_masses[index] for index in fusion.heard}
-    rows["Before rescaling"] = conjunctive(fusion.source_masses)
+    rows = {fusion.witnesses[index]: fusion.witness_masses[index] for index in fusion.heard_witnesses}
+    rows["Before rescaling"] = conjunctive(fusion.witness_masses)
     if fusion.combinable:
         rows["Fused"] = fusion.masses
     beside = {
-        f"{name} (not fused)": np.append(posterior, 0.0)
-        for index, (name, posterior) in enumerate(zip(fusion.sources, fusion.opinions, strict=True))
-        if index not in fusion.heard and not np.isnan(posterior).any()
+        f"{name} (not fused)": discount(opinion)
+        for index, (name, opinion) in enumerate(zip(fusion.sources, fusion.opinions, strict=True))
+        if index not in fusion.heard and opinion.sum() > 0
     }
-    how = "Each source keeps its reliable share. Dempster's rule drops the conflict, and rescales the rest."
-    return Chart("Each source, and the result", how, _stacked(fusion.classes, rows | beside, HEIGHT, len(beside)))
+    how = "Each witness keeps its reliable share. Dempster's rule drops the conflict, and rescales the rest."
+    return Chart("Each witness, and the result", how, _stacked(fusion.classes, rows | beside, HEIGHT, beside))
 
 
 def fusion_charts(fusion: Fusion, step: Step | None = None) -> tuple[Chart, ...]:
-    """The mosaic of a step, by default the sharpest, and the bars. A source alone has no mosaic."""
+    """The mosaic of a step, by default the sharpest, and the bars. A witness alone has no mosaic."""
     step = step or fusion.sharpest_step
     return (mosaic_chart(fusion, step), masses_chart(fusion)) if step else (masses_chart(fusion),)
 
@@ -153,7 +174,7 @@ def rules_chart(fusion: Fusion) -> Chart:
     rows = fusion.by_rule
     if not fusion.combinable:
         rows = {"Dempster: cannot combine": np.zeros_like(rows.pop("Dempster"))} | rows
-    how = "Dempster drops the conflict, Yager counts it as ignorance, and Murphy averages the sources first."
+    how = "Dempster drops the conflict, Yager counts it as ignorance, and Murphy averages the witnesses first."
     return Chart("Three rules of combination", how, _stacked(fusion.classes, rows, 220))
 
 
@@ -166,7 +187,7 @@ def shares_chart(fusion: Fusion) -> Chart:
         "orientation": "h",
         "name": f"ln plausibility of {label} over {rival}",
         "x": shares,
-        "y": [*fusion.sources, "Together"],
+        "y": [*fusion.witnesses, "Together"],
         "marker": {"color": [colours[label if share >= 0 else rival] for share in shares[:-1]] + [theme.INK]},
         "text": [f"{share:+.2f}" if abs(share) >= 0.005 else "no effect" for share in shares],
         "textposition": "outside",
@@ -181,8 +202,8 @@ def shares_chart(fusion: Fusion) -> Chart:
         xaxis=axis(f"← {rival}  ·  log odds  ·  {label} →", range=span, zeroline=True, zerolinecolor=theme.MUTED),
         yaxis={"type": "category", "autorange": "reversed", "showgrid": False, "ticksuffix": " "},
     )
-    how = f"How far each source moves the odds of {label} against {rival}. The bars add up; +0.69 doubles the odds."
-    return Chart("Each source's share in the verdict", how, drawn)
+    how = f"How far each witness moves the odds of {label} against {rival}. The bars add up; +0.69 doubles the odds."
+    return Chart("Each witness's share in the verdict", how, drawn)
 
 
 def interval_chart(fusion: Fusion, threshold: float | None) -> Chart:

@@ -11,20 +11,20 @@ from gridwhy.lines.features import paper
 from gridwhy.lines.model.diagnosis import Diagnosis, quantity
 from gridwhy.rules.model import RuleModel
 from gridwhy.words import capital, percent
-from gridwhy_dashboard.features.evidence.figures import fusion_charts, interval_chart, rules_chart, shares_chart
+from gridwhy_dashboard.features.evidence.figures import interval_chart, rules_chart, shares_chart
+from gridwhy_dashboard.features.evidence.panel import fusion_levels, reset, trust_controls
 from gridwhy_dashboard.features.lines import story
 from gridwhy_dashboard.features.lines.figures.evidence import similar_chart, spectrum_chart, waveform_chart
 from gridwhy_dashboard.features.lines.figures.features import co_occurrence_chart, packets_chart
-from gridwhy_dashboard.features.lines.story import TRUST
 from gridwhy_dashboard.features.rules.figures.trace import beliefs_chart
 from gridwhy_dashboard.ui.chart import chart, charts
-from gridwhy_dashboard.ui.controls import checkbox, link, segments, slider
+from gridwhy_dashboard.ui.controls import segments
 from gridwhy_dashboard.ui.glossary import TERMS
 from gridwhy_dashboard.ui.layout import badge, card, columns, facts, note, row, status_badge, term, verdict
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
 
-RESET = {f"{TRUST}*": None, "step": None}
+RESET = reset()
 """The URL change that drops the what-if. Make it whenever another record is chosen."""
 
 _SIGNS = 6
@@ -83,36 +83,15 @@ def _opening(view: View, decision_id: str) -> Any:
 
 @region
 def _mosaic(view: View, decision_id: str) -> Any:
-    fusion = _diagnosis(view, decision_id).fusion
-    steps = {step.witness: step for step in fusion.steps}
-    # A what-if may have removed the step that the address names.
-    chosen = steps.get(view.text("step")) or fusion.sharpest_step
-    stepper = None
-    if chosen and len(steps) > 1:
-        labels = {name: f"+ {name}" for name in steps}
-        first = note(f"Step through the sources as they join {chosen.earlier[0]}:")
-        stepper = row(first, segments("step", labels, chosen.witness, label="Step"))
-    return [html.P(story.fusion_sentence(fusion)), stepper, charts(*fusion_charts(fusion, chosen))]
+    return fusion_levels(view, _diagnosis(view, decision_id).fusion)
 
 
 @region
 def _what_if(view: View, decision_id: str) -> Any:
-    """Reads the address without judging it, so that the way back is there whatever it holds."""
-    case, typed = view.workspace.decisions.case(decision_id), view.prefixed(TRUST)
-    fusion, controls = case.decision.fusion, []
-    for number, (name, learned) in enumerate(zip(fusion.sources, fusion.reliabilities, strict=True)):
-        silent, on = bool(np.isnan(fusion.opinions[number]).any()), typed.get(f"on{number}") != "0"
-        value: Any = typed.get(str(number), f"{learned:.3g}")
-        trust = slider(f"{TRUST}{number}", f"{name} reliability", value, 0, 1, 0.01, disabled=silent or not on)
-        use = checkbox(f"{TRUST}on{number}", f"{name} has no signal" if silent else f"Use {name}", on, disabled=silent)
-        controls.append(html.Div([use, trust]))
-    buttons = [link("Back to the model's reliabilities", None, RESET, look="small")] if typed else []
-    for change in [one for one in story.explained(case.model, case.decision).changes if one.reliabilities][:1]:
-        wanted = {f"{TRUST}{fusion.sources.index(name)}": level for name, level in change.reliabilities.items()}
-        buttons.append(link("Apply the smallest change of trust that flips it", None, RESET | wanted, look="small"))
-    lead = html.Strong(["What if a ", term("source"), " had another ", term("reliability"), "?"])
-    # What a drag changes comes after the sliders, so that they stay under the pointer.
-    return [lead, html.Div(controls, className="trust"), row(_result(view, decision_id), *buttons)]
+    case = view.workspace.decisions.case(decision_id)
+    changes = story.explained(case.model, case.decision).changes
+    flip = next((change.reliabilities for change in changes if change.reliabilities), None)
+    return trust_controls(view, case.decision.fusion, result=_result(view, decision_id), flip=flip)
 
 
 @region

@@ -4,7 +4,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from gridwhy.evidence.fusion import Fusion
 from gridwhy.lines.explanation import Explanation, explain
 from gridwhy.lines.model.diagnosis import Diagnosis
 from gridwhy.lines.model.fused import LineModel
@@ -12,13 +11,12 @@ from gridwhy.records.viewing import by_role
 from gridwhy.words import listed, percent
 from gridwhy.workspace.cases import Case
 from gridwhy_dashboard.features.evidence.figures import fusion_charts, shares_chart
+from gridwhy_dashboard.features.evidence.story import asked_trust, edits
 from gridwhy_dashboard.features.lines.figures.evidence import waveform_chart
 from gridwhy_dashboard.features.records.figures import lanes_chart, surroundings
 from gridwhy_dashboard.ui.figure import Chart
-from gridwhy_dashboard.ui.query import Query, typed_number
+from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.story import Story
-
-TRUST = "trust."  # in the URL, "trust.0" is the first source's what-if reliability; "trust.on0=0" switches it off
 
 explained = lru_cache(maxsize=4)(explain)
 _SAME = 0.005  # a labelled record nearer than this is the record itself
@@ -26,37 +24,8 @@ _SAME = 0.005  # a labelled record nearer than this is the record itself
 
 def what_if(diagnosis: Diagnosis, query: Query) -> Diagnosis:
     """The diagnosis with the URL's reliabilities in place of the model's."""
-    typed, changes = query.prefixed(TRUST), {}
-    for number, name in enumerate(diagnosis.fusion.sources):
-        if str(number) in typed:
-            changes[name] = typed_number(typed[str(number)], f"The reliability of {name}", 0, 1)
-        if typed.get(f"on{number}") == "0":
-            changes[name] = 0.0
+    changes = asked_trust(query, diagnosis.fusion)
     return diagnosis.with_reliabilities(changes) if changes else diagnosis
-
-
-def edits(original: Fusion, edited: Fusion) -> dict[str, str]:
-    return {
-        f"Reliability of {name}": f"{before:.3g} → {f'{after:.3g}' if after else 'off'}"
-        for name, before, after in zip(original.sources, original.reliabilities, edited.reliabilities, strict=True)
-        if before != after
-    }
-
-
-def fusion_sentence(fusion: Fusion) -> str:
-    """Who said what, and what came of it."""
-    if not fusion.heard:
-        return "Every source is switched off, so no class is likelier than another."
-    votes: dict[str, list[str]] = {}
-    for index in fusion.heard:
-        votes.setdefault(fusion.classes[fusion.opinions[index].argmax()], []).append(fusion.sources[index])
-    said = "; ".join(f"{listed(names)} {'say' if names[1:] else 'says'} {label}" for label, names in votes.items())
-    if not fusion.combinable:
-        return f"{said}. They contradict each other outright (K = 1), so Dempster's rule cannot combine them."
-    result = f"{fusion.label} has a probability of {percent(fusion.probability)}"
-    if len(fusion.heard) == 1:
-        return f"{said}, and no other source takes part: {result}."
-    return f"{said}. With the {percent(fusion.conflict)} of the evidence that is in conflict set aside, {result}."
 
 
 def key_numbers(diagnosis: Diagnosis) -> dict[str, str]:

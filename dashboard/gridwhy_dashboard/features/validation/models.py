@@ -15,8 +15,8 @@ from gridwhy.studies.validation import NO_ANSWER, Trial
 from gridwhy.words import percent
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy_dashboard.features.evidence.figures import fusion_charts
+from gridwhy_dashboard.features.evidence.story import fusion_sentence
 from gridwhy_dashboard.features.lines.figures.evidence import Sketch, sketches_chart
-from gridwhy_dashboard.features.lines.story import fusion_sentence
 from gridwhy_dashboard.features.rules.figures.trace import beliefs_chart, matches_chart
 from gridwhy_dashboard.features.validation.figures.errors import calibration_chart, confusion_chart, referral_chart
 from gridwhy_dashboard.ui import theme

@@ -1,0 +1,43 @@
+"""A fusion in words, and the what-if that an address asks of it."""
+
+from gridwhy.evidence.fusion import Fusion
+from gridwhy.words import capital, listed, percent
+from gridwhy_dashboard.ui.query import Query, typed_number
+
+TRUST = "trust."  # in the URL, "trust.0" is the first source's what-if reliability; "trust.on0=0" switches it off
+
+
+def asked_trust(query: Query, fusion: Fusion, prefix: str = TRUST) -> dict[str, float]:
+    """The reliabilities that the URL puts in place of the fusion's own, for `with_reliabilities`."""
+    typed, changes = query.prefixed(prefix), {}
+    for number, name in enumerate(fusion.sources):
+        if str(number) in typed:
+            changes[name] = typed_number(typed[str(number)], f"The reliability of {name}", 0, 1)
+        if typed.get(f"on{number}") == "0":
+            changes[name] = 0.0
+    return changes
+
+
+def edits(original: Fusion, edited: Fusion) -> dict[str, str]:
+    return {
+        f"Reliability of {name}": f"{before:.3g} → {f'{after:.3g}' if after else 'off'}"
+        for name, before, after in zip(original.sources, original.reliabilities, edited.reliabilities, strict=True)
+        if before != after
+    }
+
+
+def fusion_sentence(fusion: Fusion) -> str:
+    """Who said what, and what came of it."""
+    votes = fusion.votes
+    if not votes:
+        return "No witness has anything to say, so no answer is likelier than another."
+    sides = {label: [name for name, own in votes.items() if own == label] for label in votes.values()}
+    said = "; ".join(f"{listed(names)} {'say' if names[1:] else 'says'} {label}" for label, names in sides.items())
+    if not fusion.combinable:
+        return f"{capital(said)}. They contradict each other outright, so Dempster's rule cannot combine them."
+    result = f"{fusion.label} is {percent(fusion.probability)} likely"
+    if len(votes) == 1:
+        return f"{capital(said)}, and no other witness takes part: {result}."
+    if list(sides) == [fusion.label]:
+        return f"{'Both' if len(votes) == 2 else f'All {len(votes)}'} witnesses agree: {result}."
+    return f"The witnesses disagree: {said}. Taken together, {result}."
