@@ -26,9 +26,8 @@ def over_http(server):
 def in_process(workspace):
     from gridwhy_dashboard.server.app import create_app
     from gridwhy_dashboard.server.security import Access
-    from gridwhy_dashboard.server.workers import Workers
 
-    client = create_app(workspace, Access(), Workers(workspace)).server.test_client()
+    client = create_app(workspace, Access()).server.test_client()
 
     def send(method, path, body=None, content_type="application/json"):
         answer = client.open(path, method=method, data=body, content_type=content_type)
@@ -87,12 +86,10 @@ class Caller:
         self.path, self.query, self.tree = parts.path, dict(parse_qsl(parts.query, keep_blank_values=True)), None
         return self.change({})
 
-    def change(self, changes, start_jobs=False):
+    def change(self, changes):
         self.query = changed(self.query, changes)
         answer = self.ask(tree=self.tree)
         self.tree = answer.data.get("tree")
-        if start_jobs and "job" in answer.drawn:
-            self._start(answer.drawn["job"]["data"])
         return answer
 
     def ask(self, **request):
@@ -117,9 +114,9 @@ class Caller:
         return answer
 
     def wait(self, seconds=300):
-        """Poll, and start queued jobs, until none on the page is under way. Returns the page then."""
+        """Poll until no job on the page is under way. Returns the page then."""
         deadline = time.monotonic() + seconds
-        while self.change({}, start_jobs=True).data.get("poll"):
+        while self.change({}).data.get("poll"):
             assert time.monotonic() < deadline, f"{self.address} is still busy"
             time.sleep(0.1)
         return self.open(self.address)
@@ -132,18 +129,6 @@ class Caller:
 
     def download(self, name, values):
         return self.send("GET", f"/download/{name}?{urlencode(changed(self.query, values))}")
-
-    def _start(self, job):
-        listed = json.loads(self.send("GET", "/_dash-dependencies")[1])
-        callback = next(each for each in listed if each["inputs"][0]["id"] == "job")
-        body = {
-            "output": callback["output"],
-            "outputs": [],
-            "inputs": [{"id": "job", "property": "data", "value": job}],
-            "changedPropIds": ["job.data"],
-        }
-        status, sent = self.send("POST", "/_dash-update-component", json.dumps(body))
-        assert status == 200, sent[:300]
 
 
 def changed(query, changes):

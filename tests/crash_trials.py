@@ -56,7 +56,7 @@ def alive(processes):
 def workers_of(server):
     def works(process):
         with suppress(psutil.NoSuchProcess):
-            return "spawn_main" in " ".join(process.cmdline())
+            return "gridwhy.workspace.jobs" in process.cmdline()
 
     return [child for child in psutil.Process(server.process.pid).children() if works(child)]
 
@@ -136,7 +136,7 @@ class Kills:
                 generations=300,
             )
         address, key = tab.address, tab.query[{"import": "job", "line training": "line_job"}.get(work, "run")]
-        tab.change({}, start_jobs=True)
+        until(lambda: self.workspace.jobs.state(key).status != "queued", "the job to start")
         time.sleep(moment)
         self._strike(victim)
 
@@ -244,7 +244,7 @@ def crowd(server, visitors, seconds):
         assert not trainer.act(
             "rules-training-start-start", model=paper, seed=next(seeds), generations=10_000, curve=1
         ).error
-        trainer.change({}, start_jobs=True)
+        trainer.change({})
 
     def visit(number):
         times = []

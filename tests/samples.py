@@ -74,7 +74,7 @@ def fill(workspace, tab, word=""):
     do("inbox-intake-start_import", files | record_files(24, word=word) | {f"{word}odd.csv": b"1,2\n3,4\n"}, job="job")
     tab.open("/training?tab=lines&source=inbox")
     do("lines-training-start", job="line_job", source="inbox", layers="8")
-    model = workspace.jobs.state(tab.query["line_job"]).result["model"]
+    model = workspace.jobs.finish(tab.query["line_job"])
     do("lines-training-approve", model=model)
     do("inbox-intake-diagnose_again", job="job")
     addresses.append(f"/validation?model={model}")

@@ -2,41 +2,56 @@ import random
 import shutil
 import threading
 import time
+from contextlib import suppress
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import diskcache
+import psutil
 import pytest
 
-from gridwhy.errors import GridwhyError
+from crash_trials import until as waited
+from gridwhy.errors import Code, GridwhyError
+from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.jobs import dispatcher
 from gridwhy.workspace.jobs import queue as jobs
-from gridwhy.workspace.jobs import tasks
+from gridwhy.workspace.jobs.tasks import task
+
+
+@dataclass(frozen=True)
+class Echo:
+    value: int
+    code: Code = Code.RATE
+
+
+@task("Testing")
+def echo(workspace, progress, value: int) -> Echo:
+    """Counts its runs, and waits to be let go."""
+    workspace.runs.append(value)
+    if value < 0 and len(workspace.runs) == 1:
+        raise GridwhyError("No good.", Code.CHANNELS)
+    while not workspace.release.wait(0.01):
+        jobs.publish([value])
+        progress(0.5, "Half way")
+    return Echo(value)
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch):
-    """A workspace whose "test" task counts its runs, and waits to be let go."""
+def desk(tmp_path):
     opened = Workspace(tmp_path / "w")
     opened.runs, opened.release = [], threading.Event()
-
-    def task(workspace, progress, value):
-        opened.runs.append(value)
-        if value == "bad" and len(opened.runs) == 1:
-            raise GridwhyError("No good.")
-        while not opened.release.wait(0.01):
-            jobs.publish([value])
-            progress(0.5, "Half way")
-        return value
-
-    monkeypatch.setattr(tasks, "test_task", task, raising=False)
-    monkeypatch.setitem(tasks.TASKS, "test", "gridwhy.workspace.jobs.tasks:test_task")
     yield opened
     opened.release.set()
 
 
 def start(desk, value):
-    key = desk.jobs.submit("test", value=value)
-    threading.Thread(target=desk.jobs.run, args=(key,), daemon=True).start()
+    def finish():
+        with suppress(GridwhyError):
+            desk.jobs.finish(key)
+
+    key = desk.jobs.submit(echo.given(value))
+    threading.Thread(target=finish, daemon=True).start()
     return key
 
 
@@ -49,22 +64,27 @@ def until(desk, key, **wanted):
     pytest.fail(f"{job} never became {wanted}")
 
 
-def test_twelve_requests_run_once_and_the_result_is_kept(desk):
-    keys = {desk.jobs.submit("test", value=1) for _ in range(12)}
-    claims = [desk.jobs.claim(*keys) for _ in range(3)]
-    assert [claim is not None for claim in claims] == [True, False, False]
-    assert {start(desk, 1) for _ in range(12)} == keys
-    assert until(desk, *keys, message="Half way").live == [1]
+def test_twelve_requests_run_once_and_the_result_is_kept_with_its_type(desk):
+    (key,) = {start(desk, 1) for _ in range(12)}
+    assert until(desk, key, message="Half way").live == [1]
+    assert [job.title for job in desk.jobs.active()] == ["Testing"]
     desk.release.set()
-    assert desk.jobs.finish(*keys) == desk.jobs.finish(desk.jobs.submit("test", value=1)) == 1
+    assert desk.jobs.finish(key) == desk.jobs.do(echo.given(value=1)) == Echo(1)
     assert desk.runs == [1]
+    job = Workspace(desk.path).jobs.state(key)
+    assert job.result(echo).code is Code.RATE
+    assert job.result(demo.build) is None
+    assert not desk.jobs.active()
 
 
-def test_a_failure_is_not_cached(desk):
+def test_a_failure_keeps_its_code_and_is_not_cached(desk):
     desk.release.set()
-    with pytest.raises(GridwhyError, match="No good"):
-        desk.jobs.finish(desk.jobs.submit("test", value="bad"))
-    assert desk.jobs.finish(desk.jobs.submit("test", value="bad")) == "bad"
+    with pytest.raises(GridwhyError, match="No good") as raised:
+        desk.jobs.do(echo.given(-1))
+    (listed,) = desk.jobs.recent()
+    assert (listed.status, listed.code, raised.value.code) == ("failed", Code.CHANNELS, Code.CHANNELS)
+    desk.jobs.retry(listed.key)
+    assert desk.jobs.finish(listed.key) == Echo(-1)
 
 
 def test_a_cancelled_job_stops_and_can_be_tried_again(desk):
@@ -73,53 +93,56 @@ def test_a_cancelled_job_stops_and_can_be_tried_again(desk):
     desk.jobs.cancel(key)
     until(desk, key, status="cancelled")
     desk.release.set()
-    assert desk.jobs.finish(desk.jobs.submit("test", value=1)) == 1
+    assert desk.jobs.do(echo.given(1)) == Echo(1)
 
 
-def test_a_job_waits_for_a_slot(desk, monkeypatch):
-    monkeypatch.setattr(jobs, "SLOTS", 1)
-    until(desk, start(desk, 1), message="Half way")
-    second = start(desk, 2)
-    until(desk, second, message="Waiting for another job to finish")
-    assert desk.runs == [1]
-    desk.release.set()
-    assert desk.jobs.finish(second) == 2
+def test_the_dispatcher_runs_jobs_in_turn_with_no_page_open(desk, monkeypatch):
+    monkeypatch.setattr(dispatcher, "SLOTS", 1)
+    keys = [desk.jobs.submit(grid_runs.calibrate_upload.given("gone", name, "")) for name in "ab"]
+    with dispatcher.Dispatcher(desk):
+        until(desk, keys[0], status="running")
+        assert desk.jobs.state(keys[1]).status == "queued"
+        waited(lambda: not desk.jobs.active(), "both to end")
+    assert all("no longer here" in desk.jobs.state(key).message for key in keys)
 
 
-def test_a_job_outlives_its_cache(desk):
+def test_progress_does_not_wait_for_a_save(desk):
+    with desk.database.transaction():
+        until(desk, start(desk, 1), message="Half way")
+
+
+@pytest.mark.parametrize("harm", [lambda file: file.unlink(), lambda file: file.write_bytes(b"other" * 999)])
+def test_a_job_outlives_its_state_and_its_cache_and_is_not_started_twice(desk, harm):
     key = start(desk, 1)
     until(desk, key, message="Half way")
-    shutil.rmtree(desk.cache.folder, ignore_errors=True)
-    until(desk, key, status="running")
+    shutil.rmtree(desk.cache.folder)
+    harm(desk.path / "jobs.db")
+    assert desk.jobs.state(desk.jobs.submit(echo.given(1))).status == "running"
     desk.release.set()
-    assert Workspace(desk.path).jobs.finish(key) == 1
-
-
-def test_a_job_whose_cache_is_gone_is_not_started_twice(desk, monkeypatch):
-    key = start(desk, 1)
-    until(desk, key, message="Half way")
-    monkeypatch.setattr(jobs, "_REPORT_SECONDS", 1e6)
-    shutil.rmtree(desk.cache.folder, ignore_errors=True)
-    assert desk.jobs.state(desk.jobs.submit("test", value=1)).status == "running"
-    desk.release.set()
-    assert until(desk, key, status="done").result == 1
+    assert until(desk, key, status="done").result(echo) == Echo(1)
     assert desk.runs == [1]
 
 
 def test_a_claim_whose_holder_is_gone_reads_as_interrupted_or_names_the_full_disk(desk, monkeypatch):
-    key = desk.jobs.submit("test", value=1)
-    claim = desk.jobs.claim(key)
-    assert desk.jobs.state(key).status == "queued"
+    first, second = (desk.jobs.submit(echo.given(value)) for value in (1, 2))
+    claim = desk.jobs.claim(first)
+    assert desk.jobs.claim(first) is None
+    assert desk.jobs.state(first).status == "running"
     claim.release()
-    assert desk.jobs.state(key).status == "interrupted"
+    assert desk.jobs.state(first).status == "interrupted"
+    desk.jobs.claim(second).release()
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
-    assert "disk is full" in desk.jobs.state(key).message
+    assert "disk is full" in desk.jobs.state(second).message
 
 
-def test_work_done_on_the_spot_does_not_wait_for_a_slot(desk, monkeypatch):
-    monkeypatch.setattr(jobs, "SLOTS", 0)
+def test_forgetting_leaves_no_result_upload_or_name_and_no_file_is_held_open(desk):
     desk.release.set()
-    assert desk.jobs.finish(desk.jobs.submit("test", value=1)) == 1
+    desk.jobs.do(echo.given(918273645))
+    desk.uploads.receive([("a.csv", [b"918273645"])])
+    assert not [file for file in psutil.Process().open_files() if str(desk.cache.folder) in file.path]
+    desk.jobs.forget()
+    assert not [file for file in desk.path.rglob("*") if file.is_file() and b"918273645" in file.read_bytes()]
+    assert desk.jobs.do(echo.given(1)) == Echo(1)
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -148,7 +171,7 @@ class Trap:
 
 
 def test_a_pickle_planted_in_the_cache_is_never_loaded(desk, tmp_path):
-    with diskcache.Cache(desk.cache.handle.directory) as usual:
+    with diskcache.Cache(desk.cache.folder) as usual:
         usual.set("planted", Trap(tmp_path / "sprung"))
         assert desk.cache.get("planted") is None
         assert not (tmp_path / "sprung").exists()

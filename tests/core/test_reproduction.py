@@ -66,7 +66,7 @@ def test_a_stopped_run_carries_on_and_more_seeds_reuse_the_earlier_ones(tmp_path
     jobs = Workspace(tmp_path).jobs
 
     def measure(seeds):
-        return jobs.finish(jobs.submit(reproduction.TASK, **reproduction.settings(5, seeds, ["toy"])))
+        return jobs.do(reproduction.work(5, seeds, ["toy"])).studies
 
     with pytest.raises(GridwhyError, match="power"):
         measure(3)
@@ -80,4 +80,4 @@ def test_a_stopped_run_carries_on_and_more_seeds_reuse_the_earlier_ones(tmp_path
 @pytest.mark.parametrize("wrong", [{"seeds": 0}, {"seeds": 101}, {"seed": 2**32 - 1}, {"papers": ["third"]}])
 def test_impossible_settings_are_refused(wrong):
     with pytest.raises(GridwhyError):
-        reproduction.settings(**wrong)
+        reproduction.work(**wrong)

@@ -6,12 +6,14 @@ With THOROUGH=1 in the environment it tries five times as many values.
 import json
 import os
 from collections import deque
+from contextlib import suppress
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
 from calling import Caller, changed, in_process, walk
+from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.ui.view import ACTIONS, DOWNLOADS
 from samples import fill
@@ -131,7 +133,8 @@ def test_no_file_breaks_an_upload(site, content):
             tab.open(address)
             assert not tab.act(action, **fields | {"upload": token}).broken, action
             if "job" in tab.query:
-                site.workspace.jobs.run(tab.query["job"])
+                with suppress(GridwhyError):
+                    site.workspace.jobs.finish(tab.query["job"])
             assert not tab.open(tab.address).broken, action
 
 

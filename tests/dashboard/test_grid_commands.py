@@ -51,7 +51,7 @@ def test_a_failed_calibration_writes_nothing(command, simulated, tmp_path):
 def test_other_generators_paper_detectors_are_cached(workspace, monkeypatch):
     monkeypatch.setattr(grid_runs, "GENERATORS", ("G1", "G2"))
     assert len(grid_runs.paper_detectors(workspace)) == 1
-    workspace.jobs.finish(workspace.jobs.submit("paper detectors"))
+    workspace.jobs.do(grid_runs.train_paper_detectors.given())
     assert [model.base.attributes[0].name for model in grid_runs.paper_detectors(workspace)] == ["G1 angle", "G2 angle"]
 
 

@@ -35,7 +35,7 @@ def test_labelled_records_in_a_zip_become_the_model_that_diagnoses_them(workspac
 
     tab.open("/training?tab=lines&source=inbox")
     finish(tab, workspace, "lines-training-start", "line_job", source="inbox", layers="8")
-    model = workspace.jobs.state(tab.query["line_job"]).result["model"]
+    model = workspace.jobs.finish(tab.query["line_job"])
     tab.act("lines-training-approve", model=model)
     assert "Diagnose again" in tab.open("/lines").text
     assert "Diagnose again" not in finish(tab, workspace, "inbox-intake-diagnose_again").text

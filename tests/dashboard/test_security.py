@@ -11,7 +11,6 @@ from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.server.app import create_app
 from gridwhy_dashboard.server.security import Access
-from gridwhy_dashboard.server.workers import Workers
 from samples import csv, record_files
 
 
@@ -19,7 +18,7 @@ from samples import csv, record_files
 def client(tmp_path):
     def make(**access):
         opened = Workspace(tmp_path / "w")
-        return create_app(opened, Access(**access), Workers(opened)).server.test_client()
+        return create_app(opened, Access(**access)).server.test_client()
 
     return make
 
@@ -118,8 +117,8 @@ def test_archives_and_labels_files_stay_in_their_folder(workspace, tmp_path):
     files = {"../../../../a.zip": archive.getvalue(), "labels.csv": csv({"file": outside, "label": ["x", "x"]})}
     tab.act("inbox-intake-start_import", upload=tab.upload(files)["token"])
     result = workspace.jobs.finish(tab.query["job"])
-    assert (result["found"], result["labelled"]) == (1, 1)
-    assert "is not among the imported files" in result["label_problems"][0]["reason"]
+    assert (result.found, result.labelled) == (1, 1)
+    assert "is not among the imported files" in result.label_problems[0].reason
     assert set(tmp_path.iterdir()) == before
 
 

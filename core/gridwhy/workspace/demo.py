@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gridwhy.progress import Progress, part, silent
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.jobs.tasks import task
 from gridwhy.workspace.store.models import ModelVersion
 
 
@@ -49,24 +50,25 @@ def disputed_record(workspace: Workspace) -> str:
 
 def ask(workspace: Workspace, which: str) -> str:
     """The key of the job that builds a part. One that stopped is left for the user to try again."""
-    key = workspace.jobs.key("demo", which=which)
+    key = build.given(which).key
     if workspace.jobs.state(key).status in ("unknown", "done") and which in missing(workspace):
-        workspace.jobs.submit("demo", again=True, which=which)
+        workspace.jobs.submit(build.given(which), again=True)
     return key
 
 
 def submit_missing(workspace: Workspace, *roles: str) -> list[str]:
     """Ask for the parts that these roles wait for. Returns the jobs' keys."""
-    return [workspace.jobs.submit("demo", again=True, which=which) for which in missing(workspace, roles)]
+    return [workspace.jobs.submit(build.given(which), again=True) for which in missing(workspace, roles)]
 
 
 def in_use(workspace: Workspace, role: str, progress: Progress = silent) -> ModelVersion:
     """The model in use for a role, building the demo's if there is none."""
     while (version := workspace.models.in_use(role)) is None:
-        workspace.jobs.finish(workspace.jobs.submit("demo", again=True, which=ROLES[role].part), progress)
+        workspace.jobs.do(build.given(ROLES[role].part), progress, again=True)
     return version
 
 
+@task("Preparing the demo")
 def build(workspace: Workspace, progress: Progress, which: str) -> None:
     if which != "lines":
         from gridwhy.grid import demo as grid_demo

@@ -1,8 +1,8 @@
 """Generator runs in the workspace: judging files, calibrating on uploads, and judging simulated scenarios."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles
@@ -17,8 +17,18 @@ from gridwhy.workspace import demo
 from gridwhy.workspace.cases import Case, decide
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.cache import cache_key
+from gridwhy.workspace.jobs.tasks import task
 from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.models import ModelVersion
+
+
+@dataclass(frozen=True)
+class Judged:
+    """One uploaded file: its decision's id, or why it has none."""
+
+    file: str
+    decision: str = ""
+    error: str = ""
 
 
 def judge_file(workspace: Workspace, path: Path, baseline: ModelVersion, model: ModelVersion) -> tuple[str, Detection]:
@@ -28,23 +38,23 @@ def judge_file(workspace: Workspace, path: Path, baseline: ModelVersion, model: 
     return workspace.decisions.record("grid", run.name, run, detection.outcome, model, baseline), detection
 
 
-def judge_upload(
-    workspace: Workspace, progress: Progress, upload: str, baseline: int, model: int
-) -> list[dict[str, Any]]:
-    """A job. One bad file doesn't stop the rest."""
+@task("Judging the runs")
+def judge_upload(workspace: Workspace, progress: Progress, upload: str, baseline: int, model: int) -> list[Judged]:
+    """One bad file doesn't stop the rest."""
     paths, results = workspace.uploads.files(upload), []
     versions = workspace.models.get(baseline, "baseline"), workspace.models.get(model, "rules")
     for done, path in enumerate(paths):
         progress(done / len(paths), f"Judging {path.name}")
         try:
-            results.append({"file": path.name, "decision": judge_file(workspace, path, *versions)[0]})
+            results.append(Judged(path.name, judge_file(workspace, path, *versions)[0]))
         except GridwhyError as error:
-            results.append({"file": path.name, "error": str(error)})
+            results.append(Judged(path.name, error=str(error)))
     return results
 
 
+@task("Calibrating")
 def calibrate_upload(workspace: Workspace, progress: Progress, upload: str, name: str, power_unit: str) -> int:
-    """A job. Learns a baseline from all the files, and puts it in use."""
+    """Learns a baseline from all the files, and puts it in use."""
     paths, runs = workspace.uploads.files(upload), []
     for done, path in enumerate(paths):
         progress(0.6 * done / len(paths), f"Reading {path.name}")
@@ -92,8 +102,8 @@ def paper_detectors(workspace: Workspace) -> tuple[RuleModel, ...]:
     return (first, *(_opened(data) for data in stored if data))
 
 
+@task("Training the other nine detectors")
 def train_paper_detectors(workspace: Workspace, progress: Progress) -> None:
-    """A job."""
     from gridwhy.grid.demo import paper_detector
 
     for done, name in enumerate(GENERATORS[1:]):

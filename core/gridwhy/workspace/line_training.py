@@ -16,9 +16,9 @@ from gridwhy.studies.line_evaluation import held_out
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.jobs.cache import cache_key
+from gridwhy.workspace.jobs.tasks import task
 from gridwhy.workspace.store.models import ModelVersion
 
-TASK = "train lines"
 ROLE = "lines"
 FEWEST_SIMULATED = 20
 
@@ -28,18 +28,20 @@ def submit(workspace: Workspace, settings: Settings, simulated: int | None) -> s
     if simulated is None:
         inbox = Inbox(workspace)
         check_classes(inbox.tally("label"))
-        return workspace.jobs.submit(TASK, settings=asdict(settings), labels=inbox.labels_key())
+        return workspace.jobs.submit(run.given(asdict(settings), labels=inbox.labels_key()))
     limits.TRAINING_RECORDS.check(simulated, "The simulation")
     if simulated < FEWEST_SIMULATED:
         raise GridwhyError(
             f"{simulated} records are too few to learn four classes. Ask for {FEWEST_SIMULATED} or more."
         )
-    return workspace.jobs.submit(TASK, settings=asdict(settings), simulated=simulated)
+    return workspace.jobs.submit(run.given(asdict(settings), simulated))
 
 
+@task("Training the line model")
 def run(
     workspace: Workspace, progress: Progress, settings: dict[str, Any], simulated: int = 0, labels: str = ""
-) -> dict[str, int]:
+) -> int:
+    """Gives the id of the new version."""
     chosen = Settings(**settings)
     if simulated:
         progress(0, "Simulating records")
@@ -53,7 +55,7 @@ def run(
         name = "Inbox labels"
         model = train(read.recordings, read.labels, read.groups, chosen, part(progress, 0.1, 1))
     name += ", paper's method" * (chosen.method == "paper")
-    return {"model": workspace.models.adopt(KIND, name, model, f"Trained on {len(model.memory.names):,} records").id}
+    return workspace.models.adopt(KIND, name, model, f"Trained on {len(model.memory.names):,} records").id
 
 
 def summary(workspace: Workspace, version: ModelVersion) -> dict[str, Any]:

@@ -1,32 +1,39 @@
 """The job that measures the papers' claims. Each study and seed is cached, so a stopped run carries on."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.progress import Progress
 from gridwhy.studies.claims import Study
-from gridwhy.studies.reproduction import PAPERS, Results, studies
+from gridwhy.studies.reproduction import PAPERS, studies
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.cache import cache_key
+from gridwhy.workspace.jobs.tasks import Work, task
 from gridwhy.workspace.jobs.worker import tethered
 
-TASK = "reproduce"
 SEEDS = 10
 
 
-def settings(seed: int = 0, seeds: int = SEEDS, papers: Sequence[str] = tuple(PAPERS)) -> dict[str, Any]:
-    """The job's settings, checked. The page and the command give the same ones, and so share one run."""
+@dataclass(frozen=True)
+class Measured:
+    studies: dict[str, list[dict[str, Any]]]  # by name: what each seed gave
+
+
+def work(seed: int = 0, seeds: int = SEEDS, papers: Sequence[str] = tuple(PAPERS)) -> Work[Measured]:
+    """The job, with its settings checked. The page and the command ask for the same one, and so share one run."""
     limits.SEEDS.check(seeds, "The studies")
     if seeds < 1 or not 0 <= seed <= 2**32 - seeds:
         raise GridwhyError(f"Ask for one seed or more, all from 0 to {2**32 - 1}.")
     if unknown := set(papers) - set(PAPERS):
         raise GridwhyError(f"There is no paper named {min(unknown)!r}. Choose {' or '.join(PAPERS)}.")
-    return {"seed": seed, "seeds": seeds, "papers": [key for key in PAPERS if key in papers]}
+    return run.given(seed, seeds, [key for key in PAPERS if key in papers])
 
 
-def run(workspace: Workspace, progress: Progress, *, seed: int, seeds: int, papers: list[str]) -> Results:
+@task("Measuring the papers' claims")
+def run(workspace: Workspace, progress: Progress, seed: int, seeds: int, papers: list[str]) -> Measured:
     from joblib import Parallel, delayed
 
     wanted, numbers = studies([PAPERS[key] for key in papers]), range(seed, seed + seeds)
@@ -44,7 +51,7 @@ def run(workspace: Workspace, progress: Progress, *, seed: int, seeds: int, pape
             runs[name, number] = found
             workspace.cache.put(_key(name, number), found)
             report(done)
-    return {name: [runs[name, number] for number in numbers] for name in wanted}
+    return Measured({name: [runs[name, number] for number in numbers] for name in wanted})
 
 
 def _key(study: str, seed: int) -> str:

@@ -1,8 +1,7 @@
 """Training a stored rule base as a job. The result stays in the cache until someone keeps it."""
 
-from dataclasses import asdict, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles
@@ -13,11 +12,17 @@ from gridwhy.rules.model import RuleModel
 from gridwhy.rules.training import check_trainable, train
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.queue import publish
+from gridwhy.workspace.jobs.tasks import task
 from gridwhy.workspace.store.database import digest
 from gridwhy.workspace.store.models import ModelVersion
 
-TASK = "train rules"
 LIVE_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Trained:
+    models: dict[str, str]  # by mode: the key of the model in the cache
+    curve: list[tuple[float, comparison.Standing]]  # at each freedom
 
 
 def submit(
@@ -34,29 +39,29 @@ def submit(
         raise GridwhyError(f"{version.title} has no cases to train on. Upload a table for it.")
     check_trainable(model.expert, model.training, settings)
     model.constraints.with_freedom(freedom, reference_freedom)  # refuses one out of range
-    job: dict[str, Any] = {"model": version.id, "settings": asdict(settings), "curve": curve}
-    job |= {"freedom": freedom, "reference_freedom": reference_freedom}
-    done = workspace.jobs.state(workspace.jobs.key(TASK, **job)).result
-    evicted = bool(done) and any(workspace.cache.get(key) is None for key in done["trained"].values())
-    return workspace.jobs.submit(TASK, again=evicted, **job)
+    work = run.given(version.id, settings, freedom, reference_freedom, curve)
+    done = workspace.jobs.state(work.key).result(run)
+    evicted = done is not None and any(workspace.cache.get(key) is None for key in done.models.values())
+    return workspace.jobs.submit(work, again=evicted)
 
 
+@task("Training the rules")
 def run(
     workspace: Workspace,
     progress: Progress,
     model: int,
-    settings: dict[str, Any],
+    settings: Settings,
     freedom: float,
     reference_freedom: float | None,
     curve: bool,
-) -> dict[str, Any]:
+) -> Trained:
     start = workspace.models.load(workspace.models.get(model, "rules"))
     runs = 3 + curve * len(set(comparison.FREEDOMS) - {freedom})
-    every = settings["generations"] // LIVE_POINTS + 1
+    every = settings.generations // LIVE_POINTS + 1
     trained = train(
         start,
         start.training,
-        Settings(**settings),
+        settings,
         constraints=start.constraints.with_freedom(freedom, reference_freedom),
         held_out=start.held_out,
         progress=part(progress, 0, 1 / runs),
@@ -72,7 +77,7 @@ def run(
         if curve
         else {}
     )
-    return {"trained": kept, "curve": [[level, asdict(result)] for level, result in points.items()]}
+    return Trained(kept, list(points.items()))
 
 
 @lru_cache(maxsize=3)

@@ -23,11 +23,11 @@ def reproduce(
     from gridwhy.studies.reproduction import PAPERS, findings, summary
     from gridwhy.workspace import reproduction
 
-    settings = reproduction.settings(seed, seeds, [paper] if paper else list(PAPERS))
+    work = reproduction.work(seed, seeds, [paper] if paper else list(PAPERS))
     jobs = common.open_workspace(workspace).jobs
     with common.progress_bar() as progress:
-        results = jobs.finish(jobs.submit(reproduction.TASK, **settings), progress)
-    found = {key: findings(PAPERS[key], results) for key in settings["papers"]}
+        results = jobs.do(work, progress).studies
+    found = {key: findings(PAPERS[key], results) for key in work.settings["papers"]}
     if as_json:
         claims = [summary(PAPERS[key], finding) for key in found for finding in found[key]]
         common.print_json({"seeds": list(range(seed, seed + seeds)), "simulated": True, "claims": claims})

@@ -9,12 +9,13 @@ from gridwhy.grid.runs import run_table
 from gridwhy.grid.simulation import GENERATORS, Scenario, simulate
 from gridwhy.grid.wording import listing
 from gridwhy.workspace import grid_runs
+from gridwhy.workspace.jobs.state import Job
 from gridwhy_dashboard.features.decisions.handover import report_link
 from gridwhy_dashboard.features.grid.panel import DETECTORS, SIMULATOR, detection_of, explanation
 from gridwhy_dashboard.features.grid.runs import baseline_card, job_report, only_decision, runs_card
 from gridwhy_dashboard.features.grid.scenario import AFRESH, read_scenario, scenario_controls
 from gridwhy_dashboard.ui.controls import button, download_link, link, segments
-from gridwhy_dashboard.ui.jobs import demo_panel, job_panel
+from gridwhy_dashboard.ui.jobs import demo_panel, job_panel, shows
 from gridwhy_dashboard.ui.layout import card, columns, empty, heading, note, row, stack, verdict
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import File, Go, Page, View, action, download, go, region
@@ -97,7 +98,7 @@ def _truth(scenario: Scenario) -> str:
 
 @region
 def other_detectors(view: View) -> Any:
-    key = view.workspace.jobs.key("paper detectors")
+    key = grid_runs.train_paper_detectors.given().key
     if view.job(key).status not in ("unknown", "done"):
         return job_panel(view, key, "Training the other nine detectors")
     if len(grid_runs.paper_detectors(view.workspace)) < len(GENERATORS):
@@ -105,9 +106,14 @@ def other_detectors(view: View) -> Any:
     return None
 
 
+@shows(grid_runs.train_paper_detectors)
+def _address(job: Job) -> Go:
+    return go("/grid", detector="paper")
+
+
 @action
 def train_detectors(view: View, fields: Query) -> None:
-    view.workspace.jobs.submit("paper detectors", again=True)
+    view.workspace.jobs.submit(grid_runs.train_paper_detectors.given(), again=True)
 
 
 def hand_over() -> Any:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
-from dash import ClientsideFunction, Dash, Input, Output, dcc, html, set_props
+from dash import ClientsideFunction, Dash, Input, Output, dcc, html
 
 from gridwhy.errors import GridwhyError, readable
 from gridwhy.files.text import storable
@@ -15,7 +15,6 @@ from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.pages import PAGES
 from gridwhy_dashboard.server.routes import add_routes
 from gridwhy_dashboard.server.security import Access, Seal, protect
-from gridwhy_dashboard.server.workers import Workers
 from gridwhy_dashboard.ui.controls import browser_component, link
 from gridwhy_dashboard.ui.layout import attributes, empty
 from gridwhy_dashboard.ui.query import Query
@@ -47,7 +46,7 @@ class _LeanDash(Dash):
         return super().interpolate_index(**parts)
 
 
-def create_app(workspace: Workspace, access: Access, workers: Workers) -> Dash:
+def create_app(workspace: Workspace, access: Access) -> Dash:
     app = _LeanDash(
         "gridwhy",
         title="gridwhy",
@@ -58,7 +57,6 @@ def create_app(workspace: Workspace, access: Access, workers: Workers) -> Dash:
         index_string=_INDEX.replace("PREFIX", access.prefix),
         external_scripts=[{"src": f"plotly.js?v={version('plotly')}", "async": "async", "id": "plotly"}],
         suppress_callback_exceptions=True,
-        background_callback_manager=workers,
         enable_mcp=False,
         shared_storage=None,
         add_log_handler=False,
@@ -71,7 +69,6 @@ def create_app(workspace: Workspace, access: Access, workers: Workers) -> Dash:
         return _respond(workspace, seal, request)
 
     app.clientside_callback(ClientsideFunction("gridwhy", "receive"), Input("response", "data"))
-    app.callback(Input("job", "data"), background=True, interval=500, prevent_initial_call=True)(workers.callback())
     add_routes(app.server, workspace, access.prefix)
     protect(app.server, access, app.csp_hashes())
     return app
@@ -100,7 +97,7 @@ def _frame() -> html.Div:
             html.Button("Skip to the content", type="button", className="skip"),
             html.Header([brand, menu, link("Take the tour", "/", look="small", tour=1), switch], className="top"),
             html.Main(opening, tabIndex=-1),
-            *(dcc.Store(id=name) for name in ("request", "response", "job")),
+            *(dcc.Store(id=name) for name in ("request", "response")),
         ]
     )
 
@@ -133,9 +130,6 @@ def _respond(workspace: Workspace, seal: Seal, request: dict[str, Any]) -> dict[
         regions: dict[str, Any] = {}
         tree = seal.close(_refresh(view, seal.open(request.get("tree")) or _ROOT, regions))  # it holds their arguments
         page = _page(path)
-        waiting = [job.key for job in view.jobs if job.status == "queued" and not job.claimed_by]
-        if waiting:
-            set_props("job", {"data": {"key": waiting[0], "asked": request.get("number")}})
         title = f"{page.title} · gridwhy" if page else "gridwhy"
         return answer | {"regions": regions, "tree": tree, "title": title, "poll": any(job.active for job in view.jobs)}
     except Exception as error:

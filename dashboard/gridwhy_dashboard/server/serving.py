@@ -16,10 +16,11 @@ import waitress
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.jobs.dispatcher import Dispatcher
+from gridwhy.workspace.jobs.error_log import log_errors
 from gridwhy_dashboard.server.app import create_app, warm_up
 from gridwhy_dashboard.server.routes import MOST_UPLOAD_BYTES
 from gridwhy_dashboard.server.security import Access
-from gridwhy_dashboard.server.workers import Workers
 
 USUAL_PORT = 8050
 _M_ARENA_MAX = -8  # from malloc.h
@@ -28,13 +29,11 @@ _M_ARENA_MAX = -8  # from malloc.h
 def serve(workspace: Workspace, access: Access, port: int | None, browser: bool, say: Callable[[str], None]) -> None:
     listener = _listen(access.host, port)
     _share_one_heap()
-    workers = Workers(workspace)
+    log_errors(workspace.path)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    try:
+    with Dispatcher(workspace):
         first_jobs = demo.submit_missing(workspace, "locator", "lines")
-        for key in first_jobs:
-            workers.start(key)
-        app = create_app(workspace, access, workers)
+        app = create_app(workspace, access)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = waitress.create_server(
             app.server,
@@ -50,20 +49,17 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
         say(f"gridwhy is at {address} (Ctrl+C stops it). Workspace: {workspace.path}")
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        threading.Thread(target=_get_ready, args=(workspace, workers, first_jobs), daemon=True).start()
+        threading.Thread(target=_get_ready, args=(workspace, first_jobs), daemon=True).start()
         server.run()
-    finally:
-        workers.stop_all()
 
 
-def _get_ready(workspace: Workspace, workers: Workers, first_jobs: list[str]) -> None:
+def _get_ready(workspace: Workspace, first_jobs: list[str]) -> None:
     """The first page has the cores to itself; the rest of the demo is made while it is being read."""
     with suppress(GridwhyError):  # the pages say what is wrong with the workspace
         while any(workspace.jobs.state(key).active for key in first_jobs):
             time.sleep(0.1)
         warm_up(workspace)
-        for key in demo.submit_missing(workspace, "paper"):
-            workers.start(key)
+        demo.submit_missing(workspace, "paper")
 
 
 def _share_one_heap() -> None:

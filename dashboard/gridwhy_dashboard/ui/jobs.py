@@ -1,26 +1,47 @@
 """A long job on the page: its progress, the way to cancel it, and what happened if it stopped."""
 
+from collections.abc import Callable
 from typing import Any
 
 from dash import html
 
-from gridwhy.errors import GridwhyError
 from gridwhy.workspace import demo
+from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.jobs.tasks import Task
 from gridwhy_dashboard.ui.controls import button
 from gridwhy_dashboard.ui.layout import attributes, card, note, notice, row
 from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.view import View, action, region
+from gridwhy_dashboard.ui.view import Go, View, action, go, region
+
+Address = Callable[[Job], Go]
+_ADDRESSES: dict[str, Address] = {}
+
+
+def shows(*tasks: Task[Any, Any]) -> Callable[[Address], Address]:
+    """Declare where a job of these tasks is shown, so that the list of jobs can link to it."""
+
+    def declare(address: Address) -> Address:
+        _ADDRESSES.update({task.name: address for task in tasks})
+        return address
+
+    return declare
+
+
+@shows(demo.build)
+def _overview(job: Job) -> Go:
+    return go("/")
 
 
 @region
-def job_panel(view: View, key: str, title: str) -> Any:
-    """Nothing once the job is done. While this is on the page, a queued job is started in the background."""
+def job_panel(view: View, key: str, title: str = "") -> Any:
+    """Nothing once the job is done."""
     job = view.job(key, follow=True)
+    title = title or job.title or "A job"
     if job.status == "done":
         return None
     if job.active:
         bar = html.Progress(value=f"{job.share:.3f}", max=1, **attributes(aria_label=title))
-        stopping = view.workspace.jobs.cancelling(key)
+        stopping = job.cancelling
         stop = button("Cancelling" if stopping else "Cancel", cancel, look="small", disabled=stopping, key=key)
         return card(bar, note(f"{job.share:.0%} · {job.message}"), title=title, tools=stop)
     if job.status == "unknown":
@@ -51,8 +72,4 @@ def cancel(view: View, fields: Query) -> None:
 
 @action
 def retry(view: View, fields: Query) -> None:
-    job = view.workspace.jobs.state(fields.text("key"))
-    if job.status == "unknown":
-        raise GridwhyError("This run is no longer in the cache. Start it again.")
-    if not job.active:
-        view.workspace.jobs.submit(job.task, **job.settings)
+    view.workspace.jobs.retry(fields.text("key"))

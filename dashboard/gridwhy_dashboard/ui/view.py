@@ -15,7 +15,7 @@ from dash import html
 
 from gridwhy.errors import readable
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.jobs.queue import Job
+from gridwhy.workspace.jobs.state import Job
 from gridwhy_dashboard.ui.layout import attributes, notice, row
 from gridwhy_dashboard.ui.query import Query
 
@@ -56,7 +56,7 @@ class View(Query):
     def look_up(self, source: str, name: str) -> Any:
         if source in ("job", "progress"):
             job = self._jobs[name] = self._jobs.get(name) or self.workspace.jobs.state(name)
-            return job.status if source == "job" else f"{job.status} {job.share} {job.message}"
+            return job.status if source == "job" else f"{job.status} {job.share} {job.message} {job.cancelling}"
         if source == "prefixed":
             return super().prefixed(name)
         return self._path if source == "path" else super().get(name)

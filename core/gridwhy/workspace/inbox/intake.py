@@ -2,9 +2,8 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.archives import Entry
@@ -18,6 +17,7 @@ from gridwhy.workspace.cases import pack_input
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.batch import Examiner, Packed, Result, Task, examine_all
 from gridwhy.workspace.inbox.records import Inbox, Item, Selection
+from gridwhy.workspace.jobs.tasks import task
 from gridwhy.workspace.store import decisions
 from gridwhy.workspace.store.database import digest
 from gridwhy.workspace.store.models import ModelVersion
@@ -90,9 +90,9 @@ class Intake:
         return results
 
     def _reported(self, tasks: Iterable[Task], count: int) -> Iterator[Task]:
-        for task in tasks:
+        for one in tasks:
             self.progress(self.summary.found / count, f"{self.summary.found:,} of {count:,} records")
-            yield task
+            yield one
 
     def _store(self, share: list[Result], inbox: Inbox) -> list[Result]:
         if self.verdicts_only:
@@ -154,6 +154,7 @@ def add_demo(workspace: Workspace, recordings: Sequence[Recording], labels: Sequ
     Inbox(workspace).label((result.record_id, label, "") for result, label in zip(results, labels, strict=True))
 
 
+@task("Importing records")
 def import_upload(
     workspace: Workspace,
     progress: Progress,
@@ -162,7 +163,7 @@ def import_upload(
     channels: str = "",
     rate: float | None = None,
     frequency: float | None = None,
-) -> dict[str, Any]:
+) -> Summary:
     """The job behind the page's import."""
     folder = workspace.uploads.folder(upload)
     intake = Intake(workspace, workspace.models.get(model, "lines"), Layout.parse(channels, rate, frequency), progress)
@@ -170,7 +171,8 @@ def import_upload(
     return _reported(intake.summary)
 
 
-def diagnose_again(workspace: Workspace, progress: Progress, model: int, device: str = "") -> dict[str, Any]:
+@task("Diagnosing the records again")
+def diagnose_again(workspace: Workspace, progress: Progress, model: int, device: str = "") -> Summary:
     """The job behind a change of model or of a device's channels."""
     intake = Intake(workspace, workspace.models.get(model, "lines"), progress=progress)
     intake.again(Inbox(workspace).items(Selection(device=device)))
@@ -183,11 +185,8 @@ def without_name(reason: str, file: str) -> str:
     return capital(rest)
 
 
-def _reported(summary: Summary) -> dict[str, Any]:
-    return asdict(replace(summary, problems=summary.problems[:_MOST_LISTED])) | {
-        "sentence": summary.sentence,
-        "detail": summary.detail,
-    }
+def _reported(summary: Summary) -> Summary:
+    return replace(summary, problems=summary.problems[:_MOST_LISTED])
 
 
 def _load(found: Found) -> Task:

@@ -1,48 +1,29 @@
-"""Long work, known by a key of its settings. Its state is in the cache, and a file lock says that it is alive."""
+"""Long work, known by a key of its settings. Whoever does a job holds its file lock, which says that it is alive."""
 
-import os
 import re
 import shutil
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any, Literal
+from typing import Any
 
 from filelock import FileLock, Timeout
 
-from gridwhy.errors import GridwhyError, readable
+from gridwhy.errors import Code, GridwhyError, readable
 from gridwhy.progress import Progress, silent
-from gridwhy.workspace.jobs.cache import Cache, cache_key
-from gridwhy.workspace.jobs.tasks import TASKS
+from gridwhy.workspace.jobs import tasks
+from gridwhy.workspace.jobs.cache import Cache
+from gridwhy.workspace.jobs.state import Job, States
+from gridwhy.workspace.jobs.tasks import Result, Work
 
-SLOTS = max(2, (os.cpu_count() or 2) // 2)  # jobs that may run at once
-MOST_WORKERS = SLOTS + 6  # the rest of them wait for a slot
 _REPORT_SECONDS = 0.15
 _FULL_DISK_BYTES = 200_000
 _KEY = re.compile("[0-9a-f]{24}")
 
 _live: ContextVar[Any] = ContextVar("live", default=None)
-
-
-@dataclass(frozen=True)
-class Job:
-    key: str
-    status: Literal["queued", "running", "done", "failed", "cancelled", "interrupted", "unknown"]
-    task: str = ""
-    settings: dict[str, Any] = field(default_factory=dict)
-    share: float = 0.0
-    message: str = ""
-    live: Any = None  # what the task last published
-    result: Any = None
-    claimed_by: int | None = None  # the process that is starting a worker for it
-
-    @property
-    def active(self) -> bool:
-        return self.status in ("queued", "running")
 
 
 class _Cancelled(BaseException):
@@ -57,94 +38,76 @@ def publish(data: Any) -> None:
 class Jobs:
     def __init__(self, workspace: object, cache: Cache, locks: Path) -> None:
         self._workspace, self._cache, self._locks = workspace, cache, locks
+        self._states = States(locks.with_name("jobs.db"))
+        self._desk = FileLock(locks / "desk.lock", poll_interval=0.005)  # held to queue, claim or cancel a job
+        self.submitted = threading.Event()  # wakes a dispatcher in this process
 
-    def key(self, task: str, **settings: Any) -> str:
-        return cache_key(task, settings)
+    def submit(self, work: Work[Any], *, again: bool = False) -> str:
+        """Queue work for the server, unless it is under way or, without `again`, already done. Returns its key."""
+        with self._desk:
+            self._queue(work, again)
+        self.submitted.set()
+        return work.key
 
-    def submit(self, task: str, *, again: bool = False, **settings: Any) -> str:
-        """Ask for work, unless it is under way or, without `again`, already done."""
-        key = self.key(task, **settings)
-        with self._lock("desk"):
-            job = self.state(key)
-            if not job.active and (again or job.status != "done"):
-                self._cache.put(f"cancel {key}", False)
-                self._store(Job(key, "queued", task, settings, message="Starting"))
-        return key
-
-    def claim(self, key: str) -> FileLock | None:
-        """For the one caller that should start a worker for a queued job: a lock, to release when the worker ends."""
-        with self._lock("desk"), self._lock("probe"):
-            job = self._stored(key)
-            if job.status != "queued" or job.claimed_by:
-                return None
-            claim = self._lock(f"{key}-claim")
-            try:
-                claim.acquire(blocking=False)
-            except Timeout:  # the worker of the last attempt is still on its way out
-                return None
-            try:
-                self._store(replace(job, claimed_by=os.getpid()))
-            except GridwhyError:
-                claim.release()
-                raise
-            return claim
-
-    def cancel(self, key: str) -> None:
-        with self._lock("desk"):
-            job = self.state(key)
-            if job.active:
-                self._cache.put(f"cancel {key}", True)
-            if job.status == "queued":
-                self._store(replace(job, status="cancelled"))
-
-    def cancelling(self, key: str) -> bool:
-        return bool(self._cache.get(f"cancel {key}"))
-
-    def state(self, key: str) -> Job:
-        job = self._stored(key)
-        if job.status == "unknown" and _KEY.fullmatch(key) and self._held(key):
-            return replace(job, status="running", message="Working")  # its cache is gone, and it will report again
-        if job.active and (job.claimed_by or job.status == "running"):
-            if self._held(key if job.status == "running" else f"{key}-claim"):
-                return job
-            if (latest := self._stored(key)) != job:
-                return latest
-            return replace(job, status="cancelled") if self.cancelling(key) else self._interrupted(job)
-        if job.status == "queued" and self._disk_full():
-            return replace(job, message="Waiting for free space on the workspace's disk")
-        return job
+    def do(self, work: Work[Result], progress: Progress = silent, *, again: bool = False) -> Result:
+        """Do the work here and now, or follow whoever is already doing it. Its failure is raised."""
+        with self._desk:
+            self._queue(work, again)
+            claim = self._claim(work.key)
+        return work.task.read(self._see_through(work.key, claim, progress).output)
 
     def finish(self, key: str, progress: Progress = silent) -> Any:
-        """The job's result: do the work here at once, or follow whoever is already doing it."""
-        while (job := self.state(key)).active:
-            if job.status == "queued":
-                job = self.run(key, progress, in_turn=False) or job
-                if not job.active:
-                    break
-            else:
-                progress(job.share, job.message)
-                time.sleep(_REPORT_SECONDS)
+        """As `do`, for a job that has been submitted."""
+        job = self._see_through(key, None, progress)
+        return tasks.named(job.task).read(job.output)
+
+    def retry(self, key: str) -> None:
+        job = self.state(key)
+        if not job.task:
+            raise GridwhyError("This run is no longer in the cache. Start it again.")
+        self.submit(Work(tasks.named(job.task), job.settings))
+
+    def cancel(self, key: str) -> None:
+        with self._desk:
+            self._states.cancel(key)
+
+    def state(self, key: str) -> Job:
+        """A job whose result has left the cache is "unknown", as is one that was never asked for."""
+        if not _KEY.fullmatch(key):
+            return Job(key, "unknown")
+        job = self._checked(self._states.get(key))
         if job.status != "done":
-            raise GridwhyError(job.message if job.status == "failed" else f"The work was {job.status}. Try again.")
-        return job.result
+            return job
+        kept = self._cache.get(f"result {key}")
+        return replace(job, output=kept[0]) if kept else replace(job, status="unknown")
 
-    def run(self, key: str, progress: Progress = silent, *, in_turn: bool = True) -> Job | None:
-        """Do a queued job in this process, `in_turn` with the others. None if someone else has it."""
-        with suppress(Timeout), self._lock(key).acquire(timeout=2):
-            job = self._stored(key)
-            if job.status == "queued":
-                job = self._attempt(replace(job, status="running"), progress, in_turn)
-                self._note(job)
-                return job
-        return None
+    def active(self) -> list[Job]:
+        """Those that wait or run, the oldest first."""
+        return [job for job in map(self._checked, self._states.active()) if job.active]
 
-    def _attempt(self, job: Job, progress: Progress, in_turn: bool) -> Job:
-        reported = 0.0
+    def recent(self) -> list[Job]:
+        """The newest first, without their results."""
+        return [self._checked(job) for job in self._states.recent()]
+
+    def forget(self) -> None:
+        """Delete every cached result and upload, and all trace of the jobs that have ended."""
+        self._cache.clear()
+        self.active()
+        self._states.forget()
+
+    def claim(self, key: str) -> FileLock | None:
+        """For the one caller that gets a queued job: its lock, to hold until `run` has ended in whichever process."""
+        with self._desk:
+            return self._claim(key)
+
+    def run(self, key: str, progress: Progress = silent) -> Job:
+        """Do a job that has been claimed."""
+        job, reported = self._states.get(key), 0.0
 
         def report(share: float, message: str) -> None:
             nonlocal reported
             if time.monotonic() - reported >= _REPORT_SECONDS:
-                if self.cancelling(job.key):
+                if self._states.get(key).cancelling:
                     raise _Cancelled
                 self._note(replace(job, share=float(share), message=message, live=_live.get()))
                 progress(share, message)
@@ -152,56 +115,95 @@ class Jobs:
 
         publish(None)
         try:
-            self._store(job)
-            with self._slot(report) if in_turn else nullcontext():
-                result = resolve_name(TASKS[job.task])(self._workspace, report, **job.settings)
+            output = tasks.named(job.task).run(self._workspace, report, job.settings)
         except _Cancelled:
-            return replace(job, status="cancelled")
+            return self._note(replace(job, status="cancelled"))
         except Exception as error:
-            return replace(job, status="failed", message=str(readable(error)))
-        return replace(job, status="done", share=1.0, result=result)
+            return self._note(_failed(job, readable(error)))
+        done = replace(job, status="done", share=1.0, message="", output=output)
+        try:
+            self._cache.put(f"result {key}", [output])
+        except GridwhyError as error:
+            self._note(_failed(job, error))
+            return done  # whoever waits in this process still gets it
+        return self._note(done)
 
-    def _interrupted(self, job: Job) -> Job:
-        if self._disk_full():  # so it could not even say that it failed
-            return replace(job, status="failed", message="The workspace's disk is full. Free some space, then retry.")
-        return replace(job, status="interrupted")
+    def _queue(self, work: Work[Any], again: bool) -> None:
+        job = self.state(work.key)
+        if not job.active and (again or job.status != "done"):
+            task = work.task
+            self._states.begin(
+                Job(work.key, "queued", task.name, task.title, work.settings, time.time(), message="Waiting its turn")
+            )
+
+    def _claim(self, key: str) -> FileLock | None:
+        job, lock = self._states.get(key), self._lock(key)
+        if job.status != "queued":
+            return None
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:  # the last attempt is still on its way out
+            return None
+        try:
+            self._states.update(replace(job, status="running", message="Starting"))
+        except GridwhyError:
+            lock.release()
+            raise
+        return lock
+
+    def _see_through(self, key: str, claim: FileLock | None, progress: Progress) -> Job:
+        while not claim and (job := self.state(key)).active:
+            if not (claim := self.claim(key)):
+                progress(job.share, job.message)
+                time.sleep(_REPORT_SECONDS)
+        if claim:
+            try:
+                job = self.run(key, progress)
+            finally:
+                claim.release()
+        if job.status == "failed":
+            raise GridwhyError(job.message, job.code)
+        if job.status != "done":
+            raise GridwhyError(f"The work was {job.status}. Try again.")
+        return job
+
+    def _checked(self, job: Job) -> Job:
+        """The job as its lock shows it to be."""
+        if job.status == "queued" and self._disk_full():
+            return replace(job, message="Waiting for free space on the workspace's disk")
+        if job.status == "unknown" and self._held(job.key):
+            return replace(job, status="running", message="Working")  # its state is gone, and it will report again
+        if job.status != "running" or self._held(job.key):
+            return job
+        with self._desk:
+            job = self._states.get(job.key)
+            if job.status != "running" or self._held(job.key):
+                return job
+            if self._disk_full() and not job.cancelling:  # so it could not even say that it failed
+                said = "The workspace's disk is full. Free some space, then retry."
+                return self._note(_failed(job, GridwhyError(said, Code.WORKSPACE)))
+            return self._note(replace(job, status="cancelled" if job.cancelling else "interrupted"))
+
+    def _note(self, job: Job) -> Job:
+        """A state that can't be written must not undo the work itself."""
+        with suppress(GridwhyError):
+            self._states.update(job)
+        return job
 
     def _disk_full(self) -> bool:
         return shutil.disk_usage(self._locks.parent).free < _FULL_DISK_BYTES
 
-    @contextmanager
-    def _slot(self, report: Progress) -> Iterator[None]:
-        while True:
-            for number in range(SLOTS):
-                try:
-                    held = self._lock(f"slot-{number}").acquire(blocking=False)
-                except Timeout:
-                    continue
-                with held:
-                    yield
-                return
-            report(0, "Waiting for another job to finish")
-            time.sleep(_REPORT_SECONDS)
-
-    def _held(self, name: str) -> bool:
+    def _held(self, key: str) -> bool:
         """One caller looks at a time, since looking takes the lock for a moment."""
-        if not (self._locks / f"{name}.lock").exists():
+        if not (self._locks / f"{key}.lock").exists():
             return False
-        with self._lock("probe"), suppress(Timeout), self._lock(name).acquire(blocking=False):
+        with self._desk, suppress(Timeout), self._lock(key).acquire(blocking=False):
             return False
         return True
 
-    def _lock(self, name: str) -> FileLock:
-        return FileLock(self._locks / f"{name}.lock", thread_local=False, poll_interval=0.005)
+    def _lock(self, key: str) -> FileLock:
+        return FileLock(self._locks / f"{key}.lock", thread_local=False)
 
-    def _stored(self, key: str) -> Job:
-        stored = self._cache.get(f"job {key}") if _KEY.fullmatch(key) else None
-        return Job(**stored) if stored else Job(key, "unknown")
 
-    def _store(self, job: Job) -> None:
-        self._cache.put(f"job {job.key}", vars(job))
-
-    def _note(self, job: Job) -> None:
-        """A cache that can't be written must not undo the work itself."""
-        with suppress(GridwhyError):
-            self._store(job)
+def _failed(job: Job, error: GridwhyError) -> Job:
+    return replace(job, status="failed", message=str(error), code=error.code)

@@ -39,7 +39,7 @@ def detection_of(view: View, source: str) -> Detection:
         raise GridwhyError("That decision is not about a generator run. Open it from the log.")
     if view.path != "/grid" or view.choice("detector", DETECTORS) == "locator":
         return case.decision
-    view.job(workspace.jobs.key("paper detectors"))
+    view.job(grid_runs.train_paper_detectors.given().key)
     return _as_paper(case.input, grid_runs.paper_detectors(workspace))
 
 

@@ -10,7 +10,8 @@ from gridwhy.grid.baseline import Baseline
 from gridwhy.outcome import Outcome
 from gridwhy.words import counted
 from gridwhy.workspace import demo, grid_runs
-from gridwhy.workspace.jobs.queue import Job
+from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.jobs.tasks import Work
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy_dashboard.features.grid.scenario import AFRESH
 from gridwhy_dashboard.ui.controls import (
@@ -23,7 +24,7 @@ from gridwhy_dashboard.ui.controls import (
     text_field,
     upload,
 )
-from gridwhy_dashboard.ui.jobs import job_panel
+from gridwhy_dashboard.ui.jobs import job_panel, shows
 from gridwhy_dashboard.ui.layout import card, details, note, notice, row, simulated_badge, status_badge, term
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import paging, table
@@ -104,22 +105,30 @@ def job_report(view: View) -> Any:
         return None
     job = view.job(key)
     if job.status != "done":
-        return job_panel(view, key, "Calibrating" if job.task == "calibrate" else "Judging the runs")
-    if job.task == "calibrate":
-        title = view.workspace.models.get(job.result).title
+        return job_panel(view, key)
+    if baseline := job.result(grid_runs.calibrate_upload):
+        title = view.workspace.models.get(baseline).title
         return notice(
             f"Calibrated: “{title}” is now the baseline in use. Upload runs to judge them against it.", "good"
         )
-    if job.task != "judge runs":
+    if (files := job.result(grid_runs.judge_upload)) is None:
         raise GridwhyError("That job is not about generator runs.")
-    return None if only_decision(view) else _batch(view, job)
+    return None if only_decision(view) else _batch(view, files)
 
 
 def only_decision(view: View) -> str | None:
     """An upload of one run opens that run, without a list."""
-    job = view.job(key) if (key := view.text("job")) else None
-    alone = job and job.status == "done" and job.task == "judge runs" and len(job.result) == 1
-    return job.result[0].get("decision") if job and alone else None
+    return _only_decision(view.job(key)) if (key := view.text("job")) else None
+
+
+def _only_decision(job: Job) -> str | None:
+    files = job.result(grid_runs.judge_upload) or []
+    return (files[0].decision or None) if len(files) == 1 else None
+
+
+@shows(grid_runs.judge_upload, grid_runs.calibrate_upload)
+def _address(job: Job) -> Go:
+    return go("/grid", source="runs", job=job.key)
 
 
 def _finding(outcome: Outcome) -> list[Any]:
@@ -127,14 +136,12 @@ def _finding(outcome: Outcome) -> list[Any]:
     return [outcome.verdict, note(shorten(said, _LONGEST_FINDING, placeholder="…")) if said else None]
 
 
-def _batch(view: View, job: Job) -> Any:
+def _batch(view: View, files: list[grid_runs.Judged]) -> Any:
     """Files that failed come first, then those for review, then alarms."""
-    judged = [view.workspace.decisions.get(result["decision"]) for result in job.result if "decision" in result]
+    judged = [view.workspace.decisions.get(one.decision) for one in files if one.decision]
     judged.sort(key=lambda one: (not one.outcome.reasons, one.outcome.verdict == "healthy"))
     rows: list[list[Any]] = [
-        [result["file"], result["error"].removeprefix(result["file"]).lstrip(":, "), "Not judged"]
-        for result in job.result
-        if "error" in result
+        [one.file, one.error.removeprefix(one.file).lstrip(":, "), "Not judged"] for one in files if one.error
     ]
     rows += [
         [
@@ -154,18 +161,17 @@ def _batch(view: View, job: Job) -> Any:
     return card(listed, pager if len(rows) > _RESULTS_AT_ONCE else None, title=summary, tools=dismiss)
 
 
-def _start(view: View, task: str, token: str, **settings: Any) -> Job:
-    jobs, size = view.workspace.jobs, sum(path.stat().st_size for path in view.workspace.uploads.files(token))
-    key = jobs.submit(task, again=True, upload=token, **settings)
-    if size < _AT_ONCE_BYTES:
-        jobs.finish(key)
-    return jobs.state(key)
+def _start(view: View, work: Work[Any]) -> Job:
+    jobs, files = view.workspace.jobs, view.workspace.uploads.files(work.settings["upload"])
+    at_once = sum(path.stat().st_size for path in files) < _AT_ONCE_BYTES
+    (jobs.do if at_once else jobs.submit)(work, again=True)
+    return jobs.state(work.key)
 
 
 @action
 def start_calibration(view: View, fields: Query) -> Go:
     name, unit = view.text("grid_name", "My grid"), view.text("power_unit")
-    return go(decision=None, job=_start(view, "calibrate", fields.text("upload"), name=name, power_unit=unit).key)
+    return go(decision=None, job=_start(view, grid_runs.calibrate_upload.given(fields.text("upload"), name, unit)).key)
 
 
 @action
@@ -174,9 +180,8 @@ def start_detection(view: View, fields: Query) -> Go:
         "baseline": demo.in_use(view.workspace, "baseline").id,
         "model": demo.in_use(view.workspace, "locator").id,
     }
-    job = _start(view, "judge runs", fields.text("upload"), **models)
-    only = job.result[0].get("decision") if job.status == "done" and len(job.result) == 1 else None
-    return go(None, AFRESH, source="runs", job=job.key, decision=only, results=None, detector=None)
+    job = _start(view, grid_runs.judge_upload.given(fields.text("upload"), **models))
+    return go(None, AFRESH, source="runs", job=job.key, decision=_only_decision(job), results=None, detector=None)
 
 
 @action

@@ -6,10 +6,12 @@ from dash import html
 
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.records.finding import Layout
-from gridwhy.workspace.inbox.intake import without_name
+from gridwhy.workspace.inbox import intake
+from gridwhy.workspace.inbox.intake import Problem, without_name
+from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy_dashboard.ui.controls import TABLE_FILES, form, link, number_field, submit, text_field, upload
-from gridwhy_dashboard.ui.jobs import job_panel
+from gridwhy_dashboard.ui.jobs import job_panel, shows
 from gridwhy_dashboard.ui.layout import card, details, note, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import paging, table
@@ -37,10 +39,9 @@ def model_in_use(view: View) -> ModelVersion:
 def start_import(view: View, fields: Query) -> Go:
     view.workspace.uploads.folder(token := fields.text("upload"))
     rate, frequency = (fields.number(name, 0) if fields.text(name) else None for name in ("rate", "frequency"))
-    said = {"channels": fields.text("channels"), "rate": rate, "frequency": frequency}
     Layout.parse(fields.text("channels"), rate, frequency)
-    job = view.workspace.jobs.submit("import records", again=True, upload=token, model=model_in_use(view).id, **said)
-    return go("/lines", job=job)
+    work = intake.import_upload.given(token, model_in_use(view).id, fields.text("channels"), rate, frequency)
+    return go("/lines", job=view.workspace.jobs.submit(work, again=True))
 
 
 @action
@@ -50,7 +51,12 @@ def diagnose_again(view: View, fields: Query) -> Go:
 
 def rediagnosis(view: View, device: str = "") -> str:
     """Start diagnosing the inbox, or one device's records, afresh. Returns the job's key."""
-    return view.workspace.jobs.submit("diagnose inbox", again=True, model=model_in_use(view).id, device=device)
+    return view.workspace.jobs.submit(intake.diagnose_again.given(model_in_use(view).id, device), again=True)
+
+
+@shows(intake.import_upload, intake.diagnose_again)
+def _address(job: Job) -> Go:
+    return go("/lines", job=job.key)
 
 
 @region
@@ -58,28 +64,28 @@ def import_report(view: View, key: str) -> Any:
     job = view.job(key)
     importing = "upload" in job.settings
     if job.status != "done":
-        return job_panel(view, key, "Importing records" if importing else "Diagnosing the records again")
-    if job.task not in ("import records", "diagnose inbox"):
+        return job_panel(view, key)
+    if (summary := job.result(intake.import_upload) or job.result(intake.diagnose_again)) is None:
         raise GridwhyError("That job is not an import.")
-    problems = job.result["problems"] + job.result["label_problems"]
+    problems = summary.problems + summary.label_problems
     start, pager = paging(view, len(problems), _PROBLEMS_AT_ONCE, "problems")
     listed = [
-        (link(p["file"], record=p["record_id"]) if p["record_id"] else p["file"], without_name(p["reason"], p["file"]))
+        (link(p.file, record=p.record_id) if p.record_id else p.file, without_name(p.reason, p.file))
         for p in problems[start : start + _PROBLEMS_AT_ONCE]
     ]
-    unlisted = job.result["found"] - job.result["read"] - len(job.result["problems"])
+    unlisted = summary.found - summary.read - len(summary.problems)
     return card(
         _layout_form(job.settings, problems) if importing and problems else None,
         table(("File", "What it needs"), listed, label="Files that need attention") if problems else None,
         pager if len(problems) > _PROBLEMS_AT_ONCE else None,
         note(f"{unlisted:,} more are not listed. `gridwhy lines import` lists them all.") if unlisted else None,
-        title=job.result["sentence"],
-        lead=job.result["detail"],
+        title=summary.sentence,
+        lead=summary.detail,
         tools=link("Dismiss", job=None, problems=None, look="small"),
     )
 
 
-def _layout_form(settings: dict[str, Any], problems: list[dict[str, str]]) -> html.Details:
+def _layout_form(settings: dict[str, Any], problems: list[Problem]) -> html.Details:
     fields = row(
         text_field("channels", "Columns", settings["channels"], placeholder="Ia,Ib,Ic,In,Va,Vb,Vc", width=280),
         number_field("rate", "Sampling rate", settings["rate"], unit="Hz"),
@@ -92,5 +98,5 @@ def _layout_form(settings: dict[str, Any], problems: list[dict[str, str]]) -> ht
             "Say what their columns are, in order; - leaves one out. Files that describe themselves are not affected."
         ),
         form(start_import, fields, upload=settings["upload"]),
-        opened=any(p["code"] in (Code.CHANNELS, Code.RATE, Code.FREQUENCY) for p in problems),
+        opened=any(p.code in (Code.CHANNELS, Code.RATE, Code.FREQUENCY) for p in problems),
     )

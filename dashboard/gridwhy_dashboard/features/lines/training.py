@@ -12,6 +12,7 @@ from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.studies.line_evaluation import held_out
 from gridwhy.workspace import line_training
 from gridwhy.workspace.inbox.records import Inbox
+from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.line_training import ROLE
 from gridwhy.workspace.store.database import when
 from gridwhy.workspace.store.models import ModelVersion
@@ -19,7 +20,7 @@ from gridwhy_dashboard.features.lines.figures import training as figures
 from gridwhy_dashboard.ui import controls
 from gridwhy_dashboard.ui.chart import charts
 from gridwhy_dashboard.ui.controls import button, download_link, link, number_field, select
-from gridwhy_dashboard.ui.jobs import demo_panel, job_panel
+from gridwhy_dashboard.ui.jobs import demo_panel, job_panel, shows
 from gridwhy_dashboard.ui.layout import (
     badge,
     card,
@@ -99,19 +100,24 @@ def start(view: View, fields: Query) -> Go:
     return go(None, {f"lines.{name}": fields.text(name) or None for name in names}, line_job=key, line_model=None)
 
 
+@shows(line_training.run)
+def _address(job: Job) -> Go:
+    return go("/training", tab="lines", line_job=job.key)
+
+
 @region
 def runs(view: View) -> Any:
     """The chosen version; else the result of the run asked for; else the model in use."""
     models = view.workspace.models
     job = view.job(key) if (key := view.text("line_job")) else None
-    if job and job.status == "done" and job.task != line_training.TASK:
+    if job and job.status == "done" and not job.does(line_training.run):
         raise GridwhyError("That job did not train a line model. Press Train to start one.")
     waiting = [job_panel(view, key, "Training the line model")] if job and job.status != "done" else []
     version: ModelVersion | None
     if view.text("line_model"):
         version = models.get(view.integer("line_model", 0), KIND)
     elif job:
-        version = None if waiting else models.get(job.result["model"], KIND)
+        version = models.get(made, KIND) if (made := job.result(line_training.run)) else None
     else:
         version = models.in_use(ROLE)
         waiting = [] if version else demo_panel(view, ROLE)

@@ -7,13 +7,15 @@ from dash import html
 
 from gridwhy.files.export import table_bytes
 from gridwhy.studies.claims import Claim, Example, Finding, Paper, Verdict, examine
-from gridwhy.studies.reproduction import PAPERS, findings
+from gridwhy.studies.reproduction import PAPERS, Results, findings
 from gridwhy.workspace import reproduction
+from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.jobs.tasks import Work
 from gridwhy_dashboard.features.evidence.figures import fusion_charts
 from gridwhy_dashboard.features.validation.figures.claims import finding_charts, overview_chart, surface_chart
 from gridwhy_dashboard.ui.chart import chart, charts
 from gridwhy_dashboard.ui.controls import download_link, form, link, number_field, submit
-from gridwhy_dashboard.ui.jobs import job_panel
+from gridwhy_dashboard.ui.jobs import job_panel, shows
 from gridwhy_dashboard.ui.layout import (
     Tone,
     attributes,
@@ -39,35 +41,41 @@ _LOOKS: dict[Verdict, tuple[str, Tone, str]] = {  # the badge's mark and tone, a
 _CLAIMS = {f"{paper.key}-{claim.key}": claim for paper in PAPERS.values() for claim in paper.claims}
 
 
-def _settings(query: Query) -> dict[str, Any]:
-    return reproduction.settings(query.integer("seed", 0), query.integer("seeds", reproduction.SEEDS))
+def _work(query: Query) -> Work[reproduction.Measured]:
+    return reproduction.work(query.integer("seed", 0), query.integer("seeds", reproduction.SEEDS))
 
 
-def _key(view: View) -> str:
-    return view.workspace.jobs.key(reproduction.TASK, **_settings(view))
+def _results(view: View) -> Results | None:
+    measured = view.job(_work(view).key).result(reproduction.run)
+    return measured.studies if measured else None
+
+
+@shows(reproduction.run)
+def _address(job: Job) -> Go:
+    return go("/validation", tab="claims", seed=job.settings["seed"], seeds=job.settings["seeds"])
 
 
 def _finding(view: View, claim: Claim) -> Finding | None:
     """None for a claim whose study has not run."""
     if claim.study is None:
         return examine(claim, ())
-    results = view.job(_key(view)).result
+    results = _results(view)
     return examine(claim, results[claim.study.__name__]) if results else None
 
 
 @region
 def tab(view: View) -> Any:
-    settings, job = _settings(view), view.job(_key(view))
+    settings, job, results = _work(view).settings, view.job(_work(view).key), _results(view)
     command = f"gridwhy reproduce --seed {settings['seed']} --seeds {settings['seeds']}"
     fields = [
         number_field("seeds", "Seeds", settings["seeds"], width=80),
         number_field("seed", "First seed", settings["seed"], width=100),
-        submit("Measure the claims", look="button" if job.result else "primary", disabled=job.active),
-        download_link("Download as CSV", measurements) if job.result else None,
+        submit("Measure the claims", look="button" if results else "primary", disabled=job.active),
+        download_link("Download as CSV", measurements) if results else None,
     ]
     controls = html.Div(fields, className="row", style={"alignItems": "flex-end"})
-    if job.result:
-        tally = Counter(one.judgement.verdict for paper in PAPERS.values() for one in findings(paper, job.result))
+    if results:
+        tally = Counter(one.judgement.verdict for paper in PAPERS.values() for one in findings(paper, results))
         said = [f"{tally[verdict]} {words}" for verdict, (_, _, words) in _LOOKS.items() if tally[verdict]]
         sentence = f"Of the papers' {len(_CLAIMS)} claims: {', '.join(said)}."
     else:
@@ -83,7 +91,7 @@ def tab(view: View) -> Any:
     return [
         card(row(html.P(sentence, className="sentence"), simulated_badge()), method, form(measure, controls)),
         job_panel(view, job.key, "Measuring the papers' claims") if job.status != "unknown" else None,
-        *(_paper(view, paper, job.result) for paper in PAPERS.values()),
+        *(_paper(view, paper, results) for paper in PAPERS.values()),
     ]
 
 
@@ -136,9 +144,8 @@ def _evidence(claim: Claim, finding: Finding | None) -> list[Any]:
 
 @action
 def measure(view: View, fields: Query) -> Go:
-    settings = _settings(fields)
-    view.workspace.jobs.submit(reproduction.TASK, **settings)
-    return go(seed=settings["seed"], seeds=settings["seeds"])
+    view.workspace.jobs.submit(work := _work(fields))
+    return go(seed=work.settings["seed"], seeds=work.settings["seeds"])
 
 
 @download

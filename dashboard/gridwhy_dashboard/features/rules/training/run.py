@@ -7,7 +7,7 @@ import numpy as np
 from dash import html
 
 from gridwhy.errors import GridwhyError
-from gridwhy.rules.comparison import Standing, contenders, standing
+from gridwhy.rules.comparison import contenders, standing
 from gridwhy.rules.history import History
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.parameters import Layout, describe, rebuild
@@ -38,9 +38,9 @@ def _trained(view: View, version_id: int, key: str) -> tuple[RuleModel, History]
     model = stored(view, version_id)[1]
     if key:
         job = view.workspace.jobs.state(key)
-        if job.task != rule_training.TASK or job.status != "done" or job.settings["model"] != version_id:
+        if (done := job.result(rule_training.run)) is None or job.settings["model"] != version_id:
             raise GridwhyError("That run is not a finished training of this rule base. Train again.")
-        runs = job.result["trained"]
+        runs = done.models
         model = rule_training.trained_model(
             view.workspace, runs.get(view.choice("pick", RUNS, "adaptive"), runs["adaptive"])
         )
@@ -55,9 +55,9 @@ def results(view: View, version_id: int, key: str) -> Any:
     pick = view.choice("pick", RUNS, "adaptive") if key else history.settings.mode
     names = RUNS | ({"expert": "Draft"} if model.drafted else {})
     runs = {name: standing(model, base) for name, base in contenders(model).items()}
-    points = view.workspace.jobs.state(key).result["curve"] if key else []
-    if points:
-        picture = price_chart(model, {freedom: Standing(**result) for freedom, result in points})
+    done = view.workspace.jobs.state(key).result(rule_training.run)
+    if done and done.curve:
+        picture = price_chart(model, dict(done.curve))
     else:
         picture = runs_chart({names[name]: result for name, result in runs.items()}, error_name(model))
     rows = [

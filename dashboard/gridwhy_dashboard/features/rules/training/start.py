@@ -7,6 +7,7 @@ from dash import html
 from gridwhy import limits
 from gridwhy.rules.history import TABLE_SETTINGS, Settings
 from gridwhy.workspace import rule_training
+from gridwhy.workspace.jobs.state import Job
 from gridwhy_dashboard.features.rules.figures.search import live_chart
 from gridwhy_dashboard.features.rules.models import chooser, chosen_version, marks, stored
 from gridwhy_dashboard.features.rules.training.run import results
@@ -14,7 +15,7 @@ from gridwhy_dashboard.features.rules.training.table import receive, table_setup
 from gridwhy_dashboard.features.rules.training.words import gain
 from gridwhy_dashboard.ui.chart import chart
 from gridwhy_dashboard.ui.controls import TABLE_FILES, checkbox, form, number_field, submit, upload
-from gridwhy_dashboard.ui.jobs import demo_panel, job_panel
+from gridwhy_dashboard.ui.jobs import demo_panel, job_panel, shows
 from gridwhy_dashboard.ui.layout import card, details, empty, note, row, term
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
@@ -44,7 +45,7 @@ def settings(view: View, version_id: int) -> Any:
     if model.training is None:
         return note("This rule base has no cases yet. Upload a table, and choose it there as the starting rules.")
     job = view.workspace.jobs.state(view.text("run"))
-    asked = job.settings if job.task == rule_training.TASK else {}
+    asked = job.settings if job.does(rule_training.run) else {}
     last = Settings(**asked["settings"]) if asked else model.history.settings if model.history else TABLE_SETTINGS
     moving = asked.get("reference_freedom", model.constraints.reference_freedom if model.history else None)
     held_out = f", and is tested on {len(model.held_out):,} held out" if model.held_out else ""
@@ -89,9 +90,14 @@ def run(view: View, version_id: int) -> Any:
 @region
 def progress(view: View, key: str) -> Any:
     job = view.job(key, follow=True)
-    if job.task != rule_training.TASK or not (job.active and job.live):
+    if not job.does(rule_training.run) or not (job.active and job.live):
         return None
     return card(chart(live_chart(job.live["errors"], job.live["every"], job.settings["settings"]["generations"])))
+
+
+@shows(rule_training.run)
+def _address(job: Job) -> Go:
+    return go("/training", model=job.settings["model"], run=job.key)
 
 
 @action
