@@ -47,7 +47,6 @@ def test_tables_as_people_save_them_give_the_worked_score(written, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("\n".join([HEADER, *RULES[:3], ""]), "a 1 and b 1 is missing"),
         (WORKED_TABLE + RULES[1], "line 6.*a 0 and b 1 is repeated"),
         (WORKED_TABLE.replace("0.2,0.8", "0.4,0.8"), "line 3.*sum to 1.2"),
         (WORKED_TABLE.replace("0.2,0.8", "-0.2,0.8"), "line 3.*negative"),

@@ -44,6 +44,12 @@ def _not_a_formula(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not is_number(text) else text
 
 
+def plain_text(cell: str) -> str:
+    """A cell that was exported, without the apostrophe that kept it from being a formula."""
+    cell = cell.strip()
+    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+
+
 def _xlsx(rows: list[tuple[Any, ...]]) -> bytes:
     import xlsxwriter
 

@@ -1,7 +1,9 @@
 """A belief rule base: one rule for each combination of reference values, each with a belief in every grade."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import Any, cast
 
@@ -14,6 +16,7 @@ from gridwhy.compiled import across_cores
 from gridwhy.errors import GridwhyError
 from gridwhy.rules import inference
 from gridwhy.rules.trace import FiredRule, Match, Trace
+from gridwhy.rules.written import Span, WrittenRule, decided
 
 TOLERANCE = 1e-9
 BATCH = 16_384  # rows scored at a time, so that memory does not grow with the table
@@ -55,7 +58,23 @@ class Attribute:
         return f"{value:.4g} {self.unit}".rstrip()
 
     def label(self, index: int) -> str:
-        return self.labels[index] if self.labels else self.quantity(self.references[index])
+        """The reference value's name, or else the value, in enough digits to tell it from its neighbours."""
+        if self.labels:
+            return self.labels[index]
+        value, near = self.references[index], self.references[max(index - 1, 0) : index + 2]
+        digits = next((n for n in range(4, 17) if len({f"{each:.{n}g}" for each in near}) == len(near)), 17)
+        return f"{value:.{digits}g} {self.unit}".rstrip()
+
+    def within(self, span: Span) -> str:
+        """A run of its reference values in words; empty for any value."""
+        below, above = span.first < 0, span.last >= len(self.references)
+        if below and above:
+            return ""
+        if below:
+            return f"under {self.label(span.last + 1)}" if span.strict else f"{self.label(span.last)} or less"
+        if above:
+            return f"over {self.label(span.first - 1)}" if span.strict else f"{self.label(span.first)} or more"
+        return " to ".join(map(self.label, sorted({span.first, span.last})))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +85,7 @@ class RuleBase:
     beliefs: Array  # (rules, grades), the last attribute changing fastest; a row may sum to less than 1
     rule_weights: Array  # (rules,)
     ordered: bool = True  # False when the grades are classes: the score then means nothing, and no shape is required
+    written: tuple[WrittenRule, ...] = ()  # the rows of the sparse table that it came from; none for a full table
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "utilities", tuple(map(float, self.utilities)))
@@ -86,6 +106,12 @@ class RuleBase:
             raise GridwhyError("The grades' utilities must be finite and rise strictly. Put the grades in order.")
         if self.beliefs.shape != (len(self), len(self.grades)) or self.rule_weights.shape != (len(self),):
             raise GridwhyError(f"The rule base needs {len(self)} rules, each with a weight and a belief in each grade.")
+        for rule in self.written:
+            spans = zip(rule.ends, self.shape, strict=False)
+            if (len(rule.spans), len(rule.beliefs)) != (len(self.shape), len(self.grades)) or not all(
+                -1 <= first <= last <= size and last >= 0 and first < size for (first, last), size in spans
+            ):
+                raise GridwhyError("A written rule does not fit the rule base's attributes and grades.")
 
     def _check_rules(self) -> None:
         weights = self.rule_weights
@@ -127,6 +153,66 @@ class RuleBase:
         """The rule's "if" part, in words."""
         pairs = zip(self.attributes, self.position(rule), strict=True)
         return " and ".join(f"{attribute.name} is {attribute.label(index)}" for attribute, index in pairs)
+
+    def written_condition(self, rule: WrittenRule) -> str:
+        pairs = ((each.name, each.within(span)) for each, span in zip(self.attributes, rule.spans, strict=True))
+        return " and ".join(f"{name} is {words}" for name, words in pairs if words) or "no other rule speaks"
+
+    @cached_property
+    def decided(self) -> list[Array]:
+        """For each written rule, the combinations that it decides."""
+        return decided(self.written, self.shape) if self.written else []
+
+    def authors(self, rule: int) -> list[int]:
+        """The written rules that decide this combination."""
+        return [at for at, own in enumerate(self.decided) if rule in own]
+
+    @cached_property
+    def open_ends(self) -> Array:
+        """(rules, attributes, 2): whether a rule was written to hold however far below, or above, an input goes."""
+        ends = np.zeros((len(self), len(self.shape), 2), dtype=bool)
+        for rule, own in zip(self.written, self.decided, strict=True):
+            ends[own] |= np.array(rule.ends) == [(-1, size) for size in self.shape]
+        return ends
+
+    def evaluate(self, x: Sequence[float]) -> tuple[list[float], float]:
+        """One row's beliefs, and the ignorance that they leave, in microseconds.
+
+        Where an input is NaN, the rules keep only the belief that they would give whatever its value.
+        """
+        fired = [(0, 1.0)]
+        missing: tuple[int, ...] = ()
+        for at, (value, (references, power)) in enumerate(zip(x, self._axes, strict=True)):
+            size = len(references)
+            if value != value:
+                missing += (at,)
+                continue
+            lower = min(max(bisect_right(references, value) - 1, 0), size - 2)
+            share = (value - references[lower]) / (references[lower + 1] - references[lower])
+            if 0 < share < 1:
+                share = 1 / (1 + ((1 - share) / share) ** power)
+                sides = ((lower, 1 - share), (lower + 1, share))
+                fired = [(rule * size + side, match * part) for rule, match in fired for side, part in sides]
+            else:
+                fired = [(rule * size + lower + int(share >= 1), match) for rule, match in fired]
+        rules = self._listed.get(missing) or self._list(missing)
+        return inference.combine_one([(match * rules[rule][0], *rules[rule][1:]) for rule, match in fired])
+
+    @cached_property
+    def _axes(self) -> list[tuple[tuple[float, ...], float]]:
+        most = max(attribute.weight for attribute in self.attributes)
+        return [(attribute.references, attribute.weight / most) for attribute in self.attributes]
+
+    @cached_property
+    def _listed(self) -> dict[tuple[int, ...], list[tuple[float, float, list[float]]]]:
+        return {}
+
+    def _list(self, missing: tuple[int, ...]) -> list[tuple[float, float, list[float]]]:
+        """Each rule's weight, total belief and beliefs, in the rule base that is left without those attributes."""
+        beliefs = self.beliefs.reshape(*self.shape, -1).min(axis=missing).reshape(-1, len(self.grades))
+        weights = self.rule_weights.reshape(self.shape).mean(axis=missing).ravel()
+        self._listed[missing] = list(zip(weights.tolist(), beliefs.sum(1).tolist(), beliefs.tolist(), strict=True))
+        return self._listed[missing]
 
     def rows(self, X: ArrayLike) -> Array:
         """Inputs as (samples, attributes). A data frame's columns are taken by name, where it has all the names."""

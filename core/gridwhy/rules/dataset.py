@@ -43,12 +43,20 @@ def read_inputs(table: Table, base: RuleBase) -> Array:
 def incomplete_notes(base: RuleBase) -> tuple[str, ...]:
     """A warning of rules whose beliefs sum to less than 1: they are allowed, but may be a slip."""
     sums = base.beliefs.sum(axis=1)
-    short = np.flatnonzero(sums < NOTED_SUM).tolist()
+    silent = np.flatnonzero((sums == 0) & bool(base.written)).tolist()
+    short = sorted(set(np.flatnonzero(sums < NOTED_SUM).tolist()) - set(silent))
+    notes: tuple[str, ...] = ()
+    if silent:
+        notes = (
+            f"No rule covers {len(silent):,} of the {len(base):,} combinations of reference values, "
+            f"such as {base.condition(silent[0])}. A row there needs review.",
+        )
     if not short:
-        return ()
+        return notes
     others = f" So do {len(short) - 1} other rules." if len(short) > 1 else ""
     first = f"Rule R{short[0] + 1} ({base.condition(short[0])})"
-    return (f"{first} has beliefs that sum to {sums[short[0]]:.3g}, not 1, and leaves the rest unassigned.{others}",)
+    total = sums[short[0]]
+    return (*notes, f"{first} has beliefs that sum to {total:.3g}, not 1, and leaves the rest unassigned.{others}")
 
 
 def prepare(

@@ -91,8 +91,9 @@ class Judge:
         for row, (values, verdict, numbers) in enumerate(zip(rows.tolist(), verdicts.tolist(), figures, strict=True)):
             reasons = tuple(doubts.get(row, ()))
             if isfinite(numbers[0]):
+                name = names[verdict] if any(numbers[1:]) else NO_VERDICT
                 sentence = self._sentence(values, verdict, numbers)
-                outcomes.append(Outcome(names[verdict], sentence, reasons, dict(zip(keys, numbers, strict=True))))
+                outcomes.append(Outcome(name, sentence, reasons, dict(zip(keys, numbers, strict=True))))
             else:
                 outcomes.append(Outcome(NO_VERDICT, "There is no score, because an input is missing.", reasons, {}))
         return outcomes
@@ -100,6 +101,8 @@ class Judge:
     def _sentence(self, values: list[float], verdict: int, numbers: list[float]) -> str:
         pairs = zip(self.base.attributes, values, strict=True)
         given = listed([f"{attribute.name} at {attribute.quantity(value)}" for attribute, value in pairs])
+        if not any(numbers[1:]):
+            return f"With {given}, no rule speaks."
         if not self.base.ordered:
             return f"With {given}, the rules believe most in {self.base.grades[verdict]} ({numbers[1 + verdict]:.0%})."
         if self.threshold is None:
@@ -113,28 +116,37 @@ class Judge:
         """The reasons for review, by row."""
         base, complete = self.base, np.isfinite(scores)
         doubts: dict[int, list[str]] = {}
-        for attribute, values, (low, high) in zip(base.attributes, rows.T, self.known_range, strict=True):
+        nearest = np.zeros(len(rows), dtype=int)
+        if base.written or self.unproven is not None:
+            nearest[complete] = base.nearest_rules(rows[complete])
+        for at, (attribute, values) in enumerate(zip(base.attributes, rows.T, strict=True)):
+            low, high = self.known_range[at]
             for row in np.flatnonzero(~np.isfinite(values)).tolist():
                 doubts.setdefault(row, []).append(f"{attribute.name} is missing.")
             far = np.isfinite(values) & (np.abs(values - (low + high) / 2) > (0.5 + FAR) * (high - low))
+            if base.written:
+                far &= ~(complete & base.open_ends[nearest, at, (values > high).astype(int)])
             for row in np.flatnonzero(far).tolist():
                 doubts.setdefault(row, []).append(
                     f"{attribute.name} is {attribute.quantity(values[row])}, far outside what the model knows "
                     f"({low:.4g} to {attribute.quantity(high)})."
                 )
         unassigned = 1 - beliefs.sum(axis=1)
+        unwritten = complete & bool(base.written) & (base.beliefs.sum(axis=1)[nearest] == 0)
+        for row in np.flatnonzero(unwritten).tolist():
+            doubts.setdefault(row, []).append(f"No rule says what holds when {base.condition(nearest[row])}.")
         if base.ordered:
             reach = base.reach(unassigned)
             unsettled = self.grade_scores(scores - reach) != self.grade_scores(scores + reach)
         else:
             unsettled = np.diff(np.sort(beliefs, axis=1)[:, -2:], axis=1)[:, 0] < unassigned
-            for row in np.flatnonzero(beliefs.max(axis=1) <= MAJORITY).tolist():
+            for row in np.flatnonzero((beliefs.max(axis=1) <= MAJORITY) & ~unwritten).tolist():
                 doubts.setdefault(row, []).append("No class has more than half of the belief.")
-        for row in np.flatnonzero(unsettled & (unassigned > TOLERANCE)).tolist():
+        for row in np.flatnonzero(unsettled & (unassigned > TOLERANCE) & ~unwritten).tolist():
             doubts.setdefault(row, []).append(
                 f"Incomplete rules leave {unassigned[row]:.0%} of the belief unassigned, enough to change the verdict."
             )
         if self.unproven is not None:
-            for row in np.flatnonzero(complete)[self.unproven[base.nearest_rules(rows[complete])]].tolist():
+            for row in np.flatnonzero(complete & self.unproven[nearest]).tolist():
                 doubts.setdefault(row, []).append("The nearest rule was drafted with no training case near it.")
         return doubts

@@ -64,6 +64,23 @@ def combine(first: Array, share: Array, shape: Sequence[int], rule_weights: Arra
     return combined
 
 
+def combine_one(fired: Sequence[tuple[float, float, list[float]]]) -> tuple[list[float], float]:
+    """`combine` for one sample, without arrays: beliefs and ignorance, from each rule's weight, sum and beliefs."""
+    if len(fired) == 1:
+        return list(fired[0][2]), max(1 - fired[0][1], 0.0)
+    whole = sum([weight for weight, _, _ in fired])
+    products, rest, silent = [1.0] * len(fired[0][2]), 1.0, 1.0
+    for weight, total, beliefs in fired:
+        weight /= whole
+        left = 1 - weight * total
+        products = [each * (left + weight * belief) for each, belief in zip(products, beliefs, strict=True)]
+        rest *= left
+        silent *= 1 - weight
+    ignorance = max(rest - silent, 0.0)
+    whole = sum([each - rest for each in products]) + ignorance
+    return [(each - rest) / whole for each in products], ignorance / whole
+
+
 def score(combined: Array, utilities: Sequence[float]) -> Array:
     """The middle of the utility interval, for beliefs (..., N, n): unassigned belief counts half to each end."""
     middle = (min(utilities) + max(utilities)) / 2

@@ -85,7 +85,7 @@ class _Space:
                 self.low[weights] = np.minimum(start[weights], LOWEST_FREE_WEIGHT)
         else:
             self.low, self.high = constraints.box(expert)
-        for rule in np.flatnonzero(expert.fire_counts(cases.inputs) == 0).tolist():
+        for rule in np.flatnonzero((expert.fire_counts(cases.inputs) == 0) | (self.totals == 0)).tolist():
             self.low[layout.rule(rule)] = self.high[layout.rule(rule)] = start[layout.rule(rule)]
         self.free = np.flatnonzero(self.high > self.low)
         self.references_move = constraints.reference_freedom > 0
