@@ -121,7 +121,9 @@ def test_padding_is_not_data(padding):
 
 def test_time_stamps_follow_their_multiplier_and_resolution():
     assert read(rates="0\n0,5", multiplier="2.5").duration == pytest.approx(0.01)
-    assert read(rates="0\n0,5", started="03/02/2021,10:00:00.000000000").duration == pytest.approx(4e-6)
+    fine = {"rates": "0\n0,5", "started": "03/02/2021,10:00:00.000000000"}
+    assert read(head="S,D,2013", **fine).duration == pytest.approx(4e-6)
+    assert_whole(read(head="S,D,1999", **fine))  # which knows only microseconds
     wrapping = [(2**32 - 1500 + 1000 * n) % 2**32 for n in range(5)]
     assert_whole(read(binary_rows(stamps=wrapping), format="BINARY", rates="0\n0,5"))
     assert_whole(read(binary_rows(stamps=[0, 1000, 2**32 - 1, 3000, 2**32 - 1]), format="BINARY", rates="0\n0,5"))

@@ -3,12 +3,13 @@
 import io
 import lzma
 import os
+import posixpath
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError, LimitError
@@ -16,7 +17,7 @@ from gridwhy.files.text import decode, read_bytes
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, NotImplementedError, ValueError)
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-_DEEPEST = 2  # an archive of archives is read; deeper ones are not
+_DEEPEST = 4  # archives within archives; each stays open in memory
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Entry:
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.name).suffix.lower()
+        return posixpath.splitext(self.name)[1].lower()
 
 
 def list_entries(paths: Iterable[Path], root: Path | None = None) -> list[Entry]:
@@ -41,10 +42,16 @@ def list_entries(paths: Iterable[Path], root: Path | None = None) -> list[Entry]
     return entries
 
 
+def unpack(data: bytes, name: str) -> list[Entry]:
+    """The files of an archive that is already in memory."""
+    return _Listing(None).unpacked(name, partial(zipfile.ZipFile, io.BytesIO(data)))
+
+
 class _Listing:
     def __init__(self, root: Path | None) -> None:
         self.root = root
         self.opened: dict[int, tuple[str, zipfile.ZipFile]] = {}  # one archive at each depth stays open
+        self.files = self.size = 0  # of the outermost archive, with all that is in it
 
     def under(self, path: Path) -> Iterator[Entry]:
         named = not path.is_dir()
@@ -53,30 +60,35 @@ class _Listing:
             # Bytes of another code page are spelt out: as "?", two records' names would become one.
             shown = os.fsencode(relative).decode(errors="backslashreplace")
             entry = Entry(shown, partial(read_bytes, file), named)
-            yield from self._unpacked(entry, partial(zipfile.ZipFile, file)) if entry.suffix == ".zip" else [entry]
+            yield from self.unpacked(shown, partial(zipfile.ZipFile, file)) if entry.suffix == ".zip" else [entry]
 
-    def _unpacked(self, archive: Entry, opener: Callable[[], zipfile.ZipFile]) -> list[Entry]:
+    def unpacked(self, name: str, opener: Callable[[], zipfile.ZipFile], depth: int = 1) -> list[Entry]:
         """An archive's files, or one entry that says why there are none."""
+        if depth == 1:
+            self.files = self.size = 0
         try:
-            return list(self._members(archive.name, opener, 1, [0]))
+            return list(self._members(name, opener, depth))
         except GridwhyError as error:
-            return [Entry(archive.name, partial(_raise, error), named=True)]
+            if depth > 1 and isinstance(error, LimitError):
+                raise
+            return [Entry(name, partial(_raise, error), named=True)]
 
-    def _members(
-        self, name: str, opener: Callable[[], zipfile.ZipFile], depth: int, total: list[int]
-    ) -> Iterator[Entry]:
+    def _members(self, name: str, opener: Callable[[], zipfile.ZipFile], depth: int) -> Iterator[Entry]:
+        if depth > _DEEPEST:
+            raise GridwhyError(f"{name}: it lies inside {_DEEPEST} other archives. Unpack it first.")
         members = [member for member in self._open(name, opener, depth).infolist() if not member.is_dir()]
-        total[0] += sum(member.file_size for member in members)
-        limits.FILES.check(len(members), name)
-        limits.UNPACKED_MB.check(total[0] / limits.MEGABYTE, name)
+        self.files += len(members)
+        self.size += sum(member.file_size for member in members)
+        limits.FILES.check(self.files, name)
+        limits.UNPACKED_MB.check(self.size / limits.MEGABYTE, name)
         for inner, member in sorted(zip(_names(members), members, strict=True), key=lambda pair: pair[0]):
             parts = [part for part in inner.replace("\\", "/").split("/") if part not in ("", ".", "..")]
             if not parts or any(_is_hidden(part) for part in parts):
                 continue
             shown = "/".join([name, *parts])
             entry = Entry(shown, partial(self._read, name, opener, depth, member, shown))
-            if entry.suffix == ".zip" and depth < _DEEPEST:
-                yield from self._members(shown, partial(_open_in_memory, entry), depth + 1, total)
+            if entry.suffix == ".zip":
+                yield from self.unpacked(shown, partial(_open_in_memory, entry), depth + 1)
             else:
                 yield entry
 
@@ -84,7 +96,7 @@ class _Listing:
         if depth not in self.opened or self.opened[depth][0] != name:
             try:
                 self.opened[depth] = name, opener()
-            except LimitError:
+            except GridwhyError:
                 raise
             except FileNotFoundError:
                 raise GridwhyError(f"{name}: there is no such file. Check the path.") from None

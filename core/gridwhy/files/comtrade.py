@@ -1,6 +1,8 @@
 """COMTRADE records (IEEE C37.111, revisions 1991, 1999 and 2013), as a .cfg with its .dat or as one .cff."""
 
 import re
+from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -10,48 +12,49 @@ from gridwhy.files.comtrade_config import Config, parse_config
 from gridwhy.files.comtrade_samples import Rows, parse_rows
 from gridwhy.files.text import check_lines, decode
 from gridwhy.files.waveforms import Waveforms
+from gridwhy.words import significant
 
 SIMULATOR = "gridwhy simulator"  # the device name that marks a record as simulated
 _LEAST_SHARE_PRESENT = 0.9  # of the declared samples; a file with fewer is refused, one with more is read with a doubt
 _CONFIG_BYTES = 4_000_000  # several times what the most channels allowed can fill
+_HEADER_BYTES = 200_000  # kept of each; a relay's whole settings take less
 _SECTION = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*-+[ \t]*file[ \t]*type[ \t:]*(cfg|inf|hdr|dat)\b[^\n]*\n")
 
 
-def parse_cff(data: bytes, name: str) -> Waveforms:
+def parse_cff(data: bytes, name: str, encoding: str = "") -> Waveforms:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = decode(data).encode()
-    config, opened = b"", None
+        data, encoding = decode(data).encode(), "utf_8"
+    sections: dict[bytes, bytes] = {}
+    opened = None
     for section in _SECTION.finditer(data):
-        if opened and opened[1].lower() == b"cfg":
-            config = data[opened.end() : section.start()]
-        if section[1].lower() == b"dat" and config:
-            return parse_comtrade(config, data[section.end() :], name)
+        if opened:
+            sections[opened[1].lower()] = data[opened.end() : section.start()]
+        if section[1].lower() == b"dat" and (config := sections.pop(b"cfg", None)):
+            return parse_comtrade(config, memoryview(data)[section.end() :], name, tuple(sections.values()), encoding)
         opened = section
     lacking = "DAT" if opened else "CFG"
     raise GridwhyError(f"{name}: it has no '--- file type: {lacking} ---' section. Export the record again.")
 
 
-def parse_comtrade(cfg: bytes, dat: bytes, name: str) -> Waveforms:
+def parse_comtrade(
+    cfg: bytes, dat: bytes | memoryview, name: str, headers: Sequence[bytes] = (), encoding: str = ""
+) -> Waveforms:
+    """`headers` are the files of free text that go with the record: its .hdr, .inf and .rpt."""
     check_lines(cfg, name)
-    config = parse_config(decode(cfg[:_CONFIG_BYTES]), name)
+    config = parse_config(decode(cfg[:_CONFIG_BYTES], encoding), name)
     rows = parse_rows(dat, config, f"{name} (data)")
     notes: list[str] = []
     doubts: list[str] = []
     if rows.undeclared:
         doubts.append(f"Each row has {rows.undeclared} more values than declared: the .cfg may not be this .dat's.")
     ends = _segment_ends(config, rows.numbers.size)
-    count = _usable_count(rows.numbers.size, int(ends[-1]), name, notes, doubts)
-    times = _stamped_times(rows.stamps[:count] * config.tick, config, name, notes) if config.stamped else None
+    count = usable_count(rows.numbers.size, ends[-1], name, notes, doubts)
+    times = _stamped_times(rows.ticks(count) * config.tick, config, name, notes) if config.stamped else None
     if times is None:
         times = _rated_times(rows, count, config, ends, doubts)
-
-    gain, offset = np.array(config.scaling).reshape(-1, 2).T
-    if not np.isfinite(config.scaling).all():
-        raise GridwhyError(f"{name}: a channel's multiplier or offset is not a number. Export the record again.")
-    analog = np.ascontiguousarray(rows.analog[:, :count])
-    analog *= gain[:, None]
-    analog += offset[:, None]
-    if missing := int(np.isnan(analog).sum()):
+        _open_gaps(times, rows, config, ends, doubts)
+    analog, missing = rows.analog(count, config)
+    if missing:
         notes.append(f"{missing:,} values are marked as missing.")
 
     trigger = (config.triggered - config.started).total_seconds() if config.started and config.triggered else None
@@ -61,28 +64,36 @@ def parse_comtrade(cfg: bytes, dat: bytes, name: str) -> Waveforms:
     return Waveforms(
         name=name,
         times=times,
-        channels=config.channels,
+        channels=tuple(each.channel for each in config.analog),
         analog=analog,
         frequency=config.frequency,
         status_names=config.status_names,
-        status=np.ascontiguousarray(rows.status[:, :count]),
+        status=rows.status(count, config),
         station=config.station,
         device=config.device,
         started=config.started.isoformat(" ") if config.started else "",
         trigger=trigger,
+        utc_offset=config.utc_offset,
+        local_offset=config.local_offset,
+        time_quality=config.time_quality,
+        header="\n\n".join(filter(None, (_free_text(header, encoding) for header in headers))),
         simulated=config.device == SIMULATOR,
         notes=tuple(notes),
         doubts=tuple(doubts),
     )
 
 
-def _segment_ends(config: Config, present: int) -> Array:
+def _free_text(data: bytes, encoding: str) -> str:
+    return "\n".join(decode(data[:_HEADER_BYTES], encoding).replace("\0", "").replace("\x1a", "").splitlines()).strip()
+
+
+def _segment_ends(config: Config, present: int) -> list[int]:
     """Each rate's last sample. Some devices give each rate's own count in its place."""
-    ends = np.array([min(last, 2**53) for _, last in config.segments])
-    return np.cumsum(ends) if ends.sum() == present or (np.diff(ends) < 0).any() else ends
+    ends = [max(min(last, 2**40), 0) for _, last in config.segments]
+    return list(accumulate(ends)) if sum(ends) == present or ends != sorted(ends) else ends
 
 
-def _usable_count(present: int, declared: int, name: str, notes: list[str], doubts: list[str]) -> int:
+def usable_count(present: int, declared: int, name: str, notes: list[str], doubts: list[str]) -> int:
     mismatch = f"declares {declared:,} samples but holds {present:,}"
     if not present or present < _LEAST_SHARE_PRESENT * declared:
         raise GridwhyError(f"{name}: it {mismatch}, so it is cut off. Copy or export the record again.")
@@ -97,10 +108,12 @@ def _usable_count(present: int, declared: int, name: str, notes: list[str], doub
 
 def _stamped_times(stamps: Array, config: Config, name: str, notes: list[str]) -> Array | None:
     """Times from the stamps; None where they are of no use and the rates can stand in."""
-    known = np.flatnonzero(np.isfinite(stamps))
-    steps = np.diff(stamps[known])
     if stamps.size == 1:
         return np.zeros(1)
+    if (stamps[1:] > stamps[:-1]).all():
+        return stamps - stamps[0]
+    known = np.flatnonzero(np.isfinite(stamps))
+    steps = np.diff(stamps[known])
     if (steps < 0).any() or not (steps > 0).any():
         if all(rate > 0 for rate, _ in config.segments):
             notes.append("The time stamps are unusable, so times come from the sampling rate.")
@@ -118,15 +131,49 @@ def _stamped_times(stamps: Array, config: Config, name: str, notes: list[str]) -
     return stamps - stamps[0]
 
 
-def _rated_times(rows: Rows, count: int, config: Config, ends: Array, doubts: list[str]) -> Array:
+def _rated_times(rows: Rows, count: int, config: Config, ends: list[int], doubts: list[str]) -> Array:
     """Each sample follows the last by one period of its own segment's rate."""
-    position = np.arange(count)
-    steps = np.diff(rows.numbers[:count])
-    if (steps >= 1).all() and (steps > 1).any() and np.median(steps) == 1:
-        doubts.append(f"The sample numbers skip {steps.sum() - steps.size:,.0f} samples.")
-        position = np.append(0, np.cumsum(steps))
-    rates = np.array([rate for rate, _ in config.segments])
-    firsts = np.append(0, np.maximum(ends[:-1] - 1, 0))
-    offsets = np.append(0, np.cumsum(np.diff(firsts) / rates[:-1]))
-    segment = np.searchsorted(ends[:-1], position + 1)
-    return offsets[segment] + (position - firsts[segment]) / rates[segment]
+    times = np.arange(count, dtype=float)
+    numbers = rows.numbers[:count]
+    if float(numbers[-1]) - float(numbers[0]) >= count and (numbers[1:] > numbers[:-1]).all():
+        steps = np.diff(numbers)
+        if np.median(steps) == 1:
+            doubts.append(f"The sample numbers skip {steps.sum() - steps.size:,.0f} samples.")
+            times[1:] = np.cumsum(steps)
+    stops = [*np.searchsorted(times, ends[:-1]).tolist(), count]
+    start, first, offset = 0, 0, 0.0
+    for (rate, _), end, stop in zip(config.segments, ends, stops, strict=True):
+        times[start:stop] -= first
+        times[start:stop] /= rate
+        times[start:stop] += offset
+        last = max(end - 1, 0)
+        start, first, offset = stop, last, offset + (last - first) / rate
+    return times
+
+
+def _open_gaps(times: Array, rows: Rows, config: Config, ends: list[int], doubts: list[str]) -> None:
+    """A recorder may pause, which only its stamps show. They are believed where they otherwise agree with the rates."""
+    period = 1 / max(rate for rate, _ in config.segments)
+    span = (float(rows.stamps[times.size - 1]) - float(rows.stamps[0])) * config.tick
+    if not abs(span - times[-1]) > period:
+        return
+    steps, excess = np.diff(times), np.diff(rows.ticks(times.size))
+    if not (excess >= 0).all():
+        return
+    excess *= config.tick
+    excess -= steps
+    odd = np.flatnonzero(np.abs(excess) > np.maximum(steps / 2, 2 * config.tick))
+    # Where the rate changes, devices differ on which of the two periods lies between.
+    allowed = np.maximum(steps[odd], steps[np.maximum(odd - 1, 0)])
+    gaps = odd[steps[odd] + excess[odd] > 1.5 * allowed + 2 * config.tick]
+    if not gaps.size or odd.size > max(len(ends), steps.size / 20):
+        return
+    more = f", and {gaps.size - 1:,} more" if gaps.size > 1 else ""
+    seen = f"Its time stamps show a gap of {significant(excess[gaps[0]], 4)} s after sample {gaps[0] + 1:,}{more}."
+    if not 0 <= float(rows.stamps[0]) < 2**31:
+        doubts.append(f"{seen} They start below zero, against the standard, so times follow the sampling rate.")
+        return
+    doubts.append(seen)
+    steps[:] = 0
+    steps[gaps] = excess[gaps]
+    times[1:] += np.cumsum(steps, out=steps)

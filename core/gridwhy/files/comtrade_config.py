@@ -1,31 +1,44 @@
-"""A COMTRADE configuration, read by the `comtrade` package once the liberties that devices take are mended."""
+"""A COMTRADE configuration, with the liberties that devices and spreadsheets take."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from types import SimpleNamespace
-from typing import Any
+from functools import lru_cache
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.files.waveforms import Channel, Side
 
 FORMATS = ("ASCII", "BINARY", "BINARY32", "FLOAT32")
-_ANALOG_DEFAULTS = ("0", "", "", "", "", "", "0", "0", "0", "0", "0", "0", "")  # the multiplier has none
+_ANALOG_FIELDS = 13
 _SIDES: dict[str, Side] = {"P": "primary", "S": "secondary"}
-_STAMP = re.compile(r"(\d{1,4})[/.-](\d{1,2})[/.-](\d{1,4})[,\sT]+(\d{1,2}):(\d{1,2}):(\d{1,2})(?:[.,:](\d+))?")
+_LINE_END = re.compile(r"\r*\n|\r")
+_STAMP = re.compile(
+    r"(\d{1,4})[/.-](\d{1,2})[/.-](\d{1,4})[,\sT]+(\d{1,2}):(\d{1,2}):(\d{1,2})"
+    r"(?:(?:[.,:]|(?=(?:\d{3})+\b))(\d+))?(?!\d)\s*([AP]M)?",  # some devices leave out the decimal point
+    re.IGNORECASE,
+)
+_DATED = re.compile(r"\d+[/.-]\d+[/.-]\d+")
+_COUNTS = re.compile(r"[^,]*,(\d*)\s*([AD]?)(?:,(\d*)\s*[AD]?)?,*", re.IGNORECASE)
+_TIME_CODE = re.compile(r"([-+]?)(\d{1,2})(?:[h:](\d{1,2})?)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Analog:
+    channel: Channel
+    gain: float  # a and b, in a·x + b
+    offset: float
+    least: float  # the declared range of x
+    greatest: float
 
 
 @dataclass(frozen=True)
 class Config:
     station: str
     device: str
-    revision: int  # 1991, or 1999 for any later one
-    channels: tuple[Channel, ...]
-    scaling: tuple[tuple[float, float], ...]  # each channel's a and b, in a·x + b
-    ranges: tuple[tuple[float, float], ...]  # each channel's declared least and greatest x
+    revision: int  # 1991, 1999 or 2013
+    analog: tuple[Analog, ...]
     status_names: tuple[str, ...]
     frequency: float
     segments: tuple[tuple[float, int], ...]  # each rate in Hz, and the number of its last sample
@@ -34,143 +47,191 @@ class Config:
     started: datetime | None
     triggered: datetime | None
     format: str
+    utc_offset: float | None
+    local_offset: float | None
+    time_quality: int | None
 
 
 def parse_config(text: str, name: str) -> Config:
-    import comtrade  # loads pandas
-
-    lines = [line.strip() for line in re.split(r"\r\n|\r|\n", text.replace("\x1a", "").replace("\0", "").strip())]
-    if len(lines) < 2 or not re.match(r"\d+\s*,", lines[1]):
+    lines = _Lines(text, name)
+    if len(lines.texts) < 2 or not re.match(r"\s*\w*\s*,\s*\d", lines.texts[1]):
         raise GridwhyError(f"{name}: it doesn't start with a station and channel counts. Choose a COMTRADE .cfg file.")
-    mender, cfg = _Mender(lines, name), comtrade.Cfg(ignore_warnings=True)
-    mended = mender.mended()
     try:
-        cfg.read(SimpleNamespace(readline=lambda: next(mended, "")))
+        return _parse(lines)
     except GridwhyError:
         raise
     except (ValueError, OverflowError) as error:
-        raise mender.refusal() from error
-    nanoseconds = any(len(match[7] or "") > 6 for line in mender.stamps if (match := _STAMP.match(line)))
-    started, triggered = (_moment(line, month_first=mender.revision == 1991) for line in mender.stamps)
+        found = lines.texts[lines.taken - 1].strip()[:60]
+        raise GridwhyError(
+            f"{name}, line {lines.numbers[lines.taken - 1]}: {found!r} should be {lines.expected}. "
+            "Correct it, or export the record again."
+        ) from error
+
+
+class _Lines:
+    """Hands out one line at a time, and knows what was expected of the last."""
+
+    def __init__(self, text: str, name: str) -> None:
+        texts = _LINE_END.split(text.replace("\x1a", "").replace("\0", "").rstrip())
+        filled = [at for at, line in enumerate(texts) if line.strip()]
+        # A blank line may stand for a blank frequency or date, unless blank lines also part the first ones.
+        spaced = len(filled) > 2 and filled[2] - filled[0] > 2
+        kept = filled if spaced else range(filled[0] if filled else 0, len(texts))
+        self.texts, self.numbers = [texts[at] for at in kept], [at + 1 for at in kept]
+        self.name, self.taken, self.expected = name, 0, ""
+
+    def following(self) -> str:
+        return self.texts[self.taken].strip() if self.taken < len(self.texts) else ""
+
+    def line(self, expected: str, may_be_blank: bool = False) -> str:
+        while not may_be_blank and self.taken < len(self.texts) and not self.following():
+            self.taken += 1
+        if self.taken == len(self.texts):
+            raise GridwhyError(f"{self.name}: it ends at line {self.numbers[-1]}, before {expected}. Copy it again.")
+        self.taken, self.expected = self.taken + 1, expected
+        return self.texts[self.taken - 1]
+
+    def fields(self, expected: str, may_be_blank: bool = False) -> list[str]:
+        return _fields(self.line(expected, may_be_blank))
+
+
+def _fields(line: str) -> list[str]:
+    """Without the empty ones at the end, with which a spreadsheet pads every line to the widest."""
+    return [field.strip() for field in line.rstrip(", \t").split(",")]
+
+
+def _parse(lines: _Lines) -> Config:
+    station, device, revision = _identity(lines.line("the station and the device"))
+    counts = _COUNTS.fullmatch(",".join(lines.fields("the channel counts, such as 12,8A,4D")))
+    if not counts:
+        raise ValueError
+    analog_count, status_count = (
+        int(count or 0) for count in counts.group(*(3, 1) if counts[2] in ("D", "d") else (1, 3))
+    )
+    if not analog_count + status_count:
+        raise ValueError
+    limits.COLUMNS.check(analog_count + status_count, lines.name)
+    analog = tuple(
+        _analog(lines.line(f"analog channel {index + 1} of {analog_count}, with a numeric multiplier"))
+        for index in range(analog_count)
+    )
+    status = tuple(_status(lines.line(f"status channel {at + 1} of {status_count}")) for at in range(status_count))
+    frequency = float(".".join(lines.fields("the system frequency", may_be_blank=True)) or 0)
+
+    rates = int(lines.fields("the number of sampling rates", may_be_blank=True)[0] or 0)
+    if rates < 0:
+        raise ValueError
+    omitted = not rates and _DATED.match(lines.following())  # the line that should follow a count of 0
+    segments = ((0.0, 0),) if omitted else tuple(_segment(lines) for _ in range(rates or 1))
+    stamps = [",".join(lines.fields("a date and a time", may_be_blank=True)) for _ in range(2)]
+    kind = lines.fields(f"the data format ({', '.join(FORMATS)})")[0].upper()
+    if kind not in FORMATS:
+        raise ValueError
+
+    multiplier = 1.0
+    if lines.following().strip(",") and (revision > 1991 or lines.following()[0].isdigit()):
+        multiplier = float(lines.fields("the time stamps' multiplier")[0]) or 1.0
+        if not 0 < multiplier < 1e15:
+            raise ValueError
+    codes, quality = [*map(_fields, lines.texts[lines.taken : lines.taken + 2]), [""], [""]][:2]
+    nanoseconds = revision == 2013 and any(re.search(r"\.\d{7}", stamp.partition(":")[2]) for stamp in stamps)
+    started, triggered = _moments(stamps, month_first=revision == 1991)
     return Config(
-        station=mender.station,
-        device=cfg.rec_dev_id,
-        revision=mender.revision,
-        channels=tuple(_channel(described) for described in cfg.analog_channels),
-        scaling=tuple((channel.a, channel.b) for channel in cfg.analog_channels),
-        ranges=tuple((channel.cmin, channel.cmax) for channel in cfg.analog_channels),
-        status_names=tuple(channel.name for channel in cfg.status_channels),
-        frequency=cfg.frequency,
-        segments=tuple((rate, last) for rate, last in cfg.sample_rates),
-        stamped=cfg.timestamp_critical or not all(rate > 0 for rate, _ in cfg.sample_rates),
-        tick=(1e-9 if nanoseconds else 1e-6) * (cfg.timemult or 1.0),
+        station=station,
+        device=device,
+        revision=revision,
+        analog=analog,
+        status_names=status,
+        frequency=frequency,
+        segments=segments,
+        stamped=not rates or not all(rate > 0 for rate, _ in segments),
+        tick=(1e-9 if nanoseconds else 1e-6) * multiplier,
         started=started,
         triggered=triggered,
-        format=cfg.ft,
+        format=kind,
+        utc_offset=_offset(codes[0]),
+        local_offset=_offset("".join(codes[1:2])),
+        time_quality=int(quality[0], 16) if re.fullmatch("[0-9A-Fa-f]", quality[0]) else None,
     )
 
 
-class _Mender:
-    """Hands the package one standard line at a time, and so knows which line it stumbled on."""
-
-    def __init__(self, lines: list[str], name: str) -> None:
-        self.lines, self.name = lines, name
-        self.number, self.expected = 0, ""
-        self.station, self.revision = "", 1991
-        self.stamps: list[str] = []
-
-    def refusal(self) -> GridwhyError:
-        found = self.lines[self.number - 1][:60]
-        return GridwhyError(
-            f"{self.name}, line {self.number}: {found!r} should be {self.expected}. "
-            "Correct it, or export the record again."
-        )
-
-    def mended(self) -> Iterator[str]:
-        fields = self._take("the station and the device")
-        if len(fields) == 3 or (len(fields) > 3 and re.fullmatch(r"\d{4}|", fields[-1])):
-            year = fields.pop()
-            self.revision = 1991 if year in ("", "91", "1991") else 1999
-        device = fields.pop() if len(fields) > 1 else ""
-        self.station = ",".join(fields)
-        yield f",{device},1999"  # a revision whose lines the package reads alike; what follows its last is not needed
-
-        counts = self._take("the channel counts, such as 12,8A,4D")[1:3]
-        counts = counts[::-1] if counts[0].upper().endswith("D") else counts
-        analog, status = (int(re.sub(r"\D", "", count) or 0) for count in [*counts, ""][:2])
-        if not analog + status:
-            raise self.refusal()
-        limits.COLUMNS.check(analog + status, self.name)
-        yield f"{analog + status},{analog}A,{status}D"
-        for index in range(analog):
-            yield self._analog(self._take(f"analog channel {index + 1} of {analog}, with a numeric multiplier"))
-        for index in range(status):
-            fields = self._take(f"status channel {index + 1} of {status}")
-            if len(fields) < 2:
-                raise self.refusal()
-            yield f"0,{fields[1]},,,0"
-
-        yield ".".join(self._take("the system frequency")).rstrip(".")
-        rates = self._take("the number of sampling rates")[0] or "0"
-        yield rates
-        for _ in range(int(rates) or 1):
-            if not int(rates) and _STAMP.match("".join(self.lines[self.number : self.number + 1])):
-                yield "0,0"  # the line that should follow a count of 0 was left out
-                continue
-            rate, last = self._take("a sampling rate and its last sample's number")[:2]
-            yield f"{rate or 0},{int(float(last))}"
-        for _ in range(2):  # the package misreads two-digit years and refuses month-first dates
-            self.stamps.append(",".join(self._take("a date and a time")))
-            yield ""
-        kind = self._take(f"the data format ({', '.join(FORMATS)})")[0].upper()
-        if kind not in FORMATS:
-            raise self.refusal()
-        yield kind
-        following = "".join(self.lines[self.number : self.number + 1])
-        if following and (self.revision > 1991 or following[0].isdigit()):
-            yield self._take("the time stamps' multiplier")[0]
-
-    def _take(self, expected: str) -> list[str]:
-        if self.number == len(self.lines):
-            raise GridwhyError(f"{self.name}: it ends at line {self.number}, before {expected}. Copy the file again.")
-        self.number, self.expected = self.number + 1, expected
-        return [field.strip() for field in self.lines[self.number - 1].split(",")]
-
-    def _analog(self, fields: list[str]) -> str:
-        surplus = len(fields) - len(_ANALOG_DEFAULTS)
-        if surplus > 0 and fields[-1].upper() in _SIDES:
-            if fields[5][:1].isdigit() and fields[4][:1].isalpha():  # decimal commas: no telling where a number ends
-                raise self.refusal()
-            fields[1 : 2 + surplus] = [" ".join(fields[1 : 2 + surplus])]  # commas in the name
-        fields += [""] * -surplus
-        return ",".join(field or default for field, default in zip(["", *fields[1:]], _ANALOG_DEFAULTS, strict=False))
+def _identity(line: str) -> tuple[str, str, int]:
+    """The station, the device and the revision. Devices also write the years of drafts and of IEC's editions."""
+    fields = _fields(line)
+    revision = 1991
+    if len(fields) == 3 or (len(fields) > 3 and re.fullmatch(r"\d{4}", fields[-1])):
+        year = fields.pop()
+        revision = 1991 if year in ("91", "1991") else 2013 if re.fullmatch(r"20[1-9]\d", year) else 1999
+    device = fields.pop() if len(fields) > 1 else ""
+    return ",".join(fields), device, revision
 
 
-def _channel(described: Any) -> Channel:
-    ratio = described.primary / described.secondary if described.secondary else 0.0
-    return Channel(
-        name=described.name,
-        unit=described.uu,
-        phase=described.ph,
-        circuit=described.ccbm,
-        side=_SIDES.get(described.pors.upper(), "unstated"),
+@lru_cache(maxsize=4096)  # a device's records repeat its lines
+def _analog(line: str) -> Analog:
+    fields = _fields(line)
+    surplus = len(fields) - _ANALOG_FIELDS
+    if surplus > 0 and fields[-1].upper() in _SIDES:
+        if fields[5][:1].isdigit() and fields[4][:1].isalpha():  # decimal commas: no telling where a number ends
+            raise ValueError
+        fields[1 : 2 + surplus] = [" ".join(fields[1 : 2 + surplus])]  # commas in the name
+    _, name, phase, circuit, unit, gain, *rest, side = (fields + [""] * -surplus)[:_ANALOG_FIELDS]
+    offset, skew, least, greatest, primary, secondary = (float(field or 0) for field in rest)
+    if not abs(float(gain)) + abs(offset) < 1e100:
+        raise ValueError
+    ratio = primary / secondary if secondary else 0.0
+    channel = Channel(
+        name=name,
+        unit=unit,
+        phase=phase,
+        circuit=circuit,
+        side=_SIDES.get(side.upper(), "unstated"),
         ratio=ratio if 0 < ratio < 1e12 else None,
-        skew=described.skew * 1e-6 if abs(described.skew) < 1e6 else 0.0,
+        skew=skew * 1e-6 if abs(skew) < 1e6 else 0.0,
+    )
+    return Analog(channel, float(gain), offset, least, greatest)
+
+
+def _status(line: str) -> str:
+    _, name, *_ = line.split(",", 2)
+    return name.strip()
+
+
+def _segment(lines: _Lines) -> tuple[float, int]:
+    rate, last = lines.fields("a sampling rate and its last sample's number")[:2]
+    if not (float(rate or 0) <= 0 or 1e-9 < float(rate) < 1e15):
+        raise ValueError
+    return float(rate or 0), int(float(last))
+
+
+def _offset(code: str) -> float | None:
+    """Seconds ahead of UTC, from a time code such as -4 or +10h30."""
+    found = _TIME_CODE.fullmatch(code)
+    if not found or int(found[2]) > 14:
+        return None
+    return float((-1 if found[1] == "-" else 1) * (3600 * int(found[2]) + 60 * int(found[3] or 0)))
+
+
+def _moments(stamps: list[str], month_first: bool) -> list[datetime | None]:
+    """The time stamps in the revision's order of day and month, or both in the other if only that gives dates."""
+    found = [_STAMP.match(stamp) for stamp in stamps]
+    usual = [_moment(stamp, month_first) for stamp in found]
+    return (
+        usual if all(usual) else min(usual, [_moment(s, not month_first) for s in found], key=lambda m: m.count(None))
     )
 
 
-def _moment(line: str, month_first: bool) -> datetime | None:
-    """A time stamp in the revision's order of day and month, else in the other; None if it is blank or no date."""
-    found = _STAMP.match(line)
+def _moment(found: re.Match[str] | None, month_first: bool) -> datetime | None:
     if not found:
         return None
-    first, second, year, hours, minutes, seconds = (int(part) for part in found.groups()[:6])
+    day, month, year, hours, minutes, seconds = map(int, found.groups()[:6])
     if len(found[1]) == 4:
-        year, first, second, month_first = first, second, year, True
+        year, day = day, year
+    elif month_first:
+        day, month = month, day
     year += 0 if year >= 100 else 2000 if year < 70 else 1900
+    if found[8]:
+        hours = hours % 12 + 12 * (found[8].upper() == "PM")
     clock = timedelta(hours=hours, minutes=minutes, seconds=float(f"{seconds}.{found[7] or 0}"))
-    orders = [(first, second), (second, first)]
-    for month, day in orders if month_first else orders[::-1]:
-        with suppress(ValueError, OverflowError):
-            return datetime(year, month, day) + clock
+    with suppress(ValueError, OverflowError):
+        return datetime(year, month, day) + clock
     return None

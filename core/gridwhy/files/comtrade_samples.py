@@ -1,36 +1,77 @@
-"""The rows of a COMTRADE data file, read with numpy.
-
-The `comtrade` package's own reader loops in Python, and pads a short file with zeros. The tests hold this one to it.
-"""
+"""The rows of a COMTRADE data file."""
 
 import io
 import re
+from array import array
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.files.comtrade_config import Config
+from gridwhy.files.comtrade_config import Analog, Config
 from gridwhy.files.text import check_lines, decode
 
 _VALUE_TYPES = {"BINARY": "<i2", "BINARY32": "<i4", "FLOAT32": "<f4"}
 _NO_STAMP = 0xFFFFFFFF
-_PADDING = (0, 0x1A1A1A1A)
+_PADDING = 0x1A1A1A1A
 _BLANK_FIELD = re.compile(r",[ \t]*(?=,|$)")
+_VALUES_AT_ONCE = 1 << 16  # a block that stays in the processor's cache while it is turned and scaled
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """Views of the file's own table, so that a large record is copied only once."""
+
     numbers: Array  # (rows,)
-    stamps: Array  # (rows,) in ticks; NaN where missing
-    analog: Array  # (channels, rows) before a·x + b; NaN where missing
-    status: Array  # (status channels, rows)
+    stamps: Array  # (rows,) as written
+    raw: Array  # (rows, channels) before a·x + b
+    states: Array  # (rows, status channels), or (rows, bytes) in a binary file
     undeclared: int = 0  # values in each row beyond those that the configuration declares
 
+    def ticks(self, count: int) -> Array:
+        """The first rows' stamps; NaN where one is missing."""
+        stamps = self.stamps[:count]
+        if stamps.dtype != np.uint32:
+            return stamps.astype(float)
+        # They count in 32 bits: they wrap in a long record, and some devices start below zero.
+        ticks = np.zeros(count)
+        np.cumsum((stamps[1:] - stamps[:-1]).view(np.int32), dtype=float, out=ticks[1:])
+        ticks[stamps == _NO_STAMP] = np.nan
+        return ticks
 
+    def analog(self, count: int, config: Config) -> tuple[Array, int]:
+        """The first rows' values as (channels, rows), NaN where they are missing; and how many are."""
+        described = [(each.gain, each.offset, _marker(each, config)) for each in config.analog]
+        gain, offset, marker = np.array(described).reshape(-1, 3).T[:, :, None]
+        values, missing = np.empty((len(described), count)), 0
+        step = max(_VALUES_AT_ONCE // max(len(described), 1), 256)
+        with np.errstate(all="ignore"):
+            for start in range(0, count, step):
+                block = values[:, start : start + step]
+                block[...] = self.raw[start : start + block.shape[1]].T
+                absent = block == marker if self.raw.dtype.kind == "i" else (block == marker) | ~(abs(block) < 3.4e38)
+                block *= gain
+                block += offset
+                if absent.any():
+                    block[absent] = np.nan
+                    missing += int(np.count_nonzero(absent))
+        return values, missing
+
+    def status(self, count: int, config: Config) -> Array:
+        """The first rows' states as (status channels, rows)."""
+        states = np.ascontiguousarray(self.states[:count].T)
+        if config.format == "ASCII":
+            return states
+        bits = states[:, None, :] >> np.arange(8, dtype=np.uint8)[:, None]
+        bits &= 1
+        return bits.reshape(-1, count)[: len(config.status_names)]
+
+
+@lru_cache(maxsize=64)
 def row_type(kind: str, analog: int, status: int) -> np.dtype:
     """One row of a binary data file."""
     words = -(-status // 16)
@@ -39,37 +80,40 @@ def row_type(kind: str, analog: int, status: int) -> np.dtype:
     )
 
 
-def parse_rows(data: bytes, config: Config, name: str) -> Rows:
-    return _text_rows(data, config, name) if config.format == "ASCII" else _binary_rows(data, config, name)
+def parse_rows(data: bytes | memoryview, config: Config, name: str) -> Rows:
+    return _text_rows(bytes(data), config, name) if config.format == "ASCII" else _binary_rows(data, config, name)
 
 
-def _binary_rows(data: bytes, config: Config, name: str) -> Rows:
-    layout = row_type(config.format, len(config.channels), len(config.status_names))
-    rows = np.frombuffer(data, layout, count=len(data) // layout.itemsize)
-    written = np.flatnonzero(~np.isin(rows["number"], _PADDING))
-    if written.size:
-        rows = rows[: written[-1] + 1]
-    limits.SAMPLES.check(rows.size * (len(config.channels) + len(config.status_names) / 8), name)
-    numbers = rows["number"].astype(np.int64)
-    counted = np.isin(np.diff(numbers), (0, 1))
-    if counted.size and counted.mean() < 0.5 and rows.size != config.segments[-1][1]:
-        raise GridwhyError(
-            f"{name}: its rows don't fit the configuration's {config.format} format with {len(config.channels)} analog "
-            f"and {len(config.status_names)} status channels. Check that the .cfg and the .dat belong together."
-        )
-    raw = rows["analog"].T
-    analog = np.ascontiguousarray(raw).astype(float)
+def _marker(analog: Analog, config: Config) -> float:
+    """What stands for a missing value in this channel; NaN if nothing does."""
     if config.format == "FLOAT32":
-        analog[~(np.abs(analog) < 3.4e38)] = np.nan
-    elif config.revision > 1991:
-        analog[analog == np.iinfo(raw.dtype).min] = np.nan
-    else:  # the first revision's marker, 0xFFFF, is also the ordinary value -1
-        unsigned = np.array([low >= 0 and high > low for low, high in config.ranges], bool)
-        analog[(analog == -1) & unsigned[:, None]] = np.nan
-    # Stamps count in 32 bits: they wrap in a long record, and some devices start below zero.
-    ticks = np.append(0, np.cumsum(np.diff(rows["stamp"]).astype(np.int32), dtype=np.int64))[: rows.size]
-    status = np.unpackbits(rows["status"], axis=1, count=len(config.status_names), bitorder="little")
-    return Rows(numbers, np.where(rows["stamp"] == _NO_STAMP, np.nan, ticks), analog, np.ascontiguousarray(status.T))
+        return np.nan
+    if config.format != "ASCII" and config.revision > 1991:
+        return -(2.0**15) if config.format == "BINARY" else -(2.0**31)
+    if config.format != "ASCII":  # the first revision's marker, 0xFFFF, is also the ordinary value -1
+        return -1.0 if 0 <= analog.least < analog.greatest else np.nan
+    if config.revision == 2013:  # it leaves the field empty, but some devices keep the old marker outside their range
+        return 99999.0 if analog.least < analog.greatest < 99999 else np.nan
+    if config.revision == 1999 and analog.greatest <= 99999:
+        return 99999.0
+    return 999999.0 if analog.greatest <= 999999 else np.nan
+
+
+def _binary_rows(data: bytes | memoryview, config: Config, name: str) -> Rows:
+    status = len(config.status_names)
+    layout = row_type(config.format, len(config.analog), status)
+    rows = np.frombuffer(data, layout, count=len(data) // layout.itemsize)
+    numbers = rows["number"]
+    if rows.size and numbers[-1] in (0, _PADDING):
+        rows = rows[: rows.size - np.argmax((numbers[::-1] != 0) & (numbers[::-1] != _PADDING))]
+        numbers = rows["number"]
+    limits.SAMPLES.check(rows.size * (len(config.analog) + status / 8), name)
+    if rows.size > 1 and rows.size != config.segments[-1][1] and (numbers[1:] - numbers[:-1] <= 1).mean() < 0.5:
+        raise GridwhyError(
+            f"{name}: its rows don't fit the configuration's {config.format} format with {len(config.analog)} analog "
+            f"and {status} status channels. Check that the .cfg and the .dat belong together."
+        )
+    return Rows(numbers, rows["stamp"], rows["analog"], rows["status"][:, : -(-status // 8)])
 
 
 def _text_rows(data: bytes, config: Config, name: str) -> Rows:
@@ -77,31 +121,36 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
     data = data.rstrip(b"\x1a\0 \t\r\n") if data.isascii() else decode(data).replace("\x1a", "").encode()
     if b"\0" in data[:4096]:
         raise GridwhyError(f"{name}: it is binary, but the configuration says ASCII. Check that they belong together.")
-    limits.SAMPLES.check(max(map(data.count, (b",", b"\n", b"\r"))), name)
-    count = len(config.channels)
+    if len(data) > limits.SAMPLES.most:
+        limits.SAMPLES.check(max(map(data.count, (b",", b"\n", b"\r"))), name)
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    count = len(config.analog)
     width = 2 + count + len(config.status_names)
-    table = np.empty((0, 0))
-    with suppress(ValueError):
-        table = np.loadtxt(io.BytesIO(data), delimiter=",", comments=None, ndmin=2) if data else table
+    table = _tidy_rows(data)
     if table.shape[1] < width:
-        table = _untidy_rows(data.decode(), width, name)
-    analog = np.ascontiguousarray(table[:, 2 : 2 + count].T)
-    # The marker is an ordinary value in a channel whose declared range goes past it.
-    markers = np.array([99999 if config.revision > 1991 and high <= 99999 else 999999 for _, high in config.ranges])
-    in_range = np.array([high for _, high in config.ranges]) > markers
-    analog[(analog == np.where(in_range, np.nan, markers)[:, None]) | np.isinf(analog)] = np.nan
-    status = np.ascontiguousarray((table[:, 2 + count : width] > 0).T).view(np.uint8)
-    return Rows(table[:, 0], table[:, 1], analog, status, table.shape[1] - width)
+        table = _untidy_rows(data, width, name)
+    states = (table[:, 2 + count : width] > 0).view(np.uint8)
+    return Rows(table[:, 0], table[:, 1], table[:, 2 : 2 + count], states, table.shape[1] - width)
 
 
-def _untidy_rows(text: str, width: int, name: str) -> Array:
+def _tidy_rows(data: bytes) -> Array:
+    """No columns, unless every line has the same count of numbers. Whole numbers are the usual, and read faster."""
+    for kind in (np.int64, np.float64) if data.strip() else ():
+        with suppress(ValueError):
+            return np.loadtxt(io.BytesIO(data), kind, delimiter=",", comments=None, ndmin=2, encoding="latin1")
+    return np.empty((0, 0))
+
+
+def _untidy_rows(data: bytes, width: int, name: str) -> Array:
     """Line by line: blank fields and lines, closing commas, a sample wrapped over lines, a last line cut short."""
-    rows: list[Array] = []
+    values = array("d")
     fields: list[str] = []
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, written in enumerate(io.BytesIO(data), 1):
+        line = written.decode().strip()
         if not line.strip(", \t"):
             continue
-        more = _BLANK_FIELD.sub(",nan", line.strip()).split(",")
+        more = _BLANK_FIELD.sub(",nan", line).split(",")
         while more and len(fields) + len(more) != width and more[-1] == "nan":
             more.pop()
         fields += more
@@ -112,8 +161,10 @@ def _untidy_rows(text: str, width: int, name: str) -> Array:
             )
         if len(fields) == width:
             try:
-                rows.append(np.array(fields, dtype=float))
+                values.extend(map(float, fields))
             except ValueError as error:
-                raise GridwhyError(f"{name}, line {number}: {error}. Correct it, or export the record again.") from None
+                raise GridwhyError(
+                    f"{name}, line {number}: {str(error)[:80]}. Correct it, or export the record again."
+                ) from None
             fields = []
-    return np.array(rows).reshape(-1, width)
+    return np.frombuffer(values).reshape(-1, width)

@@ -11,6 +11,7 @@ from gridwhy.files.text import write_atomic
 from gridwhy.files.waveforms import Channel, Waveforms
 
 _UNDATED = "2000-01-01"
+_UNRELIABLE = 0xF  # the time quality of a clock that is not locked to a time source
 
 
 def write_comtrade(waveforms: Waveforms, path: Path) -> None:
@@ -25,6 +26,8 @@ def write_comtrade(waveforms: Waveforms, path: Path) -> None:
         packed = np.packbits(waveforms.status.T, axis=1, bitorder="little")
         rows["status"][:, : packed.shape[1]] = packed
     write_atomic(path.with_suffix(".dat"), rows.tobytes())
+    if waveforms.header:
+        write_atomic(path.with_suffix(".hdr"), waveforms.header.encode())
     write_atomic(path, "".join(f"{line}\r\n" for line in _config_lines(waveforms, tick_us)).encode())
 
 
@@ -45,9 +48,14 @@ def _config_lines(waveforms: Waveforms, tick_us: int) -> list[str]:
         *(stamp.strftime("%d/%m/%Y,%H:%M:%S.%f") for stamp in stamps),
         "FLOAT32",
         str(tick_us),
-        "0,0",  # the clock is on UTC
-        "F,0",  # and not locked to a time source
+        f"{_time_code(waveforms.utc_offset)},{_time_code(waveforms.local_offset)}",
+        f"{_UNRELIABLE if waveforms.time_quality is None else waveforms.time_quality:X},0",
     ]
+
+
+def _time_code(offset: float | None) -> str:
+    hours, minutes = divmod(round(abs(offset or 0) / 60), 60)
+    return f"{'-' if offset < 0 else '+'}{hours}{f'h{minutes:02}' if minutes else ''}" if offset else "0"
 
 
 def _analog_line(number: int, channel: Channel, peak: float) -> str:

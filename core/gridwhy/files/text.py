@@ -28,13 +28,14 @@ def is_plain(data: bytes) -> bool:
     return data.isascii() and b"\0" not in data
 
 
-def decode(data: bytes) -> str:
-    if is_plain(data):
-        return data.decode()
+def decode(data: bytes, encoding: str = "") -> str:
+    """In the encoding that the user named, if any."""
+    if encoding or is_plain(data):
+        return data.decode(encoding or "ascii", errors="replace").removeprefix("\ufeff")
     import chardet
 
-    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    return data.decode(encoding or "utf_8", errors="replace")
+    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    return data.decode(found or "utf_8", errors="replace")
 
 
 def check_lines(data: bytes, name: str) -> None:

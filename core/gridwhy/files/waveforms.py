@@ -44,6 +44,14 @@ class Waveforms:
     device: str = ""
     started: str = ""  # the first sample's date and time on the device's clock, ISO 8601
     trigger: float | None = None  # seconds from the first sample
+    utc_offset: float | None = (
+        None  # seconds by which `started` is ahead of UTC, where the record says; it may be wrong
+    )
+    local_offset: float | None = None  # the same of the local time at the station
+    time_quality: int | None = None  # 0: locked to UTC; 1 to 11: within 10^(n - 10) s of it; 15: not to be trusted
+    filtered: bool = False  # the file is a relay's report of its filtered samples, which lag by up to a cycle
+    rms_scaled: bool = False  # its AC values are divided by √2, so that a wave's peak is its RMS value
+    header: str = ""  # the record's own free text: the relay's summary, its settings, the line's data
     simulated: bool = False
     notes: tuple[str, ...] = ()  # what reading it had to put right or assume
     doubts: tuple[str, ...] = ()  # the same, where it should keep a verdict from being accepted
@@ -54,7 +62,7 @@ class Waveforms:
             raise GridwhyError(f"{self.name}: its channels and its time axis differ in size. Import the record again.")
         if self.status_names and self.status.shape != (len(self.status_names), samples):
             raise GridwhyError(f"{self.name}: its status channels don't fit its time axis. Import the record again.")
-        if not (np.isfinite(self.times).all() and (np.diff(self.times) > 0).all()):
+        if not (math.isfinite(self.duration) and (self.times[1:] > self.times[:-1]).all()):
             raise GridwhyError(f"{self.name}: its times don't rise from sample to sample. Check the time stamps.")
         if not 0 <= self.frequency < math.inf:
             raise GridwhyError(f"{self.name}: {self.frequency} Hz is no system frequency. Give it.", Code.FREQUENCY)
@@ -66,9 +74,9 @@ class Waveforms:
     @property
     def duration(self) -> float:
         """Seconds from the first sample to the last."""
-        return float(self.times[-1] - self.times[0])
+        return float(self.times[-1]) - float(self.times[0])
 
     @property
     def rate(self) -> float:
         """The usual sampling rate in Hz: the median, where it varies. 0 for a single sample."""
-        return 1 / float(np.median(np.diff(self.times))) if self.samples > 1 else 0.0
+        return 1 / float(np.median(np.diff(self.times), overwrite_input=True)) if self.samples > 1 else 0.0

@@ -9,7 +9,7 @@ from gridwhy.records.sample_table import Layout
 
 
 def read_recording(path: Path | str, layout: Layout = NOTHING_SAID) -> Recording:
-    """Read one record: COMTRADE, or a table of samples."""
+    """Read one record: COMTRADE, a SEL event report, or a table of samples."""
     found = find_records([Path(path)])[0]
     if len(found) != 1:
         raise GridwhyError(f"{path}: it holds {len(found)} records. Give one record.")

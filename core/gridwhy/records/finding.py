@@ -1,13 +1,17 @@
 """Finding records among files, folders and archives, and reading each."""
 
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from gridwhy.errors import GridwhyError
-from gridwhy.files.archives import Entry, list_entries
+from gridwhy.files.archives import Entry, list_entries, unpack
+from gridwhy.files.cev import parse_cev
 from gridwhy.files.comtrade import parse_cff, parse_comtrade
 from gridwhy.files.tables import parse_table
 from gridwhy.files.text import TABLE_SUFFIXES
@@ -16,11 +20,13 @@ from gridwhy.records.channels import recognise
 from gridwhy.records.recording import Recording
 from gridwhy.records.sample_table import Layout, table_waveforms
 
-__all__ = ["Found", "Layout", "RecordFile", "find_records"]
+__all__ = ["RECORD_SUFFIXES", "Found", "Layout", "RecordFile", "find_records"]
 
 NOTHING_SAID = Layout()
 _PAIR = (".cfg", ".dat")
-_COMPANIONS = (".hdr", ".inf")
+_WHOLE = (".cff", ".cev", ".zic")
+_COMPANIONS = (".hdr", ".inf", ".rpt")
+RECORD_SUFFIXES = (*_PAIR, *_WHOLE, *_COMPANIONS, ".zip", *TABLE_SUFFIXES)  # all that an upload should accept
 _PAPERWORK = re.compile(r"read.?me|licen[cs]e|notes?$", re.I)
 _LABELS = re.compile(r"(?:^|[^a-z])labels?(?:[^a-z]|$)", re.I)
 
@@ -31,9 +37,10 @@ class RecordFile:
 
     path: str
     contents: tuple[bytes, ...]  # a .cfg is followed by its .dat
+    headers: tuple[bytes, ...] = ()  # the .hdr, .inf and .rpt beside a .cfg
 
     def read(self, layout: Layout = NOTHING_SAID) -> Recording:
-        waveforms = self._waveforms(layout)
+        waveforms = self.waveforms(layout)
         recording = Recording.recognised(replace(waveforms, frequency=waveforms.frequency or layout.frequency or 0.0))
         if not recording.roles and len(layout.channels) == len(recording.channels):
             renamed = tuple(replace(c, name=name) for c, name in zip(recording.channels, layout.channels, strict=True))
@@ -41,13 +48,17 @@ class RecordFile:
                 return replace(recording.with_roles(named.roles), question=named.question)
         return recording
 
-    def _waveforms(self, layout: Layout) -> Waveforms:
+    def waveforms(self, layout: Layout) -> Waveforms:
         path = PurePosixPath(self.path)
         suffix = path.suffix.lower()
         if suffix == ".cff":
             return parse_cff(self.contents[0], path.name)
+        if suffix == ".cev":
+            return parse_cev(self.contents[0], path.name)
+        if suffix == ".zic":
+            return replace(_unzipped(self.contents[0], path.name).waveforms(layout), name=path.name)
         if suffix == ".cfg" and len(self.contents) == 2:
-            return parse_comtrade(self.contents[0], self.contents[1], path.name)
+            return parse_comtrade(self.contents[0], self.contents[1], path.name, self.headers)
         if suffix == ".cfg":
             raise GridwhyError(f"{path.name}: its data file {path.stem}.dat is missing. Put the two side by side.")
         if suffix == ".dat" and not layout.channels:
@@ -60,40 +71,67 @@ class Found:
     """A record that has not been read yet."""
 
     entries: tuple[Entry, ...]
+    headers: tuple[Entry, ...] = ()
 
     @property
     def path(self) -> str:
         return self.entries[0].name
 
     def load(self) -> RecordFile:
-        return RecordFile(self.path, tuple(entry.read() for entry in self.entries))
+        headers = []
+        for entry in self.headers:
+            with suppress(GridwhyError):  # the record is whole without it
+                headers.append(entry.read())
+        return RecordFile(self.path, tuple(entry.read() for entry in self.entries), tuple(headers))
 
 
 def find_records(paths: Sequence[Path], root: Path | None = None) -> tuple[list[Found], list[Entry]]:
     """The records at or under the paths, and the labels files that lie among them."""
-    entries = list_entries(dict.fromkeys(file for path in paths for file in _with_partner(path)), root)
-    found = _pair([entry for entry in entries if _is_record(entry)])
+    beside = cache(_by_lower_name)
+    entries = list_entries(dict.fromkeys(file for path in paths for file in _with_partners(path, beside)), root)
+    found = _pair(entries)
     if not found:
         place = "The upload" if root else ", ".join(map(str, paths[:3]))
-        raise GridwhyError(f"{place}: it holds no record. Give COMTRADE files (.cfg and .dat, or .cff) or tables.")
+        raise GridwhyError(f"{place}: it holds no record. Give COMTRADE files, SEL event reports or tables.")
     labels = [entry for entry in entries if entry.suffix in TABLE_SUFFIXES and _LABELS.search(_stem(entry))]
     return found, labels
 
 
-def _with_partner(path: Path) -> list[Path]:
-    """A .cfg or a .dat brings the other, whatever the case of its letters."""
+def _unzipped(data: bytes, name: str) -> RecordFile:
+    """The one record in a .zic."""
+    entries = unpack(data, name)
+    found = _pair([entry for entry in entries if entry.suffix not in (*TABLE_SUFFIXES, ".zic") or entry.named])
+    if len(found) != 1:
+        remedy = "Rename it to .zip to read them all." if found else "Export the record again."
+        raise GridwhyError(f"{name}: it holds {len(found)} COMTRADE records, where a .zic holds one. {remedy}")
+    inner = found[0].load()
+    return replace(inner, path=name + PurePosixPath(inner.path).suffix)
+
+
+def _by_lower_name(folder: Path) -> dict[str, list[Path]]:
+    files = defaultdict(list)
+    with suppress(OSError):
+        for file in folder.iterdir():
+            files[_key(file.name)].append(file)
+    return files
+
+
+def _with_partners(path: Path, beside: Callable[[Path], dict[str, list[Path]]]) -> list[Path]:
+    """A .cfg or a .dat brings the record's other files, whatever the case of their letters."""
     if path.suffix.lower() not in _PAIR or not path.is_file():
         return [path]
-    suffix = _PAIR[1 - _PAIR.index(path.suffix.lower())]
-    usual = [file for file in (path.with_suffix(suffix), path.with_suffix(suffix.upper())) if file.is_file()]
-    wanted = path.stem.lower() + suffix
-    return [path, *(usual or [file for file in path.parent.iterdir() if file.name.lower() == wanted])[:1]]
+    files = [path]
+    for suffix in (*_PAIR, *_COMPANIONS):
+        if suffix != path.suffix.lower():
+            alike = beside(path.parent).get(_key(path.stem + suffix), [])
+            files += sorted(alike, key=lambda file: file.stem != path.stem)[:1]
+    return files
 
 
 def _is_record(entry: Entry) -> bool:
     if entry.suffix in TABLE_SUFFIXES:
         return not _LABELS.fullmatch(_stem(entry)) and (entry.named or not _is_paperwork(entry))
-    return entry.suffix in (*_PAIR, ".cff") or (entry.named and entry.suffix not in _COMPANIONS)
+    return entry.suffix in (*_PAIR, *_WHOLE) or (entry.named and entry.suffix not in _COMPANIONS)
 
 
 def _is_paperwork(entry: Entry) -> bool:
@@ -104,19 +142,25 @@ def _stem(entry: Entry) -> str:
     return PurePosixPath(entry.name).stem
 
 
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def _pair(entries: Sequence[Entry]) -> list[Found]:
     unique = {entry.name: entry for entry in entries}.values()
-    data: dict[str, list[Entry]] = defaultdict(list)
+    alike: dict[str, list[Entry]] = defaultdict(list)
     for entry in unique:
-        if entry.suffix == ".dat":
-            data[entry.name[:-4].lower()].append(entry)
-    configured = {entry.name[:-4].lower() for entry in unique if entry.suffix == ".cfg"}
-    found = []
-    for entry in unique:
+        alike[_key(entry.name)].append(entry)
+
+    def beside(entry: Entry, *suffixes: str) -> list[Entry]:
         stem = entry.name[:-4]
+        partners = (alike.get(_key(stem + suffix)) for suffix in suffixes)
+        return [min(files, key=lambda file: file.name[:-4] != stem) for files in partners if files]
+
+    found = []
+    for entry in filter(_is_record, unique):
         if entry.suffix == ".cfg":
-            partners = sorted(data[stem.lower()], key=lambda partner: partner.name[:-4] != stem)
-            found.append(Found((entry, *partners[:1])))
-        elif entry.suffix != ".dat" or stem.lower() not in configured:
+            found.append(Found((entry, *beside(entry, ".dat")), tuple(beside(entry, *_COMPANIONS))))
+        elif entry.suffix != ".dat" or not beside(entry, ".cfg"):
             found.append(Found((entry,)))
     return found

@@ -5,19 +5,19 @@ from typing import Any
 from dash import html
 
 from gridwhy.errors import Code, GridwhyError
-from gridwhy.records.finding import Layout
+from gridwhy.records.finding import RECORD_SUFFIXES, Layout
 from gridwhy.workspace.inbox import intake
 from gridwhy.workspace.inbox.intake import Problem, without_name
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.store.models import ModelVersion
-from gridwhy_dashboard.ui.controls import TABLE_FILES, form, link, number_field, submit, text_field, upload
+from gridwhy_dashboard.ui.controls import form, link, number_field, submit, text_field, upload
 from gridwhy_dashboard.ui.jobs import job_panel, shows
 from gridwhy_dashboard.ui.layout import card, details, note, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import paging, table
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
-_ACCEPTED = f".cfg,.dat,.cff,.zip,{TABLE_FILES}"
+_ACCEPTED = ",".join(RECORD_SUFFIXES)
 _PROBLEMS_AT_ONCE = 7
 
 
