@@ -22,7 +22,7 @@ def test_train_compare_approve_export_and_import(visitor, server, tmp_path):
     assert models.in_use("lines").title == "Simulated feeder, version 2"
 
     visitor.download("Export").save_as(tmp_path / "feeder.gridwhy")
-    assert len(LineModel.load(tmp_path / "feeder.gridwhy").memory.names) == 48
+    assert len(LineModel.load(tmp_path / "feeder.gridwhy").training_index.names) == 48
 
     visitor.click("Simulated feeder, paper's method, version 1")
     assert "The SVM's search of 441 settings" in visitor.text

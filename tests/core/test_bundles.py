@@ -42,7 +42,7 @@ def test_a_value_comes_back_whole_and_packs_to_the_same_bytes():
 
 
 def test_a_newer_format_another_kind_and_a_pickle_are_refused():
-    newer = rewritten("gridwhy.json", lambda text: text.replace(b'"format": 1', b'"format": 99'))
+    newer = rewritten("gridwhy.json", lambda text: text.replace(b'"format": ', b'"format": 9'))
     with pytest.raises(GridwhyError, match="newer gridwhy"):
         bundles.unpack(newer, "rules", Sample)
     with pytest.raises(GridwhyError, match=r"this is a rule base\. Give a line-fault model"):

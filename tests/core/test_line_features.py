@@ -11,7 +11,7 @@ from gridwhy.lines.features import paper, spectral
 from gridwhy.lines.features.physical import measures
 from gridwhy.lines.features.views import features, widths
 from gridwhy.lines.features.window import LANES, Framing, cut
-from gridwhy.lines.model.diagnosis import Sign
+from gridwhy.lines.recipes import BEST, PAPER
 from gridwhy.records.recording import Recording
 from gridwhy.records.signals import signals
 
@@ -79,12 +79,12 @@ def test_bands_and_tiles_put_a_burst_at_its_frequency_and_time(cycle):
 def test_the_course_of_a_fault_tells_permanent_from_incipient():
     brief, repeated, permanent = (measured(feeder(f)) for f in ([(0, 0.5)], [(0, 0.5), (6, 6.5)], [(0, 99)]))
 
-    durations = [found["duration of the fault"] for found in (brief, repeated, permanent)]
+    durations = [found["course.span"] for found in (brief, repeated, permanent)]
     assert durations == pytest.approx([0.5, 6.5, 13], abs=0.7)
-    assert brief["time at normal after the onset"] > 9
-    assert permanent["time at normal after the onset"] == 0
-    assert permanent["U0 fundamental at the end"] == pytest.approx(0.8, abs=0.01)
-    assert permanent["lowest phase voltage"] == pytest.approx(20, abs=5)
+    assert brief["course.calm_time"] > 9
+    assert permanent["course.calm_time"] == 0
+    assert permanent["u0.end"] == pytest.approx(0.8, abs=0.01)
+    assert permanent["v.lowest"] == pytest.approx(20, abs=5)
 
 
 @pytest.mark.parametrize(
@@ -92,43 +92,39 @@ def test_the_course_of_a_fault_tells_permanent_from_incipient():
 )
 def test_the_same_event_measures_the_same_at_any_rate_length_frequency_and_phase(other):
     usual, found = measured(feeder([(0, 99)])), measured(feeder([(0, 99)], **other))
-    for name in ("duration of the fault", "U0 fundamental at the end", "lowest phase voltage", "largest rise of U0"):
+    for name in ("course.span", "u0.end", "v.lowest", "v.shift_most"):
         assert found[name] == pytest.approx(usual[name], rel=0.05)
 
 
-def test_every_measure_can_be_said_in_words():
+def test_every_measure_has_a_name_of_its_own():
     found = measures(cut(signals(feeder([(0, 0.5)])), FRAMING))
-    said = {name: Sign(name, m.unit, m.value, 0, "", 0).clause(m.value) for name, m in found.items()}
-
-    assert said["load current at the end"] == "the load ends at 100% of its full value"
-    assert said["number of rises of U0"] == "the neutral voltage shows 1 rise"
-    assert said["phase current peak against the load"] == "the line current peaks at 4.8 times the load"
+    assert len({measure.name for measure in found.values()}) == len(found)
 
 
-@pytest.mark.parametrize("method", ["best", "paper"])
+@pytest.mark.parametrize("recipe", [BEST, PAPER])
 @pytest.mark.parametrize("level", [0.0, 5.0])
 @pytest.mark.parametrize("samples", [160, 1280])
-def test_a_flat_record_gives_finite_features(method, level, samples):
+def test_a_flat_record_gives_finite_features(recipe, level, samples):
     flat = Recording.of("flat", {role: np.full(samples, level) for role in FRAMING.roles}, rate=4000)
-    found = features(cut(signals(flat), FRAMING), FRAMING, method)
+    found = features(cut(signals(flat), FRAMING), FRAMING, recipe)
 
-    assert {name: view.size for name, view in found.views.items()} == widths(FRAMING, method, len(found.measures))
+    assert {name: view.size for name, view in found.views.items()} == widths(FRAMING, recipe, len(found.measures))
     assert all(np.isfinite(view).all() for view in found.views.values())
 
 
 @given(
-    st.sampled_from(["best", "paper"]),
+    st.sampled_from([BEST, PAPER]),
     st.tuples(st.floats(16, 200), st.floats(3, 8)),
     st.tuples(st.floats(5, 200), st.floats(2.3, 12)),
     st.floats(0, 1),
     st.integers(-6, 9),
 )
-def test_any_sampling_length_onset_and_size_gives_finite_features(method, learned, recorded, onset, decade):
+def test_any_sampling_length_onset_and_size_gives_finite_features(recipe, learned, recorded, onset, decade):
     framing = Framing(tuple(LANES), *learned, lead=0.5)
     waves = np.random.default_rng(0).normal(size=(8, round(recorded[0] * recorded[1]))) * 10.0**decade
     waves[:, : round(onset * waves.shape[1])] *= 1e-3
     record = Recording.of("noise", dict(zip(framing.roles, waves, strict=True)), rate=50 * recorded[0])
-    found = features(cut(signals(record), framing), framing, method)
+    found = features(cut(signals(record), framing), framing, recipe)
 
-    assert {name: view.size for name, view in found.views.items()} == widths(framing, method, len(found.measures))
+    assert {name: view.size for name, view in found.views.items()} == widths(framing, recipe, len(found.measures))
     assert all(np.isfinite(view).all() for view in found.views.values())

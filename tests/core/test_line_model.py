@@ -223,6 +223,14 @@ def test_a_rare_class_is_learned_warned_of_and_never_accepted():
     assert model.diagnose(rare[0]).status == "review"
 
 
+def test_a_model_knows_its_own_records_under_any_name_with_or_without_their_identities():
+    *records, other = simulate(13)[0]
+    model = train(records, list("xy") * 6, None, QUICK)
+    for one in (model, replace(model, training_index=replace(model.training_index, identities=()))):
+        assert one.learned_from(replace(records[3], name="renamed"))
+        assert not one.learned_from(other)
+
+
 def test_near_duplicates_are_warned_of_and_held_out_together():
     records, labels = simulate(24)
     noise = np.random.default_rng(0).normal(size=2048)
@@ -230,8 +238,8 @@ def test_near_duplicates_are_warned_of_and_held_out_together():
     model = train([*records, copy], [*labels, labels[5]], None, QUICK)
 
     assert f"{records[5].name} and copy" in model.warnings[0]
-    assert model.memory.groups[5] == model.memory.groups[-1]
-    assert len(set(model.memory.groups)) == 24
+    assert model.training_index.groups[5] == model.training_index.groups[-1]
+    assert len(set(model.training_index.groups)) == 24
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_rules_whose_grades_are_classes_state_a_probability():
 def test_a_line_model_agrees_with_scikit_learn(workspace):
     model = workspace.models.load(workspace.models.in_use("lines-paper"))
     found, probabilities = trial(model), model.held_out_probabilities
-    truth, said = model.memory.labels, probabilities.argmax(axis=1)
+    truth, said = model.training_index.labels, probabilities.argmax(axis=1)
     assert np.array_equal(found.confusion("Fused"), confusion_matrix(truth, said))
     assert found.macro_f1("Fused") == pytest.approx(f1_score(truth, said, average="macro"))
     observed, stated = calibration_curve(truth == said, probabilities.max(axis=1), n_bins=10)

@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.model.diagnosis import Diagnosis
-from gridwhy.lines.model.settings import Method, Settings
+from gridwhy.lines.model.settings import Settings
+from gridwhy.lines.recipes import Method
 from gridwhy.lines.sources.svm import Kernel
 from gridwhy.lines.training import train
 from gridwhy.records.recording import Recording

@@ -7,11 +7,11 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.evidence.fusion import Fusion
-from gridwhy.lines.features import paper, spectral
+from gridwhy.lines.features import paper
 from gridwhy.lines.features.examples import SKETCH_LANES, sketch
+from gridwhy.lines.features.names import NAMES
 from gridwhy.lines.model.diagnosis import Diagnosis, likelihood, quantity
 from gridwhy.lines.model.fused import LineModel, fused
-from gridwhy.lines.model.wording import joined
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.rules import Rules
 from gridwhy.lines.sources.svm import Svm, proximity
@@ -113,12 +113,8 @@ def _on_waveform(model: LineModel, diagnosis: Diagnosis, first: int, second: int
     window, tiles = diagnosis.window, diagnosis.features.tiles
     direction = np.eye(len(model.classes))[first] - np.eye(len(model.classes))[second]
     parts = model.required(Dbn).integrated_gradients(diagnosis.features.views["tiles"], direction)
-    placed = parts[: tiles.size].reshape(tiles.shape)
-    if model.method == "paper":
-        frequencies = (np.arange(paper.PACKET_BANDS) + 0.5) / paper.PACKET_BANDS * window.rate / 2
-    else:
-        placed = np.take_along_axis(placed, tiles.argsort().argsort(), axis=-1)  # undo the sorting over time
-        frequencies = spectral.tile_centres(window.cycle) * window.frequency
+    placed = model.recipe.spectra.in_time(parts[: tiles.size].reshape(tiles.shape), tiles)
+    frequencies = model.recipe.spectra.tile_orders(model.framing) * window.frequency
     held = [row for row, lane in enumerate(model.framing.lanes) if lane in window.waves]
     times = np.linspace(window.start, window.end, tiles.shape[-1] + 1)
     return WaveformEvidence(tuple(window.waves), times, frequencies, placed[held], float(parts[tiles.size :].sum()))
@@ -128,11 +124,8 @@ def _on_spectrum(model: LineModel, diagnosis: Diagnosis, first: int, second: int
     window, cycle = diagnosis.window, model.framing.cycle
     edges = np.concatenate([LOW_GROUPS[:-1], np.geomspace(LOW_GROUPS[-1], cycle / 2, HIGH_GROUPS + 1)])
     size = len(edges) - 1  # the group of the features that belong to no frequency
-    if model.method == "paper":
-        group = np.digitize(np.fft.rfftfreq(model.framing.samples) * cycle, edges[1:-1])
-    else:
-        bands = spectral.band_edges(cycle)
-        group = np.tile([*np.digitize((bands[:-1] + bands[1:]) / 2, edges[1:-1]), size], len(model.framing.lanes))
+    orders = model.recipe.spectra.orders(model.framing)
+    group = np.where(np.isnan(orders), size, np.digitize(orders, edges[1:-1]))
     odds = _coalition_odds(model, diagnosis.features.views["spectrum"], group, size + 1, first, second)
     values = shapley_values(odds)
     amplitudes = {
@@ -177,7 +170,10 @@ def _by_rule(model: LineModel, diagnosis: Diagnosis) -> RuleEvidence | None:
     rules = model.classifier(Rules)
     if rules is None or np.isnan(values := diagnosis.features.views["measures"][rules.columns]).any():
         return None
-    base, trace = rules.base, rules.base.explain(values)
+    names = [NAMES[model.measures[column]] for column in rules.columns]  # the stored ones may be of an earlier release
+    attributes = tuple(replace(one, name=name) for one, name in zip(rules.base.attributes, names, strict=True))
+    base = replace(rules.base, attributes=attributes)
+    trace = base.explain(values)
     strongest = trace.rules[0]
     terms = zip(base.attributes, base.position(strongest.index), values, strict=True)
     condition = " and ".join(f"{a.name} is {a.label(level)} ({quantity(value, a.unit)})" for a, level, value in terms)
@@ -193,16 +189,16 @@ def _by_lane(model: LineModel, sketches: Array) -> dict[str, Array]:
 
 
 def _similar(model: LineModel, diagnosis: Diagnosis, rival: int) -> tuple[SimilarRecord, ...]:
-    memory = model.memory
-    distances = memory.distances_to(diagnosis.features.views["physical"]) / memory.limit
+    index = model.training_index
+    distances = index.distances_to(diagnosis.features.views["physical"]) / index.limit
     order = np.argsort(distances, kind="stable")
-    rows = dict.fromkeys([*order[:SIMILAR], order[memory.labels[order] == rival][0]])
+    rows = dict.fromkeys([*order[:SIMILAR], order[index.labels[order] == rival][0]])
     return tuple(
         SimilarRecord(
-            memory.names[row],
-            model.classes[memory.labels[row]],
+            index.names[row],
+            model.classes[index.labels[row]],
             float(distances[row]),
-            _by_lane(model, memory.sketches[row]),
+            _by_lane(model, index.sketches[row]),
         )
         for row in rows
     )
@@ -232,16 +228,14 @@ def _changed_measures(model: LineModel, diagnosis: Diagnosis) -> list[Change]:
         return []
     views = {name: np.tile(view, (len(signs), 1)) for name, view in diagnosis.features.views.items()}
     for step, sign in enumerate(signs):
-        column = model.measures.index(sign.name)
+        column = model.measures.index(sign.id)
         views["measures"][step:, column] = sign.rival_usual
-        views["physical"][step:, column] = replace(
-            diagnosis.features.measures[sign.name], value=sign.rival_usual
-        ).feature
+        views["physical"][step:, column] = replace(diagnosis.features.measures[sign.id], value=sign.rival_usual).feature
     leaders = fused(model.posteriors(views), fusion.reliabilities).argmax(axis=1)
     if not (flips := leaders == fusion.ranking[1]).any():
         return []
     moved, label = signs[: flips.argmax() + 1], signs[0].rival
-    named = joined([sign.clause(sign.rival_usual) for sign in moved[:2]])
+    named = ", and ".join(f"the {sign.name} is {quantity(sign.rival_usual, sign.unit)}" for sign in moved[:2])
     rest = len(moved) - 2
     more = f", with {counted(rest, 'more measure')} to match" if rest > 0 else ""
     return [Change(f"The verdict becomes {label} if {named}{more}.", label, {})]

@@ -8,8 +8,8 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.lines.features.examples import Examples, extract, framing_for, prepare
-from gridwhy.lines.features.window import Framing
+from gridwhy.lines.features.examples import Examples, extract, prepare
+from gridwhy.lines.features.window import Framing, fit_framing
 from gridwhy.lines.model.fused import LineModel, fused
 from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.model.training_index import near_duplicates
@@ -80,7 +80,7 @@ def held_out(model: LineModel) -> Evaluation:
     """A model's own out-of-fold predictions. They also set its reliabilities and threshold, so they lean high."""
     posteriors = dict(zip(model.source_names, model.held_out[:, None], strict=True))
     probabilities, accepted = model.held_out_probabilities[None], model.held_out_accepted[None]
-    names, truth = model.memory.names, model.memory.labels
+    names, truth = model.training_index.names, model.training_index.labels
     return Evaluation(model.classes, names, truth, probabilities, posteriors, accepted, model.simulated, model.warnings)
 
 
@@ -102,11 +102,11 @@ def evaluate(
 
     @cache
     def examples(framing: Framing) -> Examples:
-        return extract(records, names, numbers, framing, settings.method, part(progress, 0.0, 0.05))
+        return extract(records, names, numbers, framing, settings.recipe, part(progress, 0.0, 0.05))
 
-    whole = examples(framing_for(records, settings.method))
+    whole = examples(fit_framing(records, settings.recipe.lanes))
     splits = [
-        (repeat, train, test, examples(framing_for([records[row] for row in train], settings.method)))
+        (repeat, train, test, examples(fit_framing([records[row] for row in train], settings.recipe.lanes)))
         for repeat, own in enumerate(repeated_folds(names, numbers, folds, repeats, settings.seed))
         for train, test in own
     ]
@@ -144,7 +144,7 @@ def _test_fold(train: Examples, test: Examples, settings: Settings) -> tuple[dic
     model = fit(train, settings)
     posteriors = model.posteriors(test.views)
     probabilities = fused(posteriors, model.reliabilities)
-    familiar = np.array([model.memory.novelty(physical) <= 1 for physical in test.views["physical"]])
+    familiar = np.array([model.training_index.novelty(physical) <= 1 for physical in test.views["physical"]])
     trusted = familiar & ~test.doubtful & (test.simulated | (not model.simulated))
     sources = dict(zip(model.source_names, posteriors, strict=True))
     return sources, probabilities, model.acceptance.passes(probabilities) & trusted

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.lines.features.examples import extract, framing_for, prepare
+from gridwhy.lines.features.examples import extract, prepare
+from gridwhy.lines.features.window import fit_framing
 from gridwhy.lines.model.fused import fused
 from gridwhy.lines.model.settings import Settings
+from gridwhy.lines.recipes import PAPER
 from gridwhy.lines.simulate import simulate
 from gridwhy.lines.sources.dbn import PAPER_LAYERS, fit_dbn
 from gridwhy.lines.training import fit
@@ -28,7 +30,7 @@ WIDTHS = {"a tenth as wide": (100, 60, 20), "half as wide": (500, 300, 100)}
 
 def paper_method(seed: int) -> dict[str, Any]:
     records, names, groups = prepare(*simulate(TRAINING + TEST, seed), None)
-    examples = extract(records, names, groups, framing_for(records[:TRAINING], "paper"), "paper")
+    examples = extract(records, names, groups, fit_framing(records[:TRAINING], PAPER.lanes), PAPER)
     training, test = examples.take(np.arange(TRAINING)), examples.take(np.arange(TRAINING, len(examples)))
     model = fit(training, Settings("paper", seed, folds=3))
     known, truth = (np.searchsorted(model.classes, part.labels) for part in (training, test))

@@ -108,7 +108,7 @@ def trial(model: LineModel | RuleModel) -> Trial | None:
 
 
 def _of_lines(model: LineModel) -> Trial:
-    probabilities, truth = model.held_out_probabilities, model.memory.labels
+    probabilities, truth = model.held_out_probabilities, model.training_index.labels
     verdicts = {"Fused": probabilities.argmax(axis=1)}
     for name, posteriors in zip(model.source_names, model.held_out, strict=True):
         verdicts[f"{name} alone"] = np.where(np.isnan(posteriors).any(axis=1), NO_ANSWER, posteriors.argmax(axis=1))

@@ -54,8 +54,8 @@ def run(
             raise GridwhyError("The labels have changed since this run was asked for. Press Train again.")
         name = "Inbox labels"
         model = train(read.recordings, read.labels, read.groups, chosen, part(progress, 0.1, 1))
-    name += ", paper's method" * (chosen.method == "paper")
-    return workspace.models.adopt(KIND, name, model, f"Trained on {len(model.memory.names):,} records").id
+    name += chosen.recipe.suffix
+    return workspace.models.adopt(KIND, name, model, f"Trained on {len(model.training_index.names):,} records").id
 
 
 def summary(workspace: Workspace, version: ModelVersion) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.files.waveforms import Channel
 from gridwhy.grid.tasks import paper_task
 from gridwhy.lines.features import examples
+from gridwhy.lines.features.window import fit_framing
+from gridwhy.lines.recipes import PAPER
 from gridwhy.lines.simulate import simulate, stream
 from gridwhy.lines.sources.common import fit_scaler
 from gridwhy.lines.sources.folds import grouped_folds
@@ -86,7 +88,7 @@ def paper_features(bench):
     """The line paper's features of 170 records to train on and 1,000 to test with: for the SVM, and for the DBN."""
     folder = bench.folder()
     records, names, groups = examples.prepare(*simulate(1170, bench.seed), None)
-    views = examples.extract(records, names, groups, examples.framing_for(records, "paper"), "paper").views
+    views = examples.extract(records, names, groups, fit_framing(records, PAPER.lanes), PAPER).views
     classes = np.unique(names, return_inverse=True)[1]
     spectra, labels, fold_of, scaled = views["spectrum"][:170], classes[:170], np.zeros(170, int), []
     for fold, (train, test) in enumerate(grouped_folds(labels, groups[:170], 10, bench.seed)):

@@ -10,8 +10,8 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.features.views import features
-from gridwhy.lines.features.window import LANES, Framing, Window, cut, fit_framing
-from gridwhy.lines.model.settings import Method
+from gridwhy.lines.features.window import Framing, Window, cut
+from gridwhy.lines.recipes import Recipe
 from gridwhy.progress import Progress, silent
 from gridwhy.records.recording import Recording
 from gridwhy.records.signals import Signals, signals
@@ -28,6 +28,7 @@ class Examples:
     measures: tuple[str, ...]
     units: tuple[str, ...]
     names: Array
+    identities: Array
     labels: Array
     groups: Array
     simulated: Array
@@ -65,26 +66,21 @@ def prepare(
     return [signals(recording) for recording in recordings], np.array(labels, str), numbers
 
 
-def framing_for(records: Sequence[Signals], method: Method) -> Framing:
-    """The paper's method reads one signal: 3I0 where the records have it."""
-    return fit_framing(records, 1 if method == "paper" else len(LANES))
-
-
 def extract(
     records: Sequence[Signals],
     labels: Array,
     groups: Array,
     framing: Framing,
-    method: Method,
+    recipe: Recipe,
     progress: Progress = silent,
 ) -> Examples:
     fullest = cut(max(records, key=lambda record: len(set(record.values) & set(framing.roles))), framing)
-    measured = features(fullest, framing, method).measures
+    measured = features(fullest, framing, recipe).measures
     views, sketches, doubtful = [], [], []
     for number, record in enumerate(records):
         progress(number / len(records), f"Measuring record {number + 1:,} of {len(records):,}")
         window = cut(record, framing)
-        views.append(features(window, framing, method, list(measured)).views)
+        views.append(features(window, framing, recipe, list(measured)).views)
         sketches.append(sketch(window, framing))
         doubtful.append(bool(window.doubts))
     return Examples(
@@ -92,6 +88,7 @@ def extract(
         measures=tuple(measured),
         units=tuple(measure.unit for measure in measured.values()),
         names=np.array([record.recording.name for record in records]),
+        identities=np.array([record.recording.identity for record in records]),
         labels=labels,
         groups=groups,
         simulated=np.array([record.recording.simulated for record in records]),

@@ -1,4 +1,4 @@
-"""Measures that a protection engineer would take from the waveforms, each with its name and unit."""
+"""Measures that a protection engineer would take from the waveforms, each with its id and unit."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridwhy.arrays import Array, spans
+from gridwhy.lines.features.names import KEYS, NAMES
 from gridwhy.lines.features.waves import (
     Bursts,
     delayed,
@@ -25,10 +26,14 @@ SMALL_AMOUNT = 1e-4  # the floor under an amount in amperes or volts
 
 @dataclass(frozen=True)
 class Measure:
-    name: str
+    id: str
     value: float
     unit: str
     floor: float | None = None  # for a measure that spans decades: below this, differences mean nothing
+
+    @property
+    def name(self) -> str:
+        return NAMES[self.id]
 
     @property
     def feature(self) -> float:
@@ -53,11 +58,11 @@ def measures(window: Window) -> dict[str, Measure]:
         if len(waves) > 1:
             found += _disturbance(lane, waves, cycle)
         found += _strikes(lane, bursts[lane], waves, cycle)
-    return {measure.name: measure for measure in found}
+    return {measure.id: measure for measure in found}
 
 
-def _percent(name: str, part: float, whole: float, floor: float | None = None) -> Measure:
-    return Measure(name, float(100 * part / (whole + TINY)), "%", floor)
+def _percent(id_: str, part: float, whole: float, floor: float | None = None) -> Measure:
+    return Measure(id_, float(100 * part / (whole + TINY)), "%", floor)
 
 
 def _after_onset(wave: Array, window: Window, wait: float = 0.0) -> Array:
@@ -76,19 +81,19 @@ def _residual_size(lane: str, wave: Array, window: Window) -> Iterator[Measure]:
     phasors = sliding_phasors(fault, cycle)
     fundamental = np.abs(phasors)
     floor = 0.02 if unit == "pu" else SMALL_AMOUNT
-    yield Measure(f"{lane} peak", peak, unit, floor)
-    yield Measure(f"{lane} largest half-cycle RMS", most, unit, floor)
-    yield Measure(f"{lane} least half-cycle RMS", float(halves.min()), unit, floor)
-    yield Measure(f"{lane} fundamental at the end", float(fundamental[-1]), unit, floor)
-    yield _percent(f"{lane} least half cycle against the largest", halves.min(), most)
-    yield _percent(f"{lane} fundamental left at the end", fundamental[-1], fundamental.max())
-    yield _percent(f"{lane} first half cycle against the largest", halves[0], most)
-    yield _percent(f"{lane} first eighth of a cycle against the peak", np.abs(fault[: round(cycle / 8)]).max(), peak)
-    yield _percent(f"{lane} peak against the RMS", peak, rms(fault), 1.0)
-    yield _percent(f"{lane} largest offset against the peak", np.abs(moving_mean(fault, cycle)).max(), peak, 2.0)
+    yield Measure(f"{KEYS[lane]}.peak", peak, unit, floor)
+    yield Measure(f"{KEYS[lane]}.rms_most", most, unit, floor)
+    yield Measure(f"{KEYS[lane]}.rms_least", float(halves.min()), unit, floor)
+    yield Measure(f"{KEYS[lane]}.end", float(fundamental[-1]), unit, floor)
+    yield _percent(f"{KEYS[lane]}.dip", halves.min(), most)
+    yield _percent(f"{KEYS[lane]}.end_share", fundamental[-1], fundamental.max())
+    yield _percent(f"{KEYS[lane]}.first_half", halves[0], most)
+    yield _percent(f"{KEYS[lane]}.first_eighth", np.abs(fault[: round(cycle / 8)]).max(), peak)
+    yield _percent(f"{KEYS[lane]}.crest", peak, rms(fault), 1.0)
+    yield _percent(f"{KEYS[lane]}.offset", np.abs(moving_mean(fault, cycle)).max(), peak, 2.0)
     now, before = phasors[-round(cycle) :], phasors[: -round(cycle)][-round(cycle) :]
     slip = abs(np.angle(np.vdot(before, now[: before.size]))) / (2 * np.pi)
-    yield _percent(f"{lane} frequency slip at the end", slip, 1.0, 0.3)
+    yield _percent(f"{KEYS[lane]}.slip", slip, 1.0, 0.3)
 
 
 def _residual_shape(lane: str, wave: Array, window: Window) -> Iterator[Measure]:
@@ -98,27 +103,27 @@ def _residual_shape(lane: str, wave: Array, window: Window) -> Iterator[Measure]
     settled = settled - settled.mean()
     size = rms(settled)
     halves = moving_rms(settled, cycle / 2)
-    yield _percent(f"{lane} swing of the half-cycle RMS", halves.std(), halves.mean(), 0.5)
+    yield _percent(f"{KEYS[lane]}.swing", halves.std(), halves.mean(), 0.5)
 
     smooth = moving_mean(settled, cycle / 32)  # arcs show below the 16th harmonic, and most noise above it
     now, before = delayed(smooth, cycle)
-    yield _percent(f"{lane} change from cycle to cycle", rms(now - before), size, 0.5)
+    yield _percent(f"{KEYS[lane]}.unrepeated", rms(now - before), size, 0.5)
     now, before = delayed(smooth, cycle / 2)
-    yield _percent(f"{lane} difference between half cycles", rms(now + before), size, 0.5)
+    yield _percent(f"{KEYS[lane]}.asymmetry", rms(now + before), size, 0.5)
     near_zero = np.abs(smooth) < 0.15 * np.abs(smooth).max()
     starts, ends = spans(near_zero).T
-    yield _percent(f"{lane} time near zero", near_zero.sum(), near_zero.size, 1.0)
-    yield Measure(f"{lane} longest pause", float((ends - starts).max(initial=0) / cycle), "cycles", 0.02)
+    yield _percent(f"{KEYS[lane]}.near_zero", near_zero.sum(), near_zero.size, 1.0)
+    yield Measure(f"{KEYS[lane]}.pause", float((ends - starts).max(initial=0) / cycle), "cycles", 0.02)
     slope = np.abs(np.diff(smooth)) * cycle / (2 * np.pi)
-    yield _percent(f"{lane} steepest slope against a sine's", slope.max(), np.sqrt(2) * size, 10.0)
+    yield _percent(f"{KEYS[lane]}.slope", slope.max(), np.sqrt(2) * size, 10.0)
 
     count = max(1, int(settled.size / cycle + 0.01))
     last = settled[-round(count * cycle) :]
     power = np.abs(np.fft.rfft(last * np.hanning(last.size) if count > 1 else last)) ** 2
     harmonics = np.sqrt(power[count::count])
-    for name, orders in (("2nd", [2]), ("3rd", [3]), ("5th", [5]), ("7th to 15th", [7, 9, 11, 13, 15])):
+    for name, orders in (("2", [2]), ("3", [3]), ("5", [5]), ("7_15", [7, 9, 11, 13, 15])):
         amount = np.linalg.norm(harmonics[[order - 1 for order in orders if order <= harmonics.size]])
-        yield _percent(f"{lane} {name} harmonic", float(amount), float(np.linalg.norm(harmonics)), 0.1)
+        yield _percent(f"{KEYS[lane]}.h{name}", float(amount), float(np.linalg.norm(harmonics)), 0.1)
 
 
 def _reignition(wave: Array, window: Window) -> Iterator[Measure]:
@@ -139,9 +144,9 @@ def _reignition(wave: Array, window: Window) -> Iterator[Measure]:
             steps[2 * lag : -2 * lag] - steps[2 * lag : -2 * lag].clip(around.min(axis=0), around.max(axis=0))
         )
         jump = np.maximum.reduceat(beyond, halves).mean()
-        yield _percent(f"3I0 {name} rise against its {name} fall", rise, fall, 10.0)
-        yield _percent(f"3I0 {name} jump in each half cycle against its size", jump, size, 1.0)
-        yield _percent(f"3I0 {name} jump in each half cycle against the noise", jump, beyond.mean(), 10.0)
+        yield _percent(f"i0.{name}_rise", rise, fall, 10.0)
+        yield _percent(f"i0.{name}_jump", jump, size, 1.0)
+        yield _percent(f"i0.{name}_jump_noise", jump, beyond.mean(), 10.0)
 
 
 def _voltage_levels(waves: Array, bursts: list[Bursts], cycle: float) -> Iterator[Measure]:
@@ -152,23 +157,23 @@ def _voltage_levels(waves: Array, bursts: list[Bursts], cycle: float) -> Iterato
     live = float(mean.max()) + TINY
     change = np.abs(levels - levels[:, :1]).max(axis=0) / live
     unbalance = np.ptp(levels, axis=0) / live
-    yield _percent("voltage at the start", mean[0], live)
-    yield _percent("voltage at the end", mean[-1], live)
-    yield _percent("lowest phase voltage", levels.min(), live)
-    yield _percent("highest phase voltage", levels.max(), live)
-    yield _percent("largest voltage change", change.max(), 1.0, 2.0)
-    yield _percent("voltage change left at the end", change[-round(cycle) :].mean(), 1.0, 2.0)
-    yield _percent("share of the voltage change that lasts", change[-round(cycle) :].mean(), change.max())
-    yield _percent("voltage unbalance at the end", unbalance[-round(cycle) :].mean(), 1.0, 2.0)
-    yield Measure("time of sag or swell", float((change > 0.1).sum() / cycle), "cycles")
+    yield _percent("v.start", mean[0], live)
+    yield _percent("v.final", mean[-1], live)
+    yield _percent("v.lowest", levels.min(), live)
+    yield _percent("v.highest", levels.max(), live)
+    yield _percent("v.step_most", change.max(), 1.0, 2.0)
+    yield _percent("v.step_end", change[-round(cycle) :].mean(), 1.0, 2.0)
+    yield _percent("v.step_share", change[-round(cycle) :].mean(), change.max())
+    yield _percent("v.spread_end", unbalance[-round(cycle) :].mean(), 1.0, 2.0)
+    yield Measure("v.sag_time", float((change > 0.1).sum() / cycle), "cycles")
     # U0 that was not there before, against the line voltages' own angle so that a drifting frequency cancels.
     line = phasors[0] - phasors.mean(axis=0)
     shift = phasors.mean(axis=0) * np.exp(-1j * np.angle(line))
     rise = np.abs(shift - shift[0]) / live
-    yield _percent("largest rise of U0", rise.max(), 1.0, 2.0)
-    yield _percent("rise of U0 left at the end", rise[-round(cycle) :].mean(), 1.0, 2.0)
+    yield _percent("v.shift_most", rise.max(), 1.0, 2.0)
+    yield _percent("v.shift_end", rise[-round(cycle) :].mean(), 1.0, 2.0)
     starts, _ = spans(rise > max(0.05, 0.5 * rise.max())).T
-    yield Measure("number of rises of U0", float(starts.size), "", 1.0)
+    yield Measure("v.shifts", float(starts.size), "", 1.0)
     yield from _course(np.maximum(change, rise), bursts, cycle)
 
 
@@ -177,11 +182,11 @@ def _current_levels(waves: Array, cycle: float) -> Iterator[Measure]:
     levels = np.abs(sliding_phasors(waves, cycle))
     mean, highest = levels.mean(axis=0), levels.max(axis=0)
     load = max(mean[0], mean[-1])
-    yield _percent("load current at the start", mean[0], load)
-    yield _percent("load current at the end", mean[-1], load)
-    yield _percent("largest phase current against the load", highest.max(), load, 1.0)
-    yield _percent("phase current peak against the load", np.abs(waves).max(), load, 1.0)
-    yield Measure("time of overcurrent", float((highest > 1.5 * max(highest[0], highest[-1])).sum() / cycle), "cycles")
+    yield _percent("i.start", mean[0], load)
+    yield _percent("i.final", mean[-1], load)
+    yield _percent("i.most", highest.max(), load, 1.0)
+    yield _percent("i.spike", np.abs(waves).max(), load, 1.0)
+    yield Measure("i.over_time", float((highest > 1.5 * max(highest[0], highest[-1])).sum() / cycle), "cycles")
 
 
 def _disturbance(lane: str, waves: Array, cycle: float) -> Iterator[Measure]:
@@ -190,11 +195,11 @@ def _disturbance(lane: str, waves: Array, cycle: float) -> Iterator[Measure]:
     change = np.sqrt(moving_mean(((now - before) ** 2).mean(axis=0), cycle / 2).clip(0))
     size, most = float(np.sqrt(moving_mean((waves**2).mean(axis=0), cycle).max())), float(change.max())
     disturbed = np.flatnonzero(change >= 0.25 * most)
-    yield _percent(f"largest cycle-to-cycle change in the {lane}", most, size, 1.0)
-    yield _percent(f"usual cycle-to-cycle change in the {lane}", float(np.median(change)), size, 0.5)
-    yield _percent(f"final cycle-to-cycle change in the {lane}", change[-round(2 * cycle) :].mean(), size, 0.5)
-    yield Measure(f"time for which the {lane} are disturbed", float(disturbed.size / cycle), "cycles", 0.5)
-    yield Measure(f"span of the disturbance in the {lane}", float(np.ptp(disturbed) / cycle), "cycles", 0.5)
+    yield _percent(f"{KEYS[lane]}.change_most", most, size, 1.0)
+    yield _percent(f"{KEYS[lane]}.change_usual", float(np.median(change)), size, 0.5)
+    yield _percent(f"{KEYS[lane]}.change_end", change[-round(2 * cycle) :].mean(), size, 0.5)
+    yield Measure(f"{KEYS[lane]}.changing", float(disturbed.size / cycle), "cycles", 0.5)
+    yield Measure(f"{KEYS[lane]}.change_span", float(np.ptp(disturbed) / cycle), "cycles", 0.5)
 
 
 def _strikes(lane: str, bursts: Bursts, waves: Array, cycle: float) -> Iterator[Measure]:
@@ -203,12 +208,12 @@ def _strikes(lane: str, bursts: Bursts, waves: Array, cycle: float) -> Iterator[
     span = (ends[-1] - starts[0]) / cycle if count else 0.0
     at, strongest = int(envelope.argmax()), envelope.max()
     second = np.concatenate([envelope[: max(0, at - round(cycle))], envelope[at + round(cycle) :], [0.0]]).max()
-    yield Measure(f"number of strikes in the {lane}", float(count), "", 1.0)
-    yield Measure(f"span of the strikes in the {lane}", float(span), "cycles", 0.5)
-    yield _percent(f"strongest strike in the {lane} against the peak", strongest, np.abs(waves).max(), 0.1)
-    yield _percent(f"noise in the {lane} against the strongest strike", noise, strongest, 0.1)
-    yield _percent(f"second strike in the {lane} against the strongest", second, strongest, 1.0)
-    yield _percent(f"second strike in the {lane} against the noise", second, noise, 10.0)
+    yield Measure(f"{KEYS[lane]}.bursts", float(count), "", 1.0)
+    yield Measure(f"{KEYS[lane]}.burst_span", float(span), "cycles", 0.5)
+    yield _percent(f"{KEYS[lane]}.sharpest", strongest, np.abs(waves).max(), 0.1)
+    yield _percent(f"{KEYS[lane]}.noise", noise, strongest, 0.1)
+    yield _percent(f"{KEYS[lane]}.second", second, strongest, 1.0)
+    yield _percent(f"{KEYS[lane]}.second_noise", second, noise, 10.0)
 
 
 def _course(departure: Array, bursts: list[Bursts], cycle: float) -> Iterator[Measure]:
@@ -226,9 +231,9 @@ def _course(departure: Array, bursts: list[Bursts], cycle: float) -> Iterator[Me
     duration = (departure.size + span - min(first, began) if held else last - first) / cycle
     after = departure[min(min(first, began) + 2 * span, departure.size - 1) :]
     starts, ends = spans(after < max(ABNORMAL / 2, 0.15 * most)).T
-    yield Measure("duration of the fault", float(duration), "cycles", 1.0)
-    yield Measure("longest return to normal", float((ends - starts).max(initial=0) / cycle), "cycles", 1.0)
-    yield Measure("time at normal after the onset", float((ends - starts).sum() / cycle), "cycles", 1.0)
-    yield _percent("least departure from normal after the onset", after.min(), 1.0, 2.0)
-    yield _percent("usual departure from normal against the largest", float(np.median(after)), most)
-    yield _percent("departure from normal that is held to the end", left * held, 1.0, 10.0)
+    yield Measure("course.span", float(duration), "cycles", 1.0)
+    yield Measure("course.calm_longest", float((ends - starts).max(initial=0) / cycle), "cycles", 1.0)
+    yield Measure("course.calm_time", float((ends - starts).sum() / cycle), "cycles", 1.0)
+    yield _percent("course.least", after.min(), 1.0, 2.0)
+    yield _percent("course.usual", float(np.median(after)), most)
+    yield _percent("course.held", left * held, 1.0, 10.0)

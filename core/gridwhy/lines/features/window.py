@@ -81,7 +81,7 @@ class Window:
         return self.start + np.arange(self.samples) / self.rate
 
 
-def fit_framing(records: Sequence[Signals], most_lanes: int = len(LANES)) -> Framing:
+def fit_framing(records: Sequence[Signals], most_lanes: int) -> Framing:
     counts = Counter(lane for record in records for lane in LANES if _has(record, lane))
     lanes = tuple(lane for lane in LANES if counts[lane] >= COMMON * len(records))
     if not lanes:

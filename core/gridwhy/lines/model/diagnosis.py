@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridwhy.evidence.fusion import Fusion
+from gridwhy.lines.features.names import NAMES
 from gridwhy.lines.features.views import Features
 from gridwhy.lines.features.window import Window
 from gridwhy.lines.model.review import Acceptance
-from gridwhy.lines.model.settings import Method
-from gridwhy.lines.model.wording import CLAUSES, joined
+from gridwhy.lines.recipes import Method
 from gridwhy.outcome import Outcome, Status
 from gridwhy.words import capital, significant
 
@@ -34,23 +34,16 @@ def likelihood(probability: float) -> str:
 class Sign:
     """A measure in which the record resembles the verdict's class and not the runner-up."""
 
-    name: str
+    id: str
     unit: str
     value: float
     usual: float  # the median of the training records of the verdict's class
     rival: str
     rival_usual: float
 
-    def amount(self, value: float) -> str:
-        """A value of this measure, as its clause tells it."""
-        if self.name.startswith("number of "):
-            return f"{round(value)} {self.name.split()[2].removesuffix('s' * (round(value) == 1))}"
-        if "{} times" in CLAUSES[self.name]:
-            return f"{quantity(value / 100, '', 2)} times"
-        return quantity(value, self.unit, 3 if 100 <= value < 200 else 2)
-
-    def clause(self, value: float) -> str:
-        return CLAUSES[self.name].replace("{} times", "{}").format(self.amount(value))
+    @property
+    def name(self) -> str:
+        return NAMES[self.id]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +80,11 @@ class Diagnosis:
         verdict, signs = f"{self.label} ({likelihood(fusion.probability)} likely)", self.signs[:2]
         if not signs:
             return f"The sources point to {verdict}."
-        happened = joined([sign.clause(sign.value) for sign in signs])
-        usual = " and ".join(sign.amount(sign.rival_usual) for sign in signs)
-        return f"{capital(happened)}. That fits {verdict} better than {signs[0].rival}, where {usual} would be usual."
+        sign = signs[0]
+        return (
+            f"{capital(verdict)}. The {sign.name} is {quantity(sign.value, sign.unit)}, "
+            f"where {quantity(sign.rival_usual, sign.unit)} is usual for {sign.rival}."
+        )
 
     @property
     def outcome(self) -> Outcome:

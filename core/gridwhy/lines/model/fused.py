@@ -10,17 +10,21 @@ from typing import TypeAlias, TypeVar, cast
 import numpy as np
 
 from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
 from gridwhy.evidence.fusion import fuse
 from gridwhy.evidence.masses import dempster, discount, pignistic
 from gridwhy.evidence.reliability import temper
 from gridwhy.files import bundles
 from gridwhy.lines.checks import finite, indices, require
-from gridwhy.lines.features.views import View, features, widths
+from gridwhy.lines.features.examples import sketch
+from gridwhy.lines.features.names import NAMES
+from gridwhy.lines.features.views import features, widths
 from gridwhy.lines.features.window import Framing, cut
 from gridwhy.lines.model import review
 from gridwhy.lines.model.diagnosis import Diagnosis, Sign
-from gridwhy.lines.model.settings import Method, Settings
+from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.model.training_index import TrainingIndex
+from gridwhy.lines.recipes import Method, Recipe, View
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.forest import Forest
 from gridwhy.lines.sources.logistic import Logistic
@@ -30,6 +34,7 @@ from gridwhy.records.recording import Recording
 from gridwhy.records.signals import signals
 
 KIND = "lines"
+REVISION = 2  # raised whenever the same record and model could get another verdict
 SIGNS = 12
 
 Classifier: TypeAlias = Svm | Dbn | Logistic | Forest | Rules
@@ -66,18 +71,24 @@ class LineModel:
     sources: tuple[Source, ...]
     search: GridSearch
     background: Array  # a few training records' spectra, which Shapley values are measured from
-    memory: TrainingIndex
+    training_index: TrainingIndex
     held_out: Array  # sources x training records x classes: tempered posteriors, each made out of fold
     acceptance: review.Acceptance
     simulated: bool  # whether any training record was
     warnings: tuple[str, ...]
 
     def __post_init__(self) -> None:
-        count, records = len(self.classes), len(self.memory.names)
-        width = widths(self.framing, self.method, len(self.measures))
-        require(count > 1 and len(self.acceptance.proven) == count and indices(self.memory.labels, count), "classes")
-        require(len(set(self.memory.labels)) == count and self.memory.scaler.width == len(self.measures), "classes")
+        count, records = len(self.classes), len(self.training_index.names)
+        width = widths(self.framing, self.recipe, len(self.measures))
+        require(
+            count > 1 and len(self.acceptance.proven) == count and indices(self.training_index.labels, count), "classes"
+        )
+        require(
+            len(set(self.training_index.labels)) == count and self.training_index.scaler.width == len(self.measures),
+            "classes",
+        )
         require(all(s.width == width.get(s.view) and s.classifier.classes == count for s in self.sources), "sources")
+        require(set(self.measures) <= set(NAMES), "list of measures")
         views = {source.classifier.kind: source.view for source in self.sources}
         require((views.get("svm"), views.get("dbn")) == ("spectrum", "tiles"), "sources")
         whole = [s.classifier.scaler.kept.size == s.width for s in self.sources if isinstance(s.classifier, Logistic)]
@@ -97,6 +108,10 @@ class LineModel:
         return self.settings.method
 
     @property
+    def recipe(self) -> Recipe:
+        return self.settings.recipe
+
+    @property
     def source_names(self) -> tuple[str, ...]:
         return tuple(source.name for source in self.sources)
 
@@ -111,7 +126,9 @@ class LineModel:
 
     @property
     def held_out_accepted(self) -> Array:
-        return self.acceptance.passes(self.held_out_probabilities) & (self.memory.distances <= self.memory.limit)
+        return self.acceptance.passes(self.held_out_probabilities) & (
+            self.training_index.distances <= self.training_index.limit
+        )
 
     def classifier(self, kind: type[Wanted]) -> Wanted | None:
         return next((source.classifier for source in self.sources if isinstance(source.classifier, kind)), None)
@@ -125,20 +142,28 @@ class LineModel:
         raw = np.array([source.classifier.probabilities(views[source.view]) for source in self.sources])
         return temper(raw, np.array([source.temperature for source in self.sources]))
 
+    def learned_from(self, recording: Recording) -> bool:
+        """Whether this record was among the training records, under any name."""
+        index = self.training_index
+        if index.identities:
+            return recording.identity in index.identities
+        try:
+            return index.holds_sketch(sketch(cut(signals(recording), self.framing), self.framing))
+        except GridwhyError:  # training would have refused it too
+            return False
+
     def diagnose(self, recording: Recording) -> Diagnosis:
         window = cut(signals(recording), self.framing)
-        found = features(window, self.framing, self.method, self.measures)
+        found = features(window, self.framing, self.recipe, self.measures)
         posteriors = self.posteriors({name: view[None] for name, view in found.views.items()})[:, 0]
         fusion = fuse(self.classes, self.source_names, posteriors, self.reliabilities)
-        novelty = self.memory.novelty(found.views["physical"])
+        novelty = self.training_index.novelty(found.views["physical"])
         doubts = [review.SIMULATED_MODEL] if self.simulated and not recording.simulated else []
         doubts += [*window.doubts, *([review.unfamiliar(novelty)] if novelty > 1 else [])]
         first, second = fusion.ranking[:2]
         usual = self.usual[0]
         signs = tuple(
-            Sign(
-                m.name, m.unit, m.value, float(usual[first, column]), self.classes[second], float(usual[second, column])
-            )
+            Sign(m.id, m.unit, m.value, float(usual[first, column]), self.classes[second], float(usual[second, column]))
             for column in self._telling(found.views["physical"], first, second)
             for m in [found.measures[self.measures[column]]]
         )
@@ -159,21 +184,21 @@ class LineModel:
     def usual(self) -> tuple[Array, Array, Array]:
         """For each class and measure: the median in engineering units, the median as the sources read it, and
         the mean distance from that."""
-        rows = [self.memory.labels == number for number in range(len(self.classes))]
-        physical = self.memory.physical
+        rows = [self.training_index.labels == number for number in range(len(self.classes))]
+        physical = self.training_index.physical
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)  # a class may lack a lane altogether
             middle = np.array([np.nanmedian(physical[own], axis=0) for own in rows])
             spread = np.array(
                 [np.nanmean(np.abs(physical[own] - mid), axis=0) for own, mid in zip(rows, middle, strict=True)]
             )
-            return np.array([np.nanmedian(self.memory.measures[own], axis=0) for own in rows]), middle, spread
+            return np.array([np.nanmedian(self.training_index.measures[own], axis=0) for own in rows]), middle, spread
 
     def _telling(self, physical: Array, first: int, second: int) -> Array:
         """The measures that lie nearer the first class than the second. Those that count for most in the logistic
         regression come first or, where it does not read them, those with the widest margin."""
         _, middle, spread = self.usual
-        scale = spread[first] + spread[second] + 0.2 * self.memory.scaler.deviation
+        scale = spread[first] + spread[second] + 0.2 * self.training_index.scaler.deviation
         margin = (np.abs(physical - middle[second]) - np.abs(physical - middle[first])) / scale
         for source in self.sources:
             if isinstance(plane := source.classifier, Logistic) and source.view == "physical":

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, TypeAlias, get_args
+from typing import get_args
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
-from gridwhy.lines.sources.dbn import PAPER_LAYERS
+from gridwhy.lines.recipes import RECIPES, Method, Recipe
 from gridwhy.lines.sources.svm import Kernel
 
-Method: TypeAlias = Literal["best", "paper"]
-
-LAYERS: dict[str, tuple[int, ...]] = {"best": (128, 64, 32), "paper": PAPER_LAYERS}
 MOST_LAYERS = 8
 MOST_INPUTS = 1000
 
@@ -28,8 +25,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "layers", tuple(self.layers))
+        if self.method not in RECIPES:
+            raise GridwhyError(f"There is no method {self.method!r}. Choose {' or '.join(RECIPES)}.")
         for wrong, message in (
-            (self.method not in get_args(Method), f"There is no method {self.method!r}. Choose best or paper."),
             (self.kernel not in get_args(Kernel), f"There is no kernel {self.kernel!r}. Choose rbf or linear."),
             (not 0 <= self.seed < 2**32, f"The seed is {self.seed}. Give a whole number from 0 to {2**32 - 1}."),
             (
@@ -44,8 +42,12 @@ class Settings:
         limits.DBN_WEIGHTS.check(sum(a * b for a, b in pairwise((MOST_INPUTS, *self.hidden))), "The DBN")
 
     @property
+    def recipe(self) -> Recipe:
+        return RECIPES[self.method]
+
+    @property
     def hidden(self) -> tuple[int, ...]:
-        return self.layers or LAYERS[self.method]
+        return self.layers or self.recipe.layers
 
 
 def parse_layers(text: str) -> tuple[int, ...]:

@@ -15,6 +15,7 @@ NEIGHBOURS = 3
 FAMILIAR_PERCENTILE = 95
 MOST_DEVIATIONS = 50.0  # far more than the sources allow: here one wild measure should count
 DUPLICATE_DISTANCE = 0.1  # of the wave's own size
+SAME_SKETCH = 1e-3  # of its peak
 BLOCK = 512  # records compared with all the others at a time
 
 
@@ -28,13 +29,17 @@ class TrainingIndex:
     sketches: Array  # records x lanes x points
     scaler: Scaler
     distances: Array  # each record's mean distance to its nearest neighbours of other groups
+    identities: tuple[str, ...] = ()  # of the records' contents; none in a model of format 1
 
     def __post_init__(self) -> None:
         count = len(self.names)
         listed = finite(self.labels, count) and finite(self.groups, count) and finite(self.distances, count)
         measured = self.measures.shape == self.physical.shape == (count, self.scaler.width)
         sketched = self.sketches.ndim == 3 and self.sketches.shape[::2] == (count, SKETCH_POINTS)
-        require(count and listed and measured and sketched, "list of training records")
+        require(
+            count and len(self.identities) in (0, count) and listed and measured and sketched,
+            "list of training records",
+        )
 
     @cached_property
     def scaled(self) -> Array:
@@ -49,6 +54,11 @@ class TrainingIndex:
         known = ~np.isnan(physical)
         gaps = self.scaled - self.scaler(physical, MOST_DEVIATIONS)
         return np.sqrt(gaps**2 @ known / max(known.sum(), 1))
+
+    def holds_sketch(self, sketch: Array) -> bool:
+        """Whether a training record's thinned waves are these, but for rounding."""
+        gaps = np.abs(self.sketches - sketch).max(axis=(1, 2))
+        return bool(gaps.min() < SAME_SKETCH * np.abs(sketch).max())
 
     def novelty(self, physical: Array) -> float:
         """How far a record lies from its nearest training records. Above 1, it is farther than 95% of them lie."""
@@ -66,8 +76,9 @@ def remember(examples: Examples, labels: Array, groups: Array) -> TrainingIndex:
         nearest = np.sqrt(np.partition(squares, count - 1, axis=1)[:, :count] / scaled.shape[1])
         distances.append(np.ma.masked_invalid(nearest).mean(axis=1).filled(0.0))
     names, measures = tuple(examples.names.tolist()), examples.views["measures"]
+    identities = tuple(examples.identities.tolist())
     return TrainingIndex(
-        names, labels, groups, measures, physical, examples.sketches, scaler, np.concatenate(distances)
+        names, labels, groups, measures, physical, examples.sketches, scaler, np.concatenate(distances), identities
     )
 
 

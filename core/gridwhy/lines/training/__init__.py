@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import cast
+from dataclasses import replace
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.evidence.reliability import fit_reliabilities, fit_temperature, temper
-from gridwhy.lines.features.examples import Examples, extract, framing_for, prepare
-from gridwhy.lines.features.views import View
+from gridwhy.lines.features.examples import Examples, extract, prepare
+from gridwhy.lines.features.names import NAMES
+from gridwhy.lines.features.window import fit_framing
 from gridwhy.lines.model.fused import Classifier, LineModel, Source, fused
 from gridwhy.lines.model.review import fit_acceptance
 from gridwhy.lines.model.settings import Settings
@@ -25,22 +26,15 @@ from gridwhy.lines.sources.rules import fit_rules
 from gridwhy.progress import Progress, part, silent
 from gridwhy.records.recording import Recording
 
-BEST_C_POWERS = (0, 2, 4, 6, 8)
-BEST_G_POWERS = (-6, -4, -2, 0, 2)
-PAPER_SEARCH_FOLDS = 10
 MOST_SEARCHED = 400  # records in the c-g search
-MOST_SVM_RECORDS = 3_000  # its time and memory grow with their square
+MOST_SVM_RECORDS = 3_000  # its time and index grow with their square
 BACKGROUND = 8
 FEW_GROUPS = 5
 RESTRAINT = 0.5  # holds the reliabilities together, or a few events would hang everything on one source
 
 
-@dataclass(frozen=True)
-class _Learner:
-    name: str
-    view: View
-    effort: float  # its rough share of the time, for the progress bar
-    fit: Callable[[Array, Array, Array, Progress], Classifier | None]  # from features, labels and groups
+Learner: TypeAlias = Callable[[Array, Array, Array, Progress], Classifier | None]
+"""Fits a source to features, labels and groups."""
 
 
 def train(
@@ -53,8 +47,8 @@ def train(
     """Records that share a group are of one event, and never fall on both sides of a split."""
     progress(0.0, "Finding each record's onset")
     records, names, numbers = prepare(recordings, labels, groups)
-    framing = framing_for(records, settings.method)
-    examples = extract(records, names, numbers, framing, settings.method, part(progress, 0.0, 0.15))
+    framing = fit_framing(records, settings.recipe.lanes)
+    examples = extract(records, names, numbers, framing, settings.recipe, part(progress, 0.0, 0.15))
     return fit(examples, settings, part(progress, 0.15, 1.0))
 
 
@@ -67,23 +61,24 @@ def fit(examples: Examples, settings: Settings, progress: Progress = silent) -> 
     search = _search(examples.views["spectrum"], labels, groups, settings, part(progress, 0.0, 0.25))
 
     learners = _learners(examples, classes, settings, search)
-    edges = 0.25 + 0.73 * np.cumsum([0, *(one.effort for one in learners)]) / sum(one.effort for one in learners)
+    recipe = settings.recipe
+    edges = 0.25 + 0.73 * np.cumsum([0, *(one.effort for one in recipe.sources)]) / sum(
+        one.effort for one in recipe.sources
+    )
     sources, predictions = [], []
-    for learner, start, end in zip(learners, edges, edges[1:], strict=False):
-        view = examples.views[learner.view]
-        if learned := _learn(learner, view, labels, groups, folds, part(progress, start, end)):
-            sources.append(Source(learner.name, learner.view, learned[0], temperature=1.0, reliability=1.0))
+    for one, start, end in zip(recipe.sources, edges, edges[1:], strict=False):
+        step = part(progress, start, end)
+        if learned := _learn(one.name, learners[one.name], examples.views[one.view], labels, groups, folds, step):
+            sources.append(Source(one.name, one.view, learned[0], temperature=1.0, reliability=float(one.fused)))
             predictions.append(learned[1])
 
     progress(0.98, "Weighing the sources")
-    if settings.method == "paper":
-        sources = [replace(one, reliability=0.0) if one.view == "statistics" else one for one in sources]
-    else:
+    if recipe.weighed:
         sources = _weighed(sources, np.array(predictions), labels, groups, folds)
     held_out = temper(np.array(predictions), np.array([source.temperature for source in sources]))
     probabilities = fused(held_out, np.array([source.reliability for source in sources]))
-    memory = remember(examples, labels, groups)
-    acceptance = fit_acceptance(probabilities, labels, groups, memory.distances <= memory.limit)
+    index = remember(examples, labels, groups)
+    acceptance = fit_acceptance(probabilities, labels, groups, index.distances <= index.limit)
     notes = [*cautions(examples, duplicates), *([] if acceptance.threshold else [_NOTHING_HELD])]
     spectra = np.ma.masked_invalid(examples.views["spectrum"])
     return LineModel(
@@ -94,7 +89,7 @@ def fit(examples: Examples, settings: Settings, progress: Progress = silent) -> 
         sources=tuple(sources),
         search=search,
         background=spectra[at_most(labels, BACKGROUND, settings.seed)].filled(spectra.mean(axis=0).filled(0.0)),
-        memory=memory,
+        training_index=index,
         held_out=held_out,
         acceptance=acceptance,
         simulated=bool(examples.simulated.any()),
@@ -103,14 +98,14 @@ def fit(examples: Examples, settings: Settings, progress: Progress = silent) -> 
 
 
 def _search(spectra: Array, labels: Array, groups: Array, settings: Settings, progress: Progress) -> svm.GridSearch:
-    paper = settings.method == "paper"
+    recipe = settings.recipe
     rows = at_most(labels, MOST_SEARCHED, settings.seed)
     return svm.search(
         spectra[rows],
         labels[rows],
-        grouped_folds(labels[rows], groups[rows], PAPER_SEARCH_FOLDS if paper else settings.folds, settings.seed),
-        c_powers=svm.PAPER_POWERS if paper else BEST_C_POWERS,
-        g_powers=svm.PAPER_POWERS if paper else BEST_G_POWERS,
+        grouped_folds(labels[rows], groups[rows], recipe.search_folds or settings.folds, settings.seed),
+        c_powers=recipe.c_powers,
+        g_powers=recipe.g_powers,
         kernel=settings.kernel,
         select=settings.select,
         progress=progress,
@@ -119,7 +114,7 @@ def _search(spectra: Array, labels: Array, groups: Array, settings: Settings, pr
 
 def _learners(
     examples: Examples, classes: tuple[str, ...], settings: Settings, search: svm.GridSearch
-) -> list[_Learner]:
+) -> dict[str, Learner]:
     count, seed, select = len(classes), settings.seed, settings.select
     c, g = (2.0**power for power in search.best)
 
@@ -138,27 +133,27 @@ def _learners(
         return fit_forest(x, y, groups, count, seed=seed)
 
     def rules(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier | None:
-        return fit_rules(x, y, groups, classes=classes, names=examples.measures, units=examples.units)
+        names = [NAMES[id_] for id_ in examples.measures]
+        return fit_rules(x, y, groups, classes=classes, names=names, units=examples.units)
 
-    paper = settings.method == "paper"
-    shared = [
-        _Learner("SVM", "spectrum", 1, machine),
-        _Learner("DBN", "tiles", 100 if paper else 10, network),
-        _Learner("Logistic", "statistics" if paper else "physical", 1 if paper else 5, plane),
-    ]
-    trees = _Learner("Trees", "physical", 10, forest)
-    return shared if paper else [*shared, trees, _Learner("Rules", "measures", 3, rules)]
+    return {"SVM": machine, "DBN": network, "Logistic": plane, "Trees": forest, "Rules": rules}
 
 
 def _learn(
-    learner: _Learner, features: Array, labels: Array, groups: Array, folds: Sequence[Fold], progress: Progress
+    name: str,
+    learner: Learner,
+    features: Array,
+    labels: Array,
+    groups: Array,
+    folds: Sequence[Fold],
+    progress: Progress,
 ) -> tuple[Classifier, Array] | None:
     """The classifier of all the records, and each record's posterior from one that had not seen its group."""
     fits = []
     for number, rows in enumerate([*(train for train, _ in folds), np.arange(len(labels))]):
         step = part(progress, number / (len(folds) + 1), (number + 1) / (len(folds) + 1))
-        step(0.0, f"{learner.name}: fit {number + 1} of {len(folds) + 1}")
-        fits.append(learner.fit(features[rows], labels[rows], groups[rows], step))
+        step(0.0, f"{name}: fit {number + 1} of {len(folds) + 1}")
+        fits.append(learner(features[rows], labels[rows], groups[rows], step))
     final = fits.pop()
     if final is None:
         return None

@@ -8,6 +8,7 @@ from dash import html
 
 from gridwhy.evidence.fusion import Fusion
 from gridwhy.lines.features import paper
+from gridwhy.lines.features.spectra import Packets
 from gridwhy.lines.model.diagnosis import Diagnosis, quantity
 from gridwhy.rules.model import RuleModel
 from gridwhy.words import capital, percent
@@ -73,7 +74,7 @@ def _opening(view: View, decision_id: str) -> Any:
     case, diagnosis = view.workspace.decisions.case(decision_id), _diagnosis(view, decision_id)
     explanation = story.explained(case.model, diagnosis)
     outlook = html.P([html.Strong("What would change it. "), explanation.outlook])
-    caution = note(said) if (said := story.own_record(explanation)) else None
+    caution = note(said) if (said := story.own_record(case)) else None
     numbers = {
         term(name.lower(), name) if name.lower() in TERMS else name: value
         for name, value in story.key_numbers(diagnosis).items()
@@ -161,7 +162,11 @@ def _pictures(view: View, decision_id: str) -> Any:
     textures = zip(paper.TEXTURES, paper.textures(paper.co_occurrence(wave)), strict=True)
     numbers = {name: quantity(value, own) for name, value, own in statistics}
     numbers |= {name: quantity(value, "") for name, value in textures}
-    read = "This model reads them." if case.model.method == "paper" else "This model reads other features."
+    read = (
+        "This model reads them."
+        if isinstance(case.model.recipe.spectra, Packets)
+        else "This model reads other features."
+    )
     return card(
         charts(packets_chart(window, lane, case.input.trigger or 0.0), co_occurrence_chart(window, lane)),
         facts({capital(name): value for name, value in numbers.items()}),

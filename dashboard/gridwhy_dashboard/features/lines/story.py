@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gridwhy.lines.explanation import Explanation, explain
+from gridwhy.lines.explanation import explain
 from gridwhy.lines.model.diagnosis import Diagnosis
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.records.viewing import by_role
@@ -19,7 +19,6 @@ from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.story import Story
 
 explained = lru_cache(maxsize=4)(explain)
-_SAME = 0.005  # a labelled record nearer than this is the record itself
 
 
 def what_if(diagnosis: Diagnosis, query: Query) -> Diagnosis:
@@ -41,24 +40,23 @@ def key_numbers(diagnosis: Diagnosis) -> dict[str, str]:
     }
 
 
-def own_record(explanation: Explanation) -> str:
-    learned = any(similar.distance < _SAME for similar in explanation.similar)
+def own_record(case: Case) -> str:
+    learned = case.model.learned_from(case.input)
     return "The model learned from this very record, so its verdict here is no test of it." * learned
 
 
 def model_limits(model: LineModel) -> tuple[str, ...]:
-    right = np.mean(model.held_out_probabilities.argmax(axis=1) == model.memory.labels)
+    index = model.training_index
+    right = np.mean(model.held_out_probabilities.argmax(axis=1) == index.labels)
     kind = "simulated" if model.simulated else "real"
     limits = [
         f"It knows only {listed(model.classes)}. Any other event gets one of these names, and is sent for "
         "review only if it looks unfamiliar or the probability is low.",
-        f"It learned from {len(model.memory.names):,} {kind} records, and was right on {right:.0%} of them when they "
+        f"It learned from {len(index.names):,} {kind} records, and was right on {right:.0%} of them when they "
         "were held out. Expect somewhat less on new ones.",
         f"It reads {model.framing.cycles:.3g} cycles of {listed(model.framing.lanes)}, around the onset.",
     ]
-    if model.method == "paper":
-        limits.append("The paper's method trusts both sources fully, so it is often surer than it should be.")
-    return (*limits, *model.warnings)
+    return (*limits, *filter(None, [model.recipe.caveat]), *model.warnings)
 
 
 def signals_chart(case: Case) -> Chart:
@@ -76,7 +74,7 @@ def tell(case: Case, query: Query) -> Story:
         change=explanation.outlook,
         why=(*fusion_charts(fusion), evidence, shares_chart(fusion)),
         signals=(signals_chart(case),),
-        limits=(*filter(None, [own_record(explanation)]), *model_limits(case.model)),
+        limits=(*filter(None, [own_record(case)]), *model_limits(case.model)),
         facts=key_numbers(diagnosis),
         edits=edits(case.decision.fusion, fusion),
     )

@@ -1,6 +1,6 @@
 """The lines tab of /training: train a line model, see how it learned, compare runs, and approve one."""
 
-from typing import Any
+from typing import Any, cast
 
 from dash import html
 
@@ -8,6 +8,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.lines import demo as line_demo
 from gridwhy.lines.model.fused import KIND, LineModel
 from gridwhy.lines.model.settings import Settings, parse_layers
+from gridwhy.lines.recipes import RECIPES, Method
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.studies.line_evaluation import held_out
 from gridwhy.workspace import line_training
@@ -37,7 +38,7 @@ from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import paging, table
 from gridwhy_dashboard.ui.view import File, Go, View, action, download, go, region
 
-_METHODS = {"best": "Best: every channel, five sources", "paper": "The paper's: 3I0, SVM and DBN"}
+_METHODS = {method: recipe.title for method, recipe in RECIPES.items()}
 _SOURCES = {"simulated": "Simulated records", "inbox": "The inbox's labelled records"}
 _KERNELS = {"rbf": "Radial basis", "linear": "Linear"}
 _RUNS_AT_ONCE = 8
@@ -50,7 +51,7 @@ def tab(view: View) -> Any:
 @region
 def new_run(view: View) -> Any:
     source, asked = view.choice("source", _SOURCES), view.prefixed("lines.")
-    main = [select("method", "Method", _METHODS, asked.get("method", "best"), width=270)]
+    main = [select("method", "Method", _METHODS, asked.get("method", "best"), width=320)]
     if source == "simulated":
         main.append(number_field("records", "Records", asked.get("records", line_demo.RECORDS), width=100))
         lead, ready = "Ground faults of four kinds on a simulated 10 kV feeder, made afresh from the seed.", True
@@ -85,7 +86,7 @@ def _inbox_labels(view: View) -> tuple[Any, bool]:
 @action
 def start(view: View, fields: Query) -> Go:
     settings = Settings(
-        method="paper" if fields.choice("method", _METHODS) == "paper" else "best",
+        method=cast(Method, fields.choice("method", _METHODS)),
         seed=fields.integer("seed", 0),
         kernel="linear" if fields.choice("kernel", _KERNELS) == "linear" else "rbf",
         layers=parse_layers(fields.text("layers")),

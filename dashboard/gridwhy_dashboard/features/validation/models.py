@@ -192,7 +192,7 @@ def _cases(view: View, model_id: str) -> Any:
 
 def _name(model: Any, case: int) -> str:
     if isinstance(model, LineModel):
-        return model.memory.names[case]
+        return model.training_index.names[case]
     values = zip(model.base.attributes, model.evidence.inputs[case], strict=True)
     return ", ".join(f"{attribute.name} {attribute.quantity(value)}" for attribute, value in values)
 
@@ -214,7 +214,7 @@ def _case(view: View, model_id: str) -> Any:
 
 def _record(model: LineModel, case: int) -> list[Any]:
     fusion = fuse(model.classes, model.source_names, model.held_out[:, case], model.reliabilities)
-    label, waves = model.classes[model.memory.labels[case]], model.memory.sketches[case]
+    label, waves = model.classes[model.training_index.labels[case]], model.training_index.sketches[case]
     sketch = Sketch(
         label, theme.class_colours(model.classes)[label], dict(zip(model.framing.lanes, waves, strict=False))
     )
