@@ -1,125 +1,113 @@
-"""Which channel is which: phase currents, phase voltages and the zero-sequence pair, told by unit, name and phase."""
+"""Which channels belong together: each bay's currents, and the voltages that go with them."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files.cells import fold
 from gridwhy.files.waveforms import Channel
+from gridwhy.records.names import Reading, common_name, is_far_end, place_of, read_channels, words
 
 CURRENTS = ("Ia", "Ib", "Ic")
 VOLTAGES = ("Va", "Vb", "Vc")
+BETWEEN = ("Vab", "Vbc", "Vca")
 ROLES = (*CURRENTS, "I0", *VOLTAGES, "U0")
+ALL_ROLES = (*ROLES, *BETWEEN)
 ROLE_NAMES = {
     **{role: f"phase {role[1].upper()} current" for role in CURRENTS},
     "I0": "zero-sequence current 3I0",
     **{role: f"phase {role[1].upper()} voltage" for role in VOLTAGES},
     "U0": "zero-sequence voltage U0",
+    **{role: f"voltage from {role[1].upper()} to {role[2].upper()}" for role in BETWEEN},
 }
 
-_PREFIXES = {"": 1.0, "k": 1e3, "к": 1e3, "kilo": 1e3, "千": 1e3, "m": 1e-3, "м": 1e-3, "milli": 1e-3, "毫": 1e-3}
-_UNITS = {
-    prefix + name: (quantity, scale)
-    for quantity, names in {"I": "a а amp amps ampere amperes 安 安培", "V": "v в volt volts 伏 伏特"}.items()
-    for name in names.split()
-    for prefix, scale in _PREFIXES.items()
-}
-_NO_UNIT = {"", "-", "pu", "p.u.", "none", "о.е.", "counts"}
-
-# Names are matched in lower case, with the Cyrillic letters that stand in for Latin ones replaced.
-_LOOKALIKES = str.maketrans("авсо", "abco")
-_START, _END = r"(?<![a-zа-я])", r"(?![a-zа-я])"
-_COMPUTED = re.compile(
-    rf"{_START}(?:mag|ang|angle|phi|deg|freq|thd|avg|mem|sync?|dc){_END}|ref{_END}|rms|diff|bias|harm|magnitude"
-    r"|диф|торм|угол|действ|有效值|差流|差动|制动|相角|同期|直流"
-)
-_BETWEEN_PHASES = re.compile(
-    rf"{_START}[iuv][ _-]?(?:ab|bc|ca|ac|ba|cb|rs|st|tr|l?(?:12|23|31|21|32|13)|l\d-?l\d){_END}"
-)
-_SYMBOL = re.compile(
-    rf"{_START}(?:(?P<residual>3? ?[iuv][ _-]?(?:[0oneg]|res|gnd|sen|sef|en|ee))"
-    rf"|[iuv][ _-]?(?:l|ph_?)?(?:(?P<letter>[abc])[d-z]?|(?P<other>[rsty])n?|(?P<digit>[123])(?:-?[neg])?(?!\d))){_END}"
-)
-_WORDS = re.compile(
-    r"(?P<residual>零序|neutral|residual|ground|earth|zero|нул|нейтр)"
-    rf"|{_START}(?:l(?P<digit>[123])(?!\d)|(?P<letter>[abc]){_END})"
-)
-_QUANTITY_WORDS = {"I": re.compile("curr|t[oо]k|тoк|电流"), "V": re.compile("volt|нaпр|电压")}
-_PHASE_FIELDS = {
-    text: phase
-    for phase, texts in {"a": "a l1 r an ag", "b": "b l2 s y bn bg", "c": "c l3 t cn cg", "0": "n 0 o g e ng"}.items()
-    for text in texts.split()
-}
-_OTHER_LETTERS = {"r": "a", "s": "b", "y": "b", "t": "c", "1": "a", "2": "b", "3": "c"}
+_Set = dict[str, Reading]  # by phase
 
 
 @dataclass(frozen=True)
-class Bay:
-    """One circuit's currents, with the voltages that go with them."""
+class Transformers:
+    """One set of current or voltage transformers."""
 
     name: str
     roles: dict[str, int]  # role -> channel
+    others: tuple[int, ...] = ()  # further channels that may be its residual
+    far_end: bool = False  # measured at the line's other end, and sent over
+    disputed: tuple[int, ...] = ()  # channels whose name and phase field disagree
+
+    @property
+    def rows(self) -> list[int]:
+        return list(self.roles.values())
+
+
+@dataclass(frozen=True)
+class Circuit:
+    """A bay as its channels' descriptions give it."""
+
+    currents: Transformers | None
+    voltages: tuple[Transformers, ...] = ()  # the likeliest first
+    likeness: tuple[float, ...] = ()  # of each one's name to the currents'
+
+    @property
+    def name(self) -> str:
+        return (self.currents or self.voltages[0]).name
+
+    @property
+    def roles(self) -> dict[str, int]:
+        return (self.currents.roles if self.currents else {}) | (self.voltages[0].roles if self.voltages else {})
 
 
 @dataclass(frozen=True)
 class Recognition:
-    bays: tuple[Bay, ...]  # the likeliest first
-    question: str  # what only the user can settle; empty when the roles are sure
+    bays: tuple[Circuit, ...]  # the likeliest first
+    channels: tuple[Channel, ...] = field(repr=False)
 
     @property
     def roles(self) -> dict[str, int]:
-        return dict(self.bays[0].roles) if self.bays else {}
+        return self.bays[0].roles if self.bays else {}
+
+    @property
+    def question(self) -> str:
+        """What only the user can settle about the one bay that a classifier reads; empty when its roles are sure."""
+        if not self.bays:
+            return "No channel was recognised as a phase or zero-sequence current or voltage."
+        first = self.bays[0]
+        if len(self.bays) > 1:
+            assumed = self.channels[next(iter(first.roles.values()))].name
+            kind = "currents" if first.currents else "voltages"
+            return f"It holds {len(self.bays)} sets of {kind}; the one with {assumed} was assumed."
+        if len(first.voltages) > 1 and first.likeness[0] == first.likeness[1]:
+            return f"It holds {len(first.voltages)} sets of voltages; the first was assumed."
+        disputed = [row for found in (first.currents, *first.voltages[:1]) if found for row in found.disputed]
+        return dispute(self.channels[disputed[0]]) if disputed else ""
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """What one channel's description says."""
-
-    row: int
-    quantity: str  # I or V
-    phase: str  # a, b, c or 0
-    stem: str  # the circuit and the rest of the name, which one bay's channels share
-    letter: str = ""  # r, s, t, y or a digit: these mean a phase only in a full set of three
-    disputed: bool = False  # the name and the phase field disagree
-
-
-def base_unit(channel: Channel) -> tuple[str, float]:
-    """The quantity (I, V or empty) that the unit names, and its size in amperes or volts."""
-    return _UNITS.get(channel.unit.strip().lower(), ("", 1.0))
-
-
-def is_tripled_voltage(channel: Channel) -> bool:
-    """Whether it is named as 3U0, the open-delta voltage."""
-    return re.search(r"3 ?[uv][ _]?[0o]", _plain(channel.name)) is not None
+def dispute(channel: Channel) -> str:
+    return f"The name of channel {channel.name} and its phase field disagree; the name was followed."
 
 
 @lru_cache(maxsize=256)
 def recognise(channels: tuple[Channel, ...]) -> Recognition:
-    magnitudes = {row - 1 for row, channel in enumerate(channels) if _is_angle_of(channel, channels[row - 1])}
-    readings = [
-        found for row, channel in enumerate(channels) if row not in magnitudes and (found := _read(row, channel))
-    ]
-    currents, voltages = (_sets([r for r in readings if r.quantity == quantity]) for quantity in "IV")
-    bays = tuple(_bay(found, voltages, channels) for found in currents or voltages)
-    disputed = [channels[r.row].name for r in readings if r.disputed and bays and r.row in bays[0].roles.values()]
-    if not bays:
-        question = "No channel was recognised as a phase or zero-sequence current or voltage."
-    elif len(bays) > 1:
-        assumed = channels[next(iter(bays[0].roles.values()))].name
-        kind = "currents" if currents else "voltages"
-        question = f"It holds {len(bays)} sets of {kind}; the one with {assumed} was assumed."
-    elif len(voltages) > 1:
-        question = f"It holds {len(voltages)} sets of voltages; the one nearest in name to the currents was assumed."
-    elif disputed:
-        question = f"The name of channel {disputed[0]} and its phase field disagree; the name was followed."
-    else:
-        question = ""
-    return Recognition(bays, question)
+    readings = read_channels(channels)
+    currents, voltages = (_transformers([r for r in readings if r.quantity == quantity], channels) for quantity in "IV")
+    currents = sorted(_without_copies(currents), key=lambda found: found.far_end)
+    return Recognition(paired(currents, voltages), channels)
+
+
+def paired(currents: Sequence[Transformers], voltages: Sequence[Transformers]) -> tuple[Circuit, ...]:
+    """Each set of currents with its voltages; with no currents, each set of voltages alone."""
+    bays = []
+    for found in currents:
+        scored = [(_likeness(found, other), other) for other in voltages if other.far_end == found.far_end]
+        before = [other for _, other in scored if min(other.rows) < min(found.rows)]
+        between = bool(before) and any(
+            min(before[0].rows) < min(other.rows) < min(before[-1].rows) for other in currents
+        )
+        # Where voltages and currents take turns in the file, a bay follows its bus.
+        scored.sort(key=lambda pair: (-pair[0], not (between and pair[1] is before[-1])))
+        bays.append(Circuit(found, tuple(other for _, other in scored), tuple(score for score, _ in scored)))
+    return tuple(bays or (Circuit(None, (found,), (1.0,)) for found in voltages if not found.far_end))
 
 
 def named_roles(choices: Sequence[str], channels: Sequence[Channel], record: str) -> dict[str, int]:
@@ -128,7 +116,7 @@ def named_roles(choices: Sequence[str], channels: Sequence[Channel], record: str
     roles = {}
     for choice in choices:
         typed, _, channel = (fold(part) for part in choice.partition("="))
-        role = next((role for role in ROLES if typed.removeprefix("3") == role.lower()), None)
+        role = next((role for role in ALL_ROLES if typed.removeprefix("3") == role.lower()), None)
         if role is None:
             raise GridwhyError(f"{choice!r} names no role. Write it as I0=4, with one of {', '.join(ROLES)}.")
         if names.count(channel) != 1 and not channel.isdecimal():
@@ -137,93 +125,119 @@ def named_roles(choices: Sequence[str], channels: Sequence[Channel], record: str
     return roles
 
 
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower().translate(_LOOKALIKES).strip()
+def _transformers(readings: Sequence[Reading], channels: Sequence[Channel]) -> list[Transformers]:
+    """One quantity's channels as sets, in the file's order."""
+    sets = _phase_sets([reading for reading in readings if len(reading.phase) == 1 and reading.phase != "0"])
+    for found in _runs([reading for reading in readings if len(reading.phase) == 2]):
+        stem = next(iter(found.values())).stem
+        repeated = any(len(other) == 3 and next(iter(other.values())).stem == stem for other in sets)
+        if len(found) > 1 and not repeated:
+            sets = [other for other in sets if len(other) > 1] + [found]
+    sets.sort(key=_first_row)
+    names = [common_name(list(found.values())) for found in sets]
+    residuals: list[list[Reading]] = [[] for _ in sets]
+    for lone in _share_out([reading for reading in readings if reading.phase == "0"], sets, names, residuals):
+        sets.append({})
+        names.append(common_name([lone]))
+        residuals.append([lone])
+    made = []
+    for found, name, own in zip(sets, names, residuals, strict=True):
+        members = [*sorted(found.items()), *(("0", reading) for reading in own[:1])]
+        first = channels[members[0][1].row]
+        made.append(
+            Transformers(
+                name,
+                {_role(reading.quantity, phase): reading.row for phase, reading in members},
+                tuple(reading.row for reading in own[1:]),
+                is_far_end(f"{first.name} {first.circuit}"),
+                tuple(reading.row for _, reading in members if reading.disputed),
+            )
+        )
+    return made
 
 
-def _is_angle_of(channel: Channel, before: Channel) -> bool:
-    """Relays log a phasor as "Ia" and then "Ia Angle": neither is a waveform."""
-    return channel.unit.lower() in ("°", "deg", "rad") and channel.name.startswith(before.name)
-
-
-def _read(row: int, channel: Channel) -> _Reading | None:
-    name, quantity = _plain(channel.name), base_unit(channel)[0]
-    if not quantity and channel.unit.strip().lower() not in _NO_UNIT:
-        return None
-    if _COMPUTED.search(channel.name.lower()) or _BETWEEN_PHASES.search(name):
-        return None
-    symbol = _SYMBOL.search(name)
-    named = next((q for q, words in _QUANTITY_WORDS.items() if words.search(name)), "")
-    if symbol:
-        named = "I" if symbol[0].lstrip("3 ").startswith("i") else "V"
-    stated = _PHASE_FIELDS.get(_plain(channel.phase), "")
-    found = symbol or (_WORDS.search(name) if named else None)
-    quantity = quantity or named
-    if not quantity or not (found or stated):
-        return None
-    if not found:
-        return _Reading(row, quantity, stated, f"{channel.circuit}|{name[:-1]}")
-    parts = found.groupdict()
-    letter = parts.get("other") or parts["digit"] or ""
-    phase = "0" if parts["residual"] else parts["letter"] or _OTHER_LETTERS[letter]
-    stem = f"{channel.circuit}|{name[: found.start()]}|{name[found.end() :]}"
-    if letter and stated:
-        return _Reading(row, quantity, stated, stem, "y" if letter == "y" else "")
-    return _Reading(row, quantity, phase, stem, letter, disputed=stated not in ("", phase))
-
-
-def _sets(readings: Sequence[_Reading]) -> list[dict[str, _Reading]]:
-    """One quantity's channels as sets of phases, in the file's order: by a shared stem, else as they follow on."""
-    by_stem: dict[str, list[_Reading]] = defaultdict(list)
+def _phase_sets(readings: Sequence[Reading]) -> list[_Set]:
+    """By a shared stem, else as they follow on."""
+    by_stem = defaultdict(list)
     for reading in readings:
         by_stem[reading.stem].append(reading)
-    sets = [found for group in by_stem.values() for found in _runs(group) if found.keys() >= set("abc")]
+    sets = [found for group in by_stem.values() for found in _runs(group) if len(found) == 3]
     taken = {reading.row for found in sets for reading in found.values()}
-    left = [reading for reading in readings if reading.row not in taken]
-    for found in _runs([reading for reading in left if reading.phase != "0"]):
-        plain = not any(reading.letter for reading in found.values())
-        if len(found) == 3 or (plain and (len(found) == 2 or not sets)):
+    for found in _runs([reading for reading in readings if reading.row not in taken]):
+        letters = {reading.letter for reading in found.values()}
+        two_of_three = found.keys() == {"a", "c"} and "?" not in letters and found["a"].stem == found["c"].stem
+        if len(found) == 3 or two_of_three or (letters == {""} and (len(found) == 2 or not sets)):
             sets.append(found)
-    sets.sort(key=_first_row)
-    phased = list(sets)
-    for residual in (reading for reading in left if reading.phase == "0"):
-        before = [found for found in phased if _first_row(found) < residual.row] or phased[:1]
-        if before and "0" not in before[-1]:
-            before[-1]["0"] = residual
-        elif not phased or residual.quantity == "I":  # a feeder with a core-balance transformer alone
-            sets.append({"0": residual})
     return sets
 
 
-def _runs(readings: Sequence[_Reading]) -> list[dict[str, _Reading]]:
+def _runs(readings: Sequence[Reading]) -> list[_Set]:
     """Split wherever a phase comes round again."""
-    runs: list[dict[str, _Reading]] = []
+    runs: list[_Set] = []
     for reading in readings:
-        blue = (
-            reading.phase == "b" and bool(runs) and "b" in runs[-1] and runs[-1]["b"].letter == "y"
-        )  # red, yellow, blue
-        phase = "c" if blue else reading.phase
+        second = runs[-1].get("b") if runs else None
+        # Red, yellow, blue; and Brazil's azul, branco, vermelho.
+        third = second is not None and (second.letter, reading.letter or reading.phase) in (("y", "b"), ("", "v"))
+        phase = "c" if third else reading.phase
         if not runs or phase in runs[-1]:
             runs.append({})
-        runs[-1][phase] = reading
+        runs[-1][phase] = replace(reading, disputed=False) if third else reading
     return runs
 
 
-def _first_row(found: dict[str, _Reading]) -> int:
+def _share_out(
+    residuals: Sequence[Reading], sets: Sequence[_Set], names: Sequence[str], own: list[list[Reading]]
+) -> list[Reading]:
+    """Put each residual channel with its phases. Those left are feeders with a core-balance transformer alone."""
+    labels = [words(name) for name in names]
+    left = []
+    for reading in residuals:
+        matching = [place for place, label in enumerate(labels) if label == words(common_name([reading]))]
+        if matching:
+            own[_nearest(reading, matching, sets)].append(reading)
+        else:
+            left.append(reading)
+    if not sets:
+        feeders = [reading for reading in left if not reading.star_point]
+        return feeders or left
+    named = [r for r in left if r.quantity == "I" and words(common_name([r])) and not r.star_point]
+    lacking = sum(not found for found in own)
+    circuits = {reading.circuit for found in sets for reading in found.values()}
+    feeders = [r for r in named if len(named) > lacking + 1 or (r.circuit not in circuits and len(named) > lacking)]
+    for reading in sorted(left, key=lambda reading: reading.star_point):
+        if reading not in feeders:
+            free = [place for place, found in enumerate(own) if not found]
+            own[_nearest(reading, free if len(left) >= lacking and free else range(len(sets)), sets)].append(reading)
+    return feeders
+
+
+def _nearest(reading: Reading, places: Sequence[int], sets: Sequence[_Set]) -> int:
+    """The last of these sets before the channel, else the first."""
+    earlier = [place for place in places if _first_row(sets[place]) < reading.row]
+    return earlier[-1] if earlier else places[0]
+
+
+def _without_copies(currents: Sequence[Transformers]) -> list[Transformers]:
+    """SEL's line differential relays repeat IA as IAL, and add the far ends' IAX and IAY and their total, IAT."""
+    if not {"", "L", "X"} <= {found.name for found in currents}:
+        return list(currents)
+    return [replace(found, far_end=found.name in ("X", "Y")) for found in currents if found.name not in ("L", "T")]
+
+
+def _first_row(found: _Set) -> int:
     return min(reading.row for reading in found.values())
 
 
-def _bay(found: dict[str, _Reading], voltages: list[dict[str, _Reading]], channels: Sequence[Channel]) -> Bay:
-    first = next(iter(found.values()))
-    members = [found]
-    if first.quantity == "I" and voltages:
-        members.append(max(voltages, key=lambda other: _shared_length(first.stem, next(iter(other.values())).stem)))
-    roles = {_role(r.quantity, phase): r.row for member in members for phase, r in member.items()}
-    return Bay(", ".join(channels[reading.row].name for reading in found.values()), roles)
-
-
-def _shared_length(one: str, other: str) -> int:
-    return SequenceMatcher(None, one.replace("|", ""), other.replace("|", "")).find_longest_match().size
+def _likeness(currents: Transformers, voltages: Transformers) -> float:
+    """The bay's own voltages come first, then a bus that it names, any bus, and last another bay's."""
+    ours, theirs = set(words(currents.name)), set(words(voltages.name))
+    whole = 0.0 if len(voltages.roles.keys() - {"U0"}) > 1 else -4.0
+    if theirs and ours == theirs:
+        return whole + 3
+    if theirs and ours and (theirs < ours or ours < theirs):
+        return whole + 2
+    shared = len(ours & theirs) / max(len(ours | theirs), 1)
+    return whole + shared + (0.9 if place_of(voltages.name) == "bus" or not theirs else 0)
 
 
 def _role(quantity: str, phase: str) -> str:

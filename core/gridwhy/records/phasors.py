@@ -6,11 +6,11 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.records.signals import FEWEST_PER_CYCLE
+from gridwhy.records.sampling import FEWEST_PER_CYCLE
 
 HIGHEST_HARMONIC = 25
 _TURN = np.exp(2j * np.pi / 3)
-_FORTESCUE = np.array([[1, 1, 1], [1, _TURN, _TURN**2], [1, _TURN**2, _TURN]]) / 3
+FORTESCUE = np.array([[1, 1, 1], [1, _TURN, _TURN**2], [1, _TURN**2, _TURN]]) / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ def cycle_ending(at: float, times: Array, waves: Array, frequency: float, skews:
 
 def sequence_components(phasors: Array) -> Array:
     """The zero, positive and negative sequence of the phasors of phases A, B and C."""
-    return _FORTESCUE @ phasors
+    return FORTESCUE @ phasors
 
 
 def sliding_rms(times: Array, wave: Array, frequency: float) -> Array:

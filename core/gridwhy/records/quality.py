@@ -5,6 +5,7 @@ import numpy as np
 from gridwhy.arrays import Array
 
 GAP_STEPS = 2.5  # a rounded time stamp can make a step twice the usual one
+_POWER_FREQUENCIES = (50.0, 60.0)  # Hz
 
 
 def flaw(wave: Array, cycle: float) -> str:
@@ -48,3 +49,28 @@ def main_frequency(wave: Array, rate: float) -> float:
     line = int(spectrum.argmax())
     dominant = 2 * spectrum[line] ** 2 > 0.8 * wave.size * (wave @ wave)
     return line * rate / size if dominant and line * wave.size > 2 * size else 0.0  # and runs two whole cycles
+
+
+def wrong_frequency(wave: Array, rate: float, frequency: float) -> list[str]:
+    """The doubt, if it alternates at another frequency than the one stated."""
+    seen = main_frequency(wave, rate)
+    wrong = seen and abs(seen / frequency - 1) > 0.1
+    return [f"It alternates at {seen:.0f} Hz, not {frequency:g}: check the rate and frequency."] if wrong else []
+
+
+def alternates(wave: Array, times: Array) -> bool:
+    """Whether a power frequency makes up much of its liveliest tenth of a second, as it doesn't of noise or a trend."""
+    wave = np.nan_to_num(wave)
+    start, stop = np.searchsorted(times, times[np.abs(wave - wave.mean()).argmax()] + np.array([-0.04, 0.06]))
+    thinned = slice(start, stop, max((stop - start) // 200, 1))
+    wave, times = wave[thinned] - wave[thinned].mean(), times[thinned]
+    if wave.size < 8 or not np.ptp(wave):
+        return False
+    lines = np.abs(np.exp(np.outer(_POWER_FREQUENCIES, -2j * np.pi * times)) @ wave)
+    return bool(2 * lines.max() ** 2 > max(0.15, 12 / wave.size) * wave.size * (wave @ wave))
+
+
+def is_magnitude(wave: Array, times: Array) -> bool:
+    """Whether it is a size that the relay computed, and no waveform: it never changes sign or alternates."""
+    low, high = np.fmin.reduce(wave), np.fmax.reduce(wave)
+    return bool(0 <= low <= high > 0) and not alternates(wave, times)

@@ -1,7 +1,7 @@
 """A line record: its waveforms, and which channel plays which role."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,23 +9,34 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.files.waveforms import Channel, Waveforms
-from gridwhy.records.channels import ROLES, recognise
+from gridwhy.records.channels import ALL_ROLES, ROLES, Circuit, recognise
+from gridwhy.records.corrections import Correction, check_corrections
+from gridwhy.records.quality import alternates, is_magnitude
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Recording(Waveforms):
     roles: dict[str, int] = field(default_factory=dict)  # role -> row of `analog`; I0 is the residual current, 3I0
     question: str = ""  # why the roles are a guess; empty when they are sure or the user gave them
+    corrections: tuple[Correction, ...] = ()  # to the wiring, as a person confirmed; `analog` stays as recorded
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_roles(self.roles, len(self.channels), self.name)
+        check_corrections(self.corrections, len(self.channels), self.name)
 
     @classmethod
     def recognised(cls, waveforms: Waveforms) -> "Recording":
-        """With the roles that the channels' units, names and phases suggest."""
+        """With the roles that the channels' units, names and phases suggest: those of the first bay in service."""
         found = recognise(waveforms.channels)
-        return cls(**vars(waveforms), roles=found.roles, question=found.question)
+        if len(found.bays) > 1:
+            found = replace(found, bays=_in_service(waveforms, found.bays))
+        roles = {
+            role: row
+            for role, row in found.roles.items()
+            if not (role.endswith("0") and is_magnitude(waveforms.analog[row], waveforms.times))
+        }
+        return cls(**vars(waveforms), roles=roles, question=found.question)
 
     @classmethod
     def of(
@@ -55,6 +66,10 @@ class Recording(Waveforms):
         """With the roles that the user chose."""
         return replace(self, roles={role: roles[role] for role in sorted(roles)}, question="")
 
+    def with_corrections(self, corrections: Iterable[Correction]) -> "Recording":
+        """With these corrections in place of those that it had."""
+        return replace(self, corrections=tuple(corrections))
+
     def mapped(self, mappings: Mapping[str, Mapping[str, int]]) -> "Recording":
         """With the roles that the user chose for its device, if there are any. `mappings` go by device key."""
         roles = mappings.get(self.device_key)
@@ -75,9 +90,19 @@ class Recording(Waveforms):
         return hashlib.sha256(repr(described).encode()).hexdigest()[:12]
 
 
+def _in_service(waveforms: Waveforms, bays: tuple[Circuit, ...]) -> tuple[Circuit, ...]:
+    """Without the spare ones. The choice is the device's, so a bay is not chosen for being the faulted one."""
+    live = []
+    for bay in bays:
+        rows = (bay.currents or bay.voltages[0]).rows
+        if len(rows) == 1 or any(alternates(waveforms.analog[row], waveforms.times) for row in rows):
+            live.append(bay)
+    return tuple(live) or bays
+
+
 def check_roles(roles: Mapping[str, int], channels: int, name: str) -> None:
     for role, row in roles.items():
-        if role not in ROLES:
+        if role not in ALL_ROLES:
             raise GridwhyError(f"{name}: {role!r} is no channel role. Use {', '.join(ROLES)}.")
         if not 0 <= row < channels:
             raise GridwhyError(f"{name}: {role} is given channel {row + 1}, of {channels}. Choose one that it has.")

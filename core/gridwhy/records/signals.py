@@ -8,13 +8,14 @@ import numpy as np
 from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
-from gridwhy.records.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, base_unit, is_tripled_voltage
+from gridwhy.records.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES
+from gridwhy.records.names import base_unit, is_tripled_voltage
 from gridwhy.records.onset import find_onset
-from gridwhy.records.quality import flaw, gaps, main_frequency
+from gridwhy.records.quality import flaw, gaps, wrong_frequency
 from gridwhy.records.recording import Recording
+from gridwhy.records.sampling import fast_spans
 from gridwhy.words import listed
 
-FEWEST_PER_CYCLE = 4  # samples; slower channels hold RMS values or trends, not waveforms
 _FEWEST_CYCLES_AFTER_ONSET = 2.0
 _PHASES_OF = {"I0": CURRENTS, "U0": VOLTAGES}
 _DEAD_BELOW = {"I0": 0.01, "U0": 0.3}  # a fault may raise a current fifty-fold, but a voltage by little over √3
@@ -70,9 +71,7 @@ class Signals:
             name = recording.channels[recording.roles["U0"]].name
             found.append(f"Channel {name} is large while the phases are balanced, so it may not be U0: map it away.")
         if phases := [self.values[role] for role in (*VOLTAGES, *CURRENTS) if role in self.values]:
-            seen = main_frequency(phases[0], self.rate)
-            if seen and abs(seen / self.frequency - 1) > 0.1:
-                found.append(f"It alternates at {seen:.0f} Hz, not {self.frequency:g}: check the rate and frequency.")
+            found += wrong_frequency(phases[0], self.rate, self.frequency)
         cycles = (self.samples - self.onset) / self.cycle
         if cycles < _FEWEST_CYCLES_AFTER_ONSET:
             found.append(f"The record is too short: it ends {cycles:.1f} cycles after the disturbance begins.")
@@ -87,7 +86,7 @@ class Signals:
 
 
 def signals(recording: Recording) -> Signals:
-    if not recording.roles:
+    if recording.roles.keys().isdisjoint(ROLES):
         raise GridwhyError(
             f"{recording.name}: no channel is known to be a current or a voltage. "
             "Name the channels, or map them once for the device.",
@@ -121,19 +120,10 @@ def signals(recording: Recording) -> Signals:
 
 def _waveform_span(recording: Recording) -> slice:
     """The unbroken stretch, sampled fast enough to show a waveform, that holds the trigger; else the longest."""
-    if not recording.frequency:
-        raise GridwhyError(f"{recording.name}: it states no system frequency. Give it.", Code.FREQUENCY)
-    times = recording.times
-    breaks = np.flatnonzero(np.diff(times) * recording.frequency > 1.05 / FEWEST_PER_CYCLE) + 1
-    starts, ends = np.append(0, breaks), np.append(breaks, times.size)
-    cycles = (times[ends - 1] - times[starts]) * recording.frequency
-    if cycles.max() < 1:
-        cause = "is sampled too slowly to show a waveform" if breaks.size else "is shorter than one cycle"
-        raise GridwhyError(f"{recording.name}: it {cause}. Export the device's waveform record of the whole event.")
+    times, spans = recording.times, fast_spans(recording)
     trigger = -np.inf if recording.trigger is None else recording.trigger
-    triggered = (times[starts] <= trigger) & (trigger < times[ends - 1]) & (cycles >= 1)
-    best = int(np.argmax(triggered if triggered.any() else cycles))
-    return slice(int(starts[best]), int(ends[best]))
+    triggered = [span for span in spans if times[span.start] <= trigger < times[span.stop - 1]]
+    return max(triggered or spans, key=lambda span: times[span.stop - 1] - times[span.start])
 
 
 def _even_grid(times: Array, recording: Recording) -> Array:

@@ -8,7 +8,8 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.files.waveforms import Channel, Side
-from gridwhy.records.channels import CURRENTS, ROLES, VOLTAGES, base_unit
+from gridwhy.records.channels import CURRENTS, ROLES, VOLTAGES
+from gridwhy.records.names import base_unit
 from gridwhy.records.phasors import Cycle, cycle_ending, sequence_components, sliding_rms
 from gridwhy.records.recording import Recording
 from gridwhy.records.signals import signals

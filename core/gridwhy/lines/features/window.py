@@ -10,7 +10,8 @@ from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.lines.checks import require
 from gridwhy.lines.features.waves import delayed, moving_rms
-from gridwhy.records.channels import CURRENTS, VOLTAGES, base_unit
+from gridwhy.records.channels import CURRENTS, VOLTAGES
+from gridwhy.records.names import base_unit
 from gridwhy.records.signals import Signals
 
 RESIDUAL_CURRENT, RESIDUAL_VOLTAGE, PHASE_VOLTAGES, PHASE_CURRENTS = "3I0", "U0", "phase voltages", "phase currents"

@@ -1,0 +1,1 @@
+"""Wiring checks: what a record shows of how its instrument transformers are connected."""
