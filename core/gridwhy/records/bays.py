@@ -10,7 +10,7 @@ from gridwhy.errors import Code, GridwhyError
 from gridwhy.records.channels import BETWEEN, CURRENTS, VOLTAGES, Circuit, Transformers, dispute, recognise
 from gridwhy.records.contacts import Contact, contacts
 from gridwhy.records.corrections import correction, rewiring
-from gridwhy.records.filtering import LAG, true_scale
+from gridwhy.records.filtering import LAG, is_filtered, true_scale
 from gridwhy.records.names import base_unit, is_backwards, is_spare, is_tripled_voltage, place_of, words
 from gridwhy.records.quality import flaw, gaps, wrong_frequency
 from gridwhy.records.recording import Recording
@@ -76,7 +76,7 @@ class Bays:
         """Reasons not to trust any verdict on this record."""
         found, times = list(self.recording.doubts), self.recording.times
         lost = [before for before in gaps(times) if times[before + 1] - times[before] < _LOST_CYCLES / self.frequency]
-        for before in lost[:1]:
+        for before in [] if found else lost[:1]:
             start, end = 1000 * times[before : before + 2]
             found.append(f"The record has no samples from {start:,.1f} ms to {end:,.1f} ms after its start.")
         first = self.bays[0]
@@ -140,7 +140,7 @@ def read_bays(recording: Recording) -> Bays:
         tuple(own),
         tuple(bays[len(own) :]),
         names[len(own) :],
-        scale != 1,
+        scale != 1 and is_filtered(recording),
     )
 
 

@@ -15,8 +15,8 @@ _LEAST_CHANGE = 0.1  # of a channel's peak, for its shape to show whether it was
 
 def is_filtered(record: Waveforms) -> bool:
     """As its reader found, or as a COMTRADE export of such a report shows by its maker, rate and smoothness."""
-    if getattr(record, "filtered", False):
-        return True
+    if record.filtered or record.rms_scaled:
+        return record.filtered
     if not record.frequency or not _SEL.search(f"{record.station} {record.device}") or record.samples < 2:
         return False
     cycle = (record.samples - 1) / record.duration / record.frequency
@@ -37,4 +37,4 @@ def is_filtered(record: Waveforms) -> bool:
 
 def true_scale(record: Waveforms) -> float:
     """What turns its samples into instantaneous values."""
-    return float(np.sqrt(2)) if is_filtered(record) else 1.0
+    return float(np.sqrt(2)) if record.rms_scaled or is_filtered(record) else 1.0

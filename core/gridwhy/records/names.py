@@ -6,16 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from gridwhy.files.units import find_unit
 from gridwhy.files.waveforms import Channel
 
-_PREFIXES = {"": 1.0, "k": 1e3, "к": 1e3, "kilo": 1e3, "千": 1e3, "m": 1e-3, "м": 1e-3, "milli": 1e-3, "毫": 1e-3}
-_UNITS = {
-    prefix + name: (quantity, scale)
-    for quantity, names in {"I": "a а amp amps ampere amperes 安 安培", "V": "v в volt volts 伏 伏特"}.items()
-    for name in names.split()
-    for prefix, scale in _PREFIXES.items()
-}
-_NO_UNIT = {"", "-", "pu", "p.u.", "none", "о.е.", "counts", "xin", "xun", "in", "un"}
+_QUANTITIES = {"current": "I", "voltage": "V"}
+_NO_UNIT = {"", "-", "none", "xin", "xun", "in", "un"}
 
 # Names are matched in lower case, with the Cyrillic letters that stand in for Latin ones replaced.
 _LOOKALIKES = str.maketrans("авсо", "abco")
@@ -128,8 +123,8 @@ class Reading:
 
 def base_unit(channel: Channel) -> tuple[str, float]:
     """The quantity (I, V or empty) that the unit names, and its size in amperes or volts."""
-    unit = channel.unit.strip()
-    return ("V", 1e6) if unit == "MV" else _UNITS.get(unit.lower(), ("", 1.0))
+    unit = find_unit(channel.unit)
+    return (_QUANTITIES[unit.quantity], unit.scale) if unit and unit.quantity in _QUANTITIES else ("", 1.0)
 
 
 def is_tripled_voltage(channel: Channel) -> bool:
@@ -194,8 +189,9 @@ def _is_angle_of(channel: Channel, before: Channel) -> bool:
 
 
 def _is_measured(channel: Channel) -> bool:
-    known = base_unit(channel)[0] or channel.unit.strip().lower() in _NO_UNIT
-    return bool(known) and not _COMPUTED.search(plain(channel.name))
+    unit = find_unit(channel.unit)
+    known = unit.quantity in (*_QUANTITIES, "relative") if unit else channel.unit.strip().lower() in _NO_UNIT
+    return known and not _COMPUTED.search(plain(channel.name))
 
 
 def _read(row: int, channel: Channel) -> Reading | None:

@@ -58,8 +58,16 @@ def check_residual(found: Measured, others: tuple[int, ...] = ()) -> None:
     }
     if better := [other for other, fit in fits.items() if fit.sound]:
         found.rows[role] = better[0]
-    else:
+    elif not _mostly_agrees(found, row, scale):
         _explain(found, row, fits[row], float(np.abs(total[telling]).max()))
+
+
+def _mostly_agrees(found: Measured, row: int, scale: int) -> bool:
+    """Whether it equals the sum in most of its own strong cycles, so that the odd ones are a saturating CT's."""
+    own = scale * found.phasors[row]
+    strong = np.abs(own) > 0.5 * np.abs(own).max()
+    agreeing = np.abs(own - found.phases.sum(axis=0))[strong] < (_SAME - 1) * np.abs(own[strong])
+    return bool(agreeing.sum() > max(0.5 * strong.sum(), 1))
 
 
 def _with_changes(phasors: Array) -> Array:
