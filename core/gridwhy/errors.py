@@ -12,6 +12,7 @@ class Code(StrEnum):
     CHANNELS = "channels"  # the user must say which channel is which
     RATE = "rate"  # or the sampling rate
     FREQUENCY = "frequency"  # or the system's frequency
+    LAYOUT = "layout"  # or where a table's header is, its separator, its time column or that column's unit
     INCOMPLETE_ROWS = "incomplete-rows"
     LIMIT = "limit"
     CONFLICT = "conflict"

@@ -4,6 +4,7 @@ import io
 import lzma
 import os
 import posixpath
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -40,6 +41,11 @@ def list_entries(paths: Iterable[Path], root: Path | None = None) -> list[Entry]
             entries.append(entry)
             limits.FILES.check(len(entries), path.name or str(path))
     return entries
+
+
+def path_key(path: str) -> str:
+    """What two spellings of one file's path share: Windows ignores letter case, and macOS takes accents apart."""
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def unpack(data: bytes, name: str) -> list[Entry]:

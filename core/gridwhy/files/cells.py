@@ -3,13 +3,14 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from gridwhy.files.units import find_unit
 
 MISSING = (
     *("", "-", "--", "?", "NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "None", "none"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"),
 )
-SECONDS_IN = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "min": 60.0, "h": 3600.0}
 
 _NUMBER = re.compile(r"[-+]?(\d[\d.,' ]*|[.,]\d+)([eE][-+]?\d+)?|[-+]?(?i:inf|infinity)")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a fraction, or a thousand and more
@@ -19,7 +20,7 @@ _WRITTEN = {
 }
 _JOINS = re.compile(r"(^-(?=\d|$)|(?<=\d)[\s_-]+(?=\d))|[\s_-]+")
 _BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
-_UNIT = re.compile(r"[(\[].*[)\]]|[kMmμu]?(s|A|V|W|VA|var|Hz|Pa|m)|rad(/s)?|deg|°C?|p\.?u\.?|rpm|bar|sec|%|-+|units?")
+_OTHER_UNIT = re.compile(r"[(\[].*[)\]]|[kMmμu]?(Pa|m)|rad/s|°C|rpm|bar|-+|units?")  # of what no reader converts
 
 
 def tidy(cell: str) -> str:
@@ -39,7 +40,7 @@ def split_unit(heading: str) -> tuple[str, str]:
 
 
 def is_unit(cell: str) -> bool:
-    return _UNIT.fullmatch(tidy(cell)) is not None
+    return bool(find_unit(cell) or _OTHER_UNIT.fullmatch(tidy(cell)))
 
 
 def is_number(cell: str) -> bool:
@@ -57,7 +58,14 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     return marks
 
 
-def number(cell: str, marks: set[str]) -> float:
+def mixes_thousands(texts: Sequence[str]) -> bool:
+    """Whether a column is written as 950 and 1.500 are, which no one way of writing decimals gives."""
+    return any(text.lstrip("+-").isdecimal() for text in texts) and any(
+        text.endswith("0") and _EITHER_WAY.fullmatch(text) for text in texts
+    )
+
+
+def number(cell: str, marks: set[str], point_may_group: bool = False) -> float:
     """The cell's value, given the table's decimal marks. The ValueError says what is wrong with it."""
     cell = tidy(cell)
     if cell in MISSING or cell.lower().lstrip("+-") in ("inf", "infinity"):
@@ -65,9 +73,10 @@ def number(cell: str, marks: set[str]) -> float:
     if not is_number(cell):
         raise ValueError("is not a number. Correct it, or leave the cell empty")
     fitting = [mark for mark, form in _WRITTEN.items() if form.fullmatch(cell)]
-    if _EITHER_WAY.fullmatch(cell) and (len(marks) == 1 or "," in cell):
+    if _EITHER_WAY.fullmatch(cell) and (len(marks) == 1 or "," in cell or (point_may_group and not marks)):
         if len(marks) != 1:
-            raise ValueError("could be a decimal or hold a thousands separator. Save the numbers with decimal points")
+            remedy = "with decimal points" if "," in cell else "without thousands separators, or separated by commas"
+            raise ValueError(f"could be a decimal or hold a thousands separator. Save the numbers {remedy}")
         fitting = list(marks)
     if not fitting:
         raise ValueError("is not a number. Correct it, or leave the cell empty")

@@ -1,23 +1,70 @@
-"""Clock times and dates as seconds."""
+"""A column of times: its heading, and its numbers, clock times or dates as seconds."""
 
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import numpy as np
 
 from gridwhy.arrays import Array
+from gridwhy.files.cells import split_unit, tidy
+from gridwhy.files.units import seconds_in
 
 DAY = 86_400
-_CLOCK = re.compile(r"(?:(\d+):)?(\d{1,2}):(\d{1,2}(?:[.,]\d+)?)\s*([ap]m)?", re.IGNORECASE)
+_CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,2}):(\d{1,2}(?:[.,]\d+)?)\s*([ap]m)?", re.IGNORECASE)
+_HEADING = re.compile(
+    r"(?:(?:elapsed|rel(?:ative)?\.?|sim(?:ulation)?|unix|epoch)[ _]?)?"
+    r"(?:time[ _]?stamp|date[ _/]?time|time|zeit|tempo|tiempo|temps|время|时间|t)"
+    r"(?:(?P<join>[ _]in[ _]|\s*[/,]\s*|[ _.-]?)(?P<unit>[^\W\d_]+))?",
+    re.IGNORECASE,
+)
+_EPOCH = datetime(1970, 1, 1)
+_EPOCH_SECONDS = (9.4e8, 4.1e9)  # the years 2000 to 2099
 
 
-def elapsed_seconds(texts: Sequence[str]) -> Array:
-    """Seconds since the first time given; NaN for a cell that holds none."""
+@dataclass(frozen=True, eq=False)
+class Times:
+    seconds: Array  # NaN for a cell that holds none
+    start: str = ""  # where they count from the first row: its date and time, or only its time of day, in ISO 8601
+
+
+def time_heading(heading: str) -> str | None:
+    """The unit in the heading of a time column, empty if it has none; None if it is no such heading."""
+    name, unit = split_unit(tidy(heading))
+    if len(name) > 1 and (seconds_in(name) or 60) <= 1:  # headed by its unit alone
+        return unit or name
+    found = _HEADING.fullmatch(name)
+    if not found or not found["unit"]:
+        return unit if found else None
+    size = seconds_in(found["unit"])
+    if len(found["join"]) > 1 or found["join"] in (",", "/") or (size and (found["join"] or size <= 1)):
+        return unit or found["unit"]
+    return None
+
+
+def from_numbers(values: Array, unit: str) -> Times:
+    """With no unit they are seconds, unless their size shows an epoch. The ValueError says what is wrong."""
+    size = seconds_in(unit)
+    first = float(values[np.isfinite(values).argmax()])
+    for scale in (size,) if size else (1.0, 1e-3, 1e-6, 1e-9):
+        if _EPOCH_SECONDS[0] < first * scale < _EPOCH_SECONDS[1]:
+            start = _EPOCH + timedelta(seconds=first * scale)
+            return Times(np.round((values - first) * scale, 6), start.isoformat(" "))
+    if unit and not size:
+        raise ValueError(f"{unit[:40]!r} is no unit of time that gridwhy knows. Use s, ms, us, ns, min or h")
+    return Times(values * (size or 1.0))
+
+
+def from_texts(texts: Sequence[str]) -> Times:
     clocks = [_CLOCK.fullmatch(text) for text in texts]
-    seconds = _from_clock(clocks) if any(clocks) else _from_dates(texts)
+    seconds, start = (_from_clock(clocks), "") if any(clocks) else _from_dates(texts)
     known = seconds[np.isfinite(seconds)]
-    return np.round(seconds - known[0], 9) if known.size else seconds
+    if not known.size:
+        return Times(seconds)
+    start = start or (_EPOCH + timedelta(seconds=known[0] % DAY)).time().isoformat()
+    return Times(np.round(seconds - known[0], 9), start)
 
 
 def _from_clock(clocks: list[re.Match[str] | None]) -> Array:
@@ -34,7 +81,7 @@ def _from_clock(clocks: list[re.Match[str] | None]) -> Array:
     return seconds
 
 
-def _from_dates(texts: Sequence[str]) -> Array:
+def _from_dates(texts: Sequence[str]) -> tuple[Array, str]:
     """01/02 may be day or month first: the reading that leaves the fewest rows unread, over the shortest span."""
     import pandas as pd
 
@@ -43,7 +90,8 @@ def _from_dates(texts: Sequence[str]) -> Array:
     for options in ({"format": "ISO8601"}, {"dayfirst": True}, {"dayfirst": False}, {"format": "mixed"}):
         with warnings.catch_warnings(action="ignore"):
             stamps = pd.to_datetime(spelt, errors="coerce", utc=True, **options)
-        readings.append((stamps - stamps.min()).dt.total_seconds().to_numpy(dtype=float))
-        if not stamps[spelt != ""].isna().any() and np.nanmax(readings[-1], initial=0) < DAY:
+        seconds = (stamps - stamps.min()).dt.total_seconds().to_numpy(dtype=float)
+        readings.append((seconds, "".join(str(first.tz_localize(None)) for first in stamps.dropna()[:1])))
+        if not stamps[spelt != ""].isna().any() and np.nanmax(seconds, initial=0) < DAY:
             break
-    return min(readings, key=lambda seconds: (np.isnan(seconds).sum(), np.nanmax(seconds, initial=0)))
+    return min(readings, key=lambda reading: (np.isnan(reading[0]).sum(), np.nanmax(reading[0], initial=0)))

@@ -5,47 +5,71 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from gridwhy import limits
 from gridwhy.arrays import Array
-from gridwhy.errors import GridwhyError, LimitError
+from gridwhy.errors import Code, GridwhyError, LimitError
 from gridwhy.files import cells
 from gridwhy.files.cells import fold
-from gridwhy.files.clock import elapsed_seconds
-from gridwhy.files.layout import LOOK_AHEAD, find_layout, split
+from gridwhy.files.clock import Times, from_numbers, from_texts, time_heading
+from gridwhy.files.shape import LOOK_AHEAD, Hints, find_shape, split
 from gridwhy.files.sheets import sheets_as_text
-from gridwhy.files.text import check_lines, decode, is_plain, read_bytes, storable
+from gridwhy.files.text import check_file, storable, unreadable
+from gridwhy.files.text_lines import TextLines
 
-__all__ = ["Table", "fold", "parse_table", "read_table"]
+__all__ = ["Hints", "Table", "first_lines", "fold", "parse_table", "read_table"]
 
-_CELLS_AT_ONCE = 2_000_000
-_TOTAL = re.compile(rb'[\s",;|]*(grand total|totals?|sum|average|mean):?"?\s*[\t,;|]', re.IGNORECASE)
+Column: TypeAlias = str | int  # a name, or an index into `Table.columns`
+_Rows: TypeAlias = list[tuple[int, str]]  # each line's number in the file, and its text
+
+_WORKBOOK = b"PK\x03\x04"
+_STREAMED_FROM = 20 * limits.MEGABYTE
+_TOTAL = re.compile(r'[\s",;|]*(grand total|totals?|sum|average|mean):?"?\s*[\t,;|]', re.IGNORECASE)
 
 
-def read_table(path: Path | str, *, header_optional: bool = False, expect: Sequence[str] = ()) -> "Table":
+def read_table(
+    path: Path | str,
+    *,
+    header_optional: bool = False,
+    expect: Sequence[str] = (),
+    hints: Hints | None = None,
+    single: bool = False,
+) -> "Table":
     """Read a table. `expect` names columns that help to find the header, and the sheet of a workbook.
 
-    Without a header the columns are called "1", "2" and so on.
+    Without a header the columns are called "1", "2" and so on. `hints` are what the user says of the file. With
+    `single`, a large file's numbers are kept in single precision, but for its first column and its times.
     """
-    return parse_table(read_bytes(path), Path(path).name, header_optional=header_optional, expect=expect)
+    path = Path(path)
+    size = check_file(path)
+    try:
+        with path.open("rb") as stream:
+            streamed = size > _STREAMED_FROM and stream.read(4) != _WORKBOOK
+        data = b"" if streamed else path.read_bytes()
+    except OSError as error:
+        raise unreadable(path.name, error) from error
+    if not streamed:
+        return parse_table(data, path.name, header_optional=header_optional, expect=expect, hints=hints)
+    text = TextLines(path.name, lambda: path.open("rb"), hints.encoding if hints else "")
+    return Table(text, header_optional, expect, hints, single)
 
 
-def parse_table(data: bytes, name: str, *, header_optional: bool = False, expect: Sequence[str] = ()) -> "Table":
+def parse_table(
+    data: bytes, name: str, *, header_optional: bool = False, expect: Sequence[str] = (), hints: Hints | None = None
+) -> "Table":
     """`read_table` for a file that is already in memory."""
-    if not data.startswith(b"PK\x03\x04"):
-        check_lines(data, name)
-        text = data if is_plain(data) else decode(data).encode()
-        if b"\0" in text:
-            raise GridwhyError(f"{name}: this is not a text table. Save it as CSV or xlsx.")
-        return Table(name, text, header_optional, expect)
+    if hints and data.startswith(_WORKBOOK):
+        hints = Hints(hints.header_row)
     tables, errors = [], []
-    for sheet in sheets_as_text(data, name):
+    for text in _texts(data, name, hints.encoding if hints else ""):
         try:
-            tables.append(Table(name, sheet, header_optional, expect))
+            tables.append(Table(text, header_optional, expect, hints))
         except LimitError:
             raise
         except GridwhyError as error:
@@ -58,40 +82,58 @@ def parse_table(data: bytes, name: str, *, header_optional: bool = False, expect
     return tables[0]
 
 
+def first_lines(data: bytes, name: str, encoding: str = "", count: int = 30) -> list[str]:
+    """A table's first lines as they are written, empty ones too, each cut to 500 characters. The first is line 1."""
+    blocks = chain.from_iterable(text.blocks() for text in islice(_texts(data, name, encoding), 1))
+    return [line.rstrip("\n")[:500] for line in islice(chain.from_iterable(blocks), count)]
+
+
+def _texts(data: bytes, name: str, encoding: str) -> Iterator[TextLines]:
+    if not data.startswith(_WORKBOOK):
+        yield TextLines(name, partial(io.BytesIO, data), encoding)
+        return
+    for sheet in sheets_as_text(data, name):
+        yield TextLines(name, partial(io.BytesIO, sheet), "utf_8")
+
+
 class Table:
     """Named columns, each read on request as numbers, text or times."""
 
-    def __init__(self, name: str, text: bytes, header_optional: bool, expect: Sequence[str]) -> None:
-        self.name = storable(name)
-        if len(text) > limits.SAMPLES.most:  # by its separators, before it is split
-            marks = [text.count(mark) if mark in text else 0 for mark in b"\n\r,;\t|"]  # `in` is far faster
-            limits.SAMPLES.check(max(marks[:2]) + max(marks[2:]), name)
-        lines = text.splitlines()
-        kept = [at for at, line in enumerate(lines) if line.strip(b' \t,;|"\x1a') and not line.startswith(b"sep=")]
-        if not kept:
-            raise GridwhyError(f"{name}: the file is empty. Give a table with at least one row.")
-        limits.COLUMNS.check(max(map(lines[kept[-1]].count, b",;\t")) / 3, name)
-        self._layout = layout = find_layout([lines[at].decode() for at in kept[:LOOK_AHEAD]], expect)
-        self.has_header = layout.header is not None
-        if not self.has_header and not header_optional:
-            raise GridwhyError(f"{name}: no header row that matches the columns below it. Add one that names each.")
+    def __init__(
+        self, text: TextLines, header_optional: bool, expect: Sequence[str], hints: Hints | None, single: bool = False
+    ) -> None:
+        self.name, self._text = storable(text.name), text
+        self._unsure = Code.LAYOUT if hints else Code.INPUT  # only a caller that takes hints can offer that remedy
+        hints = hints or Hints()
+        head = list(islice(chain.from_iterable(self._filled(hints.header_row or 1)), LOOK_AHEAD))
+        if hints.header_row and (not head or head[0][0] != hints.header_row):
+            raise GridwhyError(
+                f"{self.name}, line {hints.header_row}: no header is there. Choose another.", self._unsure
+            )
+        if not head:
+            raise GridwhyError(f"{self.name}: the file is empty. Give a table with at least one row.")
+        limits.COLUMNS.check(max(map(head[-1][1].count, ",;\t")) / 3, self.name)
+        self._shape = shape = find_shape([line.rstrip("\n") for _, line in head], expect, hints)
+        self._first_line = head[shape.first_row][0] if shape.first_row < len(head) else head[-1][0] + 1
+        self.has_header = shape.header is not None
+        if not shape.used or not (self.has_header or header_optional):
+            raise GridwhyError(
+                f"{self.name}: no header row that matches the columns below it. Add one that names each.", self._unsure
+            )
 
-        heading = dict(enumerate(layout.header or []))
-        names = [heading.get(place) or str(order) for order, place in enumerate(layout.used, 1)]
+        heading = dict(enumerate(shape.header or []))
+        names = [heading.get(place) or str(order) for order, place in enumerate(shape.used, 1)]
         self.columns = tuple(unicodedata.normalize("NFC", " ".join(column.split())) for column in names)
-        self._place = dict(zip(self.columns, layout.used, strict=True))
+        self._index = {column: index for index, column in enumerate(self.columns)}
         self._by_name = {fold(cells.split_unit(column)[0]): column for column in self.columns}
         self._by_name |= {fold(column): column for column in self.columns}
         counts = {**Counter(fold(cells.split_unit(c)[0]) for c in self.columns), **Counter(map(fold, self.columns))}
         self._repeated = {key for key, count in counts.items() if count > 1}
 
-        self._lines = self._rows(lines, kept[layout.first_row :], ends_whole=text.endswith((b"\n", b"\r")))
-        limits.COLUMNS.check(len(self.columns), name)
-        limits.SAMPLES.check(len(self.columns) * len(self._lines), name)
-        places = layout.separator.join(map(str, range(layout.used[-1] + 1))).encode()  # so that short rows are padded
-        self._body = b"\n".join([places, *(lines[at] for at in self._lines)])
-        del lines
-        self._numbers, self._count = self._read_numbers()
+        limits.COLUMNS.check(len(self.columns), self.name)
+        if text.most * len(self.columns) > limits.SAMPLES.most and text.cells() > 1.01 * limits.SAMPLES.most:
+            limits.SAMPLES.check(text.cells(), self.name)  # before anything is split
+        self._numbers, self._lines, self._count = self._read_numbers(single)
         self._texts: dict[int, list[str]] = {}
 
     def __len__(self) -> int:
@@ -99,126 +141,210 @@ class Table:
 
     def place(self, row: int) -> str:
         """Where a row stands in the file, for messages."""
-        return f"{self.name}, line {self._lines[row] + 1}"
+        return f"{self.name}, line {self._lines[row]}"
 
     def find(self, name: str) -> str | None:
         """The column of that name, whatever its case, spacing or bracketed unit."""
         if fold(name) in self._repeated and self.columns.count(name) != 1:
             raise GridwhyError(f"{self.name}: two columns are called {name!r}. Rename or remove one.")
-        return name if name in self._place else self._by_name.get(fold(name))
+        return name if name in self._index else self._by_name.get(fold(name))
 
     def require(self, name: str) -> str:
         column = self.find(name)
         if column is None:
             found = ", ".join(self.columns[:8]) + (", …" if len(self.columns) > 8 else "")
-            raise GridwhyError(f"{self.name}: no column {name!r}; it has {found[:200]}. Add or rename one.")
+            raise GridwhyError(
+                f"{self.name}: no column {name!r}; it has {found[:200]}. Add or rename one.", self._unsure
+            )
         return column
 
-    def unit(self, name: str) -> str:
+    def index(self, column: Column) -> int:
+        return column if isinstance(column, int) else self._index[self.require(column)]
+
+    def time_column(self) -> str | None:
+        """The column that is headed as a time. A lone t yields to a longer name."""
+        found = [column for column in self.columns if time_heading(column) is not None]
+        return min(found, key=lambda column: len(cells.split_unit(column)[0]) == 1, default=None)
+
+    def headings(self, column: Column) -> list[str]:
+        """The column's cell in every line above the rows, from the top."""
+        place = self._shape.used[self.index(column)]
+        return ["".join(row[place : place + 1]) for row in self._shape.above]
+
+    def unit(self, column: Column) -> str:
         """The unit in the heading's brackets or in a row below it; empty if none is given."""
-        column = self.require(name)
-        below = dict(enumerate(self._layout.units)).get(self._place[column], "")
-        return cells.split_unit(column)[1] or below.strip("()[]- ")
+        index = self.index(column)
+        place = self._shape.used[index]
+        return cells.split_unit(self.columns[index])[1] or "".join(self._shape.units[place : place + 1]).strip("()[]- ")
 
-    def texts(self, name: str) -> list[str]:
-        place = self._place[self.require(name)]
-        if place not in self._texts:
-            wanted = sorted({place, *(set(self._layout.used) - set(self._numbers) - set(self._texts))})
-            for chunk in self._chunks(wanted, dtype=object, na_filter=False):
+    def texts(self, column: Column) -> list[str]:
+        index = self.index(column)
+        if index not in self._texts:
+            wanted = sorted({index} | (set(range(len(self.columns))) - {*self._numbers, *self._texts}))
+            found: dict[int, list[str]] = {at: [] for at in wanted}
+            for _, chunk in self._chunks(wanted, dtype=object, na_filter=False):
                 for at in wanted:
-                    spelt = [unicodedata.normalize("NFC", cell.strip()) for cell in chunk[at].tolist()]
-                    self._texts.setdefault(at, []).extend(spelt)
-        return self._texts[place]
+                    found[at] += [unicodedata.normalize("NFC", cell.strip()) for cell in chunk[at].tolist()]
+            if len(found[index]) != len(self):
+                raise GridwhyError(f"{self.name}: it changed while it was read. Try again when it is whole.")
+            self._texts |= found
+        return self._texts[index]
 
-    def numbers(self, name: str) -> Array:
-        """NaN stands for an empty, NaN or infinite cell; any other text is an error."""
-        column = self.require(name)
-        values = self._numbers.get(self._place[column])
-        if values is None:
-            texts = self.texts(column)
-            marks = self._layout.marks | cells.decimal_marks(set(texts))
-            values = np.empty(len(texts))
-            for row, text in enumerate(texts):
-                try:
-                    values[row] = cells.number(text, marks)
-                except ValueError as why:
-                    raise GridwhyError(f"{self.place(row)}, column {column!r}: {text[:40]!r} {why}.") from None
-        return np.where(np.isfinite(values), values, np.nan)
+    def numbers(self, column: Column) -> Array:
+        """NaN stands for an empty, NaN or infinite cell; any other text is an error. The array is the table's own."""
+        index = self.index(column)
+        values = self._numbers.get(index)
+        if values is not None and not self._points_in_doubt:
+            return values
+        texts = self.texts(index)
+        marks = self._marks | cells.decimal_marks(set(texts))
+        doubtful = self._shape.separator == ";" or (self._shape.separator != "," and cells.mixes_thousands(texts))
+        values = np.empty(len(texts))
+        for row, text in enumerate(texts):
+            try:
+                values[row] = cells.number(text, marks, point_may_group=doubtful)
+            except ValueError as why:
+                raise GridwhyError(f"{self.place(row)}, column {self.columns[index]!r}: {text[:40]!r} {why}.") from None
+        values[np.isinf(values)] = np.nan
+        return values
 
-    def complete(self, name: str) -> Array:
+    def complete(self, column: Column) -> Array:
         """Numbers, none of which may be missing."""
-        values = self.numbers(name)
+        values = self.numbers(column)
         gaps = np.flatnonzero(np.isnan(values))
         if gaps.size:
+            name = self.columns[column] if isinstance(column, int) else column
             raise GridwhyError(f"{self.place(gaps[0])}, column {name!r}: no finite number. Fill it in or drop the row.")
         return values
 
-    def seconds(self, name: str) -> Array:
-        """Numbers in the column's own unit as seconds, or clock times and dates as seconds since the first."""
-        column = self.require(name)
-        if self._place[column] in self._numbers or not any(":" in text for text in self.texts(column)[:LOOK_AHEAD]):
-            return self.numbers(column) * cells.SECONDS_IN.get(fold(self.unit(column)), 1.0)
+    def time_unit(self, column: Column) -> str:
+        """The unit that the file gives a column of times, as in time_ms too; empty if it gives none."""
+        return time_heading(self.columns[self.index(column)]) or self.unit(column)
+
+    def is_clock(self, column: Column) -> bool:
+        """Whether it holds clock times or dates, rather than numbers."""
+        index = self.index(column)
+        return index not in self._numbers and any(":" in text for text in self.texts(index)[:LOOK_AHEAD])
+
+    def times(self, column: Column, unit: str = "") -> Times:
+        """Numbers in the given unit, or else the column's own. Clock times, dates and epochs count from the first."""
+        if not self.is_clock(column):
+            values, unit = self.numbers(column), unit or self.time_unit(column)
+            try:
+                return from_numbers(values, unit)
+            except ValueError as why:
+                name = self.columns[self.index(column)]
+                raise GridwhyError(f"{self.name}, column {name!r}: {why}.", self._unsure) from None
         texts = self.texts(column)
-        seconds = elapsed_seconds(texts)
-        for row in np.flatnonzero(np.isnan(seconds)).tolist():
+        times = from_texts(texts)
+        for row in np.flatnonzero(np.isnan(times.seconds)).tolist():
             if texts[row] not in cells.MISSING:
                 raise GridwhyError(f"{self.place(row)}: {texts[row][:40]!r} is not a time. Use seconds or hh:mm:ss.")
-        return seconds
+        return times
 
-    def _rows(self, lines: list[bytes], below: list[int], ends_whole: bool) -> list[int]:
+    def seconds(self, column: Column) -> Array:
+        return self.times(column).seconds
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        """The decimal marks in use: those of the first rows, or else of the first later row that shows any."""
+        if self._shape.marks or self._shape.separator == ",":
+            return self._shape.marks
+        lines = (line for block in self._rows() for _, line in block if "." in line or "," in line)
+        return next(filter(None, (cells.decimal_marks(split(line, self._shape.separator)) for line in lines)), set())
+
+    @cached_property
+    def _points_in_doubt(self) -> bool:
+        """Whether it has points, as in 1.500, that were read as decimal points with nothing to show that they are."""
+        if self._shape.marks or self._shape.separator == "," or self._marks == {"."}:
+            return False
+        return any("." in line for block in self._rows() for _, line in block)
+
+    def _filled(self, first_line: int) -> Iterator[_Rows]:
+        """The lines that are not empty, from that one on."""
+        passed = 0
+        for lines in self._text.blocks():
+            rows = [
+                (number, line)
+                for number, line in enumerate(lines, passed + 1)
+                if number >= first_line and line.strip(' \t,;|"\x1a\n') and not line.startswith("sep=")
+            ]
+            passed += len(lines)
+            if rows:
+                yield rows
+
+    def _rows(self) -> Iterator[_Rows]:
         """The lines that are rows: not comments, not a total, and no wider than the header."""
-        layout = self._layout
-        separator, width = layout.separator.encode(), layout.used[-1] + 1
-        rows = [at for at in below if lines[at][:1] != b"#" or lines[at].count(separator) >= max(width - 1, 1)]
-        if len(rows) > 1 and _TOTAL.match(lines[rows[-1]]) and not _TOTAL.match(lines[rows[-2]]):
-            rows.pop()
-        if not rows:
-            raise GridwhyError(f"{self.name}: there is a header but no row below it. Add the data.")
-        allowed = len(layout.header or []) or width
-        for at in rows:
-            if lines[at].rstrip(separator).count(separator) >= allowed:
-                row = split(lines[at].decode(), layout.separator)
-                if any(cell.strip() for cell in row[allowed:]):
-                    raise GridwhyError(
-                        f"{self.name}, line {at + 1}: {len(row)} cells where {allowed} are expected. "
-                        "Look for a stray separator, or decimal commas in a comma-separated file."
-                    )
-        if not ends_whole and len(split(lines[rows[-1]].decode(), layout.separator)) < width:
-            raise GridwhyError(f"{self.name}, line {rows[-1] + 1}: the file ends in mid-row. Get a whole copy.")
-        return rows
+        separator, width = self._shape.separator, self._shape.used[-1] + 1
+        allowed, least, ending = len(self._shape.header or []) or width, max(width - 1, 1), separator + "\n"
+        blocks = (
+            [row for row in block if row[1][0] != "#" or row[1].count(separator) >= least]
+            for block in self._filled(self._first_line)
+        )
+        before: _Rows = []
+        for rows, following in pairwise(chain(filter(None, blocks), [[]])):
+            last = [bool(_TOTAL.match(line)) for _, line in (*before[-1:], *rows[-2:])][-2:]
+            if not following and last == [False, True]:
+                rows.pop()
+            for number, line in rows:
+                if line.rstrip(ending).count(separator) >= allowed:
+                    row = split(line.rstrip("\n"), separator)
+                    if any(cell.strip() for cell in row[allowed:]):
+                        raise GridwhyError(
+                            f"{self.name}, line {number}: {len(row)} cells where {allowed} are expected. "
+                            "Look for a stray separator, or decimal commas in a comma-separated file.",
+                            self._unsure,
+                        )
+            if rows and not rows[-1][1].endswith("\n") and len(split(rows[-1][1], separator)) < width:
+                raise GridwhyError(f"{self.name}, line {rows[-1][0]}: the file ends in mid-row. Get a whole copy.")
+            if rows:
+                yield rows
+            before = rows
 
-    def _read_numbers(self) -> tuple[dict[int, Array], int]:
-        """The columns that are plain numbers throughout, and the count of rows."""
-        parts: dict[int, list[Array]] = {place: [] for place in self._layout.used}
-        decimal = "," if self._layout.marks == {","} else "."
-        count = 0
-        for chunk in self._chunks(
-            self._layout.used, na_values=cells.MISSING, keep_default_na=False, decimal=decimal, low_memory=False
+    def _read_numbers(self, single: bool) -> tuple[dict[int, Array], Array, int]:
+        """The columns that are plain numbers throughout, each row's line, and the count of rows."""
+        room = min(self._text.most, limits.SAMPLES.most // len(self.columns))
+        columns = {
+            index: np.empty(room, np.float32 if single and index and time_heading(column) is None else float)
+            for index, column in enumerate(self.columns)
+        }
+        decimal = "," if self._shape.marks == {","} else "."
+        lines, count = [], 0
+        for rows, chunk in self._chunks(
+            list(columns), na_values=cells.MISSING, keep_default_na=False, decimal=decimal, low_memory=False
         ):
+            lines.append(np.array([number for number, _ in rows], np.int32))
+            limits.SAMPLES.check((count + len(chunk)) * len(self.columns), self.name)
+            if count + len(chunk) > room:
+                raise GridwhyError(f"{self.name}: it changed while it was read. Try again when it is whole.")
+            numeric = [index for index, kind in chunk.dtypes.items() if index in columns and kind.kind in "fiu"]
+            values = (chunk if len(numeric) == len(self.columns) else chunk[numeric]).to_numpy(dtype=float)
+            values = np.where(np.abs(values) < (3e38 if single else np.inf), values, np.nan)
+            columns = {index: columns[index] for index in numeric}
+            for column, part in zip(columns.values(), values.T, strict=True):
+                column[count : count + len(chunk)] = part
             count += len(chunk)
-            for place, column in chunk.items():
-                if place in parts and column.dtype.kind in "fiu":
-                    parts[place].append(column.to_numpy(dtype=float))
-                else:
-                    parts.pop(place, None)
-        return {place: np.concatenate(parts.pop(place)) for place in list(parts)}, count
+        if not count:
+            raise GridwhyError(f"{self.name}: there is a header but no row below it. Add the data.", self._unsure)
+        return {index: column[:count] for index, column in columns.items()}, np.concatenate(lines), count
 
-    def _chunks(self, places: list[int], **options: Any) -> Iterator[Any]:
+    def _chunks(self, indexes: list[int], **options: Any) -> Iterator[tuple[_Rows, Any]]:
         import pandas as pd
 
-        layout = self._layout
-        width = layout.used[-1] + 1
-        try:
-            for chunk in pd.read_csv(
-                io.BytesIO(self._body),
-                sep=r"\s+" if layout.separator == " " else layout.separator,
-                usecols=places,
-                index_col=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                chunksize=max(_CELLS_AT_ONCE // width, 1),
-                **options,
-            ):
-                yield chunk.set_axis(places, axis=1)
-        except pd.errors.ParserError as error:
-            raise GridwhyError(f"{self.name}: a quotation mark is opened and never closed. Close it.") from error
+        separator, used = self._shape.separator, self._shape.used
+        places = separator.join(f"c{place}" for place in range(used[-1] + 1)) + "\n"  # so that short rows are padded
+        for rows in self._rows():
+            try:
+                chunk = pd.read_csv(
+                    io.BytesIO("".join([places, *(line for _, line in rows)]).encode()),
+                    sep=r"\s+" if separator == " " else separator,
+                    usecols=[used[index] for index in indexes],
+                    index_col=False,
+                    skipinitialspace=True,
+                    skip_blank_lines=False,
+                    **options,
+                )
+            except pd.errors.ParserError as error:
+                raise GridwhyError(f"{self.name}: a quotation mark is opened and never closed. Close it.") from error
+            chunk.columns = indexes
+            yield rows, chunk

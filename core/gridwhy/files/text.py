@@ -1,41 +1,73 @@
 """Bytes in and out of files, and bytes into text."""
 
 import os
+import re
 import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 
-ENCODINGS = ["utf_8", "utf_8_sig", "utf_16", "cp1252", "cp1251", "cp866", "gb18030"]
+ENCODINGS = ["utf_8", "utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "cp866", "gb18030"]
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_WORD = re.compile(rb"(?<![0-9A-Za-z])[0-9A-Za-z]*+[\x80-\xff][\x80-\xff0-9@-~]*")
+_PROBE = "time,Ia\n"
+
+
+def check_file(path: Path) -> int:
+    """The file's size, or an error that says why it can't be read."""
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise unreadable(path.name, error) from error
+    limits.FILE_MB.check(size / limits.MEGABYTE, path.name)
+    if not path.is_file():
+        raise GridwhyError(f"{path.name}: this is not a file. Give the path of one.")
+    return size
 
 
 def read_bytes(path: Path | str) -> bytes:
     """The whole file, or an error that says why it can't be had."""
     path = Path(path)
+    check_file(path)
     try:
-        limits.FILE_MB.check(path.stat().st_size / limits.MEGABYTE, path.name)
-        if not path.is_file():
-            raise GridwhyError(f"{path.name}: this is not a file. Give the path of one.")
         return path.read_bytes()
     except OSError as error:
-        raise GridwhyError(f"{path.name}: can't be read ({error.strerror}). Check the path.") from error
+        raise unreadable(path.name, error) from error
 
 
-def is_plain(data: bytes) -> bool:
-    """ASCII, which needs no guess at its encoding. UTF-16 without a mark would pass, but for its zeros."""
-    return data.isascii() and b"\0" not in data
+def unreadable(name: str, error: OSError) -> GridwhyError:
+    return GridwhyError(f"{name}: can't be read ({error.strerror}). Check the path.")
 
 
 def decode(data: bytes, encoding: str = "") -> str:
     """In the encoding that the user named, if any."""
-    if encoding or is_plain(data):
-        return data.decode(encoding or "ascii", errors="replace").removeprefix("\ufeff")
+    return data.decode(encoding or guess_encoding(telling_part(data)), errors="replace").removeprefix("\ufeff")
+
+
+def telling_part(data: bytes) -> bytes:
+    """The words that are not ASCII, which the numbers around them would drown. UTF-16 shows by its zeros."""
+    if b"\0" in data[:200]:
+        return data[:2000]
+    return b"" if data.isascii() else b" %b " % b" ".join(word[0] for word in islice(_WORD.finditer(data), 20_000))
+
+
+def guess_encoding(telling: bytes) -> str:
+    if not telling:
+        return "utf_8"
     import chardet
 
-    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    return data.decode(found or "utf_8", errors="replace")
+    return chardet.detect(telling, include_encodings=ENCODINGS, max_bytes=len(telling) + 1)["encoding"] or "utf_8"
+
+
+def check_encoding(name: str) -> None:
+    with suppress(LookupError, ValueError):
+        if _PROBE.encode(name).decode(name, errors="replace") == _PROBE and b"\n" in _PROBE.encode(name):
+            return
+    raise GridwhyError(f"{name[:40]!r} is no text encoding. Give one such as utf-8, windows-1251 or gb18030.")
 
 
 def check_lines(data: bytes, name: str) -> None:
@@ -54,15 +86,15 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def write_atomic(path: Path | str, data: bytes) -> None:
-    """Write the whole file or leave what was there."""
+def write_atomic(path: Path | str, data: bytes | Iterable[bytes]) -> None:
+    """Write the whole file, at once or in pieces, or leave what was there."""
     path = Path(path)
     partial = path.parent / f".{secrets.token_hex(8)}.partial"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("xb") as stream:
-                stream.write(data)
+                stream.writelines([data] if isinstance(data, bytes) else data)
                 stream.flush()
                 os.fsync(stream.fileno())
             partial.replace(path)

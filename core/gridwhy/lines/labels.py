@@ -3,14 +3,15 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
-from gridwhy.files.cells import tidy
+from gridwhy.files.archives import path_key
+from gridwhy.files.cells import MISSING, tidy
 from gridwhy.files.tables import Table, fold, read_table
 from gridwhy.lines.reading import read_recording
 from gridwhy.progress import Progress, silent
@@ -19,6 +20,7 @@ from gridwhy.records.recording import Recording
 
 COLUMNS = ("file", "label")
 _NO_LABEL = ("", "?", "-", "NaN", "nan", "#N/A", "#REF!")
+_NO_GROUP = {*map(str.casefold, MISSING), "n.a.", "n/a.", "–", "—", "---", "unknown", "#н/д", "#nv"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def read_labelled(
     """Read a labels file on this machine, and every record that it lists. `mappings` are roles by device key."""
     path = Path(path)
     rows = label_rows(read_table(path, expect=COLUMNS), group_column)
-    listing = cache(lambda folder: {file.name.lower(): file for file in folder.iterdir()} if folder.is_dir() else {})
+    listing = cache(lambda folder: {path_key(file.name): file for file in folder.iterdir()} if folder.is_dir() else {})
     recordings = []
     for done, row in enumerate(rows):
         progress(done / len(rows), f"Reading {row.file}")
@@ -60,6 +62,7 @@ def label_rows(table: Table, group_column: str = "group") -> list[LabelRow]:
     files, labels = table.texts("file"), same_spelling(table.texts("label"))
     grouped = group_column != "group" or table.find(group_column)
     groups = same_spelling(table.texts(group_column)) if grouped else [""] * len(files)
+    groups = ["" if group.casefold() in _NO_GROUP else group for group in groups]
     rows: dict[str, LabelRow] = {}
     for at, (file, label, group) in enumerate(zip(files, labels, groups, strict=True)):
         if not file or label in _NO_LABEL:
@@ -70,6 +73,26 @@ def label_rows(table: Table, group_column: str = "group") -> list[LabelRow]:
         if first.label != label:
             raise GridwhyError(f"{row.place}: {file} is labelled both {first.label!r} and {label!r}. Keep one.")
     return list(rows.values())
+
+
+def match_rows(rows: Sequence[LabelRow], labels_file: str, paths: Iterable[str]) -> list[str | None]:
+    """For each row, the one of the imported paths that it names, or None. `labels_file` is spelt as the paths are.
+
+    Files that are picked one by one lose their folders. A row then names the record of its file's name that lies
+    beside the labels file, unless another row does so too.
+    """
+    known = {_record_key(path): path for path in paths}
+    folder = posixpath.dirname(labels_file)
+    places = [(_record_key(posixpath.join(folder, ending)) for ending in endings(row.file)) for row in rows]
+    found = [next((known[key] for key in keys if key in known), None) for keys in places]
+    beside = [_record_key(posixpath.join(folder, posixpath.basename(row.file))) for row in rows]
+    claims = Counter(_record_key(path) if path else key for path, key in zip(found, beside, strict=True))
+    return [path or (known.get(key) if claims[key] == 1 else None) for path, key in zip(found, beside, strict=True)]
+
+
+def _record_key(path: str) -> str:
+    """A COMTRADE record goes by its .cfg or its .dat."""
+    return re.sub(r"\.dat$", ".cfg", path_key(posixpath.normpath(path)))
 
 
 def same_spelling(names: Iterable[str]) -> list[str]:
@@ -100,8 +123,8 @@ def _locate(row: LabelRow, folder: Path, listing: Callable[[Path], dict[str, Pat
             if (folder / ending).is_file():
                 return folder / ending
             file = folder
-            for part in ending.split("/"):  # Windows ignores letter case
-                file = listing(file).get(part.lower(), file / part)
+            for part in ending.split("/"):  # Windows ignores letter case, and macOS spells accents apart
+                file = listing(file).get(path_key(part), file / part)
             if file.is_file():
                 return file
         except (OSError, ValueError):

@@ -1,7 +1,6 @@
 """Finding records among files, folders and archives, and reading each."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,10 +9,10 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from gridwhy.errors import GridwhyError
-from gridwhy.files.archives import Entry, list_entries, unpack
+from gridwhy.files.archives import Entry, list_entries, path_key, unpack
 from gridwhy.files.cev import parse_cev
 from gridwhy.files.comtrade import parse_cff, parse_comtrade
-from gridwhy.files.tables import parse_table
+from gridwhy.files.tables import first_lines, parse_table
 from gridwhy.files.text import TABLE_SUFFIXES
 from gridwhy.files.waveforms import Waveforms
 from gridwhy.records.channels import recognise
@@ -52,18 +51,24 @@ class RecordFile:
         path = PurePosixPath(self.path)
         suffix = path.suffix.lower()
         if suffix == ".cff":
-            return parse_cff(self.contents[0], path.name)
+            return parse_cff(self.contents[0], path.name, layout.encoding)
         if suffix == ".cev":
-            return parse_cev(self.contents[0], path.name)
+            return parse_cev(self.contents[0], path.name, layout.encoding)
         if suffix == ".zic":
             return replace(_unzipped(self.contents[0], path.name).waveforms(layout), name=path.name)
         if suffix == ".cfg" and len(self.contents) == 2:
-            return parse_comtrade(self.contents[0], self.contents[1], path.name, self.headers)
+            return parse_comtrade(self.contents[0], self.contents[1], path.name, self.headers, layout.encoding)
         if suffix == ".cfg":
             raise GridwhyError(f"{path.name}: its data file {path.stem}.dat is missing. Put the two side by side.")
         if suffix == ".dat" and not layout.channels:
             raise GridwhyError(f"{path.name}: its configuration {path.stem}.cfg is missing. Put the two side by side.")
-        return table_waveforms(parse_table(self.contents[0], path.name, header_optional=True), layout)
+        return table_waveforms(
+            parse_table(self.contents[0], path.name, header_optional=True, hints=layout.hints), layout
+        )
+
+    def first_lines(self, layout: Layout = NOTHING_SAID, count: int = 30) -> list[str]:
+        """The file's first lines as text, for the user to say how it is laid out. The first is line 1."""
+        return first_lines(self.contents[0], PurePosixPath(self.path).name, layout.encoding, count)
 
 
 @dataclass(frozen=True)
@@ -112,7 +117,7 @@ def _by_lower_name(folder: Path) -> dict[str, list[Path]]:
     files = defaultdict(list)
     with suppress(OSError):
         for file in folder.iterdir():
-            files[_key(file.name)].append(file)
+            files[path_key(file.name)].append(file)
     return files
 
 
@@ -123,7 +128,7 @@ def _with_partners(path: Path, beside: Callable[[Path], dict[str, list[Path]]]) 
     files = [path]
     for suffix in (*_PAIR, *_COMPANIONS):
         if suffix != path.suffix.lower():
-            alike = beside(path.parent).get(_key(path.stem + suffix), [])
+            alike = beside(path.parent).get(path_key(path.stem + suffix), [])
             files += sorted(alike, key=lambda file: file.stem != path.stem)[:1]
     return files
 
@@ -142,19 +147,15 @@ def _stem(entry: Entry) -> str:
     return PurePosixPath(entry.name).stem
 
 
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def _pair(entries: Sequence[Entry]) -> list[Found]:
     unique = {entry.name: entry for entry in entries}.values()
     alike: dict[str, list[Entry]] = defaultdict(list)
     for entry in unique:
-        alike[_key(entry.name)].append(entry)
+        alike[path_key(entry.name)].append(entry)
 
     def beside(entry: Entry, *suffixes: str) -> list[Entry]:
         stem = entry.name[:-4]
-        partners = (alike.get(_key(stem + suffix)) for suffix in suffixes)
+        partners = (alike.get(path_key(stem + suffix)) for suffix in suffixes)
         return [min(files, key=lambda file: file.name[:-4] != stem) for files in partners if files]
 
     found = []

@@ -1,24 +1,23 @@
 """A record given as a table of samples, with or without a header and a time column."""
 
-import math
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.cells import is_number, split_unit
-from gridwhy.files.tables import Table
+from gridwhy.files.clock import time_heading
+from gridwhy.files.tables import Hints, Table
+from gridwhy.files.units import find_unit, seconds_in
 from gridwhy.files.waveforms import Channel, Waveforms
 from gridwhy.records.channels import recognise
-from gridwhy.records.quality import main_frequency
+from gridwhy.records.sample_times import sample_times, system_frequency
 
-_TIME = re.compile(r"(?:t|time|time ?stamp|date ?time|seconds?|secs?|zeit|время|时间)(?:[ _]?(s|sec|ms|us|µs))?", re.I)
-_COUNTER = re.compile(r"n|no\.?|#|index|sample|sample[ _]?(?:no\.?|number|index)|unnamed: 0", re.I)
-_SUBUNITS = {"ms": 1e-3, "us": 1e-6, "µs": 1e-6}
+_COUNTER = re.compile(r"n|no\.?|#|index|sample|sample[ _]?(?:no\.?|number|index)|unnamed: 0|date|datum|дата", re.I)
+_CLOSING_UNIT = re.compile(r"(.+?)(?:\s+in\s+|\s*[/,]\s*|[ _](?=\w\w$))(\w{1,2})")  # Ia in kA, Ia/A, Ia_kA
 _SKIP = ("", "-", "_")
-_SYSTEM_FREQUENCIES = (50.0, 60.0)
 
 
 @dataclass(frozen=True)
@@ -28,36 +27,54 @@ class Layout:
     channels: tuple[str, ...] = ()  # a name for each column: Ia, 3I0, time..., or - to leave one out
     rate: float | None = None  # samples a second
     frequency: float | None = None  # the system's, in Hz
+    header_row: int | None = None  # the header's line in the file, from 1; 0 if there is none
+    separator: str = ""  # comma, semicolon, tab, bar or space; or the character itself
+    time_column: str = ""  # its heading, or its number from 1; - if there is none
+    time_unit: str = ""  # s, ms, us, ns...
+    encoding: str = ""  # of any record's text: windows-1251, gb18030...
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "channels", tuple(self.channels))  # JSON gives a list back
         for option, value, least, most in (("rate", self.rate, 1, 1e9), ("frequency", self.frequency, 10, 1000)):
             if value is not None and not least <= value <= most:
                 raise GridwhyError(f"A {option} of {value:g} Hz can't be right. Give one from {least} to {most:,.0f}.")
+        if self.time_unit and seconds_in(self.time_unit) is None:
+            raise GridwhyError(f"{self.time_unit[:40]!r} is no unit of time. Give s, ms, us, ns, min or h.")
+        Hints(self.header_row, self.separator, self.encoding)
 
     @classmethod
-    def parse(cls, channels: str | None, rate: float | None, frequency: float | None) -> "Layout":
-        """With the channels as people type them: Ia,Ib,Ic."""
+    def parse(
+        cls, channels: str | None = None, rate: float | None = None, frequency: float | None = None, **others: Any
+    ) -> "Layout":
+        """With the channels as people type them: Ia,Ib,Ic. Any other field may be given, or None."""
         text = (channels or "").strip()
         names = re.split(r"[,;]", text) if re.search(r"[,;]", text) else text.split()
-        return cls(tuple(name.strip() for name in names), rate, frequency)
+        given = {field: value for field, value in others.items() if value is not None}
+        return cls(tuple(name.strip() for name in names), rate, frequency, **given)
+
+    @property
+    def hints(self) -> Hints:
+        return Hints(self.header_row, self.separator, self.encoding)
 
 
 def table_waveforms(table: Table, layout: Layout) -> Waveforms:
-    described = _describe(table, layout)
-    time = next((column for column, channel in described.items() if _TIME.fullmatch(channel.name)), None)
-    channels = {
-        column: channel
-        for column, channel in described.items()
-        if channel.name not in _SKIP and not _TIME.fullmatch(channel.name) and not _COUNTER.fullmatch(channel.name)
-    }
     notes: list[str] = []
-    for column in [column for column in channels if _is_remarks(table, column, channels[column])]:
-        notes.append(f"Column {channels.pop(column).name} holds text, and was left out.")
+    time, channels = _columns(table, layout, notes)
     if not channels:
-        raise GridwhyError(f"{table.name}: it has no column of samples. Give a table with currents or voltages.")
+        raise GridwhyError(
+            f"{table.name}: it has no column of samples. Give a table with currents or voltages.", Code.LAYOUT
+        )
     analog = np.array([table.numbers(column) for column in channels])
-    times = _times(table, time, described[time].name if time else "", layout.rate, notes)
-    frequency = layout.frequency or _system_frequency(times, analog, notes)
+    if time is not None:
+        named = layout.channels[time] if len(layout.channels) == len(table.columns) else ""
+        times = sample_times(table, time, layout.time_unit or time_heading(named) or "", layout.rate, analog, notes)
+    elif layout.rate:
+        times = np.arange(len(table)) / layout.rate
+    else:
+        raise GridwhyError(f"{table.name}: it has no time column. Give its sampling rate.", Code.RATE)
+    frequency = layout.frequency or system_frequency(times, analog)
+    if frequency and not layout.frequency:
+        notes.append(f"The system frequency was taken from the waveforms: {frequency:g} Hz.")
     return Waveforms(
         name=table.name,
         times=times,
@@ -68,82 +85,98 @@ def table_waveforms(table: Table, layout: Layout) -> Waveforms:
     )
 
 
-def _describe(table: Table, layout: Layout) -> dict[str, Channel]:
-    """Each column as a channel: named by the header where that can be understood, else by the user."""
-    columns = table.columns
-    headed = {column: Channel(split_unit(column)[0], table.unit(column)) for column in columns}
-    if table.has_header and (not layout.channels or recognise(tuple(headed.values())).bays):
-        return headed
-    names = layout.channels
-    if not names:
-        names = ("time",) * _opens_with_time(table) + tuple(f"Column {place + 1}" for place in range(len(columns)))
-    elif len(names) == len(columns) - 1 and _opens_with_time(table):
-        names = ("time", *names)
-    elif len(names) != len(columns):
-        raise GridwhyError(
-            f"{table.name}: it has {len(columns)} columns, but {len(names)} channels are named. "
-            "Name each column, with - for one to leave out.",
-            Code.CHANNELS,
-        )
-    return {column: replace(headed[column], name=name) for column, name in zip(columns, names, strict=False)}
+def _columns(table: Table, layout: Layout, notes: list[str]) -> tuple[int | None, dict[int, Channel]]:
+    """The time's column, and each channel's. What the user names wins over the header."""
+    names, headed = layout.channels, _headed(table)
+    clocks = [at for at in headed if time_heading(table.columns[at]) is not None and (at == 0 or _rises(table, at))]
+    if len(names) == len(headed):
+        said = [at for at, name in enumerate(names) if time_heading(name) is not None]
+        time = _chosen_time(table, layout) if layout.time_column else next(iter(said), None)
+        # Names that would make a channel of the time were meant for another file of the batch.
+        if layout.time_column or said or not clocks or names[clocks[0]] in _SKIP:
+            return time, _named(headed, {at: names[at] for at in headed if at != time and at not in said}, notes)
+
+    time = _chosen_time(table, layout) if layout.time_column else clocks[0] if clocks else _unnamed_time(table, headed)
+    left = {at: c for at, c in headed.items() if at != time and at not in clocks and not _COUNTER.fullmatch(c.name)}
+    for at in [at for at in left if table.has_header and not recognise((left[at],)).bays]:
+        if held := _other_than_samples(table, at):
+            notes.append(f"Column {left.pop(at).name} {held}, and was left out.")
+    if not table.has_header:
+        left = {at: Channel(f"Column {order}") for order, at in enumerate(left, 1)}
+    wanted = [name for name in names if time is None or time_heading(name) is None]
+    if names and len(wanted) == len(left):
+        return time, _named(left, dict(zip(left, wanted, strict=True)), notes)
+    if names:
+        mismatch = f"{len(left)} columns{' beside the time' * (time is not None)}, but {len(wanted)} channels are named"
+        if not (table.has_header and recognise(tuple(left.values())).bays):
+            raise GridwhyError(
+                f"{table.name}: it has {mismatch}. Name each column, with - for one to leave out.", Code.CHANNELS
+            )
+        notes.append(f"It has {mismatch}, so its own header was followed.")
+    return time, left
 
 
-def _is_remarks(table: Table, column: str, channel: Channel) -> bool:
-    if not table.has_header or recognise((channel,)).bays:
-        return False
+def _headed(table: Table) -> dict[int, Channel]:
+    """Each column as its heading describes it."""
+    lettered = any(heading.endswith(("/B", ", B", ",B")) for heading in table.columns)  # so "/A" is a phase
+    channels = {}
+    for at, heading in enumerate(table.columns):
+        name, unit = split_unit(heading)[0], table.unit(at)
+        closing = None if unit or lettered else _CLOSING_UNIT.fullmatch(name)
+        if closing and _quantity(closing[2]) and closing[2].lower() not in ("ua", "uv"):  # these two are voltages
+            name, unit = closing.groups()
+        channels[at] = Channel(name, unit)
+    return channels
+
+
+def _named(headed: dict[int, Channel], names: dict[int, str], notes: list[str]) -> dict[int, Channel]:
+    """The columns under the user's names. A unit stays, unless it is of the other quantity, as a current probe's is."""
+    channels, overruled = {}, []
+    for at, said in names.items():
+        channel, (name, unit) = headed[at], split_unit(said)
+        if name in _SKIP or _COUNTER.fullmatch(name):
+            continue
+        meant = {"I": "current", "V": "voltage", "U": "voltage"}.get("".join(recognise((Channel(name),)).roles)[:1])
+        if not unit and meant and channel.unit and _quantity(channel.unit) != meant:
+            overruled += [name] * bool(_quantity(channel.unit))
+            channel = replace(channel, unit="")
+        channels[at] = replace(channel, name=name, unit=unit or channel.unit)
+    if overruled:
+        notes.append(f"The header's unit for {', '.join(overruled)} is of another quantity, and was dropped.")
+    return channels
+
+
+def _quantity(unit: str) -> str:
+    found = find_unit(unit)
+    return found.quantity if found and found.quantity in ("current", "voltage") else ""
+
+
+def _chosen_time(table: Table, layout: Layout) -> int | None:
+    said = layout.time_column.strip()
+    if said in _SKIP:
+        return None
+    if said.isdecimal() and len(said) < 6 and 1 <= int(said) <= len(table.columns):
+        return int(said) - 1
+    return table.index(said)
+
+
+def _unnamed_time(table: Table, headed: dict[int, Channel]) -> int | None:
+    """The first column, if it only ever rises and its heading says nothing else."""
+    otherwise = _COUNTER.fullmatch(headed[0].name) or recognise((headed[0],)).bays
+    return 0 if len(headed) > 1 and _rises(table, 0) and (table.is_clock(0) or not otherwise) else None
+
+
+def _other_than_samples(table: Table, column: int) -> str:
     try:
-        table.numbers(column)
+        return "is empty" if np.isnan(table.numbers(column)).all() else ""
     except GridwhyError:
-        return not any(map(is_number, table.texts(column)))
-    return False
+        return "" if any(map(is_number, table.texts(column))) else "holds text"
 
 
-def _opens_with_time(table: Table) -> bool:
-    steps = np.diff(table.seconds(table.columns[0]))
-    return len(table.columns) > 1 and steps.size > 1 and bool((steps >= 0).all() and steps.any())
-
-
-def _times(table: Table, column: str | None, heading: str, rate: float | None, notes: list[str]) -> Array:
-    index = np.arange(len(table))
-    if column is None:
-        if rate is None:
-            raise GridwhyError(f"{table.name}: it has no time column. Give its sampling rate.", Code.RATE)
-        return index / rate
-    times = table.seconds(column) * next((s for unit, s in _SUBUNITS.items() if heading.lower().endswith(unit)), 1.0)
-    times = times - times[0]
-    steps = np.diff(times)
-    if np.isnan(times).any():
-        raise GridwhyError(f"{table.place(int(np.isnan(times).argmax()))}: the time is missing. Fill it in.")
-    if (steps < 0).any():
-        raise GridwhyError(f"{table.place(int((steps < 0).argmax()) + 1)}: time runs backwards. Sort the rows.")
-    if not steps.any():
-        raise GridwhyError(f"{table.name}: time never advances. Give more rows, or more decimals.")
-    step, start = np.polyfit(index, times, 1)
-    # Times printed with few decimals jitter about a steady rate, and may repeat.
-    repeats = (steps == 0).mean() > 0.02
-    even = np.abs(times - start - step * index).max() <= (0.6 * steps[steps > 0].min() if repeats else 0.45 * step)
-    if not even and not steps.all():
-        raise GridwhyError(f"{table.place(int(steps.argmin()) + 1)}: the time repeats. Remove the doubled row.")
-    if rate is not None:
-        # A column of unstated unit may count samples, milliseconds or microseconds: the given rate tells.
-        for unit in (1.0, 1e-3, 1e-6, 1 / rate):
-            if math.isclose(step * unit * rate, 1, rel_tol=0.005):
-                return index / rate if even else times * unit
-        notes.append(f"Its time column gives {1 / step:,.6g} samples a second, which was used in place of {rate:g}.")
-    return index * step if even else times
-
-
-def _system_frequency(times: Array, analog: Array, notes: list[str]) -> float:
-    """50 or 60 Hz where most channels show it; else 0."""
-    if times.size < 8:
-        return 0.0
-    rate = 1 / float(np.median(np.diff(times)))
-    waves = np.nan_to_num(analog[:16])
-    # The start is undisturbed, unless the line was dead then: its end serves in that case.
-    lines = [main_frequency(wave, rate) or main_frequency(wave[::-1], rate) for wave in waves]
-    seen = float(np.median([line for line in lines if line] or 0))
-    nearest = min(_SYSTEM_FREQUENCIES, key=lambda frequency: abs(frequency - seen))
-    if abs(nearest - seen) > 3:
-        return 0.0
-    notes.append(f"The system frequency was taken from the waveforms: {nearest:g} Hz.")
-    return nearest
+def _rises(table: Table, column: int) -> bool:
+    """Whether it could be a time: it advances, and never goes back."""
+    try:
+        steps = np.diff(table.times(column, "s").seconds)
+    except GridwhyError:
+        return False
+    return steps.size > 1 and bool((steps >= 0).all() and steps.any())

@@ -29,6 +29,7 @@ _REMEDIES = {
     Code.CHANNELS: "Use --channels, or `gridwhy lines map`.",
     Code.RATE: "Use --rate.",
     Code.FREQUENCY: "Use --frequency.",
+    Code.LAYOUT: "Or say how it is laid out: --header-row, --separator, --time-column, --time-unit.",
     Code.INCOMPLETE_ROWS: "Use --skip-incomplete.",
 }
 _RULED_ROWS = 500  # above this, a table is plain lines: laying it out would take longer than the work

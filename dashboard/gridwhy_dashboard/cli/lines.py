@@ -9,10 +9,11 @@ from gridwhy.errors import GridwhyError
 from gridwhy_dashboard.cli import common, lines_train
 from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, say
 from gridwhy_dashboard.cli.lines_map import map_channels
-from gridwhy_dashboard.cli.lines_options import Channels, Frequency, Rate, layout
+from gridwhy_dashboard.cli.lines_options import reads_records
 from gridwhy_dashboard.cli.lines_simulate import simulate
 
 if TYPE_CHECKING:
+    from gridwhy.records.finding import Layout
     from gridwhy.records.recording import Recording
     from gridwhy.workspace.inbox.batch import Result
 
@@ -27,11 +28,10 @@ Scheduler = Annotated[str | None, typer.Option(help="Send the work to this Dask 
 
 
 @app.command()
+@reads_records
 def info(
+    given: "Layout",
     records: Records,
-    channels: Channels = None,
-    rate: Rate = None,
-    frequency: Frequency = None,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -39,7 +39,7 @@ def info(
     from gridwhy.records.finding import find_records
     from gridwhy.workspace.inbox.devices import Devices
 
-    given, mappings = layout(channels, rate, frequency), Devices(common.open_workspace(workspace).database).mappings()
+    mappings = Devices(common.open_workspace(workspace).database).mappings()
     results: list[dict[str, Any]] = []
     for found in find_records(records)[0]:
         try:
@@ -66,12 +66,11 @@ def info(
 
 
 @app.command("import")
+@reads_records
 def import_records(
+    given: "Layout",
     records: Records,
     model: Model = None,
-    channels: Channels = None,
-    rate: Rate = None,
-    frequency: Frequency = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     as_json: JsonOption = False,
@@ -83,7 +82,7 @@ def import_records(
     from gridwhy.workspace.inbox.intake import Intake
     from gridwhy.workspace.inbox.records import Inbox
 
-    given, opened = layout(channels, rate, frequency), common.open_workspace(workspace)
+    opened = common.open_workspace(workspace)
     version = common.chosen_model(opened, "lines", model)
     with common.progress_bar() as progress:
         intake = Intake(opened, version, given, progress, workers or -1, scheduler)
@@ -103,12 +102,11 @@ def import_records(
 
 
 @app.command()
+@reads_records
 def diagnose(
+    given: "Layout",
     records: Records,
     model: Model = None,
-    channels: Channels = None,
-    rate: Rate = None,
-    frequency: Frequency = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     as_json: JsonOption = False,
@@ -118,7 +116,7 @@ def diagnose(
     from gridwhy.words import percent
     from gridwhy.workspace.inbox.intake import Intake
 
-    given, opened = layout(channels, rate, frequency), common.open_workspace(workspace)
+    opened = common.open_workspace(workspace)
     version = common.chosen_model(opened, "lines", model)
     with common.progress_bar() as progress:
         results = Intake(opened, version, given, progress, workers or -1, scheduler, verdicts_only=True).files(records)

@@ -1,26 +1,28 @@
 """`gridwhy lines map`: say once which of a device's channels is which."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gridwhy.errors import GridwhyError
 from gridwhy_dashboard.cli import common
 from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, say
-from gridwhy_dashboard.cli.lines_options import Channels, Frequency, Rate, layout
+from gridwhy_dashboard.cli.lines_options import reads_records
+
+if TYPE_CHECKING:
+    from gridwhy.records.finding import Layout
 
 
+@reads_records
 def map_channels(
+    given: "Layout",
     record: Annotated[Path, typer.Argument(help="Any one record of the device.")],
     roles: Annotated[
         list[str] | None,
         typer.Argument(metavar="[ROLE=CHANNEL]...", help="Ia, Ib, Ic, I0, Va, Vb, Vc or U0, and a name or a number."),
     ] = None,
     bay: Annotated[int | None, typer.Option(min=1, help="Take this bay's channels, from the list.")] = None,
-    channels: Channels = None,
-    rate: Rate = None,
-    frequency: Frequency = None,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -31,7 +33,7 @@ def map_channels(
     from gridwhy.workspace.inbox.intake import Intake
     from gridwhy.workspace.inbox.records import Inbox, Selection
 
-    recording = read_recording(record, layout(channels, rate, frequency))
+    recording = read_recording(record, given)
     opened, bays = common.open_workspace(workspace), recognise(recording.channels).bays
     inbox, key = Inbox(opened), recording.device_key
     if bay and bay > len(bays):

@@ -1,25 +1,41 @@
 """The options that every `lines` command takes, for records that don't describe themselves."""
 
-from typing import TYPE_CHECKING, Annotated
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from gridwhy.records.finding import Layout
-
-_PANEL = "For records that don't say so themselves"
-
-Channels = Annotated[
-    str | None,
-    typer.Option(
-        help="A name for each column, such as Ia,Ib,Ic,In,Va,Vb,Vc; - leaves one out.", rich_help_panel=_PANEL
-    ),
-]
-Rate = Annotated[float | None, typer.Option(help="Samples a second.", rich_help_panel=_PANEL)]
-Frequency = Annotated[float | None, typer.Option(help="The system frequency, in Hz.", rich_help_panel=_PANEL)]
+_OPTIONS = {
+    "channels": (str, "A name for each column, such as Ia,Ib,Ic,In,Va,Vb,Vc; - leaves one out."),
+    "rate": (float, "Samples a second."),
+    "frequency": (float, "The system frequency, in Hz."),
+    "header_row": (int, "The line that names a table's columns, from 1; 0 if none does."),
+    "separator": (str, "A table's separator: comma, semicolon, tab, bar or space."),
+    "time_column": (str, "The time column's heading, or its number from 1; - if there is none."),
+    "time_unit": (str, "The time column's unit: s, ms, us, ns, min or h."),
+    "encoding": (str, "The encoding of the records' text, such as windows-1251."),
+}
 
 
-def layout(channels: str | None, rate: float | None, frequency: float | None) -> "Layout":
-    from gridwhy.records.finding import Layout
+def reads_records(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command these options in place of its parameter `given`, which receives them as one Layout."""
 
-    return Layout.parse(channels, rate, frequency)
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        from gridwhy.records.finding import Layout
+
+        given = Layout.parse(**{name: arguments.pop(name) for name in _OPTIONS})
+        command(given=given, **arguments)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    own = [p.replace(kind=keyword) for p in inspect.signature(command).parameters.values() if p.name != "given"]
+    added = [inspect.Parameter(name, keyword, default=None, annotation=_option(*how)) for name, how in _OPTIONS.items()]
+    run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return run
+
+
+def _option(kind: type, text: str) -> Any:
+    return Annotated[kind | None, typer.Option(help=text, rich_help_panel="For records that don't say so themselves")]

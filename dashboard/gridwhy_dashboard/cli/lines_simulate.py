@@ -1,25 +1,27 @@
 """`gridwhy lines simulate`: simulated records, with their labels."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gridwhy.errors import GridwhyError
 from gridwhy_dashboard.cli import common
 from gridwhy_dashboard.cli.common import JsonOption, SeedOption, WorkspaceOption
-from gridwhy_dashboard.cli.lines_options import Channels, Frequency, Rate
+from gridwhy_dashboard.cli.lines_options import reads_records
+
+if TYPE_CHECKING:
+    from gridwhy.records.finding import Layout
 
 
+@reads_records
 def simulate(
+    given: "Layout",
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the records and labels.csv go.")],
     count: Annotated[int, typer.Option(min=1, help="How many records; the kinds take turns.")] = 212,
     kind: Annotated[list[str] | None, typer.Option(help="Only this kind. Repeat it for several.")] = None,
     non_faults: Annotated[bool, typer.Option("--non-faults", help="Events that are no ground fault.")] = False,
     seed: SeedOption = 0,
-    channels: Channels = None,
-    rate: Rate = None,
-    frequency: Frequency = None,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -34,7 +36,7 @@ def simulate(
     records = stream(count, seed, [*kinds, *(NON_FAULTS if non_faults else ())] or CLASSES)
     labels = out / "labels.csv"
     _require_replaceable(labels)
-    if channels or rate or frequency:
+    if given.channels or given.rate or given.frequency:
         common.say("Simulated records are 3I0 and U0, at 25,600 Hz on a 50 Hz system, and say so themselves.")
     out.mkdir(parents=True, exist_ok=True)
     written: dict[str, str] = {}

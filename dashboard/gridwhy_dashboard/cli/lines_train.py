@@ -12,7 +12,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.progress import Progress, part
 from gridwhy_dashboard.cli import common
 from gridwhy_dashboard.cli.common import JsonOption, SeedOption, WorkspaceOption
-from gridwhy_dashboard.cli.lines_options import Channels, Frequency, Rate, layout
+from gridwhy_dashboard.cli.lines_options import reads_records
 
 if TYPE_CHECKING:
     from gridwhy.lines.labels import Labelled
@@ -35,7 +35,9 @@ Select = Annotated[
 ]
 
 
+@reads_records
 def train(
+    given: "Layout",
     labels: Labels,
     out: Annotated[Path, typer.Option(help="The model file to write.")],
     method: Method = "best",
@@ -45,9 +47,6 @@ def train(
     layers: Layers = "",
     pretrain: Pretrain = True,
     select: Select = None,
-    channels: Channels = None,
-    rate: Rate = None,
-    frequency: Frequency = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
@@ -61,7 +60,7 @@ def train(
     settings = Settings(method, seed, kernel, parse_layers(layers), pretrain, select)
     common.check_out(out, labels)
     with common.progress_bar() as progress:
-        read = _read(labels, layout(channels, rate, frequency), group_column, workspace, progress)
+        read = _read(labels, given, group_column, workspace, progress)
         with _blaming(labels):
             model = training.train(read.recordings, read.labels, read.groups, settings, part(progress, _READING, 1))
     model.save(out)
@@ -79,7 +78,9 @@ def train(
     common.say(f"Saved {out}. These out-of-fold figures also set its weights; `lines evaluate` is the stricter test.")
 
 
+@reads_records
 def evaluate(
+    given: "Layout",
     labels: Labels,
     method: Method = "best",
     group_column: GroupColumn = "group",
@@ -90,9 +91,6 @@ def evaluate(
     layers: Layers = "",
     pretrain: Pretrain = True,
     select: Select = None,
-    channels: Channels = None,
-    rate: Rate = None,
-    frequency: Frequency = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
@@ -104,7 +102,7 @@ def evaluate(
 
     settings = Settings(method, seed, kernel, parse_layers(layers), pretrain, select)
     with common.progress_bar() as progress:
-        read = _read(labels, layout(channels, rate, frequency), group_column, workspace, progress)
+        read = _read(labels, given, group_column, workspace, progress)
         with _blaming(labels), tethered():
             evaluation = line_evaluation.evaluate(
                 *(read.recordings, read.labels, read.groups, settings),
