@@ -22,7 +22,7 @@ _EARTHING_WORDS = {
     "solid": r"solid|direct|^effective|multi(earthed|grounded)",
 }
 _OTHER_NAMES = {"station": ("substation",), "bay": ("feeder", "circuit"), "earthing": ("grounding", "neutral")}
-_KM_IN = {"": 1.0, "km": 1.0, "m": 1e-3, "mi": 1.609344, "mile": 1.609344, "miles": 1.609344, "ft": 0.0003048}
+KM_IN = {"": 1.0, "km": 1.0, "m": 1e-3, "mi": 1.609344, "mile": 1.609344, "miles": 1.609344, "ft": 0.0003048}
 _OHMS = ("", "ohm", "ohms", "ω")
 
 
@@ -80,6 +80,7 @@ class Line:
 class Register:
     lines: tuple[Line, ...] = ()
     folder: str = ""  # where the rows' `file` paths start from; empty for a register that was uploaded or typed
+    chosen: Line | None = None  # the row for every record, where `for_record` has found one
 
     def find(
         self, station: str = "", bay: str = "", file: Path | str = "", channels: Sequence[str] = ()
@@ -93,6 +94,11 @@ class Register:
         if line is not None and not line.earthing and (earthing := self.earthing(station)):
             return replace(line, earthing=earthing)
         return line
+
+    def for_record(self, path: Path | str) -> "Register":
+        """The register for the record at this path, whatever name the record goes by."""
+        line = self._for_file(path)
+        return self if line is None else Register(chosen=line)
 
     def earthing(self, station: str = "", file: Path | str = "") -> str:
         """The earthing that the file's row states, or that the station's rows agree on; else empty."""
@@ -119,6 +125,8 @@ class Register:
 
     def _for_file(self, file: Path | str) -> Line | None:
         """One path must end in the other, as an upload has lost its folders. The longest match wins, if it is alone."""
+        if self.chosen or not self._by_name:
+            return self.chosen
         parts = _parts(file)
         rows = self._by_name.get(parts[-1], []) if parts else []
         if rows and self.folder and len(parts) > 1 and Path(file).exists():
@@ -183,19 +191,19 @@ def _numbers(table: Table) -> list[list[float]]:
             continue
         unit, _, per = fold(table.unit(column)).partition("/")
         values = table.numbers(column)
-        if short == "length" and unit in _KM_IN and not per:
-            values = values * _KM_IN[unit]
-        elif short == "length" or unit not in _OHMS or per not in _KM_IN:
+        if short == "length" and unit in KM_IN and not per:
+            values = values * KM_IN[unit]
+        elif short == "length" or unit not in _OHMS or per not in KM_IN:
             wanted = "km" if short == "length" else "primary ohms"
             raise GridwhyError(f"{table.name}, column {column!r}: its unit is not known. Give it in {wanted}.")
         elif per:
-            values = values * table.complete(table.find("length_km") or "length") * _length_unit(table) / _KM_IN[per]
+            values = values * table.complete(table.find("length_km") or "length") * _length_unit(table) / KM_IN[per]
         found.append(values.tolist())
     return found
 
 
 def _length_unit(table: Table) -> float:
-    return _KM_IN[fold(table.unit(table.find("length_km") or "length"))]
+    return KM_IN[fold(table.unit(table.find("length_km") or "length"))]
 
 
 def _parts(file: Path | str) -> tuple[str, ...]:
