@@ -21,10 +21,12 @@ EARTH_ERROR = 0.04  # of the distance, in an earth loop: the zero sequence depen
 COUPLING_ERROR = 0.15  # the same on a transmission line, which often shares its towers or route with another circuit
 ANGLE_ERROR = 1.0  # degrees between a VT and a CT
 INFEED_ANGLE = 5.0  # degrees by which the fault's current may differ from this end's, for a fault at the far end
+LOAD_ANGLE = 5.0  # degrees more, where no healthy cycle shows the load
 CAPACITOR_ERROR = 0.2  # of the distance, where a series capacitor and its varistor may be in the loop
 WIDE = 0.05  # of the line, either way: a wider range gives its reason
 
-TRANSMISSION_VOLTS = 50e3 / math.sqrt(3)  # to earth; lines below this are taken to be fed from one end
+TRANSMISSION = 55e3  # volts between phases; lines below this are taken to be fed from one end
+DEAD = 0.3  # of the voltage in the fault: with less before it, the line was dead
 LOAD_SPREAD = 0.5  # the share of a feeder's load taken to hang evenly along it, between all and none
 INDUCTIVE = (20.0, 120.0)  # degrees: a source impedance outside these has a series capacitor in it
 
@@ -37,6 +39,14 @@ METHODS = {
     "Waveform fit": "Fits the line's resistance and inductance sample by sample, so it needs no settled cycle.",
     "Two-ended": "Finds where both ends' negative-sequence voltages agree. Fault resistance plays no part.",
 }
+_PREFERRED = ("Load-compensated", "Source impedance", "Takagi", "Modified Takagi", "Reactance", "Waveform fit")
+
+MOVING = "The estimate moves from cycle to cycle."
+TOLERANCES = "The instrument transformers and the line's data have their tolerances."
+CAPACITOR = "The line seems to have a series capacitor, which misleads every method."
+_LOAD = "It is not known where along the feeder its load hangs."
+_NO_HEALTHY_CYCLE = "The record has no cycle before the fault, to tell load from fault current."
+_MISFIT = "The waveforms do not fit the line: a CT may saturate, or an arc distort them."
 
 
 @dataclass(frozen=True)
@@ -102,54 +112,66 @@ def locate(fault: Fault, bays: Bays, bay: Bay, line: Line | None, earthing: str 
     if reason := _obstacle(fault, bay, line, earthing):
         return Location(reason)
     assert fault.type and line
-    fitted = _waveform_fit(fault, bays, bay, line)
-    found = {"Waveform fit": fitted[0]} if fitted else {}
+    high = _is_transmission(fault, bays, bay)
+    capacitor, radial, y = high and has_series_capacitor(bays.recording), not high, loops.charging(line, bays.frequency)
+    found: dict[str, Solution] = {}
     spreads: dict[str, float] = {}
-    phasors, name, angle = fault.phasors, "Waveform fit", ANGLE_ERROR
-    high = bay.voltages is not None and np.abs(bay.voltages[:, :512]).max() > math.sqrt(2) * TRANSMISSION_VOLTS
-    if phasors is not None and phasors.voltages is not None and phasors.currents is not None and phasors.times.size:
-        loop, spreads["The estimate moves from cycle to cycle."] = _settled(phasors, fault.type, line)
-        y = loops.charging(line, bays.frequency)
-        capacitor = loop.before is not None and not INDUCTIVE[0] < loops.degrees(loop.source) < INDUCTIVE[1]
-        radial = not high and loop.before is not None and _feeds_load(loop)
-        found = _by_phasors(loop, y, radial, capacitor) | found
-        name = next((name for name in _PREFERRED if name in found), name)
-        if name == "Load-compensated" and (at_end := loop.radial(y, 0.0)):
-            spreads["It is not known where along the feeder its load hangs."] = 2 * abs(at_end.place - found[name].place)
-        if loop.before is None and name in found and "Reactance" in found:
-            spreads["The record has no cycle before the fault, to tell load from fault current."] = (
-                abs(found["Reactance"].place - found[name].place) / 2
-            )
-    else:
-        radial, capacitor = not high, False
-    if name not in found:
+    if fault.phasors is not None and fault.phasors.times.size:
+        loop, spreads[MOVING] = _settled(fault.phasors, fault.type, line)
+        radial = radial and _feeds_load(loop)
+        capacitor |= high and loop.before is not None and not INDUCTIVE[0] < loops.degrees(loop.source) < INDUCTIVE[1]
+        found = _by_phasors(loop, y, radial, capacitor)
+        if "Load-compensated" in found and (at_end := loop.radial(y, 0.0)):
+            spreads[_LOAD] = 2 * abs(at_end.place - found["Load-compensated"].place)
+        if loop.before is None and "Reactance" in found:
+            spreads[_NO_HEALTHY_CYCLE] = found["Reactance"].per_radian * math.radians(LOAD_ANGLE)
+    if fitted := _waveform_fit(fault, bays, bay, line):
+        spreads[_MISFIT] = fitted[1] * (0.25 if found else 2)  # phasors reject most of what does not fit
+        found["Waveform fit"] = replace(fitted[0], place=loops.uncharged(fitted[0].place, line.z1 * y[1]))
+    # A series capacitor sets up swings below the system's frequency. They spoil phasors, but not the line's equation.
+    name = next((name for name in ("Waveform fit",) * capacitor + _PREFERRED if name in found), None)
+    if name is None:
         return Location("The fault is too brief, or its current too small beside the load, to give a distance.")
-    best = found[name]
+    spreads |= _allowances(found[name], fault.type, high, radial, capacitor)
+    places = {key: each.place for key, each in found.items()}
+    return placed(places[name], spreads, places, name, line.length_km, found[name].ohms)
+
+
+def _is_transmission(fault: Fault, bays: Bays, bay: Bay) -> bool:
+    """By the highest voltage between phases, in the first cycle or the last before the fault is cleared."""
+    assert bay.voltages is not None
+    size, end = round(bays.cycle), _during(fault, bays).stop
+    cycles = (bay.voltages[:, :size], bay.voltages[:, max(end - size, 0) : max(end, size)])
+    return any(np.abs(volts - volts[[1, 2, 0]]).max() > math.sqrt(2) * TRANSMISSION for volts in cycles)
+
+
+def _allowances(best: Solution, fault: str, high: bool, radial: bool, capacitor: bool) -> dict[str, float]:
     place = min(max(best.place, 0.0), 1.0)
-    if fitted:
-        spreads["The waveforms do not fit the line: a CT may saturate, or an arc distort them."] = fitted[1] / (
-            1 if name == "Waveform fit" else 4
-        )
-    angle = math.hypot(angle, 0 if radial else INFEED_ANGLE * (0.3 + 0.7 * place))
+    angle = math.radians(math.hypot(ANGLE_ERROR, 0 if radial else INFEED_ANGLE * (0.3 + 0.7 * place)))
     infeed = "" if radial else ", and current from the far end shifts what this end sees"
-    spreads[f"The fault's resistance is high beside the line's reactance{infeed}."] = best.per_radian * math.radians(angle)
-    spreads["The instrument transformers and the line's data have their tolerances."] = math.hypot(
-        LEAST, RATIO_ERROR * place, LINE_ERROR * place
-    )
-    if loops.weights(fault.type)[0]:
+    spreads = {
+        f"The fault's resistance is high beside the line's reactance{infeed}.": best.per_radian * angle,
+        TOLERANCES: math.hypot(LEAST, RATIO_ERROR * place, LINE_ERROR * place),
+    }
+    if loops.weights(fault)[0]:
         coupled = ", and on any circuit that runs beside it" if high else ""
         cause = f"An earth fault's distance depends on the soil under the line{coupled}."
-        spreads[cause] = (COUPLING_ERROR if high else EARTH_ERROR) * max(best.place, 0)
-    if high and (capacitor or has_series_capacitor(bays.recording)):
-        spreads["The line seems to have a series capacitor, which misleads every method."] = CAPACITOR_ERROR * place
-    return placed(best.place, spreads, {key: each.place for key, each in found.items()}, name, line, best.ohms)
+        spreads[cause] = (COUPLING_ERROR if high else EARTH_ERROR) * place
+    if capacitor:
+        spreads[CAPACITOR] = CAPACITOR_ERROR * place
+    return spreads
 
 
 def placed(
-    place: float, spreads: dict[str, float], methods: dict[str, float], chosen: str, line: Line, ohms: float | None
+    place: float,
+    spreads: dict[str, float],
+    methods: dict[str, float],
+    chosen: str,
+    length: float | None,
+    ohms: float | None,
 ) -> Location:
     """A place with its range, both held to the line."""
-    length, reach = line.length_km, math.hypot(*spreads.values())
+    reach = math.hypot(*spreads.values())
     ranked = tuple(Spread(cause, share) for cause, share in sorted(spreads.items(), key=lambda pair: -pair[1]))
     shown = tuple(Method(name, at, length and at * length, name == chosen) for name, at in methods.items())
     known = Location("", None, None, length, None, shown, ranked)
@@ -188,30 +210,30 @@ def _obstacle(fault: Fault, bay: Bay, line: Line | None, earthing: str | None) -
     return ""
 
 
-_PREFERRED = ("Load-compensated", "Source impedance", "Takagi", "Modified Takagi", "Reactance")
-
-
 def _by_phasors(loop: Loop, y: loops.Three, radial: bool, capacitor: bool) -> dict[str, Solution]:
-    """The textbook's three take the line as lumped. The last two add its capacitance."""
+    """Those that can be the chosen one on a long line allow for its capacitance."""
     found = {"Reactance": loop.solve(lambda _: loop.drop / loop.z[1])}
+    if not loop.added[1]:
+        return {}
     if loop.before is not None:
         found["Takagi"] = loop.solve(lambda _: loop.total([loop.change(at)[1] for at in range(3)]), y)
     if loop.weights[0]:
         found["Modified Takagi"] = loop.solve(lambda _: 3 * loop.change(0)[1])
     elif loop.weights[2]:
         found["Modified Takagi"] = loop.solve(lambda _: -2 * loop.change(2)[1])
-    if radial:
+    if radial and loop.before is not None:
         found["Load-compensated"] = loop.radial(y, LOAD_SPREAD)
     elif loop.before is not None and not capacitor:
-        fed = loop.fed(y, loop.source)
-        found["Source impedance"] = fed
+        found["Source impedance"] = loop.fed(y, loop.source)
     return {name: solution for name, solution in found.items() if solution}
 
 
 def _feeds_load(loop: Loop) -> bool:
     """Whether power flowed into the line before the fault, or next to none flowed out."""
-    volts, amps = (each[1] for each in loop.before or (loops.NOTHING, loops.NOTHING))
-    return abs(volts) > 0 and (amps * volts.conjugate()).real > -0.01 * abs(volts * loop.added[1])
+    if loop.before is None:
+        return True
+    volts, amps = (each[1] for each in loop.before)
+    return (amps * volts.conjugate()).real > -0.01 * abs(volts * loop.added[1])
 
 
 def _settled(phasors: Phasors, fault: str, line: Line) -> tuple[Loop, float]:
@@ -222,7 +244,8 @@ def _settled(phasors: Phasors, fault: str, line: Line) -> tuple[Loop, float]:
     before, added = None, amps
     if phasors.voltages_before is not None and phasors.currents_before is not None:
         earlier = loops.sequences(np.array([phasors.voltages_before, phasors.currents_before]), fault, phasors.rotation)
-        before, added = (tuple(earlier[:, 0].tolist()), tuple(earlier[:, 1].tolist())), amps - earlier[:, 1:]
+        if abs(earlier[1, 0]) > DEAD * np.abs(volts).max():  # a line that is switched on to a fault had no load
+            before, added = (tuple(earlier[:, 0].tolist()), tuple(earlier[:, 1].tolist())), amps - earlier[:, 1:]
     turned = (weights @ added).conj()
     slopes = (np.multiply(weights, z) @ amps * turned).imag
     places = (weights @ volts * turned).imag / np.where(slopes, slopes, np.inf)
@@ -248,7 +271,7 @@ def _during(fault: Fault, bays: Bays) -> slice:
 def _waveform_fit(fault: Fault, bays: Bays, bay: Bay, line: Line) -> tuple[Solution, float] | None:
     assert fault.type and bay.voltages is not None and bay.currents is not None
     during, smoothing = _during(fault, bays), max(round(bays.cycle / 16), 1)
-    if fault.onset is None or bays.cycle < 12 or during.stop - during.start < max(bays.cycle / 5, smoothing + 4):
+    if fault.onset is None or bays.cycle < 7.5 or during.stop - during.start < max(bays.cycle / 5, smoothing + 4):
         return None
     cycle, times, kind = 1 / bays.frequency, bays.times[during], (fault.type, bay.phases)
     healthy = fault.onset - cycle / 8
@@ -296,7 +319,7 @@ def impedance_locus(fault: Fault, bays: Bays, bay: Bay, line: Line | None) -> Lo
     volts, current, residual = sums[:, ends] - sums[:, ends - size]
     current = current + (line.k0 if line and to_earth else 0) * residual
     flowing = np.abs(current) > 1e-3 * np.abs(current).max()
-    names = [("ABC"[at]) for at in loops.loop_order(fault.type, "ABC")]
+    names = ["ABC"[at] for at in loops.loop_order(fault.type, "ABC")]
     known, share = line.z1 if line and line.has_impedance else None, locate(fault, bays, bay, line).share
     return Locus(
         loop=f"{names[0]} to earth" if to_earth else f"{names[1]} to {names[2]}",

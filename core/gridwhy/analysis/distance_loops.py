@@ -55,6 +55,12 @@ def carried(volts: complex, amps: complex, z: complex, y: complex, place: float)
     return cosh * volts - sinh * z * amps, cosh * amps - sinh * y * volts
 
 
+def uncharged(place: float, zy: complex) -> float:
+    """A place that was found as if the line had no capacitance, which makes a far fault seem further."""
+    turn = math.sqrt(abs(zy))
+    return math.atan(turn * place) / turn if turn else place
+
+
 @dataclass(frozen=True)
 class Solution:
     place: float
@@ -94,7 +100,7 @@ class Loop:
     def source(self) -> complex:
         """The impedance behind this end."""
         volts, amps = self.added
-        return -volts / amps
+        return -volts / amps if amps else 0j
 
     def solve(self, current: Callable[[float], complex], y: Three = NOTHING) -> Solution | None:
         """`current` gives the fault's current for a place. None where the loop's current is too small to tell."""
