@@ -79,7 +79,7 @@ class Caller:
     @property
     def regions(self):
         """What each region on the page is called, was given and has read."""
-        return [part for part in walk(json.loads(self.tree.partition(" ")[2])) if "arguments" in part]
+        return [part for part in walk(json.loads(self.tree.rpartition(".")[0])) if "arguments" in part]
 
     def open(self, address):
         parts = urlsplit(address)
@@ -93,18 +93,11 @@ class Caller:
         return answer
 
     def ask(self, **request):
-        request = {"number": 1, "path": self.path, "query": self.query} | request
-        body = {
-            "output": "response.data",
-            "outputs": {"id": "response", "property": "data"},
-            "inputs": [{"id": "request", "property": "data", "value": request}],
-            "changedPropIds": ["request.data"],
-        }
-        status, sent = self.send("POST", "/_dash-update-component", json.dumps(body))
+        request = {"path": self.path, "query": self.query} | request
+        status, sent = self.send("POST", "/regions", json.dumps(request))
         assert status == 200, (status, request, sent[:300])
-        whole = json.loads(sent)
-        data = whole["response"]["response"]["data"]
-        return Answer(sent.decode(), data, data.pop("regions", {}) | whole.get("sideUpdate", {}))
+        data = json.loads(sent)
+        return Answer(sent.decode(), data, data.pop("regions", {}))
 
     def act(self, action, **fields):
         answer = self.ask(action=action, fields=fields)

@@ -1,9 +1,14 @@
 // Draws a figure with Plotly, and turns it into files. The dashboard and the report both use this.
 (() => {
-  const gridwhy = (window.gridwhy ??= {});
+  const gridwhy = (window.gridwhy ??= /** @type {Gridwhy} */ ({}));
+  /** @type {WeakMap<HTMLElement, Figure>} What each element was last asked to draw. */
+  const drawn = new WeakMap();
   const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "autosize" };
 
-  // The one place where a figure's text is escaped: Plotly would obey markup in it.
+  /**
+   * The one place where a figure's text is escaped: Plotly would obey markup in it.
+   * @param {any} value @param {CSSStyleDeclaration} style @returns {any}
+   */
   function prepared(value, style) {
     if (typeof value === "string") {
       const variable = /^var\((--[\w-]+)\)$/.exec(value);
@@ -17,23 +22,29 @@
     );
   }
 
-  // Plotly works a whole figure out again if its template or any array in it is a new one, so those that are unchanged are kept.
-  function keeping(value, old) {
-    if (value === null || typeof value !== "object" || old === null || typeof old !== "object") return value;
-    for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
-      if (typeof value[key] === "object" && key !== "range") value[key] = keeping(value[key], old[key]); // a zoom alters a range in place
-    }
-    return Array.isArray(value) && value.length === old.length && value.every((item, i) => item === old[i]) ? old : value;
+  // Dash and Plotly both skip what is the very object that they had before. So equal parts of the old value are used again.
+  gridwhy.sharing = (value, old) => {
+    if (!(value instanceof Object && old instanceof Object) || Array.isArray(value) !== Array.isArray(old)) return value;
+    const keys = Array.isArray(value) ? [...value.keys()] : Object.keys(value);
+    for (const key of keys) if (typeof value[key] === "object") value[key] = gridwhy.sharing(value[key], old[key]);
+    return keys.length === (Array.isArray(old) ? old : Object.keys(old)).length && keys.every((key) => value[key] === old[key]) ? old : value;
+  };
+
+  /** Plotly writes into the objects that it is given, so it gets copies, but for the lists of values and the template. @param {any} value @returns {any} */
+  function lent(value) {
+    if (!(value instanceof Object)) return value;
+    if (Array.isArray(value)) return value.some((item) => item?.constructor === Object) ? value.map(lent) : value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, key === "template" ? item : key === "range" ? structuredClone(item) : lent(item)]));
   }
 
   gridwhy.plot = (element, figure, size = {}) => {
-    const { data, layout } = prepared(figure, getComputedStyle(element));
-    for (const trace of data) {
+    const wanted = prepared(figure, getComputedStyle(element));
+    for (const trace of wanted.data) {
       if (trace.hovertemplate) trace.hovertemplate = [trace.hovertemplate].flat().map((text) => `${text}<extra></extra>`);
       if (trace.hovertemplate?.length === 1) trace.hovertemplate = trace.hovertemplate[0];
     }
-    keeping({ data, layout }, element);
-    if (JSON.stringify(layout.template) === JSON.stringify(element.layout?.template)) layout.template = element.layout?.template;
+    drawn.set(element, gridwhy.sharing(wanted, drawn.get(element)));
+    const { data, layout } = lent(drawn.get(element));
     return Plotly.react(element, data, { ...layout, width: element.clientWidth || 600, ...size }, CONFIG);
   };
 
@@ -42,29 +53,31 @@
     return decodeURIComponent(url.slice(url.indexOf(",") + 1));
   };
 
-  // An axis that steps by reference value lists those values as its `meta`.
+  /** An axis that steps by reference value lists those values as its `meta`. @param {unknown} place @param {number[]} [values] */
   function unstepped(place, values) {
     if (!values || typeof place !== "number") return place;
     const within = Math.min(Math.max(place, 0), values.length - 1), low = Math.min(Math.floor(within), values.length - 2);
     return Number((values[low] + (within - low) * (values[low + 1] - values[low])).toPrecision(6));
   }
 
-  // One row for each point drawn.
+  /** One row for each point drawn. @param {Figure} figure */
   function points(figure) {
+    /** @type {unknown[][]} */
     const rows = [["series", "x", "y", "value", "label"]];
+    /** @param {unknown} values @param {number} i */
     const at = (values, i) => (Array.isArray(values) ? values[i] : values);
     figure.data.forEach((trace, number) => {
       const name = trace.name ?? `series ${number + 1}`;
-      const drawn = (axis, i) => trace[axis]?.[i] ?? (trace[axis] ? null : (trace[`${axis}0`] ?? 0) + i * (trace[`d${axis}`] ?? 1));
-      const place = (axis, i) => unstepped(drawn(axis, i), figure.layout[`${axis}axis${trace[`${axis}axis`]?.slice(1) ?? ""}`]?.meta);
-      if (trace.z) {
-        trace.z.forEach((line, j) => line.forEach((z, i) => rows.push([name, place("x", i), place("y", j), z, ""])));
-      } else {
-        (trace.y ?? trace.x ?? []).forEach((_, i) => {
-          const label = at(trace.hovertext, i) ?? at(trace.text, i);
-          const [x, y] = [place("x", i), place("y", i)];
-          if (x !== null || y !== null) rows.push([name, x, y, at(trace.customdata, i), label]);
-        });
+      /** @param {string} axis @param {number} i */
+      const value = (axis, i) => trace[axis]?.[i] ?? (trace[axis] ? null : (trace[`${axis}0`] ?? 0) + i * (trace[`d${axis}`] ?? 1));
+      /** @param {string} axis @param {number} i */
+      const place = (axis, i) => unstepped(value(axis, i), figure.layout[`${axis}axis${trace[`${axis}axis`]?.slice(1) ?? ""}`]?.meta);
+      for (const [j, line] of (trace.z ?? []).entries()) {
+        for (const [i, z] of line.entries()) rows.push([name, place("x", i), place("y", j), z, ""]);
+      }
+      for (const i of trace.z ? [] : (trace.y ?? trace.x ?? []).keys()) {
+        const [x, y] = [place("x", i), place("y", i)];
+        if (x !== null || y !== null) rows.push([name, x, y, at(trace.customdata, i), at(trace.hovertext, i) ?? at(trace.text, i)]);
       }
     });
     return rows;
@@ -73,8 +86,9 @@
   // Text that a spreadsheet would run as a formula is marked as text.
   gridwhy.csv = (figure) => {
     const rows = figure.meta?.rows ?? points(figure);
+    /** @param {unknown} value */
     const cell = (value) =>
       typeof value === "number" ? value : `"${String(value ?? "").replace(/^\s*[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
-    return "\ufeff" + rows.map((row) => row.map(cell).join(",")).join("\r\n");
+    return `\ufeff${rows.map((row) => row.map(cell).join(",")).join("\r\n")}`;
   };
 })();

@@ -1,9 +1,10 @@
 // The Field, Upload and Table components, made of the browser's own elements.
 (() => {
   const { createElement: h, useEffect, useLayoutEffect, useRef, useState } = React;
+  const { gridwhy } = window;
 
-  gridwhy.Field = ({ kind, name, label, value, options, hint, unit, width, bare, invalid, also, lazy, ...props }) => {
-    const input = useRef(), latest = useRef(), typing = useRef(false);
+  gridwhy.Field = function Field({ kind, name, label, value, options, hint, unit, width, bare, invalid, also, lazy, ...props }) {
+    const input = useRef(/** @type {HTMLInputElement | null} */ (null)), latest = useRef(value), typing = useRef(false);
     const [slid, setSlid] = useState(value);
     latest.current = value;
 
@@ -13,17 +14,21 @@
       if (!element || (typing.current && element === document.activeElement)) return;
       if (kind === "checkbox") element.checked = latest.current === "1";
       else element.value = latest.current;
-      if (kind === "select" && element.selectedIndex < 0) element.selectedIndex = 0;
+      if (element instanceof HTMLSelectElement && element.selectedIndex < 0) element.selectedIndex = 0;
       setSlid(latest.current);
     };
     useLayoutEffect(sync, [value, name, kind]);
     useEffect(() => {
-      const element = input.current, settled = () => element.form || sync();
+      const element = input.current;
+      if (!element) return;
+      const settled = () => element.form || sync();
+      let step = {}; // all that is typed or dragged in one go is one step for Back to undo
+      /** @param {Event} event */
       const send = (event) => {
         typing.current = ["text", "number", "date"].includes(kind) || (kind === "range" && event.type === "input");
         if (kind === "range") setSlid(element.value);
-        if (element.form || event.type !== (lazy ? "change" : "input")) return;
-        gridwhy.go(null, { ...also, [name]: kind === "checkbox" ? element.checked : element.value }, { replace: kind !== "select" });
+        if (!element.form && event.type === (lazy ? "change" : "input")) gridwhy.go(null, { ...also, [name]: kind === "checkbox" ? element.checked : element.value }, step);
+        if (event.type === "change") step = {};
       };
       const stop = new AbortController(), until = { signal: stop.signal };
       document.addEventListener("gridwhy:settled", settled, until);
@@ -37,7 +42,7 @@
     const { min, max, step, placeholder, required, disabled } = props;
     const shared = { ref: input, name, required, disabled, "aria-invalid": invalid || undefined };
     const control = kind === "select"
-      ? h("select", shared, options.map(([option, text]) => h("option", { key: option, value: option }, text)))
+      ? h("select", shared, options?.map(([option, text]) => h("option", { key: option, value: option }, text)))
       : h("input", { ...shared, min, max, step, placeholder, autoComplete: "off", type: kind === "number" ? "text" : kind, inputMode: kind === "number" ? "decimal" : undefined });
     return h("label", { className: `field ${kind}`, style: { width } },
       h("span", { className: bare ? "unseen" : "label" }, label, kind === "range" ? h("b", null, ` ${slid}${unit ? ` ${unit}` : ""}`) : unit && ` (${unit})`),
@@ -45,15 +50,16 @@
       hint && h("small", null, hint));
   };
 
-  gridwhy.Upload = ({ text, action, values, accept, many, folder, className, mostMegabytes, mostFiles }) => {
-    const input = useRef(), [share, setShare] = useState(null);
+  gridwhy.Upload = function Upload({ text, action, values, accept, many, folder, className, mostMegabytes, mostFiles }) {
+    const input = useRef(/** @type {HTMLInputElement | null} */ (null)), [share, setShare] = useState(/** @type {number | null} */ (null));
 
+    /** @param {File[]} files */
     function send(files) {
       const megabytes = files.reduce((sum, file) => sum + file.size, 0) / 1e6;
       if (!files.length) return;
       if (megabytes > mostMegabytes || files.length > mostFiles) {
         const over = files.length > mostFiles ? `${files.length} files, over the limit of ${mostFiles}` : `${Math.ceil(megabytes)} MB, over the limit of ${mostMegabytes}`;
-        return gridwhy.toast(`The upload: ${over}. Upload it in parts, or use the command line.`, "error");
+        return void gridwhy.toast(`The upload: ${over}. Upload it in parts, or use the command line.`, "error");
       }
       const body = new FormData(), request = new XMLHttpRequest();
       for (const file of files) body.append("files", file, file.webkitRelativePath || file.name);
@@ -61,7 +67,7 @@
       request.onloadend = () => {
         const { token, error } = request.response ?? {};
         if (token) gridwhy.act(action, { ...values, upload: token });
-        else gridwhy.toast(error ?? `The upload failed (${request.statusText || "no answer"}). Nothing was changed.`, "error");
+        else gridwhy.toast(error ?? gridwhy.refusal(request.status) ?? `The upload failed (${request.statusText || "no answer"}). Nothing was changed.`, "error");
         setShare(null);
       };
       request.open("POST", "upload");
@@ -72,23 +78,30 @@
       setShare(0);
     }
 
+    /** @param {React.ChangeEvent<HTMLInputElement>} event */
     const chosen = (event) => {
-      send([...event.target.files]);
+      send([...(event.target.files ?? [])]);
       event.target.value = "";
     };
+    /** @param {React.DragEvent} event */
     const dropped = (event) => {
       event.preventDefault();
       send([...event.dataTransfer.files].slice(0, many || folder ? undefined : 1));
     };
     return h("span", { className: "upload" },
-      h("button", { type: "button", className, disabled: share !== null, onClick: () => input.current.click(), onDragOver: (event) => event.preventDefault(), onDrop: dropped },
+      h("button", { type: "button", className, disabled: share !== null, onClick: () => input.current?.click(), onDragOver: (event) => event.preventDefault(), onDrop: dropped },
         share === null ? text : `Uploading, ${Math.round(100 * share)}%`),
       h("input", { ref: input, type: "file", hidden: true, "aria-label": text, accept, multiple: many, webkitdirectory: folder ? "" : undefined, onChange: chosen }));
   };
 
-  gridwhy.Table = ({ label, rows: [headings, ...rows], numeric, current }) => {
+  // A cell is a list of texts, and of numbers that stand for the table's children.
+  gridwhy.Table = function Table({ label, rows: [headings, ...rows], children, numeric, current }) {
+    const components = [children].flat();
+    /** @param {string} tag @param {(string | number)[][]} row */
     const cells = (tag, row) =>
-      row.map((cell, i) => h(tag === "th" && !cell ? "td" : tag, { key: i, className: numeric.includes(i) ? "numeric" : undefined }, gridwhy.content(cell)));
+      row.map((cell, i) =>
+        h(tag === "th" && !cell.some((part) => part !== "") ? "td" : tag, { key: i, className: numeric.includes(i) ? "numeric" : undefined },
+          ...cell.map((part) => (typeof part === "number" ? components[part] : part))));
     return h("div", { className: "table", tabIndex: 0, role: "group", "aria-label": label },
       h("table", null,
         h("thead", null, h("tr", null, cells("th", headings))),

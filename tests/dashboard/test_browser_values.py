@@ -145,7 +145,7 @@ def test_a_region_is_drawn_only_with_the_arguments_that_the_server_gave_it(site,
     regions = tab.regions
     for node in regions[1:]:
         node.update(arguments=arguments, read=[["value", "tab", "was another"]])
-    tab.tree = f"{tab.tree.split()[0]} {json.dumps(regions[0])}"
+    tab.tree = f"{json.dumps(regions[0])}.{tab.tree.rpartition('.')[2]}"
     answer = tab.change({})
     assert not answer.errors
     assert "Export xlsx" in answer.text

@@ -39,6 +39,7 @@ def test_serving_beyond_loopback_needs_a_password(access):
         "GET /_dash-layout",
         "GET /download/log-exported",
         "POST /_dash-update-component",
+        "POST /regions",
         "POST /upload",
     ],
 )

@@ -1,14 +1,9 @@
-"""The pages, in the menu's order. One with several parts is a package, whose `__init__` holds its layout."""
+"""Dash Pages. Each module here that calls `dash.register_page` is a page, and the menu lists them by their `order`."""
 
-from gridwhy_dashboard.pages import decision, grid, home, lines, log, rules, training, validation
+import dash
+from dash.exceptions import AppNotFoundError
 
-PAGES = (
-    home.PAGE,
-    grid.PAGE,
-    lines.PAGE,
-    rules.PAGE,
-    training.PAGE,
-    validation.PAGE,
-    log.PAGE,
-    decision.PAGE,
-)
+try:
+    dash.get_app()
+except AppNotFoundError:  # a background callback's process imports its page, which can register only with an app
+    dash.Dash(use_pages=True, pages_folder="")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import dash
 from dash import html
 
 from gridwhy.errors import GridwhyError
@@ -27,11 +28,12 @@ from gridwhy_dashboard.ui.layout import (
     status_badge,
     term,
 )
-from gridwhy_dashboard.ui.view import Page, View, region
+from gridwhy_dashboard.ui.view import View, region
 
 _PANELS = {"table": table_panel.panel, "grid": grid_panel.panel, "lines": line_panel.panel}
 
 
+@region
 def layout(view: View) -> Any:
     decisions = view.workspace.decisions
     try:
@@ -106,4 +108,4 @@ def _today(view: View, stored: StoredDecision) -> list[Any]:
     ]
 
 
-PAGE = Page("/decisions/", "Decision", layout)
+dash.register_page(__name__, path_template="/decisions/<decision_id>", name="Decision")

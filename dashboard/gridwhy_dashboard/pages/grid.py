@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import dash
 from dash import html
 
 from gridwhy.files.export import table_bytes
@@ -18,12 +19,13 @@ from gridwhy_dashboard.ui.controls import button, download_link, link, segments
 from gridwhy_dashboard.ui.jobs import demo_panel, job_panel, shows
 from gridwhy_dashboard.ui.layout import card, columns, empty, heading, note, row, stack, verdict
 from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.view import File, Go, Page, View, action, download, go, region
+from gridwhy_dashboard.ui.view import File, Go, View, action, download, go, region
 
 _SOURCES = {SIMULATOR: "Simulator", "runs": "Your runs"}
 _OTHER_DETECTOR: dict[str, Any] = {"generator": None, "if.*": None}  # the time and the zoom stay
 
 
+@region
 def layout(view: View) -> Any:
     return [heading("Generator faults", "Which generator is faulty, since when, and why.", switches(view)), body(view)]
 
@@ -131,10 +133,10 @@ def record(view: View, fields: Query) -> Go:
     return go(f"/decisions/{grid_runs.record_simulated(view.workspace, read_scenario(view))}")
 
 
-@download
+@download("grid-simulated_run")
 def simulated_run(view: View) -> File:
     scenario = read_scenario(view)
     return File(f"simulated-{scenario.fault}-{scenario.seed}.csv", table_bytes(run_table(simulate(scenario))))
 
 
-PAGE = Page("/grid", "Generators", layout)
+dash.register_page(__name__, path="/grid", name="Generators", order=20)

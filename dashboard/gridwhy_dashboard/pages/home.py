@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import dash
 from dash import html
 
 from gridwhy_dashboard.features import tour
@@ -13,7 +14,7 @@ from gridwhy_dashboard.ui.figure import Chart
 from gridwhy_dashboard.ui.jobs import demo_panel
 from gridwhy_dashboard.ui.layout import columns, heading, row, stack, term, verdict
 from gridwhy_dashboard.ui.story import Story
-from gridwhy_dashboard.ui.view import Page, View, region
+from gridwhy_dashboard.ui.view import View, region
 
 _NEXT: tuple[tuple[str, dict[str, str], str, str], ...] = (
     (
@@ -33,6 +34,7 @@ _NEXT: tuple[tuple[str, dict[str, str], str, str], ...] = (
 )
 
 
+@region
 def layout(view: View) -> Any:
     if view.text("tour"):
         return tour.layout(view)
@@ -76,4 +78,4 @@ def _example(method: list[Any], story: Story, drawn: list[Chart], onward: html.A
     return [html.P(method, className="kicker"), verdict(story.outcome, change, stack(*map(chart, drawn)), row(onward))]
 
 
-PAGE = Page("/", "Overview", layout)
+dash.register_page(__name__, path="/", name="Overview", order=10)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import dash
+
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy_dashboard.features.inbox.intake import import_buttons, import_report, model_in_use
 from gridwhy_dashboard.features.inbox.listing import inbox_card, inbox_sentence, open_questions, training_card
@@ -9,9 +11,10 @@ from gridwhy_dashboard.features.inbox.record import first_record, record_page
 from gridwhy_dashboard.features.records.channels import channel_form
 from gridwhy_dashboard.ui.jobs import demo_panel
 from gridwhy_dashboard.ui.layout import heading
-from gridwhy_dashboard.ui.view import Page, View
+from gridwhy_dashboard.ui.view import View, region
 
 
+@region
 def layout(view: View) -> Any:
     records = Inbox(view.workspace)
     if device := view.text("map"):
@@ -35,4 +38,4 @@ def layout(view: View) -> Any:
     ]
 
 
-PAGE = Page("/lines", "Lines", layout)
+dash.register_page(__name__, path="/lines", name="Lines", order=30)

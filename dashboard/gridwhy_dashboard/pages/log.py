@@ -3,6 +3,8 @@
 import sqlite3
 from typing import Any
 
+import dash
+
 from gridwhy.files.export import form_of
 from gridwhy.workspace.cases import KIND_NAMES
 from gridwhy.workspace.store import log
@@ -10,7 +12,7 @@ from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.ui.controls import date_field, download_link, link, select, text_field
 from gridwhy_dashboard.ui.layout import badge, card, empty, heading, note, row, simulated_badge, status_badge
 from gridwhy_dashboard.ui.table import paging, sorting, table
-from gridwhy_dashboard.ui.view import File, Page, View, download, region
+from gridwhy_dashboard.ui.view import File, View, download, region
 
 _KINDS = {"": "All", **KIND_NAMES}
 _STATUSES = {"": "All", "review": "Needs review", "accepted": "Accepted"}
@@ -19,6 +21,7 @@ _COLUMNS = {"time": "Time", "name": "Input", "kind": "Kind", "verdict": "Verdict
 _PAGE_SIZE = 25
 
 
+@region
 def layout(view: View) -> Any:
     database = view.workspace.database
     total = log.count(database, log.Search())
@@ -89,10 +92,10 @@ def _cells(found: sqlite3.Row) -> list[Any]:
     ]
 
 
-@download
+@download("log-exported")
 def exported(view: View) -> File:
     name = f"gridwhy-decisions.{view.choice('form', ('csv', 'xlsx'))}"
     return File(name, log.export(view.workspace.database, _search(view), form_of(name)))
 
 
-PAGE = Page("/log", "Log", layout)
+dash.register_page(__name__, path="/log", name="Log", order=70)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import dash
 from dash import html
 
 from gridwhy.rules.dataset import incomplete_notes
@@ -12,12 +13,13 @@ from gridwhy_dashboard.ui.controls import segments, upload
 from gridwhy_dashboard.ui.jobs import demo_panel
 from gridwhy_dashboard.ui.layout import heading, row, term
 from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.view import Go, Page, View, action, go
+from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
 TABS = {"lattice": "The rules", "cases": "Cases explained", "edit": "Edit", "versions": "Versions"}
 _DRAW = {"lattice": overview.tab, "cases": cases.tab, "edit": editor.tab, "versions": versions.tab}
 
 
+@region
 def layout(view: View) -> Any:
     version, tab = chosen_version(view), view.choice("tab", TABS)
     lead = ["A ", term("belief rule base"), ": the expert's if–then rules, tuned within the expert's bounds."]
@@ -44,4 +46,4 @@ def import_rules(view: View, fields: Query) -> Go:
     )
 
 
-PAGE = Page("/rules", "Rules", layout)
+dash.register_page(__name__, path="/rules", name="Rules", order=40)

@@ -2,15 +2,18 @@
 
 from typing import Any
 
+import dash
+
 from gridwhy_dashboard.features.lines import training as lines
 from gridwhy_dashboard.features.rules.training import start as rules
 from gridwhy_dashboard.ui.controls import segments
 from gridwhy_dashboard.ui.layout import heading
-from gridwhy_dashboard.ui.view import Page, View
+from gridwhy_dashboard.ui.view import View, region
 
 TABS = {"rules": "Belief rules", "lines": "Line faults"}
 
 
+@region
 def layout(view: View) -> Any:
     tab = view.choice("tab", TABS)
     return [
@@ -23,4 +26,4 @@ def layout(view: View) -> Any:
     ]
 
 
-PAGE = Page("/training", "Training", layout)
+dash.register_page(__name__, path="/training", name="Training", order=50)

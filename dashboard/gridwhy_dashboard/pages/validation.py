@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import dash
+
 from gridwhy_dashboard.features.validation import claims, models
 from gridwhy_dashboard.ui.controls import segments
 from gridwhy_dashboard.ui.layout import heading
-from gridwhy_dashboard.ui.view import Page, View, region
+from gridwhy_dashboard.ui.view import View, region
 
 _TABS = {"models": "Where a model errs", "claims": "The papers' claims"}
 
 
+@region
 def layout(view: View) -> Any:
     return [heading("Validation", "How far each model can be trusted, and how the two papers hold up."), _tab(view)]
 
@@ -23,4 +26,4 @@ def _tab(view: View) -> Any:
     ]
 
 
-PAGE = Page("/validation", "Validation", layout)
+dash.register_page(__name__, path="/validation", name="Validation", order=60)

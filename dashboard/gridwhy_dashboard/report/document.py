@@ -6,6 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 import jinja2
+from plotly.offline import get_plotlyjs
 
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.replay import differences
@@ -49,6 +50,5 @@ def _template() -> jinja2.Template:
 
 def _script() -> tuple[str, str]:
     """The one script that the report may run, and its hash for the content security policy."""
-    parts = [("plotly", "package_data/plotly.min.js"), ("gridwhy_assets", "1-plot.js"), (__package__, "report.js")]
-    script = ";\n".join(_text(*part) for part in parts)
+    script = ";\n".join([get_plotlyjs(), _text("gridwhy_assets", "1-plot.js"), _text(__package__, "report.js")])
     return script, base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

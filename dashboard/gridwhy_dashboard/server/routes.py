@@ -1,16 +1,18 @@
-"""Files in and out: uploads, downloads and the charting library."""
+"""The routes beside Dash's own: regions and actions, uploads, downloads and the charting library."""
 
 import io
 from collections.abc import Iterator
-from importlib.resources import files
 
 from flask import Flask, Response, abort, jsonify, request, send_file
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
 from werkzeug.exceptions import HTTPException
 from werkzeug.sansio import multipart
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
+from gridwhy_dashboard.server.drawing import Drawer
 from gridwhy_dashboard.ui.view import DOWNLOADS, View
 
 _FRAMING_MB = 100  # the names and boundaries between the most files that one upload may hold
@@ -18,8 +20,13 @@ MOST_UPLOAD_BYTES = (limits.UPLOAD_MB.most + _FRAMING_MB) * limits.MEGABYTE
 _PIECE_BYTES = 1 << 18
 
 
-def add_routes(server: Flask, workspace: Workspace, prefix: str) -> None:
+def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str) -> None:
     server.config["MAX_CONTENT_LENGTH"] = 20 * limits.MEGABYTE
+
+    @server.post(f"{prefix}regions")
+    def regions() -> Response:
+        """Not a callback, since Dash tells a page nothing when one fails."""
+        return Response(to_json_plotly(drawer.respond(request.get_json())), mimetype="application/json")
 
     @server.post(f"{prefix}upload")
     def upload() -> Response | tuple[Response, int]:
@@ -44,7 +51,7 @@ def add_routes(server: Flask, workspace: Workspace, prefix: str) -> None:
 
     @server.get(f"{prefix}plotly.js")
     def plotly() -> Response:
-        return send_file(str(files("plotly") / "package_data" / "plotly.min.js"), max_age=31_536_000)
+        return Response(get_plotlyjs(), headers={"Cache-Control": "max-age=31536000"}, mimetype="text/javascript")
 
 
 def _sent_files() -> Iterator[tuple[str, Iterator[bytes]]]:

@@ -2,13 +2,10 @@
 
 import hmac
 import ipaddress
-import json
 import re
-import secrets
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, request
@@ -47,26 +44,6 @@ class Access:
         return ["localhost", "127.0.0.1", "::1", self.host.lower(), *own, *self._public_names]
 
 
-class Seal:
-    """Lets the browser hold a JSON value for the server without being able to change it."""
-
-    def __init__(self) -> None:
-        self._secret = secrets.token_bytes()
-
-    def close(self, value: Any) -> str:
-        return self._signed(json.dumps(value, default=lambda scalar: scalar.item()))
-
-    def open(self, sealed: Any) -> Any:
-        """None if it was changed, or sealed before the server last started."""
-        if not isinstance(sealed, str) or not sealed.isascii():
-            return None
-        text = sealed.partition(" ")[2]
-        return json.loads(text) if hmac.compare_digest(sealed, self._signed(text)) else None
-
-    def _signed(self, text: str) -> str:
-        return f"{hmac.digest(self._secret, text.encode(), 'sha256').hex()} {text}"
-
-
 def _is_loopback(host: str) -> bool:
     try:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
@@ -81,14 +58,10 @@ def _own_addresses() -> list[str]:
     return [item.address for card in cards for item in card if item.family in (socket.AF_INET, socket.AF_INET6)]
 
 
-def protect(server: Flask, access: Access, script_hashes: Sequence[str]) -> None:
+def protect(server: Flask, access: Access, script_hashes: Callable[[], Sequence[str]]) -> None:
     """Guard every route: pages, assets, callbacks, uploads and downloads."""
     names = access.host_names
     public = {"{}://{}".format(*urlsplit(url.lower())[:2]) for url in access.public_urls}
-    policy = (
-        f"default-src 'self'; script-src 'self' {' '.join(script_hashes)}; style-src 'self' 'unsafe-inline'; "
-        "img-src 'self' data: blob:; object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
-    )
     login = HTTPBasicAuth(realm="gridwhy")
     login.verify_password(lambda _name, given: hmac.compare_digest(given.encode(), access.password.encode()))
     ask_password = login.login_required(lambda: None)
@@ -112,7 +85,10 @@ def protect(server: Flask, access: Access, script_hashes: Sequence[str]) -> None
 
     @server.after_request
     def confine(response: Response) -> Response:
-        response.headers["Content-Security-Policy"] = policy
+        response.headers["Content-Security-Policy"] = (
+            f"default-src 'self'; script-src 'self' {' '.join(script_hashes())}; style-src 'self' 'unsafe-inline'; "
+            "img-src 'self' data: blob:; object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
+        )
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "same-origin"
         return response

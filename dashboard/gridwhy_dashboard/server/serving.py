@@ -9,7 +9,7 @@ import threading
 import time
 import webbrowser
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import waitress
 
@@ -18,6 +18,7 @@ from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.dispatcher import Dispatcher
 from gridwhy.workspace.jobs.error_log import log_errors
+from gridwhy_dashboard.server import following
 from gridwhy_dashboard.server.app import create_app, warm_up
 from gridwhy_dashboard.server.routes import MOST_UPLOAD_BYTES
 from gridwhy_dashboard.server.security import Access
@@ -31,7 +32,9 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
     _share_one_heap()
     log_errors(workspace.path)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with Dispatcher(workspace):
+    with ExitStack() as stopping:
+        stopping.enter_context(Dispatcher(workspace))
+        stopping.callback(following.stop_all)
         first_jobs = demo.submit_missing(workspace, "locator", "lines")
         app = create_app(workspace, access)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)

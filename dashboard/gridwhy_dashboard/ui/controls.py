@@ -10,7 +10,7 @@ from dash import html
 from gridwhy import limits
 from gridwhy.files.text import TABLE_SUFFIXES
 from gridwhy_dashboard.ui.layout import attributes
-from gridwhy_dashboard.ui.view import name_of
+from gridwhy_dashboard.ui.view import download_name, name_of
 
 Look: TypeAlias = Literal["link", "button", "primary", "quiet", "small"]
 Options: TypeAlias = Mapping[Any, str] | Iterable[str]  # values and their labels
@@ -51,7 +51,7 @@ def jump(text: str, target: str) -> html.Button:
 
 def download_link(text: Any, function: Callable[..., Any], *, look: Look = "button", **values: Any) -> html.A:
     """Fetch a `@download`, which sees the page's parameters and these."""
-    target = address(f"/download/{name_of(function)}", {})
+    target = address(f"/download/{download_name(function)}", {})
     return html.A(text, href=target, className=_class(look), **attributes(data_download=json.dumps(values)))
 
 
@@ -95,8 +95,9 @@ def checkbox(name: str, label: str, checked: bool, **settings: Any) -> Any:
 
 
 def form(function: Callable[..., Any], *children: Any, **values: Any) -> html.Form:
-    """Sends its fields, and these values, to an `@action`."""
-    return html.Form(list(children), className="stack", **_calling(function, values))
+    """Sends its fields, and these values, to an `@action`. With other values it is another form, and starts afresh."""
+    marks = _calling(function, values)
+    return html.Form(list(children), className="stack", key=" ".join(marks.values()), **marks)
 
 
 def submit(text: str, *, look: Look = "primary", disabled: bool = False, **values: Any) -> html.Button:

@@ -6,22 +6,29 @@ from typing import Any
 from dash import html
 
 from gridwhy.workspace import demo
+from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.jobs.tasks import Task
-from gridwhy_dashboard.ui.controls import button
+from gridwhy_dashboard.ui.controls import button, link
 from gridwhy_dashboard.ui.layout import attributes, card, note, notice, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
 Address = Callable[[Job], Go]
 _ADDRESSES: dict[str, Address] = {}
+_IN_BACKGROUND: set[str] = set()
+_MOST_IN_HEADER = 2
 
 
-def shows(*tasks: Task[Any, Any]) -> Callable[[Address], Address]:
-    """Declare where a job of these tasks is shown, so that the list of jobs can link to it."""
+def shows(*tasks: Task[Any, Any], in_background: bool = False) -> Callable[[Address], Address]:
+    """Declare where a job of these tasks is shown, so that the header and the list of jobs can link to it.
+
+    `in_background` has a background callback follow it there. That takes a process, so it is for long work.
+    """
 
     def declare(address: Address) -> Address:
         _ADDRESSES.update({task.name: address for task in tasks})
+        _IN_BACKGROUND.update(task.name for task in tasks if in_background)
         return address
 
     return declare
@@ -32,18 +39,31 @@ def _overview(job: Job) -> Go:
     return go("/")
 
 
+def job_link(text: Any, job: Job) -> html.A:
+    where = _ADDRESSES[job.task](job) if job.task in _ADDRESSES else go("/jobs")
+    return link(text, where.path, where.changes)
+
+
+def running_now(workspace: Workspace) -> list[Any]:
+    """For the header of every page."""
+    jobs = workspace.jobs.active()
+    shown = jobs[: _MOST_IN_HEADER - (len(jobs) > _MOST_IN_HEADER)]
+    links = [
+        job_link([html.Span(job.title), html.B("waiting" if job.status == "queued" else f"{job.share:.0%}")], job)
+        for job in shown
+    ]
+    return [*links, link(f"and {len(jobs) - len(shown)} more", "/jobs")] if jobs != shown else links
+
+
 @region
 def job_panel(view: View, key: str, title: str = "") -> Any:
     """Nothing once the job is done."""
-    job = view.job(key, follow=True)
+    job = view.job(key)
     title = title or job.title or "A job"
     if job.status == "done":
         return None
     if job.active:
-        bar = html.Progress(value=f"{job.share:.3f}", max=1, **attributes(aria_label=title))
-        stopping = job.cancelling
-        stop = button("Cancelling" if stopping else "Cancel", cancel, look="small", disabled=stopping, key=key)
-        return card(bar, note(f"{job.share:.0%} · {job.message}"), title=title, tools=stop)
+        return _under_way(view, job, title)
     if job.status == "unknown":
         return card(notice("This run is no longer in the cache. Start it again.", "warning"), title=title)
     what = {
@@ -53,6 +73,20 @@ def job_panel(view: View, key: str, title: str = "") -> Any:
     }[job.status]
     said = notice(what, "error" if job.status == "failed" else "warning")
     return card(said, row(button("Try again", retry, key=key)), title=title)
+
+
+def _under_way(view: View, job: Job, title: str) -> Any:
+    bar: Any = html.Progress(value=f"{job.share:.3f}", max=1, **attributes(aria_label=title))
+    said: Any = note(job.said)
+    stop: Any = button(
+        "Cancelling" if job.cancelling else "Cancel", cancel, look="small", disabled=job.cancelling, key=job.key
+    )
+    if job.task in _IN_BACKGROUND:
+        view.follow_in_background(job.key)
+        bar.id, said.id, stop.id = "job-bar", "job-message", "job-cancel"
+    else:
+        view.job(job.key, follow=True)
+    return card(bar, said, title=title, tools=stop)
 
 
 def demo_panel(view: View, *roles: str) -> list[Any]:

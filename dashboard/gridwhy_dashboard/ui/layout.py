@@ -1,6 +1,6 @@
 """The plain pieces of a page: headings, cards, notices, badges and numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, TypeAlias
 
 from dash import html
@@ -14,6 +14,14 @@ Tone: TypeAlias = Literal["plain", "info", "good", "warning", "error"]
 def attributes(**values: Any) -> dict[str, Any]:
     """`data_set=…` as the HTML attribute `data-set`; those that are None are left out."""
     return {name.replace("_", "-"): value for name, value in values.items() if value is not None}
+
+
+def flat(children: Iterable[Any]) -> Iterator[Any]:
+    for child in children:
+        if isinstance(child, list | tuple):
+            yield from flat(child)
+        else:
+            yield child
 
 
 def heading(title: str, lead: Any = None, *tools: Any) -> html.Header:

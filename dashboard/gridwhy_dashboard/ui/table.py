@@ -1,12 +1,13 @@
 """Tables, sorted and paged on the server."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from numbers import Number
 from typing import Any
 
 from dash import html
 
 from gridwhy_dashboard.ui.controls import browser_component, link
-from gridwhy_dashboard.ui.layout import attributes, note, row
+from gridwhy_dashboard.ui.layout import attributes, flat, note, row
 from gridwhy_dashboard.ui.view import View
 
 
@@ -19,8 +20,19 @@ def table(
     current: int | None = None,
 ) -> Any:
     """Cells are text or components. The columns in `numeric` align right, and the row at `current` is marked."""
-    cells = [list(cells) for cells in [headings, *rows]]
-    return browser_component("Table", label=label, rows=cells, numeric=list(numeric), current=current)
+    components: list[Any] = []
+
+    def placed(part: Any) -> str | int:
+        """Text goes as it is, which spares Dash a component for each cell. A number stands for one of the children."""
+        if isinstance(part, str | Number):
+            return str(part)
+        components.append(part)
+        return len(components) - 1
+
+    cells = [[[placed(part) for part in flat([cell]) if part is not None] for cell in row] for row in [headings, *rows]]
+    return browser_component(
+        "Table", label=label, rows=cells, children=components, numeric=list(numeric), current=current
+    )
 
 
 def sorting(view: View, columns: Mapping[str, str], default: str) -> tuple[str, bool, list[html.A]]:

@@ -4,14 +4,15 @@ A region remembers what it read: URL parameters, and the state of jobs. When the
 read a changed value are drawn again. An action changes the workspace, and may then send the browser elsewhere.
 """
 
+import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeAlias, TypeVar
-from urllib.parse import quote
+from typing import Any, TypeAlias, TypeVar, overload
 
 from dash import html
+from flask import current_app
 
 from gridwhy.errors import readable
 from gridwhy.workspace.folder import Workspace
@@ -19,7 +20,7 @@ from gridwhy.workspace.jobs.state import Job
 from gridwhy_dashboard.ui.layout import attributes, notice, row
 from gridwhy_dashboard.ui.query import Query
 
-Node: TypeAlias = dict[str, Any]  # a drawn region: its name, its arguments, what it read, and the regions inside it
+Node: TypeAlias = dict[str, Any]  # a drawn region: its id, name and arguments, what it read, and the regions inside
 
 
 class View(Query):
@@ -30,7 +31,7 @@ class View(Query):
         self.workspace = workspace
         self._path = path
         self._jobs: dict[str, Job] = {}
-        self.drawing: Node = {"read": [], "inner": []}
+        self.drawing: Node = {"id": "", "read": [], "inner": []}
         self.errors: tuple[str, ...] = ()  # those that the regions drawn so far show
 
     @property
@@ -44,9 +45,18 @@ class View(Query):
         return self._read("prefixed", prefix)
 
     def job(self, key: str, *, follow: bool = False) -> Job:
-        """The region is drawn again when the job's status changes; with `follow`, at each step of its progress."""
+        """The region is drawn again when the job begins or ends; with `follow`, at each step of its progress."""
         self._read("progress" if follow else "job", key)
         return self._jobs[key]
+
+    def follow_in_background(self, key: str) -> None:
+        """Have the page's background callback report this job's progress."""
+        self._read("background", key)
+
+    def recent_jobs(self) -> list[Job]:
+        """The region is drawn again when any of them changes."""
+        self._read("recent", "")
+        return self.workspace.jobs.recent()
 
     @property
     def jobs(self) -> list[Job]:
@@ -54,9 +64,14 @@ class View(Query):
         return list(self._jobs.values())
 
     def look_up(self, source: str, name: str) -> Any:
-        if source in ("job", "progress"):
+        if source in ("job", "progress", "background"):
             job = self._jobs[name] = self._jobs.get(name) or self.workspace.jobs.state(name)
-            return job.status if source == "job" else f"{job.status} {job.share} {job.message} {job.cancelling}"
+            if job.cancelling and job.active and source != "job":
+                return "cancelling"
+            status = "active" if job.active else job.status
+            return f"{status} {job.share} {job.message}" if source == "progress" else status
+        if source == "recent":
+            return _short([(job.key, job.status, job.said) for job in self.workspace.jobs.recent()])
         if source == "prefixed":
             return super().prefixed(name)
         return self._path if source == "path" else super().get(name)
@@ -88,28 +103,23 @@ class File:
     data: bytes
 
 
-@dataclass(frozen=True)
-class Page:
-    path: str  # one that ends in "/" takes an id after it
-    title: str
-    layout: Callable[[View], Any]
-
-
 Action = TypeVar("Action", bound=Callable[[View, Query], Go | None])
 Download = TypeVar("Download", bound=Callable[[View], File])
 
 # Filled as modules are imported, and never changed after.
-REGIONS: dict[str, Callable[..., html.Div]] = {}
+REGIONS: dict[str, Callable[..., Any]] = {}
 ACTIONS: dict[str, Callable[[View, Query], Go | None]] = {}
 DOWNLOADS: dict[str, Callable[[View], File]] = {}
+_DOWNLOAD_NAMES: dict[str, str] = {}
+
+
+def current_workspace() -> Workspace:
+    """For an ordinary callback or layout, which is given no `View`."""
+    return current_app.config["WORKSPACE"]
 
 
 def name_of(function: Callable[..., Any]) -> str:
     return f"{function.__module__.split('.', 2)[-1]}.{function.__name__}".replace(".", "-")
-
-
-def region_id(node: Node) -> str:
-    return quote("--".join([node["name"], *map(str, node["arguments"])]), safe="").replace(".", "-")
 
 
 def region(draw: Callable[..., Any]) -> Callable[..., html.Div]:
@@ -118,23 +128,45 @@ def region(draw: Callable[..., Any]) -> Callable[..., html.Div]:
     A GridwhyError takes the place of the whole region, so that nothing stale is left in view. It is shown once,
     however many regions it stops.
     """
+    name = name_of(draw)
 
     @wraps(draw)
     def drawn(view: View, *arguments: str | float) -> html.Div:
-        outer, shown = view.drawing, view.errors
-        node = view.drawing = {"name": name_of(draw), "arguments": arguments, "read": [], "inner": []}
-        try:
-            children = draw(view, *arguments)
-        except Exception as error:
-            node["inner"], said = [], str(readable(error))
-            children = None if said in shown else [notice(said, "error"), _way_on(node) if view.values else None]
-            view.errors = (*shown, said)
-        view.drawing = outer
+        # The id leaves out the arguments, so that a region about another case keeps its charts and only updates them.
+        outer = view.drawing
+        place = _short([outer["id"], name, sum(inner["name"] == name for inner in outer["inner"])])
+        node, children = draw_region(view, place, draw, arguments)
         outer["inner"].append(node)
-        return html.Div(children, id=region_id(node), className="region")
+        return region_box(place, children)
 
-    REGIONS[name_of(draw)] = drawn
+    REGIONS[name] = draw
     return drawn
+
+
+def is_region(value: Any) -> bool:
+    return hasattr(value, "__wrapped__") and REGIONS.get(name_of(value)) is value.__wrapped__
+
+
+def draw_region(view: View, place: str, draw: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Node, Any]:
+    """What it read, and its content."""
+    outer, shown = view.drawing, view.errors
+    node = view.drawing = {"id": place, "name": name_of(draw), "arguments": arguments, "read": [], "inner": []}
+    try:
+        children = draw(view, *arguments)
+    except Exception as error:
+        node["inner"], said = [], str(readable(error))
+        children = None if said in shown else [notice(said, "error"), _way_on(node) if view.values else None]
+        view.errors = (*shown, said)
+    view.drawing = outer
+    return node, children
+
+
+def region_box(place: str, children: Any) -> html.Div:
+    return html.Div(children, id={"region": place}, className="region", disable_n_clicks=True)
+
+
+def _short(value: Any) -> str:
+    return hashlib.blake2s(repr(value).encode(), digest_size=5).hexdigest()
 
 
 def _way_on(node: Node) -> html.Div:
@@ -154,7 +186,20 @@ def action(function: Action) -> Action:
     return function
 
 
-def download(function: Download) -> Download:
-    """Let links fetch `function(view)`."""
-    DOWNLOADS[name_of(function)] = function
-    return function
+@overload
+def download(name: str, /) -> Callable[[Download], Download]: ...
+@overload
+def download(function: Download, /) -> Download: ...
+def download(given: Any, /) -> Any:
+    """Let links fetch `function(view)` from `/download/<name>`. Without a name, its address moves with its module."""
+
+    def declare(function: Download) -> Download:
+        name = given if isinstance(given, str) else name_of(function)
+        DOWNLOADS[name], _DOWNLOAD_NAMES[name_of(function)] = function, name
+        return function
+
+    return declare if isinstance(given, str) else declare(given)
+
+
+def download_name(function: Callable[..., Any]) -> str:
+    return _DOWNLOAD_NAMES[name_of(function)]

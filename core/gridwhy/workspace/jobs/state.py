@@ -37,6 +37,11 @@ class Job:
     def active(self) -> bool:
         return self.status in ("queued", "running")
 
+    @property
+    def said(self) -> str:
+        """Its progress in words."""
+        return f"{self.share:.0%} · {self.message}"
+
     def does(self, *tasks: Task[Any, Any]) -> bool:
         return any(task.name == self.task for task in tasks)
 

@@ -12,7 +12,7 @@ def report_link(decision_id: str, look: Look = "primary") -> html.A:
     return download_link("Download the report", report, look=look, report_of=decision_id)
 
 
-@download
+@download("handover-report")
 def report(view: View) -> File:
     decision_id = view.text("report_of")
     return File(f"gridwhy-decision-{decision_id}.html", render(view.workspace, decision_id, view).encode())

@@ -200,7 +200,7 @@ def _use(view: View, version: ModelVersion) -> Go:
     return go(job=None, say=f"“{version.title}” is now the baseline in use.")
 
 
-@download
+@download("grid-runs-export_baseline")
 def export_baseline(view: View) -> File:
     version = view.workspace.models.get(view.integer("baseline", 0), "baseline")
     return File(f"{version.name}.baseline", view.workspace.models.export(version))

@@ -101,7 +101,7 @@ def start(view: View, fields: Query) -> Go:
     return go(None, {f"lines.{name}": fields.text(name) or None for name in names}, line_job=key, line_model=None)
 
 
-@shows(line_training.run)
+@shows(line_training.run, in_background=True)
 def _address(job: Job) -> Go:
     return go("/training", tab="lines", line_job=job.key)
 
@@ -200,7 +200,7 @@ def import_model(view: View, fields: Query) -> Go:
     return go(line_model=version.id, line_job=None, line_page=None, say=f"Imported {version.title}.")
 
 
-@download
+@download("training-lines-export")
 def export(view: View) -> File:
     version = view.workspace.models.get(view.integer("line_model", 0), KIND)
     return File(f"{version.title}.gridwhy", view.workspace.models.export(version))

@@ -122,7 +122,7 @@ def _in_rms(view: View, recording: Recording) -> bool:
     return view.choice("v.values", ("instant", "rms")) == "rms" and not _why_no_rms(recording)
 
 
-@download
+@download("lines-viewer-samples_csv")
 def samples_csv(view: View) -> File:
     """Every sample of the channels and the stretch in view."""
     choice = _choice(view, view.text("record"))

@@ -113,7 +113,7 @@ def import_table(view: View, fields: Query) -> Go:
     )
 
 
-@download
+@download("rules-versions-export")
 def export(view: View) -> File:
     version, model = stored(view, view.integer("model", 0))
     form, name = view.choice("form", ("csv", "xlsx", "model")), f"{version.name} v{version.version}"

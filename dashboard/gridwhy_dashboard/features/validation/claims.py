@@ -148,7 +148,7 @@ def measure(view: View, fields: Query) -> Go:
     return go(seed=work.settings["seed"], seeds=work.settings["seeds"])
 
 
-@download
+@download("validation-claims-measurements")
 def measurements(view: View) -> File:
     rows = [
         (claim.title, finding.judgement.verdict, one.label, one.unit, one.paper, found.mean, found.low, found.high)

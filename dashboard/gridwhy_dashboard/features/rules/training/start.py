@@ -95,7 +95,7 @@ def progress(view: View, key: str) -> Any:
     return card(chart(live_chart(job.live["errors"], job.live["every"], job.settings["settings"]["generations"])))
 
 
-@shows(rule_training.run)
+@shows(rule_training.run, in_background=True)
 def _address(job: Job) -> Go:
     return go("/training", model=job.settings["model"], run=job.key)
 
