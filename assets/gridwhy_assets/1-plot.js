@@ -1,6 +1,7 @@
 // Draws a figure with Plotly, and turns it into files. The dashboard and the report both use this.
 (() => {
-  const gridwhy = (window.gridwhy ??= /** @type {Gridwhy} */ ({}));
+  const gridwhy = /** @type {Gridwhy} */ ({});
+  window.gridwhy = gridwhy;
   /** @type {WeakMap<HTMLElement, Figure>} What each element was last asked to draw. */
   const drawn = new WeakMap();
   const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "autosize" };

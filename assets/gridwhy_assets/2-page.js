@@ -1,6 +1,6 @@
 // What the page does by itself: messages, downloads, the theme, and where the focus goes.
 (() => {
-  const gridwhy = (window.gridwhy ??= /** @type {Gridwhy} */ ({}));
+  const { gridwhy } = window;
   const root = document.documentElement;
   /** @type {{control: HTMLElement, name: string | null, around: HTMLElement[], answers: (string | null)[] | null} | null} */
   let used = null;

@@ -1,6 +1,6 @@
 // Hands Dash the regions that the server has drawn again.
 (() => {
-  const gridwhy = (window.gridwhy ??= /** @type {Gridwhy} */ ({}));
+  const { gridwhy } = window;
   /** @type {Map<string, () => unknown>} By region: gives its content to the callback that asks for it. */
   const offered = new Map();
 
@@ -36,5 +36,5 @@
   };
 
   // Dash looks for the page's own clientside callbacks here.
-  (window.dash_clientside ??= /** @type {DashClientside} */ ({})).gridwhy = gridwhy;
+  window.dash_clientside = Object.assign(window.dash_clientside ?? {}, { gridwhy });
 })();

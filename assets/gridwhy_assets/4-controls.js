@@ -89,7 +89,7 @@
       send([...event.dataTransfer.files].slice(0, many || folder ? undefined : 1));
     };
     return h("span", { className: "upload" },
-      h("button", { type: "button", className, disabled: share !== null, onClick: () => input.current?.click(), onDragOver: (event) => event.preventDefault(), onDrop: dropped },
+      h("button", { type: "button", className, disabled: share !== null, onClick: () => input.current?.click(), onDragOver: (/** @type {React.DragEvent} */ event) => event.preventDefault(), onDrop: dropped },
         share === null ? text : `Uploading, ${Math.round(100 * share)}%`),
       h("input", { ref: input, type: "file", hidden: true, "aria-label": text, accept, multiple: many, webkitdirectory: folder ? "" : undefined, onChange: chosen }));
   };

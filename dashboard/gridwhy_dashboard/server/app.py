@@ -7,6 +7,7 @@ from importlib.metadata import version
 from importlib.resources import files
 
 import dash
+import psutil
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, html, set_props
 
 from gridwhy.errors import readable
@@ -43,7 +44,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
         external_scripts=[{"src": f"plotly.js?v={version('plotly')}", "async": "async", "id": "plotly"}],
         suppress_callback_exceptions=True,
         background_callback_manager=following.manager(workspace),
-        on_error=lambda error: set_props("callback-error", {"data": str(readable(error))}),
+        on_error=_report,
         enable_mcp=False,
         shared_storage=None,
         add_log_handler=False,
@@ -74,6 +75,12 @@ def warm_up(workspace: Workspace) -> None:
     """Draw the first page once for nobody, so that its kernels and models load while the browser loads its scripts."""
     whole_page(View(workspace))
     gc.freeze()  # what is loaded by now stays, and a full collection through it would stall a click
+
+
+def _report(error: Exception) -> None:
+    """An error in any page's callback is shown as an action's would be."""
+    if not isinstance(error, psutil.NoSuchProcess):  # Dash polled a background callback just as it was cancelled
+        set_props("callback-error", {"data": str(readable(error))})
 
 
 def _frame() -> html.Div:
