@@ -47,9 +47,7 @@ def test_pages_charts_and_chart_data_show_it_as_typed(visitor, addresses):
 
 def test_reports_show_it_as_typed(visitor, server, addresses, tmp_path):
     for address in [address for address in addresses if address.startswith("/decisions/")]:
-        status, report = Caller(over_http(server)).download(
-            "handover-report", {"report_of": address.split("/")[2]}
-        )
+        status, report = Caller(over_http(server)).download("handover-report", {"report_of": address.split("/")[2]})
         assert status == 200
         (tmp_path / "report.html").write_bytes(report)
         page = visitor.context.new_page()

@@ -29,5 +29,5 @@ def test_a_recorded_simulated_case_keeps_its_badge(workspace):
     tab.open("/rules?tab=cases&if.0=0.1")
     tab.act("rules-cases-record_case", model=workspace.models.in_use("paper").id)
     assert "badge simulated" in tab.open(tab.address).text
-    _, report = tab.download("decisions-handover-report", {"report_of": tab.path.rpartition("/")[2]})
+    _, report = tab.download("handover-report", {"report_of": tab.path.rpartition("/")[2]})
     assert b"What-if report" in report and b'class="badge simulated"' in report
