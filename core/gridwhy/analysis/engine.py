@@ -1,17 +1,201 @@
 """From a record to its analysis."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 
+from gridwhy.analysis import thresholds, wording
+from gridwhy.analysis.asking import Panel
+from gridwhy.analysis.criteria import CRITERIA
+from gridwhy.analysis.criteria.nature import CLEARED, INTERMITTENT, SELF_CLEARING, STANDING
+from gridwhy.analysis.faults import Finding, Walk
+from gridwhy.analysis.questions import BUS
+from gridwhy.analysis.register import Register
 from gridwhy.analysis.result import Analysis
+from gridwhy.analysis.trace import Moment, Severity
+from gridwhy.analysis.view import View
+from gridwhy.analysis.waves import AMPS, Waves, ratio
+from gridwhy.errors import GridwhyError
 from gridwhy.outcome import Outcome
+from gridwhy.records.bays import read_bays
 from gridwhy.records.recording import Recording
 from gridwhy.rules.model import RuleModel
+from gridwhy.words import capital
+
+_DECIDING = ("fault", "phases", "earth", "bay", "direction")  # a doubt on any of these sends the record to review
 
 
 def analyse(
-    recording: Recording, lines: Sequence[Any] | None = None, criteria: Mapping[str, RuleModel] | None = None
+    recording: Recording, lines: Register | None = None, criteria: Mapping[str, RuleModel] | None = None
 ) -> Analysis:
-    """What happened in a record. `lines` are the register's rows that may apply; `criteria` are edited rules, by id."""
-    reason = "No criterion has been applied to it."
-    return Analysis(recording, Outcome("Can't tell", reason, (reason,), {}, recording.simulated))
+    """What happened in a record. `lines` is the line register; `criteria` are edited rules, by criterion."""
+    for name, model in (criteria or {}).items():
+        if name not in CRITERIA:
+            raise GridwhyError(f"There is no criterion {name!r}. Choose from {', '.join(CRITERIA)}.")
+        CRITERIA[name].check(model)
+    return _analyse(Waves(read_bays(recording)), lines or Register(), dict(criteria or {}), {})
+
+
+def _analyse(
+    waves: Waves, lines: Register, criteria: dict[str, RuleModel], trust: Mapping[str, Mapping[str, float]]
+) -> Analysis:
+    recording, panel = waves.found.recording, Panel(criteria, trust)
+    faults, others = Walk(waves, panel, lines.earthing(recording.station, recording.name)).findings()
+    analysis = _of_faults(faults, lines) if faults else _of_no_fault(others, panel)
+    return replace(analysis, trust=trust, again=partial(_analyse, waves, lines, criteria))
+
+
+def _of_faults(findings: list[Finding], lines: Register) -> Analysis:
+    first = findings[0]
+    view, done, answers = first.view, first.operation, first.answers
+    found, bay = view.waves.found, view.bay
+    faults = tuple(finding.fault for finding in findings if finding.fault)
+    fault = faults[0]
+    reclose = done.reclose
+    for finding, each in zip(findings[1:], faults[1:], strict=True):
+        if not each.on_reclose:
+            break
+        reclose = "successful" if finding.operation.reclose == "successful" else "failed"
+
+    deciding = [answers[question] for question in _DECIDING if question in answers]
+    if fault.type and len(fault.type) == 2 and fault.type[1] == "G" and answers["earth"].label != "clear of earth":
+        deciding.remove(answers["earth"])  # one phase can only be faulted to earth
+    doubts = [*(answer.doubt for answer in deciding), *first.doubts, *_record_doubts(view)]
+    own = fault.direction != "reverse" and fault.bay != BUS and (fault.bay is not None or len(found.bays) == 1)
+    line = lines.find(found.recording.station, bay.name, found.recording.name, bay.channels) if own else None
+    numbers = {
+        "probability": math.prod(answer.fusion.probability for answer in deciding),
+        "onset_ms": fault.onset and 1000 * fault.onset,
+        "cleared_ms": fault.cleared and 1000 * fault.cleared,
+        "current_a": fault.current,
+    }
+    outcome = Outcome(
+        wording.verdict(fault),
+        wording.fault_sentence(faults, view, done, reclose, ""),
+        tuple(dict.fromkeys(filter(None, doubts))),
+        {name: value for name, value in numbers.items() if value is not None},
+        found.recording.simulated,
+    )
+    return Analysis(
+        found.recording,
+        outcome,
+        found,
+        bay,
+        max(_severity(finding, reclose) for finding in findings),
+        answers,
+        faults,
+        tuple(sorted((moment for finding in findings for moment in _moments(finding)), key=lambda each: each.time)),
+        earthing=first.earthing,
+        bay=bay.name if fault.bay != BUS and (own or len(found.bays) == 1) else None,
+        faulted_channels=tuple(bay.channels) if own else (),
+        pickup=done.time("pickup"),
+        trip=done.time("trip"),
+        opened=done.time("open"),
+        reclosed=None if done.closed is None else view.waves.time(done.closed),
+        reclose=reclose,
+        limits=wording.limits_of(view, fault),
+        line=line,
+    )
+
+
+def _of_no_fault(findings: list[Finding], panel: Panel) -> Analysis:
+    """The largest disturbance speaks for the record, and a doubt about any that matters is the record's."""
+    start = findings[0]
+    notable = [finding for finding in findings[1:] if _size(finding.view) > 1]
+    chosen = max(notable, key=lambda finding: _size(finding.view), default=start)
+    cause = panel.answer("cause", chosen.answers["fault"].readings)
+    if chosen is not start and (first := panel.answer("cause", start.answers["fault"].readings)).label in (
+        "swing",
+        "failed VT",
+    ):
+        chosen, cause = start, first
+    view, asked = chosen.view, chosen.answers["fault"]
+    found, label = view.waves.found, cause.label if asked.label else None
+    doubts = [asked.doubt or cause.doubt, *_record_doubts(view)]
+    for finding in (start, *notable):
+        if finding is not chosen and finding.answers["fault"].doubt:
+            at = wording.span(view.waves.time(finding.view.disturbance.onset))
+            doubts.append(
+                f"The change at {at} is not explained."
+                if finding is not start
+                else "The record does not begin healthy."
+            )
+    outcome = Outcome(
+        f"No fault: {wording.CAUSES[label]}" if label else "Can't tell",
+        wording.cause_sentence(label, view),
+        tuple(dict.fromkeys(filter(None, doubts))),
+        {"probability": asked.fusion.probability},
+        found.recording.simulated,
+    )
+    moments = [
+        Moment(view.waves.time(finding.view.disturbance.onset), "disturbance", capital(words))
+        for finding in notable
+        for words in [wording.CAUSES.get(label or "", "a change") if finding is chosen else "a change"]
+    ]
+    severity = {"steady": Severity.NOTHING, "failed VT": Severity.FAILED_VT}.get(label or "", Severity.DISTURBANCE)
+    return Analysis(
+        found.recording,
+        outcome,
+        found,
+        view.bay,
+        severity,
+        {"fault": asked, "cause": cause},
+        moments=tuple(moments),
+        cause=label,
+        bay=view.bay.name,
+        reclose="none" if view.has_currents else None,
+        limits=wording.limits_of(view, None),
+    )
+
+
+def _size(view: View) -> float:
+    """How far a disturbance stands above what a healthy network does all day; 1 is where it starts to."""
+    load = max(view.load, 0.02 * max(view.highest[AMPS]))
+    volts = ratio(max(view.peaks[4:]), view.nominal) / (5 * thresholds.LEAST_VOLTAGE)
+    shift = view.shift / (5 * thresholds.LEAST_VOLTAGE) if view.has_u0 else 0.0
+    return max(volts, shift, ratio(max(view.peaks[:4]), load) / (5 * thresholds.LEAST_CURRENT))
+
+
+def _record_doubts(view: View) -> list[str]:
+    waves, event = view.waves, view.disturbance
+    doubts = list(waves.found.doubts_for(view.bay))
+    if event.stop - event.onset < 1.5 * waves.window:
+        cycles = (event.stop - event.onset) / waves.cycle
+        doubts.append(f"The record is too short: it holds only {cycles:.1f} cycles of what happened.")
+    return doubts
+
+
+def _severity(finding: Finding, reclose: str | None) -> Severity:
+    fault, waves = finding.fault, finding.view.waves
+    assert fault is not None
+    trip = finding.operation.time("trip")
+    until = waves.time(waves.count - 1) if fault.cleared is None else fault.cleared
+    if fault.nature == STANDING and not fault.on_reclose and (fault.direction != "reverse" or not fault.short_circuit):
+        return Severity.STANDING
+    if reclose == "failed":
+        return Severity.FAILED_RECLOSE
+    if trip is not None and (until - trip) * waves.found.frequency > thresholds.SLOW_BREAKER:
+        return Severity.SLOW_BREAKER
+    if fault.direction == "reverse":
+        return Severity.FAULT_ELSEWHERE
+    by_nature = {INTERMITTENT: Severity.INTERMITTENT, SELF_CLEARING: Severity.SELF_CLEARING, CLEARED: Severity.CLEARED}
+    return by_nature.get(fault.nature or "", Severity.STANDING if fault.cleared is None else Severity.CLEARED)
+
+
+def _moments(finding: Finding) -> list[Moment]:
+    fault = finding.fault
+    assert fault is not None
+    moments = list(finding.operation.moments)
+    if fault.onset is not None:
+        begins = "The fault is back" if fault.on_reclose else "The fault begins"
+        moments.append(
+            Moment(fault.onset, "onset", f"{begins}: {wording.type_words(fault.type)}" if fault.type else begins)
+        )
+    moments += [Moment(time, "strike", "It strikes again") for time in fault.strikes[1:]]
+    moments += [Moment(time, "evolved", f"It becomes {wording.type_words(kind)}") for time, kind in fault.evolved]
+    if fault.cleared is not None:
+        moments.append(
+            Moment(fault.cleared, "cleared", "It goes out" if fault.nature == SELF_CLEARING else "The fault is cleared")
+        )
+    return moments

@@ -1,11 +1,14 @@
 """What happened in one record, with the whole trace."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from gridwhy.analysis.register import Line
 from gridwhy.analysis.trace import Answer, Fault, Moment, Severity
+from gridwhy.errors import GridwhyError
 from gridwhy.outcome import Outcome
+from gridwhy.records.bays import Bay, Bays
 from gridwhy.records.recording import Recording
 
 REVISION = 1  # raised whenever the same record could get another verdict
@@ -17,6 +20,8 @@ class Analysis:
 
     recording: Recording
     outcome: Outcome
+    bays: Bays  # the waveforms as they were analysed, with the wiring checks
+    subject: Bay  # the faulted bay, or else the one that saw the most
     severity: Severity = Severity.NOTHING
     answers: dict[str, Answer] = field(default_factory=dict)  # by question, as asked; of the first fault
     faults: tuple[Fault, ...] = ()  # in time order
@@ -31,8 +36,10 @@ class Analysis:
     reclosed: float | None = None
     reclose: str | None = None  # none, successful or failed
     limits: tuple[str, ...] = ()  # what this record can't tell, and why, as sentences
-    line: Any = None  # the register's row for that bay
+    line: Line | None = None  # the register's row for that bay
     distance: Any = None
+    trust: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # the what-if's changes, by question
+    again: Callable[[Mapping[str, Mapping[str, float]]], "Analysis"] | None = field(default=None, repr=False)
 
     @property
     def fault(self) -> Fault | None:
@@ -40,8 +47,13 @@ class Analysis:
         return self.faults[0] if self.faults else None
 
     def with_reliabilities(self, question: str, changes: Mapping[str, float]) -> "Analysis":
-        """The analysis if some witnesses to one question were trusted differently. 0 switches one off."""
-        return self
+        """The analysis if some of one question's sources or witnesses were trusted differently. 0 switches one off."""
+        if question not in self.answers or self.again is None:
+            raise GridwhyError(f"{question!r} was not asked of this record. Choose from {', '.join(self.answers)}.")
+        names = dict.fromkeys((*self.answers[question].witnesses, *self.answers[question].fusion.sources))
+        if unknown := sorted(set(changes) - set(names)):
+            raise GridwhyError(f"There is no witness or source {unknown[0]!r}. Choose from {', '.join(names)}.")
+        return self.again({**self.trust, question: {**self.trust.get(question, {}), **changes}})
 
     def summary(self) -> dict[str, Any]:
         """The flat fields of `gridwhy lines analyse --json`."""

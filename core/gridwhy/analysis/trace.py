@@ -19,7 +19,7 @@ class Reading:
     criterion: str  # its id in the catalogue
     model: RuleModel
     subject: str = ""  # the bay that was measured, where each bay is
-    values: tuple[float, ...] = ()  # one for each attribute of the rules
+    values: tuple[float, ...] = ()  # one for each attribute of the rules; NaN for one that the record lacks
     beliefs: tuple[float, ...] = ()  # one for each grade; what they leave of 1 is ignorance
     meanings: tuple[str, ...] = ()  # what each grade says of this record: "one phase" may mean "B"
     silence: str = ""  # why it can't apply, as a sentence; it then has no values
@@ -61,6 +61,10 @@ class Fault:
     phasors: Phasors | None = None  # None if it lasted less than a cycle
     short_circuit: bool = True  # False for an earth fault that draws only the network's charging or coil current
     on_reclose: bool = False  # the breaker closed on to it
+    peak: float | None = None  # the highest instantaneous current in its first cycle
+    earth_current: float | None = None  # the bay's 3I0, where the neutral shifts
+    shift: float | None = None  # the rise in U0 over the phase voltage, where the neutral shifts
+    dip: float | None = None  # the deepest fall in voltage, as a share, in a short circuit
 
 
 Kind: TypeAlias = Literal[

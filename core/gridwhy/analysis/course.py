@@ -1,0 +1,154 @@
+"""How long a disturbance lasts, how it ends, and whether it strikes again."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gridwhy.analysis import thresholds
+from gridwhy.analysis.waves import AMPS, RESIDUAL, TURN, U0, VOLTS, Waves
+from gridwhy.arrays import Array
+
+if TYPE_CHECKING:
+    from gridwhy.analysis.view import View
+
+_NEGATIVE = np.array([1, TURN**2, TURN]) / 3
+
+
+@dataclass(frozen=True)
+class Course:
+    end: float | None  # in samples; None if it outlasts the record
+    cycles: float  # how long it is seen to last
+    abrupt: bool = False  # it is cut off, and does not die away
+    brief: bool = False
+    fed: bool = False  # it is timed by the current that this bay feeds to it
+    held: float = 1.0  # its level when last seen, over its highest
+    passing: bool = False  # it comes and goes abruptly, as a fault that is cleared does
+
+
+def follow(view: "View") -> Course:
+    waves, event = view.waves, view.disturbance
+    if view.pulse and (view.struck or not view.shifted):
+        return _pulse(view)
+    columns = slice(waves.after(event.onset), waves.after(event.stop))
+    ends = waves.ends[columns]
+    if ends.size < 2:
+        return Course(None, (event.stop - event.onset) / waves.cycle, brief=True)
+    track, sizes = waves.track[view.rows, columns], waves.sizes[view.rows, columns]
+    before = np.array(view.before)[:, None]
+    whole = min(int(ends.searchsorted(event.onset + waves.window + waves.lag)), ends.size - 1)
+
+    # A current is a fault's only while it is neither the load as it was, nor nothing.
+    amps = np.minimum(sizes[:4], np.abs(track[:4] - before[:4]))
+    current = amps[AMPS].max(axis=0) if view.has_currents else amps[RESIDUAL]
+    grown = float((sizes[AMPS, whole] - np.abs(before[AMPS, 0])).max())
+    fed = view.has_currents and grown > thresholds.FED * view.load and not (view.shifted and view.pulse)
+    voltage = _voltage_level(view, track, sizes, before)
+    if fed or voltage is None:
+        level, rows = current, AMPS if view.has_currents else slice(RESIDUAL, RESIDUAL + 1)
+        load = view.load if event.edge else float(sizes[AMPS].max(axis=0).min())
+        highest = np.maximum.accumulate(level)
+        floor = np.clip(1.5 * load, thresholds.GONE_SURELY * highest, thresholds.GONE * highest)
+        gone = _first_lasting(level < floor, whole)
+        if voltage is not None and not view.blind:
+            back = _first_lasting(voltage < thresholds.GONE * np.maximum.accumulate(voltage), whole)
+            if back is not None and (gone is None or back + 2 < gone) and level[back] < 0.5 * highest[back]:
+                gone = back
+    else:
+        level, rows = voltage, slice(U0, U0 + 1) if view.shifted or not view.has_voltages else VOLTS
+        highest = np.maximum.accumulate(level)
+        gone = _first_lasting(level < thresholds.GONE * highest, whole)
+        flowing = sizes[AMPS].max(axis=0)
+        if view.loaded and flowing[min(whole + 1, ends.size - 1)] > 2 * thresholds.DEAD * view.load:
+            opened = _first_lasting(flowing < thresholds.DEAD * view.load, whole)
+            if opened is not None and (gone is None or opened + 2 < gone):
+                gone, level, rows, highest = opened, flowing, AMPS, np.maximum.accumulate(flowing)
+    if gone is None:
+        held = float(level[-2:].mean() / (highest[-1] or 1))
+        return Course(None, (event.stop - event.onset) / waves.cycle, fed=fed, held=held, brief=False)
+
+    recent = level[max(gone - 2 * round(thresholds.ABRUPT) - 1 - round(waves.lag / waves.step), 0) : gone + 1]
+    abrupt = bool(recent[0] > 1.8 * level[min(gone + 1, ends.size - 1)] and recent.max() > 2.5 * recent[-1]) or gone < 6
+    if view.shifted and not fed and level[min(gone + 1, ends.size - 1)] > 0.15 * highest[gone]:
+        abrupt = False  # the neutral rings down, so the fault went when its voltage began to fall
+        plateau = int(np.flatnonzero(level[: gone + 1] >= 0.93 * highest[gone])[-1])
+        end = max(float(ends[plateau] - waves.window), event.onset + max(view.pulse, 1))
+    elif abrupt:
+        end = last_change(waves, view.rows[rows], event.onset, int(ends[min(gone + 1, ends.size - 1)]))
+    else:
+        end = float(ends[gone] - waves.window / 2)
+    cycles = (end - event.onset) / waves.cycle
+    passing = abrupt and cycles < thresholds.PASSING * waves.found.frequency
+    return Course(end, cycles, abrupt, cycles < 1 and not waves.lag, fed, float(level[gone] / highest[gone]), passing)
+
+
+def _pulse(view: "View") -> Course:
+    waves, onset = view.waves, view.disturbance.onset
+    rows = slice(0, 4) if view.has_residual or view.has_currents else slice(4, 8)
+    size = np.abs(view.changes[rows]).max(axis=0)
+    end = onset + _run_down(size, view.pulse - 1, waves.cycle)
+    return Course(end, (end - onset) / waves.cycle, True, True, view.has_currents, 0.0, True)
+
+
+def _voltage_level(view: "View", track: Array, sizes: Array, before: Array) -> Array | None:
+    """By sizes and unbalance alone, so that a drifting angle does not count."""
+    if not (view.has_u0 or view.has_voltages):
+        return None
+    level = np.minimum(np.abs(track[U0] - before[U0]), sizes[U0] + 0.02 * abs(before[U0, 0]))
+    if view.shifted or not view.has_voltages:
+        return level
+    healthy = view.nominal if view.blind else np.abs(before[VOLTS])
+    fall = (healthy - sizes[VOLTS]).max(axis=0)
+    level = np.maximum(fall, np.abs(_NEGATIVE @ (track[VOLTS] - before[VOLTS] * (not view.blind))))
+    return level if level[:4].max() > thresholds.LEAST_VOLTAGE * view.nominal or not view.has_currents else None
+
+
+def _first_lasting(flags: Array, start: int) -> int | None:
+    """The first column from which the flag holds for a cycle, or to the end."""
+    lasting = flags.copy()
+    lasting[:-1] &= flags[1:]
+    lasting[:-2] &= flags[2:]
+    found = int(lasting[start:].argmax()) + start
+    return found if lasting[found] else None
+
+
+def last_change(waves: Waves, rows: Array, onset: int, settled: int) -> float:
+    """The last moment at which these rows differ from their cycle that ends at `settled`."""
+    cycle = round(waves.cycle)
+    start = max(onset, settled - round(4.5 * cycle + waves.lag))
+    changes = np.abs(waves.change(rows, settled, start, min(settled + cycle // 2, waves.stretch(onset).stop)))
+    peaks = changes.max(axis=1)
+    size = changes[peaks >= 0.4 * peaks.max()].max(axis=0)
+    noise = size[settled - start :].max(initial=0)
+    floor = min(max(0.12 * peaks.max(), 2 * noise), 0.5 * peaks.max())
+    above = np.flatnonzero(size[: settled - start] >= floor)
+    last = int(above[-1]) if above.size else 0
+    return max(start + _run_down(size, last, waves.cycle) - 0.75 * waves.lag, onset + 1)
+
+
+def _run_down(size: Array, last: int, cycle: float) -> float:
+    """Where a flank that falls through `last` would reach zero."""
+    if last + 1 >= size.size:
+        return last + 1.0
+    reach = max(round(cycle / 32), 1)
+    slope = max(size[last] - size[last + 1], (size[max(last - reach, 0)] - size[last]) / reach)
+    return last + min(float(size[last] / slope) if slope > 0 else 1.0, max(cycle / 8, 1))
+
+
+def strikes(view: "View", stop: int) -> list[int]:
+    """The sample at which each strike of an earth fault begins: a jolt that no sine of the system's frequency
+    explains."""
+    waves, onset = view.waves, view.disturbance.onset
+    wave = waves.values[view.rows[RESIDUAL if view.has_residual else U0]]
+    reach = max(round(waves.cycle / 16), 1)
+    start = max(onset - reach, waves.stretch(onset).start + reach)
+    if stop - start < 4 * reach:
+        return [onset]
+    factor = 2 * math.cos(2 * math.pi * reach / waves.cycle)
+    middle = wave[start : stop - reach]
+    jolts = np.abs(wave[start + reach : stop] + wave[start - reach : stop - 2 * reach] - factor * middle)
+    usual = np.partition(jolts, jolts.size // 2)[jolts.size // 2]
+    above = np.flatnonzero(jolts > max(thresholds.STRIKE * jolts.max(), 2 * thresholds.SUDDEN * usual))
+    firsts = above[np.diff(above, prepend=-waves.count) > 0.3 * waves.cycle] + start + reach
+    return [onset, *(first for first in firsts.tolist() if first > onset + 0.4 * waves.cycle + view.pulse / 2)]

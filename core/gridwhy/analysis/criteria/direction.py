@@ -1,0 +1,283 @@
+"""Which way, at each bay? In a record of several bays the same readings choose the faulted one."""
+
+import cmath
+import math
+
+import numpy as np
+
+from gridwhy.analysis import thresholds
+from gridwhy.analysis.criteria.table import (
+    ANY,
+    NO_BEFORE,
+    NO_CURRENTS,
+    NO_RESIDUAL,
+    NO_U0,
+    NO_VOLTAGES,
+    TOO_BRIEF,
+    Measured,
+    criterion,
+    scale,
+)
+from gridwhy.analysis.view import View, degrees_between, likeness, rms
+from gridwhy.analysis.waves import AMPS, RESIDUAL, U0, VOLTS, ratio, sequences
+
+FORWARD, REVERSE = GRADES = ("forward", "reverse")
+_SOURCE = cmath.exp(1j * math.radians(55))  # between a cable network's impedance angle and a transformer's
+_ANGLE = scale("angle off the source's", "°", ahead=60, across=90, behind=115)
+_ANSWER = scale("the currents' answer", "ΔI / ΔV", load=1.3, fault=2.5)
+_SIZE = scale("voltage change", "pu", noise=0.002, clear=0.008)
+_SEQUENCE_RULES = (("ahead", "fault", "clear", {FORWARD: 0.88}), ("behind", ANY, "clear", {REVERSE: 0.88}))
+_NOT_SHIFTED = "It is a short circuit, and more than the neutral moves."
+
+
+def _no_impedance(view: View) -> str:
+    if not (view.has_currents and view.has_voltages):
+        return NO_VOLTAGES if view.has_currents else NO_CURRENTS
+    if view.brief or view.disturbance.main.shifted:
+        return TOO_BRIEF if view.brief else "Only the neutral moves."
+    return "" if view.loaded or view.flowing else "The bay carries no current."
+
+
+def _impedance(view: View, sequence: int) -> Measured:
+    volts, amps = view.volts[sequence], view.amps[sequence]
+    if abs(amps) < 0.5 * thresholds.LEAST_RESIDUAL * view.load:
+        return "The current hardly changes."
+    size = ratio(abs(volts), view.nominal)
+    answer = ratio(abs(amps), view.load * size)
+    if sequence:
+        size -= view.mismatch * ratio(abs(view.volts[0]), view.nominal)
+    return abs(degrees_between(-volts, amps * _SOURCE)), answer, size
+
+
+@criterion(
+    "positive-impedance",
+    "Angle of ΔV1 / ΔI1",
+    "direction",
+    "Phasors",
+    (_ANGLE, _ANSWER, _SIZE),
+    GRADES,
+    *_SEQUENCE_RULES,
+)
+def positive_impedance(view: View) -> Measured:
+    """For a fault ahead, −ΔV / ΔI is the source behind the relay; for one behind, it is minus the line and load ahead.
+    An unloaded cable looks like a source, so forward also needs more current than load would draw."""
+    return _no_impedance(view) or (NO_BEFORE if view.blind else _impedance(view, 1))
+
+
+@criterion(
+    "negative-impedance",
+    "Angle of ΔV2 / ΔI2",
+    "direction",
+    "Phasors",
+    (_ANGLE, _ANSWER, _SIZE),
+    GRADES,
+    *_SEQUENCE_RULES,
+)
+def negative_impedance(view: View) -> Measured:
+    """The same in the negative sequence, which only the fault drives: load and swings don't disturb it."""
+    if why := _no_impedance(view):
+        return why
+    return (
+        "The fault is balanced."
+        if abs(view.volts[2]) < 0.2 * abs(view.volts[1]) and view.unbalance < 0.2
+        else _impedance(view, 2)
+    )
+
+
+@criterion(
+    "zero-impedance", "Angle of ΔU0 / ΔI0", "direction", "Phasors", (_ANGLE, _ANSWER, _SIZE), GRADES, *_SEQUENCE_RULES
+)
+def zero_impedance(view: View) -> Measured:
+    """The same in the zero sequence of an earthed network. It serves at a weak end, where a transformer's neutral is
+    the only source."""
+    if why := _no_impedance(view):
+        return why
+    if abs(view.amps[0]) < 0.05 * view.step or abs(view.volts[0]) < 0.18 * abs(view.volts[2]):
+        return "It is no short circuit to earth."
+    if view.neutral_moves or abs(view.amps[0]) < 0.1 * view.load or view.unbalance < 0.2:
+        return "The residual current is too small."
+    return _impedance(view, 0)
+
+
+@criterion(
+    "first-half-cycle",
+    "Voltage against current in the first half cycle",
+    "direction",
+    "First transient",
+    (scale("likeness of Δv and the drop of Δi", opposite=-0.6, none=-0.2, some=0.2, alike=0.6), _ANSWER, _SIZE),
+    GRADES,
+    ("opposite", "fault", "clear", {FORWARD: 0.8}),
+    ("alike", ANY, "clear", {REVERSE: 0.8}),
+)
+def first_half_cycle(view: View) -> Measured:
+    """A fault ahead draws current and pulls the voltage down; one behind pulls both down. The waveforms show this
+    before a phasor can, and before a CT saturates."""
+    if not (view.has_currents and view.has_voltages) or view.blind:
+        return NO_CURRENTS if not view.has_currents else NO_BEFORE if view.has_voltages else NO_VOLTAGES
+    if view.shifted or view.waves.cycle < 7:
+        return "Only the neutral moves." if view.shifted else "The samples are too far apart."
+    if not (view.loaded or view.flowing or view.pulse):
+        return "The bay carries no current."
+    count = round(view.waves.cycle / 2 + view.waves.lag / 2)
+    amps, volts = view.changes[AMPS, :count], view.changes[VOLTS, :count]
+    amps, volts = amps - amps.sum(axis=0) / 3, volts - volts.sum(axis=0) / 3
+    turn = 2 * math.pi / view.waves.cycle
+    drop = _SOURCE.imag * amps + _SOURCE.real * turn * (amps.cumsum(axis=1) - amps / 2)
+    size = ratio(rms(volts), view.nominal)
+    return likeness(volts.cumsum(axis=1) - volts / 2, drop), ratio(rms(amps), view.load * size), size / 2
+
+
+def _no_residuals(view: View) -> str:
+    if not (view.has_residual and view.has_u0):
+        return NO_U0 if view.has_residual else NO_RESIDUAL
+    if not view.disturbance.main.shifted:
+        return _NOT_SHIFTED
+    least = thresholds.LEAST_RESIDUAL * view.load / 2
+    return (
+        "" if max(view.peaks[RESIDUAL], abs(view.settled[RESIDUAL])) > least else "The residual current hardly changes."
+    )
+
+
+@criterion(
+    "charge",
+    "Charge against U0 in the first transient",
+    "direction",
+    "First transient",
+    (scale("likeness of ∫i0 and u0", opposite=-0.75, none=-0.3, some=0.6, alike=0.92),),
+    GRADES,
+    ("opposite", {FORWARD: 0.85}),
+    ("alike", {REVERSE: 0.8}),
+)
+def charge(view: View) -> Measured:
+    """A healthy feeder is a capacitor, whose charge follows U0. The faulted one charges all the others, so at first its
+    charge runs against U0, before any coil can answer."""
+    if why := _no_residuals(view) or (NO_BEFORE if view.blind else ""):
+        return why
+    count = max(round(view.waves.cycle / 4 + view.waves.lag / 2), 3)
+    amps, volts = view.changes[RESIDUAL, :count], view.changes[U0, :count]
+    if rms(amps) < 2 * view.noise[RESIDUAL]:
+        return "The first transient is lost in noise."
+    return (likeness(amps.cumsum() - amps / 2, volts),)
+
+
+@criterion(
+    "energy",
+    "Zero-sequence energy",
+    "direction",
+    "Residual power",
+    (scale("∫u0·i0", "of the apparent energy", given=-0.12, error=-0.04, slight=0.04, taken=0.12),),
+    GRADES,
+    ("given", {FORWARD: 0.85}),
+    ("taken", {REVERSE: 0.8}),
+)
+def energy(view: View) -> Measured:
+    """Only the fault gives energy to the zero sequence. By the first crest of U0 it has charged the network and fed the
+    neutral, and a healthy feeder has only taken. The margin is a CT's angle error of 2°."""
+    if why := _no_residuals(view) or (NO_BEFORE if view.blind else ""):
+        return why
+    volts = view.changes[U0, : view.pulse + 1 if view.pulse else view.disturbance.first]
+    count = int(np.abs(volts).argmax()) + 1
+    return (likeness(volts[:count], view.changes[RESIDUAL, :count]),)
+
+
+@criterion(
+    "admittance",
+    "Residual current against U0, once settled",
+    "direction",
+    "Residual power",
+    (scale("lead of I0 on U0", "°", wrapped=-25, active=0, healthy=55, capacitive=92, doubtful=95, lossy=100),),
+    GRADES,
+    ("wrapped", {FORWARD: 0.88}),
+    ("active", {REVERSE: 0.3}),
+    ("healthy to capacitive", {REVERSE: 0.55}),
+    ("lossy", {FORWARD: 0.85}),
+)
+def admittance(view: View) -> Measured:
+    """A healthy feeder's I0 leads U0 by just under 90°. The faulted one's lags by 90° in an isolated network (sin φ),
+    and holds the neutral's losses where there is a coil or a resistor (wattmetric). With few losses it can look
+    healthy."""
+    if why := _no_residuals(view):
+        return why
+    if view.brief or view.restrikes:
+        return "The fault does not stay long enough to settle."
+    lead = degrees_between(view.settled[RESIDUAL], view.settled[U0])
+    if -80 < lead < -25:
+        return "The feeder looks like a coil, as where compensation is distributed."
+    return (lead + 360 if lead <= -80 else max(lead, 0),)
+
+
+@criterion(
+    "odd-phase",
+    "One phase unlike the other two",
+    "direction",
+    "Phase currents",
+    (
+        scale("ΔI2", "of ΔI0", alike=0.1, unlike=0.3),
+        scale("the change, beyond what load explains", "×", load=1, fault=3),
+    ),
+    GRADES,
+    ("alike", ANY, {REVERSE: 0.6}),
+    ("unlike", "fault", {FORWARD: 0.8}),
+)
+def odd_phase(view: View) -> Measured:
+    """U0 drives the same charging current in each phase of a healthy feeder. Only the faulted feeder also carries the
+    fault's current, in one phase. This needs no voltage, and no polarity."""
+    if not view.has_currents or view.disturbance.edge is None:
+        return NO_BEFORE if view.has_currents else NO_CURRENTS
+    if not view.disturbance.main.shifted:
+        return _NOT_SHIFTED
+    if view.brief or view.pulse:
+        return "The fault's current is a pulse, and the network's ringing is mixed with it."
+    zero, positive, negative = map(abs, sequences(view.delta[AMPS]))
+    return ratio(negative, zero), ratio(min(positive, negative), view.explained)
+
+
+@criterion(
+    "largest-current",
+    "The largest change in current",
+    "bay",
+    "Comparison of bays",
+    (
+        scale("over the next bay's", "×", alike=1.15, larger=1.6),
+        scale("of the largest of all", "", small=0.2, large=0.5),
+        scale("the change, beyond what load explains", "×", load=1, fault=3),
+    ),
+    GRADES,
+    ("larger", "large", "fault", {FORWARD: 0.85}),
+)
+def largest_current(view: View) -> Measured:
+    """Every source feeds the faulted line, so it carries more than any other. Bays that feed the bus are left out."""
+    event = view.disturbance
+    if event.main.shifted and not event.main.course.fed:
+        return "An earth fault's current is too small here: a long healthy feeder may carry more."
+    if view in event.behind:
+        return "This bay feeds the fault."
+    rivals = [other.weight for other in event.views if other is not view and other not in event.behind]
+    strength = ratio(max(view.peaks[:4]), 2 * view.explained)
+    return ratio(view.weight, max(rivals, default=0)), ratio(view.weight, event.main.weight), strength
+
+
+@criterion(
+    "against-the-others",
+    "First transient against the other feeders'",
+    "bay",
+    "First transient",
+    (
+        scale("likeness to the others", opposite=-0.75, none=-0.4),
+        scale("size", "of the largest other", small=0.7, large=1),
+    ),
+    GRADES,
+    ("opposite", "large", {FORWARD: 0.85}),
+)
+def against_the_others(view: View) -> Measured:
+    """The charging currents of all the healthy feeders return through the faulted one, so its first transient is the
+    largest, and opposite to each of theirs. It takes three feeders to tell which is the odd one."""
+    event = view.disturbance
+    others = [other for other in event.views if other is not view and other.has_residual]
+    if len(others) < 2 or not view.has_residual or event.edge is None:
+        return "It takes the residual currents of three feeders."
+    if event.main.has_u0 and not event.main.shifted:
+        return _NOT_SHIFTED
+    likenesses, sizes = event.transients
+    own, rest = event.views.index(view), [event.views.index(other) for other in others]
+    return float(np.mean(likenesses[own, rest])), ratio(float(sizes[own]), float(sizes[rest].max()))

@@ -1,0 +1,459 @@
+"""Was it a fault, and if not, what? Every grade but "fault" is a cause, and counts as "no fault"."""
+
+import numpy as np
+
+from gridwhy.analysis.criteria.table import (
+    ANY,
+    NO_BEFORE,
+    NO_CHANGE,
+    NO_CURRENTS,
+    NO_U0,
+    NO_VOLTAGES,
+    NOT_BRIEF,
+    TOO_BRIEF,
+    Measured,
+    criterion,
+    flag,
+    scale,
+)
+from gridwhy.analysis.view import NAN, View, degrees_between, rms
+from gridwhy.analysis.waves import AMPS, RESIDUAL, TURN, U0, VOLTS, ratio, sequences
+
+LOAD, VOLTAGE = "× load", "pu"
+UNBALANCE = scale("unbalance of the change", "ΔI2 / ΔI1", balanced=0.15, unbalanced=0.35)
+HARMONIC = scale("second harmonic", "of the fundamental", low=0.12, high=0.22)
+PASSING = flag("comes and goes")
+_HAS_EDGE = "There is a sudden change, which other criteria judge."
+_POSITIVE, _NEGATIVE = np.array([1, TURN, TURN**2]) / 3, np.array([1, TURN**2, TURN]) / 3
+
+
+def _no_phasors(view: View, currents: bool = False, voltages: bool = False) -> str:
+    if currents and not view.has_currents:
+        return NO_CURRENTS
+    if voltages and not view.has_voltages:
+        return NO_VOLTAGES
+    return NO_CHANGE if view.disturbance.edge is None else TOO_BRIEF if view.brief else ""
+
+
+def _energised(view: View) -> bool:
+    """A circuit that was off takes current, and keeps it: there is no load to call that high against."""
+    return not view.loaded and not view.course.passing
+
+
+@criterion(
+    "overcurrent",
+    "Unbalanced overcurrent",
+    "fault",
+    "Currents",
+    (scale("rise", LOAD, slight=0.5, high=1.5), UNBALANCE, HARMONIC),
+    ("fault", "switching"),
+    ("high", "unbalanced", "low", {"fault": 0.9}),
+)
+def overcurrent(view: View) -> Measured:
+    """Load comes on in all three phases. A clean sine of twice the load in one or two is a short circuit."""
+    if why := _no_phasors(view, currents=True):
+        return why
+    return "The bay carried no load before." if _energised(view) else (view.rise, view.unbalance, view.harmonic)
+
+
+@criterion(
+    "three-phase-current",
+    "Balanced overcurrent",
+    "fault",
+    "Currents",
+    (
+        scale("rise", LOAD, slight=1, high=2),
+        scale("voltage dip", VOLTAGE, shallow=0.2, deep=0.35),
+        scale("its end", dies_away=-1, lasts=0, cut_off=1),
+        scale("lag", "°", load=30, motor=50),
+    ),
+    ("fault", "motor start", "switching"),
+    ("high", "deep", "lasts", ANY, {"fault": 0.9}),
+    ("high", ANY, "cut off", ANY, {"fault": 0.85}),
+    ("high", ANY, "dies away", ANY, {"motor start": 0.85}),
+    ("high", "shallow", "lasts", "motor", {"motor start": 0.6}),
+    ("high", "shallow", "lasts", "load", {"switching": 0.6}),
+)
+def three_phase_current(view: View) -> Measured:
+    """A motor draws about six times its load at a low power factor, pulls the voltage down by a fifth at most, and lets
+    go gradually. A three-phase fault is cut off."""
+    if why := _no_phasors(view, currents=True):
+        return why
+    if view.unbalance > 0.3:
+        return "The change is unbalanced."
+    course = view.course
+    end = 1 if course.passing else -1 if course.held < 0.6 and not course.abrupt else 0
+    lag = degrees_between(sequences(view.during[VOLTS])[1], view.amps[1]) if view.has_voltages else NAN
+    return view.rise, view.dip, end, abs(lag)
+
+
+@criterion(
+    "earth-current",
+    "Current to earth",
+    "fault",
+    "Currents",
+    (scale("rise in 3I0", LOAD, slight=0.3, high=0.9), scale("rise", LOAD, none=0.02, some=0.15), HARMONIC),
+    ("fault", "switching"),
+    ("high", "some", "low", {"fault": 0.85}),
+)
+def earth_current(view: View) -> Measured:
+    """A residual current as large as the load has gone to earth, unless a pole has opened: then no phase rises."""
+    if why := _no_phasors(view, currents=True):
+        return why
+    return "The bay carried no load before." if _energised(view) else (view.earth_rise, view.rise, view.harmonic)
+
+
+@criterion(
+    "pulse",
+    "A pulse of current",
+    "fault",
+    "Currents",
+    (
+        scale("peak", LOAD, slight=0.4, high=1.2),
+        scale("width", "samples", spike=1, pulse=3),
+        scale("share to earth", "3I0 / I", none=0.1, clear=0.25),
+        scale("swings", "reversals", one_way=1, rings=3),
+    ),
+    ("fault", "switching"),
+    ("high", "pulse", "clear", ANY, {"fault": 0.9}),
+    ("high", "pulse", "none", "one way", {"fault": 0.6}),
+    (ANY, "pulse", "none", "rings", {"switching": 0.85}),
+)
+def pulse(view: View) -> Measured:
+    """An arc that clears itself passes a loop or two of current, nearly always to earth. A capacitor that is switched
+    in rings between the phases."""
+    if not view.has_currents or view.disturbance.edge is None:
+        return NO_CHANGE if view.has_currents else NO_CURRENTS
+    if not view.pulse:
+        return NOT_BRIEF
+    if not view.loaded and view.has_voltages and view.blind:
+        return NO_BEFORE
+    peaks = view.peaks
+    peak = max(peaks[AMPS])
+    wave = view.changes[peaks.index(peak), : view.pulse]
+    signs = wave[np.abs(wave) > 0.2 * peak] > 0
+    reversals = int(np.count_nonzero(signs[1:] != signs[:-1]))
+    return ratio(peak, view.load), signs.size, ratio(peaks[RESIDUAL], peak), reversals
+
+
+@criterion(
+    "load-step",
+    "A step in load",
+    "fault",
+    "Currents",
+    (
+        scale("rise", LOAD, slight=0.1, modest=1.2, high=2.2),
+        scale("voltage dip", VOLTAGE, slight=0.06, deep=0.12),
+        scale("rise in U0", VOLTAGE, none=0.015, some=0.04),
+        scale("rise in 3I0", LOAD, slight=0.2, high=0.4),
+        HARMONIC,
+    ),
+    ("fault", "switching"),
+    ("slight", "slight", "none", "slight", ANY, {"switching": 0.9}),
+    ("modest", "slight", "none", "slight", "low", {"switching": 0.9}),
+)
+def load_step(view: View) -> Measured:
+    """Switching leaves a lasting change of the load's own order, hardly moves the voltage, and sends nothing to
+    earth."""
+    if why := _no_phasors(view, currents=True):
+        return why
+    if view.course.passing:
+        return "It comes and goes."
+    # Without voltages nothing vouches for a small residual current, which may be an unearthed network's whole fault.
+    shift = view.shift if view.has_u0 else view.earth_rise
+    dip = view.dip if view.has_voltages else 0.0
+    if _energised(view):
+        earth = ratio(abs(view.delta[RESIDUAL]), view.step)
+        return 0.0 if view.unbalance < 0.3 else NAN, dip, shift if view.has_u0 else earth, earth, view.harmonic
+    return view.rise * (1 + 2 * min(view.unbalance, 1)), dip, shift, view.earth_rise, view.harmonic
+
+
+@criterion(
+    "opening",
+    "A breaker opens",
+    "fault",
+    "Currents",
+    (scale("current left", "of the load", none=0.05, some=0.2), scale("peak", LOAD, load=1.3, more=2), PASSING),
+    ("fault", "switching"),
+    ("none", "load", "no", {"switching": 0.9}),
+)
+def opening(view: View) -> Measured:
+    """The load stops, with no more than the load before it, and stays off."""
+    if why := _no_phasors(view, currents=True):
+        return why
+    if not view.loaded:
+        return "The bay carried no load before."
+    return ratio(max(map(abs, view.during[AMPS])), view.load), max(view.peaks[AMPS]) / view.load, view.course.passing
+
+
+@criterion(
+    "inrush",
+    "Magnetising inrush",
+    "fault",
+    "Harmonics",
+    (
+        HARMONIC,
+        scale("change", LOAD, slight=0.05, clear=0.15),
+        scale("voltage dip", VOLTAGE, slight=0.12, large=0.25),
+        PASSING,
+    ),
+    ("fault", "inrush"),
+    ("high", "clear", "slight", "no", {"inrush": 0.9}),
+    ("high", "clear", "slight", "yes", {"inrush": 0.5}),
+)
+def inrush(view: View) -> Measured:
+    """A saturated core draws current in one half of each cycle, for many cycles, so the second harmonic stays above
+    15%. A saturated CT does so too, but under a fault that pulls the voltage down and is soon cut off."""
+    if not view.has_currents or view.disturbance.edge is None:
+        return NO_CHANGE if view.has_currents else NO_CURRENTS
+    if view.brief or (view.shifted and view.shift > 0.05):
+        return "It does not last." if view.brief else "The neutral has shifted."
+    return view.harmonic, view.change, view.dip if view.has_voltages else 0.0, view.course.passing
+
+
+@criterion(
+    "neutral-shift",
+    "The neutral shifts",
+    "fault",
+    "Voltages",
+    (
+        scale("rise in U0", VOLTAGE, slight=0.03, high=0.09),
+        scale("change between phases", "ΔV2 / ΔU0", small=0.3, alike=0.6),
+    ),
+    ("fault", "failed VT"),
+    ("high", "small", {"fault": 0.92}),
+)
+def neutral_shift(view: View) -> Measured:
+    """Only a path to earth moves all three phases together. A healthy network's U0 is a few per cent, and a failed VT
+    moves one phase alone."""
+    if not view.has_u0 or view.disturbance.edge is None:
+        return NO_CHANGE if view.has_u0 else NO_U0
+    return view.shift, view.line_share if view.has_voltages else 0.4
+
+
+@criterion(
+    "voltage-dip",
+    "The voltage dips",
+    "fault",
+    "Voltages",
+    (
+        scale("voltage dip", VOLTAGE, slight=0.04, deep=0.11),
+        scale("the currents' answer", "ΔI / ΔV", none=0.15, some=0.35),
+        scale("unbalance of the dip", "ΔV2 / ΔV1", balanced=0.15, unbalanced=0.35),
+        PASSING,
+    ),
+    ("fault", "sag", "failed VT"),
+    ("deep", "none", ANY, "no", {"failed VT": 0.9}),
+    ("deep", "some", "unbalanced", ANY, {"fault": 0.85}),
+    ("deep", "some", "balanced", "yes", {"fault": 0.85}),
+    ("deep", "some", "balanced", "no", {"sag": 0.6}),
+)
+def voltage_dip(view: View) -> Measured:
+    """A dip of a tenth that is unbalanced, or that comes and goes, is a short circuit somewhere. If no current notices
+    it, it is not in the network but in the VT."""
+    if why := _no_phasors(view, voltages=True):
+        return why
+    if view.blind:
+        return (view.dip, 1, _voltage_unbalance(view), view.course.passing) if view.dip < 0.97 else NO_BEFORE
+    if not view.loaded:
+        return "There is no load current to vouch for it."
+    if view.rise > 1 and _voltage_unbalance(view) < 0.3 and not view.course.passing:
+        return "This bay's own current causes it."
+    return view.dip, view.answer, _voltage_unbalance(view), view.course.passing
+
+
+@criterion(
+    "voltage-alone",
+    "The voltage dips, with no load to ask",
+    "fault",
+    "Voltages",
+    (
+        scale("voltage dip", VOLTAGE, slight=0.04, deep=0.11),
+        scale("change in the next phase", "of the largest", none=0.015, some=0.05),
+        scale("voltage left", VOLTAGE, none=0.05, some=0.15),
+        PASSING,
+    ),
+    ("fault", "sag", "failed VT", "switching"),
+    ("deep", ANY, ANY, "yes", {"fault": 0.85}),
+    ("deep", "none", ANY, "no", {"failed VT": 0.65}),
+    ("deep", "some", "some", "no", {"fault": 0.6}),
+    ("deep", "some", "none", "no", {"switching": 0.6}),
+)
+def voltage_alone(view: View) -> Measured:
+    """Protection ends a short circuit, and its dip with it. A blown fuse takes one phase for good, and leaves the
+    others just as they were."""
+    if why := _no_phasors(view, voltages=True):
+        return why
+    if view.loaded or view.blind:
+        return NO_BEFORE if view.blind else "There is a load current to ask."
+    _, middle, largest = sorted(map(abs, view.delta[VOLTS]))
+    return view.dip, ratio(middle, largest), max(view.retained), view.course.passing
+
+
+def _voltage_unbalance(view: View) -> float:
+    return ratio(max(abs(view.volts[0]), abs(view.volts[2])), abs(view.volts[1]))
+
+
+@criterion(
+    "passing-change",
+    "A slight change that comes and goes",
+    "fault",
+    "Voltages",
+    (scale("voltage change", VOLTAGE, noise=0.003, clear=0.01), scale("duration", "cycles", transient=1.2, held=2)),
+    ("fault", "sag"),
+    ("clear", "held", {"fault": 0.65}),
+)
+def passing_change(view: View) -> Measured:
+    """A change that holds for some cycles and is then cut off is what a distant fault and its breaker leave."""
+    if why := _no_phasors(view, voltages=True):
+        return why
+    if not view.course.passing or view.blind or view.answer < 0.3:
+        return "It does not come and go in the currents and the voltages alike."
+    size = max(view.moved, ratio(abs(view.volts[0]), view.nominal))
+    return size, view.course.cycles if view.course.cycles < 60 else 0
+
+
+@criterion(
+    "transient",
+    "A passing transient",
+    "fault",
+    "Voltages",
+    (
+        scale("peak of U0", VOLTAGE, none=0.02, some=0.06),
+        scale("peak of 3I0", LOAD, none=0.05, some=0.2),
+        scale("lasting voltage change", VOLTAGE, slight=0.05, large=0.1),
+        scale("lasting current change", LOAD, modest=1.2, large=2.2),
+    ),
+    ("fault", "switching"),
+    ("none", "none", "slight", "modest", {"switching": 0.8}),
+)
+def transient(view: View) -> Measured:
+    """A brief disturbance that stays between the phases and leaves little behind is switching, here or nearby."""
+    if view.disturbance.edge is None or not view.brief:
+        return NOT_BRIEF if view.disturbance.edge else NO_CHANGE
+    peaks = view.peaks
+    return (
+        ratio(peaks[U0], view.nominal),
+        ratio(peaks[RESIDUAL], view.load) if view.loaded else 0.0 if view.has_u0 else NAN,
+        view.moved if view.has_voltages else 0.0,
+        view.change if view.loaded else 0.0,
+    )
+
+
+@criterion(
+    "bad-sample",
+    "A bad sample",
+    "fault",
+    "Samples",
+    (scale("width", "samples", spike=2, pulse=4), scale("what it leaves", "of the spike", nothing=0.1, something=0.25)),
+    ("fault", "bad sample"),
+    ("spike", "nothing", {"bad sample": 0.9}),
+)
+def bad_sample(view: View) -> Measured:
+    """A network has inductance and capacitance, so whatever strikes it leaves a trace in the next samples."""
+    if view.disturbance.edge is None or view.waves.lag:
+        return NO_CHANGE if view.disturbance.edge is None else "The samples are filtered."
+    scales = np.array([view.load or max(view.highest[:4]) or 1.0] * 4 + [view.nominal or 1.0] * 4)
+    size = (np.abs(view.changes[:, : round(0.9 * view.waves.cycle)]) / scales[:, None]).max(axis=0)
+    at = int(size.argmax())
+    high = size > 0.3 * size[at]
+    return int(high.sum()), ratio(max(rms(size[at + 2 : at + 6]), 2 * rms(size[~high])), float(size[at]))
+
+
+@criterion(
+    "relay",
+    "The relay's own view",
+    "fault",
+    "Contacts",
+    (flag("picks up or trips"),),
+    ("fault", "switching"),
+    ("yes", {"fault": 0.5}),
+)
+def relay(view: View) -> Measured:
+    """A relay that picks up after a sudden change has probably seen a fault. One that does not may be set not to."""
+    rises = [time for each in view.bay.contacts if each.kind in ("pickup", "trip") for time in each.rises]
+    if not rises or view.disturbance.edge is None:
+        return NO_CHANGE if rises else "No status channel shows a pick-up or a trip."
+    start, stop = view.waves.time(view.disturbance.onset), view.waves.time(view.disturbance.limit)
+    return (any(start <= time <= stop for time in rises),)
+
+
+@criterion(
+    "standing-shift",
+    "The neutral is shifted from the start",
+    "fault",
+    "Voltages",
+    (scale("U0 beyond V2", VOLTAGE, usual=0.15, high=0.3),),
+    ("fault", "steady"),
+    ("high", {"fault": 0.85}),
+)
+def standing_shift(view: View) -> Measured:
+    """A coil near resonance can hold U0 at 15%, and earth-fault relays start at about 30%. Unequal dividers and a
+    failed VT show as much V2 as U0."""
+    if view.disturbance.edge is not None or not view.has_voltages:
+        return _HAS_EDGE if view.has_voltages else NO_VOLTAGES
+    return (ratio(abs(view.during[U0]) - abs(view.volts[2]), view.nominal),)
+
+
+@criterion(
+    "standing-short",
+    "A short circuit from the start",
+    "fault",
+    "Currents",
+    (
+        scale("voltage dip", VOLTAGE, slight=0.08, deep=0.2),
+        scale("current unbalance", "I2 / I1", usual=0.25, high=0.45),
+        scale("current", "× its later level", alike=1.5, high=3),
+    ),
+    ("fault", "failed VT"),
+    ("deep", "high", ANY, {"fault": 0.8}),
+    ("deep", "usual", "high", {"fault": 0.8}),
+    ("slight", "high", "high", {"fault": 0.6}),
+)
+def standing_short(view: View) -> Measured:
+    """With nothing to compare with, a short circuit shows as a low voltage beside a current that is unbalanced, or that
+    is later cut off."""
+    if view.disturbance.edge is not None or not view.has_currents:
+        return _HAS_EDGE if view.has_currents else NO_CURRENTS
+    if not view.flowing:
+        return "No current flows."
+    later = float(view.waves.sizes[view.rows[AMPS]].max(axis=0).min())
+    return view.dip if view.has_voltages else 0.0, view.unbalance, ratio(view.step, later)
+
+
+@criterion(
+    "steady",
+    "Steady running",
+    "fault",
+    "Whole record",
+    (
+        scale("U0 beyond V2", VOLTAGE, usual=0.1, high=0.2),
+        scale("voltage unbalance", "V2 / V1", usual=0.15, high=0.28),
+        scale("current unbalance", "I2 / I1", usual=0.3, high=0.6),
+        scale("swing in current", "of its highest", slight=0.25, wide=0.45),
+    ),
+    ("fault", "steady", "swing", "failed VT"),
+    ("usual", "usual", "usual", "slight", {"steady": 0.9}),
+    ("usual", "usual", "high", "slight", {"steady": 0.5}),
+    ("usual", "usual", "usual", "wide", {"swing": 0.85}),
+    ("usual", "high", "usual", ANY, {"failed VT": 0.7}),
+)
+def steady(view: View) -> Measured:
+    """Balanced waveforms with no sudden change are a healthy network's. If the current rises and falls again slowly,
+    machines are swinging against each other."""
+    if view.disturbance.edge is not None:
+        return _HAS_EDGE
+    waves = view.waves
+    columns = slice(0, max(waves.after(view.disturbance.limit), 1))
+    track = waves.track[view.rows, columns]
+    shift = unbalance = swing = 0.0
+    if view.live:
+        negative = np.abs(_NEGATIVE @ track[VOLTS])
+        shift = ratio(float((np.abs(track[U0]) - negative).max()), view.nominal)
+        unbalance = ratio(float(negative.max()), view.nominal)
+    if not view.flowing:
+        return shift, unbalance, 0.0, swing
+    size = np.abs(_POSITIVE @ track[AMPS])
+    rises, falls = size - np.minimum.accumulate(size), np.maximum.accumulate(size) - size
+    swing = ratio(float(min(rises.max(), falls.max())), float(size.max()))
+    return shift, unbalance, ratio(float(np.abs(_NEGATIVE @ track[AMPS]).max()), float(size.max())), swing

@@ -1,0 +1,149 @@
+"""What protection did about one fault: pick-up, trip, each pole's opening, and the reclose."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridwhy.analysis import thresholds
+from gridwhy.analysis.course import last_change
+from gridwhy.analysis.trace import Kind, Moment
+from gridwhy.analysis.view import View
+from gridwhy.analysis.waves import AMPS, ROOT2, U0, VOLTS
+from gridwhy.words import listed
+
+_CONTACT_WORDS: dict[Kind, str] = {
+    "pickup": "The relay picks up",
+    "trip": "The relay trips",
+    "open": "The breaker's contact shows it open",
+    "reclose": "The recloser gives its command",
+    "close": "The breaker's contact shows it closed",
+}
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Times are in seconds, and `closed` and `returned` in samples."""
+
+    moments: tuple[Moment, ...] = ()
+    poles: str = ""  # those that the currents show open
+    interrupted: bool = False  # this bay's breaker ended the fault
+    closed: int | None = None  # when current flows again
+    returned: int | None = None  # when the fault is back after that
+    reclose: str | None = None
+
+    def time(self, kind: Kind) -> float | None:
+        """When a status channel first shows it."""
+        return next((moment.time for moment in self.moments if moment.kind == kind and moment.channel), None)
+
+
+def operation(view: View, end: float | None, forward: bool) -> Operation:
+    waves, onset = view.waves, view.disturbance.onset
+    start = waves.time(onset) - (0.25 + waves.lag / waves.cycle) / waves.found.frequency
+    stop = math.inf if end is None else waves.time(end) + 6 / waves.found.frequency
+    moments = _contacts(view, ("pickup", "trip", "open"), start, stop)
+    by_contact = any(moment.kind == "open" for moment in moments)
+    if end is None or not view.has_currents:
+        return Operation(
+            tuple(moments), interrupted=by_contact and end is not None, reclose="none" if view.has_currents else None
+        )
+    column, dead = _dead_poles(view, end, forward or by_contact)
+    if not dead:
+        return Operation(tuple(moments), interrupted=by_contact, reclose="none")
+
+    letters = "".join(sorted(view.bay.phases[pole] for pole in dead))
+    settled = int(waves.ends[column])
+    zeros = {view.bay.phases[pole]: last_change(waves, view.rows[pole : pole + 1], onset, settled) for pole in dead}
+    if view.loaded:
+        moments += [Moment(waves.time(zero), "open", f"Pole {pole} interrupts") for pole, zero in zeros.items()]
+    interrupted = min(zeros.values()) < end + waves.cycle
+    opened = waves.time(max(zeros.values()))
+    closing = _contacts(view, ("reclose", "close"), opened, math.inf)
+    closed = _closing(view, column, dead)
+    if closed is None and (contact := next((each for each in closing if each.kind == "close"), None)):
+        closed = min(waves.sample(contact.time), waves.count - 1)
+    if closed is None:
+        return Operation((*moments, *closing), letters, interrupted, reclose="none")
+    pause = 1000 * (waves.time(closed) - opened)
+    poles = f"Pole {listed(letters)} recloses" if len(dead) == 1 else "The breaker recloses"
+    moments += [*closing, Moment(waves.time(closed), "reclose", f"{poles}, after {pause:,.0f} ms")]
+    returned = _return(view, closed)
+    seen = waves.count - closed > 2 * waves.cycle
+    reclose = "failed" if returned is not None else "successful" if seen else None
+    return Operation(tuple(moments), letters, interrupted, closed, returned, reclose)
+
+
+def _contacts(view: View, kinds: tuple[Kind, ...], start: float, stop: float) -> list[Moment]:
+    """The first of each kind in that time."""
+    first: dict[Kind, tuple[float, str]] = {}
+    for contact in view.bay.contacts:
+        changes: dict[str, tuple[float, ...]] = {contact.kind: contact.rises}
+        if contact.kind in ("closed", "open"):
+            closes, opens = (contact.rises, contact.falls)[:: 1 if contact.kind == "closed" else -1]
+            changes = {"close": closes, "open": opens}
+        for kind in kinds:
+            time = next((time for time in changes.get(kind, ()) if start <= time <= stop), None)
+            if time is not None and (kind not in first or time < first[kind][0]):
+                first[kind] = time, contact.name
+    return [Moment(time, kind, _CONTACT_WORDS[kind], name) for kind, (time, name) in first.items()]
+
+
+def _dead_poles(view: View, end: float, own: bool) -> tuple[int, list[int]]:
+    """A column of the track soon after the fault, and the poles that carry nothing in it.
+
+    A bay that did not feed the fault, and has lost its voltage too, has lost its supply and not opened.
+    """
+    waves = view.waves
+    first = min(waves.after(end + thresholds.POLE_SPREAD * waves.cycle + waves.window + waves.lag), len(waves.ends) - 1)
+    if waves.ends[first] - waves.window < end - 1:
+        return first, []
+    sizes = waves.sizes[view.rows[AMPS], first : first + 10]
+    nothing = 0.003 * max(view.highest[AMPS]) if view.course.fed else 0.0
+    floors = [max(thresholds.DEAD * abs(load) * view.loaded, nothing * (not view.loaded)) for load in view.before[AMPS]]
+    dead = sizes < np.array(floors)[:, None]
+    at = int(dead.sum(axis=0).argmax())
+    poles = np.flatnonzero(dead[:, at]).tolist()
+    supplied = not view.has_voltages or waves.sizes[view.rows[VOLTS], first + at].max() > 0.5 * view.nominal
+    return first + at, poles if own or supplied else []
+
+
+def _closing(view: View, column: int, dead: list[int]) -> int | None:
+    """The sample at which current flows again in a pole that was open. A line's charging current is enough."""
+    waves, rows = view.waves, view.rows[dead]
+    sizes = waves.sizes[rows, column:].max(axis=0)
+    least = max(
+        thresholds.SUDDEN * float(sizes[:6].min()),
+        1.5 * float(sizes[0]),
+        thresholds.DEAD * view.load,
+        0.002 * max(view.highest[AMPS]),
+    )
+    flowing = sizes > least
+    flowing[:-2] &= flowing[2:]
+    if not flowing.any():
+        return None
+    stop = int(waves.ends[column + int(flowing.argmax())])
+    start = max(stop - waves.window - waves.step, waves.stretch(stop - 1).start)
+    wave = np.abs(waves.values[rows, start:stop] - waves.values[rows, start, None]).max(axis=0)
+    return start + int((wave > min(ROOT2 * least, 0.5 * wave.max())).argmax())
+
+
+def _return(view: View, closed: int) -> int | None:
+    """When the fault is back: a good part of its current flows again as a sine, or the neutral is shifted again."""
+    waves = view.waves
+    first = waves.after(closed)
+    stop = waves.after(waves.sample(waves.time(closed) + 1.0))
+    if view.shifted:
+        back = waves.sizes[view.rows[U0], first:stop] > 0.5 * view.shift * view.nominal
+        back[:-4] &= back[4:]
+    else:
+        level = max(map(abs, view.during[AMPS]))
+        sizes = waves.sizes[view.rows[AMPS], first:stop].max(axis=0)
+        back = sizes > view.load + max(0.4 * (level - view.load), thresholds.FED * view.load)
+        if back.any() and waves.cycle >= 7:  # inrush is as large, but is no sine
+            columns = np.flatnonzero(back)
+            second = np.abs(waves.phasors(waves.ends[first + columns], 2)[view.rows[AMPS]]).max(axis=0)
+            if not (second < 0.12 * sizes[columns]).any() and sizes[columns[-1] :][:4].min() > 0.5 * sizes[columns[-1]]:
+                return None
+    if not back.any():
+        return None
+    return max(int(waves.ends[first + int(back.argmax())]) - waves.window, closed) if back.argmax() > 2 else closed

@@ -1,0 +1,267 @@
+"""A record's waveforms as one array, with their phasors and the moments at which they change suddenly."""
+
+import cmath
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from gridwhy.analysis import thresholds
+from gridwhy.arrays import Array
+from gridwhy.compiled import kernel
+from gridwhy.records.bays import Bay, Bays
+
+# A bay's rows, in order.
+AMPS, RESIDUAL, VOLTS, U0 = slice(0, 3), 3, slice(4, 7), 7
+ROOT2 = math.sqrt(2)
+TURN = cmath.exp(2j * math.pi / 3)
+MOST_EDGES = 16
+_HARMONICS = 5
+
+
+def sequences(phases: list[complex]) -> tuple[complex, complex, complex]:
+    """Zero, positive and negative."""
+    a, b, c = phases
+    return (a + b + c) / 3, (a + TURN * b + c / TURN) / 3, (a + b / TURN + TURN * c) / 3
+
+
+def between(phases: list[complex]) -> list[complex]:
+    """B−C, C−A and A−B: each leaves out the phase of the same index."""
+    a, b, c = phases
+    return [b - c, c - a, a - b]
+
+
+def ratio(top: float, bottom: float) -> float:
+    """Finite however small the divisor is."""
+    return top / max(bottom, 1e-6 * abs(top), 1e-300)
+
+
+@dataclass(frozen=True)
+class Edge:
+    onset: int  # the first sample that differs
+    reference: int  # one past the last sample of the undisturbed cycle that it is compared with
+
+
+class Waves:
+    """Samples are counted along the bays' arrays. Phasors are RMS, and stand still while the system's frequency
+    does."""
+
+    def __init__(self, found: Bays) -> None:
+        self.found, self.times = found, found.times
+        self.count = found.times.size
+        self.values, self.rows = _stack(found.bays, self.count)
+        self._tune(found.cycle)
+        self._tune(self._true_cycle())
+        self.ends = np.concatenate(
+            [np.arange(part.start + self.window, part.stop + 1, self.step) for part in found.stretches]
+        )
+        self.track = self.phasors(self.ends)  # (rows, ends)
+        self.sizes = np.abs(self.track)
+        self.highest = self.sizes.max(axis=1, initial=0)
+        self.lag = 2 * found.lag * found.rate  # the samples that a step takes to come through a relay's filter
+
+    def _tune(self, cycle: float) -> None:
+        self.cycle = cycle
+        self.step = max(round(cycle / 2), 1)
+        self._weights = _weights(round(cycle * 2000 / round(cycle)) * round(cycle) / 2000)
+        self.window = self._weights.shape[2]
+
+    def _true_cycle(self) -> float:
+        """From how the strongest of the first cycles' phasors turn, if they turn evenly."""
+        ends = np.arange(self.window, min(self.found.stretches[0].stop + 1, 5 * self.cycle), self.step, dtype=np.int64)
+        if ends.size < 2:
+            return self.cycle
+        early = self.phasors(ends)
+        estimates = []
+        for phases in (self.rows[0][VOLTS], self.rows[0][AMPS]):
+            positive = np.array([1, TURN, TURN**2]) @ early[phases]
+            if np.abs(positive).min() > 0:
+                estimates = np.log(positive[1:] / positive[:-1]).tolist()
+                break
+        steady = [turn.imag for turn in estimates[:3] if abs(turn.real) < 0.003 and abs(turn.imag) < 0.2]
+        if not steady:
+            return self.cycle
+        return 1 / (1 / self.cycle + sorted(steady)[(len(steady) - 1) // 2] / (2 * math.pi * self.step))
+
+    def phasors(self, ends: Array | list[int], harmonic: int = 1) -> Array:
+        """(rows, ends): of the windows that end just before these samples, with any decaying offset taken out."""
+        ends = np.asarray(ends, dtype=np.int64)
+        fitted = np.empty((len(self.values), ends.size), dtype=complex)
+        turn = 2 * math.pi * harmonic * self.found.rate / self.cycle
+        _fit(self.values, ends, self._weights[harmonic - 1], self.times, turn, fitted)
+        return fitted
+
+    def change(self, rows: Array, reference: int, start: int, stop: int) -> Array:
+        """The samples from start to stop, less the cycle that ends at `reference` repeated."""
+        changes = np.empty((len(rows), max(min(stop, self.count) - start, 0)))
+        _subtract(self.values, rows, reference, start, self.cycle, changes)
+        return changes
+
+    def stretch(self, sample: int) -> slice:
+        return next(part for part in self.found.stretches if sample < part.stop)
+
+    def after(self, sample: float) -> int:
+        """The first column of the track whose window ends after this sample."""
+        return int(self.ends.searchsorted(sample, side="right"))
+
+    def time(self, sample: float) -> float:
+        whole = min(max(int(sample), 0), self.count - 1)
+        return float(self.times[whole]) + (sample - whole) / self.found.rate
+
+    def sample(self, time: float) -> int:
+        return int(self.times.searchsorted(time))
+
+    def edges(self) -> list[Edge]:
+        """Where a waveform suddenly stops repeating itself, in time order. Of very many, the strongest are kept."""
+        floors, scales = self._floors()
+        block = max(round(self.cycle / 4), 1)
+        found: list[tuple[Edge, float]] = []
+        for part in self.found.stretches:
+            marks = np.zeros(((part.stop - part.start) // block + 1, 2))
+            _edges(self.values, part.start, part.stop, self.cycle, block, thresholds.SUDDEN, floors, scales, marks)
+            for first, strength in marks[marks[:, 1] > 0].tolist():
+                onset = int(first)
+                reference = max(onset - max(round(self.cycle / 10), 1), part.start + self.window)
+                if reference > onset:
+                    continue
+                if found and onset - found[-1][0].onset < 1.5 * self.cycle + self.lag and strength < 2 * found[-1][1]:
+                    continue
+                if found and onset - found[-1][0].onset < 2.2 * self.cycle:
+                    reference = found[-1][0].reference
+                found.append((Edge(onset, reference), strength))
+        least = sorted((strength for _, strength in found), reverse=True)[:MOST_EDGES][-1:]
+        return [edge for at, (edge, strength) in enumerate(found) if strength >= least[0] or at == 0]
+
+    def _floors(self) -> tuple[Array, Array]:
+        """For each row, the least change that counts, and the peak against which its changes are sized."""
+        first, highest = self.sizes[:, 0].tolist(), self.highest.tolist()
+        floors, scales = [0.0] * len(first), [1.0] * len(first)
+        most = max(highest[row] for rows in self.rows for row in rows[:4])
+        for rows in map(np.ndarray.tolist, self.rows):
+            volts = max(highest[row] for row in rows[4:])
+            load = max(*(first[row] for row in rows[AMPS]), 0.02 * most)
+            least = [thresholds.LEAST_CURRENT] * 3 + [thresholds.LEAST_RESIDUAL] + [thresholds.LEAST_VOLTAGE] * 4
+            for place, row in enumerate(rows):
+                floors[row] = ROOT2 * least[place] * (load if place < 4 else volts) or math.inf
+                scales[row] = ROOT2 * (most if place < 4 else 2 * volts) or 1.0
+        floors[0] = math.inf
+        return np.array(floors), np.array(scales)
+
+
+def _stack(bays: tuple[Bay, ...], count: int) -> tuple[Array, list[Array]]:
+    """Each array once, after a row of zeros that stands for what a bay lacks."""
+    blocks, starts, rows, size = [np.zeros((1, count))], {}, [], 1
+    for bay in bays:
+        own: list[int] = []
+        for values, height in ((bay.currents, 3), (bay.residual, 1), (bay.voltages, 3), (bay.u0, 1)):
+            if values is not None and id(values) not in starts:
+                starts[id(values)] = size
+                blocks.append(values.reshape(height, count))
+                size += height
+            own += [0] * height if values is None else range(starts[id(values)], starts[id(values)] + height)
+        rows.append(np.array(own, dtype=np.int64))
+    return np.concatenate(blocks), rows
+
+
+@lru_cache(maxsize=512)
+def _weights(cycle: float) -> Array:
+    """(2 harmonics, real and imaginary, samples): a least-squares fit of harmonics and a sloping offset."""
+    size = math.ceil(cycle) + max(round(cycle / 8), 1)
+    back = np.arange(1 - size, 1)
+    orders = np.arange(1, max(min(_HARMONICS, int((cycle - 1.5) / 2)), 1) + 1)
+    angles = 2 * np.pi / cycle * np.outer(back, orders)
+    fitted = np.linalg.pinv(np.column_stack([np.cos(angles), -np.sin(angles), np.ones(size), back / size])) / ROOT2
+    weights = np.zeros((2, 2, size))
+    for order in range(min(orders.size, 2)):
+        weights[order] = fitted[[order, orders.size + order]]
+    return weights
+
+
+@kernel
+def _fit(values: Array, ends: Array, weights: Array, times: Array, turn: float, fitted: Array) -> None:
+    size = weights.shape[1]
+    for column in range(len(ends)):
+        end = ends[column]
+        back = complex(math.cos(turn * times[end - 1]), -math.sin(turn * times[end - 1]))
+        for row in range(len(values)):
+            window = values[row, end - size : end]
+            real = imaginary = 0.0
+            for i in range(size):
+                real += window[i] * weights[0, i]
+                imaginary += window[i] * weights[1, i]
+            fitted[row, column] = complex(real, imaginary) * back
+
+
+@kernel
+def _subtract(values: Array, rows: Array, reference: int, start: int, cycle: float, changes: Array) -> None:
+    """Between samples it interpolates along a sine, which is exact for the fundamental at any sampling rate."""
+    angle = 2 * math.pi / cycle
+    for i in range(changes.shape[1]):
+        place = start + i - math.ceil((start + i - reference + 1) / cycle - 1e-9) * cycle
+        below = max(min(math.floor(place), reference - 2), 0)
+        upper = math.sin((place - below) * angle) / math.sin(angle)
+        lower = math.sin((1 - place + below) * angle) / math.sin(angle)
+        for at in range(len(rows)):
+            wave = values[rows[at]]
+            changes[at, i] = wave[start + i] - lower * wave[below] - upper * wave[below + 1]
+
+
+@kernel
+def _edges(
+    values: Array,
+    start: int,
+    stop: int,
+    cycle: float,
+    block: int,
+    sudden: float,
+    floors: Array,
+    scales: Array,
+    marks: Array,
+) -> None:
+    """Mark each edge's block with its first sample and its strength.
+
+    An edge is a block of a quarter cycle whose change from a cycle before is `sudden` times that of the blocks before.
+    """
+    whole, angle = math.ceil(cycle - 1e-9), 2 * math.pi / cycle
+    upper = math.sin((whole - cycle) * angle) / math.sin(angle)
+    lower = math.sin((1 - whole + cycle) * angle) / math.sin(angle)
+    first = start + whole
+    blocks = (stop - first + block - 1) // block
+    if blocks < 2:
+        return
+    memory = math.ceil(1.25 * cycle / block)
+    peaks, usual = np.zeros((len(values), blocks)), np.zeros((len(values), blocks))
+    flagged = np.zeros(blocks, dtype=np.bool_)
+    change = np.empty(stop - first)
+    for row in range(1, len(values)):
+        now, then, next_ = values[row, first:stop], values[row, start:stop], values[row, start + 1 : stop]
+        for i in range(stop - first):
+            change[i] = abs(now[i] - lower * then[i] - upper * next_[i])
+        for at in range(blocks):
+            peaks[row, at] = change[at * block : (at + 1) * block].max()
+        for at in range(1, blocks):
+            usual[row, at] = peaks[row, max(at - 1 - memory, 0) : max(at - 1, 1)].max()
+            if peaks[row, at] > max(floors[row], sudden * usual[row, at]):
+                flagged[at] = True
+    for at in range(1, blocks):
+        if not flagged[at] or flagged[max(at - 2, 0) : at].any():
+            continue
+        onset, strength = stop, 0.0
+        for row in range(1, len(values)):
+            peak, noise = peaks[row, at : at + 3].max(), usual[row, at]
+            if peak <= max(floors[row], sudden * noise):
+                continue
+            strength = max(strength, peak / scales[row])
+            wave, level = values[row], max(0.5 * floors[row], 0.75 * sudden * noise, 0.05 * peak)
+            earliest = first + (at - 1) * block
+            i = earliest
+            while abs(wave[i] - lower * wave[i - whole] - upper * wave[i - whole + 1]) <= level:
+                i += 1
+            level = max(1.3 * noise, 0.01 * peak)
+            while i > max(earliest - block, first):
+                if abs(wave[i - 1] - lower * wave[i - 1 - whole] - upper * wave[i - whole]) <= level:
+                    break
+                i -= 1
+            onset = min(onset, i)
+        marks[at, 0], marks[at, 1] = onset, strength

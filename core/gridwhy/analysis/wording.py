@@ -1,0 +1,206 @@
+"""An analysis in words. Times in a sentence count from the fault's onset."""
+
+from collections.abc import Sequence
+
+from gridwhy.analysis.criteria.nature import CLEARED, INTERMITTENT, SELF_CLEARING, STANDING
+from gridwhy.analysis.protection import Operation
+from gridwhy.analysis.questions import BUS
+from gridwhy.analysis.trace import Fault
+from gridwhy.analysis.view import View
+from gridwhy.analysis.waves import AMPS
+from gridwhy.words import capital, counted, listed, significant
+
+CAUSES = {
+    "steady": "steady running",
+    "switching": "switching",
+    "inrush": "transformer inrush",
+    "motor start": "a motor start",
+    "sag": "a sag from elsewhere",
+    "swing": "a power swing",
+    "failed VT": "a failed VT",
+    "bad sample": "a bad sample",
+}
+
+
+def type_words(kind: str | None) -> str:
+    """ "CG" is "phase C to earth"."""
+    if kind is None:
+        return "a fault"
+    if kind == "ABC":
+        return "a three-phase fault"
+    phases = kind.removesuffix("G")
+    if phases == kind:
+        return f"phase {kind[0]} to phase {kind[1]}"
+    return f"phase{'s' * (len(phases) > 1)} {listed(phases)} to earth"
+
+
+def amperes(value: float, primary: bool = True) -> str:
+    if not primary:
+        return f"{significant(value, 3)} in the record's own units"
+    return (
+        f"{significant(value / 1000, 2 if value < 9950 else 3)} kA"
+        if value >= 995
+        else f"{significant(value, 2 if value < 99.5 else 3)} A"
+    )
+
+
+def span(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{max(1000 * seconds, 1):.0f} ms"
+
+
+def _named(fault: Fault) -> str:
+    return "an earth fault" if fault.type is None and fault.shift else type_words(fault.type)
+
+
+def verdict(fault: Fault) -> str:
+    """What a reviewer confirms: the type, and the place."""
+    place = "on the bus" if fault.bay == BUS else f"on {fault.bay}" if fault.bay else ""
+    place = "behind the relay" if fault.direction == "reverse" else place
+    return capital(f"{_named(fault).removeprefix('a ').removeprefix('an ')} {place}".strip())
+
+
+def fault_sentence(faults: Sequence[Fault], view: View, done: Operation, reclose: str | None, distance: str) -> str:
+    fault, name = faults[0], view.bay.name
+    what = _named(fault)
+    if fault.bay == BUS:
+        opening = f"{what} on the bus, or on a feeder that is not recorded"
+    elif fault.direction == "reverse":
+        opening = f"no fault on {name or 'this line'}: {what}, behind the relay"
+    elif fault.direction == "forward" and fault.nature == CLEARED and not done.interrupted:
+        opening = f"{what} in the direction of {name}" if name else f"{what}, ahead of the relay"
+    elif fault.direction == "forward" or fault.bay:
+        opening = f"{what} on {name or fault.bay}" if name or fault.bay else f"{what}, ahead of the relay"
+    else:
+        opening = what
+    parts = [f"{opening}, {distance}" if distance else opening, _size(fault, view)]
+    if fault.onset is None:
+        parts.append("it was there when the record began")
+    for time, kind in fault.evolved:
+        parts.append(f"{_since(fault, time, 'after')} it became {type_words(kind)}")
+    parts.append(_ending(fault, view, done, reclose))
+    if later := [each for each in faults[1:] if not each.on_reclose]:
+        each = later[0]
+        place = f" on {each.bay}" if each.bay not in (None, BUS, fault.bay) else ""
+        more = f", and {len(later) - 1} more after that" if len(later) > 1 else ""
+        stands = ", and stands at the record's end" if later[-1].nature == STANDING and not more else ""
+        parts.append(
+            f"another fault followed {_since(fault, each.onset or 0, 'after')}: {_named(each)}{place}{more}{stands}"
+        )
+    return " ".join(f"{capital(part)}." for part in parts if part)
+
+
+def _since(fault: Fault, time: float, word: str = "at") -> str:
+    return f"{word} {span(time - fault.onset)}" if fault.onset is not None else f"{span(time)} into the record"
+
+
+def _size(fault: Fault, view: View) -> str:
+    primary, own = view.bay.primary, fault.direction != "reverse" and fault.bay != BUS
+    if fault.current and own and (view.course.fed or not view.shifted):
+        return amperes(fault.current, primary)
+    if fault.nature in (SELF_CLEARING, INTERMITTENT) and fault.peak and own and primary and view.pulse:
+        return f"{amperes(fault.peak)} at the first peak"
+    if fault.shift:
+        earth = (
+            f", with {amperes(fault.earth_current)} of residual current"
+            if fault.earth_current and own and primary
+            else ""
+        )
+        return f"U0 {'is' if fault.onset is None else 'rose by'} {fault.shift:.0%} of the phase voltage{earth}"
+    return f"the voltage fell by {fault.dip:.0%}" if fault.dip and fault.dip >= 0.01 else ""
+
+
+def _ending(fault: Fault, view: View, done: Operation, reclose: str | None) -> str:
+    trip = done.time("trip")
+    steps = [] if trip is None else [f"the relay tripped {_since(fault, trip, 'after')}"]
+    if fault.nature == INTERMITTENT:
+        steps.insert(
+            0, f"it struck {counted(len(fault.strikes), 'time')} in {span(fault.strikes[-1] - fault.strikes[0])}"
+        )
+    elif fault.cleared is None:
+        last = "it is still there" if fault.nature == STANDING else "it may still be there"
+        steps.append(f"{last} when the record ends")
+    elif done.interrupted:
+        breaker = f"pole {done.poles}" if len(done.poles) == 1 else "the breaker"
+        steps.append(f"{breaker} cleared {_since(fault, fault.cleared)}")
+    elif fault.nature == SELF_CLEARING:
+        steps.append(f"it went out by itself {_since(fault, fault.cleared, 'after')}")
+    else:
+        how = "was cleared elsewhere" if view.loaded and fault.nature == CLEARED else "ended"
+        steps.append(f"it {how} {_since(fault, fault.cleared, 'after')}")
+    if done.poles and not done.interrupted:
+        steps.append("this breaker then opened")
+    if reclose in ("successful", "failed"):
+        steps.append("the reclose held" if reclose == "successful" else "the reclose failed")
+    return f"{', '.join(steps[:-1])}, and {steps[-1]}" if len(steps) > 1 else steps[0]
+
+
+def cause_sentence(cause: str | None, view: View) -> str:
+    """Here times count from the record's start."""
+    event = view.disturbance
+    at = f"at {span(view.waves.time(event.onset))}"
+    primary = view.bay.primary
+    level = max(map(abs, view.during[AMPS]))
+    place = f" on {view.bay.name}" if view.bay.name and len(event.views) > 1 else ""
+    if cause == "steady":
+        if not (view.flowing or view.live):
+            return "No fault: no channel carries a current or a voltage."
+        load = f", at {amperes(level)}" if view.flowing and primary and len(event.views) == 1 else ""
+        return f"No fault: steady running{load}, with no sudden change of any size."
+    if cause == "swing":
+        return "No fault: the current rises and falls slowly in all three phases, as in a power swing."
+    if cause == "failed VT":
+        low = [phase for phase, kept in zip(view.bay.phases, view.retained, strict=True) if kept < 0.9]
+        which = f"phase {listed(sorted(low))}'s voltage" if len(low) == 1 else "the voltage"
+        lost = f"falls {at}" if event.edge else "is low throughout"
+        unmoved = ", and no current changes with it" if view.loaded else ""
+        return f"No fault on the line: {which} {lost}{unmoved}. Check the VT and its fuses."
+    if cause == "bad sample":
+        return f"No fault: a spike {at} leaves no trace in the next samples, so it is a bad sample."
+    if cause == "inrush":
+        return f"No fault: a transformer's inrush{place} {at}, with {view.harmonic:.0%} of second harmonic."
+    if cause == "motor start":
+        return f"No fault: a motor starts{place} {at}" + (f", drawing {amperes(level)}." if primary else ".")
+    if cause == "sag":
+        return f"No fault on this line: the voltage falls by {view.dip:.0%} {at}, from the supply side."
+    if cause == "switching":
+        if view.brief or not view.has_currents or abs(level - view.load) < 0.05 * view.load:
+            return f"No fault: a switching transient {at}."
+        if level < 0.1 * view.load:
+            return f"No fault: the current{place} is switched off {at}" + (
+                f", from {amperes(view.load)}." if primary else "."
+            )
+        step = f"from {amperes(view.load)} to {amperes(level)}" if primary else "up" if level > view.load else "down"
+        return f"No fault: switching {at} takes the current{place} {step}."
+    return (
+        f"Something changes {at}, and no criterion can say what."
+        if event.edge
+        else "The record is not a healthy network's, and no criterion can say why."
+    )
+
+
+def limits_of(view: View, fault: Fault | None) -> tuple[str, ...]:
+    """What this record can't tell."""
+    found = []
+    if not (view.has_currents or view.has_residual):
+        found.append("With no currents, it can't tell the feeder, the direction, the current or the reclose.")
+    if not (view.has_voltages or view.has_u0):
+        found.append("With no voltages, it can't tell the direction or the distance, and may miss a weak earth fault.")
+    elif not view.has_u0:
+        found.append("With only voltages between phases, it can't see the neutral shift.")
+    elif not view.has_voltages:
+        found.append("With U0 but no phase voltages, it can't tell the faulted phase by voltage, nor the distance.")
+    if view.has_currents and not view.bay.primary:
+        found.append("The record does not give primary values, so currents are in its own units.")
+    if fault is None:
+        return tuple(found)
+    if fault.onset is None:
+        found.append("The fault is there at the first sample, so its onset is not known.")
+    if not view.bay.contacts:
+        found.append(
+            "No status channel is a pick-up, a trip or a breaker's contact, so the relay's times are not known."
+        )
+    if fault.direction == "reverse" and fault.type and not fault.type.endswith("G"):
+        found.append("If the fault lies beyond a transformer, its phases there may differ from those seen here.")
+    if view.waves.lag:
+        found.append("The samples are filtered, so times are good to about a quarter of a cycle.")
+    return tuple(found)

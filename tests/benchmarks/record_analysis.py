@@ -1,0 +1,135 @@
+"""The record analysis against the answers in ../shared/data: python tests/benchmarks/record_analysis.py [--misses]
+
+The criteria were designed on the development part. `--part aside` scores the rest, and `--part whole` both.
+"""
+
+import argparse
+import csv
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gridwhy.analysis import Analysis, analyse
+from gridwhy.analysis.register import read_register
+from gridwhy.errors import GridwhyError
+from gridwhy.lines.reading import read_recording
+from gridwhy.records.sample_table import Layout
+
+DATA = Path(__file__).parents[3] / "shared" / "data"
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    folder: str  # where its `file` column starts from
+    group: str  # the column by which it is split
+    aside: str
+    onset_ms: float
+    cleared_ms: float
+    current: float
+
+
+FEEDERS = DataSet("feeder-faults", "records", "station", "S03 S04 S09 S12 S14", 3, 5, 0.05)
+REAL = DataSet(
+    "real-faults",
+    ".",
+    "event",
+    "br200622 br210720 br211030 cn-zh5 keating rte00 rte06 rte10 strathmore wisp2",
+    6,
+    10,
+    0.1,
+)
+
+
+@dataclass(frozen=True)
+class Scored:
+    truth: dict
+    path: Path
+    analysis: Analysis | None  # None if the record could not be read
+    seconds: float
+
+
+def analysed(data, part="development", register=False, folder=DATA):
+    """Each record of that part, with its row of truth. Only distance may use the register."""
+    lines = read_register(folder / data.name / "lines.csv") if register else None
+    with (folder / data.name / "truth.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    for truth in rows:
+        if part != "whole" and (truth[data.group] in data.aside.split()) != (part == "aside"):
+            continue
+        path = folder / data.name / data.folder / truth["file"]
+        try:
+            recording = read_recording(path, Layout(frequency=50)) if path.suffix == ".csv" else read_recording(path)
+            start = time.process_time()
+            yield Scored(truth, path, analyse(recording, lines), time.process_time() - start)
+        except GridwhyError as error:
+            print(error)
+            yield Scored(truth, path, None, 0)
+
+
+def marks(data, truth, said):
+    """Right or wrong, for each measure that this row has an answer to."""
+
+    def near(key, tolerance):
+        return said.get(key) is not None and abs(said[key] - float(truth[key])) <= tolerance
+
+    found = {}
+    if truth["fault"]:
+        found["Type"] = said.get("fault") == truth["fault"]
+    if truth.get("recorder") == "station" and truth["feeder"]:
+        found["Feeder or bay"] = said.get("feeder") == truth["feeder"]
+    if truth.get("faulted_channel"):
+        found["Feeder or bay"] = truth["faulted_channel"] in (said.get("faulted_channels") or ())
+    if truth["direction"]:
+        found["Direction"] = said.get("direction") == truth["direction"]
+    confident = said.get("status") == "accepted"
+    if confident:
+        found["Of the confident, right"] = all(found.values())
+    found["Confident"] = confident
+    timed = truth["current_a"] or data is REAL
+    if truth["onset_ms"]:
+        found[f"Onset within {data.onset_ms} ms"] = near("onset_ms", data.onset_ms)
+    if truth["cleared_ms"] and timed:
+        found[f"Clearing within {data.cleared_ms} ms"] = near("cleared_ms", data.cleared_ms)
+    if truth["current_a"]:
+        found[f"Current within {data.current:.0%}"] = near("current_a", data.current * float(truth["current_a"]))
+    if truth["reclose"] and timed:
+        found["Reclose"] = said.get("reclose") == truth["reclose"]
+    elif "no reclose before the record ends" in truth.get("basis", ""):
+        found["Reclose"] = said.get("reclose") in (None, "none")
+    if truth.get("trip_ms"):
+        found["Pick-up and trip within 2 ms"] = near("pickup_ms", 2) and near("trip_ms", 2)
+    if truth.get("nature") in ("steady", "arcing", "intermittent", "self-clearing"):
+        lasting = "cleared" if truth["cleared_ms"] else "standing"
+        found["Nature"] = said.get("nature") == {"steady": lasting, "arcing": lasting}.get(
+            truth["nature"], truth["nature"]
+        )
+    return found
+
+
+def report(data, part, misses):
+    totals, seconds = {}, []
+    for scored in analysed(data, part):
+        said = scored.analysis.summary() if scored.analysis else {}
+        found = marks(data, scored.truth, said)
+        seconds.append(scored.seconds)
+        for measure, right in found.items():
+            totals.setdefault(measure, []).append(right)
+        if misses and not all(found.values()):
+            print(f"{scored.path.name}: {', '.join(measure for measure, right in found.items() if not right)}")
+            print("   truth:", *(value for key, value in list(scored.truth.items())[2:] if value and key != "basis"))
+            print("   said: ", *(value for key, value in said.items() if value and key != "faulted_channels"))
+    print(f"\n{data.name}, {part}: {len(seconds)} records, median {1000 * np.median(seconds):.1f} ms each")
+    for measure, rights in sorted(totals.items()):
+        print(f"  {measure:30} {sum(rights):4} of {len(rights):3}  {np.mean(rights):6.1%}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", choices=("development", "aside", "whole"), default="development")
+    parser.add_argument("--misses", action="store_true", help="list each record with a wrong or doubtful answer")
+    options = parser.parse_args()
+    for data in (FEEDERS, REAL):
+        report(data, options.part, options.misses)
