@@ -9,7 +9,9 @@ from gridwhy.analysis import thresholds, wording
 from gridwhy.analysis.asking import Panel
 from gridwhy.analysis.criteria import CRITERIA
 from gridwhy.analysis.criteria.nature import CLEARED, INTERMITTENT, SELF_CLEARING, STANDING
+from gridwhy.analysis.distance import locate
 from gridwhy.analysis.faults import Finding, Walk
+from gridwhy.analysis.header import line_in_header, relay_report
 from gridwhy.analysis.questions import BUS
 from gridwhy.analysis.register import Register
 from gridwhy.analysis.result import Analysis
@@ -43,7 +45,9 @@ def _analyse(
     recording, panel = waves.found.recording, Panel(criteria, trust)
     faults, others = Walk(waves, panel, lines.earthing(recording.station, recording.name)).findings()
     analysis = _of_faults(faults, lines) if faults else _of_no_fault(others, panel)
-    return replace(analysis, trust=trust, again=partial(_analyse, waves, lines, criteria))
+    return replace(
+        analysis, relay=relay_report(recording), trust=trust, again=partial(_analyse, waves, lines, criteria)
+    )
 
 
 def _of_faults(findings: list[Finding], lines: Register) -> Analysis:
@@ -63,16 +67,20 @@ def _of_faults(findings: list[Finding], lines: Register) -> Analysis:
         deciding.remove(answers["earth"])  # one phase can only be faulted to earth
     doubts = [*(answer.doubt for answer in deciding), *first.doubts, *_record_doubts(view)]
     own = fault.direction != "reverse" and fault.bay != BUS and (fault.bay is not None or len(found.bays) == 1)
-    line = lines.find(found.recording.station, bay.name, found.recording.name, bay.channels) if own else None
+    recording, line = found.recording, None
+    if own:
+        line = lines.find(recording.station, bay.name, recording.name, bay.channels) or line_in_header(recording, bay)
+    location = locate(fault, found, bay, line, first.earthing)
     numbers = {
         "probability": math.prod(answer.fusion.probability for answer in deciding),
         "onset_ms": fault.onset and 1000 * fault.onset,
         "cleared_ms": fault.cleared and 1000 * fault.cleared,
         "current_a": fault.current,
+        "distance_km": location.km,
     }
     outcome = Outcome(
         wording.verdict(fault),
-        wording.fault_sentence(faults, view, done, reclose, ""),
+        wording.fault_sentence(faults, view, done, reclose, location.words),
         tuple(dict.fromkeys(filter(None, doubts))),
         {name: value for name, value in numbers.items() if value is not None},
         found.recording.simulated,
@@ -94,7 +102,8 @@ def _of_faults(findings: list[Finding], lines: Register) -> Analysis:
         opened=done.time("open"),
         reclosed=None if done.closed is None else view.waves.time(done.closed),
         reclose=reclose,
-        limits=wording.limits_of(view, fault),
+        limits=(*wording.limits_of(view, fault), *filter(None, [location.reason])),
+        location=location,
         line=line,
     )
 

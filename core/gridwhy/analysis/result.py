@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from gridwhy.analysis.distance import Location
+from gridwhy.analysis.header import RelayReport
 from gridwhy.analysis.register import Line
 from gridwhy.analysis.trace import Answer, Fault, Moment, Severity
 from gridwhy.errors import GridwhyError
@@ -37,7 +39,8 @@ class Analysis:
     reclose: str | None = None  # none, successful or failed
     limits: tuple[str, ...] = ()  # what this record can't tell, and why, as sentences
     line: Line | None = None  # the register's row for that bay
-    distance: Any = None
+    location: Location = field(default_factory=Location)
+    relay: RelayReport | None = None  # the relay's own type and distance, from the record's header
     trust: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # the what-if's changes, by question
     again: Callable[[Mapping[str, Mapping[str, float]]], "Analysis"] | None = field(default=None, repr=False)
 
@@ -70,8 +73,8 @@ class Analysis:
             "pickup_ms": _milliseconds(self.pickup),
             "trip_ms": _milliseconds(self.trip),
             "reclose": self.reclose,
-            "distance_km": None,
-            "distance_range_km": None,
+            "distance_km": self.location.km,
+            "distance_range_km": self.location.range_km and list(self.location.range_km),
             "sentence": self.outcome.sentence,
             "status": self.outcome.status,
             "reasons": list(self.outcome.reasons),
