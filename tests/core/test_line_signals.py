@@ -134,7 +134,7 @@ def test_other_doubts():
     assert "check the rate and frequency" in signals(replace(fault(frequency=60, onset=0.12), frequency=50)).doubts()[0]
     assert "not confirmed" in signals(replace(fault(), question="Two bays.")).doubts()[0]
     waves = ground_fault()[1]
-    assert "may not be U0" in signals(Recording.of("a", waves | {"U0": waves["Vb"]}, rate=4000)).doubts()[0]
+    assert "U0" in signals(Recording.of("a", waves | {"U0": waves["Vb"]}, rate=4000)).formed
     only_current = Recording.of("a", {"I0": ground_fault()[1]["Ia"]}, rate=4000)
     assert signals(only_current).doubts(["I0", "U0"]) == ("The record has no zero-sequence voltage U0.",)
 

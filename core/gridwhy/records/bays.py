@@ -1,25 +1,23 @@
 """Every bay of a record, as an analysis reads it: evenly sampled, in primary values, with its wiring checked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
-from gridwhy.records.channels import BETWEEN, CURRENTS, VOLTAGES, Circuit, Transformers, dispute, recognise
+from gridwhy.records.channels import CURRENTS, OWN, VOLTAGES, Circuit, Transformers, dispute, recognise
 from gridwhy.records.contacts import Contact, contacts
-from gridwhy.records.corrections import correction, rewiring
-from gridwhy.records.filtering import LAG, is_filtered, true_scale
-from gridwhy.records.names import base_unit, is_backwards, is_spare, is_tripled_voltage, place_of, words
+from gridwhy.records.filtering import LAG, is_filtered
+from gridwhy.records.names import is_winding, place_of, words
 from gridwhy.records.quality import flaw, gaps, wrong_frequency
 from gridwhy.records.recording import Recording
-from gridwhy.records.sampling import Grid, even_grid
-from gridwhy.records.wiring.finding import Finding, Measured
-from gridwhy.records.wiring.phases import check_order, check_phases, rotation
-from gridwhy.records.wiring.residual import check_residual
+from gridwhy.records.sampling import even_grid
+from gridwhy.records.wiring.checks import check_wiring
+from gridwhy.records.wiring.finding import Finding
+from gridwhy.records.wiring.measured import Measured, measure
 
-_CROSSTALK = 0.003  # of the record's largest current or voltage: an unused input picks up about a tenth of this
 _LOST_CYCLES = 5  # a gap shorter than this is lost samples; recorders leave longer ones on purpose
 
 
@@ -98,285 +96,167 @@ class Bays:
         return tuple(found)
 
 
+_Voltages = tuple[Array | None, Array | None, tuple[str, ...]]  # the phases, U0, and the roles that were formed
+
+
 def read_bays(recording: Recording) -> Bays:
-    circuits = _circuits(recording)
+    """As recognised, but for the bay whose roles a person gave, or that only the waveforms told."""
+    known = recognise(recording.channels).bays
+    rows = {row for circuit in known for found in circuit.sets for row in found.rows}
+    assumed = recording.question and rows.issuperset(recording.roles.values())
+    if assumed or not recording.roles or any(circuit.roles == recording.roles for circuit in known):
+        return _read(recording, known)
+    mapped = _mapped(recording, known)
+    others = [
+        replace(
+            circuit, voltages=tuple(next(_overlapping(mapped.voltages, found), found) for found in circuit.voltages)
+        )
+        for circuit in known
+        if circuit.currents and mapped.currents and not any(_overlapping(mapped.sets, circuit.currents))
+    ]
+    return _read(recording, [mapped, *others], guessed=recording.question)
+
+
+def mapped_bay(recording: Recording) -> Bay:
+    """The one bay that the recording's roles give."""
+    known = recognise(recording.channels).bays
+    return _read(recording, [_mapped(recording, known)] if recording.roles else []).bays[0]
+
+
+def _overlapping(sets: Sequence[Transformers], other: Transformers) -> Iterator[Transformers]:
+    return (found for found in sets if not set(found.rows).isdisjoint(other.rows))
+
+
+def _mapped(recording: Recording, known: Sequence[Circuit]) -> Circuit:
+    """The recording's roles as a bay, under the names of the recognised sets that they come from."""
+    sets, given = [found for circuit in known for found in circuit.sets], []
+    for letters in ("I", "VU"):
+        own = Transformers("", {role: row for role, row in recording.roles.items() if role[0] in letters})
+        like = next(_overlapping(sets, own), own)
+        given.append(replace(like, disputed=()) if like.roles == own.roles else replace(own, name=like.name))
+    currents, voltages = given
+    return Circuit(
+        currents if currents.roles else None, (voltages,) * bool(voltages.roles), (OWN,) * bool(voltages.roles)
+    )
+
+
+def _read(recording: Recording, circuits: Sequence[Circuit], guessed: str = "") -> Bays:
     if not circuits:
         raise GridwhyError(
             f"{recording.name}: no channel is known to be a current or a voltage. "
             "Name the channels, or map them once for the device.",
             Code.CHANNELS,
         )
-    grid, scale = even_grid(recording), true_scale(recording)
-    sets = {id(found): found for circuit in circuits for found in (circuit.currents, *circuit.voltages) if found}
-    measured = dict(zip(sets, _measure(recording, grid, scale, list(sets.values())), strict=True))
-    live = {
-        key for quantity in "IV" for key in _in_service({k: m for k, m in measured.items() if m.quantity == quantity})
-    }
+    grid = even_grid(recording)
+    sets = list(dict.fromkeys(found for circuit in circuits for found in circuit.sets))
+    measured = dict(zip(sets, measure(recording, grid, sets), strict=True))
+    live = [circuit for circuit in circuits if measured[circuit.sets[0]].live]
+    local = [circuit for circuit in circuits if not circuit.sets[0].far_end] or [circuits[0]]
+    chosen = [circuit for circuit in local if circuit in live] or local[:1]
+    spare = tuple(circuit.name for circuit in local if circuit not in chosen)
+    far = [circuit for circuit in live if circuit not in local]
 
-    def serves(circuit: Circuit) -> bool:
-        return id(circuit.currents or circuit.voltages[0]) in live
+    pairs = [(measured[c.currents] if c.currents else None, _voltages_for(c, measured)) for c in (*chosen, *far)]
+    check_wiring(pairs)
+    voltages = {found: _voltages(found) for found in {found for _, found in pairs if found}}
+    bays = [_bay(its, other, voltages[other] if other else (None, None, ())) for its, other in pairs]
 
-    local = [circuit for circuit in circuits if not (circuit.currents and circuit.currents.far_end)]
-    chosen = [circuit for circuit in local if serves(circuit)] or local[:1] or circuits[:1]
-    spare = [circuit for circuit in local if not any(circuit is other for other in chosen)]
-    far = [
-        circuit for circuit in circuits if serves(circuit) and not any(circuit is other for other in (*local, *chosen))
-    ]
-    pairs = [(circuit.currents, _voltages_for(circuit, measured, live)) for circuit in (*chosen, *far)]
-    order = _check(pairs, measured, live)
-    voltages = {id(found): _voltages(measured[id(found)], order[id(found)]) for _, found in pairs if found}
-    bays = [_bay(currents, found, measured, order, voltages) for currents, found in pairs]
-
-    names = tuple(circuit.name for circuit in (*chosen, *spare))
-    loaded = [_loaded(measured[id(circuit.currents or circuit.voltages[0])]) for circuit in chosen]
-    own = [replace(bay, contacts=its) for bay, its in zip(bays, contacts(recording, names, loaded), strict=False)]
-    if len(own) > 1:
-        own = _told_apart(own)
-    return Bays(
-        recording,
-        grid.rate,
-        grid.times,
-        grid.stretches,
-        tuple(own),
-        tuple(bays[len(own) :]),
-        names[len(own) :],
-        scale != 1 and is_filtered(recording),
-    )
-
-
-def _circuits(recording: Recording) -> list[Circuit]:
-    """As recognised, but for the bay whose roles a person or a reader gave."""
-    found, roles = list(recognise(recording.channels).bays), recording.roles
-    if recording.question or not roles or any(circuit.roles == roles for circuit in found):
-        return found
-    sets = {id(s): s for circuit in found for s in (circuit.currents, *circuit.voltages) if s}.values()
-    given = []
-    for quantity in ("I", "VU"):
-        own = {role: row for role, row in roles.items() if role[0] in quantity}
-        name = next((s.name for s in sets if not set(s.rows).isdisjoint(own.values())), "")
-        given.append(Transformers(name, own) if own else None)
-    currents, voltages = given
-
-    def taken(other: Transformers) -> bool:
-        return not set(other.rows).isdisjoint(roles.values())
-
-    kept = [
-        replace(circuit, voltages=tuple(voltages if voltages and taken(v) else v for v in circuit.voltages))
-        for circuit in found
-        if circuit.currents and currents and not taken(circuit.currents)
-    ]
-    return [Circuit(currents, (voltages,), (1.0,)) if voltages else Circuit(currents), *kept]
-
-
-def _measure(recording: Recording, grid: Grid, scale: float, sets: Sequence[Transformers]) -> list[Measured]:
-    """Each set in primary values, with the corrections that a person confirmed."""
-    wired = rewiring(recording.corrections)
-    roles = {row: role for found in sets for role, row in found.roles.items()}
-    roles |= {row: "0" for found in sets for row in found.others if row not in roles}
-    sources, factors = [], []
-    for row, role in roles.items():
-        source, factor = wired.get(row, (row, 1.0))
-        channel = recording.channels[source]
-        factor *= scale * channel.factor("primary") * base_unit(channel)[1]
-        if role in ("U0", "0") and is_tripled_voltage(channel):
-            factor /= 3
-        sources.append(source)
-        factors.append(-factor if role in BETWEEN and is_backwards(channel) else factor)
-    matrix = grid.sampled(recording, sources)
-    matrix *= np.array(factors)[:, None]
-    waves, phasors = dict(zip(roles, matrix, strict=True)), dict(zip(roles, grid.phasors(matrix), strict=True))
-    ignored = {row for row, (_, factor) in wired.items() if not factor}
-    return [
-        Measured(
-            recording,
-            grid,
-            found.name,
-            "I" if next(iter(found.roles))[0] == "I" else "V",
-            {role: row for role, row in found.roles.items() if row not in ignored},
-            waves,
-            phasors,
-        )
-        for found in sets
-    ]
-
-
-def _in_service(measured: dict[int, Measured]) -> list[int]:
-    """The sets that alternate, by more than an unused input picks up from its neighbours."""
-    sizes = {key: np.abs([found.phasors[row] for row in found.rows.values()]) for key, found in measured.items()}
-    largest = max((size.max(initial=0) for size in sizes.values()), default=0.0)
-    live = []
-    for key, found in measured.items():
-        if not sizes[key].size:
-            continue
-        size, wave = sizes[key].max(), found.waves[list(found.rows.values())[sizes[key].max(axis=1).argmax()]]
-        if len(found.rows) == 1 and found.residual_role in found.rows:  # a healthy feeder's residual is all noise
-            serves = bool(np.ptp(wave)) and not (is_spare(found.name) and size < 10 * _CROSSTALK * largest)
-        elif size > _CROSSTALK * largest * (10 if is_spare(found.name) else 1):
-            lag = max(round(found.grid.cycle / 16), 1)  # over which noise changes wholly, and a power wave by 0.4
-            serves = size > (wave[lag::lag] - wave[:-lag:lag]).std() or bool(_rotation(found))
-        else:
-            serves = bool(rotation(found)) and not is_spare(found.name)
-        live += [key] * bool(serves)
-    return live
+    names = [circuit.name for circuit in chosen]
+    loaded = [_loaded(measured[circuit.sets[0]]) for circuit in chosen]
+    for place, (circuit, its) in enumerate(zip(chosen, contacts(recording, (*names, *spare), loaded), strict=True)):
+        bay, other = bays[place], pairs[place][1]
+        doubts = (*bay.doubts, *[guessed] * bool(guessed), *(_borrowed(circuit, other.source, chosen) if other else ()))
+        unclear = len(chosen) > 1 and bay.channels and (not bay.name or names.count(bay.name) > 1)
+        bays[place] = replace(bay, name=bay.channels[0] if unclear else bay.name, contacts=its, doubts=doubts)
+    ours, theirs = tuple(bays[: len(chosen)]), tuple(bays[len(chosen) :])
+    return Bays(recording, grid.rate, grid.times, grid.stretches, ours, theirs, spare, is_filtered(recording))
 
 
 def _loaded(found: Measured) -> bool:
     """Whether it is in service at the first sample."""
-    return not found.phase_rows or bool(
-        found.steady.size and found.steady[0] < 2 and found.level[0] > 1e-3 * found.level.max()
-    )
+    return not found.phase_rows or bool((found.steady[:1] < 2).any() and found.level[0] > 1e-3 * found.size)
 
 
-def _voltages_for(circuit: Circuit, measured: dict[int, Measured], live: set[int]) -> Transformers | None:
+def _voltages_for(circuit: Circuit, measured: dict[Transformers, Measured]) -> Measured | None:
     """By name. Where that leaves several: a three-phase set, and one that moves with the currents, if one does."""
     if circuit.currents is None:
-        return circuit.voltages[0]
-    scored = [pair for pair in zip(circuit.likeness, circuit.voltages, strict=True) if id(pair[1]) in live]
+        return measured[circuit.voltages[0]]
+    scored = [
+        (score, measured[v]) for score, v in zip(circuit.likeness, circuit.voltages, strict=True) if measured[v].live
+    ]
     tied = [found for score, found in scored if score == scored[0][0]]
     if len(tied) > 1:
-        tied = [found for found in tied if rotation(measured[id(found)])] or tied[:1]
-    currents = measured[id(circuit.currents)]
-    if (
-        len(tied) > 1
-        and currents.rows
-        and (own := np.array([currents.phasors[r] for r in currents.rows.values()])).shape[1] > 2
-    ):
-        changes = np.abs(own[:, 2:] - own[:, :-2]).max(axis=0)
-        at = int(np.argmax(changes >= 0.5 * changes.max()))
-        sets = [measured[id(found)] for found in tied]
-        moves = [np.abs(v.phases[:, at + 2] - v.phases[:, at]).max() / v.level.max() for v in sets]
-        return tied[int(np.argmax(moves))] if max(moves) > max(2 * moves[0], 0.05) else tied[0]
-    return tied[0] if tied else None
+        tied = [found for found in tied if found.rotation()] or tied[:1]
+    currents = measured[circuit.currents]
+    if len(tied) < 2 or not currents.live or (own := currents.channels).shape[1] < 3:
+        return tied[0] if tied else None
+    changes = np.abs(own[:, 2:] - own[:, :-2]).max(axis=0)
+    at = int(np.argmax(changes >= 0.5 * changes.max()))
+    moves = [np.abs(found.channels[:, at + 2] - found.channels[:, at]).max() / found.size for found in tied]
+    return tied[int(np.argmax(moves))] if max(moves) > max(2 * moves[0], 0.05) else tied[0]
 
 
-_Pair = tuple[Transformers | None, Transformers | None]
+def _borrowed(circuit: Circuit, voltages: Transformers, circuits: Sequence[Circuit]) -> list[str]:
+    """The doubt, where a bay has only another line's voltages, or another winding's."""
+    if circuit.likeness_of(voltages) >= OWN or (place_of(voltages.name) == "bus" and not is_winding(voltages.name)):
+        return []
+    owners = [other.name for other in circuits if other.likeness_of(voltages) >= OWN]
+    return [
+        f"The voltages read for {circuit.name} are those of {owner}, and may not be its own." for owner in owners[:1]
+    ]
 
 
-def _check(pairs: Sequence[_Pair], measured: dict[int, Measured], live: set[int]) -> dict[int, str]:
-    """Run the wiring checks, and give each set's rotation."""
-    currents = {id(found): found for found, _ in pairs if found}
-    voltages = {id(found): found for _, found in pairs if found}
-    for key in currents.keys() & live:
-        check_phases(measured[key])
-    for key, found in voltages.items():
-        check_phases(
-            measured[key], [measured[id(its)] for its, other in pairs if its and other is found and id(its) in live]
-        )
-        check_residual(measured[key], found.others)
-    seen = {key: _rotation(measured[key]) for key in (*voltages, *currents)}
-    usual = next((found for found in seen.values() if found), "")
-    told = {
-        row for c in measured[next(iter(seen))].recording.corrections if c["action"] == "acb" for row in c["channels"]
-    }
-    order = {
-        key: "ACB" if told.intersection(measured[key].rows.values()) else seen[key] or usual or "ABC" for key in seen
-    }
-    leading = set(voltages)
-    for its, other in pairs:
-        if its and id(its) in live:
-            check_residual(measured[id(its)], its.others)
-        if its and other and seen[id(other)]:
-            if seen[id(its)] not in ("", seen[id(other)]) and len(measured[id(its)].phase_rows) == 3 == len(
-                measured[id(other)].phase_rows
-            ):
-                check_order(measured[id(its)], measured[id(other)])
-            order[id(its)] = order[id(other)]
-        elif its:
-            leading.add(id(its))
-    for key in (key for key in seen if key in leading and seen[key] == "ACB"):
-        rows = [row for role, row in measured[key].rows.items() if not role.endswith("0")]
-        if not measured[key].report("The phases rotate A-C-B.", True, correction("rotation", "acb", rows)):
-            order[key] = "ACB" if told else "ABC"
-    return order
+def _turned(phases: Array, order: str) -> Array:
+    return phases if order == "ABC" else phases[[0, 2, 1]]
 
 
-def _rotation(found: Measured) -> str:
-    """Also from two CTs, or from the voltages between phases: the third is what balances the two."""
-    if len(found.phase_rows) == 3:
-        return rotation(found)
-    three = _completed(found.rows, found.phasors, CURRENTS if found.quantity == "I" else BETWEEN)
-    if three is None:
-        return ""
-    rows = {found.quantity + phase: place for place, phase in enumerate("abc")}
-    return rotation(replace(found, rows=rows, phasors=dict(enumerate(three))))
-
-
-def _completed(rows: dict[str, int], values: dict[int, Array], roles: Sequence[str]) -> Array | None:
-    """Three that sum to the residual current, or else to nothing, from any two of them."""
-    known = [values[rows[role]] for role in roles if role in rows]
-    if len(known) < 2:
-        return None
-    total = values[rows["I0"]] if "I0" in rows else 0
-    return np.array([values[rows[role]] if role in rows else total - known[0] - known[1] for role in roles])
-
-
-def _in_order(roles: Sequence[str], order: str) -> list[str]:
-    return [roles["ABC".index(phase)] for phase in order]
-
-
-def _voltages(found: Measured, order: str) -> tuple[Array | None, Array | None, tuple[str, ...]]:
-    """The phases, U0, and the roles that were formed."""
+def _voltages(found: Measured) -> _Voltages:
     u0 = found.waves[found.rows["U0"]] if "U0" in found.rows else None
     if len(found.phase_rows) == 3:
-        phases = np.array([found.waves[found.rows[role]] for role in _in_order(VOLTAGES, order)])
+        phases = _turned(np.array([found.waves[row] for row in found.phase_rows]), found.order)
         return (phases, phases.mean(axis=0), ("U0",)) if u0 is None else (phases, u0, ())
-    between = _completed(found.rows, found.waves, BETWEEN)
+    between = found.completed(found.waves)
     if between is None:
         return None, u0, ()
-    phases = (between - between[[2, 0, 1]]) / 3 + (0 if u0 is None else u0)
-    return phases[["ABC".index(phase) for phase in order]], u0, VOLTAGES
+    return _turned((between - between[[2, 0, 1]]) / 3 + (0 if u0 is None else u0), found.order), u0, VOLTAGES
 
 
-def _bay(
-    currents: Transformers | None,
-    voltages: Transformers | None,
-    measured: dict[int, Measured],
-    order: dict[int, str],
-    made: dict[int, tuple[Array | None, Array | None, tuple[str, ...]]],
-) -> Bay:
+def _currents(found: Measured) -> tuple[Array | None, Array | None, tuple[str, ...]]:
+    phases, residual = found.completed(found.waves), found.waves[found.rows["I0"]] if "I0" in found.rows else None
+    if phases is None:
+        return None, residual, ()
+    missing = tuple(role for role in CURRENTS if role not in found.rows)
+    if residual is None and not missing:
+        residual, missing = phases.sum(axis=0), ("I0",)
+    return _turned(phases, found.order), residual, missing
+
+
+def _bay(currents: Measured | None, voltages: Measured | None, made: _Voltages) -> Bay:
     sets = [found for found in (currents, voltages) if found]
-    first = measured[id(sets[0])]
-    channels, phases = first.recording.channels, order[id(sets[0])]
-    phase_voltages, u0, formed = made[id(voltages)] if voltages else (None, None, ())
-    phase_currents = residual = None
-    if currents:
-        phase_currents = _completed(first.rows, first.waves, _in_order(CURRENTS, phases))
-        missing = tuple(role for role in CURRENTS if role not in first.rows)
-        if "I0" in first.rows:
-            residual = first.waves[first.rows["I0"]]
-        elif phase_currents is not None and not missing:
-            residual, missing = phase_currents.sum(axis=0), ("I0",)
-        formed = (*(() if phase_currents is None else missing), *formed)
-    read = [channels[row] for role, row in first.rows.items() if role != "I0" or len(first.rows) == 1]
+    first, channels = sets[0], sets[0].recording.channels
+    phase_currents, residual, formed = _currents(currents) if currents else (None, None, ())
+    phase_voltages, u0, formed_voltages = made
+    doubts = [dispute(channels[row]) for found in sets for row in found.source.disputed[:1]]
+    if phase_currents is not None and residual is None and u0 is None:
+        doubts.append("With two CTs, no residual current and no U0, a fault to earth reads as one between phases.")
+    place = ""
+    if voltages:
+        own = currents and voltages.name and words(voltages.name) == words(currents.name)
+        place = place_of(f"{voltages.name} {channels[voltages.source.rows[0]].name}") or ("line" if own else "")
+    read = [channels[row] for row in first.phase_rows or first.rows.values()]
     return Bay(
         name=first.name,
-        channels=tuple(channels[row].name for row in (*currents.rows, *currents.others)) if currents else (),
-        roles={role: row for found in sets for role, row in measured[id(found)].rows.items()},
-        phases=phases,
+        channels=tuple(channels[row].name for row in (*first.source.rows, *first.source.others)) if currents else (),
+        roles={role: row for found in sets for role, row in found.rows.items()},
+        phases=first.order,
         currents=phase_currents,
         residual=residual,
         voltages=phase_voltages,
         u0=u0,
-        formed=formed,
-        between_phases="Va" in formed,
-        voltage_of=_place(voltages, currents, channels[voltages.rows[0]].name) if voltages else "",
+        formed=(*formed, *formed_voltages),
+        between_phases="Va" in formed_voltages,
+        voltage_of=place,
         primary=not any(channel.side == "secondary" and channel.ratio is None for channel in read),
-        findings=tuple(finding for found in sets for finding in measured[id(found)].findings),
-        doubts=tuple(dispute(channels[row]) for found in sets for row in found.disputed[:1]),
+        findings=tuple(finding for found in sets for finding in found.findings),
+        doubts=tuple(doubts),
     )
-
-
-def _place(voltages: Transformers, currents: Transformers | None, channel: str) -> str:
-    named_alike = bool(currents and voltages.name and words(voltages.name) == words(currents.name))
-    return place_of(f"{voltages.name} {channel}") or ("line" if named_alike else "")
-
-
-def _told_apart(bays: Iterable[Bay]) -> list[Bay]:
-    """A bay with no name, or with another's, goes by its first channel."""
-    bays = list(bays)
-    names = [bay.name for bay in bays]
-    return [bay if bay.name and names.count(bay.name) == 1 else replace(bay, name=_first_channel(bay)) for bay in bays]
-
-
-def _first_channel(bay: Bay) -> str:
-    return bay.channels[0] if bay.channels else bay.name

@@ -23,10 +23,12 @@ ROLE_NAMES = {
     **{role: f"voltage from {role[1].upper()} to {role[2].upper()}" for role in BETWEEN},
 }
 
+OWN = 2.0  # the likeness from which a set of voltages is named for a bay
+
 _Set = dict[str, Reading]  # by phase
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Transformers:
     """One set of current or voltage transformers."""
 
@@ -41,7 +43,7 @@ class Transformers:
         return list(self.roles.values())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Circuit:
     """A bay as its channels' descriptions give it."""
 
@@ -51,7 +53,14 @@ class Circuit:
 
     @property
     def name(self) -> str:
-        return (self.currents or self.voltages[0]).name
+        return self.sets[0].name
+
+    @property
+    def sets(self) -> tuple[Transformers, ...]:
+        return (self.currents, *self.voltages) if self.currents else self.voltages
+
+    def likeness_of(self, voltages: Transformers) -> float:
+        return self.likeness[self.voltages.index(voltages)] if voltages in self.voltages else 0.0
 
     @property
     def roles(self) -> dict[str, int]:
@@ -92,10 +101,10 @@ def recognise(channels: tuple[Channel, ...]) -> Recognition:
     readings = read_channels(channels)
     currents, voltages = (_transformers([r for r in readings if r.quantity == quantity], channels) for quantity in "IV")
     currents = sorted(_without_copies(currents), key=lambda found: found.far_end)
-    return Recognition(paired(currents, voltages), channels)
+    return Recognition(_paired(currents, voltages), channels)
 
 
-def paired(currents: Sequence[Transformers], voltages: Sequence[Transformers]) -> tuple[Circuit, ...]:
+def _paired(currents: Sequence[Transformers], voltages: Sequence[Transformers]) -> tuple[Circuit, ...]:
     """Each set of currents with its voltages; with no currents, each set of voltages alone."""
     bays = []
     for found in currents:
@@ -107,7 +116,7 @@ def paired(currents: Sequence[Transformers], voltages: Sequence[Transformers]) -
         # Where voltages and currents take turns in the file, a bay follows its bus.
         scored.sort(key=lambda pair: (-pair[0], not (between and pair[1] is before[-1])))
         bays.append(Circuit(found, tuple(other for _, other in scored), tuple(score for score, _ in scored)))
-    return tuple(bays or (Circuit(None, (found,), (1.0,)) for found in voltages if not found.far_end))
+    return tuple(bays or (Circuit(None, (found,), (OWN,)) for found in voltages if not found.far_end))
 
 
 def named_roles(choices: Sequence[str], channels: Sequence[Channel], record: str) -> dict[str, int]:
@@ -233,9 +242,9 @@ def _likeness(currents: Transformers, voltages: Transformers) -> float:
     ours, theirs = set(words(currents.name)), set(words(voltages.name))
     whole = 0.0 if len(voltages.roles.keys() - {"U0"}) > 1 else -4.0
     if theirs and ours == theirs:
-        return whole + 3
+        return whole + OWN + 1
     if theirs and ours and (theirs < ours or ours < theirs):
-        return whole + 2
+        return whole + OWN
     shared = len(ours & theirs) / max(len(ours | theirs), 1)
     return whole + shared + (0.9 if place_of(voltages.name) == "bus" or not theirs else 0)
 

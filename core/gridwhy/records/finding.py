@@ -41,7 +41,7 @@ class RecordFile:
     def read(self, layout: Layout = NOTHING_SAID) -> Recording:
         waveforms = self.waveforms(layout)
         recording = Recording.recognised(replace(waveforms, frequency=waveforms.frequency or layout.frequency or 0.0))
-        if not recording.roles and len(layout.channels) == len(recording.channels):
+        if not recognise(recording.channels).bays and len(layout.channels) == len(recording.channels):
             renamed = tuple(replace(c, name=name) for c, name in zip(recording.channels, layout.channels, strict=True))
             if (named := recognise(renamed)).roles:
                 return replace(recording.with_roles(named.roles), question=named.question)

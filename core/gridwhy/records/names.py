@@ -36,13 +36,14 @@ def _plain_letter(letter: str) -> str:
 
 _COMPUTED = pattern(
     r"<(?:mag|ang|angle|phi|deg|freq|thd|avg|mem|sync?|dc|pos|neg|seq1|seq2|rest|restraint|stab|fund|max|min)>"
-    r"|ref>|rms|diff|bias|harm|magnitude|synch|<[iuv]dc|<87"
+    r"|ref>|rms|diff|bias|harm|magnitude|synch|<[iuv]dc|<87|[abc]87"
     r"|диф|торм|угол|деиств|有效值|差流|差动|制动|相角|同期|同步|直流|正序|负序"
 )
 _FAR_END = pattern(r"<rem>|remot|<far>|gegen|对侧|对端|удален|противопол")
 _BUS = pattern(r"bus|<bb>|barra|barre|sbarr|schiene|<ss>|szyn|母|шин|<сш>|секц")
 _LINE = pattern(r"line|<l[td]>|<ltg>|leitung|linha|ligne|linia|线|線|лини|<[вк]л>")
 _STAR_POINT = pattern(r"<nct>|neut|<ngr>|<ner>|coil|petersen|star|stern|spule|中性点|消弧|неитр|дгр|<pol>|mutual")
+_WINDING = pattern(r"<(?:[hlmt]v|[ou]s|[abm]t|[вснм]н)>|<w\d|[高中低]压侧")
 _SPARE = pattern(r"spare|reserv|unused|not used|备用|備用|予備|резерв|riserva|rezerw")
 _QUANTITY_WORDS = {
     "I": pattern(
@@ -59,8 +60,8 @@ _GAP = "[ _.-]?"
 
 def _symbols(letter: str) -> re.Pattern[str]:
     return re.compile(
-        rf"{START}(?:(?P<residual>(?:3 ?\*?)?{letter}{_GAP}(?:[0oneg]|res|rsd|gnd|sen|sef|en|ee|ns|se|ng|ne|0s|нп)"
-        r"(?!\d\d))"
+        rf"{START}(?:(?P<residual>(?:3 ?\*?)?{letter}{_GAP}(?:[0oneg]|o[ab]|res|rsd|gnd|sen|sef|en|ee|ns|se"
+        r"|ng|ne|0s|нп)(?!\d\d))"
         rf"|{letter}{_GAP}(?P<pair>ab|bc|ca|ac|ba|cb|rs|st|tr|ry|yb|br|l?(?:12|23|31|21|32|13)(?!\d)|l\d-?l\d)"
         rf"|{letter}{_GAP}(?:l|ph{_GAP}|ф\.? ?)?(?:(?P<letter>[abc])(?:-?[neg]|(?P<tag>[d-z]))?"
         rf"|(?P<other>[rstyuvw])(?:-?[neg])?|(?P<digit>[123])(?:-?[neg]|(?P<mark>[abc]))?(?!\d))){END}"
@@ -142,6 +143,10 @@ def is_far_end(name: str) -> bool:
     return bool(_FAR_END.search(plain(name)))
 
 
+def is_winding(name: str) -> bool:
+    return bool(_WINDING.search(plain(name)))
+
+
 def is_spare(name: str) -> bool:
     return bool(_SPARE.search(plain(name)))
 
@@ -173,7 +178,7 @@ def common_name(readings: Sequence[Reading]) -> str:
 def read_channels(channels: Sequence[Channel]) -> list[Reading]:
     """The channels that are, by their descriptions, a phase or a residual quantity as it was measured."""
     magnitudes = {row - 1 for row, channel in enumerate(channels) if _is_angle_of(channel, channels[row - 1])}
-    usable = [row for row, channel in enumerate(channels) if row not in magnitudes and _is_measured(channel)]
+    usable = [row for row, channel in enumerate(channels) if row not in magnitudes and is_measured(channel)]
     found = {row: reading for row in usable if (reading := _read(row, channels[row]))}
     for row in usable:
         rows = range(row, row + 3)
@@ -188,7 +193,7 @@ def _is_angle_of(channel: Channel, before: Channel) -> bool:
     return channel.unit.lower() in ("°", "deg", "rad") and channel.name.startswith(before.name)
 
 
-def _is_measured(channel: Channel) -> bool:
+def is_measured(channel: Channel) -> bool:
     unit = find_unit(channel.unit)
     known = unit.quantity in (*_QUANTITIES, "relative") if unit else channel.unit.strip().lower() in _NO_UNIT
     return known and not _COMPUTED.search(plain(channel.name))
@@ -218,7 +223,7 @@ def _read(row: int, channel: Channel) -> Reading | None:
     rest = _without(channel.name, *span, kept=(parts.get("tag") or parts.get("mark") or "").upper())
     if stated and (letter or not (symbols or worded)):
         return Reading(row, quantity, stated, rest, channel.circuit, "y" if letter == "y" else "")
-    if not (symbols or worded) and phase != "0":
+    if "whole" in parts and not worded:
         letter = letter or "?"
     disputed = not pair and stated not in ("", phase)
     return Reading(row, quantity, phase, rest, channel.circuit, letter, disputed, bool(_STAR_POINT.search(name)))

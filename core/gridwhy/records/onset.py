@@ -9,6 +9,7 @@ from gridwhy.arrays import Array
 _OPENING = 0.2  # cycles at the start that are taken to be undisturbed
 _LEAST_CONTRAST = 6.0  # the departure over the noise, below which there is no event
 _CLEAR_CONTRAST = 20.0  # and above which it counts even if another channel is far clearer later on
+_FEWEST_STEPS = 16  # of the converter: a channel that spans fewer holds only its flicker
 _SHARE_OF_PEAK = 0.2  # a departure this large is the event, and is followed back to where it left the noise
 
 
@@ -25,6 +26,8 @@ def _event(wave: Array, cycle: float) -> tuple[float, int] | None:
     """How far one channel's departure stands above its noise, and where it starts."""
     block, whole = max(2, round(_OPENING * cycle)), int(np.ceil(cycle))
     if wave.size < 2 * block:
+        return None
+    if _is_flicker(wave):
         return None
     steps = np.arange(wave.size)
     departure = np.abs(wave - np.interp(steps - cycle, steps, wave))
@@ -43,3 +46,8 @@ def _event(wave: Array, cycle: float) -> tuple[float, int] | None:
     since = max(0, crossing - whole // 2)
     calm = np.flatnonzero(departure[since:crossing] <= 1.5 * noise)
     return peak / noise, since + int(calm[-1]) + 1 if calm.size else crossing
+
+
+def _is_flicker(wave: Array) -> bool:
+    """Whether it only hops about among a converter's lowest few steps, as an unconnected input does."""
+    return bool(np.diff(wave).std() > wave.std() and np.unique(wave).size <= _FEWEST_STEPS)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.records.sampling import FEWEST_PER_CYCLE
+from gridwhy.records.sampling import FEWEST_PER_CYCLE, too_slow
 
 HIGHEST_HARMONIC = 25
 _TURN = np.exp(2j * np.pi / 3)
@@ -67,7 +67,9 @@ def sequence_components(phasors: Array) -> Array:
 
 
 def sliding_rms(times: Array, wave: Array, frequency: float) -> Array:
-    """True RMS over the cycle that ends at each sample; NaN in the first cycle, and for a cycle after a gap."""
+    """True RMS over the cycle that ends at each sample; NaN in the first cycle, and for a cycle after a gap
+    or a stretch that is sampled too slowly to show a waveform.
+    """
     earlier = times - 1 / frequency
 
     def mean_over_cycle(values: Array) -> Array:
@@ -78,5 +80,7 @@ def sliding_rms(times: Array, wave: Array, frequency: float) -> Array:
     rms = np.sqrt(np.maximum(mean_over_cycle(np.where(gaps, 0, wave) ** 2), 0))
     if gaps.any():
         rms[mean_over_cycle(gaps.astype(float)) > 1e-9] = np.nan
+    slow = np.append(0, np.cumsum(too_slow(times, frequency)))
+    rms[slow > slow[np.maximum(np.searchsorted(times, earlier + 1e-9) - 1, 0)]] = np.nan
     rms[earlier < times[0] - 1e-9] = np.nan
     return rms

@@ -10,8 +10,10 @@ from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.files.waveforms import Channel, Waveforms
 from gridwhy.records.channels import ALL_ROLES, ROLES, Circuit, recognise
-from gridwhy.records.corrections import Correction, check_corrections
+from gridwhy.records.corrections import Correction, check_corrections, rewiring
+from gridwhy.records.guessing import by_waveform
 from gridwhy.records.quality import alternates, is_magnitude
+from gridwhy.words import listed
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,7 +38,12 @@ class Recording(Waveforms):
             for role, row in found.roles.items()
             if not (role.endswith("0") and is_magnitude(waveforms.analog[row], waveforms.times))
         }
-        return cls(**vars(waveforms), roles=roles, question=found.question)
+        guessed = by_waveform(waveforms, roles)
+        if not guessed:
+            return cls(**vars(waveforms), roles=roles, question=found.question)
+        names = listed([waveforms.channels[row].name for row in guessed.values()])
+        question = f"{names} name no phase. They are balanced, so were taken as A, B and C in the file's order."
+        return cls(**vars(waveforms), roles=roles | guessed, question=question)
 
     @classmethod
     def of(
@@ -70,6 +77,20 @@ class Recording(Waveforms):
         """With these corrections in place of those that it had."""
         return replace(self, corrections=tuple(corrections))
 
+    def rewired(self, more: Iterable[Correction] = ()) -> "Recording":
+        """With its corrections, and these, worked into its samples. An ignored channel loses its role."""
+        wired = rewiring([*self.corrections, *more])
+        if not wired:
+            return self
+        analog, channels = self.analog.astype(float), list(self.channels)
+        for row, (source, factor) in wired.items():
+            analog[row] = self.analog[source] * (factor or 1.0)
+            own = self.channels[row]
+            channels[row] = replace(self.channels[source], name=own.name, phase=own.phase, circuit=own.circuit)
+        roles = {role: row for role, row in self.roles.items() if wired.get(row, (row, 1.0))[1]}
+        settled = tuple(found for found in self.corrections if found["action"] in ("keep", "acb"))
+        return replace(self, analog=analog, channels=tuple(channels), roles=roles, corrections=settled)
+
     def mapped(self, mappings: Mapping[str, Mapping[str, int]]) -> "Recording":
         """With the roles that the user chose for its device, if there are any. `mappings` go by device key."""
         roles = mappings.get(self.device_key)
@@ -94,7 +115,7 @@ def _in_service(waveforms: Waveforms, bays: tuple[Circuit, ...]) -> tuple[Circui
     """Without the spare ones. The choice is the device's, so a bay is not chosen for being the faulted one."""
     live = []
     for bay in bays:
-        rows = (bay.currents or bay.voltages[0]).rows
+        rows = bay.sets[0].rows
         if len(rows) == 1 or any(alternates(waveforms.analog[row], waveforms.times) for row in rows):
             live.append(bay)
     return tuple(live) or bays

@@ -74,12 +74,17 @@ class Grid:
         return waves.take(after - 1, axis=1) * first + waves.take(after, axis=1) * second
 
 
+def too_slow(times: Array, frequency: float) -> Array:
+    """For each step between samples, whether it is too long to show a waveform."""
+    return np.diff(times) > 1.05 / FEWEST_PER_CYCLE / frequency
+
+
 def fast_spans(record: Waveforms) -> list[slice]:
     """The unbroken stretches of a cycle or more that are sampled fast enough to show a waveform."""
     if not record.frequency:
         raise GridwhyError(f"{record.name}: it states no system frequency. Give it.", Code.FREQUENCY)
     times = record.times
-    breaks = np.flatnonzero(np.diff(times) > 1.05 / FEWEST_PER_CYCLE / record.frequency) + 1
+    breaks = np.flatnonzero(too_slow(times, record.frequency)) + 1
     starts, ends = np.append(0, breaks), np.append(breaks, times.size)
     long = (times[ends - 1] - times[starts]) * record.frequency >= 1
     if not long.any():

@@ -8,12 +8,14 @@ import numpy as np
 from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
+from gridwhy.records.bays import mapped_bay
 from gridwhy.records.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES
 from gridwhy.records.names import base_unit, is_tripled_voltage
 from gridwhy.records.onset import find_onset
 from gridwhy.records.quality import flaw, gaps, wrong_frequency
 from gridwhy.records.recording import Recording
 from gridwhy.records.sampling import fast_spans
+from gridwhy.records.wiring.finding import Finding
 from gridwhy.words import listed
 
 _FEWEST_CYCLES_AFTER_ONSET = 2.0
@@ -30,6 +32,7 @@ class Signals:
     per_unit: dict[str, Array]  # each phase over its own pre-fault peak, and U0 from the voltages so scaled
     formed: tuple[str, ...]  # which of I0 and U0 were formed from the phases
     onset: int  # the sample where the disturbance begins; 0 if none was found
+    findings: tuple[Finding, ...] = ()  # about the wiring; the certain ones have been allowed for
 
     @property
     def frequency(self) -> float:
@@ -67,22 +70,18 @@ class Signals:
             if role in read and (row := recording.roles.get(role)) is not None:
                 problem = flaw(recording.analog[row, self.span], self.cycle)
                 found += [f"Channel {recording.channels[row].name} {problem}."] if problem else []
-        if "U0" in wanted and self._misnamed_residual():
-            name = recording.channels[recording.roles["U0"]].name
-            found.append(f"Channel {name} is large while the phases are balanced, so it may not be U0: map it away.")
+        rows = {row for role, row in recording.roles.items() if role in read}
+        found += [
+            f.sentence
+            for f in self.findings
+            if (f.code == "dead" or not f.certain) and rows.intersection(f.correction["channels"])
+        ]
         if phases := [self.values[role] for role in (*VOLTAGES, *CURRENTS) if role in self.values]:
             found += wrong_frequency(phases[0], self.rate, self.frequency)
         cycles = (self.samples - self.onset) / self.cycle
         if cycles < _FEWEST_CYCLES_AFTER_ONSET:
             found.append(f"The record is too short: it ends {cycles:.1f} cycles after the disturbance begins.")
         return tuple(found)
-
-    def _misnamed_residual(self) -> bool:
-        """A relay's fourth voltage input is called VN also when it is wired to a bus, for the synchro-check."""
-        if "U0" not in self.per_unit or "U0" in self.formed:
-            return False
-        *phases, residual = (self.values[role][: round(self.cycle)] for role in (*VOLTAGES, "U0"))
-        return bool(residual.std() > 0.5 * np.std(phases) > 10 * np.mean(phases, axis=0).std())
 
 
 def signals(recording: Recording) -> Signals:
@@ -93,6 +92,13 @@ def signals(recording: Recording) -> Signals:
             Code.CHANNELS,
         )
     span = _waveform_span(recording)
+    # A model evens out the voltages' ratios itself, and reads the phases as they are named.
+    findings = [f for f in mapped_bay(recording).findings if f.code not in ("rotation", "voltage-ratio")]
+    recording = recording.rewired(
+        finding.correction for finding in findings if finding.certain and finding.code != "dead"
+    )
+    if recording.roles.keys().isdisjoint(ROLES):
+        raise GridwhyError(f"{recording.name}: none of its mapped channels is a waveform. Map others.", Code.CHANNELS)
     times = recording.times[span]
     grid = _even_grid(times, recording)
     rate = round(float((grid.size - 1) / (grid[-1] - grid[0])), 6)
@@ -115,7 +121,7 @@ def signals(recording: Recording) -> Signals:
             values[residual][np.abs(values[residual]) < 1e-9 * peaks.max()] = 0  # what rounding leaves of a balance
             formed.append(residual)
     onset = find_onset(values.values(), cycle) or 0
-    return Signals(recording, rate, span, values, per_unit, tuple(formed), onset)
+    return Signals(recording, rate, span, values, per_unit, tuple(formed), onset, tuple(findings))
 
 
 def _waveform_span(recording: Recording) -> slice:

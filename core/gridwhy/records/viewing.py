@@ -8,11 +8,18 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.files.waveforms import Channel, Side
-from gridwhy.records.channels import CURRENTS, ROLES, VOLTAGES
+from gridwhy.records.bays import mapped_bay
+from gridwhy.records.channels import ALL_ROLES, CURRENTS, VOLTAGES
+from gridwhy.records.contacts import meaning
+from gridwhy.records.filtering import true_scale
 from gridwhy.records.names import base_unit
 from gridwhy.records.phasors import Cycle, cycle_ending, sequence_components, sliding_rms
+from gridwhy.records.quality import alternates
 from gridwhy.records.recording import Recording
-from gridwhy.records.signals import signals
+from gridwhy.records.sampling import too_slow
+from gridwhy.records.wiring.finding import Finding
+
+_TELLING_ORDER = ("trip", "closed", "breaker", "pickup", "reclose", "open")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +40,8 @@ class Trace:
 class Display:
     recording: Recording
     traces: tuple[Trace, ...]
+    phases: str = "ABC"  # in order of rotation
+    findings: tuple[Finding, ...] = ()  # about the wiring; the traces allow for the certain ones
 
     @property
     def times(self) -> Array:
@@ -49,6 +58,13 @@ class Display:
         """The samples that draw this stretch, with one beyond each end."""
         first, last = np.searchsorted(self.times, [start, end])
         return slice(max(int(first) - 1, 0), int(last) + 1)
+
+    def slow_stretches(self) -> list[tuple[float, float]]:
+        """Where the samples are too far apart to show a waveform."""
+        if not self.recording.frequency:
+            return []
+        edges = np.flatnonzero(np.diff(too_slow(self.recording.times, self.recording.frequency), prepend=0, append=0))
+        return [(start, end) for start, end in self.times[edges].reshape(-1, 2).tolist()]
 
     def as_rms(self) -> "Display":
         times, frequency = self.recording.times, self.recording.frequency
@@ -71,7 +87,7 @@ class Display:
     def reference(self) -> int:
         """The trace that angles are measured from."""
         roles = [trace.role for trace in self.traces]
-        return next((roles.index(role) for role in ("Va", "U0", "Ia") if role in roles), 0)
+        return next((roles.index(role) for role in ("Va", "Vab", "U0", "Ia") if role in roles), 0)
 
     def sequences(self, cycle: Cycle, phases: Sequence[str]) -> tuple[Array, str]:
         """The zero, positive and negative sequence of the phase currents or voltages, and their unit."""
@@ -81,31 +97,67 @@ class Display:
         units = {self.traces[at[role]].unit for role in phases}
         if len(units) > 1:
             raise GridwhyError("The three phases are in different units.")
-        return sequence_components(cycle.phasors[[at[role] for role in phases]]), units.pop()
+        turning = [at[phases["ABC".index(phase)]] for phase in self.phases]
+        return sequence_components(cycle.phasors[turning]), units.pop()
 
 
 def by_role(recording: Recording, side: Side, roles: Mapping[str, int] | None = None) -> Display:
-    """The channels that have a role, with 3I0 and U0 formed from the phases where the model forms them."""
+    """The channels that have a role, with their wiring put right, and 3I0 and U0 formed where none is read."""
     if roles is not None:
         recording = recording.with_roles(roles)
-    found = {role: (recording.channels[row], recording.analog[row]) for role, row in recording.roles.items()}
-    found |= _formed(recording)
-    return Display(recording, tuple(_trace(*found[role], role, side) for role in ROLES if role in found))
+    try:
+        bay = mapped_bay(recording)
+        phases, findings = bay.phases, bay.findings
+    except GridwhyError:  # no waveform to check, but its samples can still be shown
+        phases, findings = "ABC", ()
+    wired, scale = recording.rewired(found.correction for found in findings if found.certain), true_scale(recording)
+    traces = {
+        role: _trace(_marked(recording, wired, row), scale * wired.analog[row], role, side)
+        for role, row in wired.roles.items()
+    }
+    for role, parts in (("I0", CURRENTS), ("U0", VOLTAGES)):
+        if all(part in traces for part in parts) and (role not in traces or not np.ptp(traces[role].values)):
+            traces[role] = _formed(role, [traces[part] for part in parts])
+    shown = sorted(traces, key=lambda role: (role == "U0", ALL_ROLES.index(role)))
+    return Display(recording, tuple(traces[role] for role in shown), phases, findings)
 
 
 def by_number(recording: Recording, side: Side, rows: range) -> Display:
-    roles = {row: role for role, row in recording.roles.items()}
-    traces = (_trace(recording.channels[row], recording.analog[row], roles.get(row, ""), side) for row in rows)
+    """These channels, with the corrections that a person confirmed."""
+    wired, scale = recording.rewired(), true_scale(recording)
+    roles, traces = {row: role for role, row in wired.roles.items()}, []
+    for row in rows:
+        wave = wired.analog[row]
+        scaled = scale != 1 and base_unit(wired.channels[row])[0] and (row in roles or alternates(wave, wired.times))
+        traces.append(
+            _trace(_marked(recording, wired, row), scale * wave if scaled else wave, roles.get(row, ""), side)
+        )
     return Display(recording, tuple(traces))
 
 
 def changing_status(recording: Recording) -> list[int]:
-    """The status channels that change, the earliest first."""
+    """The status channels that change. Trips, breaker positions, pick-ups and reclosing take turns to come first."""
     if not recording.status_names:
         return []
     changed = recording.status != recording.status[:, :1]
     rows = np.flatnonzero(changed.any(axis=1))
-    return rows[np.argsort(changed[rows].argmax(axis=1), kind="stable")].tolist()
+    rows = rows[np.argsort(changed[rows].argmax(axis=1), kind="stable")].tolist()
+    meant = {row: found for row in rows if (found := meaning(recording.status_names[row]))}
+    kinds = [
+        sorted(
+            (row for row in meant if meant[row].kind == kind),
+            key=lambda row: (not meant[row].main, meant[row].pole > ""),
+        )
+        for kind in _TELLING_ORDER
+    ]
+    turns = {row: turn for kind in kinds for turn, row in enumerate(kind)}
+    return [*sorted(turns, key=lambda row: turns[row] // 3), *(row for row in rows if row not in turns)]
+
+
+def _marked(recording: Recording, wired: Recording, row: int) -> Channel:
+    channel = wired.channels[row]
+    same = wired is recording or np.array_equal(wired.analog[row], recording.analog[row], equal_nan=True)
+    return channel if same else replace(channel, name=f"{channel.name} (corrected)")
 
 
 def _trace(channel: Channel, values: Array, role: str, side: Side) -> Trace:
@@ -113,17 +165,9 @@ def _trace(channel: Channel, values: Array, role: str, side: Side) -> Trace:
     return Trace(channel, role, values * channel.factor(side), side if converts else channel.side)
 
 
-def _formed(recording: Recording) -> dict[str, tuple[Channel, Array]]:
-    try:
-        read = signals(recording)
-    except GridwhyError:
-        return {}
-    formed = {}
-    for role in read.formed:
-        phase = recording.channels[recording.roles[(CURRENTS if role == "I0" else VOLTAGES)[0]]]
-        grid = read.start + np.arange(read.samples) / read.rate
-        values = np.full(recording.samples, np.nan)
-        values[read.span] = np.interp(recording.times[read.span], grid, read.values[role])
-        channel = replace(phase, name=f"{'3I0' if role == 'I0' else role} (formed)", phase="N", skew=0.0)
-        formed[role] = channel, values / (phase.factor("primary") * base_unit(phase)[1])
-    return formed
+def _formed(role: str, phases: Sequence[Trace]) -> Trace:
+    """From the very phases that are shown, so that it agrees with their zero sequence."""
+    first = phases[0]
+    total = sum(trace.values * (base_unit(trace.channel)[1] / base_unit(first.channel)[1]) for trace in phases)
+    channel = replace(first.channel, name="3I0 (formed)" if role == "I0" else "U0 (formed)", phase="N")
+    return Trace(channel, role, np.asarray(total) / (1 if role == "I0" else 3), first.side)

@@ -1,4 +1,4 @@
-"""Checks of three phases against each other: a dead or reversed one, a ratio, and the rotation.
+"""Checks of three phases against each other: a dead or reversed one, a ratio, and two that are swapped.
 
 A wiring mistake is there in every cycle, so one balanced cycle anywhere in the record clears the phases.
 """
@@ -10,16 +10,15 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.records.corrections import correction
 from gridwhy.records.phasors import FORTESCUE
-from gridwhy.records.wiring.finding import Measured
+from gridwhy.records.wiring.measured import Measured
 from gridwhy.words import listed, significant
 
 # Negative over positive sequence in sound running. EN 50160 allows a voltage 2%; loads are less even.
 _BALANCED = {"V": 0.02, "I": 0.15}
-_ROTATING = 0.35  # and below which the rotation is plain; one reversed phase gives 0.5
 _FAULTED = 0.5  # and above which the currents are a fault's
 _DEAD = 0.03  # of the other phases
 _SURELY_APART, _NEARLY_APART = 0.08, 0.15  # the mean of three unit phasors, where one is 14° or 26° from its place
-_ALIKE = {"V": 2.0, "I": 1.4}  # largest phase over smallest, for a reversal to be certain
+_SURELY_ALIKE, _NEARLY_ALIKE = 1.5, 2.0  # the largest phase over the smallest
 _HARMLESS_RATIO = 1.1  # a voltage's: below this it hides no sag
 _ODD_RATIO = 1.8  # a current's: the next tap of a CT is at about twice, and loads are rarely so uneven
 
@@ -33,15 +32,6 @@ def check_phases(found: Measured, currents: Sequence[Measured] = ()) -> None:
     _reversed_phase(found)
     if _unbalance(found).min() >= _BALANCED[found.quantity]:
         _voltage_ratios(found, currents) if found.quantity == "V" else _current_ratio(found)
-
-
-def rotation(found: Measured) -> str:
-    """ABC or ACB; empty where these phases don't show it."""
-    if len(found.phase_rows) == 3:
-        _, positive, negative = found.sequences
-        forwards, backwards = (negative < _ROTATING * positive).sum(), (positive < _ROTATING * negative).sum()
-        return "" if forwards == backwards else "ABC" if forwards > backwards else "ACB"
-    return ""
 
 
 def check_order(currents: Measured, voltages: Measured) -> None:
@@ -107,9 +97,9 @@ def _reversed_phase(found: Measured) -> None:
     errors = [_out_of_place(first * signs) for signs in 1 - 2 * np.eye(3)]
     place = int(np.argmin(errors))
     spread = np.abs(first).max() / np.abs(first).min()
-    if errors[place] < _NEARLY_APART and spread < 1.5 * _ALIKE[found.quantity]:
+    if errors[place] < _NEARLY_APART and spread < _NEARLY_ALIKE:
         row = found.phase_rows[place]
-        certain = bool(errors[place] < _SURELY_APART and spread < _ALIKE[found.quantity])
+        certain = bool(errors[place] < _SURELY_APART and spread < _SURELY_ALIKE)
         found.report(
             f"{found.named(row)} {'is' if certain else 'seems'} reversed: turned round, it balances the other phases.",
             certain,
@@ -143,7 +133,7 @@ def _voltage_ratios(found: Measured, currents: Sequence[Measured]) -> None:
         found.report(
             f"The voltage ratios {'' if certain else 'seem to '}differ by phase: {reads} of what would balance them.",
             certain,
-            correction("ratio", "scale", rows, gains[places].round(4)),
+            correction("voltage-ratio", "scale", rows, gains[places].round(4)),
         )
 
 
@@ -161,5 +151,5 @@ def _current_ratio(found: Measured) -> None:
             f"{found.named(row)} reads {significant(1 / factor, 2)} times the other two phases, at the angle of a "
             "balanced load: its CT ratio seems wrong.",
             False,
-            correction("ratio", "scale", [row], [round(factor, 3)]),
+            correction("current-ratio", "scale", [row], [round(factor, 3)]),
         )

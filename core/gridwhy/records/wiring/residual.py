@@ -7,7 +7,7 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.records.corrections import correction
 from gridwhy.records.quality import is_magnitude
-from gridwhy.records.wiring.finding import Measured
+from gridwhy.records.wiring.measured import Measured
 from gridwhy.words import significant
 
 _OF_THE_CHANGE = 0.3  # the sum counts above this share of the phases' change: unlike CTs make less of a balanced one
@@ -17,7 +17,7 @@ _SAME = 1.25  # a ratio within this is the transformers' errors
 _ALIKE, _ROUGHLY_ALIKE = 0.15, 0.6  # the share of the channel that the sum doesn't explain
 _DISTORTED = 0.2  # harmonics over the whole, above which a CT may have saturated and the sum be false
 _USUAL_SCALES = {"I": (1 / 3,), "V": (3.0, 3**0.5, 3**-0.5, 1 / 3)}  # I0 for 3I0; and the ways of an open delta
-_SURE = 6.0  # standard errors
+_SURE = 6.0  # standard errors from a sound channel; half as many from a dead one
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class _Fit:
         return 1 / _SAME < self.ratio.real < _SAME and self.misfit < _ROUGHLY_ALIKE
 
 
-def check_residual(found: Measured, others: tuple[int, ...] = ()) -> None:
-    """`others` may be the residual too."""
+def check_residual(found: Measured) -> None:
+    """Where several channels may be the residual, the first that is sound is taken."""
     role = found.residual_role
     row = found.rows.get(role)
     if row is None:
@@ -54,7 +54,7 @@ def check_residual(found: Measured, others: tuple[int, ...] = ()) -> None:
             _reversed(found, row)
         return
     fits = {
-        other: _fit(scale * _with_changes(found.phasors[other])[telling], total[telling]) for other in (row, *others)
+        other: _fit(scale * found.phasors[other], total, telling, found.level) for other in (row, *found.source.others)
     }
     if better := [other for other, fit in fits.items() if fit.sound]:
         found.rows[role] = better[0]
@@ -85,7 +85,11 @@ def _telling(found: Measured, total: Array) -> Array:
     return sizes > np.maximum(floor, max(_OVER_THE_NOISE * noise, 0.02 * sizes.max(), 0.002 * level.max()))
 
 
-def _fit(channel: Array, total: Array) -> _Fit:
+def _fit(phasors: Array, total: Array, telling: Array, level: Array) -> _Fit:
+    """Where the sum tells, and wherever else the channel is as large as a fault would make it."""
+    channel, used = _with_changes(phasors), telling.copy()
+    used[: level.size] |= (np.abs(phasors) > _OF_THE_CHANGE * level) & (level > 0.01 * level.max())
+    channel, total = channel[used], total[used]
     both, own, summed = np.vdot(total, channel), np.vdot(channel, channel).real, np.vdot(total, total).real
     explained = abs(both) ** 2 / (own * summed) if own else 0.0
     return _Fit(complex(both / summed), max(1 - explained, 0.0) ** 0.5, float(own / summed) ** 0.5)
@@ -143,7 +147,7 @@ def _faintly_reversed(found: Measured, row: int) -> bool:
         return False
     weights = inverse @ products[:4, 4]
     variance = inverse[0, 0] * (products[4, 4] - weights @ products[:4, 4]) / a.size
-    return bool(-2 < weights[0] < -0.5 and 0 <= variance < (weights[0] / _SURE) ** 2)
+    return bool(-2 < weights[0] < -0.5 and 0 <= variance < min(-2 * weights[0], 1 - weights[0]) ** 2 / _SURE**2)
 
 
 def _reversed(found: Measured, row: int) -> None:
