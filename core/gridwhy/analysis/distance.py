@@ -38,6 +38,9 @@ METHODS = {
     "Source impedance": "For a line fed from both ends: takes the far source to be like the one measured here.",
     "Waveform fit": "Fits the line's resistance and inductance sample by sample, so it needs no settled cycle.",
     "Two-ended": "Finds where both ends' negative-sequence voltages agree. Fault resistance plays no part.",
+    "This end alone": "The place that this end's own record gives.",
+    "The far end alone": "The place that the far end's record gives, measured from this end.",
+    "Both ends": "The two-ended place and each end's own, weighed by their ranges.",
 }
 _PREFERRED = ("Load-compensated", "Source impedance", "Takagi", "Modified Takagi", "Reactance", "Waveform fit")
 

@@ -21,6 +21,7 @@ Three: TypeAlias = tuple[complex, complex, complex]
 WAVE_SPEED = 2.94e5  # km/s along an overhead line; with its reactance, this gives its capacitance
 ZERO_CAPACITANCE = 0.65  # of an overhead line's positive-sequence capacitance
 OVERHEAD = 0.004  # Ω/km for each Hz: a cable has less
+LONGEST_CABLE = 80.0  # km
 NOTHING: Three = (0j, 0j, 0j)
 
 
@@ -42,7 +43,7 @@ def sequences(phasors: Array, fault: str, rotation: str) -> Array:
 
 def charging(line: Line, frequency: float) -> Three:
     """An overhead line's shunt admittances. A cable's can't be told from its reactance, and it is short."""
-    if not line.length_km or line.z1.imag < OVERHEAD * frequency * line.length_km:
+    if not line.length_km or (line.length_km < LONGEST_CABLE and line.z1.imag < OVERHEAD * frequency * line.length_km):
         return NOTHING
     positive = 1j * (2 * math.pi * frequency * line.length_km / WAVE_SPEED) ** 2 / line.z1.imag
     return ZERO_CAPACITANCE * positive, positive, positive

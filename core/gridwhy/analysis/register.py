@@ -73,7 +73,7 @@ class Line:
     @property
     def key(self) -> tuple[str, str, str]:
         """What it applies to. Two rows of a register never share it."""
-        return ("", "", "/".join(_parts(self.file))) if self.file else (fold(self.station), _bay_key(self.bay), "")
+        return ("", "", "/".join(_parts(self.file))) if self.file else (fold(self.station), bay_key(self.bay), "")
 
 
 @dataclass(frozen=True)
@@ -216,15 +216,15 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", cells.tidy(name).casefold()))
 
 
-def _bay_key(name: str) -> str:
+def bay_key(name: str) -> str:
     return " ".join(_words(name))
 
 
 def _for_bay(rows: dict[str, Line], bay: str, channels: Sequence[str]) -> Line | None:
-    if _bay_key(bay) in rows and bay:
-        return rows[_bay_key(bay)]
+    if bay_key(bay) in rows and bay:
+        return rows[bay_key(bay)]
     for names in ([bay], channels):
-        found = [key for key in rows if key and names and all(f" {key} " in f" {_bay_key(name)} " for name in names)]
+        found = [key for key in rows if key and names and all(f" {key} " in f" {bay_key(name)} " for name in names)]
         if found:
             longest = max(found, key=len)
             return rows[longest] if all(f" {key} " in f" {longest} " for key in found) else None
