@@ -98,7 +98,7 @@ def _candidates(records: list[Signature]) -> Iterator[tuple[int, int]]:
 
 
 def offset(a: Signature, b: Signature) -> float:
-    """The seconds to add to b's times, to lay it over a: by their clocks if those are synchronised, else by the event."""
+    """The seconds to add to b's times, to lay it over a: by their clocks if those agree, else by the event."""
     (mine, theirs), gap = marks(a, b), clock_gap(a, b)
     sudden = a.onset is not None and b.onset is not None
     allowed = SYNCHRONISED + a.blur + b.blur if sudden else 3 / a.frequency

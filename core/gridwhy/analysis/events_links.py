@@ -73,7 +73,9 @@ def opposite_ends(a: Signature, b: Signature) -> bool:
         return False
     if a.line and b.line and not _near(a.line[1], b.line[1], 0.15):
         return False
-    least = 0.002 * min(each.volts * max(each.added) for each in (a, b) if each.volts)  # less is lost in the CTs' errors
+    least = 0.002 * min(
+        each.volts * max(each.added) for each in (a, b) if each.volts
+    )  # less is lost in the CTs' errors
     if min(abs(a.power), abs(b.power)) < least or not _near(a.power, -b.power, SAME_POWER, least):
         return False
     if "reverse" in (a.direction, b.direction):

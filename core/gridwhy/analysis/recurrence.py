@@ -1,4 +1,4 @@
-"""Early warning: brief faults that keep coming back on one feeder and phase, as a tree or a failing joint makes them."""
+"""Early warning: brief faults that keep coming back on one feeder and phase, as from a tree or a failing joint."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -103,7 +103,9 @@ class Recurrence(Generic[Id]):
         elif self.trend == "easing":
             sentences.append("They are coming less often.")
         if self.failure:
-            sentences.append(f"A lasting fault followed {_span(self.failure.moment - self.occurrences[-1].moment)} later.")
+            sentences.append(
+                f"A lasting fault followed {_span(self.failure.moment - self.occurrences[-1].moment)} later."
+            )
         return " ".join(sentences)
 
     @property
@@ -118,7 +120,9 @@ def _growth(values: list[float]) -> float:
 
 
 def _span(seconds: float) -> str:
-    size, unit = next((each for each in ((DAY, "day"), (3600, "hour"), (60, "minute")) if seconds >= 2 * each[0]), (1, "second"))
+    size, unit = next(
+        (each for each in ((DAY, "day"), (3600, "hour"), (60, "minute")) if seconds >= 2 * each[0]), (1, "second")
+    )
     return counted(max(round(seconds / size), 1), unit)
 
 
@@ -129,7 +133,9 @@ def recurrences(signatures: Mapping[Id, Signature], events: Mapping[Id, Id] | No
         each = signatures[key]
         if each.fault != "none" and each.direction != "reverse" and each.moment is not None:
             bay = "bus" if each.direction == "bus" else bay_key(each.bay) or each.device
-            feeders[fold(each.station) or each.device, bay, each.simulated].setdefault((events or {}).get(key, key), key)
+            feeders[fold(each.station) or each.device, bay, each.simulated].setdefault(
+                (events or {}).get(key, key), key
+            )
     found, counted_once = [], set()
     for _, records in sorted(feeders.items(), key=lambda item: (-len(item[1]), item[0])):
         if sum(signatures[key].nature in BRIEF for key in records.values()) >= FEWEST:
@@ -150,7 +156,11 @@ def _runs(records: dict[Id, Id], signatures: Mapping[Id, Signature]) -> list[Rec
     def close(phase: str, failure: Occurrence[Id] | None = None) -> None:
         if len(run := current.pop(phase)) >= FEWEST:
             first = signatures[run[0].record]
-            runs.append(Recurrence(first.station, "the bus" if first.direction == "bus" else first.bay, phase, tuple(run), failure))
+            runs.append(
+                Recurrence(
+                    first.station, "the bus" if first.direction == "bus" else first.bay, phase, tuple(run), failure
+                )
+            )
 
     for moment, event, key in sorted((signatures[key].moment or 0.0, event, key) for event, key in records.items()):
         each = signatures[key]

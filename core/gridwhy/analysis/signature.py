@@ -148,14 +148,19 @@ def _levels(fault: Fault, bays: Bays, bay: Bay) -> dict[str, Any]:
         return {"volts": float(np.abs(volts).max())} if volts.size else {}
     origin = fault.onset + bays.lag
     ends = (fault.onset - cycle / 8, origin + 1.5 * cycle)
-    (volts, dipped), (load, amps) = ([_phasors(bays, waves, end, origin) for end in ends] for waves in (bay.voltages, bay.currents))
+    (volts, dipped), (load, amps) = (
+        [_phasors(bays, waves, end, origin) for end in ends] for waves in (bay.voltages, bay.currents)
+    )
     levels: dict[str, Any] = {}
     if volts.size and dipped.size and np.abs(volts).min() > 0:
         positive = sequence_components(volts)[1]
         levels["volts"], levels["wave"] = float(abs(positive)), math.degrees(cmath.phase(positive))
         levels["sag"] = tuple(np.abs(dipped / volts)[named].round(4).tolist())
     if load.size and amps.size:
-        levels["load"], levels["added"] = float(np.abs(load).mean()), tuple(np.abs(amps - load)[named].round(3).tolist())
+        levels["load"], levels["added"] = (
+            float(np.abs(load).mean()),
+            tuple(np.abs(amps - load)[named].round(3).tolist()),
+        )
         if levels.get("volts"):
             levels["power"] = float((volts @ load.conj()).real / 3)
     return levels
@@ -174,4 +179,6 @@ def _windows(fault: Fault) -> tuple[tuple[float, ...], ...]:
         return ()
     volts, amps = (loops.sequences(each, "ABC", phasors.rotation)[1 if fault.type == "ABC" else 2] for each in during)
     amps = amps * np.exp(-1j * np.angle(volts))
-    return tuple(map(tuple, np.column_stack([phasors.times[kept], np.abs(volts), amps.real, amps.imag]).round(4).tolist()))
+    return tuple(
+        map(tuple, np.column_stack([phasors.times[kept], np.abs(volts), amps.real, amps.imag]).round(4).tolist())
+    )

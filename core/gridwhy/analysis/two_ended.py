@@ -21,7 +21,7 @@ _DISAGREE = "The two ends, each alone, do not agree with both together."
 def locate_from_both_ends(signatures: Mapping[Id, Signature], line: Line | None = None) -> dict[Id, Location]:
     """For each of an event's records that has a partner at its line's other end: the place, from its own terminal.
 
-    The line is the one that either record was analysed with, unless it is given. All records of one terminal get one place.
+    Without `line`, it is the one that either record was analysed with. All records of one terminal get one place.
     """
     usable = sorted(key for key, each in signatures.items() if each.windows and each.direction != "reverse")
     solved = []
@@ -44,7 +44,7 @@ def locate_from_both_ends(signatures: Mapping[Id, Signature], line: Line | None 
 
 
 def _line_of(signature: Signature) -> Line | None:
-    return Line(signature.line[2] or None, *signature.line[:2]) if signature.line else None
+    return Line(signature.line[2] or None, signature.line[0], signature.line[1]) if signature.line else None
 
 
 def _facing(a: Signature, b: Signature) -> bool:
@@ -79,7 +79,7 @@ def _solve(a: Signature, b: Signature, line: Line) -> tuple[float, float] | None
 
 
 def _meeting(near: list[float], far: list[float], z: complex, y: complex) -> tuple[float, float] | None:
-    """Where both ends give the fault's voltage one size, and how far that moves for each share by which one is wrong."""
+    """Where both ends give the fault's voltage one size, and how far that moves with a relative error in one."""
 
     def sizes(place: float) -> tuple[float, float]:
         mine, theirs = (
