@@ -14,7 +14,8 @@ REACH = 14 * 3600 + DRIFT  # s: no zone lies further from UTC
 SAME_LEVEL = 0.12  # of the voltage: the buses of one voltage level lie this near each other
 SAME_VOLTAGE = 0.03  # of the normal voltage: two VTs on one bus
 SAME_CURRENT = 0.1  # of the current: two CTs in one circuit, and two windows that are not quite the same
-SAME_POWER = 0.2  # of the power: the two ends of a line, with its losses and the CTs' errors at light load
+SAME_POWER = 0.1  # of the power: the two ends of a line, with its losses
+SAME_LINE = 0.12  # of its reactance: the data that two devices hold for one line
 NOTABLE = 0.05  # of the normal voltage: a smaller change is like too many others
 SEQUENTIAL = 2.5  # cycles by which the breakers at a line's two ends may differ
 _SECONDARY = 500.0  # V: a lower voltage is a secondary one, and says nothing of the level
@@ -71,7 +72,9 @@ def opposite_ends(a: Signature, b: Signature) -> bool:
     """Both feed a short circuit or pass it on, at one voltage level, and what one sent before it the other received."""
     if not (a.short_circuit and b.short_circuit and a.power and b.power and _level(a, b) == "same"):
         return False
-    if a.line and b.line and not _near(a.line[1], b.line[1], 0.15):
+    if a.line and b.line and not _near(a.line[1], b.line[1], SAME_LINE):
+        return False
+    if a.place and b.place and abs(a.place[0] + b.place[0] - 1) > 2 * (a.place[1] + b.place[1]) + SAME_LINE:
         return False
     least = 0.002 * min(
         each.volts * max(each.added) for each in (a, b) if each.volts
@@ -130,16 +133,26 @@ def _from_afar(a: Signature, b: Signature, alike: bool, sudden: bool) -> str:
     both_forward = a.direction == b.direction == "forward"
     if not alike and (both_forward or not through_transformer):
         return ""
-    if both_forward and through_transformer and not one_station:
+    if both_forward and not one_station and (through_transformer or not _in_series(a, b)):
         return ""
     if not sudden:
         return "The same fault is cleared at the same instant." if alike and a.cleared and b.cleared else ""
-    timed = _same_length(a, b, a.blur + b.blur + (SEQUENTIAL if both_forward else 1) / a.frequency)
+    timed = _same_length(a, b, a.blur + b.blur + (0.5 if both_forward else 1) / a.frequency)
     if timed is False or (timed is None and not alike):
         return ""
     if not through_transformer and not _same_wave(a, b, 2 * (a.blur + b.blur)):
         return ""
     return "The same fault begins at the same instant, and lasts as long."
+
+
+def _in_series(a: Signature, b: Signature) -> bool:
+    """Whether two that both look towards a fault can be seeing the same one: only one line can hold it."""
+    if a.place and b.place and max(a.place[0] + a.place[1], b.place[0] + b.place[1]) < 1:
+        return bool(a.line and b.line) and _near(a.line[1], b.line[1], SAME_LINE / 10)
+    if not (a.sag and b.sag and a.added and b.added):
+        return True
+    further, nearer = sorted((a, b), key=lambda each: min(each.sag), reverse=True)
+    return max(further.added) <= max(nearer.added) * (1 + SAME_CURRENT)
 
 
 def _near(one: float, other: float, share: float, least: float = 0.0) -> bool:

@@ -19,7 +19,7 @@ DAY = 86_400.0
 FORGOTTEN = 60 * DAY  # after so long a silence, a fault begins a new run
 FEWEST = 2  # faults that make a run
 WARNING = 3  # faults
-URGENT = 5  # faults within a day
+BURSTS = ((3, 3600.0), (5, DAY))  # so many faults within so long are urgent
 CHANGE = 1.5  # the later half of a run must differ from the earlier by this factor to show a trend
 BRIEF = ("self-clearing", "intermittent")
 
@@ -80,17 +80,17 @@ class Recurrence(Generic[Id]):
         """Worsening, steady or easing; empty while there are too few to say."""
         if self.signs:
             return "worsening"
-        return "" if len(self.occurrences) < WARNING else "easing" if _growth(self._gaps) > CHANGE else "steady"
+        if len(self.occurrences) < WARNING:
+            return ""
+        return "easing" if _growth(self._gaps) > CHANGE and not self._bursting else "steady"
 
     @property
     def level(self) -> Level:
-        moments = [each.moment for each in self.occurrences]
         if self.failure:
             return Level.FAILED
-        crowded = any(late - early <= DAY for early, late in zip(moments, moments[URGENT - 1 :], strict=False))
-        if crowded or (len(moments) > WARNING and self.signs):
+        if self._bursting or (len(self.occurrences) > WARNING and self.signs):
             return Level.URGENT
-        return Level.WARNING if len(moments) >= WARNING or self.signs else Level.WATCH
+        return Level.WARNING if len(self.occurrences) >= WARNING or self.signs else Level.WATCH
 
     @property
     def sentence(self) -> str:
@@ -107,6 +107,12 @@ class Recurrence(Generic[Id]):
                 f"A lasting fault followed {_span(self.failure.moment - self.occurrences[-1].moment)} later."
             )
         return " ".join(sentences)
+
+    @property
+    def _bursting(self) -> bool:
+        """Whether its last faults came close together."""
+        own = self.occurrences
+        return any(len(own) >= count and own[-1].moment - own[-count].moment <= span for count, span in BURSTS)
 
     @property
     def _gaps(self) -> list[float]:

@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 
 from gridwhy.analysis import distance_loops as loops
-from gridwhy.analysis.distance import CAPACITOR, Location
+from gridwhy.analysis.distance import CAPACITOR
 from gridwhy.analysis.result import Analysis
 from gridwhy.analysis.trace import Fault
 from gridwhy.arrays import Array
@@ -93,7 +93,7 @@ def signature(analysis: Analysis) -> Signature:
     record, bays, bay, line = analysis.recording, analysis.bays, analysis.subject, analysis.line
     disturbed = next((moment.time for moment in analysis.moments if moment.kind == "disturbance"), None)
     fault = analysis.fault or Fault("none", disturbed, nature=analysis.cause, short_circuit=False)
-    location = analysis.distance or Location()
+    location = analysis.location
     reach = math.hypot(*(spread.share for spread in location.spreads))
     return Signature(
         station=record.station,

@@ -99,17 +99,24 @@ def _meeting(near: list[float], far: list[float], z: complex, y: complex) -> tup
     return (middle, sizes(middle)[1] / slope) if slope > 0 else None
 
 
+def _reach(signature: Signature, capacitor: bool) -> float:
+    """One end's own range, with the allowance for a series capacitor that only another record shows."""
+    share, reach = signature.place
+    return math.hypot(reach, distance.CAPACITOR_ERROR * share * (capacitor and not signature.capacitor))
+
+
 def _together(place: float, reach: float, near: list[Signature], far: list[Signature], line: Line) -> Location:
     """The two-ended place and each end's own, weighed by their ranges. The range grows with their disagreement."""
+    capacitor = any(each.capacitor for each in near + far)
     estimates = {"Two-ended": (place, reach)}
     for name, records in (("This end alone", near), ("The far end alone", far)):
-        if own := [each.place for each in records if each.place]:
+        if own := [(each.place[0], _reach(each, capacitor)) for each in records if each.place]:
             share, spread = min(own, key=lambda each: each[1])
             estimates[name] = (share if records is near else 1 - share, spread)
     weight = sum(spread**-2 for _, spread in estimates.values())
     best = sum(share / spread**2 for share, spread in estimates.values()) / weight
     scatter = sum((share - best) ** 2 / spread**2 for share, spread in estimates.values()) / weight
-    cause = distance.CAPACITOR if any(each.capacitor for each in near + far) else distance.TOLERANCES
+    cause = distance.CAPACITOR if capacitor else distance.TOLERANCES
     spreads = {cause: min(spread for _, spread in estimates.values()), _DISAGREE: math.sqrt(scatter)}
     methods = {name: share for name, (share, _) in estimates.items()} | {"Both ends": best}
     return placed(best, spreads, methods, "Both ends", line.length_km, None)
