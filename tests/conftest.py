@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import sys
 from contextlib import closing
@@ -29,14 +30,19 @@ def own_workspace(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory):
-    """A workspace with the demo built, and a line model of the paper's method. Tests get copies of it."""
+    """A workspace with the demo built, and a line model of the paper's method. Tests get copies of it.
+
+    While working on the pages, name a folder in GRIDWHY_TEST_DEMO to build it there once.
+    """
     from gridwhy.lines.model.settings import Settings
     from gridwhy.lines.simulate import simulate
     from gridwhy.lines.training import train
     from gridwhy.workspace import demo
     from gridwhy.workspace.folder import Workspace
 
-    workspace = Workspace(tmp_path_factory.mktemp("demo"))
+    workspace = Workspace(os.environ.get("GRIDWHY_TEST_DEMO") or tmp_path_factory.mktemp("demo"))
+    if workspace.models.in_use("lines-paper"):
+        return workspace.path
     for role in demo.ROLES:
         demo.in_use(workspace, role)
     paper = train(*simulate(170, seed=1), None, Settings("paper", folds=3))

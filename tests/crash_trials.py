@@ -68,9 +68,9 @@ def stored_rows(folder):
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert not database.execute("PRAGMA foreign_key_check").fetchall()
         assert all(hashlib.sha256(data).hexdigest() == key for key, data in database.execute("SELECT * FROM blobs"))
-        unused = "SELECT hash FROM blobs EXCEPT SELECT hash FROM models EXCEPT SELECT input FROM decisions"
-        assert not database.execute(f"{unused} EXCEPT SELECT input FROM records").fetchall()
-        unlisted = "SELECT input FROM decisions WHERE kind = 'lines' EXCEPT SELECT input FROM records"
+        unused = "SELECT hash FROM blobs EXCEPT SELECT hash FROM models EXCEPT SELECT reading FROM decisions"
+        assert not database.execute(f"{unused} EXCEPT SELECT blob FROM readings").fetchall()
+        unlisted = "SELECT input FROM decisions WHERE kind = 'lines' EXCEPT SELECT id FROM records"
         assert not database.execute(unlisted).fetchall()
         return {(table, row) for table in KEPT for row in database.execute(f"SELECT * FROM {table}")}
 
@@ -100,7 +100,7 @@ class Kills:
             self.landed[work, victim] += trial(work, victim, moment, next(self.numbers))
             assert before <= stored_rows(self.workspace.path), "something stored was lost or changed"
             newest = self.workspace.database.rows("SELECT id FROM decisions ORDER BY number DESC LIMIT 1")[0][0]
-            assert not replay(self.workspace, self.workspace.decisions.get(newest))
+            assert not replay(self.workspace, self.workspace.decisions.get(newest)).differences
 
     def _serve(self):
         self.server = Server(self.workspace.path)
@@ -203,7 +203,9 @@ class Kills:
             saving.result()
         save(self.tab, f"After {number}")
         assert set(confirmed["versions"]) <= {version.note for version in models.versions("rules", name)}
-        assert set(confirmed["reviews"]) <= {review.reason for review in decisions.reviews(decision)}
+        assert set(confirmed["reviews"]) <= {
+            review.reason for review in self.workspace.reviews.of(decisions.get(decision))
+        }
         assert all(models.load(version) for version in models.versions("rules", name)[:3])
         return True
 
@@ -224,7 +226,7 @@ def crowd(server, visitors, seconds):
         yield tab.open(f"/rules?tab=cases&case={number}")
         yield tab.open(f"/rules?tab=edit&rule=1&e.r1.weight={(number + 1) / 100}")
         yield tab.open(f"/decisions/{item.decision}")
-        yield tab.open(f"/log?find={item.decision}")
+        yield tab.open(f"/log?demo=1&find={item.decision}")
 
     def answers(tab, number):
         for answer in round_of(tab, number):

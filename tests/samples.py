@@ -90,9 +90,10 @@ def fill(workspace, tab, word=""):
     do("grid-runs-start_detection", {f"{word}run.csv": generator_run("abrupt", 3, word)}, job="job")
     do("grid-runs-start_detection", {f"{word}bad.csv": b"", **healthy}, job="job")
 
-    newest = "SELECT id, max(number) FROM decisions WHERE name NOT LIKE '%2.csv' GROUP BY kind"
-    for decision, _ in workspace.database.rows(newest):
-        workspace.decisions.review(decision, f"{word}reviewer", f"{word}reason", f"{word}verdict")
+    named = "SELECT decision FROM occurrences WHERE name NOT LIKE '%2.csv'"
+    newest = f"SELECT id, max(number) FROM decisions WHERE number IN ({named})"
+    for decision, _ in workspace.database.rows(f"{newest} GROUP BY kind"):
+        workspace.reviews.add(workspace.decisions.get(decision), f"{word}reviewer", f"{word}reason", f"{word}verdict")
         addresses.append(f"/decisions/{decision}")
         ids.append(decision)
     return [*dict.fromkeys(addresses), "/log"], ids

@@ -14,6 +14,7 @@ class Code(StrEnum):
     FREQUENCY = "frequency"  # or the system's frequency
     LAYOUT = "layout"  # or where a table's header is, its separator, its time column or that column's unit
     INCOMPLETE_ROWS = "incomplete-rows"
+    HAND_LABELS = "hand-labels"  # a labels file differs from labels that were set by hand
     LIMIT = "limit"
     CONFLICT = "conflict"
     WORKSPACE = "workspace"

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from gridwhy.lines.simulate import simulate
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.kinds.lines import KIND
 
 
 def test_the_mosaic_and_the_verdict_follow_a_what_if(visitor, server):
@@ -12,7 +13,7 @@ def test_the_mosaic_and_the_verdict_follow_a_what_if(visitor, server):
     model = workspace.models.load(version)
     recording = max(simulate(40, seed=77)[0], key=lambda one: model.diagnose(one).fusion.conflict)
     diagnosis = model.diagnose(recording)
-    decision = workspace.decisions.record("lines", recording.name, recording, diagnosis.outcome, version)
+    decision = workspace.decisions.record(KIND.case(recording.name, recording, {"model": model}), {"model": version})
     page = visitor.open(f"/decisions/{decision}")
     verdict = page.locator(".verdict").first
 

@@ -15,6 +15,7 @@ from driving import Server, Visitor
 from gridwhy.grid.demo import FAULT
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.kinds.table import KIND
 
 
 def decision_of(kind, workspace):
@@ -24,7 +25,7 @@ def decision_of(kind, workspace):
         return demo.disputed_record(workspace)
     version, row = workspace.models.in_use("locator"), (9.0, 1.5)
     return workspace.decisions.record(
-        "table", "a row", row, workspace.models.load(version).explain(row).outcome, version
+        KIND.case("a row", row, {"model": workspace.models.load(version)}), {"model": version}
     )
 
 

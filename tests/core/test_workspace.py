@@ -1,4 +1,3 @@
-import csv
 import io
 import pickle
 import sqlite3
@@ -12,16 +11,16 @@ import pytest
 from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.outcome import Outcome
 from gridwhy.workspace import replay
-from gridwhy.workspace.cases import pack_input
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.kinds.table import KIND
 from gridwhy.workspace.store import log
-from gridwhy.workspace.store.decisions import Entry
+from gridwhy.workspace.store.decisions import Batch, Entry
 
 
 def record_row(workspace, row=(12.0, 1.0), name="row 1", outcome=None):
     version = workspace.models.in_use("locator")
-    outcome = outcome or workspace.models.load(version).explain(row).outcome
-    return workspace.decisions.record("table", name, row, outcome, version)
+    case = KIND.case(name, row, {"model": workspace.models.load(version)})
+    return workspace.decisions.record(case, {"model": version}, outcome)
 
 
 def edited(workspace, threshold):
@@ -46,10 +45,10 @@ def test_a_newer_or_damaged_workspace_is_refused_and_left_alone(tmp_path):
     assert (tmp_path / "workspace.db").read_bytes() == b"not a database" * 100
 
 
-def test_the_same_input_and_model_make_one_decision(workspace):
-    before = log.count(workspace.database, log.Search())
+def test_the_same_input_and_model_make_one_decision_each_time_listed(workspace):
+    before = workspace.log.count(log.Search())
     assert record_row(workspace) == record_row(workspace, name="a renamed copy") != record_row(workspace, (1.0, 1.0))
-    assert log.count(workspace.database, log.Search()) == before + 2
+    assert workspace.log.count(log.Search()) == before + 3
 
 
 def test_a_decision_replays_as_identical_after_a_retrain_and_a_restart(workspace):
@@ -58,14 +57,14 @@ def test_a_decision_replays_as_identical_after_a_retrain_and_a_restart(workspace
     reopened = Workspace(workspace.path)
     stored = reopened.decisions.get(decision_id)
     assert stored.model == first
-    assert replay.replay(reopened, stored) == []
-    assert replay.todays_models(reopened, stored)[0].version == first.version + 1
+    assert replay.replay(reopened, stored).differences == []
+    assert replay.today(reopened, stored).versions["model"].version == first.version + 1
 
 
 def test_a_replay_says_what_differs(workspace):
     true = workspace.models.load(workspace.models.in_use("locator")).explain((12.0, 1.0)).outcome
     wrong = replace(true, verdict="other", numbers=true.numbers | {"score": -1.0})
-    found = replay.replay(workspace, workspace.decisions.get(record_row(workspace, outcome=wrong)))
+    found = replay.replay(workspace, workspace.decisions.get(record_row(workspace, outcome=wrong))).differences
     assert [difference.split(":")[0] for difference in found] == ["verdict", "score"]
 
 
@@ -77,14 +76,14 @@ def test_an_altered_input_is_noticed(workspace):
 
 
 def test_reviews_are_only_ever_added_to(workspace):
-    decisions, decision_id = workspace.decisions, record_row(workspace)
+    reviews, stored = workspace.reviews, workspace.decisions.get(record_row(workspace))
     for reviewer, reason, override in (("", "", None), ("Night shift", "", "healthy"), ("Night shift", "why", "")):
         with pytest.raises(GridwhyError, match="needs"):
-            decisions.review(decision_id, reviewer, reason, override)
+            reviews.add(stored, reviewer, reason, override)
     for _ in range(12):
-        decisions.review(decision_id, "Night shift")
-    decisions.review(decision_id, "Day shift", "Meter test", "healthy")
-    assert [review.action for review in decisions.reviews(decision_id)] == ["accepted", "overridden"]
+        reviews.add(stored, "Night shift")
+    reviews.add(stored, "Day shift", "Meter test", "healthy")
+    assert [review.action for review in reviews.of(stored)] == ["accepted", "overridden"]
     for change in ("DELETE FROM reviews", "UPDATE decisions SET verdict = ''", "UPDATE models SET note = ''"):
         with pytest.raises(sqlite3.IntegrityError, match="only ever added"):
             workspace.database.rows(change)
@@ -100,32 +99,37 @@ def test_two_editors_do_not_overwrite_each_other(workspace):
 
 def test_a_full_disk_changes_nothing_and_a_retry_works(workspace):
     database, version = workspace.database, workspace.models.in_use("locator")
-    entries = [Entry(f"row {n}", pack_input("table", [n, 0]), Outcome("ok", "", (), {})) for n in range(3000)]
-    before = log.count(database, log.Search())
+    entries = [
+        Entry(
+            f"row {n}", KIND.reading([n, 0], workspace.models.load_all({"model": version})), Outcome("ok", "", (), {})
+        )
+        for n in range(3000)
+    ]
+    before = workspace.log.count(log.Search())
     database.rows(f"PRAGMA max_page_count = {database.rows('PRAGMA page_count')[0][0] + 5}")
     with pytest.raises(GridwhyError, match=r"full\). Nothing is half saved"):
-        workspace.decisions.record_all("table", entries, version)
-    assert log.count(database, log.Search()) == before
+        workspace.decisions.record_all(KIND, entries, {"model": version}, Batch())
+    assert workspace.log.count(log.Search()) == before
     database.rows("PRAGMA max_page_count = 1000000")
-    workspace.decisions.record_all("table", entries, version)
-    assert log.count(database, log.Search()) == before + 3000
+    workspace.decisions.record_all(KIND, entries, {"model": version}, Batch())
+    assert workspace.log.count(log.Search()) == before + 3000
 
 
 def test_the_log_is_searched_filtered_and_exported(workspace):
     first, second = record_row(workspace, name="=bay 100%"), record_row(workspace, (1.0, 1.0), "bay 1000")
-    workspace.decisions.review(second, "Day shift")
-    workspace.decisions.review(second, "Day shift", "Meter test", "odd")
+    workspace.reviews.add(workspace.decisions.get(second), "Day shift")
+    workspace.reviews.add(workspace.decisions.get(second), "Day shift", "Meter test", "odd")
 
     def found(**search):
-        return [row["id"] for row in log.find(workspace.database, log.Search(kind="table", **search))]
+        return [line.row["id"] for line in workspace.log.find(log.Search(kind="table", **search))]
 
     assert found() == found(since="2020-01-01", until=workspace.decisions.get(second).created[:10]) == [second, first]
     assert found(text="100%") == found(review="none") == [first]
     assert found(text="METER") == found(review="overridden") == [second]
     assert found(review="accepted") == found(until="2020-01-01") == found(text="' OR 1 --") == []
-    text = log.export(workspace.database, log.Search(kind="table"), "csv").decode("utf-8-sig")
-    rows = [(row["input"], row["reviewed_verdict"]) for row in csv.DictReader(io.StringIO(text))]
-    assert rows == [("bay 1000", "odd"), ("'=bay 100%", "")]
+    header, lines = log.COLUMNS, workspace.log.export(log.Search(kind="table"))
+    rows = [(line[header.index("input")], line[header.index("reviewed_verdict")]) for line in lines]
+    assert rows == [("bay 1000", "odd"), ("=bay 100%", None)]
 
 
 def test_the_cache_never_unpickles(tmp_path, monkeypatch):

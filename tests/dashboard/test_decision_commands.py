@@ -1,18 +1,17 @@
 import csv
 
 from calling import Caller, in_process
-from gridwhy.workspace import demo
+from gridwhy.grid.simulation import Scenario
+from gridwhy.workspace import grid_runs
 
 
 def test_a_decision_is_reported_replayed_and_exported(command, workspace, tmp_path):
-    stored = workspace.decisions.get(demo.disputed_record(workspace))
+    stored = workspace.decisions.get(grid_runs.record_simulated(workspace, Scenario("abrupt", duration=10)))
     assert command("report", stored.id, "--out", tmp_path / "r.html").status == 0
     assert stored.input_hash in (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert command("replay", stored.id, "--json").json() == {
-        "decision_id": stored.id,
-        "identical": True,
-        "differences": [],
-    }
+    replayed = command("replay", stored.id, "--json").json()
+    assert (replayed["decision_id"], replayed["identical"], replayed["differences"]) == (stored.id, True, [])
+    assert replayed["recorded"] == replayed["replayed"]
     assert command("log", "--find", stored.id, "--out", tmp_path / "log.csv").status == 0
     with (tmp_path / "log.csv").open(encoding="utf-8-sig") as stream:
         assert [row["verdict"] for row in csv.DictReader(stream)] == [stored.outcome.verdict]

@@ -43,15 +43,15 @@ def test_labelled_records_in_a_zip_become_the_model_that_diagnoses_them(workspac
     assert "learned from this very record" in tab.open(f"/lines?record={record}").text
 
 
-def test_a_record_is_diagnosed_by_the_papers_method_and_then_removed(workspace, tab):
+def test_a_record_is_diagnosed_by_the_papers_method_and_then_hidden(workspace, tab):
     inbox = Inbox(workspace)
     first, held = inbox.items(limit=1)[0], inbox.count()
     tab.open(f"/lines?record={first.id}")
     tab.act("inbox-record-diagnose_with", record=first.id, model=workspace.models.in_use("lines-paper").id)
     assert "SVM against DBN: conflict" in tab.open(tab.address).text
 
-    tab.act("inbox-record-remove", record=first.id)
-    assert tab.address == "/lines?"
+    tab.act("inbox-removing-hide", record=first.id)
+    assert "Undo" in tab.open(tab.address).text
     assert inbox.count() == held - 1
     assert first.name in tab.open(f"/decisions/{first.decision}").text
 

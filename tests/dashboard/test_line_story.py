@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from gridwhy.workspace.cases import decide
 
 from gridwhy.errors import GridwhyError
 from gridwhy.evidence.fusion import fuse
 from gridwhy.lines.simulate import record
 from gridwhy.words import percent
-from gridwhy.workspace.cases import decide
 from gridwhy_dashboard.features.evidence.figures import (
     fusion_charts,
     masses_chart,

@@ -32,7 +32,9 @@ def run(command):
 
 
 def decisions(workspace):
-    return workspace.database.rows("SELECT count(*) FROM decisions WHERE name LIKE '%.cfg'")[0][0]
+    return workspace.database.rows(
+        "SELECT count(DISTINCT decision) FROM occurrences WHERE kind = 'lines' AND NOT demo"
+    )[0][0]
 
 
 def test_info(run, tmp_path):
@@ -130,7 +132,7 @@ def test_the_inbox_puts_doubt_first_and_learns_labels_from_reviews(run, workspac
     assert inbox.count(Selection(text="%.cfg")) == 0
 
     before = inbox.labels_key()
-    workspace.decisions.review(items[1].decision, "Ana", "Seen on site", override="tree contact")
+    workspace.reviews.add(workspace.decisions.get(items[1].decision), "Ana", "Seen on site", override="tree contact")
     assert (inbox.items()[-1].id, inbox.tally("label")) == (items[1].id, {"tree contact": 1})
     assert inbox.labels_key() != before
     assert run("import", folder, status=1)["repeated"] == 9

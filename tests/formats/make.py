@@ -9,9 +9,9 @@ from pathlib import Path
 from gridwhy.files import bundles
 from gridwhy.grid.rulebooks import locator_table
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.store import database
+from gridwhy.workspace.store import migrations
 
-target = Path(__file__).parent / f"workspace-{database.FORMAT}-models-{bundles.FORMAT}"
+target = Path(__file__).parent / f"workspace-{migrations.FORMAT}-models-{bundles.FORMAT}"
 if target.with_suffix(".tar.xz").exists():
     sys.exit(f"{target.name} is already there.")
 
@@ -41,7 +41,7 @@ with tempfile.TemporaryDirectory() as scratch:
 
     workspace = Workspace(here / "w")
     newest = workspace.database.rows("SELECT id FROM decisions ORDER BY number DESC")[0][0]
-    workspace.decisions.review(newest, "Day shift", "Found on patrol", "arcing")
+    workspace.reviews.add(workspace.decisions.get(newest), "Day shift", "Found on patrol", "arcing")
     (here / "kept").mkdir()
     workspace.database.rows("VACUUM INTO ?", (str(here / "kept" / "workspace.db"),))
     for model in ("rules", "baseline", "lines"):

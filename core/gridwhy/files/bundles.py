@@ -1,15 +1,19 @@
 """The file that holds a model or a stored input: a zip of versioned JSON and plain arrays. Nothing is pickled."""
 
+import hashlib
 import io
 import json
 import zipfile
 import zlib
 from contextvars import ContextVar
+from dataclasses import MISSING, fields
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
 import cattrs
 import numpy as np
+import orjson
 
 from gridwhy import limits
 from gridwhy.arrays import Array
@@ -18,6 +22,7 @@ from gridwhy.files.text import read_bytes, write_atomic
 from gridwhy.files.upgrades import FORMAT, upgrade
 
 _INDEX = "gridwhy.json"
+_FINGERPRINT_OPTIONS = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SORT_KEYS
 _KIND_NAMES = {"rules": "a rule base", "baseline": "a grid baseline", "lines": "a line-fault model"}
 
 Value = TypeVar("Value")
@@ -39,6 +44,32 @@ _converter = cattrs.Converter(detailed_validation=False)
 _converter.register_unstructure_hook(float, float)  # 1 is read back as 1.0, so it is written so
 _converter.register_unstructure_hook_func(_is_array, _set_aside)
 _converter.register_structure_hook_func(_is_array, lambda number, _: _arrays.get()[number])
+
+
+def fingerprint(value: Any) -> str:
+    """A hash of a tree of dataclasses. Fields at their defaults are left out, so adding such a field changes none."""
+    return hashlib.sha256(orjson.dumps(value, _content, _FINGERPRINT_OPTIONS)).hexdigest()
+
+
+def _content(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return [value.dtype.str, value.shape, hashlib.sha256(np.ascontiguousarray(value).reshape(-1).data).hexdigest()]
+    if isinstance(value, np.generic):
+        return value.item()
+    cls: type = type(value)
+    own = ((name, getattr(value, name), default) for name, default in _defaults(cls))
+    return {name: held for name, held, default in own if not _is_default(held, default)}
+
+
+@cache
+def _defaults(cls: type) -> list[tuple[str, Any]]:
+    return [(f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(cls) if f.init]
+
+
+def _is_default(held: Any, default: Any) -> bool:
+    if isinstance(held, np.ndarray) or isinstance(default, np.ndarray):
+        return np.array_equal(held, default)
+    return default is not MISSING and held == default
 
 
 def pack(kind: str, value: Any) -> bytes:

@@ -33,6 +33,12 @@ def fold(text: str) -> str:
     return _JOINS.sub(lambda join: "-" if join.lastindex else "", tidy(text).casefold())
 
 
+def class_key(name: str) -> str:
+    """What two spellings of a name share. Numbers keep their signs and separators: 1-12 is not 11-2."""
+    plain = "".join(tidy(name).casefold().split())
+    return re.sub(r"^(\d+)[.,]0$", r"\1", plain) if any(map(str.isdigit, plain)) else fold(name) or name
+
+
 def split_unit(heading: str) -> tuple[str, str]:
     """`power (MW)` as its name and its unit."""
     match = _BRACKETED.fullmatch(tidy(heading))

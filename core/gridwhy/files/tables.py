@@ -141,7 +141,10 @@ class Table:
 
     def place(self, row: int) -> str:
         """Where a row stands in the file, for messages."""
-        return f"{self.name}, line {self._lines[row]}"
+        return f"{self.name}, line {self.line(row)}"
+
+    def line(self, row: int) -> int:
+        return int(self._lines[row])
 
     def find(self, name: str) -> str | None:
         """The column of that name, whatever its case, spacing or bracketed unit."""

@@ -83,5 +83,10 @@ class Baseline:
     def names(self) -> tuple[str, ...]:
         return tuple(behaviour.name for behaviour in self.generators)
 
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """The grid that every version of this baseline is of."""
+        return tuple(sorted(map(key, self.names)))
+
     def find(self, name: str) -> Behaviour | None:
         return next((behaviour for behaviour in self.generators if key(behaviour.name) == key(name)), None)

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,8 +11,8 @@ from pathlib import Path
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.files.archives import path_key
-from gridwhy.files.cells import MISSING, tidy
-from gridwhy.files.tables import Table, fold, read_table
+from gridwhy.files.cells import MISSING, class_key
+from gridwhy.files.tables import Table, read_table
 from gridwhy.lines.reading import read_recording
 from gridwhy.progress import Progress, silent
 from gridwhy.records.finding import NOTHING_SAID, Layout
@@ -43,16 +43,16 @@ def read_labelled(
     layout: Layout = NOTHING_SAID,
     group_column: str = "group",
     progress: Progress = silent,
-    mappings: Mapping[str, Mapping[str, int]] | None = None,
+    settled: Callable[[Recording], Recording] = lambda recording: recording,
 ) -> Labelled:
-    """Read a labels file on this machine, and every record that it lists. `mappings` are roles by device key."""
+    """Read a labels file on this machine, and every record that it lists. `settled` puts each one right."""
     path = Path(path)
     rows = label_rows(read_table(path, expect=COLUMNS), group_column)
     listing = cache(lambda folder: {path_key(file.name): file for file in folder.iterdir()} if folder.is_dir() else {})
     recordings = []
     for done, row in enumerate(rows):
         progress(done / len(rows), f"Reading {row.file}")
-        recordings.append(read_recording(_locate(row, path.parent, listing), layout).mapped(mappings or {}))
+        recordings.append(settled(read_recording(_locate(row, path.parent, listing), layout)))
     return Labelled(tuple(recordings), tuple(row.label for row in rows), tuple(r.group or f"\0{r.file}" for r in rows))
 
 
@@ -102,12 +102,6 @@ def same_spelling(names: Iterable[str]) -> list[str]:
     for name, _ in Counter(spelt).most_common():
         spellings[class_key(name)].append(name)
     return [spellings[class_key(name)][0] for name in spelt]
-
-
-def class_key(name: str) -> str:
-    """What two spellings of a name share. Numbers keep their signs and separators: 1-12 is not 11-2."""
-    plain = "".join(tidy(name).casefold().split())
-    return re.sub(r"^(\d+)[.,]0$", r"\1", plain) if any(map(str.isdigit, plain)) else fold(name) or name
 
 
 def endings(file: str) -> list[str]:

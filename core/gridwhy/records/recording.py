@@ -91,11 +91,6 @@ class Recording(Waveforms):
         settled = tuple(found for found in self.corrections if found["action"] in ("keep", "acb"))
         return replace(self, analog=analog, channels=tuple(channels), roles=roles, corrections=settled)
 
-    def mapped(self, mappings: Mapping[str, Mapping[str, int]]) -> "Recording":
-        """With the roles that the user chose for its device, if there are any. `mappings` go by device key."""
-        roles = mappings.get(self.device_key)
-        return self if roles is None else self.with_roles(roles)
-
     @property
     def identity(self) -> str:
         """From the samples alone, so it holds under another file name, rate, mapping or release."""

@@ -64,6 +64,11 @@ class RuleModel:
         return np.column_stack([np.minimum(ends, self.ranges)[:, 0], np.maximum(ends, self.ranges)[:, 1]])
 
     @property
+    def subject(self) -> tuple[str, ...]:
+        """What every version of this rule base reads."""
+        return tuple(sorted(attribute.name.casefold() for attribute in self.base.attributes))
+
+    @property
     def edited(self) -> bool:
         """Whether a person has changed its numbers since it was trained."""
         return self.history is not None and not np.array_equal(self.history.best[-1], flatten(self.base))

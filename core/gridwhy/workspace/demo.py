@@ -39,13 +39,13 @@ def original(workspace: Workspace, role: str) -> ModelVersion | None:
 
 def disputed_record(workspace: Workspace) -> str:
     """The id of the demo's accepted line decision on which the sources conflict most."""
-    model = original(workspace, "lines")
-    rows = workspace.database.rows(
-        "SELECT id FROM (SELECT * FROM decisions WHERE model = ? ORDER BY number LIMIT ?)"
-        " ORDER BY status, json_extract(numbers, '$.conflict') DESC LIMIT 1",
-        (model and model.id, _RECORDS),
+    return workspace.database.value(
+        "SELECT d.id FROM occurrences o JOIN decisions d ON d.number = o.decision WHERE o.demo AND o.kind = 'lines'"
+        " AND judges = (SELECT judges FROM decisions WHERE kind = 'lines' AND number ="
+        " (SELECT min(decision) FROM occurrences WHERE demo AND kind = 'lines'))"
+        " AND (SELECT length(data) FROM blobs WHERE hash = reading)"
+        " ORDER BY status, json_extract(numbers, '$.conflict') DESC, d.number LIMIT 1"
     )
-    return rows[0]["id"]
 
 
 def ask(workspace: Workspace, which: str) -> str:

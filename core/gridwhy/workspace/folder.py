@@ -1,39 +1,82 @@
 """The workspace: one private folder with everything that a user or a team keeps."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.workspace.jobs.cache import Cache
 from gridwhy.workspace.jobs.queue import Jobs
-from gridwhy.workspace.store.database import Database
+from gridwhy.workspace.store import backups
 from gridwhy.workspace.store.decisions import Decisions
+from gridwhy.workspace.store.labels import Labels
+from gridwhy.workspace.store.log import Log
 from gridwhy.workspace.store.models import Models
+from gridwhy.workspace.store.remembered import Remembered
+from gridwhy.workspace.store.reviews import Reviews
 from gridwhy.workspace.uploads import Uploads
+
+DATABASE = "workspace.db"
 
 
 class Workspace:
     def __init__(self, path: Path | str | None = None) -> None:
         """Open the given folder, else `GRIDWHY_WORKSPACE`, else the per-user data folder; make it if need be."""
-        chosen = path or os.environ.get("GRIDWHY_WORKSPACE") or platformdirs.user_data_dir("gridwhy", appauthor=False)
-        self.path = Path(chosen).expanduser().resolve()
-        try:
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # The folder may have been there, open to others: what goes into it is private either way.
-            for private in ("locks", "cache"):
-                (self.path / private).mkdir(mode=0o700, exist_ok=True)
-            with FileLock(self.path / "locks" / "opening.lock"):
-                file = self.path / "workspace.db"
-                if not file.exists():
-                    file.touch(mode=0o600)
-                self.database = Database(file)
-        except OSError as error:
-            raise GridwhyError(f"{self.path}: can't hold a workspace ({error.strerror}). Choose another.") from error
+        with _opening(path) as self.path:
+            self.database = backups.open_database(self.path / DATABASE)
         self.models = Models(self.database)
         self.decisions = Decisions(self.database, self.models)
+        self.labels = Labels(self.database)
+        self.reviews = Reviews(self.database, self.labels)
+        self.remembered = Remembered(self.database)
+        self.log = Log(self.database, self.models)
         self.cache = Cache(self.path / "cache", self.path / "locks" / "cache.lock")
         self.uploads = Uploads(self.path / "cache" / "uploads")
         self.jobs = Jobs(self, self.cache, self.path / "locks")
+
+    def close(self) -> None:
+        """Leave the database whole in its one file."""
+        self.database.close()
+
+    @staticmethod
+    def back_up(out: Path, path: Path | str | None = None) -> None:
+        """As it is, in whichever format. A mistyped folder is not made into an empty workspace to copy."""
+        file = _folder(path) / DATABASE
+        if not file.is_file():
+            raise GridwhyError(f"{file.parent}: there is no workspace here. Check the folder.", Code.WORKSPACE)
+        backups.format_of(file)
+        backups.back_up(file, out)
+
+    @classmethod
+    def restore(cls, backup: Path, path: Path | str | None = None) -> Path | None:
+        """Put a backup in a workspace's place, however damaged that is. Returns where what was there is kept."""
+        with _opening(path) as folder:
+            kept = backups.restore(backup, folder / DATABASE)
+        restored = cls(folder)
+        restored.jobs.forget()  # their results name models and decisions of the other database
+        restored.close()
+        return kept
+
+
+def _folder(path: Path | str | None) -> Path:
+    chosen = path or os.environ.get("GRIDWHY_WORKSPACE") or platformdirs.user_data_dir("gridwhy", appauthor=False)
+    return Path(chosen).expanduser().resolve()
+
+
+@contextmanager
+def _opening(path: Path | str | None) -> Iterator[Path]:
+    """The folder, which no one else opens meanwhile."""
+    folder = _folder(path)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # The folder may have been there, open to others: what goes into it is private either way.
+        for private in ("locks", "cache"):
+            (folder / private).mkdir(mode=0o700, exist_ok=True)
+        with FileLock(folder / "locks" / "opening.lock"):
+            yield folder
+    except OSError as error:
+        raise GridwhyError(f"{folder}: can't hold a workspace ({error.strerror}). Choose another.") from error

@@ -1,6 +1,6 @@
 """Generator runs in the workspace: judging files, calibrating on uploads, and judging simulated scenarios."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,17 +8,19 @@ from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles
 from gridwhy.grid.baseline import Baseline
 from gridwhy.grid.calibration import calibrate
-from gridwhy.grid.detect import Detection, detect
+from gridwhy.grid.detect import Detection
 from gridwhy.grid.runs import read_run
 from gridwhy.grid.simulation import GENERATORS, Scenario, simulate
 from gridwhy.progress import Progress, part
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace import demo
-from gridwhy.workspace.cases import Case, decide
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.cache import cache_key
 from gridwhy.workspace.jobs.tasks import task
+from gridwhy.workspace.kinds.base import MODEL
+from gridwhy.workspace.kinds.grid import BASELINE, KIND, RunCase
 from gridwhy.workspace.store.decisions import StoredDecision
+from gridwhy.workspace.store.log import Search
 from gridwhy.workspace.store.models import ModelVersion
 
 
@@ -31,11 +33,14 @@ class Judged:
     error: str = ""
 
 
-def judge_file(workspace: Workspace, path: Path, baseline: ModelVersion, model: ModelVersion) -> tuple[str, Detection]:
+def judge_file(
+    workspace: Workspace, path: Path, baseline: ModelVersion, model: ModelVersion, shown: str = ""
+) -> tuple[str, Detection]:
     """Detect, and record the decision. Returns its id too."""
     run = read_run(path)
-    detection = detect(run, workspace.models.load(baseline), workspace.models.load(model))
-    return workspace.decisions.record("grid", run.name, run, detection.outcome, model, baseline), detection
+    versions = {MODEL: model, BASELINE: baseline}
+    case = KIND.case(run.name, run, workspace.models.load_all(versions))
+    return workspace.decisions.record(case, versions, path=shown or str(path)), case.decision
 
 
 @task("Judging the runs")
@@ -46,7 +51,7 @@ def judge_upload(workspace: Workspace, progress: Progress, upload: str, baseline
     for done, path in enumerate(paths):
         progress(done / len(paths), f"Judging {path.name}")
         try:
-            results.append(Judged(path.name, judge_file(workspace, path, *versions)[0]))
+            results.append(Judged(path.name, judge_file(workspace, path, *versions, path.name)[0]))
         except GridwhyError as error:
             results.append(Judged(path.name, error=str(error)))
     return results
@@ -67,8 +72,9 @@ def calibrate_upload(workspace: Workspace, progress: Progress, upload: str, name
 
 
 def recent_decisions(workspace: Workspace, most: int) -> list[StoredDecision]:
-    rows = workspace.database.rows("SELECT id FROM decisions WHERE kind = 'grid' ORDER BY rowid DESC LIMIT ?", (most,))
-    return [workspace.decisions.get(row["id"]) for row in rows]
+    lines = workspace.log.find(Search(kind=KIND.id), size=most)
+    named = {(line.row["id"], line.row["name"]): None for line in lines}
+    return [replace(workspace.decisions.get(decision_id), name=name) for decision_id, name in named]
 
 
 def simulator_models(workspace: Workspace) -> tuple[ModelVersion, ModelVersion]:
@@ -79,20 +85,18 @@ def simulator_models(workspace: Workspace) -> tuple[ModelVersion, ModelVersion]:
     return locator, baseline
 
 
-def simulated_case(workspace: Workspace, scenario: Scenario) -> Case:
+def simulated_case(workspace: Workspace, scenario: Scenario) -> RunCase:
     return _simulated_case(scenario, *map(workspace.models.load, simulator_models(workspace)))
 
 
 @lru_cache(maxsize=8)
-def _simulated_case(scenario: Scenario, locator: RuleModel, baseline: Baseline) -> Case:
-    return decide("grid", scenario.title, simulate(scenario), locator, baseline)
+def _simulated_case(scenario: Scenario, locator: RuleModel, baseline: Baseline) -> RunCase:
+    return KIND.case(scenario.title, simulate(scenario), {MODEL: locator, BASELINE: baseline})
 
 
 def record_simulated(workspace: Workspace, scenario: Scenario) -> str:
-    case = simulated_case(workspace, scenario)
-    return workspace.decisions.record(
-        "grid", case.name, case.input, case.decision.outcome, *simulator_models(workspace)
-    )
+    locator, baseline = simulator_models(workspace)
+    return workspace.decisions.record(simulated_case(workspace, scenario), {MODEL: locator, BASELINE: baseline})
 
 
 def paper_detectors(workspace: Workspace) -> tuple[RuleModel, ...]:

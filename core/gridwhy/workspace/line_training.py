@@ -27,7 +27,7 @@ def submit(workspace: Workspace, settings: Settings, simulated: int | None) -> s
     """The key of the job that trains on so many simulated records or, with None, on the inbox's labelled ones."""
     if simulated is None:
         inbox = Inbox(workspace)
-        check_classes(inbox.tally("label"))
+        check_classes(inbox.trainable())
         return workspace.jobs.submit(run.given(asdict(settings), labels=inbox.labels_key()))
     limits.TRAINING_RECORDS.check(simulated, "The simulation")
     if simulated < FEWEST_SIMULATED:

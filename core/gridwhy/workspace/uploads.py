@@ -46,6 +46,13 @@ class Uploads:
     def files(self, token: str) -> list[Path]:
         return sorted(path for path in self.folder(token).rglob("*") if path.is_file())
 
+    def discard(self, paths: Iterable[str]) -> None:
+        """Delete each upload that has one of these files, or the archive that one of them came in."""
+        names = {part for path in paths for part in path.split("/")}
+        for upload in self._folder.glob("*"):
+            if any(file.name in names and file.is_file() for file in upload.rglob("*")):
+                shutil.rmtree(upload, ignore_errors=True)
+
     def _sweep(self) -> None:
         for old in self._folder.iterdir():
             with suppress(FileNotFoundError):  # another upload's scratch folder

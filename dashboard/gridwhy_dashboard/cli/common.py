@@ -30,6 +30,7 @@ _REMEDIES = {
     Code.RATE: "Use --rate.",
     Code.FREQUENCY: "Use --frequency.",
     Code.LAYOUT: "Or say how it is laid out: --header-row, --separator, --time-column, --time-unit.",
+    Code.HAND_LABELS: "Use --replace-labels to take the file's.",
     Code.INCOMPLETE_ROWS: "Use --skip-incomplete.",
 }
 _RULED_ROWS = 500  # above this, a table is plain lines: laying it out would take longer than the work
@@ -37,8 +38,11 @@ _RULED_ROWS = 500  # above this, a table is plain lines: laying it out would tak
 
 def open_workspace(path: Path | None) -> "Workspace":
     from gridwhy.workspace.folder import Workspace
+    from gridwhy.workspace.jobs.error_log import log_errors
 
-    return Workspace(path)
+    workspace = Workspace(path)
+    log_errors(workspace.path)
+    return workspace
 
 
 def chosen_model(workspace: "Workspace", role: str, path: Path | None) -> "ModelVersion":

@@ -32,28 +32,40 @@ def replay(decision_id: DecisionId, as_json: JsonOption = False, workspace: Work
     from gridwhy.workspace import replay
 
     opened = open_workspace(workspace)
-    found = replay.replay(opened, opened.decisions.get(decision_id))
+    stored = opened.decisions.get(decision_id)
+    again = replay.replay(opened, stored)
+    both = {"recorded": stored.outcome, "replayed": again.outcome}
     if as_json:
-        print_json({"decision_id": decision_id, "identical": not found, "differences": found})
+        told = {
+            name: {"verdict": one.verdict, "status": one.status, "sentence": one.sentence, "reasons": one.reasons}
+            for name, one in both.items()
+        }
+        found = {"identical": not again.differences, "differences": again.differences}
+        print_json({"decision_id": decision_id, **found, "engine_revised": again.later_engine, **told})
     else:
-        typer.echo("\n".join(found) or "identical")
-    raise typer.Exit(bool(found))
+        typer.echo("\n".join(again.differences) or "identical")
+        if again.differences and again.later_engine:
+            say(f"The engine has been revised since gridwhy {stored.engine} decided this.")
+        for name, one in both.items() if again.differences else ():
+            say(f"{name.capitalize()}: {one.verdict} ({one.status}). {one.sentence}")
+    raise typer.Exit(bool(again.differences))
 
 
 def log(
     out: Annotated[Path, typer.Option(help="The .csv or .xlsx file to write.")],
-    find: Annotated[str, typer.Option(help="Only those with this text in their name, verdict, id or review.")] = "",
+    find: Annotated[
+        str, typer.Option(help="Only those with these words in their name, verdict, model, id or review.")
+    ] = "",
     since: Annotated[str, typer.Option(help="The first day, as YYYY-MM-DD.")] = "",
     until: Annotated[str, typer.Option(help="The last day.")] = "",
     workspace: WorkspaceOption = None,
 ) -> None:
     """Export the decision log."""
-    from gridwhy.files.export import form_of
-    from gridwhy.files.text import write_atomic
-    from gridwhy.workspace.store.log import Search, export
+    from gridwhy.files.export import write_table
+    from gridwhy.workspace.store.log import COLUMNS, Search
 
     if out.suffix.lower() not in (".csv", ".xlsx"):
         raise GridwhyError(f"{out.name}: the log is written as a table. End the name in .csv or .xlsx.")
-    search, database = Search(find, since=since, until=until), open_workspace(workspace).database
-    write_atomic(out, export(database, search, form_of(out)))
+    rows = open_workspace(workspace).log.export(Search(find, since=since, until=until))
+    write_table(out, COLUMNS, rows)
     say(f"Wrote {out}")

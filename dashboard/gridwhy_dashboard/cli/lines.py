@@ -15,7 +15,7 @@ from gridwhy_dashboard.cli.lines_simulate import simulate
 if TYPE_CHECKING:
     from gridwhy.records.finding import Layout
     from gridwhy.records.recording import Recording
-    from gridwhy.workspace.inbox.batch import Result
+    from gridwhy.workspace.inbox.examining import Result
 
 app = typer.Typer(help="Line faults: read, train on and diagnose relay records.", no_args_is_help=True)
 
@@ -25,6 +25,7 @@ Records = Annotated[
 Model = Annotated[Path | None, typer.Option(help="A model file. Default: the one in use in the workspace.")]
 Workers = Annotated[int | None, typer.Option(min=1, max=256, help="Processes for a large batch. Default: one a core.")]
 Scheduler = Annotated[str | None, typer.Option(help="Send the work to this Dask scheduler, as in tcp://host:8786.")]
+_REPEATS_NAMED = 20
 
 
 @app.command()
@@ -39,11 +40,11 @@ def info(
     from gridwhy.records.finding import find_records
     from gridwhy.workspace.inbox.devices import Devices
 
-    mappings = Devices(common.open_workspace(workspace).database).mappings()
+    settled = Devices(common.open_workspace(workspace).database).settled()
     results: list[dict[str, Any]] = []
     for found in find_records(records)[0]:
         try:
-            recording = found.load().read(given).mapped(mappings)
+            recording = settled(found.load().read(given))
         except GridwhyError as error:
             results.append(common.failure(found.path, str(error), error.code))
             continue
@@ -73,6 +74,9 @@ def import_records(
     model: Model = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    replace_labels: Annotated[
+        bool, typer.Option("--replace-labels", help="Let a labels file replace labels set by hand; never a review.")
+    ] = False,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -83,14 +87,18 @@ def import_records(
     from gridwhy.workspace.inbox.records import Inbox
 
     opened = common.open_workspace(workspace)
-    version = common.chosen_model(opened, "lines", model)
+    version = opened.models.import_file("lines", model) if model else None
     with common.progress_bar() as progress:
-        intake = Intake(opened, version, given, progress, workers or -1, scheduler)
+        intake = Intake(opened, version, given, progress, workers or -1, scheduler, overrule_labels=replace_labels)
         intake.files(records)
     summary = intake.summary
     problems = summary.problems + summary.label_problems
-    for problem in problems:
+    for problem in problems + summary.kept_labels:
         say(common.with_remedy(problem.reason, problem.code))
+    for repeat in summary.repeats[:_REPEATS_NAMED]:
+        say(f"{repeat.file}: already in the inbox{', hidden,' * repeat.hidden} as {repeat.first_file}.")
+    if summary.repeated > _REPEATS_NAMED:
+        say(f"So are {summary.repeated - _REPEATS_NAMED:,} more, which --json lists.")
     for _, name, question, _ in Inbox(opened).device_list():
         if question:
             say(f"{name}: {question} Confirm its channels once, with `gridwhy lines map RECORD`.")
@@ -119,9 +127,9 @@ def diagnose(
     opened = common.open_workspace(workspace)
     version = common.chosen_model(opened, "lines", model)
     with common.progress_bar() as progress:
-        results = Intake(opened, version, given, progress, workers or -1, scheduler, verdicts_only=True).files(records)
+        results = Intake(opened, version, given, progress, workers or -1, scheduler, only="lines").files(records)
     common.finish_batch(
-        [_verdict(result) for result in results],
+        [_listed(result, "lines") for result in results],
         as_json,
         ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "Reasons"),
         lambda r: (
@@ -176,21 +184,10 @@ def _channel_rows(analog: list[dict[str, Any]]) -> list[tuple[object, ...]]:
     ]
 
 
-def _verdict(result: "Result") -> dict[str, Any]:
-    outcome = result.outcome
-    if outcome is None:
-        return common.failure(result.path, result.error, result.code)
-    return {
-        "file": result.path,
-        "label": outcome.verdict,
-        "status": outcome.status,
-        "reasons": outcome.reasons,
-        "sentence": outcome.sentence,
-        "probability": max(result.probabilities.values()),
-        "probabilities": result.probabilities,
-        "beliefs": result.beliefs,
-        "conflict": result.conflict,
-        "simulated": result.simulated,
-        "warnings": result.notes,
-        "decision_id": result.decision_id,
-    }
+def _listed(result: "Result", kind: str) -> dict[str, Any]:
+    finding = result.findings.get(kind)
+    if finding is None:
+        error = result.error(kind)
+        return common.failure(result.path, str(error), error.code)
+    more = {"simulated": result.simulated, "warnings": result.notes, "decision_id": finding.decision_id}
+    return {"file": result.path} | finding.fields | more

@@ -31,7 +31,7 @@ def map_channels(
     from gridwhy.records.channels import named_roles, recognise
     from gridwhy.workspace.inbox.devices import Device
     from gridwhy.workspace.inbox.intake import Intake
-    from gridwhy.workspace.inbox.records import Inbox, Selection
+    from gridwhy.workspace.inbox.records import Inbox
 
     recording = read_recording(record, given)
     opened, bays = common.open_workspace(workspace), recognise(recording.channels).bays
@@ -44,13 +44,12 @@ def map_channels(
             inbox.devices.note([Device.of(recording)])
             inbox.devices.confirm(key, chosen)
         say(f"Remembered for every record of {inbox.devices.get(key).name}.")
-        if held := inbox.items(Selection(device=key)):
-            version = common.chosen_model(opened, "lines", None)
+        if held := inbox.of_device(key):
             with common.progress_bar() as progress:
-                Intake(opened, version, progress=progress, workers=-1).again(held)
+                Intake(opened, progress=progress, workers=-1).again(held)
             say(f"Its records in the inbox ({len(held):,}) were diagnosed again.")
 
-    recording = recording.mapped(inbox.devices.mappings())
+    recording = inbox.devices.settled()(recording)
     in_use = {role: recording.channels[row].name for role, row in recording.roles.items()}
     if as_json:
         names = [found.name for found in bays]

@@ -119,8 +119,8 @@ def _read(labels: Path, given: "Layout", group_column: str, workspace: Path | No
     from gridwhy.lines.labels import read_labelled
     from gridwhy.workspace.inbox.devices import Devices
 
-    mappings = Devices(common.open_workspace(workspace).database).mappings()
-    return read_labelled(labels, given, group_column, part(progress, 0, _READING), mappings)
+    settled = Devices(common.open_workspace(workspace).database).settled()
+    return read_labelled(labels, given, group_column, part(progress, 0, _READING), settled)
 
 
 @contextmanager

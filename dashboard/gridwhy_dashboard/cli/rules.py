@@ -145,13 +145,14 @@ def predict(
     from gridwhy.rules.dataset import incomplete_notes, read_inputs
     from gridwhy.rules.expert_table import read_model
     from gridwhy.workspace.rule_rows import decide_rows
+    from gridwhy.workspace.store.decisions import Batch
 
     space = open_workspace(workspace)
     judge = read_model(model) if model else space.models.load(_in_use(space))
     source = read_table(table, expect=[attribute.name for attribute in judge.base.attributes])
     inputs = read_inputs(source, judge.base)
     version = space.models.adopt("rules", model.stem, judge, f"From {model.name}") if model else _in_use(space)
-    decided = decide_rows(space, version, inputs, source.place)
+    decided = list(decide_rows(space, version, source, inputs, Batch(), str(table)))
     for note in incomplete_notes(judge.base):
         say(note)
     if as_json:

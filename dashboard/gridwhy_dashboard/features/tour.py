@@ -11,8 +11,9 @@ from gridwhy.grid.moment import telling_moment
 from gridwhy.rules.comparison import standing
 from gridwhy.studies.validation import trial
 from gridwhy.workspace import demo
-from gridwhy.workspace.cases import Case
 from gridwhy.workspace.grid_runs import simulated_case
+from gridwhy.workspace.kinds.grid import RunCase
+from gridwhy.workspace.kinds.lines import LineCase
 from gridwhy_dashboard.features.evidence.figures import fusion_charts
 from gridwhy_dashboard.features.evidence.story import fusion_sentence
 from gridwhy_dashboard.features.grid.figures import timeline, topology
@@ -36,16 +37,16 @@ class Step:
     widths: str | None = None
 
 
-def generator_case(view: View, *, healthy: bool = False) -> Case:
+def generator_case(view: View, *, healthy: bool = False) -> RunCase:
     return simulated_case(view.workspace, replace(FAULT, fault="healthy") if healthy else FAULT)
 
 
-def line_case(view: View) -> tuple[str, Case]:
+def line_case(view: View) -> tuple[str, LineCase]:
     decision_id = demo.disputed_record(view.workspace)
     return decision_id, view.workspace.decisions.case(decision_id)
 
 
-def _grid_charts(case: Case) -> list[Chart]:
+def _grid_charts(case: RunCase) -> list[Chart]:
     generator, time = telling_moment(case.decision, None)
     return [timeline(case.decision, generator, time, live=False), topology(case.decision, generator, time).still()]
 

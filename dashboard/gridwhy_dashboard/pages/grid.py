@@ -11,7 +11,9 @@ from gridwhy.grid.simulation import GENERATORS, Scenario, simulate
 from gridwhy.grid.wording import listing
 from gridwhy.workspace import grid_runs
 from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.kinds.grid import BASELINE
 from gridwhy_dashboard.features.decisions.handover import report_link
+from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.grid.panel import DETECTORS, SIMULATOR, detection_of, explanation
 from gridwhy_dashboard.features.grid.runs import baseline_card, job_report, only_decision, runs_card
 from gridwhy_dashboard.features.grid.scenario import AFRESH, read_scenario, scenario_controls
@@ -81,7 +83,7 @@ def result(view: View, source: str) -> Any:
         about = row(note(_truth(read_scenario(view))))
     else:
         stored = view.workspace.decisions.get(source)
-        against = f", against {stored.baseline.title}" if stored.baseline and not as_paper else ""
+        against = f", against {own.title}" if (own := stored.versions.get(BASELINE)) and not as_paper else ""
         hand_on = (
             []
             if as_paper
@@ -89,7 +91,9 @@ def result(view: View, source: str) -> Any:
         )
         about = row(*hand_on, note(stored.name + against))
     others = other_detectors(view) if as_paper and len(detection.scored) < len(GENERATORS) else None
-    return [verdict(detection.outcome, about, others), *explanation(view, source)]
+    unrecorded = as_paper or source == SIMULATOR
+    opening = verdict(detection.outcome, about, others) if unrecorded else recorded_verdict(view, source, about)
+    return [opening, *explanation(view, source)]
 
 
 def _truth(scenario: Scenario) -> str:

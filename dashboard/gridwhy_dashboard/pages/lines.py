@@ -5,9 +5,10 @@ from typing import Any
 import dash
 
 from gridwhy.workspace.inbox.records import Inbox
-from gridwhy_dashboard.features.inbox.intake import import_buttons, import_report, model_in_use
+from gridwhy_dashboard.features.inbox.intake import import_buttons, import_report
 from gridwhy_dashboard.features.inbox.listing import inbox_card, inbox_sentence, open_questions, training_card
 from gridwhy_dashboard.features.inbox.record import first_record, record_page
+from gridwhy_dashboard.features.inbox.removing import hidden_notice
 from gridwhy_dashboard.features.records.channels import channel_form
 from gridwhy_dashboard.ui.jobs import demo_panel
 from gridwhy_dashboard.ui.layout import heading
@@ -23,17 +24,20 @@ def layout(view: View) -> Any:
         return record_page(view, record)
     if decision := view.text("decision"):
         return record_page(view, records.holding(decision))
-    if waiting := demo_panel(view, "lines"):
-        return [heading("Line faults", "Relay records, and a verdict on each that you can check."), *waiting]
+    if not records.count() and not view.text("job") and (waiting := demo_panel(view, "lines")):
+        return [
+            heading("Line faults", "Relay records, and a verdict on each that you can check.", *import_buttons()),
+            *waiting,
+        ]
     if job := view.text("job"):
         view.job(job)  # everything below changes when it ends
-    urgent = model_in_use(view).simulated and any(not item.simulated for item in records.items(limit=1))
-    listed, learn = inbox_card(view), training_card(records, urgent)
     return [
         heading("Line faults", inbox_sentence(records), *import_buttons()),
+        hidden_notice(view, view.text("hidden")),
         import_report(view, job) if job else None,
         *open_questions(view),
-        *((learn, listed) if urgent else (listed, learn)),
+        inbox_card(view),
+        training_card(records),
         first_record(view),
     ]
 

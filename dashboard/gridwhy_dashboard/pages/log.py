@@ -1,12 +1,12 @@
 """/log: every recorded decision."""
 
-import sqlite3
 from typing import Any
 
 import dash
+from dash import html
 
-from gridwhy.files.export import form_of
-from gridwhy.workspace.cases import KIND_NAMES
+from gridwhy.files.export import form_of, table_pieces
+from gridwhy.workspace.kinds import TITLES
 from gridwhy.workspace.store import log
 from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.ui.controls import date_field, download_link, link, select, text_field
@@ -14,26 +14,42 @@ from gridwhy_dashboard.ui.layout import badge, card, empty, heading, note, row, 
 from gridwhy_dashboard.ui.table import paging, sorting, table
 from gridwhy_dashboard.ui.view import File, View, download, region
 
-_KINDS = {"": "All", **KIND_NAMES}
+_KINDS = {"": "All", **TITLES}
 _STATUSES = {"": "All", "review": "Needs review", "accepted": "Accepted"}
-_REVIEWS = {"": "All", "none": "Not reviewed", "accepted": "Accepted by a person", "overridden": "Overridden"}
+_REVIEWS = {
+    "": "All",
+    "waiting": "Waiting for one",
+    "none": "Not reviewed",
+    "accepted": "Accepted by a person",
+    "overridden": "Overridden",
+}
 _COLUMNS = {"time": "Time", "name": "Input", "kind": "Kind", "verdict": "Verdict", "status": "Status"}
 _PAGE_SIZE = 25
 
 
 @region
 def layout(view: View) -> Any:
-    database = view.workspace.database
-    total = log.count(database, log.Search())
-    if not total:
+    record, demo = view.workspace.log, view.flag("demo")
+    total = record.count(log.Search(demo=demo))
+    apart = (
+        link("Your own decisions", "/log", look="quiet") if demo else link("The demo's", "/log", look="quiet", demo=1)
+    )
+    if not total and not demo:
         ways = row(
             link("Upload a generator run", "/grid", look="button"), link("Import line records", "/lines", look="button")
         )
-        return [heading("Decision log"), empty("No decision yet", "Each verdict on your data is kept here.", ways)]
-    waiting = log.count(database, log.Search(status="review", review="none"))
-    lead = f"{total:,} on record, each with its input and model. {waiting:,} of them still wait for a review."
+        nothing = empty("No decision yet", "Each verdict on your data is kept here.", ways)
+        return [heading("Decision log", None, apart), nothing]
+    waiting = record.waiting()
+    lead: list[Any] = [f"{total:,} on record, each with its input and model. "]
+    waits = f"{waiting:,} still wait{'s' * (waiting == 1)} for a review"
+    lead += (
+        ["They are the demo's, and simulated."]
+        if demo
+        else [link(waits, "/log", review="waiting") if waiting else waits, "."]
+    )
     exports = [download_link(f"Export {form}", exported, form=form.lower()) for form in ("CSV", "xlsx")]
-    return [heading("Decision log", lead, *exports), card(filters(view), results(view))]
+    return [heading("Decision log", lead, apart, *exports), card(filters(view), results(view))]
 
 
 @region
@@ -44,7 +60,7 @@ def filters(view: View) -> Any:
             "find",
             "Search",
             view.text("find"),
-            placeholder="Input, verdict, reviewer or id",
+            placeholder="Input, verdict, model, reviewer or id",
             width=260,
             also=first_page,
         ),
@@ -53,49 +69,52 @@ def filters(view: View) -> Any:
         select("review", "Review", _REVIEWS, view.text("review"), also=first_page),
         date_field("since", "From", view.text("since"), also=first_page),
         date_field("until", "To", view.text("until"), also=first_page),
+        link("Not only this table", batch=None, page=None, look="small") if view.text("batch") else None,
     )
 
 
 @region
 def results(view: View) -> Any:
-    database, search = view.workspace.database, _search(view)
-    total = log.count(database, search)
+    record, search = view.workspace.log, _search(view)
+    total = record.count(search)
     if not total:
         return empty("No decision matches", link("Clear the search", "/log", look="button"))
     sort, descending, headings = sorting(view, _COLUMNS, "-time")
     start, pager = paging(view, total, _PAGE_SIZE)
-    rows = log.find(database, search, sort, descending, start, _PAGE_SIZE)
+    rows = record.find(search, sort, descending, start, _PAGE_SIZE)
     return [table([*headings, "Review", "Model"], map(_cells, rows), label="Decisions"), pager]
 
 
 def _search(view: View) -> log.Search:
     choices = (view.choice("kind", _KINDS), view.choice("status", _STATUSES), view.choice("review", _REVIEWS))
-    return log.Search(view.text("find"), *choices, view.text("since"), view.text("until"))
+    return log.Search(
+        view.text("find"), *choices, view.text("since"), view.text("until"), view.text("batch"), view.flag("demo")
+    )
 
 
-def _cells(found: sqlite3.Row) -> list[Any]:
-    review: Any = note("–")
-    if found["action"]:
-        overridden = found["action"] == "overridden"
-        mark = (
-            badge(f"Overridden: {found['reviewed_verdict'][:40]}", "error") if overridden else badge("Agreed", "good")
-        )
-        review = [mark, f" {found['reviewer']}"]
+def _cells(line: log.Line) -> list[Any]:
+    found, review = line.row, line.review
+    if found["erasure"]:
+        return [when(found["created"]), found["name"], TITLES[found["kind"]], log.ERASED, "", found["erasure"], ""]
+    overridden = line.review_action == "overridden"
+    mark = review and (badge(f"Overridden: {review.verdict[:40]}", "info") if overridden else badge("Agreed", "good"))
+    name = link(html.Span(found["name"], title=found["path"]), f"/decisions/{found['id']}", {"as": found["number"]})
     return [
-        when(found["created"]),
-        [link(found["name"], f"/decisions/{found['id']}"), " ", simulated_badge(bool(found["simulated"]))],
-        KIND_NAMES[found["kind"]],
-        found["verdict"],
-        status_badge(found["status"]),
-        review,
-        f"{found['model_name']}, v{found['version']}",
+        html.Span(when(found["created"]), className="unbroken"),
+        [name, " ", simulated_badge(bool(found["simulated"]))],
+        TITLES[found["kind"]],
+        html.S(found["verdict"]) if overridden else found["verdict"],
+        badge("Superseded") if found["superseded"] else badge("Reviewed") if review else status_badge(found["status"]),
+        [mark, f" {review.reviewer}"] if review else note("–"),
+        f"{line.model.name}, v{line.model.version}" if line.model else "Criteria",
     ]
 
 
 @download("log-exported")
 def exported(view: View) -> File:
     name = f"gridwhy-decisions.{view.choice('form', ('csv', 'xlsx'))}"
-    return File(name, log.export(view.workspace.database, _search(view), form_of(name)))
+    rows = view.workspace.log.export(_search(view), *sorting(view, _COLUMNS, "-time")[:2])
+    return File(name, b"".join(table_pieces(log.COLUMNS, rows, form_of(name))))
 
 
 dash.register_page(__name__, path="/log", name="Log", order=70)

@@ -38,8 +38,8 @@ def layout(view: View) -> Any:
 def import_rules(view: View, fields: Query) -> Go:
     """A model file or an expert table, as a rule base of its own."""
     path = view.workspace.uploads.files(fields.text("upload"))[0]
-    model = read_model(path)
-    version = view.workspace.models.adopt("rules", path.stem, model, f"From {path.name}")
+    model, models = read_model(path), view.workspace.models
+    version = models.equal("rules", model) or models.start("rules", path.stem, model, f"From {path.name}")
     notes = incomplete_notes(model.base)
     return go(
         "/rules", model=version.id, say=" ".join([f"Imported {len(model.base)} rules as {version.title}.", *notes])

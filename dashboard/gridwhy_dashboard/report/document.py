@@ -11,7 +11,7 @@ from plotly.offline import get_plotlyjs
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.replay import differences
 from gridwhy.workspace.store.database import now, when
-from gridwhy_dashboard.report.telling import provenance, tell
+from gridwhy_dashboard.report.telling import named, provenance, standing, tell
 from gridwhy_dashboard.ui.query import Query
 
 _STYLES = ("0-theme.css", "1-frame.css", "2-pieces.css")
@@ -20,14 +20,17 @@ _STYLES = ("0-theme.css", "1-frame.css", "2-pieces.css")
 def render(workspace: Workspace, decision_id: str, query: Query | None = None) -> str:
     stored = workspace.decisions.get(decision_id)
     case = workspace.decisions.case(stored.id)
-    story = tell(case, query)
+    story, name, reviews = tell(case, query), named(workspace, stored, query or Query()), workspace.reviews.of(stored)
     script, script_hash = _script()
     return _template().render(
         stored=stored,
+        name=name,
         story=story,
-        provenance=provenance(stored),
+        standing=standing(stored, reviews[-1]) if reviews and not story.edits else None,
+        replayed=case.decision.outcome,
+        provenance=provenance(workspace, stored, name),
         differences=differences(stored.outcome, case.decision.outcome),
-        reviews=workspace.decisions.reviews(stored.id),
+        reviews=reviews,
         made=when(now()),
         when=when,
         styles="\n".join([*(_text("gridwhy_assets", name) for name in _STYLES), _text(__package__, "report.css")]),

@@ -16,6 +16,8 @@ import waitress
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.intake import afresh
+from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.jobs.dispatcher import Dispatcher
 from gridwhy.workspace.jobs.error_log import log_errors
 from gridwhy_dashboard.server import following
@@ -33,6 +35,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
     log_errors(workspace.path)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with ExitStack() as stopping:
+        stopping.callback(workspace.close)
         stopping.enter_context(Dispatcher(workspace))
         stopping.callback(following.stop_all)
         first_jobs = demo.submit_missing(workspace, "locator", "lines")
@@ -63,6 +66,8 @@ def _get_ready(workspace: Workspace, first_jobs: list[str]) -> None:
             time.sleep(0.1)
         warm_up(workspace)
         demo.submit_missing(workspace, "paper")
+        if Inbox(workspace).outdated():  # an earlier release imported them
+            afresh(workspace)
 
 
 def _share_one_heap() -> None:

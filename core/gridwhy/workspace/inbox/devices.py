@@ -1,12 +1,14 @@
-"""The devices that records have come from, and which of each one's channels plays which role."""
+"""The devices that records have come from, and what people have settled about each."""
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files.waveforms import Channel
+from gridwhy.records.corrections import Correction
 from gridwhy.records.recording import Recording, check_roles
+from gridwhy.records.sample_table import Layout
 from gridwhy.workspace.store.database import Database
 
 
@@ -17,6 +19,9 @@ class Device:
     channels: tuple[Channel, ...]
     question: str  # what the user has yet to settle
     roles: dict[str, int]
+    confirmed: bool = False  # whether a person chose the roles
+    frequency: float | None = None  # where a person gave it
+    corrections: tuple[Correction, ...] = ()  # of its wiring, which a person confirmed
 
     @classmethod
     def of(cls, recording: Recording) -> "Device":
@@ -26,36 +31,76 @@ class Device:
         return cls(recording.device_key, name or unnamed, recording.channels, question, recording.roles)
 
 
+@dataclass(frozen=True)
+class Settled:
+    """Reads any record as people have said that its device's records are to be read."""
+
+    devices: Mapping[str, Device] = field(default_factory=dict)
+
+    def __call__(self, recording: Recording) -> Recording:
+        device = self.devices.get(recording.device_key) if self.devices else None
+        if device is None:
+            return recording.with_corrections(()) if recording.corrections else recording
+        recording = recording.with_corrections(device.corrections)
+        if device.frequency:
+            recording = replace(recording, frequency=device.frequency)
+        return recording.with_roles(device.roles) if device.confirmed else recording
+
+
 class Devices:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def note(self, devices: Iterable[Device]) -> None:
-        """Add those that are new."""
+        """Add those that are new. What no one has confirmed follows the latest reading."""
         rows = [
             (d.key, d.name, json.dumps([asdict(channel) for channel in d.channels]), d.question, json.dumps(d.roles))
             for d in {device.key: device for device in devices}.values()
         ]
         with self._database.transaction() as connection:
-            connection.executemany("INSERT OR IGNORE INTO devices VALUES (?, ?, ?, ?, ?, 0)", rows)
+            connection.executemany(
+                "INSERT INTO devices (key, name, channels, question, roles, confirmed) VALUES (?, ?, ?, ?, ?, 0)"
+                " ON CONFLICT DO UPDATE SET question = excluded.question, roles = excluded.roles WHERE NOT confirmed",
+                rows,
+            )
 
-    def confirm(self, key: str, roles: Mapping[str, int]) -> None:
-        """Remember the user's roles for every record of this device."""
+    def confirm(self, key: str, roles: Mapping[str, int], frequency: float | None = None) -> None:
+        """Remember the user's roles, and the system's frequency if it is given, for every record of this device."""
         device = self.get(key)
         if not roles:
             raise GridwhyError(f"{device.name}: no channel is chosen. Choose at least one current or voltage.")
         check_roles(roles, len(device.channels), device.name)
+        Layout(frequency=frequency)  # refuses one that can't be right
         with self._database.transaction() as connection:
-            update = "UPDATE devices SET roles = ?, question = '', confirmed = 1 WHERE key = ?"
-            connection.execute(update, (json.dumps(roles, sort_keys=True), key))
+            connection.execute(
+                "UPDATE devices SET roles = ?, question = '', confirmed = 1, frequency = coalesce(?, frequency)"
+                " WHERE key = ?",
+                (json.dumps(roles, sort_keys=True), frequency, key),
+            )
+
+    def correct(self, key: str, corrections: Iterable[Correction]) -> None:
+        """Remember these corrections of its wiring, in place of those that it had."""
+        with self._database.transaction() as connection:
+            listed = json.dumps(list(corrections), sort_keys=True)
+            connection.execute("UPDATE devices SET corrections = ? WHERE key = ?", (listed, self.get(key).key))
 
     def get(self, key: str) -> Device:
-        for row in self._database.rows("SELECT * FROM devices WHERE key = ?", (key,)):
-            channels = tuple(Channel(**channel) for channel in json.loads(row["channels"]))
-            return Device(key, row["name"], channels, row["question"], json.loads(row["roles"]))
+        for device in self._select("key = ?", key):
+            return device
         raise GridwhyError(f"This workspace knows no device {key[:40]!r}. Import one of its records first.")
 
-    def mappings(self) -> dict[str, dict[str, int]]:
-        """The confirmed roles, by device key."""
-        rows = self._database.rows("SELECT key, roles FROM devices WHERE confirmed")
-        return {key: json.loads(roles) for key, roles in rows}
+    def settled(self, key: str | None = None) -> Settled:
+        """For one device, or for all."""
+        where = "(confirmed OR corrections != '[]')"
+        devices = self._select(f"{where} AND key = ?", key) if key else self._select(where)
+        return Settled({device.key: device for device in devices})
+
+    def _select(self, where: str, *values: str) -> list[Device]:
+        return [
+            Device(
+                *(row["key"], row["name"], tuple(Channel(**channel) for channel in json.loads(row["channels"]))),
+                *(row["question"], json.loads(row["roles"]), bool(row["confirmed"]), row["frequency"]),
+                tuple(json.loads(row["corrections"])),
+            )
+            for row in self._database.rows(f"SELECT * FROM devices WHERE {where}", values)
+        ]

@@ -1,92 +1,79 @@
-"""Bringing records into the inbox: read, diagnose, record the decisions, and say what needs attention."""
+"""Bringing records into the inbox: read, decide, record the decisions, and say what needs attention."""
 
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from gridwhy.errors import Code, GridwhyError
-from gridwhy.files.archives import Entry
-from gridwhy.files.tables import parse_table
-from gridwhy.lines.labels import COLUMNS, endings, label_rows
+from gridwhy.errors import GridwhyError
+from gridwhy.files.text import storable
 from gridwhy.progress import Progress, silent
 from gridwhy.records.finding import NOTHING_SAID, Found, Layout, find_records
 from gridwhy.records.recording import Recording
-from gridwhy.words import capital
-from gridwhy.workspace.cases import pack_input
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.inbox.batch import Examiner, Packed, Result, Task, examine_all
-from gridwhy.workspace.inbox.records import Inbox, Item, Selection
+from gridwhy.workspace.inbox.batch import examine_all
+from gridwhy.workspace.inbox.examining import Examiner, Packed, Result, Task, informed, said_in
+from gridwhy.workspace.inbox.label_files import take_labels
+from gridwhy.workspace.inbox.records import Inbox, Item, analyser
+from gridwhy.workspace.inbox.summary import Problem, Repeat, Summary, without_name
+from gridwhy.workspace.jobs.cache import cache_key
 from gridwhy.workspace.jobs.tasks import task
-from gridwhy.workspace.store import decisions
-from gridwhy.workspace.store.database import digest
+from gridwhy.workspace.kinds import kind_of
+from gridwhy.workspace.kinds.base import MODEL, Versions
+from gridwhy.workspace.kinds.records import record_reading, unpack_record
+from gridwhy.workspace.store.decisions import Batch, Entry
 from gridwhy.workspace.store.models import ModelVersion
-
-_MOST_LISTED = 500  # problems kept in a job's result
-
-
-@dataclass(frozen=True)
-class Problem:
-    file: str
-    reason: str
-    record_id: str = ""  # set where it is in the inbox, and can be viewed
-    code: Code = Code.INPUT
-
-
-@dataclass
-class Summary:
-    found: int = 0
-    read: int = 0  # and given a verdict
-    review: int = 0  # of those read
-    repeated: int = 0  # of those found: the inbox had the same samples already
-    labelled: int = 0
-    problems: list[Problem] = field(default_factory=list)
-    label_problems: list[Problem] = field(default_factory=list)
-
-    @property
-    def sentence(self) -> str:
-        left = self.found - self.read
-        return f"{self.found:,} found, {self.read:,} read, {left:,} need{'s' if left == 1 else ''} attention"
-
-    @property
-    def detail(self) -> str:
-        counts = {"Verdicts to review": self.review, "Already in the inbox": self.repeated, "Labelled": self.labelled}
-        return " ".join(f"{what}: {count:,}." for what, count in counts.items() if count)
+from gridwhy.workspace.store.searching import searchable
 
 
 @dataclass
 class Intake:
     workspace: Workspace
-    model: ModelVersion
+    model: ModelVersion | None = None  # by default the one in use, which passes real records over if it is the demo's
     layout: Layout = NOTHING_SAID
     progress: Progress = silent
     workers: int = 1
     scheduler: str | None = None
-    verdicts_only: bool = False  # whether to leave out labels, and records that can be viewed but not diagnosed
-    demo: bool = False
+    only: str = ""  # a kind: leave out labels, and the records on which it comes to no decision
+    overrule_labels: bool = False  # whether a labels file replaces those that were set by hand
+    batch: Batch = field(default_factory=Batch)
     summary: Summary = field(default_factory=Summary)
+
+    def __post_init__(self) -> None:
+        models = self.workspace.models
+        self._inbox, self._classifier = Inbox(self.workspace), self.model or models.in_use("lines")
+        self._versions: dict[str, Versions] = {"analysis": kind_of("analysis").in_use(models, {}) or {}}
+        self._versions |= {"lines": {MODEL: self._classifier}} if self._classifier else {}
+        self._analyser = analyser(self.workspace)
+        self._examiner = Examiner(
+            self.layout,
+            self._inbox.devices.settled(),
+            {role: models.export(version) for role, version in self._versions["analysis"].items()},
+            models.export(self._classifier) if self._classifier else None,
+            real_too=bool(self.model or (self._classifier and not self._classifier.simulated)),
+        )
 
     def files(self, paths: Sequence[Path], root: Path | None = None) -> list[Result]:
         """Take in every record at or under the paths, and the labels files among them."""
         found, labels = find_records(paths, root)
         results = self.run(map(_load, found), len(found))
-        ids = {posixpath.normpath(result.path).lower(): result.record_id for result in results}
-        for entry in [] if self.verdicts_only else labels:
-            self._label(entry, ids)
+        if not self.only:
+            record_ids = {result.path: result.record_id for result in results}
+            take_labels(self.workspace, labels, record_ids, self.summary, self.overrule_labels)
         return results
 
     def again(self, items: Sequence[Item]) -> list[Result]:
-        """Diagnose records of the inbox afresh, with this model and today's channel roles."""
-        self.demo = any(item.demo for item in items)
-        return self.run((Packed(item.path, self.workspace.database.fetch(item.input)) for item in items), len(items))
+        """Decide afresh on records of the inbox, with today's models and what is settled about their devices."""
+        self.batch = Batch(demo=any(item.demo for item in items), repeats=False)
+        return self.run(map(self._stored, items), len(items))
 
     def run(self, tasks: Iterable[Task], count: int) -> list[Result]:
         """Each share is stored whole as it comes, so work that is cut short can simply be run again."""
-        inbox = Inbox(self.workspace)
-        examiner = Examiner(self.workspace.models.export(self.model), self.layout, inbox.devices.mappings())
         results: list[Result] = []
-        for share in examine_all(self._reported(tasks, count), count, examiner, self.workers, self.scheduler):
-            results += self._store(share, inbox)
+        reported = self._reported(tasks, count)
+        for share in examine_all(reported, count, self._examiner, self.workers, self.scheduler):
+            results += self._store(share)
         return results
 
     def _reported(self, tasks: Iterable[Task], count: int) -> Iterator[Task]:
@@ -94,103 +81,200 @@ class Intake:
             self.progress(self.summary.found / count, f"{self.summary.found:,} of {count:,} records")
             yield one
 
-    def _store(self, share: list[Result], inbox: Inbox) -> list[Result]:
-        if self.verdicts_only:
-            share = [result if result.outcome else replace(result, record_id="") for result in share]
-        entries = [decisions.Entry(posixpath.basename(r.path), r.data, r.outcome) for r in share if r.outcome]
-        with self.workspace.database.transaction():
-            ids = iter(self.workspace.decisions.record_all("lines", entries, self.model))
-            share = [replace(result, decision_id=next(ids)) if result.outcome else result for result in share]
-            kept = [result for result in share if result.record_id]
-            for result in kept:
-                if not result.outcome:
-                    self.workspace.database.keep(result.data)
-            inbox.devices.note(result.device for result in kept if result.device)
-            self.summary.repeated += len(kept) - inbox.put(map(self._row, kept))
-        self.summary.found += len(share)
-        self.summary.read += len(entries)
-        self.summary.review += sum(entry.outcome.status == "review" for entry in entries)
-        self.summary.problems += [Problem(r.path, r.error, r.record_id, r.code) for r in share if r.error]
-        return [replace(result, data=b"", device=None) for result in share]
-
-    def _row(self, result: Result) -> tuple[object, ...]:
-        outcome = result.outcome
-        return (
-            *(result.record_id, result.path, result.device and result.device.key, result.started),
-            *(result.simulated, self.demo, digest(result.data), result.decision_id),
-            outcome.verdict if outcome else "",
-            max(result.probabilities.values(), default=None),
-            next(iter(outcome.reasons), "") if outcome else without_name(result.error, result.path),
-        )
-
-    def _label(self, entry: Entry, ids: dict[str, str]) -> None:
-        """A labels file can only name records of this same import, so it never reads anything itself."""
-        folder, name = posixpath.split(entry.name)
+    def _stored(self, item: Item) -> Task:
         try:
-            rows = label_rows(parse_table(entry.read(), name, expect=COLUMNS))
+            return Packed(item.path, self.workspace.database.fetch(item.reading), classify=bool(item.decision))
         except GridwhyError as error:
-            self.summary.label_problems.append(Problem(entry.name, str(error)))
-            return
-        labels, strays = [], []
-        for row in rows:
-            paths = (posixpath.normpath(posixpath.join(folder, ending)).lower() for ending in endings(row.file))
-            path = next((p for path in paths for p in (path, f"{path.removesuffix('.dat')}.cfg") if p in ids), None)
-            if path is None:
-                strays.append(row)
-            elif ids[path]:
-                labels.append((ids[path], row.label, row.group))
-        Inbox(self.workspace).label(labels)
-        self.summary.labelled += len(labels)
-        if strays:
-            more = f", nor are {len(strays) - 1:,} more" if len(strays) > 1 else ""
-            reason = f"{strays[0].place}: {strays[0].file} is not among the imported files{more}. Import them together."
-            self.summary.label_problems.append(Problem(entry.name, reason))
+            return Result(item.path, {"": error.about(item.name)})
+
+    def _store(self, share: list[Result]) -> list[Result]:
+        with self.workspace.database.transaction() as connection:
+            held = self._inbox.held(result.record_id for result in share)
+            share = [self._up_to_date(result, held.get(result.record_id)) for result in share]
+            if self.only:
+                share = [one if self.only in one.findings else Result(one.path, one.errors) for one in share]
+            for kind in self._versions:
+                self._record(kind, share)
+            kept = [result for result in share if result.reading]
+            self._inbox.devices.note(one.device for one in kept if one.device and not _is_less(one, held))
+            for result in kept:
+                self._note_repeat(result, held)
+                row = self._row(result, held.get(result.record_id))
+                connection.execute("INSERT OR IGNORE INTO readings VALUES (:id, :reading)", row)
+                if not _is_less(result, held):
+                    connection.execute(_KEEP, row)
+                    held |= self._inbox.held([result.record_id])
+        self._count(share)
+        return [replace(one, reading=one.reading and replace(one.reading, data=b""), device=None) for one in share]
+
+    def _up_to_date(self, result: Result, held: Item | None) -> Result:
+        """Examined again, if the inbox knows more of the record, or someone has just settled more of its device."""
+        if result.reading is None or result.device is None:
+            return result
+        if not self.batch.repeats and held is None:
+            return Result(result.path)  # erased meanwhile
+        key, settled = result.device.key, self._inbox.devices.settled(result.device.key)
+        differs = held is not None and held.reading != result.reading.hash
+        if not differs and settled.devices.get(key) == self._examiner.settled.devices.get(key):
+            return result
+        recording = unpack_record(result.reading.data, "")
+        if held and differs:
+            old = replace(self._inbox.recording(held), name="")
+            said = said_in(self.layout), set(held.said.split())
+            recording = informed(recording, old, *said) if self.batch.repeats else old
+        examiner = replace(self._examiner, settled=self._inbox.devices.settled(recording.device_key))
+        reading = record_reading(examiner.settled(recording))
+        classify = bool(held and held.decision)
+        if reading.hash == result.reading.hash and (not classify or "lines" in result.findings | result.errors):
+            return result
+        return examiner([Packed(result.path, reading.data, classify)])[0]
+
+    def _record(self, kind: str, share: list[Result]) -> None:
+        """An import that came to no decision at all is an occurrence too."""
+        chosen = [
+            one for one in share if kind in one.findings or (kind == "analysis" and one.reading and not one.findings)
+        ]
+        entries = [_entry(result, kind) for result in chosen]
+        ids = (
+            self.workspace.decisions.record_all(kind_of(kind), entries, self._versions[kind], self.batch)
+            if entries
+            else []
+        )
+        for result, decision_id in zip(chosen, ids, strict=True):
+            if decision_id:
+                result.findings[kind] = replace(result.findings[kind], decision_id=decision_id)
+
+    def _note_repeat(self, result: Result, held: dict[str, Item]) -> None:
+        if (item := held.get(result.record_id)) and self.batch.repeats and not item.demo:
+            self.summary.repeated += 1
+            self.summary.repeats.append(Repeat(result.path, item.id, item.path, bool(item.hidden)))
+
+    def _row(self, result: Result, held: Item | None) -> dict[str, Any]:
+        assert result.reading and result.device
+        analysis, named = result.findings.get("analysis"), result.findings.get("lines")
+        row: dict[str, Any] = {"decision": None, "verdict": "", "probability": None, "classifier": ""}
+        outcomes = [analysis.outcome] if analysis else []
+        if self._classifier and "lines" in result.findings | result.errors:
+            row["classifier"] = self._classifier.fingerprint
+        if named:
+            outcome, judge = named.outcome, self._classifier
+            row["decision"] = named.decision_id
+        elif held and held.decision:
+            stored = self.workspace.decisions.get(held.decision)
+            outcome, judge = stored.outcome, stored.model if stored.input_hash == result.reading.hash else None
+            row |= {
+                "decision": stored.id,
+                "classifier": row["classifier"] or (stored.model and stored.model.fingerprint),
+            }
+        # A class counts if it is of this reading, and by a model that is for such records.
+        if row["decision"] and judge and (result.simulated or not judge.simulated):
+            row |= {"verdict": outcome.verdict, "probability": outcome.numbers.get("probability")}
+            outcomes.append(outcome)
+        reasons = [reason for one in outcomes for reason in one.reasons]
+        reason = next(iter(reasons), "") if outcomes else without_name(str(result.error()), result.path)
+        said = said_in(self.layout) | set(held.said.split() if held else ())
+        return row | {
+            "id": result.record_id,
+            "path": storable(result.path),
+            "device": result.device.key,
+            "started": result.reading.happened,
+            "simulated": result.simulated,
+            "demo": self.batch.demo,
+            "reading": result.reading.hash,
+            "said": " ".join(sorted(said)),
+            "analyser": self._analyser,
+            "analysis": analysis and analysis.decision_id,
+            "finding": analysis.outcome.verdict if analysis else "",
+            "reason": storable(reason),
+            "search": storable(searchable(result.path, reason)),
+        }
+
+    def _count(self, share: list[Result]) -> None:
+        summary = self.summary
+        for result in share:
+            summary.found += bool(result.findings or result.errors)
+            summary.read += bool(result.findings)
+            summary.review += any(finding.outcome.reasons for finding in result.findings.values())
+            if result.errors and not result.findings:
+                error = result.error()
+                summary.problems.append(Problem(result.path, str(error), result.record_id, error.code))
+
+
+_CHANGING = [
+    "device",
+    "reading",
+    "said",
+    "analyser",
+    "classifier",
+    "analysis",
+    "decision",
+    "finding",
+    "verdict",
+    "probability",
+    "reason",
+    "search",
+]
+_FIRST = ["id", "path", "started", "simulated", "demo"]
+_KEEP = (
+    f"INSERT INTO records ({', '.join(_FIRST + _CHANGING)}) VALUES (:{', :'.join(_FIRST + _CHANGING)})"
+    " ON CONFLICT (id) DO UPDATE SET path = iif(demo AND NOT :demo, :path, path), demo = demo AND :demo, "
+    + ", ".join(f"{name} = :{name}" for name in _CHANGING)
+)
+
+
+def _entry(result: Result, kind: str) -> Entry:
+    assert result.reading
+    entry, finding = (
+        Entry(posixpath.basename(result.path), result.reading, None, result.path),
+        result.findings.get(kind),
+    )
+    return replace(entry, outcome=finding.outcome, given=finding.given) if finding else entry
+
+
+def _is_less(result: Result, held: dict[str, Item]) -> bool:
+    """A reading that gives no verdict never replaces another that gave one."""
+    item = held.get(result.record_id)
+    return bool(item and item.judged and not result.findings and result.reading and result.reading.hash != item.reading)
 
 
 def add_demo(workspace: Workspace, recordings: Sequence[Recording], labels: Sequence[str], model: ModelVersion) -> None:
     """Put simulated records in the inbox, to be shown until the user brings any."""
-    tasks = [Packed(recording.name, pack_input("lines", recording)) for recording in recordings]
-    results = Intake(workspace, model, demo=True).run(tasks, len(tasks))
-    Inbox(workspace).label((result.record_id, label, "") for result, label in zip(results, labels, strict=True))
+    tasks = [Packed(recording.name, record_reading(recording).data) for recording in recordings]
+    results = Intake(workspace, model, batch=Batch(demo=True)).run(tasks, len(tasks))
+    known = [(result.record_id, label) for result, label in zip(results, labels, strict=True)]
+    workspace.labels.say("label", known, "file", "the simulator")
 
 
 @task("Importing records")
 def import_upload(
-    workspace: Workspace,
-    progress: Progress,
-    upload: str,
-    model: int,
-    channels: str = "",
-    rate: float | None = None,
-    frequency: float | None = None,
+    workspace: Workspace, progress: Progress, upload: str, layout: Layout = NOTHING_SAID, overrule_labels: bool = False
 ) -> Summary:
-    """The job behind the page's import."""
     folder = workspace.uploads.folder(upload)
-    intake = Intake(workspace, workspace.models.get(model, "lines"), Layout.parse(channels, rate, frequency), progress)
+    intake = Intake(workspace, None, layout, progress, workers=-1, overrule_labels=overrule_labels)
     intake.files([folder], folder)
-    return _reported(intake.summary)
+    return intake.summary.shortened()
 
 
 @task("Diagnosing the records again")
-def diagnose_again(workspace: Workspace, progress: Progress, model: int, device: str = "") -> Summary:
-    """The job behind a change of model or of a device's channels."""
-    intake = Intake(workspace, workspace.models.get(model, "lines"), progress=progress)
-    intake.again(Inbox(workspace).items(Selection(device=device)))
-    return _reported(replace(intake.summary, repeated=0))
+def diagnose_again(workspace: Workspace, progress: Progress, device: str, knowing: str) -> Summary:
+    intake = Intake(workspace, progress=progress, workers=-1)
+    intake.again(Inbox(workspace).of_device(device))
+    return intake.summary.shortened()
 
 
-def without_name(reason: str, file: str) -> str:
-    """An error as it reads in a page: beside its file's name."""
-    rest = reason.removeprefix(file).removeprefix(posixpath.basename(file)).removeprefix(" (data)").lstrip(":, ")
-    return capital(rest)
+def afresh(workspace: Workspace, device: str = "") -> str:
+    """Start deciding again on the inbox, or on one device's records. Returns the job's key.
 
-
-def _reported(summary: Summary) -> Summary:
-    return replace(summary, problems=summary.problems[:_MOST_LISTED])
+    A run that began before the latest mapping or approval is another job, and does not stand in for this one.
+    """
+    knowing = cache_key(
+        repr(Inbox(workspace).devices.settled()), analyser(workspace), repr(workspace.models.in_use("lines"))
+    )
+    return workspace.jobs.submit(diagnose_again.given(device, knowing), again=True)
 
 
 def _load(found: Found) -> Task:
     try:
         return found.load()
     except GridwhyError as error:
-        return Result(found.path, str(error), error.code)
+        return Result(found.path, {"": error})

@@ -1,19 +1,25 @@
-"""The inbox: every line record brought into the workspace, with its latest verdict and its label."""
+"""The inbox: every line record brought into the workspace, with its latest verdicts and its label."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
 
-from gridwhy import limits
-from gridwhy.errors import GridwhyError
-from gridwhy.lines.labels import Labelled, class_key, same_spelling
+from gridwhy.errors import ConflictError, GridwhyError
+from gridwhy.files.cells import class_key
+from gridwhy.lines.labels import Labelled
 from gridwhy.progress import Progress, silent
 from gridwhy.records.recording import Recording
-from gridwhy.workspace.cases import unpack_input
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.devices import Devices
-from gridwhy.workspace.store.database import containing, digest
+from gridwhy.workspace.kinds import kind_of
+from gridwhy.workspace.kinds.records import unpack_record
+from gridwhy.workspace.store.database import digest
+from gridwhy.workspace.store.labels import standing
+from gridwhy.workspace.store.models import ModelVersion
+from gridwhy.workspace.store.searching import searchable, words
 
 State: TypeAlias = Literal["attention", "review", "accepted", "reviewed"]  # "attention": no verdict could be given
 STATES: tuple[State, ...] = ("attention", "review", "accepted", "reviewed")
@@ -21,36 +27,45 @@ ORDERS = {
     "doubt": "rank, probability",
     "path": "path COLLATE NOCASE",
     "started": "started",
+    "finding": "finding",
     "verdict": "verdict",
     "probability": "probability",
     "label": "label",
     "newest": "-number",
 }
 # The demo's records are shown until the user brings any.
-_SHOWN = "demo = NOT EXISTS (SELECT 1 FROM records WHERE demo = 0)"
-_RANK = (
-    "CASE WHEN decision IS NULL THEN 0 WHEN decision IN (SELECT decision FROM reviews) THEN 3"
+OWN = "demo = NOT EXISTS (SELECT 1 FROM records WHERE demo = 0)"
+SHOWN = f"{OWN} AND NOT hidden"
+RANK = (
+    "CASE WHEN records.id IN (SELECT input FROM reviews) THEN 3 WHEN coalesce(analysis, decision) IS NULL THEN 0"
     " WHEN reason != '' THEN 1 ELSE 2 END"
 )
-_JUDGED = "id, path, device, started, simulated, demo, input, decision, verdict, probability, reason"
-_FIELDS = f"{_JUDGED}, label, event, {_RANK} rank"
+_LABEL = standing("label", "records.id")
+_FIELDS = (
+    "id, path, device, started, simulated, demo, hidden, reading, said, analysis, decision, finding, verdict,"
+    f" probability, reason, {_LABEL} label, {standing('event', 'records.id')} event, {RANK} rank"
+)
 
 
 @dataclass(frozen=True)
 class Item:
     id: str
-    path: str
+    path: str  # under which it first came
     device: str
     started: str
     simulated: bool
     demo: bool
-    input: str  # the stored recording's hash
-    decision: str | None
+    hidden: bool
+    reading: str  # the stored recording's hash
+    said: str  # the names of the import options that a person gave for it
+    analysis: str | None  # the ids of its latest decisions: on what happened,
+    decision: str | None  # and on its class
+    finding: str  # their verdicts; the class is empty where the model knows only simulated faults
     verdict: str
     probability: float | None
     reason: str  # why it has no verdict, or the first reason to review it
     label: str
-    event: str  # records of one event never fall on both sides of a split
+    event: str  # the group that a person or a labels file gave it
     rank: int
 
     @property
@@ -61,31 +76,20 @@ class Item:
     def state(self) -> State:
         return STATES[self.rank]
 
+    @property
+    def judged(self) -> bool:
+        return bool(self.analysis or self.decision)
+
 
 @dataclass(frozen=True)
 class Selection:
     """Which records to list. An empty field lets all through."""
 
     text: str = ""
-    state: str = ""  # one of STATES, or "unlabelled"
+    state: str = ""  # one of STATES, "unlabelled" or "hidden"
     verdict: str = ""
     device: str = ""
     order: str = "doubt"  # one of ORDERS; a leading "-" reverses it
-
-    def where(self) -> tuple[str, list[str | int]]:
-        tests: dict[str, str | int] = {}
-        if self.text:
-            tests["path || ' ' || label || ' ' || reason LIKE ? ESCAPE '!'"] = containing(self.text)
-        if self.state in STATES:
-            tests[f"{_RANK} = ?"] = STATES.index(self.state)
-        if self.state == "unlabelled":
-            tests["label = ?"] = ""
-        tests |= {f"{field} = ?": value for field in ("verdict", "device") if (value := getattr(self, field))}
-        return " AND ".join([_SHOWN, *tests]), list(tests.values())
-
-    def order_by(self) -> str:
-        terms = ORDERS.get(self.order.lstrip("-"), ORDERS["doubt"]).split(", ")
-        return ", ".join(f"{term} {'DESC' if self.order.startswith('-') else 'ASC'}" for term in [*terms, "number"])
 
 
 EVERYTHING = Selection()
@@ -93,102 +97,177 @@ EVERYTHING = Selection()
 
 class Inbox:
     def __init__(self, workspace: Workspace) -> None:
-        self._database = workspace.database
+        self._workspace, self._database = workspace, workspace.database
         self.devices = Devices(workspace.database)
 
     def items(self, selection: Selection = EVERYTHING, offset: int = 0, limit: int = -1) -> list[Item]:
-        where, values = selection.where()
-        query = f"SELECT {_FIELDS} FROM records WHERE {where} ORDER BY {selection.order_by()} LIMIT ? OFFSET ?"
+        where, values = self.where(selection)
+        query = f"SELECT {_FIELDS} FROM records WHERE {where} ORDER BY {_order(selection)} LIMIT ? OFFSET ?"
         return [Item(*row) for row in self._database.rows(query, [*values, limit, offset])]
 
     def count(self, selection: Selection = EVERYTHING) -> int:
-        where, values = selection.where()
-        return self._database.rows(f"SELECT count(*) FROM records WHERE {where}", values)[0][0]
+        where, values = self.where(selection)
+        return self._database.value(f"SELECT count(*) FROM records WHERE {where}", values)
 
-    def tally(self, field: Literal["state", "verdict", "label"]) -> dict[str, int]:
+    def where(self, selection: Selection) -> tuple[str, list[str | int]]:
+        """The SQL that chooses these records, and its values."""
+        tests = [f"{OWN} AND hidden = {selection.state == 'hidden':d}"]
+        values: list[str | int] = []
+        labels = self._workspace.labels.values() if selection.text else []
+        for word in words(selection.text):
+            labelled = [label for label in labels if word in searchable(label)]
+            tests.append(
+                "(instr(search, ?) OR id IN (SELECT input FROM occurrences WHERE kind != 'table' AND instr(search, ?))"
+                f" OR {_LABEL} IN (SELECT value FROM json_each(?)))"
+            )
+            values += [word, word, json.dumps(labelled)]
+        if selection.state in STATES:
+            tests.append(f"{RANK} = {STATES.index(selection.state)}")
+        if selection.state == "unlabelled":
+            tests.append(f"{_LABEL} = ''")
+        for test, value in (("? IN (verdict, finding)", selection.verdict), ("device = ?", selection.device)):
+            if value:
+                tests.append(test)
+                values.append(value)
+        return " AND ".join(tests), values
+
+    def tally(self, field: Literal["state", "finding", "verdict", "label"]) -> dict[str, int]:
         """How many records have each value, the commonest first."""
-        value = _RANK if field == "state" else field
-        rows = self._database.rows(
-            f"SELECT {value}, count(*) FROM records WHERE {_SHOWN} GROUP BY 1 ORDER BY 2 DESC, 1"
-        )
+        value = {"state": RANK, "label": _LABEL}.get(field, field)
+        rows = self._database.rows(f"SELECT {value}, count(*) FROM records WHERE {SHOWN} GROUP BY 1 ORDER BY 2 DESC, 1")
         return {STATES[key] if field == "state" else key: count for key, count in rows if key != ""}
 
     def neighbours(self, record_id: str, selection: Selection = EVERYTHING) -> tuple[str | None, str | None]:
         """The ids before and after this one in the list. If it has left the list, the first one comes next."""
-        where, values = selection.where()
-        query = f"SELECT id, {_RANK} rank FROM records WHERE {where} ORDER BY {selection.order_by()}"
-        ids = [None, *(row[0] for row in self._database.rows(query, values)), None]
+        where, values = self.where(selection)
+        label = f", {_LABEL} label" * ("label" in selection.order)
+        query = f"SELECT id, {RANK} rank{label} FROM records WHERE {where} ORDER BY {_order(selection)}"
+        ranks = dict(row[:2] for row in self._database.rows(query, values))
+        reviewed = STATES.index("reviewed")
+        if selection.order == "doubt" and ranks.get(record_id, reviewed) != reviewed:
+            ranks = {key: rank for key, rank in ranks.items() if rank != reviewed}  # the queue ends before those
+        ids = [None, *ranks, None]
         return (ids[ids.index(record_id) - 1], ids[ids.index(record_id) + 1]) if record_id in ids else (None, ids[1])
 
-    def judged_by_others(self, model_id: int) -> int:
-        """How many records have their verdict from another model than this."""
-        query = f"SELECT count(*) FROM records JOIN decisions ON decisions.id = decision WHERE {_SHOWN} AND model != ?"
-        return self._database.rows(query, (model_id,))[0][0]
+    def judged_by_others(self, model: ModelVersion) -> int:
+        """How many of the records that this model is for have their class from another, or have none."""
+        return self._database.value(
+            f"SELECT count(*) FROM records WHERE {SHOWN} AND classifier != :fingerprint"
+            " AND (decision IS NOT NULL OR analysis IS NOT NULL AND (simulated OR NOT :simulated))",
+            vars(model),
+        )
+
+    def outdated(self) -> list[str]:
+        """The ids of the records that today's engine and criteria have not been tried on."""
+        query = f"SELECT id FROM records WHERE {OWN} AND analyser != ?"
+        return [row[0] for row in self._database.rows(query, (analyser(self._workspace),))]
 
     def device_list(self) -> list[tuple[str, str, str, int]]:
         """Each device's key, name, open question and count of records; those with a question first."""
         query = (
             "SELECT key, name, question, held FROM devices"
-            f" JOIN (SELECT device, count(*) held FROM records WHERE {_SHOWN} GROUP BY 1) ON key = device"
+            f" JOIN (SELECT device, count(*) held FROM records WHERE {SHOWN} GROUP BY 1) ON key = device"
             " ORDER BY question = '', held DESC, name"
         )
         return [tuple(row) for row in self._database.rows(query)]
 
     def get(self, record_id: str) -> Item:
-        for row in self._database.rows(f"SELECT {_FIELDS} FROM records WHERE id = ?", (record_id,)):
-            return Item(*row)
+        for item in self.held([record_id]).values():
+            return item
         raise GridwhyError(f"The inbox has no record {record_id[:40]!r}. Choose one from the list.")
+
+    def held(self, record_ids: Iterable[str]) -> dict[str, Item]:
+        """Those of these records that the inbox has, hidden ones too."""
+        query = f"SELECT {_FIELDS} FROM records WHERE id IN (SELECT value FROM json_each(?)) ORDER BY number"
+        return {row["id"]: Item(*row) for row in self._database.rows(query, (json.dumps(list(record_ids)),))}
+
+    def of_device(self, key: str = "") -> list[Item]:
+        """One device's records, or all; hidden ones too, so that they come back as the others are."""
+        query = f"SELECT {_FIELDS} FROM records WHERE {OWN} AND ? IN ('', device) ORDER BY number"
+        return [Item(*row) for row in self._database.rows(query, (key,))]
 
     def holding(self, decision_id: str) -> str:
         """The id of the record that a decision was made on."""
-        query = "SELECT id FROM records WHERE input = (SELECT input FROM decisions WHERE id = ?)"
-        for row in self._database.rows(query, (decision_id,)):
-            return row[0]
-        raise GridwhyError("That decision's record has left the inbox, or has been read another way since.")
+        for record_id in self.held([self._workspace.decisions.get(decision_id).input]):
+            return record_id
+        raise GridwhyError("That decision's record is not in the inbox.")
 
     def recording(self, item: Item) -> Recording:
-        return unpack_input("lines", self._database.fetch(item.input), item.name)
+        return unpack_record(self._database.fetch(item.reading), item.name)
 
-    def put(self, rows: Iterable[Sequence[object]]) -> int:
-        """Add or update records, each as the fields of `Item` up to `reason`. Labels stay. Returns how many are new."""
+    def hide(self, record_id: str, hidden: bool = True) -> None:
+        """Take a record out of the lists and out of training, or put it back. Nothing of it is lost."""
         with self._database.transaction() as connection:
-            before = connection.execute("SELECT count(*) FROM records WHERE demo = 0").fetchone()[0]
-            connection.executemany(
-                f"INSERT INTO records ({_JUDGED}) VALUES ({', '.join('?' * 11)}) ON CONFLICT (id) DO UPDATE SET"
-                " demo = excluded.demo AND demo, device = excluded.device, input = excluded.input,"
-                " decision = excluded.decision, verdict = excluded.verdict, probability = excluded.probability,"
-                " reason = excluded.reason",
-                rows,
+            connection.execute("UPDATE records SET hidden = ? WHERE id = ?", (hidden, self.get(record_id).id))
+
+    def label(self, record_id: str, label: str, event: str, seen: tuple[str, str] | None = None) -> None:
+        """A person's class and event for a record. An empty class takes the label off.
+
+        `seen` is the label and event that they were shown: what they left as it was is not saved over another's.
+        """
+        labels = self._workspace.labels
+        with self._database.transaction():
+            item = self.get(record_id)
+            for field, value, held, shown in (
+                ("label", label, item.label, seen[0] if seen else item.label),
+                ("event", event, item.event, seen[1] if seen else item.event),
+            ):
+                if class_key(value) in (class_key(shown), class_key(held)):
+                    continue
+                if class_key(shown) != class_key(held):
+                    raise ConflictError(
+                        f"Someone changed the {field} to “{held}” after you opened this record. Yours is not saved. "
+                        "Save again if yours should stand."
+                    )
+                if field == "label":
+                    self._check_reviews(item, value)
+                labels.say("label" if field == "label" else "event", [(item.id, value)], "person")
+
+    def _check_reviews(self, item: Item, label: str) -> None:
+        reviewed = [said for said in self._workspace.labels.history(item.id) if said.source == "review"]
+        if reviewed and label.strip() and class_key(label) != class_key(reviewed[-1].value):
+            raise GridwhyError(
+                f"{reviewed[-1].origin} reviewed this record as “{reviewed[-1].value}”, and a label can't contradict a "
+                "review. Override it, with your name and reason: that sets the label too."
             )
-            return connection.execute("SELECT count(*) FROM records WHERE demo = 0").fetchone()[0] - before
 
-    def remove(self, record_id: str) -> None:
-        """Take a record out of the inbox. Its decisions stay in the log."""
-        with self._database.transaction() as connection:
-            connection.execute("DELETE FROM records WHERE id = ?", (record_id,))
-
-    def label(self, labels: Iterable[tuple[str, str, str]]) -> None:
-        """Give records, by id, a class and an event. An empty class takes the label off."""
-        with self._database.transaction() as connection:
-            for record_id, label, event in labels:
-                label, event = " ".join(label.split()), " ".join(event.split())
-                limits.LABEL.check(len(label), "The label")
-                limits.TEXT.check(len(event), "The event")
-                connection.execute(
-                    "UPDATE records SET label = ?, event = ? WHERE id = ?", (label, event, self.get(record_id).id)
-                )
+    def trainable(self) -> dict[str, int]:
+        """How many records of each class training would use, the commonest first."""
+        return dict(Counter(item.label for item in self._to_train_on()).most_common())
 
     def labels_key(self) -> str:
         """Changes whenever the labelled records do: the key to cache training on them under."""
-        query = f"SELECT input, label, event FROM records WHERE {_SHOWN} AND label != '' ORDER BY id"
-        return digest(repr([tuple(row) for row in self._database.rows(query)]).encode())[:24]
+        items = self._to_train_on()
+        return digest(
+            repr([(i.reading, i.label, g) for i, g in zip(items, self._groups(items), strict=True)]).encode()
+        )[:24]
 
     def labelled(self, progress: Progress = silent) -> Labelled:
-        """The records to train on: those with a label, whose waveforms could be read."""
-        items = [item for item in self.items(Selection(order="path")) if item.label and item.decision]
-        recordings = []
+        items, recordings = self._to_train_on(), []
         for done, item in enumerate(items):
             progress(done / len(items), f"Reading {item.name}")
             recordings.append(self.recording(item))
-        groups = tuple(class_key(item.event) or f"\0{item.id}" for item in items)
-        return Labelled(tuple(recordings), tuple(same_spelling(item.label for item in items)), groups)
+        return Labelled(tuple(recordings), tuple(item.label for item in items), self._groups(items))
+
+    def _to_train_on(self) -> list[Item]:
+        """Those with a label, whose waveforms could be read."""
+        query = (
+            f"SELECT {_FIELDS} FROM records WHERE {SHOWN} AND id IN (SELECT input FROM labels) AND label != ''"
+            " AND coalesce(analysis, decision) IS NOT NULL ORDER BY path COLLATE NOCASE, number"
+        )
+        return [Item(*row) for row in self._database.rows(query)]
+
+    def _groups(self, items: list[Item]) -> tuple[str, ...]:
+        return tuple(class_key(item.event) or f"\0{item.id}" for item in items)
+
+
+def analyser(workspace: Workspace) -> str:
+    """Changes whenever the same reading may be analysed otherwise."""
+    kind = kind_of("analysis")
+    criteria = kind.in_use(workspace.models, {}) or {}
+    return " ".join([str(kind.revision), *(version.fingerprint[:12] for version in criteria.values())])
+
+
+def _order(selection: Selection) -> str:
+    terms = ORDERS.get(selection.order.lstrip("-"), ORDERS["doubt"]).split(", ")
+    return ", ".join(f"{term} {'DESC' if selection.order.startswith('-') else 'ASC'}" for term in [*terms, "number"])

@@ -4,24 +4,25 @@ import hashlib
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 
-FORMAT = 1
-_SCHEMA = Path(__file__).with_name("schema.sql")
-_ONLY_ADDED_TO = ("models", "approvals", "decisions", "reviews")
+Values: TypeAlias = Sequence[Any] | Mapping[str, Any]
+
+RESTORE = "Restore it from a backup."
+_WAIT_MS = 60_000
 _REMEDIES = {
     "SQLITE_FULL": "Nothing is half saved. Free some disk space, then retry.",
     "SQLITE_IOERR": "Nothing is half saved. Check its disk's free space, then retry.",
     "SQLITE_CANTOPEN": "Check its folder's permissions and free space.",
     "SQLITE_READONLY": "Check its folder's permissions.",
     "SQLITE_BUSY": "Another program is writing to it. Retry when that has finished.",
-    "SQLITE_NOTADB": "Restore workspace.db from a backup.",
-    "SQLITE_CORRUPT": "Restore workspace.db from a backup.",
+    "SQLITE_NOTADB": RESTORE,
+    "SQLITE_CORRUPT": RESTORE,
 }
 
 
@@ -38,25 +39,35 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def containing(text: str) -> str:
-    """The pattern for `LIKE ? ESCAPE '!'` that finds this text as it is."""
-    return "%" + text.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
+@contextmanager
+def explained(subject: str = "The workspace") -> Iterator[None]:
+    """SQLite's errors, where they are no fault of gridwhy's, with their remedy."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        if kind not in _REMEDIES:
+            raise
+        raise GridwhyError(f"{subject} can't be used ({error}). {_REMEDIES[kind]}", Code.WORKSPACE) from error
 
 
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._local = threading.local()
-        if self._format() == 0:
-            with self.transaction() as connection:
-                if self._format() == 0:  # another process may have been first
-                    _create(connection)
-        if self._format() > FORMAT:
-            raise GridwhyError(f"{path.parent}: a newer gridwhy made this workspace. Upgrade gridwhy to open it.")
 
-    def rows(self, query: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[sqlite3.Row]:
+    def rows(self, query: str, values: Values = ()) -> list[sqlite3.Row]:
         with self._connection() as connection:
             return connection.execute(query, values).fetchall()
+
+    def each(self, query: str, values: Values = ()) -> Iterator[sqlite3.Row]:
+        """The rows one at a time, for more than should be held at once."""
+        with self._connection() as connection:
+            yield from connection.execute(query, values)
+
+    def value(self, query: str, values: Values = ()) -> Any:
+        """The first row's first column; None if there is no row."""
+        return next((row[0] for row in self.rows(query, values)), None)
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -68,49 +79,53 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             with connection:
                 yield connection
+            self.settle()
 
-    def keep(self, data: bytes) -> str:
-        """Store bytes under their hash."""
-        key = digest(data)
+    def settle(self, wait_ms: int = 0) -> bool:
+        """Move what is saved from the write-ahead log into the file, so that the file alone is the whole workspace.
+
+        False if a reader stood in the way; the next save or the last reader to close then does it.
+        """
+        with self._connection() as connection, suppress(sqlite3.OperationalError):  # what is saved stays saved
+            connection.execute(f"PRAGMA busy_timeout = {wait_ms}")
+            try:
+                return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                connection.execute(f"PRAGMA busy_timeout = {_WAIT_MS}")
+        return False
+
+    def close(self) -> None:
+        """This thread's connection. Another use opens it again."""
+        self.settle(wait_ms=2_000)
+        self._local.connection.close()
+        del self._local.connection
+
+    def keep(self, items: Mapping[str, bytes]) -> None:
+        """Store bytes under their hashes. An erased item is an empty one, and is filled again."""
         with self.transaction() as connection:
-            connection.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (key, data))
-        return key
+            connection.executemany(
+                "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data WHERE length(data) = 0",
+                items.items(),
+            )
 
     def fetch(self, key: str) -> bytes:
-        rows = self.rows("SELECT data FROM blobs WHERE hash = ?", (key,))
-        if not rows or digest(rows[0][0]) != key:
-            raise GridwhyError(f"Stored item {key[:12]} is missing or altered. Restore the workspace from a backup.")
-        return rows[0][0]
-
-    def _format(self) -> int:
-        return self.rows("PRAGMA user_version")[0][0]
+        data = self.value("SELECT data FROM blobs WHERE hash = ?", (key,))
+        if data == b"":
+            raise GridwhyError("The samples of this record were erased. Import its file again to bring them back.")
+        if not isinstance(data, bytes) or digest(data) != key:
+            raise GridwhyError(f"Stored item {key[:12]} is missing or altered. {RESTORE}", Code.WORKSPACE)
+        return data
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
-        try:
+        with explained():
             if not hasattr(self._local, "connection"):
-                connection = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+                address = f"{self.path.as_uri()}?mode=rw"  # one that has been deleted is not made anew
+                connection = sqlite3.connect(address, uri=True, timeout=_WAIT_MS / 1000, isolation_level=None)
                 connection.row_factory = sqlite3.Row
                 connection.executescript(
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                    "PRAGMA journal_size_limit = 16000000"
+                    "PRAGMA secure_delete = ON"
                 )
                 self._local.connection = connection
             yield self._local.connection
-        except sqlite3.DatabaseError as error:
-            kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            if kind not in _REMEDIES:
-                raise
-            raise GridwhyError(f"The workspace can't be used ({error}). {_REMEDIES[kind]}") from error
-
-
-def _create(connection: sqlite3.Connection) -> None:
-    for statement in _SCHEMA.read_text(encoding="utf-8").split(";\n"):
-        connection.execute(statement)
-    for table in _ONLY_ADDED_TO:
-        for change in ("update", "delete"):
-            connection.execute(
-                f"CREATE TRIGGER {table}_no_{change} BEFORE {change} ON {table} "
-                f"BEGIN SELECT RAISE(ABORT, '{table} are only ever added to'); END"
-            )
-    connection.execute(f"PRAGMA user_version = {FORMAT}")

@@ -1,143 +1,216 @@
-"""The decision record: every verdict on a user's data, and its reviews. Both are only ever added to."""
+"""The decision record: every verdict on a user's data, and each time that it was given. Both are only added to."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
-from gridwhy import __version__, limits
+from gridwhy import __version__
 from gridwhy.errors import GridwhyError
 from gridwhy.files.text import storable
 from gridwhy.outcome import Outcome
-from gridwhy.workspace.cases import Case, Kind, decide, pack_input, unpack_input
+from gridwhy.workspace.kinds import kind_of
+from gridwhy.workspace.kinds.base import MODEL, Case, Kind, Reading, Versions
 from gridwhy.workspace.store.database import Database, digest, now
 from gridwhy.workspace.store.models import Models, ModelVersion
+from gridwhy.workspace.store.searching import searchable
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One import or scoring, which may be stored in several transactions."""
+
+    demo: bool = False
+    repeats: bool = True  # whether a decision that already stands counts as another occurrence
+    id: str = field(default_factory=lambda: secrets.token_hex(6))
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A decision ready to be recorded; `data` is from `pack_input`."""
+    """An input as it came this time, ready to be recorded."""
 
     name: str
-    data: bytes
-    outcome: Outcome
+    reading: Reading
+    outcome: Outcome | None  # None if it could not be judged
+    path: str = ""  # its file, where that is not its name
+    row: int | None = None  # its line in that file
+    given: str = ""
 
 
 @dataclass(frozen=True)
-class Review:
-    action: Literal["accepted", "overridden"]
-    verdict: str
-    reviewer: str
-    reason: str
+class Occurrence:
+    number: int
+    name: str
+    path: str
     created: str
 
 
 @dataclass(frozen=True)
 class StoredDecision:
     id: str
-    kind: Kind
-    name: str
+    kind: str
+    revision: int
+    name: str  # the input's, when it was last judged so
     created: str
-    input_hash: str
-    model: ModelVersion
-    baseline: ModelVersion | None
+    input: str  # the input's identity
+    question: str  # what all the decisions share that answer the same thing about it
+    input_hash: str  # of the reading that was judged
+    versions: Versions
+    given: str
     engine: str
     outcome: Outcome
+    successor: str | None  # the decision that has since answered its question
+    erased: bool  # whether its input's samples are gone
+
+    @property
+    def model(self) -> ModelVersion | None:
+        return self.versions.get(MODEL)
+
+
+def question_of(identity: str, kind: str, topic: str) -> str:
+    return digest(f"{identity} {kind} {topic}".encode())[:16]
+
+
+def content_key(kind: str, revision: int, reading: Reading, versions: Versions, given: str, outcome: Outcome) -> str:
+    """The verdict is part of it, so that an engine which decides otherwise is heard even at the same revision."""
+    models = [(role, versions[role].fingerprint) for role in sorted(versions)]
+    said = f"{outcome.verdict} {outcome.status} {bool(outcome.simulated)}"
+    return digest(storable(f"{kind} {revision} {reading.fingerprint} {models} {given} {said}").encode())[:16]
 
 
 class Decisions:
     def __init__(self, database: Database, models: Models) -> None:
         self._database, self._models = database, models
-        self._cases = lru_cache(maxsize=4)(lambda decision_id: self.run_again(self.get(decision_id)))
+        self._cases = lru_cache(maxsize=4)(lambda decision_id, _name: self.run_again(self.get(decision_id)))
 
     def record(
-        self,
-        kind: Kind,
-        name: str,
-        value: Any,
-        outcome: Outcome,
-        model: ModelVersion,
-        baseline: ModelVersion | None = None,
+        self, case: Case[Any, Any, Any], versions: Versions, outcome: Outcome | None = None, path: str = ""
     ) -> str:
-        """Store one decision, and return its id. The same input and model always have the same id."""
-        return self.record_all(kind, [Entry(name, pack_input(kind, value), outcome)], model, baseline)[0]
+        """Store one decision, and return its id."""
+        kind = kind_of(case.kind)
+        entry = Entry(case.name, kind.reading(case.input, case.judges), outcome or case.decision.outcome, path)
+        return self.record_all(kind, [entry], versions, Batch())[0]
 
     def record_all(
-        self, kind: Kind, entries: Iterable[Entry], model: ModelVersion, baseline: ModelVersion | None = None
+        self, kind: Kind[Any, Any, Any], entries: Sequence[Entry], versions: Versions, batch: Batch
     ) -> list[str]:
-        """Store many decisions of one model, in one transaction."""
-        judged_by = f"{model.hash} {baseline.hash if baseline else ''}"
-        shared = (kind, now(), model.id, baseline.id if baseline else None, __version__)
-        blobs, rows = {}, []
-        for entry in entries:
-            key, outcome = digest(entry.data), entry.outcome
-            blobs[key] = entry.data
-            decision_id = digest(f"{kind} {key} {judged_by}".encode())[:16]
-            told = (
-                outcome.verdict,
-                outcome.sentence,
-                json.dumps(outcome.reasons),
-                json.dumps(outcome.numbers, default=float),
-            )
-            rows.append(
-                (decision_id, storable(entry.name), key, outcome.status, bool(outcome.simulated), *told, *shared)
-            )
+        """Store an occurrence of each entry, in one transaction, and its decision if that is new.
+
+        Returns the decisions' ids: empty for an entry without an outcome.
+        """
+        topic = kind.topic(self._models.load_all(versions))
+        shared: dict[str, Any] = {"kind": kind.id, "revision": kind.revision, "engine": __version__, "batch": batch.id}
+        rows = [shared | _row(kind, entry, versions, topic) for entry in entries]
         with self._database.transaction() as connection:
-            connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs.items())
+            stamp = {"judges": self._models.judges_id(versions), "created": now(), "demo": batch.demo}
+            self._database.keep({entry.reading.hash: entry.reading.data for entry in entries})
+            decided = [row for row in rows if row["key"]]
+            self._keep_earlier_ids(decided)
+            for row in rows:
+                row |= stamp
+                row["search"] = searchable(row["name"], row["path"], row.get("verdict", ""), row["id"], row["station"])
             connection.executemany(
-                "INSERT INTO decisions (id, name, input, status, simulated, verdict, sentence, reasons, numbers, kind,"
-                f" created, model, baseline, engine) VALUES ({', '.join('?' * 14)}) ON CONFLICT (id) DO NOTHING",
-                rows,
+                "INSERT INTO decisions VALUES (NULL, :id, :key, :kind, :revision, :input, :question, :status, :verdict,"
+                " :probability, :simulated, :station, :happened, :created, :reading, :judges, :engine, :given,"
+                " :sentence, :reasons, :numbers) ON CONFLICT (id) DO NOTHING",
+                decided,
             )
-        return [row[0] for row in rows]
+            connection.executemany(
+                "INSERT INTO occurrences VALUES (NULL, :batch, :demo, :kind, :created,"
+                " (SELECT number FROM decisions WHERE id = :id), :input, :search, :name, :path, :row, '')",
+                rows if batch.repeats else [row for row in decided if not self._stands(row["id"])],
+            )
+            connection.executemany(
+                "INSERT OR REPLACE INTO latest SELECT question, number, status = 'review' AND NOT :demo"
+                " AND NOT EXISTS (SELECT 1 FROM reviews WHERE question = :question) FROM decisions WHERE id = :id",
+                decided,
+            )
+        return [row["id"] for row in rows]
+
+    def _stands(self, decision_id: str) -> bool:
+        query = "SELECT 1 FROM decisions JOIN latest USING (question) WHERE id = ? AND decision = number"
+        return bool(self._database.value(query, (decision_id,)))
+
+    def _keep_earlier_ids(self, rows: Iterable[dict[str, Any]]) -> None:
+        """A decision that was stored under an id of an earlier format goes on under that id."""
+        if self._database.value("SELECT 1 FROM decisions WHERE key != id LIMIT 1"):
+            for row in rows:
+                earlier = "SELECT id FROM decisions WHERE key = :key AND key != id"
+                row["id"] = self._database.value(earlier, row) or row["id"]
 
     def get(self, decision_id: str) -> StoredDecision:
-        rows = self._database.rows("SELECT * FROM decisions WHERE id = ?", (decision_id.strip().lower(),))
+        rows = self._database.rows(
+            "SELECT d.*, nullif(newer.id, d.id) AS successor,"
+            " (SELECT length(data) = 0 FROM blobs WHERE hash = d.reading) AS erased,"
+            " (SELECT name FROM occurrences WHERE input = d.input AND decision = d.number ORDER BY number DESC) AS name"
+            " FROM decisions d JOIN latest USING (question) JOIN decisions newer ON newer.number = latest.decision"
+            " WHERE d.id = ?",
+            (decision_id.strip().lower(),),
+        )
         if not rows:
             raise GridwhyError(f"This workspace has no decision {decision_id[:40]!r}. Look for it in the log.")
         row = rows[0]
         reasons, numbers = tuple(json.loads(row["reasons"])), json.loads(row["numbers"])
+        as_stored = ("id", "kind", "revision", "name", "created", "input", "question", "given", "engine", "successor")
         return StoredDecision(
-            id=row["id"],
-            kind=row["kind"],
-            name=row["name"],
-            created=row["created"],
-            input_hash=row["input"],
-            model=self._models.get(row["model"]),
-            baseline=self._models.get(row["baseline"]) if row["baseline"] else None,
-            engine=row["engine"],
+            **{name: row[name] for name in as_stored},
+            input_hash=row["reading"],
+            versions=self._models.judges(row["judges"]),
             outcome=Outcome(row["verdict"], row["sentence"], reasons, numbers, bool(row["simulated"])),
+            erased=bool(row["erased"]),
         )
 
-    def case(self, decision_id: str) -> Case:
+    def occurrences(self, identity: str, decision_id: str | None = None) -> list[Occurrence]:
+        """Each time that an input came in, oldest first; or only those that ended in this decision."""
+        rows = self._database.rows(
+            "SELECT min(number), name, path, created FROM occurrences WHERE input = :input AND erasure = ''"
+            " AND (:id IS NULL OR decision = (SELECT number FROM decisions WHERE id = :id))"
+            " GROUP BY batch, name, path, row ORDER BY 1",
+            {"input": identity, "id": decision_id},
+        )
+        return [Occurrence(*row) for row in rows]
+
+    def case(self, decision_id: str) -> Case[Any, Any, Any]:
         """A stored decision with its whole trace. Recent ones stay in memory."""
-        return self._cases(decision_id)
+        stored = self.get(decision_id)
+        if stored.erased:
+            self._cases.cache_clear()
+        return self._cases(stored.id, stored.name)
 
-    def run_again(
-        self, stored: StoredDecision, model: ModelVersion | None = None, baseline: ModelVersion | None = None
-    ) -> Case:
-        """Decide the stored input afresh, by the stored model unless another is given."""
-        value = unpack_input(stored.kind, self._database.fetch(stored.input_hash), stored.name)
-        baseline = baseline or stored.baseline
-        judge = self._models.load(model or stored.model)
-        return decide(stored.kind, stored.name, value, judge, self._models.load(baseline) if baseline else None)
+    def run_again(self, stored: StoredDecision, versions: Versions | None = None) -> Case[Any, Any, Any]:
+        """Decide the stored input afresh, by the stored models unless others are given."""
+        kind = kind_of(stored.kind)
+        value = kind.unpack(self._database.fetch(stored.input_hash), stored.name)
+        judges = self._models.load_all(stored.versions if versions is None else versions)
+        return kind.case(stored.name, value, judges, stored.given)
 
-    def review(self, decision_id: str, reviewer: str, reason: str = "", override: str | None = None) -> None:
-        """Accept the verdict, or override it with another. Saying the same thing twice in a row adds nothing."""
-        stored, reviewer, reason = self.get(decision_id), reviewer.strip(), reason.strip()
-        verdict = stored.outcome.verdict if override is None else override.strip()
-        limits.TEXT.check(max(map(len, (reviewer, reason, verdict))), "The review")
-        if not reviewer:
-            raise GridwhyError("A review needs your name.")
-        if override is not None and not (verdict and reason):
-            raise GridwhyError("An override needs the right verdict and a reason.")
-        said = ("accepted" if override is None else "overridden", verdict, reviewer, reason)
-        with self._database.transaction() as connection:
-            if said not in [(r.action, r.verdict, r.reviewer, r.reason) for r in self.reviews(stored.id)[-1:]]:
-                connection.execute("INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?)", (stored.id, *said, now()))
 
-    def reviews(self, decision_id: str) -> list[Review]:
-        """Oldest first."""
-        query = "SELECT action, verdict, reviewer, reason, created FROM reviews WHERE decision = ? ORDER BY number"
-        return [Review(*row) for row in self._database.rows(query, (decision_id,))]
+def _row(kind: Kind[Any, Any, Any], entry: Entry, versions: Versions, topic: str) -> dict[str, Any]:
+    reading, outcome = entry.reading, entry.outcome
+    key = content_key(kind.id, kind.revision, reading, versions, entry.given, outcome) if outcome else ""
+    row = {
+        "id": key,
+        "key": key,
+        "input": reading.input,
+        "reading": reading.hash,
+        "name": storable(entry.name),
+        "path": storable(entry.path or entry.name),
+        "row": entry.row,
+        "station": reading.station,
+    }
+    if outcome is None:
+        return row
+    return row | {
+        "question": question_of(reading.input, kind.id, topic),
+        "happened": reading.happened,
+        "given": entry.given,
+        "status": outcome.status,
+        "verdict": outcome.verdict,
+        "probability": kind.probability(outcome),
+        "simulated": bool(outcome.simulated),
+        "sentence": outcome.sentence,
+        "reasons": json.dumps(outcome.reasons),
+        "numbers": json.dumps(outcome.numbers, default=float),
+    }

@@ -1,52 +1,147 @@
-"""Searching and exporting the decision record."""
+"""Searching and exporting the decision record: one line for each time that an input was judged."""
 
 import json
 import sqlite3
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
-from gridwhy.files.export import Form, table_bytes
-from gridwhy.workspace.cases import KIND_NAMES
-from gridwhy.workspace.store.database import Database, containing
+from gridwhy.workspace.kinds import TITLES
+from gridwhy.workspace.kinds.base import MODEL
+from gridwhy.workspace.store import reviews
+from gridwhy.workspace.store.database import Database
+from gridwhy.workspace.store.models import Models, ModelVersion
+from gridwhy.workspace.store.reviews import Review
+from gridwhy.workspace.store.searching import searchable, words
 
-SORTS = {"time": "d.number", "name": "d.name", "kind": "d.kind", "verdict": "d.verdict", "status": "d.status"}
-_LATEST_REVIEWS = "SELECT decision, action, max(number) FROM reviews GROUP BY decision"
-_ROWS = """
-    SELECT d.*, m.name AS model_name, m.version, m.hash AS model_hash,
-           r.action, r.verdict AS reviewed_verdict, r.reviewer, r.reason, r.created AS reviewed
-    FROM decisions d JOIN models m ON m.id = d.model
-    LEFT JOIN reviews r ON r.number = (SELECT max(number) FROM reviews WHERE decision = d.id)
-"""
+SORTS = {
+    "time": "o.number",
+    "name": "o.path COLLATE NOCASE {0}, o.row",
+    "kind": "o.kind",
+    "verdict": "d.verdict COLLATE NOCASE",
+    "status": "d.status",
+}
+ERASED = "Samples erased"
+_FROM = "occurrences o LEFT JOIN decisions d ON d.number = o.decision"
+_STANDING = "SELECT max(number) FROM reviews WHERE question = d.question"
+_REVIEW_FIELDS = ", ".join(f"r.{name} AS r_{name}" for name in reviews.FIELDS.split(", "))
 
 
 @dataclass(frozen=True)
 class Search:
     """What is left empty doesn't narrow the search."""
 
-    text: str = ""  # in the name, the verdict, the id, or a review
+    text: str = ""  # every word is in the name, path, station, verdict, id, model or a review
     kind: str = ""
     status: str = ""
-    review: str = ""  # "none", "accepted" or "overridden"
+    review: str = ""  # "waiting", "none", "accepted" or "overridden"
     since: str = ""  # YYYY-MM-DD, in UTC
     until: str = ""
+    batch: str = ""  # one import or scoring
+    demo: bool = False  # the demo's records, in place of the user's
 
-    def where(self) -> tuple[str, dict[str, str]]:
+
+@dataclass(frozen=True)
+class Line:
+    row: sqlite3.Row
+    model: ModelVersion | None
+    review: Review | None  # the one that stands on its input
+
+    @property
+    def review_action(self) -> str | None:
+        """What the review makes of this verdict."""
+        if self.review is None:
+            return None
+        return "overridden" if self.review.overrules(self.row["id"], self.row["verdict"]) else "accepted"
+
+
+class Log:
+    def __init__(self, database: Database, models: Models) -> None:
+        self._database, self._models = database, models
+
+    def count(self, search: Search) -> int:
+        where, values = self._where(search)
+        return self._database.value(f"SELECT count(*) FROM {_FROM} WHERE {where}", values)
+
+    def waiting(self) -> int:
+        """How many of the user's inputs have a latest verdict that needs a review, and have none."""
+        return self._database.value("SELECT count(*) FROM latest WHERE waiting")
+
+    def find(
+        self, search: Search, sort: str = "time", descending: bool = True, start: int = 0, size: int = -1
+    ) -> Iterator[Line]:
+        where, values = self._where(search)
+        direction = "DESC" if descending else "ASC"
+        order = f"ORDER BY {SORTS[sort].format(direction)} {direction}, o.number {direction}"
+        if size >= 0:
+            where = f"o.number IN (SELECT o.number FROM {_FROM} WHERE {where} {order} LIMIT {size:d} OFFSET {start:d})"
+        rows = self._database.each(
+            "SELECT o.number, o.kind, o.created, o.name, o.path, o.row, o.erasure, d.id, d.status, d.verdict,"
+            " d.probability, d.simulated, d.station, d.happened, d.reading, d.judges, d.sentence, d.reasons,"
+            f" latest.decision != d.number AS superseded, {_REVIEW_FIELDS} FROM {_FROM}"
+            f" LEFT JOIN latest ON latest.question = d.question LEFT JOIN reviews r ON r.number = ({_STANDING})"
+            f" WHERE {where} {order}",
+            values,
+        )
+        for row in rows:
+            review = Review(*row[-len(Review.__annotations__) :]) if row["r_number"] else None
+            yield Line(row, self._models.judges(row["judges"]).get(MODEL) if row["judges"] else None, review)
+
+    def export(self, search: Search, sort: str = "time", descending: bool = True) -> Iterator[tuple[Any, ...]]:
+        """The rows of a table with `COLUMNS`, read as they are asked for."""
+        limits.EXPORTED_ROWS.check(self.count(search), "The export")
+        return (tuple(cell(line) for cell in _CELLS.values()) for line in self.find(search, sort, descending))
+
+    def _where(self, search: Search) -> tuple[str, dict[str, Any]]:
         conditions = {
-            "kind": "d.kind = :kind",
+            "kind": "o.kind = :kind",
             "status": "d.status = :status",
-            "since": "d.created >= :since",
-            "until": "d.created <= :until || 'T24'",
-            "review": "d.id NOT IN (SELECT decision FROM reviews)"
-            if self.review == "none"
-            else f"d.id IN (SELECT decision FROM ({_LATEST_REVIEWS}) WHERE action = :review)",
-            "text": "(d.name || ' ' || d.verdict || ' ' || d.id LIKE :text ESCAPE '!' OR d.id IN (SELECT decision FROM"
-            " reviews WHERE reviewer || ' ' || verdict || ' ' || reason LIKE :text ESCAPE '!'))",
+            "since": "o.created >= :since",
+            "until": "o.created <= :until || 'T24'",
+            "batch": "o.batch = :batch",
         }
-        values = vars(self) | {"text": containing(self.text), "since": _day(self.since), "until": _day(self.until)}
-        return " AND ".join(["1", *(sql for name, sql in conditions.items() if getattr(self, name))]), values
+        tests = [sql for name, sql in conditions.items() if getattr(search, name)]
+        tests += ["o.demo = :demo", "(o.decision IS NOT NULL OR o.erasure != '')"]
+        values = vars(search) | {"since": _day(search.since), "until": _day(search.until)}
+        if search.review:
+            tests.append(self._reviewed(search.review, values))
+        for number, word in enumerate(words(search.text)):
+            values[f"word{number}"] = word
+            tests.append(self._holding(word, f":word{number}"))
+        return " AND ".join(tests), values
+
+    def _reviewed(self, wanted: str, values: dict[str, Any]) -> str:
+        if wanted == "none":
+            return "d.question NOT IN (SELECT question FROM reviews)"
+        if wanted == "waiting":
+            return (
+                "o.number IN (SELECT max(number) FROM occurrences"
+                " WHERE decision IN (SELECT decision FROM latest WHERE waiting) GROUP BY decision)"
+            )
+        rows = self._database.rows(
+            f"SELECT d.number, d.id, d.verdict, {_REVIEW_FIELDS} FROM decisions d JOIN reviews r"
+            f" ON r.number = ({_STANDING}) WHERE d.input IN (SELECT input FROM reviews)"
+        )
+        chosen = [row[0] for row in rows if Review(*row[3:]).overrules(*row[1:3]) == (wanted == "overridden")]
+        values["reviewed"] = json.dumps(chosen)
+        return "o.decision IN (SELECT value FROM json_each(:reviewed))"
+
+    def _holding(self, word: str, parameter: str) -> str:
+        """The reviews and the models are few, so they are searched first."""
+        places = [f"instr(o.search, {parameter})"]
+        if self._database.value("SELECT 1 FROM reviews WHERE instr(search, ?)", (word,)):
+            places.append(f"d.question IN (SELECT question FROM reviews WHERE instr(search, {parameter}))")
+        named = [
+            str(number)
+            for (number,) in self._database.rows("SELECT id FROM judges")
+            if word in searchable(*(f"{one.title} v{one.version}" for one in self._models.judges(number).values()))
+        ]
+        if named:
+            places.append(f"d.judges IN ({', '.join(named)})")
+        return f"({' OR '.join(places)})"
 
 
 def _day(text: str) -> str:
@@ -56,47 +151,30 @@ def _day(text: str) -> str:
         raise GridwhyError(f"{text[:40]!r} is not a date. Write it as YYYY-MM-DD.") from None
 
 
-def count(database: Database, search: Search) -> int:
-    where, values = search.where()
-    return database.rows(f"SELECT count(*) FROM decisions d WHERE {where}", values)[0][0]
-
-
-def find(
-    database: Database, search: Search, sort: str = "time", descending: bool = True, start: int = 0, size: int = -1
-) -> list[sqlite3.Row]:
-    """Matching decisions, each with its model and its latest review."""
-    where, values = search.where()
-    direction = "DESC" if descending else "ASC"
-    order = f"ORDER BY {SORTS[sort]} {direction}, d.number {direction}"
-    chosen = f"SELECT d.number FROM decisions d WHERE {where} {order} LIMIT {size:d} OFFSET {start:d}"
-    return database.rows(f"{_ROWS} WHERE d.number IN ({chosen}) {order}", values)
-
-
-def export(database: Database, search: Search, form: Form) -> bytes:
-    limits.EXPORTED_ROWS.check(count(database, search), "The export")
-    rows = find(database, search)
-
-    def column(name: str) -> list[Any]:
-        return [row[name] for row in rows]
-
-    columns = {
-        "decision_id": column("id"),
-        "time_utc": column("created"),
-        "kind": [KIND_NAMES[kind] for kind in column("kind")],
-        "input": column("name"),
-        "simulated": ["yes" if simulated else "no" for simulated in column("simulated")],
-        "verdict": column("verdict"),
-        "status": column("status"),
-        "reasons": [" ".join(json.loads(reasons)) for reasons in column("reasons")],
-        "explanation": column("sentence"),
-        "model": column("model_name"),
-        "model_version": column("version"),
-        "model_sha256": column("model_hash"),
-        "input_sha256": column("input"),
-        "review": column("action"),
-        "reviewed_verdict": column("reviewed_verdict"),
-        "reviewer": column("reviewer"),
-        "review_reason": column("reason"),
-        "reviewed_utc": column("reviewed"),
-    }
-    return table_bytes(columns, form)
+_CELLS: dict[str, Callable[[Line], Any]] = {
+    "decision_id": lambda line: line.row["id"],
+    "time_utc": lambda line: line.row["created"],
+    "kind": lambda line: TITLES[line.row["kind"]],
+    "input": lambda line: line.row["name"],
+    "simulated": lambda line: "yes" if line.row["simulated"] else "no",
+    "verdict": lambda line: ERASED if line.row["erasure"] else line.row["verdict"],
+    "status": lambda line: line.row["status"],
+    "reasons": lambda line: " ".join(json.loads(line.row["reasons"] or "[]")),
+    "explanation": lambda line: line.row["erasure"] or line.row["sentence"],
+    "model": lambda line: line.model and line.model.name,
+    "model_version": lambda line: line.model and line.model.version,
+    "model_sha256": lambda line: line.model and line.model.hash,
+    "input_sha256": lambda line: line.row["reading"],
+    "review": lambda line: line.review_action,
+    "reviewed_verdict": lambda line: line.review and line.review.verdict,
+    "reviewer": lambda line: line.review and line.review.reviewer,
+    "review_reason": lambda line: line.review and line.review.reason,
+    "reviewed_utc": lambda line: line.review and line.review.created,
+    "event_time": lambda line: line.row["happened"],
+    "station": lambda line: line.row["station"],
+    "probability": lambda line: line.row["probability"],
+    "path": lambda line: line.row["path"],
+    "row": lambda line: line.row["row"],
+    "superseded": lambda line: "yes" if line.row["superseded"] else "no",
+}
+COLUMNS = tuple(_CELLS)

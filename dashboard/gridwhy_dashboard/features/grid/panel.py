@@ -13,13 +13,14 @@ from gridwhy.grid.runs import Run
 from gridwhy.grid.wording import amount
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace import grid_runs
+from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.grid.figures import Span, judged_span, timeline, topology
 from gridwhy_dashboard.features.grid.scenario import read_scenario
 from gridwhy_dashboard.features.grid.story import chosen_moment, question
 from gridwhy_dashboard.features.rules.decision import RESET, what_if_controls
 from gridwhy_dashboard.ui.chart import chart, charts
 from gridwhy_dashboard.ui.controls import link, number_field, select, slider
-from gridwhy_dashboard.ui.layout import badge, card, columns, facts, note, row, stack, term, verdict
+from gridwhy_dashboard.ui.layout import badge, card, columns, facts, note, row, stack, term
 from gridwhy_dashboard.ui.query import typed_number
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
@@ -55,7 +56,7 @@ def _as_paper(run: Run, models: tuple[RuleModel, ...]) -> Detection:
 
 @region
 def panel(view: View, decision_id: str) -> Any:
-    return [verdict(detection_of(view, decision_id).outcome), *explanation(view, decision_id)]
+    return [recorded_verdict(view, decision_id), *explanation(view, decision_id)]
 
 
 def explanation(view: View, source: str) -> list[Any]:

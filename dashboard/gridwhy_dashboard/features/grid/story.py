@@ -8,7 +8,7 @@ from gridwhy.grid.moment import Moment, explain_moment, telling_moment
 from gridwhy.grid.scores import HOLD_S
 from gridwhy.grid.wording import amount
 from gridwhy.outcome import Outcome
-from gridwhy.workspace.cases import Case
+from gridwhy.workspace.kinds.grid import BASELINE, RunCase
 from gridwhy_dashboard.features.grid.figures import timeline
 from gridwhy_dashboard.features.rules.story import WhatIf, model_limits, rule_story, what_if
 from gridwhy_dashboard.ui.query import Query, typed_number
@@ -46,7 +46,7 @@ def question(detection: Detection, query: Query) -> Questioned:
     return Questioned(moment, case, rule_story(moment.model, case))
 
 
-def tell(case: Case, query: Query) -> Story:
+def tell(case: RunCase, query: Query) -> Story:
     detection: Detection = case.decision
     asked, outcome = question(detection, query), detection.outcome
     moment, rules = asked.moment, asked.story
@@ -59,7 +59,10 @@ def tell(case: Case, query: Query) -> Story:
         change=moment.change or moment.sentence,
         why=rules.why if rules else (),
         signals=(timeline(detection, moment.generator, moment.time, live=False),),
-        limits=(*_limits(detection, case.baseline if is_locator(case.model) else None), *model_limits(case.model)),
+        limits=(
+            *_limits(detection, case.judges.get(BASELINE) if is_locator(case.model) else None),
+            *model_limits(case.model),
+        ),
         facts=_alarm_facts(detection)
         | {"Explained": f"{moment.generator} at {moment.time:.2f} s"}
         | (rules.facts if rules else {}),

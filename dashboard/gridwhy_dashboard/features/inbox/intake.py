@@ -7,10 +7,10 @@ from dash import html
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.records.finding import RECORD_SUFFIXES, Layout
 from gridwhy.workspace.inbox import intake
-from gridwhy.workspace.inbox.intake import Problem, without_name
+from gridwhy.workspace.inbox.summary import Problem, Summary, without_name
 from gridwhy.workspace.jobs.state import Job
-from gridwhy.workspace.store.models import ModelVersion
-from gridwhy_dashboard.ui.controls import form, link, number_field, submit, text_field, upload
+from gridwhy.workspace.jobs.tasks import Work
+from gridwhy_dashboard.ui.controls import button, form, link, number_field, submit, text_field, upload
 from gridwhy_dashboard.ui.jobs import job_panel, shows
 from gridwhy_dashboard.ui.layout import card, details, note, row
 from gridwhy_dashboard.ui.query import Query
@@ -28,30 +28,18 @@ def import_buttons() -> list[Any]:
     ]
 
 
-def model_in_use(view: View) -> ModelVersion:
-    version = view.workspace.models.in_use("lines")
-    if version is None:
-        raise GridwhyError("No line model is in use yet. Wait for the demo's, or train one.")
-    return version
-
-
 @action
 def start_import(view: View, fields: Query) -> Go:
     view.workspace.uploads.folder(token := fields.text("upload"))
     rate, frequency = (fields.number(name, 0) if fields.text(name) else None for name in ("rate", "frequency"))
-    Layout.parse(fields.text("channels"), rate, frequency)
-    work = intake.import_upload.given(token, model_in_use(view).id, fields.text("channels"), rate, frequency)
+    layout = Layout.parse(fields.text("channels"), rate, frequency)
+    work = intake.import_upload.given(token, layout)
     return go("/lines", job=view.workspace.jobs.submit(work, again=True))
 
 
 @action
 def diagnose_again(view: View, fields: Query) -> Go:
-    return go("/lines", job=rediagnosis(view))
-
-
-def rediagnosis(view: View, device: str = "") -> str:
-    """Start diagnosing the inbox, or one device's records, afresh. Returns the job's key."""
-    return view.workspace.jobs.submit(intake.diagnose_again.given(model_in_use(view).id, device), again=True)
+    return go("/lines", job=intake.afresh(view.workspace))
 
 
 @shows(intake.import_upload, intake.diagnose_again)
@@ -67,7 +55,7 @@ def import_report(view: View, key: str) -> Any:
         return job_panel(view, key)
     if (summary := job.result(intake.import_upload) or job.result(intake.diagnose_again)) is None:
         raise GridwhyError("That job is not an import.")
-    problems = summary.problems + summary.label_problems
+    problems = summary.problems + summary.label_problems + summary.kept_labels
     start, pager = paging(view, len(problems), _PROBLEMS_AT_ONCE, "problems")
     listed = [
         (link(p.file, record=p.record_id) if p.record_id else p.file, without_name(p.reason, p.file))
@@ -75,21 +63,49 @@ def import_report(view: View, key: str) -> Any:
     ]
     unlisted = summary.found - summary.read - len(summary.problems)
     return card(
-        _layout_form(job.settings, problems) if importing and problems else None,
+        _layout_form(job.settings, problems) if importing and summary.problems else None,
         table(("File", "What it needs"), listed, label="Files that need attention") if problems else None,
         pager if len(problems) > _PROBLEMS_AT_ONCE else None,
         note(f"{unlisted:,} more are not listed. `gridwhy lines import` lists them all.") if unlisted else None,
+        row(button("Take the file's labels in place of those set by hand", replace_labels, look="small", job=key))
+        if any(problem.code == Code.HAND_LABELS for problem in problems)
+        else None,
+        _repeats(view, summary) if summary.repeats else None,
         title=summary.sentence,
         lead=summary.detail,
         tools=link("Dismiss", job=None, problems=None, look="small"),
     )
 
 
+def _repeats(view: View, summary: Summary) -> html.Details:
+    start, pager = paging(view, len(summary.repeats), _PROBLEMS_AT_ONCE, "repeats")
+    rows = [
+        (one.file, [link(one.first_file, record=one.record_id), " (hidden)" * one.hidden])
+        for one in summary.repeats[start : start + _PROBLEMS_AT_ONCE]
+    ]
+    return details(
+        "Which were already in the inbox",
+        table(("File", "Has the samples of"), rows, label="Files that were already in the inbox"),
+        pager if len(summary.repeats) > _PROBLEMS_AT_ONCE else None,
+        opened=start > 0 or len(summary.repeats) <= _PROBLEMS_AT_ONCE,
+    )
+
+
+@action
+def replace_labels(view: View, fields: Query) -> Go:
+    job = view.workspace.jobs.state(fields.text("job"))
+    if not job.does(intake.import_upload):
+        raise GridwhyError("That import is no longer here. Import the files again.")
+    work = Work(intake.import_upload, job.settings | {"overrule_labels": True})
+    return go("/lines", job=view.workspace.jobs.submit(work, again=True))
+
+
 def _layout_form(settings: dict[str, Any], problems: list[Problem]) -> html.Details:
+    said = settings["layout"]
     fields = row(
-        text_field("channels", "Columns", settings["channels"], placeholder="Ia,Ib,Ic,In,Va,Vb,Vc", width=280),
-        number_field("rate", "Sampling rate", settings["rate"], unit="Hz"),
-        number_field("frequency", "System frequency", settings["frequency"], unit="Hz", width=170),
+        text_field("channels", "Columns", ",".join(said["channels"]), placeholder="Ia,Ib,Ic,In,Va,Vb,Vc", width=280),
+        number_field("rate", "Sampling rate", said["rate"], unit="Hz"),
+        number_field("frequency", "System frequency", said["frequency"], unit="Hz", width=170),
         submit("Import again"),
     )
     return details(

@@ -7,18 +7,25 @@ from dash import html
 
 from gridwhy.lines.model.diagnosis import likelihood
 from gridwhy.words import counted
+from gridwhy.workspace.inbox import intake
 from gridwhy.workspace.inbox.records import ORDERS, Inbox, Item, Selection
-from gridwhy_dashboard.features.inbox.intake import diagnose_again, model_in_use
+from gridwhy.workspace.store.reviews import Review
+from gridwhy_dashboard.features.decisions.review import PLACE
+from gridwhy_dashboard.features.inbox.intake import diagnose_again
 from gridwhy_dashboard.features.lines.panel import RESET
 from gridwhy_dashboard.ui.controls import button, link, segments, select, text_field
 from gridwhy_dashboard.ui.layout import badge, card, empty, note, notice, row, simulated_badge, status_badge
 from gridwhy_dashboard.ui.table import paging, sorting, table
 from gridwhy_dashboard.ui.view import View, region
 
+LEAVING = {"v.*": None, **RESET, **dict.fromkeys((*PLACE, "decision", "erase", "hidden", "saved"))}
+"""The URL change that drops what belongs to one record."""
+
 _COLUMNS = {
     "path": "Record",
     "doubt": "Status",
-    "verdict": "Verdict",
+    "finding": "What happened",
+    "verdict": "Class",
     "probability": "Probability",
     "label": "Label",
     "started": "Recorded",
@@ -43,7 +50,7 @@ def inbox_sentence(inbox: Inbox) -> str:
 def selection(view: View) -> Selection:
     return Selection(
         text=view.text("find"),
-        state=view.choice("state", ("", *_STATES, "unlabelled")),
+        state=view.choice("state", ("", *_STATES, "unlabelled", "hidden")),
         verdict=view.text("verdict"),
         device=view.text("device"),
         order=view.choice("sort", [sign + order for order in ORDERS for sign in ("", "-")]),
@@ -52,7 +59,7 @@ def selection(view: View) -> Selection:
 
 def open_questions(view: View) -> list[Any]:
     """What the user can settle for many records at once."""
-    inbox, model = Inbox(view.workspace), model_in_use(view)
+    inbox, model = Inbox(view.workspace), view.workspace.models.in_use("lines")
     asking = [
         (name, f"{held:,}", question, link("Map its channels", map=key, look="small"))
         for key, name, question, held in inbox.device_list()
@@ -80,8 +87,12 @@ def open_questions(view: View) -> list[Any]:
                 lead="Answer once for each device. Until then its records need review.",
             )
         )
-    if stale := inbox.judged_by_others(model.id):
-        said = f"“{model.title}” is now in use, but another model judged {counted(stale, 'record')}."
+    said = ""
+    if model and (stale := inbox.judged_by_others(model)):
+        said = f"“{model.title}” is now in use, and has not judged {counted(stale, 'record')}."
+    elif stale := len(inbox.outdated()):
+        said = f"Today's analysis has not been run on {counted(stale, 'record')}."
+    if said and not any(job.does(intake.diagnose_again) for job in view.workspace.jobs.active()):
         notices.append(notice(row(html.Span(said), button("Diagnose again", diagnose_again, look="small"))))
     return notices
 
@@ -90,14 +101,18 @@ def open_questions(view: View) -> list[Any]:
 def inbox_card(view: View) -> Any:
     inbox, chosen = Inbox(view.workspace), selection(view)
     states = inbox.tally("state")
-    if not states:
+    hidden = inbox.count(Selection(state="hidden"))
+    if not states and not hidden:
         return empty("The inbox is empty", note("Import COMTRADE files, tables of samples, a folder or a .zip."))
     held = {state: f"{name} {states[state]:,}" for state, name in _STATES.items() if state in states}
+    held |= {"unlabelled": "Unlabelled"} | ({"hidden": f"Hidden {hidden:,}"} if hidden else {})
     devices = {key: name for key, name, _, _ in inbox.device_list()}
-    verdicts = {"": "Any verdict"} | {verdict: verdict for verdict in sorted(inbox.tally("verdict"))}
+    verdicts = {"": "Any verdict"} | {
+        verdict: verdict for verdict in sorted(inbox.tally("finding") | inbox.tally("verdict"))
+    }
     restart = {"bare": True, "also": {"page": None}}
     filters = row(
-        segments("state", {"": "All"} | held | {"unlabelled": "Unlabelled"}, chosen.state, label="Status", page=None),
+        segments("state", {"": "All"} | held, chosen.state, label="Status", page=None),
         select("verdict", "Verdict", verdicts, chosen.verdict, width=150, **restart),
         select("device", "Device", {"": "Any device"} | devices, chosen.device, width=150, **restart)
         if len(devices) > 1
@@ -108,27 +123,28 @@ def inbox_card(view: View) -> Any:
     start, pager = paging(view, total, _ROWS)
     headings = [*sorting(view, _COLUMNS, "doubt")[2], "Why"]
     items = inbox.items(chosen, start, _ROWS)
-    rows = [_cells(item) for item in items]
-    if not any(item.started for item in items):  # tables of samples carry no date
-        for cells in (headings, *rows):
-            del cells[list(_COLUMNS).index("started")]
-    listed = [table(headings, rows, label="Inbox", numeric=[3]), pager] if rows else [note("No record matches.")]
+    rows = [_cells(view, item) for item in items]
+    # Tables of samples carry no date, and no record has a class or a label on the first day.
+    unused = [
+        name for name in ("verdict", "probability", "label", "started") if not any(getattr(i, name) for i in items)
+    ]
+    kept = [at for at, name in enumerate([*_COLUMNS, "why"]) if name not in unused]
+    headings, *rows = ([cells[at] for at in kept] for cells in (headings, *rows))
+    listed = [table(headings, rows, label="Inbox"), pager] if rows else [note("No record matches.")]
     return card(filters, *listed, title="Inbox")
 
 
-def training_card(inbox: Inbox, urgent: bool) -> Any:
-    labels = inbox.tally("label")
+def training_card(inbox: Inbox) -> Any:
+    labels = inbox.trainable()
     if not inbox.count():
         return None
     counts = ", ".join(f"{label} {count:,}" for label, count in list(labels.items())[:8])
     lead = f"Labelled so far: {counts}." if labels else "No record has a label yet."
     if len(labels) < 2:
         lead += " Open records to label or review them, or import a labels.csv with them. Training needs two classes."
-    if urgent:
-        lead = f"The model in use knows only simulated faults, so it sends every real record for review. {lead}"
-    train = link(
-        "Retrain from these labels", "/training", tab="lines", source="inbox", look="primary" if urgent else "button"
-    )
+    if unread := sum(inbox.tally("label").values()) - sum(labels.values()):
+        lead += f" {unread:,} more have a label but no verdict, and can't be trained on."
+    train = link("Retrain from these labels", "/training", tab="lines", source="inbox", look="button")
     return card(title="Learn from your records", lead=lead, tools=train if len(labels) > 1 else None)
 
 
@@ -138,14 +154,24 @@ def _state_badge(item: Item) -> html.Span:
     return badge(_STATES[item.state], "error" if item.state == "attention" else "info")
 
 
-def _cells(item: Item) -> list[Any]:
+def _standing(verdict: str, review: Review | None) -> Any:
+    return [html.Strong(review.verdict), " ", html.S(verdict, className="note")] if review else verdict
+
+
+def _cells(view: View, item: Item) -> list[Any]:
+    overruled = {}
+    for decision in filter(None, (item.analysis, item.decision) if item.state == "reviewed" else ()):
+        stored = view.workspace.decisions.get(decision)
+        if (review := view.workspace.reviews.standing(stored)) and review.overrules(decision, stored.outcome.verdict):
+            overruled[decision] = review
     short = shorten(item.reason.partition(". ")[0].rstrip("."), _REASON_LENGTH, placeholder="…")
-    name = link(html.Span(item.name, title=item.path), None, RESET, record=item.id)
+    name = link(html.Span(item.name, title=item.path), None, LEAVING, record=item.id)
     return [
         html.Span([name, " ", simulated_badge()], className="unbroken") if item.simulated else name,
         _state_badge(item),
-        item.verdict,
-        "" if item.probability is None else likelihood(item.probability),
+        _standing(item.finding, overruled.get(item.analysis or "")),
+        _standing(item.verdict, overruled.get(item.decision or "")),
+        "" if item.probability is None or item.decision in overruled else likelihood(item.probability),
         item.label,
         html.Span(item.started[:19], className="unbroken"),
         html.Span(short, title=item.reason),

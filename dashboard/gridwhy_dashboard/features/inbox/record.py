@@ -1,4 +1,4 @@
-"""One record: its verdict together with its waveforms, the evidence, the review and the label."""
+"""One record: what happened, its class, its waveforms, and what people have said of it."""
 
 from typing import Any
 
@@ -6,20 +6,24 @@ from dash import html
 
 from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.inbox.records import Inbox, Item, Selection
+from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.features.decisions.handover import report_link
-from gridwhy_dashboard.features.decisions.review import review_card
-from gridwhy_dashboard.features.inbox.listing import selection
-from gridwhy_dashboard.features.lines.panel import RESET, panel, short_panel
-from gridwhy_dashboard.features.lines.story import signals_chart
+from gridwhy_dashboard.features.decisions.panel import explained_decision
+from gridwhy_dashboard.features.decisions.review import PLACE, review_card
+from gridwhy_dashboard.features.decisions.standing import recorded_verdict
+from gridwhy_dashboard.features.inbox.labelling import label_card
+from gridwhy_dashboard.features.inbox.listing import LEAVING, selection
+from gridwhy_dashboard.features.inbox.removing import erasing_card, hidden_notice, removal_buttons
+from gridwhy_dashboard.features.lines.panel import short_panel
 from gridwhy_dashboard.features.records.viewer import recording_of, viewer
-from gridwhy_dashboard.ui.chart import chart
-from gridwhy_dashboard.ui.controls import button, form, link, segments, select, submit, text_field
-from gridwhy_dashboard.ui.layout import card, columns, facts, heading, note, notice, row, verdict
+from gridwhy_dashboard.report.telling import standing
+from gridwhy_dashboard.ui.controls import form, link, segments, select, submit
+from gridwhy_dashboard.ui.layout import badge, card, details, facts, heading, note, notice, row, status_badge
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
-_TABS = {"verdict": "Verdict and evidence", "viewer": "Record viewer", "label": "Review and label"}
-_LEAVING = {"v.*": None, **RESET}  # what belongs to one record
+_TABS = {"happened": "What happened", "verdict": "Class", "viewer": "Record viewer", "label": "Review and label"}
+_MOST_IMPORTS = 20
 
 
 @region
@@ -27,19 +31,26 @@ def record_page(view: View, record_id: str) -> Any:
     inbox = Inbox(view.workspace)
     item = inbox.get(record_id)
     device = inbox.devices.get(item.device)
-    steps = zip(("Previous", "Next"), inbox.neighbours(item.id, selection(view)), strict=True)
-    tools: list[Any] = [link("Inbox", None, _LEAVING, record=None, decision=None, tab=None, look="button")]
-    tools += [link(text, None, _LEAVING, record=other, look="button") for text, other in steps if other]
-    if item.decision:
-        tools += [link("Open the decision", f"/decisions/{item.decision}", look="button"), report_link(item.decision)]
+    place = _place(view, item)
+    tools: list[Any] = [link("Inbox", None, LEAVING, record=None, tab=None, look="button")]
+    tools += [link(name.capitalize(), None, LEAVING, record=to, look="button") for name, to in place.items() if to]
     source = "A record from gridwhy's simulator" if item.simulated else device.name
     lead = " · ".join(filter(None, (source, item.started[:23])))
     asking = row(html.Span(device.question), link("Map its channels", map=device.key, look="small"))
     return [
-        heading(item.name, lead, *tools),
+        heading(item.name, lead, *tools, _handing_on(view, item.id)),
+        hidden_notice(view, item.id),
         notice(asking, "warning") if device.question else None,
-        _body(view, item.id),
+        erasing_card(view, item) if view.flag("erase") else _body(view, item.id, *place.values()),
     ]
+
+
+def _place(view: View, item: Item) -> dict[str, str]:
+    """Its neighbours in the list; after a review, those that it had before, so that one can work down the queue."""
+    found = Inbox(view.workspace).neighbours(item.id, selection(view))
+    return {
+        name: (to or "") if view.get(name) is None else view.text(name) for name, to in zip(PLACE, found, strict=True)
+    }
 
 
 @region
@@ -47,49 +58,89 @@ def first_record(view: View) -> Any:
     """Under the inbox, so that the page opens on a record already explained."""
     inbox = Inbox(view.workspace)
     for item in inbox.items(offset=inbox.count(Selection(state="attention")), limit=1):
-        opening = link("Open this record", record=item.id, look="button")
-        return [
-            row(html.H2(f"The first verdict in the inbox: {item.name}"), opening),
-            short_panel(view, item.decision or ""),
-        ]
+        opening = row(
+            html.H2(f"The first verdict in the inbox: {item.name}"),
+            link("Open this record", record=item.id, look="button"),
+        )
+        if _first_tab(item) == "verdict":
+            return [opening, short_panel(view, item.decision or "")]
+        return [opening, *explained_decision(view, item.analysis)] if item.analysis else None
     return None
 
 
-@region
-def _body(view: View, record_id: str) -> Any:
-    item = Inbox(view.workspace).get(record_id)
-    if not item.decision:
-        return [notice(f"No verdict. {item.reason}", "warning"), viewer(view, item.id), _about(view, item)]
-    tab = view.choice("tab", _TABS)
-    tabs = segments("tab", _TABS, tab, label="Views of the record", tabs=True)
-    if tab == "viewer":
-        return [tabs, viewer(view, item.id), _about(view, item)]
-    case, classes = view.workspace.decisions.case(item.decision), _classes(view, item.decision)
-    review = review_card(view, item.decision, classes)
-    if tab == "verdict":
-        return [tabs, panel(view, item.decision), review]
-    waves = card(chart(signals_chart(case)))
-    return [tabs, verdict(case.decision.outcome), columns(review, _label(item, classes)), waves, _about(view, item)]
+def _tabs(item: Item) -> dict[str, str]:
+    absent = {"happened": not item.analysis, "verdict": not item.decision}
+    return {tab: title for tab, title in _TABS.items() if not absent.get(tab)}
 
 
-def _classes(view: View, decision: str) -> list[str]:
-    """The model's classes, and any other that the user has labelled with."""
-    known = view.workspace.decisions.case(decision).model.classes
-    return list(dict.fromkeys([*known, *Inbox(view.workspace).tally("label")]))
+def _first_tab(item: Item) -> str:
+    """A class from the demo's model comes first only on the simulator's own records."""
+    if item.decision and item.verdict and (item.simulated or not item.analysis):
+        return "verdict"
+    return "happened" if item.analysis else "viewer"
 
 
-def _label(item: Item, classes: list[str]) -> Any:
-    fields = row(
-        select("label", "Class", {"": "No label"} | {name: name for name in classes}, item.label),
-        text_field("new", "Or a new class"),
-        text_field("event", "Event, if other records are of the same one", item.event, width=320),
+def _tab(view: View, item: Item) -> str:
+    """A tab that this record lacks may have been the last one's."""
+    asked = view.choice("tab", ("", *_TABS)) or ("verdict" if view.text("decision") == item.decision else "")
+    return asked if asked in _tabs(item) else _first_tab(item)
+
+
+def _shown_decision(view: View, item: Item) -> str | None:
+    tab = _tab(view, item)
+    return (
+        item.decision if (tab if tab in ("verdict", "happened") else _first_tab(item)) == "verdict" else item.analysis
     )
-    lead = "What this record really is. Retraining learns from labels; a review sets one too."
-    return card(form(save_label, fields, row(submit("Save label")), record=item.id), title="Label", lead=lead)
+
+
+@region
+def _handing_on(view: View, record_id: str) -> Any:
+    decision = _shown_decision(view, Inbox(view.workspace).get(record_id))
+    return decision and row(link("Open the decision", f"/decisions/{decision}", look="button"), report_link(decision))
+
+
+@region
+def _body(view: View, record_id: str, before: str, after: str) -> Any:
+    item, place = Inbox(view.workspace).get(record_id), dict(zip(PLACE, (before, after), strict=True))
+    tab = _tab(view, item)
+    top = [
+        None if item.judged else notice(f"No verdict. {item.reason}", "warning"),
+        _other_verdict(view, item, tab),
+        segments("tab", _tabs(item), tab, label="Views of the record", tabs=True, **{"trust.*": None}),
+    ]
+    if tab == "viewer":
+        return [*top, viewer(view, item.id), _about(view, item)]
+    if tab != "label" and (decision := _shown_decision(view, item)):
+        earlier = view.workspace.decisions.get(decision).input_hash != item.reading
+        top += [notice("This was decided before the record was read as it is now.", "warning")] * earlier
+        return [*top, *explained_decision(view, decision), review_card(view, decision, **place)]
+    reviewed = [(item.analysis, "Review what happened"), (item.decision, "Review the class")]
+    parts = [
+        part
+        for decision, title in (reviewed[::-1] if _first_tab(item) == "verdict" else reviewed)
+        if decision
+        for part in (recorded_verdict(view, decision), review_card(view, decision, title, **place))
+    ]
+    return [*top, *parts, label_card(view, item, **place), _about(view, item)]
+
+
+def _other_verdict(view: View, item: Item, tab: str) -> Any:
+    """In one line, the record's decision that the tab doesn't show."""
+    others = {"happened": ("Class", item.decision), "verdict": ("What happened", item.analysis)}
+    title, decision = others.get(tab, ("", None))
+    if decision is None:
+        return None
+    stored = view.workspace.decisions.get(decision)
+    if review := view.workspace.reviews.standing(stored):
+        said = standing(stored, review)
+        return row(note(f"{title}:"), html.Strong(said.verdict), badge(said.mark, "info"))
+    if decision == item.decision and not item.verdict:
+        return None
+    return row(note(f"{title}:"), html.Strong(stored.outcome.verdict), status_badge(stored.outcome.status))
 
 
 def _about(view: View, item: Item) -> Any:
-    recording = recording_of(view, item)
+    recording, workspace = recording_of(view, item), view.workspace
     described = {
         "Samples": f"{recording.samples:,}",
         "Length": f"{1000 * recording.duration:,.1f} ms",
@@ -98,37 +149,30 @@ def _about(view: View, item: Item) -> Any:
         "Channels": f"{len(recording.channels)} analog, {len(recording.status_names)} status",
         "File": item.path,
     }
-    models = {version.id: version.title for version in view.workspace.models.newest("lines")}
-    judge = view.workspace.decisions.get(item.decision).model if item.decision else None
+    models = {version.id: version.title for version in workspace.models.newest("lines")}
+    judge = workspace.decisions.get(item.decision).model if item.decision else None
     models |= {judge.id: judge.title} if judge else {}
     again = row(select("model", "Model", models, judge.id if judge else ""), submit("Diagnose with it", look="button"))
+    seen = [html.Li(note(f"{one.path}, {when(one.created)}")) for one in workspace.decisions.occurrences(item.id)]
     return card(
         facts(described),
         *(note(remark) for remark in (*recording.doubts, *recording.notes)),
-        form(diagnose_with, again, record=item.id) if judge and len(models) > 1 else None,
+        details(f"Imported or judged {len(seen):,} times", html.Ol(seen[::-1][:_MOST_IMPORTS], className="history"))
+        if len(seen) > 1
+        else None,
+        form(diagnose_with, again, record=item.id) if item.judged and len(models) > bool(judge) else None,
         row(
             link("Map this device's channels", map=item.device, look="button") if recording.channels else None,
-            button("Remove from the inbox", remove, record=item.id),
+            *removal_buttons(item),
         ),
         title="About this record",
     )
 
 
 @action
-def save_label(view: View, fields: Query) -> Go:
-    label = fields.text("new") or fields.text("label")
-    Inbox(view.workspace).label([(fields.text("record"), label, fields.text("event"))])
-    return go(say=f"Labelled {label}." if label else "The label was taken off.")
-
-
-@action
 def diagnose_with(view: View, fields: Query) -> Go:
     model = view.workspace.models.get(fields.integer("model", 0), "lines")
-    Intake(view.workspace, model).again([Inbox(view.workspace).get(fields.text("record"))])
-    return go(None, _LEAVING, say=f"Diagnosed with {model.title}.")
-
-
-@action
-def remove(view: View, fields: Query) -> Go:
-    Inbox(view.workspace).remove(fields.text("record"))
-    return go("/lines", say="Removed from the inbox. Its decisions stay in the log.")
+    (result,) = Intake(view.workspace, model).again([Inbox(view.workspace).get(fields.text("record"))])
+    if "lines" not in result.findings:
+        raise result.error("lines")
+    return go(None, LEAVING, record=result.record_id, tab="verdict", say=f"Diagnosed with {model.title}.")

@@ -12,6 +12,7 @@ from gridwhy.lines.features.spectra import Packets
 from gridwhy.lines.model.diagnosis import Diagnosis, quantity
 from gridwhy.rules.model import RuleModel
 from gridwhy.words import capital, percent
+from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.evidence.figures import interval_chart, rules_chart, shares_chart
 from gridwhy_dashboard.features.evidence.panel import fusion_levels, reset, trust_controls
 from gridwhy_dashboard.features.lines import story
@@ -21,7 +22,7 @@ from gridwhy_dashboard.features.rules.figures.trace import beliefs_chart
 from gridwhy_dashboard.ui.chart import chart, charts
 from gridwhy_dashboard.ui.controls import segments
 from gridwhy_dashboard.ui.glossary import TERMS
-from gridwhy_dashboard.ui.layout import badge, card, columns, facts, note, row, status_badge, term, verdict
+from gridwhy_dashboard.ui.layout import badge, card, columns, facts, note, row, status_badge, term
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
 
@@ -79,7 +80,9 @@ def _opening(view: View, decision_id: str) -> Any:
         term(name.lower(), name) if name.lower() in TERMS else name: value
         for name, value in story.key_numbers(diagnosis).items()
     }
-    return verdict(diagnosis.outcome, outlook, facts(numbers), caution, edited=diagnosis.edited)
+    return recorded_verdict(
+        view, decision_id, outlook, facts(numbers), caution, what_if=diagnosis.outcome if diagnosis.edited else None
+    )
 
 
 @region

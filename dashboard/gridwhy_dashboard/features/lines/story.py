@@ -9,7 +9,7 @@ from gridwhy.lines.model.diagnosis import Diagnosis
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.records.viewing import by_role
 from gridwhy.words import listed, percent
-from gridwhy.workspace.cases import Case
+from gridwhy.workspace.kinds.lines import LineCase
 from gridwhy_dashboard.features.evidence.figures import fusion_charts, shares_chart
 from gridwhy_dashboard.features.evidence.story import asked_trust, edits
 from gridwhy_dashboard.features.lines.figures.evidence import waveform_chart
@@ -40,7 +40,7 @@ def key_numbers(diagnosis: Diagnosis) -> dict[str, str]:
     }
 
 
-def own_record(case: Case) -> str:
+def own_record(case: LineCase) -> str:
     learned = case.model.learned_from(case.input)
     return "The model learned from this very record, so its verdict here is no test of it." * learned
 
@@ -59,13 +59,13 @@ def model_limits(model: LineModel) -> tuple[str, ...]:
     return (*limits, *filter(None, [model.recipe.caveat]), *model.warnings)
 
 
-def signals_chart(case: Case) -> Chart:
+def signals_chart(case: LineCase) -> Chart:
     display, window = by_role(case.input, "primary"), case.decision.window
     start, end = display.milliseconds(np.array([window.start, window.end])).tolist()
     return lanes_chart(display, shown=surroundings(display, (start, end)), window=(start, end), lane_pixels=56)
 
 
-def tell(case: Case, query: Query) -> Story:
+def tell(case: LineCase, query: Query) -> Story:
     diagnosis = what_if(case.decision, query)
     fusion, explanation = diagnosis.fusion, explained(case.model, diagnosis)
     evidence = waveform_chart(diagnosis, explanation, case.input.trigger or 0.0)

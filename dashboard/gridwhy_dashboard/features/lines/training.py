@@ -76,7 +76,7 @@ def new_run(view: View) -> Any:
 
 
 def _inbox_labels(view: View) -> tuple[Any, bool]:
-    counts = Inbox(view.workspace).tally("label")
+    counts = Inbox(view.workspace).trainable()
     if len(counts) < 2:
         return html.Span(["Label records of two classes or more ", link("in the inbox", "/lines"), " first."]), False
     listed = ", ".join(f"{label} {count:,}" for label, count in counts.items())

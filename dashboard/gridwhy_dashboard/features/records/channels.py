@@ -7,8 +7,8 @@ from gridwhy.records.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, reco
 from gridwhy.records.recording import Recording
 from gridwhy.records.viewing import by_number, by_role
 from gridwhy.words import capital
+from gridwhy.workspace.inbox.intake import afresh
 from gridwhy.workspace.inbox.records import Inbox, Selection
-from gridwhy_dashboard.features.inbox.intake import rediagnosis
 from gridwhy_dashboard.features.records.figures import lanes_chart
 from gridwhy_dashboard.features.records.viewer import recording_of
 from gridwhy_dashboard.ui.chart import chart
@@ -66,7 +66,7 @@ def save_roles(view: View, fields: Query) -> Go:
     devices = Inbox(view.workspace).devices
     device = devices.get(fields.text("device"))
     devices.confirm(device.key, _chosen(fields, "", {}, len(device.channels)))
-    return go("/lines", job=rediagnosis(view, device.key), say=f"Remembered for {device.name}.")
+    return go("/lines", job=afresh(view.workspace, device.key), say=f"Remembered for {device.name}.")
 
 
 def _chosen(values: Query, prefix: str, usual: dict[str, int], channels: int) -> dict[str, int]:

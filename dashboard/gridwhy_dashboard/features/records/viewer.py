@@ -38,8 +38,8 @@ class _Choice:
 
 
 def recording_of(view: View, item: Item) -> Recording:
-    if item.decision:
-        return view.workspace.decisions.case(item.decision).input
+    if item.analysis:
+        return view.workspace.decisions.case(item.analysis).input
     return Inbox(view.workspace).recording(item)
 
 

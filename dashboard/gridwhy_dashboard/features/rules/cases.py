@@ -9,7 +9,10 @@ from gridwhy.arrays import Array
 from gridwhy.files.tables import read_table
 from gridwhy.rules.dataset import read_inputs
 from gridwhy.rules.model import RuleModel
+from gridwhy.workspace.kinds.base import MODEL
+from gridwhy.workspace.kinds.table import KIND
 from gridwhy.workspace.rule_rows import decide_rows
+from gridwhy.workspace.store.decisions import Batch
 from gridwhy_dashboard.features.rules.decision import RESET, decision_panel
 from gridwhy_dashboard.features.rules.draft import read_draft
 from gridwhy_dashboard.features.rules.models import stored
@@ -125,9 +128,10 @@ def record_case(view: View, fields: Query) -> Go:
     edits = {WHAT_IF + name: value for name, value in view.prefixed(WHAT_IF).items()}
     if number is None:
         inputs, edits = model.base.rows(what_if(model, inputs, view).inputs)[0], {}
-    outcome = replace(model.explain(inputs).outcome, simulated=model.simulated and number is not None)
     name = "Typed inputs" if number is None else f"{version.name}, case {number + 1}"
-    return go(f"/decisions/{view.workspace.decisions.record('table', name, inputs, outcome, version)}", edits)
+    case = KIND.case(name, inputs, {MODEL: model})
+    outcome = replace(case.decision.outcome, simulated=model.simulated and number is not None)
+    return go(f"/decisions/{view.workspace.decisions.record(case, {MODEL: version}, outcome)}", edits)
 
 
 @action
@@ -135,6 +139,8 @@ def score_table(view: View, fields: Query) -> Go:
     version, model = stored(view, fields.integer("model", 0))
     path = view.workspace.uploads.files(fields.text("upload"))[0]
     source = read_table(path, expect=[attribute.name for attribute in model.base.attributes])
-    decided = decide_rows(view.workspace, version, read_inputs(source, model.base), source.place)
+    batch = Batch()
+    decided = decide_rows(view.workspace, version, source, read_inputs(source, model.base), batch)
     doubtful = sum(outcome.status == "review" for _, outcome in decided)
-    return go("/log", kind="table", say=f"Scored {len(decided):,} rows of {source.name}; {doubtful:,} need review.")
+    said = f"Scored {len(source):,} rows of {source.name}; {doubtful:,} need review."
+    return go("/log", kind="table", batch=batch.id, say=said)

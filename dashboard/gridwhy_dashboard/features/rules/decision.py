@@ -6,12 +6,14 @@ from typing import Any
 from dash import html
 
 from gridwhy.rules.model import RuleModel
+from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.rules.story import WHAT_IF, WhatIf
 from gridwhy_dashboard.ui.chart import charts
 from gridwhy_dashboard.ui.controls import link, number_field
 from gridwhy_dashboard.ui.layout import card, facts, note, row, verdict
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.story import Story
+from gridwhy_dashboard.ui.view import View
 
 RESET = {f"{WHAT_IF}*": None}
 """The URL change that drops the what-if. Make it whenever another case is chosen."""
@@ -33,19 +35,21 @@ def what_if_controls(query: Query, model: RuleModel, case: WhatIf) -> html.Div:
     return html.Div([*controls, *buttons], className="row", style={"alignItems": "flex-end"})
 
 
-def decision_panel(query: Query, model: RuleModel, case: WhatIf, story: Story, *more: Any) -> list[Any]:
-    """The verdict with its what-if, then the trace. `more` stands at the end of the verdict's card."""
+def decision_panel(
+    view: View, model: RuleModel, case: WhatIf, story: Story, *more: Any, recorded: str = ""
+) -> list[Any]:
+    """The verdict with its what-if, then the trace. `more` stands at the end of the verdict's card.
+
+    `recorded` is the decision's id, if it is on record.
+    """
     edits = (
         note("Edited: ", "; ".join(f"{name} {change}" for name, change in story.edits.items())) if story.edits else None
     )
-    opening = verdict(
-        story.outcome,
-        html.P(story.change),
-        what_if_controls(query, model, case),
-        edits,
-        *more,
-        edited=bool(story.edits),
-    )
+    parts = (html.P(story.change), what_if_controls(view, model, case), edits, *more)
+    if recorded and not story.edits:
+        opening = recorded_verdict(view, recorded, *parts)
+    else:
+        opening = verdict(story.outcome, *parts, edited=bool(story.edits))
     if not story.why:
         return [opening]
     return [opening, card(charts(*story.why[:2], *story.signals, *story.why[2:]), row(facts(story.facts)))]

@@ -12,4 +12,6 @@ def panel(view: View, decision_id: str) -> Any:
     stored = view.workspace.decisions.case(decision_id)
     case = what_if(stored.model, stored.input, view)
     simulated = view.workspace.decisions.get(decision_id).outcome.simulated
-    return decision_panel(view, stored.model, case, rule_story(stored.model, case, simulated=simulated))
+    return decision_panel(
+        view, stored.model, case, rule_story(stored.model, case, simulated=simulated), recorded=decision_id
+    )

@@ -139,5 +139,10 @@ def receive(view: View, fields: Query) -> Go:
 def use_table(view: View, fields: Query) -> Go:
     path, dataset = _file(view, "table"), _dataset(view)
     said = " ".join([f"Cases from {path.name}.", *dataset.notes])[:500]
-    version = view.workspace.models.save("rules", view.text("t.name", path.stem), dataset.model, said)
+    models, name = view.workspace.models, view.text("t.name", path.stem)
+    start = stored(view, view.integer("t.start", 0))[0] if view.text("t.start").isdecimal() else None
+    if start and start.name == view.text("t.name"):  # only if someone says so is it another rule base's next version
+        version = models.save("rules", name, dataset.model, said, based_on=start.id)
+    else:
+        version = models.start("rules", name, dataset.model, said)
     return go("/training", model=version.id, say=f"{version.title} is ready to train.")

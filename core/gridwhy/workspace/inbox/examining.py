@@ -1,0 +1,136 @@
+"""Reads one record and decides on it. It needs no view of the disk or the workspace, so it can run anywhere."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any, TypeAlias
+
+from gridwhy.errors import Code, GridwhyError, readable
+from gridwhy.outcome import Outcome
+from gridwhy.records.finding import RecordFile
+from gridwhy.records.recording import Recording
+from gridwhy.records.sample_table import Layout
+from gridwhy.workspace.inbox.devices import Device, Settled
+from gridwhy.workspace.kinds import kind_of
+from gridwhy.workspace.kinds.base import MODEL, Reading
+from gridwhy.workspace.kinds.records import record_reading, unpack_record
+from gridwhy.workspace.store.models import open_model
+
+_OF_ONE_READING = ("name", "notes", "doubts", "question", "roles", "corrections")
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A recording as the workspace stores it."""
+
+    path: str
+    data: bytes
+    classify: bool = False  # even by a model that would otherwise pass it over
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One kind's decision on a record."""
+
+    outcome: Outcome
+    fields: dict[str, Any]  # what its command prints
+    given: str = ""
+    decision_id: str = ""  # once it is stored
+
+
+@dataclass(frozen=True)
+class Result:
+    path: str
+    errors: dict[str, GridwhyError] = field(default_factory=dict)  # by kind; under "" if it could not be read
+    reading: Reading | None = None
+    device: Device | None = None
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+    findings: dict[str, Finding] = field(default_factory=dict)  # by kind
+
+    @property
+    def record_id(self) -> str:
+        return self.reading.input if self.reading else ""
+
+    def error(self, kind: str = "analysis") -> GridwhyError:
+        """Why there is no finding of this kind."""
+        return self.errors.get(kind) or next(iter(self.errors.values()), GridwhyError("Not asked for.", Code.INPUT))
+
+
+Task: TypeAlias = RecordFile | Packed | Result  # a Result is a file that could not even be loaded
+
+
+@dataclass(frozen=True, eq=False)  # joblib's Dask back end hashes what it calls
+class Examiner:
+    layout: Layout
+    settled: Settled
+    criteria: Mapping[str, bytes]  # the edited ones, by role
+    classifier: bytes | None
+    real_too: bool  # whether the classifier is for real records, and not only for simulated ones
+
+    def __call__(self, tasks: list[Task]) -> list[Result]:
+        return [task if isinstance(task, Result) else self._examine(task) for task in tasks]
+
+    def _examine(self, task: RecordFile | Packed) -> Result:
+        name = PurePosixPath(task.path).name
+        try:
+            read = task.read(self.layout) if isinstance(task, RecordFile) else unpack_record(task.data, name)
+            recording = self.settled(read)
+            reading = record_reading(recording)
+        except Exception as error:
+            return Result(task.path, {"": readable(error, name)})
+        result = Result(task.path, {}, reading, Device.of(recording), recording.simulated, recording.notes)
+        asked = self.real_too or recording.simulated or (isinstance(task, Packed) and task.classify)
+        for kind, find in {"analysis": self._analyse, "lines": self._classify}.items():
+            try:
+                if kind == "analysis" or (asked and self.classifier):
+                    result.findings[kind] = find(recording)
+            except Exception as error:
+                result.errors[kind] = readable(error, name)
+        return result
+
+    def _analyse(self, recording: Recording) -> Finding:
+        criteria = {role: _opened("rules", data) for role, data in self.criteria.items()}
+        analysis = kind_of("analysis").decide(recording, criteria, "")
+        return Finding(analysis.outcome, analysis.summary())
+
+    def _classify(self, recording: Recording) -> Finding:
+        diagnosis = kind_of("lines").decide(recording, {MODEL: _opened("lines", self.classifier)}, "")
+        fusion, outcome = diagnosis.fusion, diagnosis.outcome
+        told = {"label": outcome.verdict, "status": outcome.status, "reasons": outcome.reasons}
+        figures = {
+            "sentence": outcome.sentence,
+            "probability": fusion.probability,
+            "probabilities": dict(zip(fusion.classes, fusion.probabilities.tolist(), strict=True)),
+            "beliefs": dict(zip(fusion.classes, fusion.belief.tolist(), strict=True)),
+            "conflict": fusion.conflict,
+        }
+        return Finding(outcome, told | figures)
+
+
+_opened = lru_cache(maxsize=32)(open_model)
+
+
+def said_in(layout: Layout) -> set[str]:
+    """The names of what the user gave."""
+    return {one.name for one in fields(layout) if getattr(layout, one.name) != one.default}
+
+
+def informed(new: Recording, old: Recording, said: set[str], said_before: set[str]) -> Recording:
+    """A new reading of a record, with all that the old one knew and that nothing has put right since."""
+    empty = {name: value for name, value in vars(new).items() if isinstance(value, str | tuple | float | None)}
+    kept: dict[str, Any] = {
+        name: getattr(old, name) for name, value in empty.items() if not value and name not in _OF_ONE_READING
+    }
+    standing = said_before - said
+    if "channels" in standing or ("channels" not in said and len(new.roles) < len(old.roles)):
+        kept |= {"channels": old.channels, "roles": old.roles, "question": old.question}
+    if standing & {"rate", "time_column", "time_unit"} and not said & {"rate", "time_column", "time_unit"}:
+        kept |= {"times": old.times, "frequency": new.frequency if "frequency" in said else old.frequency}
+    if "frequency" in standing:
+        kept["frequency"] = old.frequency
+    merged = replace(new, **kept)
+    # What reading it had to assume is told as it was, if nothing else is new.
+    as_before = replace(merged, notes=old.notes)
+    return as_before if record_reading(as_before).fingerprint == record_reading(old).fingerprint else merged

@@ -1,0 +1,48 @@
+"""The locator's decision on a generator run."""
+
+import hashlib
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+
+from gridwhy.files import bundles
+from gridwhy.grid.detect import Detection, detect
+from gridwhy.grid.runs import REQUIRED, Run, key
+from gridwhy.rules.model import RuleModel
+from gridwhy.workspace.kinds.base import MODEL, Case, Judges, Kind, Reading, Versions, bundled
+from gridwhy.workspace.store.models import Models
+
+RunCase: TypeAlias = Case[Run, RuleModel, Detection]
+BASELINE = "baseline"
+_BUNDLE = "grid input"
+
+
+class Runs(Kind[Run, RuleModel, Detection]):
+    id = "grid"
+    revision = 1
+
+    def reading(self, value: Run, judges: Judges) -> Reading:
+        identity = hashlib.sha256()
+        for generator in sorted(value.generators, key=lambda generator: key(generator.name)):
+            identity.update(key(generator.name).encode())
+            for signal in REQUIRED:
+                identity.update(np.ascontiguousarray(getattr(generator, signal)).data)
+        return bundled(_BUNDLE, value, identity.hexdigest()[:16])
+
+    def unpack(self, data: bytes, name: str) -> Run:
+        return replace(bundles.unpack(data, _BUNDLE, Run, name), name=name)
+
+    def decide(self, value: Run, judges: Judges, given: str) -> Detection:
+        return detect(value, judges[BASELINE], judges[MODEL])
+
+    def in_use(self, models: Models, stored: Versions) -> Versions | None:
+        """The baseline in use may be another grid's, so this grid's is the one of its name that was last in use."""
+        locator = models.in_use("locator")
+        if locator is None:
+            return None
+        own = stored.get(BASELINE)
+        return {MODEL: locator} | ({BASELINE: models.in_use(BASELINE, own.name) or own} if own else {})
+
+
+KIND = Runs()

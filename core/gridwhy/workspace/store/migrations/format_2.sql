@@ -1,0 +1,125 @@
+DROP TRIGGER a_review_labels_its_record;
+ALTER TABLE records RENAME TO records_1;
+ALTER TABLE reviews RENAME TO reviews_1;
+ALTER TABLE decisions RENAME TO decisions_1;
+DROP INDEX records_judged;
+DROP INDEX records_of;
+DROP INDEX reviews_of;
+DROP INDEX decisions_listed;
+
+ALTER TABLE models ADD COLUMN fingerprint TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE devices ADD COLUMN frequency REAL;
+ALTER TABLE devices ADD COLUMN corrections TEXT NOT NULL DEFAULT '[]';
+
+-- The sets of model versions that have made a decision, as JSON: role -> model id.
+CREATE TABLE judges (id INTEGER PRIMARY KEY, versions TEXT NOT NULL UNIQUE);
+
+CREATE TABLE decisions (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    key TEXT NOT NULL,  -- of its content; the same as the id, but for decisions of format 1
+    kind TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    input TEXT NOT NULL,
+    question TEXT NOT NULL,  -- of the input, the kind and its topic
+    status TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    probability REAL,
+    simulated INTEGER NOT NULL,
+    station TEXT NOT NULL,
+    happened TEXT NOT NULL,
+    created TEXT NOT NULL,
+    reading TEXT NOT NULL REFERENCES blobs,
+    judges INTEGER NOT NULL REFERENCES judges,
+    engine TEXT NOT NULL,
+    given TEXT NOT NULL,
+    sentence TEXT NOT NULL,
+    reasons TEXT NOT NULL,
+    numbers TEXT NOT NULL
+);
+CREATE INDEX decisions_carried_over ON decisions (key) WHERE key != id;
+CREATE INDEX decisions_on ON decisions (input);
+
+-- The decision that last answered each question. The others are superseded.
+CREATE TABLE latest (
+    question TEXT PRIMARY KEY,
+    decision INTEGER NOT NULL REFERENCES decisions,
+    waiting INTEGER NOT NULL  -- it needs a review, has none, and is not the demo's
+) WITHOUT ROWID;
+
+-- Each time that an input was imported or scored, or its samples were erased.
+CREATE TABLE occurrences (
+    number INTEGER PRIMARY KEY,
+    batch TEXT NOT NULL,
+    demo INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    created TEXT NOT NULL,
+    decision INTEGER REFERENCES decisions,
+    input TEXT NOT NULL,
+    search TEXT NOT NULL,
+    name TEXT NOT NULL,
+    path TEXT NOT NULL,
+    row INTEGER,
+    erasure TEXT NOT NULL
+);
+CREATE INDEX occurrences_of ON occurrences (input);
+
+CREATE TABLE reviews (
+    number INTEGER PRIMARY KEY,
+    input TEXT NOT NULL,
+    question TEXT NOT NULL,
+    decision TEXT NOT NULL REFERENCES decisions (id),  -- the one that the reviewer saw
+    action TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    created TEXT NOT NULL,
+    search TEXT NOT NULL
+);
+CREATE INDEX reviews_of ON reviews (question, number);
+CREATE INDEX reviews_on ON reviews (input);
+
+-- All that was ever said of a record's class ('label') or of its event ('event').
+CREATE TABLE labels (
+    number INTEGER PRIMARY KEY,
+    input TEXT NOT NULL,
+    field TEXT NOT NULL,
+    value TEXT NOT NULL,
+    source TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    created TEXT NOT NULL
+);
+CREATE INDEX labels_of ON labels (input, field, number);
+
+-- Every stored reading of a record, so that all of them can be erased.
+CREATE TABLE readings (
+    input TEXT NOT NULL,
+    blob TEXT NOT NULL REFERENCES blobs,
+    PRIMARY KEY (input, blob)
+) WITHOUT ROWID;
+
+CREATE TABLE records (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    path TEXT NOT NULL,
+    device TEXT NOT NULL REFERENCES devices,
+    started TEXT NOT NULL,
+    simulated INTEGER NOT NULL,
+    demo INTEGER NOT NULL,
+    hidden INTEGER NOT NULL DEFAULT 0,
+    reading TEXT NOT NULL REFERENCES blobs,
+    said TEXT NOT NULL DEFAULT '',  -- which of its channels, rate and frequency a person gave
+    analyser TEXT NOT NULL DEFAULT '',  -- the engine and criteria that were last tried on it,
+    classifier TEXT NOT NULL DEFAULT '',  -- and the model
+    analysis TEXT REFERENCES decisions (id),
+    decision TEXT REFERENCES decisions (id),  -- on its class
+    finding TEXT NOT NULL DEFAULT '',  -- the analysis's verdict
+    verdict TEXT NOT NULL,
+    probability REAL,
+    reason TEXT NOT NULL,
+    search TEXT NOT NULL
+);
+CREATE INDEX records_of ON records (demo, device);
+
+CREATE TABLE remembered (key TEXT PRIMARY KEY, value TEXT NOT NULL);

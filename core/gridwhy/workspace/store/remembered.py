@@ -1,0 +1,20 @@
+"""Small answers that a person gave once, such as how one historian's columns are read."""
+
+from gridwhy.workspace.store.database import Database
+
+
+class Remembered:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, key: str) -> str | None:
+        return self._database.value("SELECT value FROM remembered WHERE key = ?", (key,))
+
+    def all(self, prefix: str) -> dict[str, str]:
+        """By the rest of their keys."""
+        rows = self._database.rows("SELECT key, value FROM remembered WHERE instr(key, ?) = 1", (prefix,))
+        return {key.removeprefix(prefix): value for key, value in rows}
+
+    def put(self, key: str, value: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute("INSERT OR REPLACE INTO remembered VALUES (?, ?)", (key, value))

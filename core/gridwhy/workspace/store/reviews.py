@@ -1,0 +1,105 @@
+"""What people say of a verdict. A review belongs to the input, so it outlives the model that prompted it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gridwhy import limits
+from gridwhy.errors import ConflictError, GridwhyError
+from gridwhy.files.cells import class_key
+from gridwhy.workspace.kinds import kind_of
+from gridwhy.workspace.store.database import Database, now, when
+from gridwhy.workspace.store.decisions import StoredDecision
+from gridwhy.workspace.store.labels import Label, Labels
+from gridwhy.workspace.store.searching import searchable
+
+
+@dataclass(frozen=True)
+class Review:
+    number: int
+    question: str
+    decision: str  # the one that the reviewer saw
+    action: Literal["accepted", "overridden"]
+    verdict: str
+    reviewer: str
+    reason: str
+    created: str
+
+    def overrules(self, decision_id: str, verdict: str) -> bool:
+        """Whether it stands against a decision, which may be another model's than the reviewer saw."""
+        if decision_id == self.decision:
+            return self.action == "overridden"
+        return class_key(verdict) != class_key(self.verdict)
+
+
+FIELDS = "number, question, decision, action, verdict, reviewer, reason, created"
+
+
+class Reviews:
+    def __init__(self, database: Database, labels: Labels) -> None:
+        self._database, self._labels = database, labels
+
+    def of(self, stored: StoredDecision) -> list[Review]:
+        """Those on the question that this decision answers, oldest first."""
+        return [review for review in self.on(stored.input) if review.question == stored.question]
+
+    def on(self, identity: str) -> list[Review]:
+        """Those of an input, on any question, oldest first."""
+        rows = self._database.rows(f"SELECT {FIELDS} FROM reviews WHERE input = ? ORDER BY number", (identity,))
+        return [Review(*row) for row in rows]
+
+    def standing(self, stored: StoredDecision) -> Review | None:
+        return next(reversed(self.of(stored)), None)
+
+    def label_against(self, stored: StoredDecision) -> Label | None:
+        """A label that no review gave, and that accepting this verdict would replace."""
+        label = self._labels.get(stored.input) if kind_of(stored.kind).names_a_class else None
+        differs = label and label.value and class_key(label.value) != class_key(stored.outcome.verdict)
+        return label if label and differs and label.source != "review" else None
+
+    def add(
+        self,
+        stored: StoredDecision,
+        reviewer: str,
+        reason: str = "",
+        override: str | None = None,
+        *,
+        seen: int | None = None,
+        relabel: bool = False,
+    ) -> None:
+        """Accept the verdict, or override it with another. Saying the same thing twice in a row adds nothing.
+
+        `seen` is the number of the latest review that the reviewer was shown, or 0. If there is a newer one, nothing
+        is saved. Nor does accepting replace another label, without `relabel`.
+        """
+        reviewer, reason = reviewer.strip(), reason.strip()
+        verdict = stored.outcome.verdict if override is None else " ".join(override.split())
+        limits.TEXT.check(max(map(len, (reviewer, reason, verdict))), "The review")
+        if not reviewer:
+            raise GridwhyError("A review needs your name.")
+        if override is not None and not (verdict and reason):
+            raise GridwhyError("An override needs the right verdict and a reason.")
+        action = "accepted" if override is None else "overridden"
+        with self._database.transaction() as connection:
+            last = self.standing(stored)
+            if last and (last.decision, last.action, class_key(last.verdict), last.reviewer, last.reason) == (
+                *(stored.id, action, class_key(verdict), reviewer, reason),
+            ):
+                return
+            if last and seen is not None and last.number > seen:
+                raise ConflictError(
+                    f"{last.reviewer} reviewed this as “{last.verdict}” on {when(last.created)}, after you opened it. "
+                    "Yours is not saved. Read theirs, then send yours again if it should stand."
+                )
+            if override is None and not relabel and (label := self.label_against(stored)):
+                raise ConflictError(
+                    f"This record is labelled “{label.value}” ({label.whose}), and accepting would label it "
+                    f"“{verdict}”. Nothing is saved. Confirm that the label should change, or override."
+                )
+            if kind_of(stored.kind).names_a_class:
+                self._labels.say("label", [(stored.input, verdict)], "review", reviewer)
+            said = (action, verdict, reviewer, reason, now(), searchable(reviewer, verdict, reason))
+            connection.execute(
+                "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (stored.input, stored.question, stored.id, *said),
+            )
+            connection.execute("UPDATE latest SET waiting = 0 WHERE question = ?", (stored.question,))

@@ -1,0 +1,1 @@
+"""What happened in a record, on the screen."""
