@@ -1,6 +1,7 @@
 """COMTRADE as relays write it: the right values, or a message that names the cause."""
 
 import csv
+import tracemalloc
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from gridwhy.errors import GridwhyError
 from gridwhy.files.comtrade import parse_cff, parse_comtrade
 from gridwhy.files.comtrade_writer import write_comtrade
+from gridwhy.files.waveforms import Channel, Waveforms
 from gridwhy.lines.reading import read_recording
 from gridwhy.records.recording import Recording
 from record_files import RAW, STATUS, VALUES, binary_rows, config, text_rows
@@ -274,3 +276,152 @@ def test_every_value_of_real_files_agrees_with_the_comtrade_package(shared, file
     np.testing.assert_allclose(record.analog, oracle.analog)
     np.testing.assert_allclose(record.times, np.array(oracle.time) - oracle.time[0], atol=1e-9)
     assert record.status.tolist() == [list(channel) for channel in oracle.status]
+
+
+def saved_by_a_spreadsheet(cfg):
+    return b"".join(line + b"," * (12 - line.count(b",")) + b"\r\n" for line in cfg.splitlines())
+
+
+@pytest.mark.parametrize("head", ["North yard,Relay 7,1999", "North yard,Relay 7,2013"])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        saved_by_a_spreadsheet,
+        lambda cfg: cfg.replace(b"\r\n", b"\r\r\n"),
+        lambda cfg: cfg.replace(b"\r\n", b"\r\n\r\n"),
+        lambda cfg: cfg.replace(b"\r\n", b"\r\r"),
+        lambda cfg: b"\r\n" + cfg.replace(b"\r\n50", b"\r\n\r\n50").replace(b"\r\n03/", b"\r\n \r\n03/", 1),
+        lambda cfg: cfg.replace(b"4,2A", b"4A,2A"),
+        lambda cfg: cfg.replace(b"4,2A", b",2A"),
+        lambda cfg: cfg.replace(b":00.00", b":0000"),
+        lambda cfg: cfg.replace(b":00.00", b":00,00"),
+        lambda cfg: cfg.replace(b"000\r\n", b"0000\r\n"),
+    ],
+)
+def test_a_configuration_as_it_is_saved_reads_as_the_clean_one(head, saved):
+    record, clean = parse_comtrade(saved(config(head=head)), DATA["ASCII"], "a.cfg"), read()
+    assert_whole(record)
+    for field in ("station", "device", "started", "trigger", "channels", "status_names", "frequency", "notes"):
+        assert getattr(record, field) == getattr(clean, field)
+
+
+def test_a_padded_configuration_of_1991_keeps_its_month_first():
+    record = parse_comtrade(saved_by_a_spreadsheet(config(head="North yard,Relay 7")), DATA["ASCII"], "a.cfg")
+    assert (record.station, record.started) == ("North yard", "2021-03-02 10:00:00")
+
+
+@pytest.mark.parametrize(("kind", "rows"), [("ASCII", text_rows), ("BINARY", binary_rows)])
+@pytest.mark.parametrize("rates", ["2\n1000,20\n1000,40", "1\n1000,40"])
+def test_a_pause_that_only_the_stamps_show_is_kept(kind, rows, rates):
+    stamps = 1000 * np.arange(40) + 4_913_000 * (np.arange(40) >= 20)
+    record = read(rows(raw=np.tile(RAW, (8, 1)), stamps=stamps), format=kind, rates=rates)
+    np.testing.assert_allclose(record.times, stamps / 1e6)
+    assert record.doubts == ("Its time stamps show a gap of 4.913 s after sample 20.",)
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [np.arange(40) * 2000, np.arange(40) // 10 * 10_000, np.arange(40) * 1000 % 16_384, np.arange(40), [0] * 40],
+)
+def test_stamps_that_are_wrong_throughout_open_no_gap(stamps):
+    record = read(text_rows(np.tile(RAW, (8, 1)), stamps), rates="1\n1000,40")
+    assert (record.duration, record.doubts) == (pytest.approx(0.039), ())
+
+
+def test_either_period_may_lie_between_two_rates():
+    stamps = [*range(0, 200_000, 10_000), *range(200_000, 220_000, 1000)]
+    assert not read(text_rows(np.tile(RAW, (8, 1)), stamps), rates="2\n100,20\n1000,40").doubts
+
+
+@pytest.mark.parametrize(("year", "greatest", "missing"), [(2013, 99999, 0), (2013, 32767, 5), (1999, 99999, 5)])
+def test_full_scale_is_a_value_from_2013(year, greatest, missing):
+    record = read(text_rows([[99999, 1]] * 5), head=f"S,D,{year}", current=f"1,IA,A,,A,1,0,0,-9,{greatest},1,1,P")
+    assert np.isnan(record.analog).sum() == missing
+
+
+@pytest.mark.parametrize(
+    ("codes", "meant"),
+    [("-5h30,-5h30\nB,3", (-19800, -19800, 11)), ("0,+10\n0,0", (0, 36000, 0)), ("+1,x", (3600, None, None))],
+)
+def test_time_codes(codes, meant):
+    record = read(head="S,D,2013", multiplier=f"1\n{codes}")
+    assert (record.utc_offset, record.local_offset, record.time_quality) == meant
+    assert read().utc_offset is None
+
+
+@pytest.mark.parametrize(
+    ("station", "encoding"),
+    [
+        *((name, code) for name in ("Терминал 69", "ПС Северная", "Ввод 1") for code in ("cp1251", "cp866", "utf-8")),
+        *((name, "cp1252") for name in ("SE GONÇALVES", "Départ 1", "Umspannwerk Süd", "São João")),
+        ("东郊变", "gb18030"),
+        ("Süd", "utf-16"),
+    ],
+)
+def test_short_names_in_legacy_encodings(station, encoding):
+    cfg = config(head=f"{station},Relay 7,1999").decode().encode(encoding)
+    assert parse_comtrade(cfg, DATA["ASCII"], "a.cfg").station == station
+
+
+def test_the_text_that_goes_with_a_record_is_kept():
+    sections = {"CFG": config(), "INF": b"[Line]\r\n", "HDR": "Länge 4 km\n".encode("cp1252"), "DAT": DATA["ASCII"]}
+    data = b"".join(f"--- file type: {name} ---\n".encode() + body for name, body in sections.items())
+    assert parse_cff(data, "a.cff").header == "[Line]\n\nLänge 4 km"
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    shape=st.tuples(st.integers(1, 5), st.integers(0, 35), st.integers(2, 40)),
+    even=st.booleans(),
+    offset=st.integers(-24, 24),
+    cut=st.integers(1, 60),
+    seed=st.integers(0, 99),
+)
+def test_whatever_is_written_reads_back_and_a_cut_is_told(tmp_path_factory, shape, even, offset, cut, seed):
+    (analog, status, samples), random = shape, np.random.default_rng(seed)
+    written = Waveforms(
+        name="a",
+        times=np.append(0, np.cumsum([250] * (samples - 1) if even else random.integers(1, 999, samples - 1))) / 1e6,
+        channels=tuple(Channel(f"Ток {n}", "kA", side="secondary", ratio=80.0) for n in range(analog)),
+        analog=np.where(random.random((analog, samples)) < 0.1, np.nan, random.integers(-999, 999, (analog, samples))),
+        frequency=50,
+        status_names=tuple(f"Contact {n}" for n in range(status)),
+        status=random.integers(0, 2, (status, samples), np.uint8),
+        started="2024-02-03 23:59:59.999000",
+        utc_offset=1800.0 * offset,
+        header="A note",
+    )
+    path = tmp_path_factory.mktemp("c") / "a.cfg"
+    write_comtrade(written, path)
+    record = read_recording(path)
+    np.testing.assert_allclose(record.times, written.times, atol=1e-9)
+    for field in ("analog", "status", "channels", "status_names", "started", "utc_offset", "header"):
+        np.testing.assert_array_equal(getattr(record, field), getattr(written, field))
+    try:
+        short = parse_comtrade(path.read_bytes(), path.with_suffix(".dat").read_bytes()[:-cut], "a.cfg")
+    except GridwhyError as error:
+        assert "cut off" in str(error)
+    else:
+        assert "end is missing" in short.doubts[0]
+        np.testing.assert_array_equal(short.analog, written.analog[:, : short.samples])
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from(["", " ", "0", "1", "7", "-12", " 30 ", "007", "-0", "+4", "1.5", "2e1"]), min_size=20))
+def test_text_values_are_read_as_python_reads_them(cells):
+    rows = [[f"{n + 1}", f"{n}000", *cells[4 * n : 4 * n + 4]] for n in range(5)]
+    record = read("\r\n".join(map(",".join, rows)).encode() + b"\r\n")
+    meant = np.array([[float(cell.strip() or "nan") for cell in row[2:]] for row in rows])
+    np.testing.assert_array_equal(record.analog.T, meant[:, :2] * [0.5, 2] + [1, 0])
+    np.testing.assert_array_equal(record.status.T, meant[:, 2:] > 0)
+
+
+def test_a_large_binary_record_is_copied_once():
+    rows = np.zeros(200_000, [("number", "<u4"), ("stamp", "<u4"), ("values", "<i2", 2), ("status", "<u2")])
+    rows["number"], rows["stamp"] = np.arange(1, rows.size + 1), 1000 * np.arange(rows.size)
+    data = rows.tobytes()
+    tracemalloc.start()
+    record = read(data, format="BINARY", rates=f"1\n1000,{rows.size}")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.4 * (record.analog.nbytes + record.times.nbytes + record.status.nbytes)

@@ -1,15 +1,23 @@
+import codecs
+import errno
+import gc
 import io
+import itertools
+import tempfile
+import zipfile
 
 import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError, LimitError
-from gridwhy.files.export import table_bytes
-from gridwhy.files.tables import fold, read_table
+from gridwhy.files import tables, text_lines
+from gridwhy.files.export import table_bytes, table_pieces, write_table
+from gridwhy.files.tables import fold, parse_table, read_table
+from gridwhy.files.units import Unit, find_unit
 
 CLEAN = "time,flow rate,label\n0.0,1.25,low\n0.5,-1234.5,très haut\n1.0,0.003,low\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -168,3 +176,119 @@ def test_a_name_that_fits_two_columns_is_refused(tmp_path):
     assert (read.numbers("p (inlet)")[0], read.numbers("Q")[0]) == (1, 3)
     with pytest.raises(GridwhyError, match="two columns are called 'p'"):
         read.numbers("p")
+
+
+@pytest.mark.parametrize(
+    "content", ["p;q\n950;3\n1.500;4\n", "p;q\n1.234;3\n12.345;4\n", "p\tq\n950\t3\n1.500\t4\n", "p\n950\n2.250\n"]
+)
+def test_a_point_that_may_group_thousands_is_refused(tmp_path, content):
+    with pytest.raises(GridwhyError, match="decimal or hold a thousands separator"):
+        table(tmp_path, content).numbers("p")
+
+
+@pytest.mark.parametrize(
+    ("content", "meant"),
+    [
+        ("p;q\n1.500;3,5\n", 1500),
+        ("p;q\n1.500;3\n1.200.000;4\n", 1500),
+        ("p;q\n" + "1.500;3\n" * 200 + "1.500;3,5\n", 1500),
+        ("p;q\n" + "1.500;3\n" * 200 + "1.500;0.125\n", 1.5),
+        ("p,q\n1.500,3\n950,4\n", 1.5),
+        ("p\tq\n1.500\t3\n2.250\t4\n", 1.5),
+        (workbook([["p", "q"], [1.125, 3], [950, 4]]), 1.125),
+    ],
+    ids=range(7),
+)
+def test_other_cells_show_what_a_point_means(tmp_path, content, meant):
+    assert table(tmp_path, content).numbers("p")[0] == meant
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "start"),
+    [
+        ("1710411630.5", "1710411631", "2024-03-14 10:20:30.500000"),
+        ("1710411630500", "1710411631000", "2024-03-14 10:20:30.500000"),
+        ("2024-03-14T11:20:30.5+01:00", "2024-03-14T11:20:31+01:00", "2024-03-14 10:20:30.500000"),
+        ("10:20:30.5", "10:20:31", "10:20:30.500000"),
+        ("0", "0.5", ""),
+    ],
+)
+def test_times_know_their_start(tmp_path, first, second, start):
+    read = table(tmp_path, f"T,Timestamp\n7,{first}\n7,{first}\n7,{second}\n")
+    times = read.times(read.time_column())
+    assert (times.seconds.tolist(), times.start) == ([0, 0, 0.5], start)
+
+
+def test_columns_of_one_name_are_told_apart_by_their_headings(tmp_path):
+    read = table(tmp_path, "Time,Sub 1,Sub 1\nT,VM,VA\nsec,KV,DEG\n0,205.1,141\n1,205.2,142\n2,205.3,143\n3,205,144\n")
+    assert (read.headings(2), read.unit(1), read.numbers(1)[0]) == (["Sub 1", "VA", "DEG"], "KV", 205.1)
+    spaced = table(tmp_path, "'Time' '40|BIG  EDDY' '40|BIG  EDDY'\n" + "0.0  1.5 NaN\n" * 20)
+    assert (spaced.headings(1), spaced.numbers(1)[0], len(spaced.columns)) == (["40|BIG  EDDY"], 1.5, 3)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_large_table_is_read_in_blocks_as_a_small_one_is(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(tables, "_STREAMED_FROM", 0)
+    monkeypatch.setattr(text_lines, "_BLOCK", 150)
+    rows = "".join(f'{n},{n / 4},"Départ\n{n}"\n' if n % 7 == 6 else f"{n},{n / 4},très\n\n" for n in range(200))
+    read = table(tmp_path, f"time,p,note\n{rows}Total,9,\n".encode(encoding), single=True)
+    assert (read.numbers("time").dtype, read.numbers("p").dtype) == (np.float64, np.float32)
+    np.testing.assert_array_equal(read.numbers("p"), np.arange(200) / 4)
+    assert read.texts("note")[194:196] == ["très", "Départ\n195"]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.integers(0, 400), st.integers(0, 3), st.sampled_from([b"", b",", b"\n", b"x", b'"', b";", b"\xff", b"#"]))
+def test_damage_to_a_written_table_spoils_no_other_row(place, length, inserted):
+    written = np.arange(60).reshape(20, 3) + 100.25
+    data = table_bytes(dict(zip("xyz", written.T, strict=True)))
+    try:
+        read = parse_table(data[:place] + inserted + data[place + length :], "t.csv")
+        rows = np.column_stack([read.numbers(name) for name in "xyz"]).tolist()
+    except GridwhyError as error:
+        assert str(error).startswith("t.csv") and "\n" not in str(error)
+    else:
+        kept = [row for row in written.tolist() if row in rows]
+        assert len(kept) >= 19 and [row for row in rows if row in kept] == kept
+
+
+@pytest.mark.parametrize(
+    ("spellings", "quantity", "scale"),
+    [
+        ("MV Mv МВ megavolt", "voltage", 1e6),
+        ("mV mv мВ millivolts", "voltage", 1e-3),
+        ("kV KV kv кВ kVrms [kV] 千伏", "voltage", 1e3),
+        ("A a А Amps AMP Asec", "current", 1),
+        ("mA MA", "current", 1e-3),
+        ("MW mw MVAr Mvar MVA МВт", "power", 1e6),
+        ("ms MS msec мс", "time", 1e-3),
+        ("us µs μs мкс", "time", 1e-6),
+    ],
+)
+def test_units(spellings, quantity, scale):
+    assert {find_unit(spelling) for spelling in spellings.split()} == {Unit(quantity, scale)}
+    assert find_unit("") is find_unit("m") is find_unit("ohm") is None
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_rows_are_written_as_they_come(tmp_path, suffix):
+    write_table(tmp_path / f"t.{suffix}", ["n", "é"], ([n, "ü" * 40_000 if n == 5 else "=1"] for n in range(2500)))
+    read = read_table(tmp_path / f"t.{suffix}")
+    assert read.numbers("n").tolist() == list(range(2500))
+    assert len(read.texts("é")[5]) == {"csv": 40_000, "xlsx": 32_767}[suffix]
+    endless = table_pieces(["n"], ([n] for n in itertools.count()))
+    assert next(endless).startswith(codecs.BOM_UTF8) and next(endless).startswith(b"999\r\n")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("failing", [(tempfile, "mkstemp"), (zipfile.ZipFile, "write")])
+def test_a_failed_workbook_gives_one_line_and_leaves_what_was_there(tmp_path, monkeypatch, failing):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "t.xlsx").write_text("before")
+    monkeypatch.setattr(*failing, full)
+    with pytest.raises(GridwhyError, match=r"\(No space left on device\)\. Make room"):
+        write_table(tmp_path / "t.xlsx", ["n"], [[1]])
+    gc.collect()
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["before"]

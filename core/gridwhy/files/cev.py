@@ -38,12 +38,12 @@ _PHASE_CURRENT = re.compile(r"I[ABC](?:[LXYSTUW]|W\d)?")
 class _Line:
     number: int
     cells: list[str]  # without the checksum
-    sound: bool | None  # whether its checksum holds; None if it has none
+    sound: bool  # whether it has a checksum that holds
 
 
 def parse_cev(data: bytes, name: str, encoding: str = "") -> Waveforms:
     check_lines(data, name)
-    limits.SAMPLES.check(8 * data.count(b","), name)  # each cell is split off as text, at eight times a value's size
+    limits.EVENT_REPORT_VALUES.check(data.count(b","), name)
     text = re.sub(r"\r+\n?", "\n", decode(data, encoding).translate(_FRAMING))
     start = _FIRST_LABELS.search(text)
     if not start:
@@ -64,13 +64,14 @@ def parse_cev(data: bytes, name: str, encoding: str = "") -> Waveforms:
     doubts: list[str] = []
     if more or (closed and _FIRST_LABELS.search(following)):
         notes.append("The file holds more than one report; the first was read.")
-    if damaged := [line.number for line in (*lines[:at], *rows) if line.sound is False]:
+    summed = lines[: at + 1] + rows * any(line.sound for line in rows)  # some relays put no checksum on their rows
+    if any(line.sound for line in summed) and (damaged := [line.number for line in summed if not line.sound]):
         doubts.append(f"The checksum fails on line {damaged[0]:,} ({len(damaged):,} in all): it is damaged or edited.")
     cycles = _number(summary, "NUM_OF_CYC")
     per_cycle = _number(summary, "SAM/CYC_A") or (len(rows) / cycles if cycles else 0.0)
     if not 1 <= per_cycle <= 1000:
         per_cycle = 4.0
-        notes.append("It states no sampling rate, so a standard report's four samples a cycle were assumed.")
+        doubts.append("It states no sampling rate, so a standard report's four samples a cycle were assumed.")
     declared = round(per_cycle * cycles)
     usable_count(min(len(rows), declared or len(rows)), declared, name, notes, doubts)  # a raw one has a cycle more
 
@@ -118,24 +119,27 @@ def parse_cev(data: bytes, name: str, encoding: str = "") -> Waveforms:
 
 def _lines(report: str, skipped: int, name: str) -> Iterator[_Line]:
     """A quoted cell, and a list of labels, may run over several lines of the file."""
-    held, first = "", 0
+    parts: list[str] = []
+    quotes = 0
     for number, line in enumerate(io.StringIO(report), skipped + 1):
-        held, first = (f"{held} {line.strip()}", first) if held else (line.rstrip("\n"), number)
-        ending = _CHECKSUM.search(held[-12:])
-        if held.count('"') % 2 or (held.startswith('"') and held.rstrip().endswith(",")):
-            limits.LINE_BYTES.check(len(held), name)
+        parts.append(line.rstrip("\n"))
+        quotes += line.count('"')
+        if quotes % 2 or (parts[0].startswith('"') and line.rstrip().endswith(",")):
             continue
+        held, first, breaks, parts = " ".join(parts), number - len(parts) + 1, len(parts) - 1, []
+        ending = _CHECKSUM.search(held[-12:])
         body = held[: len(held) - len(ending[0])] if ending else held
-        sound = None
-        if ending and first == number and body.isascii():  # some relays count the start-of-text character in
-            sound = (int(ending[1], 16) - sum(body.encode())) % 0x10000 in (0, 2)
+        sound = "FID=" in body and not body.isascii()  # a station's name, whose bytes depend on the encoding
+        if ending and not sound:
+            surplus = (int(ending[1], 16) - sum(map(ord, body)) + breaks * ord(" ")) % 0x10000
+            # A line break counts as it was sent, and some relays count the start-of-text character in.
+            sound = surplus in (0, 10 * breaks, 13 * breaks, 23 * breaks, 2 * (first == skipped + 1))
         if body.strip(", \t"):
             try:
                 cells = next(csv.reader([body.removesuffix(",")], skipinitialspace=True))
             except csv.Error:
                 raise GridwhyError(f"{name}, line {first}: a cell never ends. Fetch the event report again.") from None
             yield _Line(first, [cell.strip() for cell in cells], sound)
-        held = ""
 
 
 def _summary(lines: list[_Line]) -> dict[str, str]:
@@ -153,7 +157,7 @@ def _sample_rows(lines: list[_Line], width: int, name: str, whole: bool) -> tupl
     """The table's rows, and whether another report follows them."""
     following = next((at for at, line in enumerate(lines) if {"FID", "MONTH"} & set(line.cells[:2])), None)
     rows = [line for line in lines[:following] if not line.cells[0].startswith("=")]  # the relay's prompt
-    if rows and not whole and len(rows[-1].cells) < len(rows[0].cells) and rows[-1].sound is None:
+    if rows and not whole and len(rows[-1].cells) < max(len(rows[0].cells), width) and not rows[-1].sound:
         rows.pop()  # cut off in mid-row
     for line in rows:
         if len(line.cells) < width:
@@ -182,7 +186,7 @@ def _status(
     words = ["".join(line.cells[place:]).replace(" ", "") for line in rows]
     word = next(filter(None, words), "")
     digits = len(word)
-    if not word or not 0 <= 4 * digits - len(names) < 32:
+    if not word or names == ["RLY_BITS"] or not 0 <= 4 * digits - len(names) < 32:
         if word:
             notes.append("The report doesn't name each of its status bits, so they were left out.")
         return (), np.zeros((0, 0), np.uint8)

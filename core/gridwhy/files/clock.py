@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import groupby
 
 import numpy as np
 
@@ -58,8 +59,10 @@ def from_numbers(values: Array, unit: str) -> Times:
 
 
 def from_texts(texts: Sequence[str]) -> Times:
-    clocks = [_CLOCK.fullmatch(text) for text in texts]
-    seconds, start = (_from_clock(clocks), "") if any(clocks) else _from_dates(texts)
+    runs = [(text, len(list(run))) for text, run in groupby(texts)]  # a long table repeats each time for every signal
+    clocks = [_CLOCK.fullmatch(text) for text, _ in runs]
+    seconds, start = (_from_clock(clocks), "") if any(clocks) else _from_dates([text for text, _ in runs])
+    seconds = np.repeat(seconds, [count for _, count in runs])
     known = seconds[np.isfinite(seconds)]
     if not known.size:
         return Times(seconds)

@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import islice
 
 from gridwhy import limits
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import GridwhyError, LimitError
 from gridwhy.files.waveforms import Channel, Side
 
 FORMATS = ("ASCII", "BINARY", "BINARY32", "FLOAT32")
@@ -53,46 +54,50 @@ class Config:
 
 
 def parse_config(text: str, name: str) -> Config:
-    lines = _Lines(text, name)
-    if len(lines.texts) < 2 or not re.match(r"\s*\w*\s*,\s*\d", lines.texts[1]):
+    """A blank line may stand for a blank frequency or date, or for nothing: the reading that gets further counts."""
+    numbered = list(enumerate(_LINE_END.split(text.replace("\x1a", "").replace("\0", "").rstrip()), 1))
+    filled = [line for line in numbered if line[1].strip(", \t")]
+    if len(filled) < 2 or not any(re.match(r"\s*\w*\s*,\s*\d", line) for _, line in filled[:2]):
         raise GridwhyError(f"{name}: it doesn't start with a station and channel counts. Choose a COMTRADE .cfg file.")
-    try:
-        return _parse(lines)
-    except GridwhyError:
-        raise
-    except (ValueError, OverflowError) as error:
-        found = lines.texts[lines.taken - 1].strip()[:60]
-        raise GridwhyError(
-            f"{name}, line {lines.numbers[lines.taken - 1]}: {found!r} should be {lines.expected}. "
-            "Correct it, or export the record again."
-        ) from error
+    refusals = []
+    for lines in (_Lines(numbered, name), _Lines(filled, name)):
+        try:
+            return _parse(lines)
+        except LimitError:
+            raise
+        except (ValueError, OverflowError, EOFError) as error:
+            number, found = lines.numbered[lines.taken - 1]
+            refusal = (
+                f"{name}: it ends at line {number}, before {lines.expected}. Copy the file again."
+                if isinstance(error, EOFError)
+                else f"{name}, line {number}: {found.strip()[:60]!r} should be {lines.expected}. "
+                "Correct it, or export the record again."
+            )
+            refusals.append((number, refusal))
+    raise GridwhyError(max(refusals, key=lambda refusal: refusal[0])[1])
 
 
 class _Lines:
     """Hands out one line at a time, and knows what was expected of the last."""
 
-    def __init__(self, text: str, name: str) -> None:
-        texts = _LINE_END.split(text.replace("\x1a", "").replace("\0", "").rstrip())
-        filled = [at for at, line in enumerate(texts) if line.strip()]
-        # A blank line may stand for a blank frequency or date, unless blank lines also part the first ones.
-        spaced = len(filled) > 2 and filled[2] - filled[0] > 2
-        kept = filled if spaced else range(filled[0] if filled else 0, len(texts))
-        self.texts, self.numbers = [texts[at] for at in kept], [at + 1 for at in kept]
-        self.name, self.taken, self.expected = name, 0, ""
+    def __init__(self, numbered: list[tuple[int, str]], name: str) -> None:
+        self.numbered, self.name = numbered, name
+        self.taken, self.expected = 0, ""
 
-    def following(self) -> str:
-        return self.texts[self.taken].strip() if self.taken < len(self.texts) else ""
+    def following(self) -> list[str]:
+        """The next three lines that hold anything, or blanks."""
+        filled = (line.strip() for _, line in islice(self.numbered, self.taken, None) if line.strip(", \t"))
+        return [*islice(filled, 3), "", "", ""][:3]
 
-    def line(self, expected: str, may_be_blank: bool = False) -> str:
-        while not may_be_blank and self.taken < len(self.texts) and not self.following():
-            self.taken += 1
-        if self.taken == len(self.texts):
-            raise GridwhyError(f"{self.name}: it ends at line {self.numbers[-1]}, before {expected}. Copy it again.")
-        self.taken, self.expected = self.taken + 1, expected
-        return self.texts[self.taken - 1]
+    def line(self, expected: str) -> str:
+        self.expected = expected
+        if self.taken == len(self.numbered):
+            raise EOFError
+        self.taken += 1
+        return self.numbered[self.taken - 1][1]
 
-    def fields(self, expected: str, may_be_blank: bool = False) -> list[str]:
-        return _fields(self.line(expected, may_be_blank))
+    def fields(self, expected: str) -> list[str]:
+        return _fields(self.line(expected))
 
 
 def _fields(line: str) -> list[str]:
@@ -116,24 +121,26 @@ def _parse(lines: _Lines) -> Config:
         for index in range(analog_count)
     )
     status = tuple(_status(lines.line(f"status channel {at + 1} of {status_count}")) for at in range(status_count))
-    frequency = float(".".join(lines.fields("the system frequency", may_be_blank=True)) or 0)
+    frequency = float(".".join(lines.fields("the system frequency")) or 0)
 
-    rates = int(lines.fields("the number of sampling rates", may_be_blank=True)[0] or 0)
+    rates = int(lines.fields("the number of sampling rates")[0] or 0)
     if rates < 0:
         raise ValueError
-    omitted = not rates and _DATED.match(lines.following())  # the line that should follow a count of 0
+    omitted = not rates and _DATED.match(lines.following()[0])  # the line that should follow a count of 0
     segments = ((0.0, 0),) if omitted else tuple(_segment(lines) for _ in range(rates or 1))
-    stamps = [",".join(lines.fields("a date and a time", may_be_blank=True)) for _ in range(2)]
+    stamps = [",".join(lines.fields("a date and a time")) for _ in range(2)]
     kind = lines.fields(f"the data format ({', '.join(FORMATS)})")[0].upper()
     if kind not in FORMATS:
         raise ValueError
 
     multiplier = 1.0
-    if lines.following().strip(",") and (revision > 1991 or lines.following()[0].isdigit()):
-        multiplier = float(lines.fields("the time stamps' multiplier")[0]) or 1.0
+    written, codes, quality = map(_fields, lines.following())
+    if written[0] and (revision > 1991 or written[0][0].isdigit()):
+        while lines.fields("the time stamps' multiplier") != written:
+            pass
+        multiplier = float(written[0]) or 1.0
         if not 0 < multiplier < 1e15:
             raise ValueError
-    codes, quality = [*map(_fields, lines.texts[lines.taken : lines.taken + 2]), [""], [""]][:2]
     nanoseconds = revision == 2013 and any(re.search(r"\.\d{7}", stamp.partition(":")[2]) for stamp in stamps)
     started, triggered = _moments(stamps, month_first=revision == 1991)
     return Config(

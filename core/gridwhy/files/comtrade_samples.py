@@ -11,6 +11,7 @@ import numpy as np
 
 from gridwhy import limits
 from gridwhy.arrays import Array
+from gridwhy.compiled import kernel
 from gridwhy.errors import GridwhyError
 from gridwhy.files.comtrade_config import Analog, Config
 from gridwhy.files.text import check_lines, decode
@@ -63,7 +64,9 @@ class Rows:
 
     def status(self, count: int, config: Config) -> Array:
         """The first rows' states as (status channels, rows)."""
-        states = np.ascontiguousarray(self.states[:count].T)
+        states = np.empty((self.states.shape[1], count), np.uint8)
+        for start in range(0, count, 1024):
+            states[:, start : start + 1024] = self.states[start : min(start + 1024, count)].T
         if config.format == "ASCII":
             return states
         bits = states[:, None, :] >> np.arange(8, dtype=np.uint8)[:, None]
@@ -127,19 +130,58 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
         data = data.replace(b"\r", b"\n")
     count = len(config.analog)
     width = 2 + count + len(config.status_names)
-    table = _tidy_rows(data)
+    text = np.frombuffer(data, np.uint8)
+    most = min(int(np.count_nonzero(text == ord("\n"))), len(data) // width) + 1
+    table, states = np.empty((most, 2 + count)), np.empty((most, len(config.status_names)), np.uint8)
+    if (rows := _whole_numbers(text, table, states)) >= 0:
+        return Rows(table[:rows, 0], table[:rows, 1], table[:rows, 2:], states[:rows])
+    table = np.empty((0, 0))
+    with suppress(ValueError):
+        table = np.loadtxt(io.BytesIO(data), delimiter=",", comments=None, ndmin=2)
     if table.shape[1] < width:
         table = _untidy_rows(data, width, name)
     states = (table[:, 2 + count : width] > 0).view(np.uint8)
     return Rows(table[:, 0], table[:, 1], table[:, 2 : 2 + count], states, table.shape[1] - width)
 
 
-def _tidy_rows(data: bytes) -> Array:
-    """No columns, unless every line has the same count of numbers. Whole numbers are the usual, and read faster."""
-    for kind in (np.int64, np.float64) if data.strip() else ():
-        with suppress(ValueError):
-            return np.loadtxt(io.BytesIO(data), kind, delimiter=",", comments=None, ndmin=2, encoding="latin1")
-    return np.empty((0, 0))
+@kernel
+def _whole_numbers(text: Array, table: Array, states: Array) -> int:
+    """The usual file: a line for each sample, of whole numbers or blanks. The count of rows, or -1 for any other."""
+    zero, comma, minus, space, newline = 48, 44, 45, 32, 10
+    at, rows, numbers = 0, 0, table.shape[1]
+    last = numbers + states.shape[1] - 1
+    while at < text.size:
+        if text[at] <= space:
+            at += 1
+            continue
+        if rows == table.shape[0]:
+            return -1
+        for column in range(last + 1):
+            if column >= numbers and at + 1 < text.size and text[at + 1] == comma and text[at] | 1 == zero + 1:
+                states[rows, column - numbers] = text[at] - zero
+                at += 1
+            else:
+                while at < text.size and text[at] == space:
+                    at += 1
+                negative = at < text.size and text[at] == minus
+                start = at = at + negative
+                value = 0
+                while at < text.size and zero <= text[at] <= zero + 9:
+                    value = 10 * value + text[at] - zero
+                    at += 1
+                if at - start > 18 or (negative and at == start):
+                    return -1
+                if column >= numbers:
+                    states[rows, column - numbers] = value > 0 and not negative
+                else:
+                    table[rows, column] = np.nan if at == start else -value if negative else value
+                while at < text.size and text[at] <= space and text[at] != newline:
+                    at += 1
+            if (text[at] if at < text.size else newline) != (newline if column == last else comma):
+                return -1
+            at += 1
+        rows += 1
+    return rows
 
 
 def _untidy_rows(data: bytes, width: int, name: str) -> Array:

@@ -1,6 +1,7 @@
 """Finds the table in a file's lines: its separator, its header and where its rows begin."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from gridwhy.files.text import check_encoding
 
 LOOK_AHEAD = 120  # lines; a title may take most of them
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma or a space may be inside a number, so they come last
+_SPACED = re.compile(r"'([^']+)'(?!\S)|(\S+)")  # simulators put names with spaces in single quotes
 SEPARATOR_NAMES = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 
 
@@ -49,7 +51,7 @@ class Shape:
 
 def split(line: str, separator: str) -> list[str]:
     if separator == " " and '"' not in line:
-        return line.split()
+        return [quoted or bare for quoted, bare in _SPACED.findall(line)] if "'" in line else line.split()
     if '"' not in line:
         return line.split(separator)
     try:
@@ -77,7 +79,7 @@ def find_shape(lines: Sequence[str], expect: Sequence[str], hints: Hints) -> Sha
         for row in rows[first:-1] if sample.numeric else []:
             if not units and sample.is_units(row):
                 units = row
-            elif not (timed and sample.is_note(row) and (units or not sample.holds_numbers(row))):
+            elif not (timed and (sample.is_subheading(row) or (units and sample.is_note(row)))):
                 break
             first += 1
         units = units or (header if sample.is_units(header) and len(set(header)) < len(header) else [])
@@ -121,6 +123,9 @@ class _Sample:
         words = [cell for cell in named if cell not in cells.MISSING and not cells.is_number(cell.removeprefix("# "))]
         return self.covers(row) and (not self.numeric or 2 * len(words) > len(named))
 
+    def is_subheading(self, row: list[str]) -> bool:
+        return self.is_heading(row) and not any(map(cells.is_number, row))
+
     def is_units(self, row: list[str]) -> bool:
         named = [cell for place, cell in enumerate(row) if cell and place in self.usual]
         return not any(map(cells.is_number, named)) and 2 * sum(map(cells.is_unit, named)) > len(named)
@@ -142,12 +147,16 @@ def _separator(lines: Sequence[str]) -> str:
     agreeing: dict[str, int] = {}
     for separator in SEPARATORS:
         holding = [line for line in lines if separator in line.strip(" ")]
-        if separator == " ":  # words hold spaces too
-            holding = [] if any(agreeing.values()) else [x for x in holding if all(map(cells.is_number, x.split()))]
+        if separator == " ":  # words hold spaces too, so only lines of numbers count
+            holding = [] if max(agreeing.values()) > len(lines) / 5 else list(filter(_is_spaced_numbers, holding))
         widths = Counter(len(split(line, separator)) for line in holding)
         agreeing[separator] = max((count for width, count in widths.items() if width > 1), default=0)
     enough = max(0.7 * max(agreeing.values()), min(len(lines) / 5, 5))
     return next((separator for separator in SEPARATORS if agreeing[separator] >= enough), "\t")
+
+
+def _is_spaced_numbers(line: str) -> bool:
+    return all(cell in cells.MISSING or cells.is_number(cell) for cell in line.split())
 
 
 def _header_at(rows: list[list[str]], sample: _Sample, expect: Sequence[str]) -> int | None:
@@ -166,7 +175,8 @@ def _header_at(rows: list[list[str]], sample: _Sample, expect: Sequence[str]) ->
     if not sample.numeric:
         return headings[0] if headings else None
     if named := [at for at in headings if not sample.is_units(rows[at])]:
-        return named[-1]
+        timed = [at for at in named if time_heading(rows[at][0]) is not None]  # the first of several rows of a header
+        return timed[0] if timed and set(range(timed[0], named[-1])) <= set(headings) else named[-1]
     at = (headings[0] if headings else opening) - 1
     if at >= 0 and sample.is_note(rows[at]) and sample.covers(rows[at]) and _numbers_channels(rows[at][1:]):
         return at

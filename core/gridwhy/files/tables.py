@@ -61,7 +61,13 @@ def read_table(
 
 
 def parse_table(
-    data: bytes, name: str, *, header_optional: bool = False, expect: Sequence[str] = (), hints: Hints | None = None
+    data: bytes,
+    name: str,
+    *,
+    header_optional: bool = False,
+    expect: Sequence[str] = (),
+    hints: Hints | None = None,
+    single: bool = False,
 ) -> "Table":
     """`read_table` for a file that is already in memory."""
     if hints and data.startswith(_WORKBOOK):
@@ -69,7 +75,7 @@ def parse_table(
     tables, errors = [], []
     for text in _texts(data, name, hints.encoding if hints else ""):
         try:
-            tables.append(Table(text, header_optional, expect, hints))
+            tables.append(Table(text, header_optional, expect, hints, single and len(data) > _STREAMED_FROM))
         except LimitError:
             raise
         except GridwhyError as error:
@@ -122,6 +128,13 @@ class Table:
             )
 
         heading = dict(enumerate(shape.header or []))
+        if shape.header and not all(map(heading.get, shape.used)) and len(head) > shape.first_row + 2:
+            widest = max(len(split(line, shape.separator)) for _, line in head[shape.first_row :])
+            if widest <= shape.used[-1] and not shape.units:
+                raise GridwhyError(
+                    f"{self.name}: its header has a gap, and more cells than any row. Remove the stray separator.",
+                    self._unsure,
+                )
         names = [heading.get(place) or str(order) for order, place in enumerate(shape.used, 1)]
         self.columns = tuple(unicodedata.normalize("NFC", " ".join(column.split())) for column in names)
         self._index = {column: index for index, column in enumerate(self.columns)}
@@ -187,7 +200,9 @@ class Table:
             found: dict[int, list[str]] = {at: [] for at in wanted}
             for _, chunk in self._chunks(wanted, dtype=object, na_filter=False):
                 for at in wanted:
-                    found[at] += [unicodedata.normalize("NFC", cell.strip()) for cell in chunk[at].tolist()]
+                    written = chunk[at].tolist()
+                    spelt = {cell: unicodedata.normalize("NFC", cell.strip()) for cell in set(written)}
+                    found[at] += map(spelt.__getitem__, written)
             if len(found[index]) != len(self):
                 raise GridwhyError(f"{self.name}: it changed while it was read. Try again when it is whole.")
             self._texts |= found

@@ -52,7 +52,7 @@ def _spellings() -> dict[str, Unit]:
     return found
 
 
-_EXACT = _spellings()
+_EXACT = _spellings() | {"Mv": Unit("voltage", 1e6)}
 _CASELESS = {name.casefold(): unit for name, unit in reversed(_EXACT.items())}
 
 
