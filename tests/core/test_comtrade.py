@@ -105,6 +105,9 @@ def test_dates(head, written, meant):
         DATA["ASCII"].replace(b"\r\n", b",\n"),
         DATA["ASCII"].replace(b"\r\n", b"\r"),
         DATA["ASCII"].replace(b",", b" , "),
+        DATA["ASCII"].replace(b",", b";"),
+        DATA["ASCII"].replace(b",", b"\t"),
+        DATA["ASCII"].replace(b"\r\n", b"\r\n,,,,,\r\n"),
         DATA["ASCII"].replace(b"000,", b"000,\n"),
         DATA["ASCII"].decode().encode("utf-16"),
         text_rows(stamps=[""] * 5),
@@ -209,7 +212,7 @@ def test_what_cannot_be_read_names_its_cause(data, changed, cause):
 
 
 @pytest.mark.parametrize("kind", DATA)
-@pytest.mark.parametrize("line", ["--- file type: {} ---\r\n", "-- File Type  {} ---\n"])
+@pytest.mark.parametrize("line", ["--- file type: {} ---\r\n", "-- File Type  {} ---\n", "--- file type: {} ---\r"])
 def test_one_file(kind, line):
     sections = {"CFG": config(format=kind), "INF": b"", "HDR": b"A note\n", f"DAT {kind}: 90": DATA[kind]}
     assert_whole(parse_cff(b"".join(line.format(name).encode() + body for name, body in sections.items()), "a.cff"))

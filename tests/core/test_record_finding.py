@@ -81,6 +81,10 @@ def test_a_group_that_says_none_joins_nothing(blank):
     assert [row.group for row in rows(f"1.cfg,a,{blank}", f"2.cfg,a,{blank}", "3.cfg,b,0")] == ["", "", "0"]
 
 
+def test_a_closing_full_stop_makes_no_new_class():
+    assert {row.label for row in rows("1.cfg,arcing,", "2.cfg,arcing,", "3.cfg,Arcing.,")} == {"arcing"}
+
+
 @pytest.mark.parametrize(("on_disk", "listed"), [("NFD", "NFC"), ("NFC", "NFD")])
 def test_accents_match_however_they_are_composed(tmp_path, on_disk, listed):
     name, other = (unicodedata.normalize(form, "Départ_й") for form in (on_disk, listed))

@@ -36,7 +36,7 @@ def fold(text: str) -> str:
 def class_key(name: str) -> str:
     """What two spellings of a name share. Numbers keep their signs and separators: 1-12 is not 11-2."""
     plain = "".join(tidy(name).casefold().split())
-    return re.sub(r"^(\d+)[.,]0$", r"\1", plain) if any(map(str.isdigit, plain)) else fold(name) or name
+    return re.sub(r"^(\d+)[.,]0$", r"\1", plain) if any(map(str.isdigit, plain)) else fold(name).rstrip(".") or name
 
 
 def split_unit(heading: str) -> tuple[str, str]:

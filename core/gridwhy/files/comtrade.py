@@ -18,7 +18,9 @@ SIMULATOR = "gridwhy simulator"  # the device name that marks a record as simula
 _LEAST_SHARE_PRESENT = 0.9  # of the declared samples; a file with fewer is refused, one with more is read with a doubt
 _CONFIG_BYTES = 4_000_000  # several times what the most channels allowed can fill
 _HEADER_BYTES = 200_000  # kept of each; a relay's whole settings take less
-_SECTION = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*-+[ \t]*file[ \t]*type[ \t:]*(cfg|inf|hdr|dat)\b[^\n]*\n")
+_SECTION = re.compile(
+    rb"(?i)(?<![^\r\n])(?:\xef\xbb\xbf)?[ \t]*-+[ \t]*file[ \t]*type[ \t:]*(cfg|inf|hdr|dat)\b[^\r\n]*(?:\r*\n|\r)"
+)
 
 
 def parse_cff(data: bytes, name: str, encoding: str = "") -> Waveforms:

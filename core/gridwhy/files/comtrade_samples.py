@@ -124,6 +124,8 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
     data = data.rstrip(b"\x1a\0 \t\r\n") if data.isascii() else decode(data).replace("\x1a", "").encode()
     if b"\0" in data[:4096]:
         raise GridwhyError(f"{name}: it is binary, but the configuration says ASCII. Check that they belong together.")
+    if b"," not in data:  # saved again by a spreadsheet
+        data = data.replace(b";", b",").replace(b"\t", b",")
     if len(data) > limits.SAMPLES.most:
         limits.SAMPLES.check(max(map(data.count, (b",", b"\n", b"\r"))), name)
     if b"\n" not in data:
@@ -169,7 +171,7 @@ def _whole_numbers(text: Array, table: Array, states: Array) -> int:
                 while at < text.size and zero <= text[at] <= zero + 9:
                     value = 10 * value + text[at] - zero
                     at += 1
-                if at - start > 18 or (negative and at == start):
+                if at - start > 18 or (at == start and (negative or column == 0)):
                     return -1
                 if column >= numbers:
                     states[rows, column - numbers] = value > 0 and not negative

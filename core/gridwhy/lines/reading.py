@@ -13,4 +13,4 @@ def read_recording(path: Path | str, layout: Layout = NOTHING_SAID) -> Recording
     found = find_records([Path(path)])[0]
     if len(found) != 1:
         raise GridwhyError(f"{path}: it holds {len(found)} records. Give one record.")
-    return found[0].load().read(layout)
+    return found[0].read(layout)

@@ -39,13 +39,7 @@ class RecordFile:
     headers: tuple[bytes, ...] = ()  # the .hdr, .inf and .rpt beside a .cfg
 
     def read(self, layout: Layout = NOTHING_SAID) -> Recording:
-        waveforms = self.waveforms(layout)
-        recording = Recording.recognised(replace(waveforms, frequency=waveforms.frequency or layout.frequency or 0.0))
-        if not recognise(recording.channels).bays and len(layout.channels) == len(recording.channels):
-            renamed = tuple(replace(c, name=name) for c, name in zip(recording.channels, layout.channels, strict=True))
-            if (named := recognise(renamed)).roles:
-                return replace(recording.with_roles(named.roles), question=named.question)
-        return recording
+        return _recording(self.waveforms(layout), layout)
 
     def waveforms(self, layout: Layout) -> Waveforms:
         path = PurePosixPath(self.path)
@@ -82,6 +76,10 @@ class Found:
     def path(self) -> str:
         return self.entries[0].name
 
+    def read(self, layout: Layout = NOTHING_SAID) -> Recording:
+        """The file's bytes are let go as soon as they are parsed."""
+        return _recording(self.load().waveforms(layout), layout)
+
     def load(self) -> RecordFile:
         headers = []
         for entry in self.headers:
@@ -100,6 +98,15 @@ def find_records(paths: Sequence[Path], root: Path | None = None) -> tuple[list[
         raise GridwhyError(f"{place}: it holds no record. Give COMTRADE files, SEL event reports or tables.")
     labels = [entry for entry in entries if entry.suffix in TABLE_SUFFIXES and _LABELS.search(_stem(entry))]
     return found, labels
+
+
+def _recording(waveforms: Waveforms, layout: Layout) -> Recording:
+    recording = Recording.recognised(replace(waveforms, frequency=waveforms.frequency or layout.frequency or 0.0))
+    if not recognise(recording.channels).bays and len(layout.channels) == len(recording.channels):
+        renamed = tuple(replace(c, name=name) for c, name in zip(recording.channels, layout.channels, strict=True))
+        if (named := recognise(renamed)).roles:
+            return replace(recording.with_roles(named.roles), question=named.question)
+    return recording
 
 
 def _unzipped(data: bytes, name: str) -> RecordFile:

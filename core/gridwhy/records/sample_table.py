@@ -176,7 +176,8 @@ def _other_than_samples(table: Table, column: int) -> str:
 def _rises(table: Table, column: int) -> bool:
     """Whether it could be a time: it advances, and never goes back."""
     try:
-        steps = np.diff(table.times(column, "s").seconds)
+        seconds = table.times(column, "s").seconds
     except GridwhyError:
         return False
+    steps = np.diff(seconds[~np.isnan(seconds)])
     return steps.size > 1 and bool((steps >= 0).all() and steps.any())

@@ -44,7 +44,7 @@ def info(
     results: list[dict[str, Any]] = []
     for found in find_records(records)[0]:
         try:
-            recording = settled(found.load().read(given))
+            recording = settled(found.read(given))
         except GridwhyError as error:
             results.append(common.failure(found.path, str(error), error.code))
             continue
