@@ -11,6 +11,7 @@ from gridwhy.analysis.criteria.table import Criterion, Named
 from gridwhy.analysis.questions import BUS, QUESTIONS
 from gridwhy.analysis.trace import Answer, Reading
 from gridwhy.analysis.view import View
+from gridwhy.analysis.waves import RESIDUAL
 from gridwhy.evidence.fusion import Fusion, fuse
 from gridwhy.rules.model import RuleModel
 from gridwhy.words import listed
@@ -75,9 +76,9 @@ class Panel:
         """A criterion names a bay when it puts the fault ahead of that one and no other, and the bus when behind
         all."""
         by_bay = [own + self.read("bay", view, name) for view, name, own in zip(views, names, directions, strict=True)]
-        carrying = [
-            view.loaded or not view.has_currents or view.weight > 0.02 * view.disturbance.main.weight for view in views
-        ]
+        # A bay that sees a twentieth of what another does is not the faulted one, whether or not it has a direction.
+        sizes = [view.peaks[RESIDUAL] if view.disturbance.main.shifted else view.weight for view in views]
+        carrying = [size > 0.05 * max(sizes) for size in sizes]
         opinions = {}
         for column in zip(*by_bay, strict=True):
             ahead, behind = zip(*(reading.beliefs or (0.0, 0.0) for reading in column), strict=True)

@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gridwhy.analysis import thresholds
-from gridwhy.analysis.waves import AMPS, RESIDUAL, TURN, U0, VOLTS, Waves
+from gridwhy.analysis.waves import AMPS, RESIDUAL, SEQUENCES, U0, VOLTS, Waves
 from gridwhy.arrays import Array
 
 if TYPE_CHECKING:
     from gridwhy.analysis.view import View
-
-_NEGATIVE = np.array([1, TURN**2, TURN]) / 3
 
 
 @dataclass(frozen=True)
@@ -43,11 +41,13 @@ def follow(view: "View") -> Course:
     amps = np.minimum(sizes[:4], np.abs(track[:4] - before[:4]))
     current = amps[AMPS].max(axis=0) if view.has_currents else amps[RESIDUAL]
     grown = float((sizes[AMPS, whole] - np.abs(before[AMPS, 0])).max())
+    if event.edge is None:
+        grown -= view.load if view.shifted else view.least
     fed = view.has_currents and grown > thresholds.FED * view.load and not (view.shifted and view.pulse)
     voltage = _voltage_level(view, track, sizes, before)
     if fed or voltage is None:
         level, rows = current, AMPS if view.has_currents else slice(RESIDUAL, RESIDUAL + 1)
-        load = view.load if event.edge else float(sizes[AMPS].max(axis=0).min())
+        load = view.load if event.edge else view.least
         highest = np.maximum.accumulate(level)
         floor = np.clip(1.5 * load, thresholds.GONE_SURELY * highest, thresholds.GONE * highest)
         gone = _first_lasting(level < floor, whole)
@@ -75,7 +75,8 @@ def follow(view: "View") -> Course:
         plateau = int(np.flatnonzero(level[: gone + 1] >= 0.93 * highest[gone])[-1])
         end = max(float(ends[plateau] - waves.window), event.onset + max(view.pulse, 1))
     elif abrupt:
-        end = last_change(waves, view.rows[rows], event.onset, int(ends[min(gone + 1, ends.size - 1)]))
+        settled = int(ends[min(gone + 1, ends.size - 1)])
+        end = last_change(waves, view.rows[rows], event.onset, settled, between_phases=rows == VOLTS)
     else:
         end = float(ends[gone] - waves.window / 2)
     cycles = (end - event.onset) / waves.cycle
@@ -95,12 +96,12 @@ def _voltage_level(view: "View", track: Array, sizes: Array, before: Array) -> A
     """By sizes and unbalance alone, so that a drifting angle does not count."""
     if not (view.has_u0 or view.has_voltages):
         return None
-    level = np.minimum(np.abs(track[U0] - before[U0]), sizes[U0] + 0.02 * abs(before[U0, 0]))
     if view.shifted or not view.has_voltages:
-        return level
-    healthy = view.nominal if view.blind else np.abs(before[VOLTS])
-    fall = (healthy - sizes[VOLTS]).max(axis=0)
-    level = np.maximum(fall, np.abs(_NEGATIVE @ (track[VOLTS] - before[VOLTS] * (not view.blind))))
+        return np.minimum(np.abs(track[U0] - before[U0]), sizes[U0] + 0.02 * abs(before[U0, 0]))
+    positive, negative = SEQUENCES @ track[VOLTS]
+    level = np.maximum(
+        view.nominal - np.abs(positive), np.abs(negative - SEQUENCES[1] @ before[VOLTS] * (not view.blind))
+    )
     return level if level[:4].max() > thresholds.LEAST_VOLTAGE * view.nominal or not view.has_currents else None
 
 
@@ -113,11 +114,12 @@ def _first_lasting(flags: Array, start: int) -> int | None:
     return found if lasting[found] else None
 
 
-def last_change(waves: Waves, rows: Array, onset: int, settled: int) -> float:
+def last_change(waves: Waves, rows: Array, onset: int, settled: int, between_phases: bool = False) -> float:
     """The last moment at which these rows differ from their cycle that ends at `settled`."""
     cycle = round(waves.cycle)
     start = max(onset, settled - round(4.5 * cycle + waves.lag))
-    changes = np.abs(waves.change(rows, settled, start, min(settled + cycle // 2, waves.stretch(onset).stop)))
+    changes = waves.change(rows, settled, start, min(settled + cycle // 2, waves.stretch(onset).stop))
+    changes = np.abs(changes - changes.sum(axis=0) / 3 if between_phases else changes)
     peaks = changes.max(axis=1)
     size = changes[peaks >= 0.4 * peaks.max()].max(axis=0)
     noise = size[settled - start :].max(initial=0)
@@ -150,5 +152,7 @@ def strikes(view: "View", stop: int) -> list[int]:
     jolts = np.abs(wave[start + reach : stop] + wave[start - reach : stop - 2 * reach] - factor * middle)
     usual = np.partition(jolts, jolts.size // 2)[jolts.size // 2]
     above = np.flatnonzero(jolts > max(thresholds.STRIKE * jolts.max(), 2 * thresholds.SUDDEN * usual))
-    firsts = above[np.diff(above, prepend=-waves.count) > 0.3 * waves.cycle] + start + reach
+    if view.spiky:  # then the current itself shows them
+        above = np.flatnonzero(np.abs(middle) > 2 * thresholds.STRIKE * np.abs(middle).max()) - reach
+    firsts = above[np.diff(above, prepend=-waves.count) > 0.15 * (2 - view.spiky) * waves.cycle] + start + reach
     return [onset, *(first for first in firsts.tolist() if first > onset + 0.4 * waves.cycle + view.pulse / 2)]

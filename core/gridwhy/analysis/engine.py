@@ -17,7 +17,7 @@ from gridwhy.analysis.register import Register
 from gridwhy.analysis.result import Analysis
 from gridwhy.analysis.trace import Moment, Severity
 from gridwhy.analysis.view import View
-from gridwhy.analysis.waves import AMPS, Waves, ratio
+from gridwhy.analysis.waves import AMPS, RESIDUAL, Waves, ratio
 from gridwhy.errors import GridwhyError
 from gridwhy.outcome import Outcome
 from gridwhy.records.bays import read_bays
@@ -121,7 +121,7 @@ def _of_no_fault(findings: list[Finding], panel: Panel) -> Analysis:
         chosen, cause = start, first
     view, asked = chosen.view, chosen.answers["fault"]
     found, label = view.waves.found, cause.label if asked.label else None
-    doubts = [asked.doubt or cause.doubt, *_record_doubts(view)]
+    doubts = [asked.doubt or (cause.doubt if label in (None, "failed VT") else ""), *_record_doubts(view)]
     for finding in (start, *notable):
         if finding is not chosen and finding.answers["fault"].doubt:
             at = wording.span(view.waves.time(finding.view.disturbance.onset))
@@ -132,7 +132,7 @@ def _of_no_fault(findings: list[Finding], panel: Panel) -> Analysis:
             )
     outcome = Outcome(
         f"No fault: {wording.CAUSES[label]}" if label else "Can't tell",
-        wording.cause_sentence(label, view),
+        wording.cause_sentence(label, view, not (asked.doubt or cause.doubt)),
         tuple(dict.fromkeys(filter(None, doubts))),
         {"probability": asked.fusion.probability},
         found.recording.simulated,
@@ -163,7 +163,9 @@ def _size(view: View) -> float:
     load = max(view.load, 0.02 * max(view.highest[AMPS]))
     volts = ratio(max(view.peaks[4:]), view.nominal) / (5 * thresholds.LEAST_VOLTAGE)
     shift = view.shift / (5 * thresholds.LEAST_VOLTAGE) if view.has_u0 else 0.0
-    return max(volts, shift, ratio(max(view.peaks[:4]), load) / (5 * thresholds.LEAST_CURRENT))
+    earth = 0.0 if view.has_u0 else ratio(view.peaks[RESIDUAL], load) / thresholds.LEAST_RESIDUAL
+    amps = ratio(max(view.peaks[:4]), load) / (5 * thresholds.LEAST_CURRENT) if view.has_currents else 0.0
+    return max(volts, shift, earth, amps)
 
 
 def _record_doubts(view: View) -> list[str]:

@@ -57,6 +57,8 @@ class Walk:
                     others.append(Finding(event.main, {"fault": asked}))
                 continue
             finding = self._judge(event, {"fault": asked})
+            if later and finding.view.brief and finding.answers["phases"].doubt:
+                continue
             faults.append(finding)
             while (
                 returned := finding.operation.returned
@@ -86,11 +88,10 @@ class Walk:
 
     def _begins_disturbed(self) -> bool:
         """Whether the first cycle is worth a question of its own."""
-        first = self.waves.sizes[:, 0].tolist()
+        first, highest = self.waves.sizes[:, 0].tolist(), self.waves.highest.tolist()
         for rows in map(np.ndarray.tolist, self.waves.rows):
             volts, amps = [first[row] for row in rows[VOLTS]], [first[row] for row in rows[AMPS]]
-            best = min(self.waves.highest[rows[VOLTS]].tolist())
-            if min(volts) < 0.85 * max(*volts, best) or (not best and min(amps) < 0.5 * max(amps)):
+            if min(volts) < 0.9 * max(*volts, min(highest[row] for row in rows[VOLTS])) or min(amps) < 0.5 * max(amps):
                 return True
         return False
 
@@ -155,7 +156,14 @@ class Walk:
             strikes = [strike for strike in strikes if strike < (end or 0) - waves.cycle] or strikes[:1]
         spacing = (strikes[-1] - strikes[0]) / max(len(strikes) - 1, 1) / waves.cycle
         ending = Ending(
-            course.cycles, end is not None, course.held, done.interrupted, short_circuit, len(strikes), spacing
+            course.cycles,
+            end is not None,
+            course.held,
+            done.interrupted,
+            short_circuit,
+            len(strikes),
+            spacing,
+            view.spiky,
         )
         answers["nature"] = self.panel.ask("nature", ending)
         nature = answers["nature"].label

@@ -102,7 +102,10 @@ class View:
         self.has_voltages, self.has_u0 = bay.voltages is not None, bay.u0 is not None
         self.before: list[complex] = disturbance.before[self.rows].tolist()
         self.highest: list[float] = waves.highest[self.rows].tolist()
-        self.load = max(map(abs, self.before[AMPS]))
+        # With no cycle before, the least phase stands for the load.
+        self.load = (
+            max(map(abs, self.before[AMPS])) if disturbance.edge else float(waves.sizes[self.rows[AMPS], 0].min())
+        )
         level = abs(sequences(self.before[VOLTS])[1])
         # With no healthy cycle to compare with, changes mean nothing: the record begins faulted, or the line is dead.
         self.blind = disturbance.edge is None or level < 2 * thresholds.DEAD * max(self.highest[VOLTS])
@@ -216,10 +219,43 @@ class View:
         last = next((at for at, later in zip(above, stops, strict=False) if later - at > gap), None)
         if last is None or last >= 1.1 * self.waves.cycle:
             return 0
+        pause = self.changes[VOLTS, last + 1 + round(gap / 4) : last + 1 + round(gap)]
+        if rms(pause - pause.sum(axis=0) / 3) > 0.05 * self.nominal and not self.neutral_moves:
+            return 0  # the voltage stays down, so the pulse was only this bay's capacitance
         again = self.changes[rows, round(self.waves.cycle) :][:, : last + 1]
         once = self.changes[rows, : again.shape[1]]
         periodic = again.size and likeness(once, again) > 0.8 and rms(again) > 0.5 * rms(once)
         return 0 if periodic and not self.neutral_moves else last + 1
+
+    @cached_property
+    def least(self) -> float:
+        """The least current that the bay carries in any cycle."""
+        return float(self.waves.sizes[self.rows[AMPS]].max(axis=0).min())
+
+    @cached_property
+    def lasting(self) -> float:
+        """The change in the phase currents that is left in the second cycle."""
+        return ratio(rms(self.changes[AMPS, round(1.25 * self.waves.cycle) :]), self.load)
+
+    @cached_property
+    def earth_share(self) -> float:
+        """The residual current's peak change, over the phases'."""
+        return ratio(self.peaks[RESIDUAL], max(self.peaks[AMPS]))
+
+    @cached_property
+    def spiky(self) -> bool:
+        """Whether the earth current goes on in spikes with nothing between, as an arc's that keeps going out."""
+        main, waves = self.disturbance.main, self.waves
+        if main is not self:
+            return main.spiky
+        start = self.disturbance.onset + round(waves.cycle)
+        stop = round(min(start + 4 * waves.cycle, self.disturbance.stop, (self.course.end or math.inf) - waves.cycle))
+        if not (self.shifted and self.has_residual) or stop - start < waves.cycle:
+            return False
+        size = np.sort(np.abs(waves.values[self.rows[RESIDUAL], start:stop]))
+        return bool(
+            size[size.size // 2] < thresholds.SPIKY * rms(size) and size[-1] > 0.2 * ROOT2 * self.peaks[RESIDUAL]
+        )
 
     @property
     def brief(self) -> bool:
@@ -367,18 +403,19 @@ class View:
 
     @cached_property
     def strikes(self) -> list[int]:
-        return strikes(self, self.disturbance.stop)
+        """A fault that holds steadily until it is cut off has struck once, whatever jolts follow."""
+        course, cycle = self.course, self.waves.cycle
+        found = strikes(self, self.disturbance.stop)
+        if course.end is None or not course.abrupt or course.cycles < 2:
+            return found
+        return found if self.spiky or any(found[0] < strike < course.end - cycle for strike in found) else found[:1]
 
     @cached_property
     def restrikes(self) -> bool:
         """Whether the fault goes out and strikes again, at longer intervals than a steady arc's."""
         main = self.disturbance.main
-        if main is not self:
-            return main.restrikes
-        found = [
-            strike for strike in self.strikes if self.course.end is None or strike < self.course.end - self.waves.cycle
-        ]
-        return len(found) > 1 and (found[-1] - found[0]) / (len(found) - 1) > 0.8 * self.waves.cycle
+        found = main.strikes
+        return main.spiky or (len(found) > 1 and (found[-1] - found[0]) / (len(found) - 1) > 0.8 * self.waves.cycle)
 
     @cached_property
     def settled(self) -> list[complex]:

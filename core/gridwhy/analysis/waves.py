@@ -16,6 +16,7 @@ from gridwhy.records.bays import Bay, Bays
 AMPS, RESIDUAL, VOLTS, U0 = slice(0, 3), 3, slice(4, 7), 7
 ROOT2 = math.sqrt(2)
 TURN = cmath.exp(2j * math.pi / 3)
+SEQUENCES = np.array([[1, TURN, TURN**2], [1, TURN**2, TURN]]) / 3  # positive and negative
 MOST_EDGES = 16
 _HARMONICS = 5
 
@@ -75,7 +76,7 @@ class Waves:
         early = self.phasors(ends)
         estimates = []
         for phases in (self.rows[0][VOLTS], self.rows[0][AMPS]):
-            positive = np.array([1, TURN, TURN**2]) @ early[phases]
+            positive = SEQUENCES[0] @ early[phases]
             if np.abs(positive).min() > 0:
                 estimates = np.log(positive[1:] / positive[:-1]).tolist()
                 break

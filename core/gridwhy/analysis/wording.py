@@ -134,13 +134,15 @@ def _ending(fault: Fault, view: View, done: Operation, reclose: str | None) -> s
     return f"{', '.join(steps[:-1])}, and {steps[-1]}" if len(steps) > 1 else steps[0]
 
 
-def cause_sentence(cause: str | None, view: View) -> str:
+def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
     """Here times count from the record's start."""
     event = view.disturbance
     at = f"at {span(view.waves.time(event.onset))}"
     primary = view.bay.primary
     level = max(map(abs, view.during[AMPS]))
     place = f" on {view.bay.name}" if view.bay.name and len(event.views) > 1 else ""
+    if cause and not sure:
+        return f"No fault was found. {f'The change {at}' if event.edge else 'It'} looks most like {CAUSES[cause]}."
     if cause == "steady":
         if not (view.flowing or view.live):
             return "No fault: no channel carries a current or a voltage."
@@ -159,7 +161,8 @@ def cause_sentence(cause: str | None, view: View) -> str:
     if cause == "inrush":
         return f"No fault: a transformer's inrush{place} {at}, with {view.harmonic:.0%} of second harmonic."
     if cause == "motor start":
-        return f"No fault: a motor starts{place} {at}" + (f", drawing {amperes(level)}." if primary else ".")
+        what = "a motor starts" if view.course.held < 0.9 else "a motor starts or a reactor is switched in"
+        return f"No fault: {what}{place} {at}" + (f", and the current rises to {amperes(level)}." if primary else ".")
     if cause == "sag":
         return f"No fault on this line: the voltage falls by {view.dip:.0%} {at}, from the supply side."
     if cause == "switching":

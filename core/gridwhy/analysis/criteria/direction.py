@@ -133,6 +133,10 @@ def _no_residuals(view: View) -> str:
     if not view.disturbance.main.shifted:
         return _NOT_SHIFTED
     least = thresholds.LEAST_RESIDUAL * view.load / 2
+    if "I0" in view.bay.formed:  # the three CTs' errors are in their sum
+        least += 0.05 * max(view.peaks[AMPS])
+    if view.blind:  # and the load's own residual can't be taken out
+        least += 0.03 * view.load
     return (
         "" if max(view.peaks[RESIDUAL], abs(view.settled[RESIDUAL])) > least else "The residual current hardly changes."
     )
@@ -185,11 +189,11 @@ def energy(view: View) -> Measured:
     "Residual current against U0, once settled",
     "direction",
     "Residual power",
-    (scale("lead of I0 on U0", "°", wrapped=-25, active=0, healthy=55, capacitive=92, doubtful=95, lossy=100),),
+    (scale("lead of I0 on U0", "°", wrapped=-25, active=0, healthy=55, capacitive=91, doubtful=94, lossy=100),),
     GRADES,
     ("wrapped", {FORWARD: 0.88}),
     ("active", {REVERSE: 0.3}),
-    ("healthy to capacitive", {REVERSE: 0.55}),
+    ("healthy to capacitive", {REVERSE: 0.5}),
     ("lossy", {FORWARD: 0.85}),
 )
 def admittance(view: View) -> Measured:
@@ -212,11 +216,11 @@ def admittance(view: View) -> Measured:
     "direction",
     "Phase currents",
     (
-        scale("ΔI2", "of ΔI0", alike=0.1, unlike=0.3),
+        scale("ΔI2", "of ΔI0", alike=0.05, near=0.15, unlike=0.3),
         scale("the change, beyond what load explains", "×", load=1, fault=3),
     ),
     GRADES,
-    ("alike", ANY, {REVERSE: 0.6}),
+    ("alike", ANY, {REVERSE: 0.5}),
     ("unlike", "fault", {FORWARD: 0.8}),
 )
 def odd_phase(view: View) -> Measured:
@@ -226,10 +230,27 @@ def odd_phase(view: View) -> Measured:
         return NO_BEFORE if view.has_currents else NO_CURRENTS
     if not view.disturbance.main.shifted:
         return _NOT_SHIFTED
-    if view.brief or view.pulse:
+    if view.brief or view.pulse or view.spiky:
         return "The fault's current is a pulse, and the network's ringing is mixed with it."
     zero, positive, negative = map(abs, sequences(view.delta[AMPS]))
     return ratio(negative, zero), ratio(min(positive, negative), view.explained)
+
+
+@criterion(
+    "no-residual",
+    "No residual current, though U0 is high",
+    "direction",
+    "Residual power",
+    (scale("peak of 3I0 at full U0", "× load", none=0.005, some=0.015),),
+    GRADES,
+    ("none", {REVERSE: 0.65}),
+)
+def no_residual(view: View) -> Measured:
+    """The faulted feeder carries the whole network's earth current. A short overhead feeder that is healthy carries too
+    little to have an angle."""
+    if not (view.has_residual and view.loaded and view.shifted):
+        return "It takes a loaded bay, a residual current and a shifted neutral."
+    return (ratio(view.peaks[RESIDUAL], view.load * min(view.peaks[U0] / view.nominal, 1)),)
 
 
 @criterion(

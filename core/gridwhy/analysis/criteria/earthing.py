@@ -64,7 +64,7 @@ def earthing_admittance(view: View) -> Measured:
     GRADES,
     ("much", "none", {COMPENSATED: 0.8}),
     ("none", "much", {ISOLATED: 0.7}),
-    ("none", "none", {RESISTOR: 0.6}),
+    ("none", "none", {RESISTOR: 0.8}),
 )
 def earthing_aftermath(view: View) -> Measured:
     """A coil and the network's capacitance ring on near the system's frequency. With nothing on the neutral the charge

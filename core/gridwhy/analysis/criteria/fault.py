@@ -7,6 +7,7 @@ from gridwhy.analysis.criteria.table import (
     NO_BEFORE,
     NO_CHANGE,
     NO_CURRENTS,
+    NO_RESIDUAL,
     NO_U0,
     NO_VOLTAGES,
     NOT_BRIEF,
@@ -17,14 +18,15 @@ from gridwhy.analysis.criteria.table import (
     scale,
 )
 from gridwhy.analysis.view import NAN, View, degrees_between, rms
-from gridwhy.analysis.waves import AMPS, RESIDUAL, TURN, U0, VOLTS, ratio, sequences
+from gridwhy.analysis.waves import AMPS, RESIDUAL, SEQUENCES, U0, VOLTS, ratio, sequences
 
 LOAD, VOLTAGE = "× load", "pu"
 UNBALANCE = scale("unbalance of the change", "ΔI2 / ΔI1", balanced=0.15, unbalanced=0.35)
 HARMONIC = scale("second harmonic", "of the fundamental", low=0.12, high=0.22)
 PASSING = flag("comes and goes")
 _HAS_EDGE = "There is a sudden change, which other criteria judge."
-_POSITIVE, _NEGATIVE = np.array([1, TURN, TURN**2]) / 3, np.array([1, TURN**2, TURN]) / 3
+_POSITIVE, _NEGATIVE = SEQUENCES
+_UNVOUCHED = "Current goes to earth, and there is no U0 to vouch for it."
 
 
 def _no_phasors(view: View, currents: bool = False, voltages: bool = False) -> str:
@@ -33,6 +35,15 @@ def _no_phasors(view: View, currents: bool = False, voltages: bool = False) -> s
     if voltages and not view.has_voltages:
         return NO_VOLTAGES
     return NO_CHANGE if view.disturbance.edge is None else TOO_BRIEF if view.brief else ""
+
+
+def _lag(view: View) -> float:
+    """Of the change in current behind the voltage."""
+    return degrees_between(sequences(view.during[VOLTS])[1], view.amps[1]) if view.has_voltages else NAN
+
+
+def _dies_away(view: View) -> bool:
+    return view.course.held < 0.6 and not view.course.abrupt
 
 
 def _energised(view: View) -> bool:
@@ -62,16 +73,17 @@ def overcurrent(view: View) -> Measured:
     "fault",
     "Currents",
     (
-        scale("rise", LOAD, slight=1, high=2),
+        scale("rise", LOAD, none=0.05, some=0.15, slight=1, high=2),
         scale("voltage dip", VOLTAGE, shallow=0.2, deep=0.35),
         scale("its end", dies_away=-1, lasts=0, cut_off=1),
-        scale("lag", "°", load=30, motor=50),
+        scale("lag", "°", load=40, motor=60),
     ),
     ("fault", "motor start", "switching"),
     ("high", "deep", "lasts", ANY, {"fault": 0.9}),
     ("high", ANY, "cut off", ANY, {"fault": 0.85}),
-    ("high", ANY, "dies away", ANY, {"motor start": 0.85}),
+    ("some to high", ANY, "dies away", ANY, {"motor start": 0.85}),
     ("high", "shallow", "lasts", "motor", {"motor start": 0.6}),
+    ("some to slight", "shallow", "lasts", "motor", {"motor start": 0.85}),
     ("high", "shallow", "lasts", "load", {"switching": 0.6}),
 )
 def three_phase_current(view: View) -> Measured:
@@ -82,9 +94,8 @@ def three_phase_current(view: View) -> Measured:
     if view.unbalance > 0.3:
         return "The change is unbalanced."
     course = view.course
-    end = 1 if course.passing else -1 if course.held < 0.6 and not course.abrupt else 0
-    lag = degrees_between(sequences(view.during[VOLTS])[1], view.amps[1]) if view.has_voltages else NAN
-    return view.rise, view.dip, end, abs(lag)
+    end = 1 if course.passing else -1 if _dies_away(view) else 0
+    return view.rise, view.dip, end, _lag(view)
 
 
 @criterion(
@@ -113,11 +124,12 @@ def earth_current(view: View) -> Measured:
         scale("width", "samples", spike=1, pulse=3),
         scale("share to earth", "3I0 / I", none=0.1, clear=0.25),
         scale("swings", "reversals", one_way=1, rings=3),
+        scale("lasting change", LOAD, none=0.1, some=0.25),
     ),
     ("fault", "switching"),
-    ("high", "pulse", "clear", ANY, {"fault": 0.9}),
-    ("high", "pulse", "none", "one way", {"fault": 0.6}),
-    (ANY, "pulse", "none", "rings", {"switching": 0.85}),
+    ("high", "pulse", "clear", ANY, ANY, {"fault": 0.9}),
+    ("high", "pulse", "none", "one way", "none", {"fault": 0.65}),
+    (ANY, "pulse", "none", "rings", ANY, {"switching": 0.85}),
 )
 def pulse(view: View) -> Measured:
     """An arc that clears itself passes a loop or two of current, nearly always to earth. A capacitor that is switched
@@ -133,7 +145,7 @@ def pulse(view: View) -> Measured:
     wave = view.changes[peaks.index(peak), : view.pulse]
     signs = wave[np.abs(wave) > 0.2 * peak] > 0
     reversals = int(np.count_nonzero(signs[1:] != signs[:-1]))
-    return ratio(peak, view.load), signs.size, ratio(peaks[RESIDUAL], peak), reversals
+    return ratio(peak, view.load), signs.size, view.earth_share, reversals, view.lasting
 
 
 @criterion(
@@ -149,7 +161,7 @@ def pulse(view: View) -> Measured:
         HARMONIC,
     ),
     ("fault", "switching"),
-    ("slight", "slight", "none", "slight", ANY, {"switching": 0.9}),
+    ("slight", "slight", "none", "slight", ANY, {"switching": 0.8}),
     ("modest", "slight", "none", "slight", "low", {"switching": 0.9}),
 )
 def load_step(view: View) -> Measured:
@@ -159,13 +171,40 @@ def load_step(view: View) -> Measured:
         return why
     if view.course.passing:
         return "It comes and goes."
-    # Without voltages nothing vouches for a small residual current, which may be an unearthed network's whole fault.
-    shift = view.shift if view.has_u0 else view.earth_rise
-    dip = view.dip if view.has_voltages else 0.0
+    if not view.has_u0 and view.earth_share > 0.15:
+        return _UNVOUCHED
+    if view.rise > 0.15 and view.unbalance <= 0.3 and (_dies_away(view) or (60 < _lag(view) < 100 and view.rise < 1)):
+        return "It dies away, or lags as a motor's current does."
+    dip, shift = view.dip if view.has_voltages else 0.0, view.shift if view.has_u0 else 0.0
+    earth = view.earth_rise if view.has_residual else 0.0
     if _energised(view):
-        earth = ratio(abs(view.delta[RESIDUAL]), view.step)
-        return 0.0 if view.unbalance < 0.3 else NAN, dip, shift if view.has_u0 else earth, earth, view.harmonic
-    return view.rise * (1 + 2 * min(view.unbalance, 1)), dip, shift, view.earth_rise, view.harmonic
+        return (
+            0.0 if view.unbalance < 0.3 else NAN,
+            dip,
+            shift,
+            ratio(abs(view.delta[RESIDUAL]), view.step),
+            view.harmonic,
+        )
+    return view.rise * (1 + 2 * min(view.unbalance, 1)), dip, shift, earth, view.harmonic
+
+
+@criterion(
+    "residual-alone",
+    "A residual current, with no U0 to ask",
+    "fault",
+    "Currents",
+    (scale("peak of 3I0", LOAD, noise=0.004, clear=0.012), scale("share to earth", "3I0 / I", none=0.15, clear=0.4)),
+    ("fault", "switching"),
+    ("clear", "clear", {"fault": 0.6}),
+)
+def residual_alone(view: View) -> Measured:
+    """Where the neutral is isolated or compensated, an earth fault draws a few per cent of the load. So does a small
+    single-phase load on four wires, which only U0 could rule out."""
+    if view.has_u0 or not view.has_residual or view.disturbance.edge is None:
+        return "There is a U0 to ask." if view.has_u0 else NO_CHANGE if view.has_residual else NO_RESIDUAL
+    if not view.brief and view.rise < -0.5:
+        return "The load is switched off."
+    return ratio(view.peaks[RESIDUAL], view.load), view.earth_share
 
 
 @criterion(
@@ -295,6 +334,24 @@ def _voltage_unbalance(view: View) -> float:
 
 
 @criterion(
+    "slight-change",
+    "A slight change in voltage, with no load to ask",
+    "fault",
+    "Voltages",
+    (scale("voltage change", VOLTAGE, slight=0.04, large=0.08), scale("rise in U0", VOLTAGE, none=0.015, some=0.04)),
+    ("fault", "switching"),
+    ("slight", "none", {"switching": 0.8}),
+)
+def slight_change(view: View) -> Measured:
+    """Taps, capacitors and load move the voltage by a few per cent, for good, and leave the neutral alone."""
+    if why := _no_phasors(view, voltages=True):
+        return why
+    if view.loaded or view.flowing or view.blind or view.course.passing:
+        return "There is a current to ask, or the change does not last."
+    return view.moved, view.shift if view.has_u0 else 0.0
+
+
+@criterion(
     "passing-change",
     "A slight change that comes and goes",
     "fault",
@@ -321,22 +378,27 @@ def passing_change(view: View) -> Measured:
     (
         scale("peak of U0", VOLTAGE, none=0.02, some=0.06),
         scale("peak of 3I0", LOAD, none=0.05, some=0.2),
-        scale("lasting voltage change", VOLTAGE, slight=0.05, large=0.1),
-        scale("lasting current change", LOAD, modest=1.2, large=2.2),
+        scale("dip over its first cycle", VOLTAGE, slight=0.05, large=0.1),
+        scale("peak current", LOAD, modest=1.2, high=2.5),
+        scale("lasting change", LOAD, none=0.1, some=0.25, modest=1.2, large=2.2),
     ),
     ("fault", "switching"),
-    ("none", "none", "slight", "modest", {"switching": 0.8}),
+    ("none", "none", "slight", "modest", "none", {"switching": 0.8}),
+    ("none", "none", "slight", ANY, "some to modest", {"switching": 0.85}),
 )
 def transient(view: View) -> Measured:
     """A brief disturbance that stays between the phases and leaves little behind is switching, here or nearby."""
     if view.disturbance.edge is None or not view.brief:
         return NOT_BRIEF if view.disturbance.edge else NO_CHANGE
+    if not view.has_u0 and view.earth_share > 0.15:
+        return _UNVOUCHED
     peaks = view.peaks
     return (
         ratio(peaks[U0], view.nominal),
         ratio(peaks[RESIDUAL], view.load) if view.loaded else 0.0 if view.has_u0 else NAN,
         view.moved if view.has_voltages else 0.0,
-        view.change if view.loaded else 0.0,
+        ratio(max(peaks[AMPS]), view.load) if view.loaded else 0.0,
+        view.lasting if view.loaded else 0.0,
     )
 
 
@@ -345,9 +407,14 @@ def transient(view: View) -> Measured:
     "A bad sample",
     "fault",
     "Samples",
-    (scale("width", "samples", spike=2, pulse=4), scale("what it leaves", "of the spike", nothing=0.1, something=0.25)),
+    (
+        scale("width", "samples", spike=2, pulse=4),
+        scale("what it leaves", "of the spike", nothing=0.1, something=0.25),
+        flag("the record has voltages"),
+    ),
     ("fault", "bad sample"),
-    ("spike", "nothing", {"bad sample": 0.9}),
+    ("spike", "nothing", "yes", {"bad sample": 0.9}),
+    ("spike", "nothing", "no", {"bad sample": 0.7}),
 )
 def bad_sample(view: View) -> Measured:
     """A network has inductance and capacitance, so whatever strikes it leaves a trace in the next samples."""
@@ -357,7 +424,8 @@ def bad_sample(view: View) -> Measured:
     size = (np.abs(view.changes[:, : round(0.9 * view.waves.cycle)]) / scales[:, None]).max(axis=0)
     at = int(size.argmax())
     high = size > 0.3 * size[at]
-    return int(high.sum()), ratio(max(rms(size[at + 2 : at + 6]), 2 * rms(size[~high])), float(size[at]))
+    left = max(rms(size[at + 2 : at + 6]), 2 * rms(size[~high]))
+    return int(high.sum()), ratio(left, float(size[at])), view.has_u0 or view.has_voltages
 
 
 @criterion(
@@ -401,24 +469,41 @@ def standing_shift(view: View) -> Measured:
     "fault",
     "Currents",
     (
-        scale("voltage dip", VOLTAGE, slight=0.08, deep=0.2),
+        scale("voltage dip", VOLTAGE, none=0.02, slight=0.05, deep=0.15),
         scale("current unbalance", "I2 / I1", usual=0.25, high=0.45),
         scale("current", "× its later level", alike=1.5, high=3),
+        flag("it is cut off"),
     ),
     ("fault", "failed VT"),
-    ("deep", "high", ANY, {"fault": 0.8}),
-    ("deep", "usual", "high", {"fault": 0.8}),
-    ("slight", "high", "high", {"fault": 0.6}),
+    ("deep", "high", ANY, ANY, {"fault": 0.8}),
+    ("slight", "high", "high", "yes", {"fault": 0.8}),
+    ("none", "high", "high", "yes", {"fault": 0.6}),
+    ("deep", "usual", "high", "yes", {"fault": 0.8}),
 )
 def standing_short(view: View) -> Measured:
-    """With nothing to compare with, a short circuit shows as a low voltage beside a current that is unbalanced, or that
-    is later cut off."""
+    """With nothing before it to compare with, a short circuit shows as a low voltage beside a current that is
+    unbalanced, or that is later cut off."""
     if view.disturbance.edge is not None or not view.has_currents:
         return _HAS_EDGE if view.has_currents else NO_CURRENTS
     if not view.flowing:
         return "No current flows."
-    later = float(view.waves.sizes[view.rows[AMPS]].max(axis=0).min())
-    return view.dip if view.has_voltages else 0.0, view.unbalance, ratio(view.step, later)
+    return view.dip if view.has_voltages else 0.0, view.unbalance, ratio(view.step, view.least), view.course.passing
+
+
+@criterion(
+    "standing-dip",
+    "A dip from the start",
+    "fault",
+    "Voltages",
+    (scale("voltage dip", VOLTAGE, slight=0.04, deep=0.11),),
+    ("fault", "sag"),
+    ("deep", {"fault": 0.7}),
+)
+def standing_dip(view: View) -> Measured:
+    """A voltage that is low at first and then steps back has had a short circuit cleared from it."""
+    if view.disturbance.edge is not None or not view.has_voltages:
+        return _HAS_EDGE if view.has_voltages else NO_VOLTAGES
+    return (view.dip,) if view.course.passing and max(view.retained) > 0.3 else "The voltage does not step back."
 
 
 @criterion(
@@ -443,6 +528,8 @@ def steady(view: View) -> Measured:
     machines are swinging against each other."""
     if view.disturbance.edge is not None:
         return _HAS_EDGE
+    if view.dip > 0.04 and view.course.passing and max(view.retained) > 0.3:
+        return "The voltage is lower than it later becomes."
     waves = view.waves
     columns = slice(0, max(waves.after(view.disturbance.limit), 1))
     track = waves.track[view.rows, columns]

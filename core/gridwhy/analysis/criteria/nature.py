@@ -16,6 +16,7 @@ class Ending:
     short_circuit: bool
     strikes: int
     spacing: float  # cycles from strike to strike
+    spiky: bool  # its current is nothing between them
 
 
 @criterion(
@@ -40,7 +41,7 @@ class Ending:
 def duration(ending: Ending) -> Measured:
     """No relay and breaker together take under two cycles, and a short circuit that lasts longer does not go out by
     itself. An earth fault's small current does."""
-    if ending.strikes > 1 and ending.spacing > 0.8 and not ending.opened:
+    if ending.strikes > 1 and (ending.spacing > 0.8 or ending.spiky) and not ending.opened:
         return "It goes out and strikes again."
     return ending.ended + ending.opened, ending.cycles, ending.held, ending.short_circuit
 
@@ -50,11 +51,16 @@ def duration(ending: Ending) -> Measured:
     "Strikes",
     "nature",
     "Waveforms",
-    (scale("strikes", one=1, more=2), scale("time between them", "cycles", every_loop=0.6, apart=0.8)),
+    (
+        scale("strikes", one=1, more=2),
+        scale("time between them", "cycles", every_loop=0.6, apart=0.8),
+        flag("no current between them"),
+    ),
     GRADES,
-    ("more", "apart", {INTERMITTENT: 0.9}),
+    ("more", "apart", ANY, {INTERMITTENT: 0.9}),
+    ("more", "every loop", "yes", {INTERMITTENT: 0.9}),
 )
 def strikes(ending: Ending) -> Measured:
-    """An arc that strikes again in every half cycle is burning steadily. One that waits longer has gone out in
-    between."""
-    return "A breaker ends it." if ending.opened else (ending.strikes, ending.spacing)
+    """An arc that takes up its current again in every half cycle is burning steadily. One that waits longer, or passes
+    only spikes, has gone out in between."""
+    return "A breaker ends it." if ending.opened else (ending.strikes, ending.spacing, ending.spiky)

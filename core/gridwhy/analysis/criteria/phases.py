@@ -67,8 +67,11 @@ def _by_pairs(sizes: list[float], strength: float) -> Named:
 def current_sequences(view: View) -> Measured:
     """Both sequences share out through the network alike, so the angle between their changes is the fault's own,
     whatever the load or the fault's resistance. Current that only follows the voltage is no witness."""
-    if not view.has_currents or view.brief or view.disturbance.edge is None:
-        return NO_CURRENTS if not view.has_currents else TOO_BRIEF if view.brief else NO_BEFORE
+    if not view.has_currents or view.brief:
+        return TOO_BRIEF if view.has_currents else NO_CURRENTS
+    if view.disturbance.edge is None:  # then the load is in it, which matters little beside a large current
+        load = max(view.least, view.load if view.unbalance > 0.3 else 0)
+        return NO_BEFORE if view.shifted else _by_sequences(view.amps[1], view.amps[2], ratio(view.step, 2 * load))
     if view.shifted and abs(view.amps[2]) < 0.15 * abs(view.amps[0]):
         return "The three phases change alike, as on a healthy feeder."
     change = max(abs(view.amps[1]), abs(view.amps[2])) if not view.shifted else min(map(abs, view.amps[1:]))
@@ -199,6 +202,10 @@ def low_voltage(view: View) -> Measured:
     so a shallow dip says nothing."""
     if not (view.has_voltages and view.has_u0) or view.brief:
         return TOO_BRIEF if view.brief else NO_U0
+    if view.spiky or (view.neutral_moves and not view.shifted):
+        return (
+            "The fault keeps going out." if view.spiky else "The neutral's shift is mixed with a short circuit's dip."
+        )
     kept = view.retained
     order = sorted(kept)
     if order[1] > 0.7 and not view.shifted and abs(view.volts[0]) < 0.15 * abs(view.volts[2]):
@@ -254,7 +261,7 @@ def neutral_angle(view: View) -> Measured:
 )
 def first_strike(view: View) -> Measured:
     """Insulation breaks down near the crest of its own voltage, and U0 then jumps the other way."""
-    if not (view.has_voltages and view.shifted and (view.pulse or view.brief)) or view.blind:
+    if not (view.has_voltages and view.shifted and (view.pulse or view.brief or view.spiky)) or view.blind:
         return "It is no strike that shifts the neutral."
     waves, onset = view.waves, view.disturbance.onset
     count = max(round(waves.cycle / 8), 2)
