@@ -100,7 +100,7 @@ def _of_faults(findings: list[Finding], lines: Register) -> Analysis:
         pickup=done.time("pickup"),
         trip=done.time("trip"),
         opened=done.time("open"),
-        reclosed=None if done.closed is None else view.waves.time(done.closed),
+        reclosed=None if done.closed is None else view.waves.time(done.closed - 0.5),
         reclose=reclose,
         limits=(*wording.limits_of(view, fault), *filter(None, [location.reason])),
         location=location,

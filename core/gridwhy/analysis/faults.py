@@ -35,6 +35,7 @@ class Walk:
     def __init__(self, waves: Waves, panel: Panel, earthing: str) -> None:
         self.waves, self.panel, self.earthing = waves, panel, earthing
         self.edges = waves.edges()
+        self.limits = [*(edge.onset for edge in self.edges[1:]), waves.count]
         bays = waves.found.bays
         named = [bay.name for bay in bays]
         self.names = [
@@ -71,7 +72,7 @@ class Walk:
             )
             resume = last + 1.5 * self.waves.cycle
         if not faults and self.edges and (not others or others[0].view.disturbance.edge):
-            start = Disturbance(self.waves, None, self.edges[0].onset, self.waves.window)
+            start = self._start()
             others.insert(0, Finding(start.main, {"fault": self.panel.ask("fault", start.main)}))
         # A doubtful sign that comes before a sure fault is not the record's fault.
         while len(faults) > 1 and faults[0].answers["fault"].doubt and not faults[1].fault.on_reclose:  # type: ignore[union-attr]
@@ -79,12 +80,17 @@ class Walk:
         return _joined(faults, self.waves), others
 
     def _disturbances(self) -> Iterator[Disturbance]:
-        waves, onsets = self.waves, [*(edge.onset for edge in self.edges), self.waves.count]
+        waves = self.waves
         if not self.edges or self._begins_disturbed():
-            yield Disturbance(waves, None, onsets[0], max(min(round(1.5 * waves.window), onsets[0]), waves.window))
-        for edge, limit in zip(self.edges, onsets[1:], strict=True):
+            yield self._start()
+        for edge, limit in zip(self.edges, self.limits, strict=False):
             if waves.stretch(edge.onset).stop - edge.onset > 2:
                 yield Disturbance(waves, edge, limit)
+
+    def _start(self) -> Disturbance:
+        waves = self.waves
+        limit = min(self.edges[0].onset if self.edges else waves.count, waves.found.stretches[0].stop)
+        return Disturbance(waves, None, limit, max(min(round(1.5 * waves.window), limit), waves.window))
 
     def _begins_disturbed(self) -> bool:
         """Whether the first cycle is worth a question of its own."""
@@ -101,7 +107,7 @@ class Walk:
             return True
         view = event.main
         if last.view.shifted and not last.view.course.fed:
-            return not view.shifted and view.line_share > thresholds.NEUTRAL_SHIFT and not view.brief and view.dip > 0.1
+            return not view.shifted and not (view.pulse or view.brief) and (view.moved > 0.1 or view.rise > 2)
         return view.bay is not last.view.bay and view.course.fed and event.onset > (last.end or math.inf)
 
     def _on_reclose(self, before: Finding, onset: int) -> Finding:
@@ -115,6 +121,17 @@ class Walk:
         return self._describe(view, {}, where, ())
 
     def _judge(self, event: Disturbance, answers: dict[str, Answer]) -> Finding:
+        if event.edge is None and event.main.shifted:  # it shows its phase and its place when it strikes again
+            for edge, limit in zip(self.edges[:4], self.limits, strict=False):
+                strike = Disturbance(self.waves, edge, limit)
+                if strike.main.pulse and strike.main.earth_share > 0.25:
+                    again, where, _ = self._place(strike, answers)
+                    return self._describe(event.views[strike.views.index(again)], answers, where, (), again)
+        view, where, doubts = self._place(event, answers)
+        return self._describe(view, answers, where, doubts)
+
+    def _place(self, event: Disturbance, answers: dict[str, Answer]) -> tuple[View, Fault, tuple[str, ...]]:
+        """The faulted bay's view, the bay and the direction, and any doubts that the criteria don't hold."""
         view, bay = event.main, None
         doubts: tuple[str, ...] = ()
         directions = [
@@ -135,12 +152,16 @@ class Walk:
         if len(event.views) == 1 and self.waves.found.spare and direction != "reverse":
             bay = self.names[0]
         event.ahead = [view] if direction == "forward" or bay not in (None, BUS) else []
-        return self._describe(view, answers, Fault(None, None, bay=bay, direction=direction), doubts)
+        return view, Fault(None, None, bay=bay, direction=direction), doubts
 
-    def _describe(self, view: View, answers: dict[str, Answer], where: Fault, doubts: tuple[str, ...]) -> Finding:
+    def _describe(
+        self, view: View, answers: dict[str, Answer], where: Fault, doubts: tuple[str, ...], strike: View | None = None
+    ) -> Finding:
         waves, event = self.waves, view.disturbance
         event.earthing = self.earthing
         kind = self._type(view, answers)
+        if strike is not None and answers["phases"].doubt:
+            kind = self._type(strike, answers)
         if "earth" in answers and answers["earth"].label == "clear of earth" and kind is None:
             doubts += ("One phase changes but nothing goes to earth, as when a fault is seen through a transformer.",)
         earthing = self.earthing or None
@@ -148,10 +169,14 @@ class Walk:
             answers["earthing"] = self.panel.ask("earthing", view)
             earthing = earthing or (None if answers["earthing"].doubt else answers["earthing"].label)
         course = event.main.course if view.shifted and not view.course.fed else view.course
-        short_circuit = not view.shifted or earthing in ("solid", "resistor") or (earthing is None and course.fed)
+        spike = 0 < view.pulse < waves.cycle / 5 and view.shift > 0.03  # a discharge, and no current from the source
+        if view.shifted or spike:
+            short_circuit = earthing in ("solid", "resistor") or (earthing is None and course.fed and not spike)
+        else:
+            short_circuit = True
 
         end, strikes = course.end, self._strikes(view, short_circuit)
-        done = operation(view, end, where.direction == "forward" or course.fed)
+        done = operation(view, end, where.direction == "forward" or (course.fed and where.direction is None))
         if done.interrupted:
             strikes = [strike for strike in strikes if strike < (end or 0) - waves.cycle] or strikes[:1]
         spacing = (strikes[-1] - strikes[0]) / max(len(strikes) - 1, 1) / waves.cycle
@@ -159,7 +184,7 @@ class Walk:
             course.cycles,
             end is not None,
             course.held,
-            done.interrupted,
+            done.interrupted or done.cut_off,
             short_circuit,
             len(strikes),
             spacing,

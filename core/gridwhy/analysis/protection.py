@@ -31,6 +31,7 @@ class Operation:
     closed: int | None = None  # when current flows again
     returned: int | None = None  # when the fault is back after that
     reclose: str | None = None
+    cut_off: bool = False  # a breaker elsewhere took this bay's supply with the fault
 
     def time(self, kind: Kind) -> float | None:
         """When a status channel first shows it."""
@@ -47,9 +48,11 @@ def operation(view: View, end: float | None, forward: bool) -> Operation:
         return Operation(
             tuple(moments), interrupted=by_contact and end is not None, reclose="none" if view.has_currents else None
         )
-    column, dead = _dead_poles(view, end, forward or by_contact)
-    if not dead:
-        return Operation(tuple(moments), interrupted=by_contact, reclose="none")
+    column, dead = _dead_poles(view, end)
+    # A bay that did not feed the fault, and has lost its voltage too, has lost its supply and not opened.
+    cut_off = bool(dead) and waves.sizes[view.rows[VOLTS], column].max() < 0.5 * view.nominal
+    if not dead or (cut_off and not (forward or by_contact)):
+        return Operation(tuple(moments), interrupted=by_contact, reclose="none", cut_off=cut_off)
 
     letters = "".join(sorted(view.bay.phases[pole] for pole in dead))
     settled = int(waves.ends[column])
@@ -66,7 +69,7 @@ def operation(view: View, end: float | None, forward: bool) -> Operation:
         return Operation((*moments, *closing), letters, interrupted, reclose="none")
     pause = 1000 * (waves.time(closed) - opened)
     poles = f"Pole {listed(letters)} recloses" if len(dead) == 1 else "The breaker recloses"
-    moments += [*closing, Moment(waves.time(closed), "reclose", f"{poles}, after {pause:,.0f} ms")]
+    moments += [*closing, Moment(waves.time(closed - 0.5), "reclose", f"{poles}, after {pause:,.0f} ms")]
     returned = _return(view, closed)
     seen = waves.count - closed > 2 * waves.cycle
     reclose = "failed" if returned is not None else "successful" if seen else None
@@ -88,11 +91,8 @@ def _contacts(view: View, kinds: tuple[Kind, ...], start: float, stop: float) ->
     return [Moment(time, kind, _CONTACT_WORDS[kind], name) for kind, (time, name) in first.items()]
 
 
-def _dead_poles(view: View, end: float, own: bool) -> tuple[int, list[int]]:
-    """A column of the track soon after the fault, and the poles that carry nothing in it.
-
-    A bay that did not feed the fault, and has lost its voltage too, has lost its supply and not opened.
-    """
+def _dead_poles(view: View, end: float) -> tuple[int, list[int]]:
+    """A column of the track soon after the fault, and the poles that carry nothing in it."""
     waves = view.waves
     first = min(waves.after(end + thresholds.POLE_SPREAD * waves.cycle + waves.window + waves.lag), len(waves.ends) - 1)
     if waves.ends[first] - waves.window < end - 1:
@@ -102,9 +102,7 @@ def _dead_poles(view: View, end: float, own: bool) -> tuple[int, list[int]]:
     floors = [max(thresholds.DEAD * abs(load) * view.loaded, nothing * (not view.loaded)) for load in view.before[AMPS]]
     dead = sizes < np.array(floors)[:, None]
     at = int(dead.sum(axis=0).argmax())
-    poles = np.flatnonzero(dead[:, at]).tolist()
-    supplied = not view.has_voltages or waves.sizes[view.rows[VOLTS], first + at].max() > 0.5 * view.nominal
-    return first + at, poles if own or supplied else []
+    return first + at, np.flatnonzero(dead[:, at]).tolist()
 
 
 def _closing(view: View, column: int, dead: list[int]) -> int | None:

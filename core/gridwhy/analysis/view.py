@@ -11,7 +11,20 @@ import numpy as np
 
 from gridwhy.analysis import thresholds
 from gridwhy.analysis.course import Course, follow, strikes
-from gridwhy.analysis.waves import AMPS, RESIDUAL, ROOT2, TURN, U0, VOLTS, Edge, Waves, between, ratio, sequences
+from gridwhy.analysis.waves import (
+    AMPS,
+    RESIDUAL,
+    ROOT2,
+    SEQUENCES,
+    TURN,
+    U0,
+    VOLTS,
+    Edge,
+    Waves,
+    between,
+    ratio,
+    sequences,
+)
 from gridwhy.arrays import Array
 
 NAN = math.nan
@@ -112,11 +125,19 @@ class View:
         self.nominal = self._nominal() if self.blind or not self.has_voltages else level
 
     def _nominal(self) -> float:
-        """The phase voltage, by the best balanced cycle. With U0 alone, a standing U0 is a few per cent of it."""
+        """The phase voltage, by the best that it holds for two cycles. With U0 alone, a standing U0 is a few per cent
+        of it."""
         if not self.has_voltages:
             return max(self.highest[U0], 30 * abs(self.before[U0]))
         volts = self.waves.track[self.rows[VOLTS]]
-        return float(np.abs(volts - volts[[1, 2, 0]]).max(axis=0).max()) / math.sqrt(3)
+        positive = np.abs(SEQUENCES @ volts).max(axis=0)
+        held = np.minimum(positive[3:], positive[:-3]).max(initial=0)
+        at = (
+            min(self.waves.after(self.disturbance.onset + self.waves.window), positive.size - 1)
+            if self.disturbance.edge
+            else 0
+        )
+        return max(float(held), max(map(abs, between(volts[:, at].tolist()))) / math.sqrt(3))
 
     # Waveforms
 
@@ -140,14 +161,16 @@ class View:
         """The change between the phase voltages over the change in U0: ΔV2 / ΔU0, for any waveform."""
         if not (self.has_voltages and self.has_u0):
             return NAN
+        changes = [now - then * (not self.blind) for now, then in zip(self.first, self.before, strict=True)]
+        zero, _, negative = sequences(changes[VOLTS])
+        share = ratio(abs(negative), abs(changes[U0] if self.bay.between_phases else zero))
         if self.blind:
-            first = self.waves.track[
-                self.rows, min(self.waves.after(self.disturbance.onset) + 2, len(self.waves.ends) - 1)
-            ]
-            return ratio(abs(sequences(first[VOLTS].tolist())[2]), abs(first[U0]))
+            return share
         volts = self.changes[VOLTS, : self.disturbance.first]
-        zero = volts.sum(axis=0) / 3
-        return ratio(rms(volts - zero) / ROOT2, rms(self.changes[U0, : zero.size] if self.bay.between_phases else zero))
+        common = volts.sum(axis=0) / 3
+        neutral = self.changes[U0, : common.size] if self.bay.between_phases else common
+        waveforms = ratio(rms(volts - common) / ROOT2, rms(neutral))
+        return min(waveforms, share) if abs(zero) > 0.5 * rms(neutral) else waveforms  # ringing inflates the first
 
     @cached_property
     def shift(self) -> float:
@@ -172,7 +195,10 @@ class View:
 
     @cached_property
     def neutral_moves(self) -> bool:
-        return self.shift > 3 * thresholds.LEAST_VOLTAGE and not self.line_share > thresholds.NEUTRAL_SHIFT
+        limit = thresholds.NEUTRAL_SHIFT + self.mismatch / 2
+        if self.disturbance.edge is None and self.load > 0.8 * max(map(abs, self.first[AMPS])) > 0:
+            limit *= 2  # the currents are even, so it is no short circuit, and the dividers' errors are not known
+        return self.shift > 3 * thresholds.LEAST_VOLTAGE and not self.line_share > limit
 
     @cached_property
     def shifted(self) -> bool:
@@ -180,11 +206,13 @@ class View:
 
         Two phases to earth move it too, but they also drive a short circuit's current from one to the other.
         """
-        if not self.neutral_moves or self.pulse or self.blind:
+        if not self.neutral_moves or self.pulse:
             return self.neutral_moves
         changes = [now - then for now, then in zip(self.first, self.before, strict=True)]
         zero, _, negative = map(abs, sequences(changes[AMPS]))
-        if negative > thresholds.FED * self.load and negative > 2 * zero and self.loaded:
+        if self.blind:
+            return not negative > max(thresholds.FED * self.load, 2 * zero)
+        if negative > max(thresholds.FED * self.load, 2 * zero) and self.loaded:
             _, positive, negative_phasor = sequences(changes[AMPS])
             return abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < 30
         zero_volts, positive, negative_phasor = sequences(changes[VOLTS])
@@ -381,8 +409,9 @@ class View:
     @cached_property
     def mismatch(self) -> float:
         """How far the voltage dividers may differ: by their class, or by the unbalance that they show when healthy."""
-        _, positive, negative = sequences(self.before[VOLTS])
-        return 0.005 + (0.0 if self.blind else 1.5 * ratio(abs(negative), abs(positive)))
+        zero, positive, negative = map(abs, sequences(self.before[VOLTS]))
+        shown = ratio(negative + zero * ("U0" in self.bay.formed), positive)
+        return 0.005 + (0.0 if self.blind else min(1.5 * shown, 0.3))
 
     @cached_property
     def noise(self) -> list[float]:

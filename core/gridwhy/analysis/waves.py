@@ -132,7 +132,27 @@ class Waves:
                     reference = found[-1][0].reference
                 found.append((Edge(onset, reference), strength))
         least = sorted((strength for _, strength in found), reverse=True)[:MOST_EDGES][-1:]
-        return [edge for at, (edge, strength) in enumerate(found) if strength >= least[0] or at == 0]
+        edges = [edge for at, (edge, strength) in enumerate(found) if strength >= least[0] or at == 0]
+        return sorted(edges + self._creeping(edges), key=lambda edge: edge.onset)
+
+    def _creeping(self, edges: list[Edge]) -> list[Edge]:
+        """Where U0 grows too gently to make an edge, as through a very high resistance."""
+        for rows in {int(rows[U0]): rows for rows in self.rows if rows[U0] and rows[VOLTS.start]}.values():
+            level = self.sizes[rows[VOLTS], 0].max()
+            if self.highest[rows[U0]] < thresholds.CREEP * level or level < 0.5 * self.highest[rows[VOLTS]].max():
+                continue
+            positive = SEQUENCES[0] @ self.track[rows[VOLTS]]
+            relative = self.track[rows[U0]] * positive.conj() / np.maximum(np.abs(positive) ** 2, 1e-300)
+            growth = np.abs(relative - relative[0])
+            at = int((growth > thresholds.CREEP).argmax())
+            start = int(np.flatnonzero(growth[: at + 1] < thresholds.CREEP / 8)[-1])
+            if start > 1:  # a neutral that is ringing down from an earlier strike is never still
+                onset = max(int(self.ends[start]) - self.step // 2, int(self.ends[0]))
+                if not any(
+                    edge.onset < self.ends[at] + self.step and edge.onset > onset - 3 * self.cycle for edge in edges
+                ):
+                    return [Edge(onset, int(self.ends[max(start - 1, 0)]))]
+        return []
 
     def _floors(self) -> tuple[Array, Array]:
         """For each row, the least change that counts, and the peak against which its changes are sized."""

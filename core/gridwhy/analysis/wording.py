@@ -127,6 +127,8 @@ def _ending(fault: Fault, view: View, done: Operation, reclose: str | None) -> s
     else:
         how = "was cleared elsewhere" if view.loaded and fault.nature == CLEARED else "ended"
         steps.append(f"it {how} {_since(fault, fault.cleared, 'after')}")
+    if done.cut_off:
+        steps.append("this line lost its supply")
     if done.poles and not done.interrupted:
         steps.append("this breaker then opened")
     if reclose in ("successful", "failed"):

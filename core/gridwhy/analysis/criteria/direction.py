@@ -137,9 +137,9 @@ def _no_residuals(view: View) -> str:
         least += 0.05 * max(view.peaks[AMPS])
     if view.blind:  # and the load's own residual can't be taken out
         least += 0.03 * view.load
-    return (
-        "" if max(view.peaks[RESIDUAL], abs(view.settled[RESIDUAL])) > least else "The residual current hardly changes."
-    )
+    noise = view.noise[RESIDUAL]
+    size = max(view.peaks[RESIDUAL] - 3 * noise, abs(view.settled[RESIDUAL]) - 5 * noise / math.sqrt(view.waves.cycle))
+    return "" if size > least else "The residual current hardly changes."
 
 
 @criterion(
@@ -250,7 +250,7 @@ def no_residual(view: View) -> Measured:
     little to have an angle."""
     if not (view.has_residual and view.loaded and view.shifted):
         return "It takes a loaded bay, a residual current and a shifted neutral."
-    return (ratio(view.peaks[RESIDUAL], view.load * min(view.peaks[U0] / view.nominal, 1)),)
+    return (ratio(view.peaks[RESIDUAL], view.load * min(ratio(view.peaks[U0], view.nominal), 1)),)
 
 
 @criterion(

@@ -42,6 +42,15 @@ def _lag(view: View) -> float:
     return degrees_between(sequences(view.during[VOLTS])[1], view.amps[1]) if view.has_voltages else NAN
 
 
+def _recovery(view: View) -> float:
+    """How far the voltage steps up when the record's first state ends, if the line was live."""
+    end, waves = view.course.end, view.waves
+    if end is None or not view.course.passing or max(view.retained) < 0.3:
+        return 0.0
+    later = waves.track[view.rows[VOLTS], min(waves.after(end + 2 * waves.window), len(waves.ends) - 1)]
+    return ratio(abs(sequences(later.tolist())[1]) - abs(sequences(view.during[VOLTS])[1]), view.nominal)
+
+
 def _dies_away(view: View) -> bool:
     return view.course.held < 0.6 and not view.course.abrupt
 
@@ -171,7 +180,7 @@ def load_step(view: View) -> Measured:
         return why
     if view.course.passing:
         return "It comes and goes."
-    if not view.has_u0 and view.earth_share > 0.15:
+    if not view.has_u0 and view.earth_share > 0.08:
         return _UNVOUCHED
     if view.rise > 0.15 and view.unbalance <= 0.3 and (_dies_away(view) or (60 < _lag(view) < 100 and view.rise < 1)):
         return "It dies away, or lags as a motor's current does."
@@ -212,7 +221,11 @@ def residual_alone(view: View) -> Measured:
     "A breaker opens",
     "fault",
     "Currents",
-    (scale("current left", "of the load", none=0.05, some=0.2), scale("peak", LOAD, load=1.3, more=2), PASSING),
+    (
+        scale("current left", "of the load", none=0.12, some=0.25),
+        scale("current in its first cycle", LOAD, load=1.1, more=1.5),
+        PASSING,
+    ),
     ("fault", "switching"),
     ("none", "load", "no", {"switching": 0.9}),
 )
@@ -222,7 +235,8 @@ def opening(view: View) -> Measured:
         return why
     if not view.loaded:
         return "The bay carried no load before."
-    return ratio(max(map(abs, view.during[AMPS])), view.load), max(view.peaks[AMPS]) / view.load, view.course.passing
+    left, first = (max(map(abs, phasors[AMPS])) / view.load for phasors in (view.during, view.first))
+    return left, first, view.course.passing
 
 
 @criterion(
@@ -245,8 +259,13 @@ def inrush(view: View) -> Measured:
     15%. A saturated CT does so too, but under a fault that pulls the voltage down and is soon cut off."""
     if not view.has_currents or view.disturbance.edge is None:
         return NO_CHANGE if view.has_currents else NO_CURRENTS
-    if view.brief or (view.shifted and view.shift > 0.05):
-        return "It does not last." if view.brief else "The neutral has shifted."
+    if view.brief or (view.course.end is not None and view.course.cycles < 3):
+        return "It does not last."
+    cycle = round(view.waves.cycle)
+    if rms(view.changes[AMPS, cycle:]) < 0.4 * rms(view.changes[AMPS, :cycle]):
+        return "It fades within a cycle."
+    if view.shifted and view.shift > 0.05:
+        return "The neutral has shifted."
     return view.harmonic, view.change, view.dip if view.has_voltages else 0.0, view.course.passing
 
 
@@ -292,12 +311,16 @@ def voltage_dip(view: View) -> Measured:
     it, it is not in the network but in the VT."""
     if why := _no_phasors(view, voltages=True):
         return why
-    if view.blind:
-        return (view.dip, 1, _voltage_unbalance(view), view.course.passing) if view.dip < 0.97 else NO_BEFORE
+    if view.blind:  # a line that is closed on to a fault carries its highest current
+        if view.dip > 0.97 or view.step < 0.3 * max(view.highest[AMPS]):
+            return NO_BEFORE
+        return view.dip, 1, _voltage_unbalance(view), view.course.passing
     if not view.loaded:
         return "There is no load current to vouch for it."
     if view.rise > 1 and _voltage_unbalance(view) < 0.3 and not view.course.passing:
         return "This bay's own current causes it."
+    if view.rise < -0.75 and _voltage_unbalance(view) < 0.3 and view.course.end is None:
+        return "The supply is switched off."
     return view.dip, view.answer, _voltage_unbalance(view), view.course.passing
 
 
@@ -390,7 +413,7 @@ def transient(view: View) -> Measured:
     """A brief disturbance that stays between the phases and leaves little behind is switching, here or nearby."""
     if view.disturbance.edge is None or not view.brief:
         return NOT_BRIEF if view.disturbance.edge else NO_CHANGE
-    if not view.has_u0 and view.earth_share > 0.15:
+    if not view.has_u0 and view.earth_share > 0.08:
         return _UNVOUCHED
     peaks = view.peaks
     return (
@@ -400,6 +423,31 @@ def transient(view: View) -> Measured:
         ratio(max(peaks[AMPS]), view.load) if view.loaded else 0.0,
         view.lasting if view.loaded else 0.0,
     )
+
+
+@criterion(
+    "ringing",
+    "Ringing between the phases",
+    "fault",
+    "Harmonics",
+    (
+        scale("fundamental", "of the change's RMS", little=0.55, most=0.8),
+        scale("rise in U0", VOLTAGE, none=0.03, some=0.08),
+        scale("duration", "cycles", short=2.5, long=4),
+    ),
+    ("fault", "switching"),
+    ("little", "none", "short", {"switching": 0.65}),
+)
+def ringing(view: View) -> Measured:
+    """A fault's current is at the system's frequency. A short ring at another, with the neutral still, is the network's
+    own answer to a capacitor or a cable being switched."""
+    if not view.has_currents or view.disturbance.edge is None:
+        return NO_CHANGE if view.has_currents else NO_CURRENTS
+    if (view.pulse and view.pulse < view.waves.cycle / 2) or view.course.end is None:
+        return "It is a single pulse, or it lasts."
+    changes = [abs(now - then) ** 2 for now, then in zip(view.first[AMPS], view.before[AMPS], strict=True)]
+    whole = rms(view.changes[AMPS, : view.disturbance.first])
+    return ratio((sum(changes) / 3) ** 0.5, whole), view.shift, view.course.cycles
 
 
 @criterion(
@@ -451,7 +499,7 @@ def relay(view: View) -> Measured:
     "The neutral is shifted from the start",
     "fault",
     "Voltages",
-    (scale("U0 beyond V2", VOLTAGE, usual=0.15, high=0.3),),
+    (scale("U0 beyond V2", VOLTAGE, usual=0.2, high=0.4),),
     ("fault", "steady"),
     ("high", {"fault": 0.85}),
 )
@@ -487,7 +535,8 @@ def standing_short(view: View) -> Measured:
         return _HAS_EDGE if view.has_currents else NO_CURRENTS
     if not view.flowing:
         return "No current flows."
-    return view.dip if view.has_voltages else 0.0, view.unbalance, ratio(view.step, view.least), view.course.passing
+    dip = 0.0 if not view.has_voltages else view.dip if view.unbalance > 0.25 else max(_recovery(view), view.dip - 0.3)
+    return dip, view.unbalance, ratio(view.step, view.least), view.course.passing
 
 
 @criterion(
@@ -495,7 +544,7 @@ def standing_short(view: View) -> Measured:
     "A dip from the start",
     "fault",
     "Voltages",
-    (scale("voltage dip", VOLTAGE, slight=0.04, deep=0.11),),
+    (scale("later rise in V1", VOLTAGE, slight=0.03, deep=0.08),),
     ("fault", "sag"),
     ("deep", {"fault": 0.7}),
 )
@@ -503,7 +552,7 @@ def standing_dip(view: View) -> Measured:
     """A voltage that is low at first and then steps back has had a short circuit cleared from it."""
     if view.disturbance.edge is not None or not view.has_voltages:
         return _HAS_EDGE if view.has_voltages else NO_VOLTAGES
-    return (view.dip,) if view.course.passing and max(view.retained) > 0.3 else "The voltage does not step back."
+    return (_recovery(view),)
 
 
 @criterion(
@@ -528,7 +577,7 @@ def steady(view: View) -> Measured:
     machines are swinging against each other."""
     if view.disturbance.edge is not None:
         return _HAS_EDGE
-    if view.dip > 0.04 and view.course.passing and max(view.retained) > 0.3:
+    if view.has_voltages and _recovery(view) > 0.04:
         return "The voltage is lower than it later becomes."
     waves = view.waves
     columns = slice(0, max(waves.after(view.disturbance.limit), 1))

@@ -12,7 +12,7 @@ class Ending:
     cycles: float  # how long it is seen to last
     ended: bool
     held: float  # its level at the record's end, over its highest
-    opened: bool  # a breaker in this record interrupts it
+    opened: bool  # a breaker is seen to interrupt it
     short_circuit: bool
     strikes: int
     spacing: float  # cycles from strike to strike

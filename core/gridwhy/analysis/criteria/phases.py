@@ -208,6 +208,8 @@ def low_voltage(view: View) -> Measured:
         )
     kept = view.retained
     order = sorted(kept)
+    if order[2] > 1.2 and 0.7 < order[1] < 1:
+        return "One voltage is high and the next is not, which fits one phase or two."
     if order[1] > 0.7 and not view.shifted and abs(view.volts[0]) < 0.15 * abs(view.volts[2]):
         return "The fault is between phases, and turns their voltages more than it lowers them."
     return Named(tuple(order), (PHASES[kept.index(order[0])], PAIRS[kept.index(order[2])], "ABC"))
@@ -234,8 +236,8 @@ def neutral_angle(view: View) -> Measured:
     follows at once; capacitance alone lags by up to 90°, and then U0 is the cosine of that lag."""
     if not (view.has_voltages and view.shifted):
         return "More than the neutral moves." if view.has_voltages and view.has_u0 else NO_U0
-    if view.brief and not view.blind:
-        return TOO_BRIEF
+    if view.brief or view.blind:
+        return NO_BEFORE if view.blind else TOO_BRIEF
     first = view.first
     neutral, source = first[U0] - view.before[U0], sequences(first[VOLTS])[1]
     if view.pulse and abs(neutral) < 0.5 * view.peaks[U0]:
