@@ -62,7 +62,8 @@ def test_with_a_folder_of_records(visitor, server, tmp_path):
     visitor.click("Map its channels")
     choose(visitor, "Start from a bay", "F2 Ia, F2 Ib, F2 Ic")
     visitor.click("Save for this device")
-    wait_for(visitor, "2 found, 2 read")
+    assert "record=" in visitor.page.url
+    visitor.click("Inbox")
     later = write_record(tmp_path / "later" / "bays 2.cfg", two_bays(0.08), device="Recorder 2")
     visitor.upload("Import files or a .zip", shutil.make_archive(tmp_path / "later", "zip", later.parent))
     wait_for(visitor, "1 found, 1 read")

@@ -1,14 +1,23 @@
 """Which channels belong together: each bay's currents, and the voltages that go with them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files.cells import fold
 from gridwhy.files.waveforms import Channel
-from gridwhy.records.names import Reading, common_name, is_far_end, place_of, read_channels, words
+from gridwhy.records.names import (
+    Reading,
+    base_unit,
+    common_name,
+    is_far_end,
+    is_measured,
+    place_of,
+    read_channels,
+    words,
+)
 
 CURRENTS = ("Ia", "Ib", "Ic")
 VOLTAGES = ("Va", "Vb", "Vc")
@@ -41,6 +50,9 @@ class Transformers:
     @property
     def rows(self) -> list[int]:
         return list(self.roles.values())
+
+    def listing(self, channels: Sequence[Channel]) -> str:
+        return ", ".join(channels[row].name for row in self.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +93,11 @@ class Recognition:
         """What only the user can settle about the one bay that a classifier reads; empty when its roles are sure."""
         if not self.bays:
             return "No channel was recognised as a phase or zero-sequence current or voltage."
-        first = self.bays[0]
-        if len(self.bays) > 1:
+        first, local = self.bays[0], sum(not bay.sets[0].far_end for bay in self.bays)
+        if local > 1:
             assumed = self.channels[next(iter(first.roles.values()))].name
             kind = "currents" if first.currents else "voltages"
-            return f"It holds {len(self.bays)} sets of {kind}; the one with {assumed} was assumed."
+            return f"It holds {local} sets of {kind}; the one with {assumed} was assumed."
         if len(first.voltages) > 1 and first.likeness[0] == first.likeness[1]:
             return f"It holds {len(first.voltages)} sets of voltages; the first was assumed."
         disputed = [row for found in (first.currents, *first.voltages[:1]) if found for row in found.disputed]
@@ -117,6 +129,21 @@ def _paired(currents: Sequence[Transformers], voltages: Sequence[Transformers]) 
         scored.sort(key=lambda pair: (-pair[0], not (between and pair[1] is before[-1])))
         bays.append(Circuit(found, tuple(other for _, other in scored), tuple(score for score, _ in scored)))
     return tuple(bays or (Circuit(None, (found,), (OWN,)) for found in voltages if not found.far_end))
+
+
+def misfits(roles: Mapping[str, int], channels: Sequence[Channel]) -> list[str]:
+    """Where a channel's own description contradicts the role that it is given."""
+    read, found = {reading.row: reading.quantity for reading in read_channels(channels)}, []
+    for role, row in roles.items():
+        channel, wanted = channels[row], "I" if role[0] == "I" else "V"
+        own = base_unit(channel)[0] or read.get(row, wanted)
+        if own != wanted:
+            found.append(
+                f"{channel.name} is a {'current' if own == 'I' else 'voltage'}, so it is no {ROLE_NAMES[role]}."
+            )
+        elif not is_measured(channel):
+            found.append(f"{channel.name} seems to be a computed value, and not the {ROLE_NAMES[role]}.")
+    return found
 
 
 def named_roles(choices: Sequence[str], channels: Sequence[Channel], record: str) -> dict[str, int]:

@@ -54,6 +54,8 @@ def rewiring(corrections: Iterable[Correction]) -> dict[int, tuple[int, float]]:
 def describe(found: Correction, channels: Sequence[Channel]) -> str:
     """As an order, to stand on a button or in a list."""
     names = [channels[row].name for row in found["channels"]]
+    if found["code"] == "rotation":
+        return f"Take the rotation as {'A-C-B' if found['action'] == 'acb' else 'A-B-C'}"
     if found["action"] != "scale":
         wording = {"swap": "Swap {}", "ignore": "Ignore {}", "acb": "Take {} as rotating A-C-B"}
         return wording.get(found["action"], "Take {} as recorded").format(listed(names))

@@ -28,7 +28,7 @@ def map_channels(
 ) -> None:
     """Remember which channels to read in every record of a device. With no choice, list its bays."""
     from gridwhy.lines.reading import read_recording
-    from gridwhy.records.channels import named_roles, recognise
+    from gridwhy.records.channels import misfits, named_roles, recognise
     from gridwhy.workspace.inbox.devices import Device
     from gridwhy.workspace.inbox.intake import Intake
     from gridwhy.workspace.inbox.records import Inbox
@@ -43,6 +43,8 @@ def map_channels(
         with opened.database.transaction():
             inbox.devices.note([Device.of(recording)])
             inbox.devices.confirm(key, chosen)
+        for misfit in misfits(chosen, recording.channels):
+            say(misfit)
         say(f"Remembered for every record of {inbox.devices.get(key).name}.")
         if held := inbox.of_device(key):
             with common.progress_bar() as progress:
@@ -51,13 +53,13 @@ def map_channels(
 
     recording = inbox.devices.settled()(recording)
     in_use = {role: recording.channels[row].name for role, row in recording.roles.items()}
+    names = [found.sets[0].listing(recording.channels) for found in bays]
     if as_json:
-        names = [found.name for found in bays]
         common.print_json({"device": key, "roles": in_use, "bays": names, "question": recording.question or None})
         return
     common.print_table(("Role", "Channel"), in_use.items())
     if len(bays) > 1 and not (bay or roles):
         typer.echo()
-        common.print_table(("Bay", "Channels"), enumerate((found.name for found in bays), 1))
+        common.print_table(("Bay", "Channels"), enumerate(names, 1))
     if recording.question:
         say(f"{recording.question} Choose with --bay 1, or as in I0=4 U0=8.")

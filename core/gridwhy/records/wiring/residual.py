@@ -156,8 +156,8 @@ def _reversed(found: Measured, row: int) -> None:
         True,
         correction("residual-reversed", "scale", [row], [-1]),
     )
-    if any(other.code == "reversed" and other.certain for other in found.findings):
-        rows = [*found.phase_rows, row]
+    if turned := [one.correction["channels"][0] for one in found.findings if one.code == "reversed" and one.certain]:
+        rows = [phase for phase in found.phase_rows if phase not in turned]
         found.report(
             f"With a phase and {found.named(row)} both reversed, it may be the other two phases that are.",
             False,

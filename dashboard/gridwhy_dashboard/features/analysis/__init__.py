@@ -1,1 +1,1 @@
-"""What happened in a record, on the screen."""
+"""What happened in a record, on the screen and in the report."""

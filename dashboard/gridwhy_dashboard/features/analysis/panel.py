@@ -1,11 +1,112 @@
-"""A record's analysis."""
+"""An analysis that can be checked: the verdict, the pictures, what the record can't tell, and why."""
 
 from typing import Any
 
+from dash import html
+
+from gridwhy.analysis import Analysis
+from gridwhy.words import significant
+from gridwhy_dashboard.features.analysis import story
+from gridwhy_dashboard.features.analysis.figures.clock import Clock
+from gridwhy_dashboard.features.analysis.figures.course import waveforms_chart
+from gridwhy_dashboard.features.analysis.links import register_link
+from gridwhy_dashboard.features.analysis.why import analysis_of, why
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
+from gridwhy_dashboard.features.evidence.story import TRUST
+from gridwhy_dashboard.features.records.wiring import wiring_card
+from gridwhy_dashboard.ui.chart import chart, charts
+from gridwhy_dashboard.ui.controls import jump, link, segments
+from gridwhy_dashboard.ui.layout import card, columns, details, facts, note, row
+from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
 
 
 @region
 def panel(view: View, decision_id: str) -> Any:
-    return recorded_verdict(view, decision_id)
+    return [
+        _opening(view, decision_id, 1),
+        _pictures(view, decision_id),
+        html.Div(why(view, decision_id), id="why", tabIndex=-1),
+        _cautions(view, decision_id),
+    ]
+
+
+@region
+def short_panel(view: View, decision_id: str) -> Any:
+    """The verdict and its first pictures, for a page that holds other things too."""
+    analysis = analysis_of(view, decision_id)
+    return [
+        _opening(view, decision_id, 0),
+        card(charts(waveforms_chart(analysis, lane_pixels=72), *story.pictures(analysis)[:2])),
+    ]
+
+
+@region
+def _opening(view: View, decision_id: str, whole: int) -> Any:
+    analysis = analysis_of(view, decision_id)
+    onward = [jump("Why?", "why") if whole else link("Why?", f"/decisions/{decision_id}", look="button")]
+    if analysis.trust:
+        onward.append(link("Drop the what-if", None, {f"{TRUST}*": None}, look="button"))
+    numbers, relay = story.key_numbers(analysis), story.relay_sentence(analysis)
+    return recorded_verdict(
+        view,
+        decision_id,
+        row(html.Div(facts(numbers, large=True), style={"flex": 1}) if numbers else None, *onward),
+        note(relay) if relay else None,
+        what_if=analysis.outcome if analysis.trust else None,
+    )
+
+
+@region
+def _pictures(view: View, decision_id: str) -> Any:
+    analysis = analysis_of(view, decision_id)
+    drawn = story.pictures(analysis)
+    return [_waveforms(view, decision_id), card(charts(*drawn), _distance(analysis)) if drawn else None]
+
+
+@region
+def _waveforms(view: View, decision_id: str) -> Any:
+    analysis = analysis_of(view, decision_id)
+    clock, spans = Clock(analysis), {"near": "The fault" if analysis.faults else "Close up", "whole": "Whole record"}
+    span = view.choice("span", spans)
+    switch = row(segments("span", spans, span, label="The stretch to show")) if clock.near != clock.whole else None
+    return card(chart(waveforms_chart(analysis, whole=span == "whole")), switch)
+
+
+def _distance(analysis: Analysis) -> Any:
+    location, line = analysis.location, analysis.line
+    if not location.methods or line is None:
+        return None
+    whole, unit = (location.length_km, "km") if location.length_km else (100.0, "%")
+    methods = [[each.name, each.about, f"{each.share * whole:.2f}"] for each in location.methods]
+    spreads = [
+        [each.cause, f"± {significant(each.share * whole, 2)}"] for each in location.spreads if each.share > 5e-4
+    ]
+    source = "the record's own header" if line.source == "header" else "the line register"
+    ohms = location.resistance_ohm
+    seen = (
+        "" if ohms is None else f" From this end, the fault's resistance is about {significant(round(ohms, 1), 2)} Ω."
+    )
+    return details(
+        "How the distance and its range were found",
+        row(note(f"The line's data come from {source}.{seen}"), register_link("Open the line register")),
+        columns(
+            table(["Method", "What it assumes", f"Distance ({unit})"], methods, label="The methods", numeric=[2]),
+            table(["What widens the range", unit], spreads, label="The range", numeric=[1]),
+        ),
+    )
+
+
+@region
+def _cautions(view: View, decision_id: str) -> Any:
+    analysis = analysis_of(view, decision_id)
+    wiring = wiring_card(view, analysis.recording, analysis.bays.findings, "happened")
+    if not analysis.limits:
+        return wiring
+    unregistered = any("line register" in limit for limit in analysis.limits)
+    limits = card(
+        html.Ul([html.Li(limit) for limit in analysis.limits]),
+        row(register_link("Add this line to the register")) if unregistered else None,
+        title="What this record can't tell",
+    )
+    return columns(limits, wiring)

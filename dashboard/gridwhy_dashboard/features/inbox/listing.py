@@ -18,7 +18,11 @@ from gridwhy_dashboard.ui.layout import badge, card, empty, note, notice, row, s
 from gridwhy_dashboard.ui.table import paging, sorting, table
 from gridwhy_dashboard.ui.view import View, region
 
-LEAVING = {"v.*": None, **RESET, **dict.fromkeys((*PLACE, "decision", "erase", "hidden", "saved"))}
+LEAVING = {
+    "v.*": None,
+    **RESET,
+    **dict.fromkeys((*PLACE, "why", "span", "step.*", "decision", "erase", "hidden", "saved")),
+}
 """The URL change that drops what belongs to one record."""
 
 _COLUMNS = {

@@ -3,19 +3,20 @@
 from pathlib import PurePosixPath
 from typing import Any
 
-from gridwhy.records.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, recognise
+from gridwhy.errors import GridwhyError
+from gridwhy.records.channels import ALL_ROLES, BETWEEN, CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, misfits, recognise
 from gridwhy.records.recording import Recording
 from gridwhy.records.viewing import by_number, by_role
 from gridwhy.words import capital
-from gridwhy.workspace.inbox.intake import afresh
 from gridwhy.workspace.inbox.records import Inbox, Selection
 from gridwhy_dashboard.features.records.figures import lanes_chart
 from gridwhy_dashboard.features.records.viewer import recording_of
+from gridwhy_dashboard.features.records.wiring import read_again
 from gridwhy_dashboard.ui.chart import chart
-from gridwhy_dashboard.ui.controls import button, link, select
-from gridwhy_dashboard.ui.layout import card, columns, heading, note, notice, row
-from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.view import Go, View, action, go, region
+from gridwhy_dashboard.ui.controls import button, link, number_field, select
+from gridwhy_dashboard.ui.layout import card, columns, details, heading, note, notice, row
+from gridwhy_dashboard.ui.query import Query, typed_number
+from gridwhy_dashboard.ui.view import Go, View, action, region
 
 
 @region
@@ -25,31 +26,43 @@ def channel_form(view: View, key: str) -> Any:
     bays = {str(number): bay for number, bay in enumerate(recognise(device.channels).bays, 1)}
     bay = view.choice("bay", ("", *bays))
     roles = _chosen(view, "role.", bays[bay].roles if bay else device.roles, len(device.channels))
+    opened = [item for item in inbox.held([view.text("record")]).values() if item.device == key]
+    item = next(iter(opened or inbox.items(Selection(device=key), limit=1)), None)
+    example = item and recording_of(view, item)
 
     names = {"": "None"} | {
         str(row): f"{row + 1}. {channel.name} ({channel.unit})".removesuffix(" ()")
         for row, channel in enumerate(device.channels)
     }
-    lines = [
+    currents, voltages, between = (
         columns(*(select(f"role.{role}", capital(ROLE_NAMES[role]), names, roles.get(role, "")) for role in group))
-        for group in ((*CURRENTS, "I0"), (*VOLTAGES, "U0"))
-    ]
-    choices = {"": "Choose a bay…"} | {number: found.name for number, found in bays.items()}
-    twice = len(set(roles.values())) < len(roles)
-    values = {role: roles.get(role, "") for role in ROLES}
-    save = button("Save for this device", save_roles, look="primary", disabled=twice or not roles, device=key, **values)
+        for group in ((*CURRENTS, "I0"), (*VOLTAGES, "U0"), BETWEEN)
+    )
+    choices = {"": "Choose a bay…"} | {number: found.sets[0].listing(device.channels) for number, found in bays.items()}
+    unstated = bool(device.frequency or (example and not example.frequency))
+    frequency = view.text("role.hz", f"{device.frequency:g}" if device.frequency else "")
+    twice, wrong = len(set(roles.values())) < len(roles), misfits(roles, device.channels)
+    values: dict[str, Any] = {role: roles.get(role, "") for role in ALL_ROLES}
+    values |= {"device": key, "record": item.id if item else "", "anyway": int(bool(wrong))}
+    values |= {"hz": frequency} if unstated else {}
+    words = "Save all the same" if wrong else "Save for this device"
+    save = button(words, save_roles, look="button" if wrong else "primary", disabled=twice or not roles, **values)
     lead = f"Say once which channel is which, and every record of “{device.name}” is read that way."
-    example = inbox.items(Selection(device=key), limit=1)
+    hertz = number_field("role.hz", "System frequency", frequency, unit="Hz", width=160, hint="Its records state none.")
     return [
         heading("Map channels", lead, link("Cancel", None, {"role.*": None}, map=None, bay=None, look="button"), save),
         notice(device.question, "warning") if device.question else None,
         card(
+            row(hertz) if unstated else None,
             row(select("bay", "Start from a bay", choices, bay, also={"role.*": None})) if len(bays) > 1 else None,
-            *lines,
+            currents,
+            voltages,
+            details("Its voltages are measured between phases", between, opened=not roles.keys().isdisjoint(BETWEEN)),
             note("Leave 3I0 or U0 at None to have it formed from the three phases."),
             notice("One channel is given two roles.", "error") if twice else None,
+            notice(" ".join(wrong), "warning") if wrong else None,
         ),
-        _preview(recording_of(view, example[0]), roles) if example and device.channels and not twice else None,
+        _preview(example, roles) if example and device.channels and not twice else None,
     ]
 
 
@@ -58,19 +71,23 @@ def _preview(recording: Recording, roles: dict[str, int]) -> Any:
     first = range(min(len(recording.channels), len(ROLES)))
     display = by_role(recording, "primary", roles) if roles else by_number(recording, "primary", first)
     title = f"{PurePosixPath(recording.name).name}, {'read this way' if roles else 'channel by channel'}"
-    return card(chart(lanes_chart(display, title=title, lane_pixels=64)))
+    found = [note(finding.sentence) for finding in display.findings]
+    return card(chart(lanes_chart(display, title=title, lane_pixels=64)), *found)
 
 
 @action
 def save_roles(view: View, fields: Query) -> Go:
     devices = Inbox(view.workspace).devices
     device = devices.get(fields.text("device"))
-    devices.confirm(device.key, _chosen(fields, "", {}, len(device.channels)))
-    return go("/lines", job=afresh(view.workspace, device.key), say=f"Remembered for {device.name}.")
+    roles, typed = _chosen(fields, "", {}, len(device.channels)), fields.get("hz")
+    if (wrong := misfits(roles, device.channels)) and not fields.flag("anyway"):
+        raise GridwhyError(f"{wrong[0]} Choose another channel.")
+    devices.confirm(device.key, roles, None if typed is None else typed_number(typed, "The system frequency"))
+    return read_again(view, device, fields.text("record"), f"Remembered for {device.name}.")
 
 
 def _chosen(values: Query, prefix: str, usual: dict[str, int], channels: int) -> dict[str, int]:
     """Each role's channel: the usual one where nothing is said, and none where it is blank."""
-    said = {role: values.get(prefix + role) for role in ROLES}
-    kept = [role for role in ROLES if said[role] or (said[role] is None and role in usual)]
+    said = {role: values.get(prefix + role) for role in ALL_ROLES}
+    kept = [role for role in ALL_ROLES if said[role] or (said[role] is None and role in usual)]
     return {role: values.integer(prefix + role, usual.get(role, 0), 0, channels - 1) for role in kept}

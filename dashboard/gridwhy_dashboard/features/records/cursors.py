@@ -57,8 +57,11 @@ def _sequences(display: Display, cycle: Cycle, quantity: str, phases: tuple[str,
         components, unit = display.sequences(cycle, phases)
     except GridwhyError as error:
         return empty(f"No {title.lower()}", note(str(error)))
+    lead = "In A-C-B rotation." if display.phases == "ACB" else None
     rows = [(name, *_polar(part)) for name, part in zip(("Zero", "Positive", "Negative"), components, strict=True)]
-    return card(table(("Sequence", f"RMS ({unit})", "Angle"), rows, label=title, numeric=[1, 2]), title=title)
+    return card(
+        table(("Sequence", f"RMS ({unit})", "Angle"), rows, label=title, numeric=[1, 2]), title=title, lead=lead
+    )
 
 
 def _polar(phasor: complex) -> tuple[str, str]:

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from gridwhy.arrays import Array
+from gridwhy.records.channels import BETWEEN
 from gridwhy.records.phasors import Cycle
 from gridwhy.records.viewing import Display, Trace
+from gridwhy_dashboard.features.records.lanes import PHASE_COLOURS, Lane, Line, axis_name, stacked
 from gridwhy_dashboard.ui import theme
-from gridwhy_dashboard.ui.figure import Chart, axis, cursor, figure, lane_domains, thinned, upright
+from gridwhy_dashboard.ui.figure import Chart, axis, cursor, figure, thinned, upright
 
-_PHASE_COLOURS = {"a": theme.ORANGE, "b": theme.GREEN, "c": theme.BLUE, "0": theme.INK}
-_LANE_NAMES = {"I": "Phase currents", "V": "Phase voltages"}
-_STATUS_PIXELS, _GAP_PIXELS, _MARGINS = 20, 22, {"l": 64, "r": 12, "t": 26, "b": 44}
+_STATUS_PIXELS = 20
+_MOST_SHADED = 50
 _LONGEST_NAME = 28  # of a status channel, in the margin
 _MOST_EDGES = 2000  # of one status channel
 
@@ -35,36 +36,27 @@ def lanes_chart(
     times = display.times
     shown = shown or (float(times[0]), float(times[-1]))
     span = display.between(*shown)
-    lanes = [list(lane) for _, lane in groupby(display.traces, _lane_key)]
-    heights = [lane_pixels] * len(lanes) + [_STATUS_PIXELS * len(status_rows)] * bool(status_rows)
-    domains, whole = lane_domains(heights, _GAP_PIXELS)
-
-    traces: list[dict[str, Any]] = []
-    layout: dict[str, Any] = {}
-    labels = []
-    for place, (bottom, top) in enumerate(domains):
-        number = str(place + 1) if place else ""
-        frame = {"domain": [bottom, top], "fixedrange": True}
-        if place == len(lanes):
-            names = [display.recording.status_names[row] for row in status_rows]
-            traces += _status_traces(display, status_rows, span, f"y{number}")
-            cut = [name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…" for name in names]
-            ticks = {"tickvals": list(range(len(names))), "ticktext": cut, "tickfont": {"size": 11}, "showgrid": False}
-            layout[f"yaxis{number}"] = frame | ticks | {"range": [len(names) - 0.5, -0.5]}
-            labels.append(_label("Status (filled where 1)", top))
-            continue
-        lane = lanes[place]
-        traces += [_line(trace, times[span], trace.values[span], f"y{number}", f"legend{number}") for trace in lane]
-        layout[f"yaxis{number}"] = frame | {"dtick": _tick_step(lane, span), "exponentformat": "SI"}
-        layout[f"legend{number}"] = _legend(top + 9 / whole)
-        name = _LANE_NAMES[lane[0].role[0]] if len(lane) > 1 else lane[0].channel.name
-        labels.append(_label(f"{name} ({lane[0].unit})".replace(") (", "; "), top))
+    lanes = [_lane(list(group), times, span) for _, group in groupby(display.traces, _lane_key)]
+    heights = [lane_pixels] * len(lanes)
+    if status_rows:
+        lanes.append(Lane("Status (filled where 1)", []))
+        heights.append(_STATUS_PIXELS * len(status_rows))
+    traces, layout, height = stacked(lanes, heights)
+    if status_rows:
+        yaxis, names = axis_name(len(lanes) - 1), [display.recording.status_names[row] for row in status_rows]
+        traces += _status_traces(display, status_rows, span, yaxis)
+        cut = [name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}" for name in names]
+        ticks = {"tickvals": list(range(len(names))), "ticktext": cut, "tickfont": {"size": 11}, "showgrid": False}
+        layout[f"yaxis{yaxis[1:]}"] |= ticks | {"range": [len(names) - 0.5, -0.5]}
 
     shapes = []
     read = "" if window is None else "The model read all of this."
     if window and min(window[1], shown[1]) - max(window[0], shown[0]) < 0.98 * (shown[1] - shown[0]):
         read = "The shaded stretch is what the model read."
         shapes.append(upright(*window, fillcolor=theme.BAND, line={"width": 0}, layer="below"))
+    slow = [(start, end) for start, end in display.slow_stretches() if start < shown[1] and end > shown[0]]
+    for start, end in slow[:_MOST_SHADED]:
+        shapes.append(upright(start, end, fillcolor=theme.NEUTRAL, opacity=0.2, line={"width": 0}))
     if display.recording.trigger is not None:
         shapes.append(upright(0, 0, line={"color": theme.MUTED, "width": 1, "dash": "dot"}))
     for name, at in (cursors or {}).items():
@@ -72,23 +64,16 @@ def lanes_chart(
             shapes.append(cursor(at))
             flag = {"bgcolor": theme.INK, "font": {"color": theme.SURFACE, "size": 11}, "borderpad": 2}
             flag["xanchor"] = "right" if name == "A" else "left"  # so that neither hides the other
-            labels.append({"text": name, "x": at, "y": 1, "yref": "paper", "yanchor": "top", **flag})
+            layout["annotations"].append({"text": name, "x": at, "y": 1, "yref": "paper", "yanchor": "top", **flag})
 
     origin = "the first sample" if display.recording.trigger is None else "the trigger"
-    last = f"y{len(heights)}" if len(heights) > 1 else "y"
-    drawn = figure(
-        traces,
-        whole + _MARGINS["t"] + _MARGINS["b"],
-        click=click,
-        zoom=zoom,
-        xaxis=axis(f"Time from {origin} (ms)", range=list(shown), anchor=last, exponentformat="none"),
-        margin=_MARGINS,
-        shapes=shapes,
-        annotations=labels,
-        hovermode="x",
-        **layout,
-    )
-    how = [read, "Click to move the cursor." * bool(click)]
+    layout["xaxis"] |= axis(f"Time from {origin} (ms)", range=list(shown), exponentformat="none")
+    drawn = figure(traces, height, click=click, zoom=zoom, shapes=shapes, **layout)
+    how = [
+        read,
+        "Grey stretches are sampled too slowly to show a waveform." * bool(slow),
+        "Click to move the cursor." * bool(click),
+    ]
     how += ["Drag to zoom; double-click to zoom out." * bool(zoom)]
     return Chart(title, " ".join(filter(None, how)) or "Each lane has its own scale.", drawn, wide=True)
 
@@ -114,7 +99,7 @@ def phasor_chart(display: Display, cycle: Cycle) -> Chart:
         if not sizes[place]:
             continue
         tip, current = phasor / largest, trace.role.startswith("I")
-        colour = _PHASE_COLOURS.get(trace.role[1:], theme.SERIES[place % len(theme.SERIES)])
+        colour = PHASE_COLOURS.get(trace.role[1:2], theme.SERIES[place % len(theme.SERIES)])
         traces.append(
             {
                 "x": [0.0, float(tip.real)],
@@ -172,33 +157,17 @@ def _kind(trace: Trace) -> tuple[str, str]:
 
 def _lane_key(trace: Trace) -> object:
     """The three phases share a lane; every other channel has its own."""
-    return _kind(trace) if trace.role[1:] in ("a", "b", "c") else id(trace)
+    return _kind(trace) if trace.role[1:2] in ("a", "b", "c") else id(trace)
 
 
-def _tick_step(lane: Sequence[Trace], span: slice) -> float:
-    """A round step that puts two or three ticks on a lane; Plotly's own choice can leave one."""
-    values = np.concatenate([trace.values[span] for trace in lane])
-    wanted = float(np.nan_to_num(np.fmax.reduce(values) - np.fmin.reduce(values))) / 2.1 or 1.0
-    power = 10 ** np.floor(np.log10(wanted))
-    return float(power * max(step for step in (1, 1.5, 2, 3, 4, 5, 7) if step * power <= wanted * 1.001))
-
-
-def _line(trace: Trace, times: Array, values: Array, yaxis: str, legend: str) -> dict[str, Any]:
-    x, y = thinned(times, values, 1600)
-    phase = trace.role[1:]
-    return {
-        "x": np.ascontiguousarray(x),
-        "y": y.astype(np.float32),
-        "yaxis": yaxis,
-        "legend": legend,
-        "name": trace.channel.name,
-        "showlegend": phase in ("a", "b", "c"),
-        "mode": "lines+markers" if x.size < 80 else "lines",
-        "marker": {"size": 4},
-        "opacity": 0.65 if x.size < times.size and phase in ("a", "b", "c") else 1,  # dense phases hide each other
-        "line": {"color": _PHASE_COLOURS.get(phase, theme.BLUE), "width": 1.3},
-        "hovertemplate": "%{y:.4~g}",
-    }
+def _lane(traces: Sequence[Trace], times: Array, span: slice) -> Lane:
+    first = traces[0]
+    name = {"I": "Phase currents", "V": "Phase voltages"}[first.role[0]] if len(traces) > 1 else first.channel.name
+    name = "Voltages between phases" if first.role in BETWEEN and len(traces) > 1 else name
+    lines = [
+        Line(t.channel.name, times[span], t.values[span], PHASE_COLOURS.get(t.role[1:2], theme.BLUE)) for t in traces
+    ]
+    return Lane(f"{name} ({first.unit})".replace(") (", "; "), lines)
 
 
 def _status_traces(display: Display, rows: Sequence[int], span: slice, yaxis: str) -> list[dict[str, Any]]:
@@ -213,13 +182,3 @@ def _status_traces(display: Display, rows: Sequence[int], span: slice, yaxis: st
         traces.append(shared | {"y": np.full(x.size, place + 0.4), "line": {"width": 0}, "name": f"{name}, low"})
         traces.append(shared | {"y": place + 0.4 - 0.8 * y, "line": line, "fill": "tonexty", "name": name})
     return traces
-
-
-def _label(text: str, top: float) -> dict[str, Any]:
-    place = {"x": 0, "xref": "paper", "xanchor": "left", "y": float(top), "yref": "paper", "yanchor": "bottom"}
-    return {"text": text, "bgcolor": theme.SURFACE, **place}
-
-
-def _legend(top: float) -> dict[str, Any]:
-    place = {"orientation": "h", "x": 1, "xanchor": "right", "y": float(top), "yanchor": "middle"}
-    return place | {"font": {"size": 11}, "bgcolor": "rgba(0,0,0,0)"}

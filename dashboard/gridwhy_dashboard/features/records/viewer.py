@@ -4,18 +4,22 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
+import numpy as np
 from dash import html
 
+from gridwhy.analysis import Analysis
 from gridwhy.errors import GridwhyError
 from gridwhy.files.export import table_bytes
 from gridwhy.files.waveforms import Side
 from gridwhy.records.channels import recognise
+from gridwhy.records.filtering import true_scale
 from gridwhy.records.phasors import Cycle, check_sampling
 from gridwhy.records.recording import Recording
 from gridwhy.records.viewing import Display, by_number, by_role, changing_status
 from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy_dashboard.features.records.cursors import measurements, reading
 from gridwhy_dashboard.features.records.figures import lanes_chart, surroundings
+from gridwhy_dashboard.features.records.wiring import wiring_card
 from gridwhy_dashboard.ui.chart import chart
 from gridwhy_dashboard.ui.controls import download_link, link, number_field, segments, select
 from gridwhy_dashboard.ui.layout import card, facts, note, notice, row, simulated_badge
@@ -41,6 +45,10 @@ def recording_of(view: View, item: Item) -> Recording:
     if item.analysis:
         return view.workspace.decisions.case(item.analysis).input
     return Inbox(view.workspace).recording(item)
+
+
+def _analysis(view: View, item: Item) -> Analysis | None:
+    return view.workspace.decisions.case(item.analysis).decision if item.analysis else None
 
 
 def model_window(view: View, item: Item, display: Display) -> tuple[float, float] | None:
@@ -82,7 +90,16 @@ def viewer(view: View, record_id: str) -> Any:
         cycle = error
     sentence = html.P(_sentence(display, cycle, moving, at[moving]), className="sentence")
     top = card(sentence, *_switches(view, choice), placing, chart(lanes), *(notice(m, "error") for m in mistakes))
-    return [top, *(measurements(view, display, cycle, cursors, moving) if display.traces else [])]
+    measured = measurements(view, display, cycle, cursors, moving) if display.traces else []
+    asking = row(
+        html.Span("The record states no system frequency."), link("Give it", map=choice.item.device, look="small")
+    )
+    return [
+        notice(asking, "warning") if recording.channels and not recording.frequency else None,
+        top,
+        *measured,
+        wiring_card(view, recording, display.findings, "viewer") if recording.roles else None,
+    ]
 
 
 def _sentence(display: Display, cycle: Cycle | GridwhyError, cursor: str, at: float) -> str:
@@ -115,6 +132,8 @@ def _switches(view: View, choice: _Choice) -> list[Any]:
     )
     greyed = [f"RMS is not offered: {no_rms}"] if no_rms else []
     greyed += [] if convertible else ["The file gives no transformer ratios, so values can't be converted."]
+    if true_scale(recording) != 1:
+        greyed.append("The relay stores values whose peak is the RMS; they are shown times √2, at their true size.")
     return [switches, note(" ".join(greyed)) if greyed else None]
 
 
@@ -148,11 +167,14 @@ def _choice(view: View, record_id: str) -> _Choice:
     recording, side = recording_of(view, item), _SIDES[view.choice("v.side", _SIDES)]
     bays = {f"bay{n}": bay for n, bay in enumerate(recognise(recording.channels).bays) if bay.roles != recording.roles}
     pages = _pages(len(recording.channels), _ANALOG_AT_ONCE)
-    sets = {"roles": "Mapped channels"} if recording.roles else {}
-    sets |= {key: f"Bay: {bay.name}" for key, bay in bays.items()}
+    own = next((bay.name for bay in recognise(recording.channels).bays if bay.roles == recording.roles), "")
+    sets = {"roles": f"Bay: {own}" if own and bays else "Mapped channels"} if recording.roles else {}
+    sets |= {key: f"Bay: {bay.name or bay.sets[0].listing(recording.channels)}" for key, bay in bays.items()}
     if len(recording.channels) > len(recording.roles):
         sets |= {key: f"Channels {rows.start + 1}–{rows.stop}" for key, rows in pages.items()}
-    chosen = view.choice("v.set", sets or ("",))
+    subject = analysis.subject.roles if (analysis := _analysis(view, item)) else {}
+    faulted = [key for key, bay in bays.items() if bay.sets[0].rows[0] in subject.values()]
+    chosen = view.choice("v.set", sets or ("",), next(iter(faulted), None))
     if chosen == "roles" or chosen in bays:
         display = by_role(recording, side, bays[chosen].roles if chosen in bays else None)
     else:
@@ -193,6 +215,13 @@ def _zoom_links(view: View, choice: _Choice, cursor: float) -> list[Any]:
     start, end = zoom or (float(display.times[0]), float(display.times[-1]))
     reach, window = (end - start) / 6, model_window(view, choice.item, display)
     spans = {"Zoom in on the cursor": (cursor - reach, cursor + reach)}
+    if (analysis := _analysis(view, choice.item)) and analysis.moments:
+        first, cycle = analysis.moments[0].time, 1 / analysis.bays.frequency
+        last = analysis.fault.cleared if analysis.fault and analysis.fault.cleared else first + 8 * cycle
+        spans["The event"] = (
+            float(display.milliseconds(first - 3 * cycle)),
+            float(display.milliseconds(last + 4 * cycle)),
+        )
     if window and (near := surroundings(display, window)):
         spans["What the model read"] = near
     links = [link(text, None, {"v.zoom": f"{a:.10g},{b:.10g}"}, look="button") for text, (a, b) in spans.items()]
@@ -204,7 +233,10 @@ def _cursors(view: View, choice: _Choice) -> tuple[dict[str, int], list[str]]:
     display = choice.display
     cycle = 1000 / (display.recording.frequency or 50)
     onset = 0.0
-    if choice.item.decision:
+    analysis = _analysis(view, choice.item)
+    if analysis and analysis.moments:
+        onset = float(display.milliseconds(analysis.moments[0].time + 2 * analysis.bays.lag))
+    elif choice.item.decision:
         window = view.workspace.decisions.case(choice.item.decision).decision.window
         onset = float(display.milliseconds(window.start + window.onset / window.rate))
     times, mistakes = {"a": onset + 1.25 * cycle, "b": onset + 2.25 * cycle}, []
@@ -230,7 +262,7 @@ def _switch(name: str, options: dict[str, str], chosen: str, offered: bool) -> A
 
 def _why_no_rms(recording: Recording) -> str:
     try:
-        check_sampling(recording.frequency, recording.rate)
+        check_sampling(recording.frequency, 1 / np.diff(recording.times).min(initial=np.inf))
     except GridwhyError as error:
         return str(error)[0].lower() + str(error)[1:]
     return ""

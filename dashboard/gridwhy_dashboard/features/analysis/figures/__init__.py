@@ -1,0 +1,1 @@
+"""The pictures that an engineer checks an analysis by."""
