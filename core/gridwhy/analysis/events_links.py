@@ -5,7 +5,7 @@ way that chance would hardly give, and the looser the clocks, the more they must
 """
 
 from gridwhy.analysis.distance import TRANSMISSION
-from gridwhy.analysis.signature import Signature
+from gridwhy.analysis.signature import BRIEF, Signature
 from gridwhy.files.cells import fold
 
 ZONE = 1800.0  # s: time zones, and summer time, differ by multiples of this
@@ -90,10 +90,15 @@ def _same_place(a: Signature, b: Signature, in_step: bool) -> str:
     """On one bus, or one behind the other in one circuit."""
     blur, cycle, level = a.blur + b.blur, 1 / a.frequency, _level(a, b)
     one_station = bool(a.station) and fold(a.station) == fold(b.station)
-    timed = _same_length(a, b, blur + (cycle / 2 if one_station or a.direction != b.direction else 0))
+    # Behind a fault, its end shows only in the voltage's recovery, which may be slow.
+    behind = (a.direction == "reverse") != (b.direction == "reverse")
+    timed = _same_length(a, b, blur + cycle * (3 if behind and one_station else 0.5 if behind or one_station else 0))
+    brief = a.nature in BRIEF and b.nature in BRIEF
     if timed is False or level == "other" or not _same_wave(a, b, blur):
         return ""
     current = _same_current(a, b, SAME_CURRENT)
+    if brief and a.peak and b.peak:  # a strike is too short for a phasor
+        current = _near(a.peak, b.peak, 2.5 * SAME_CURRENT) and _near(a.load or 0, b.load or 0, SAME_CURRENT / 2)
     if a.added and b.added and not current and a.direction == b.direction != "reverse":
         return ""  # each has a fault of its own
     if {a.direction, b.direction} == {"bus", "forward"}:
@@ -103,10 +108,12 @@ def _same_place(a: Signature, b: Signature, in_step: bool) -> str:
         apart = max(abs(mine - theirs) for mine, theirs in zip(a.sag, b.sag, strict=True))
         one_bus = apart <= min(SAME_VOLTAGE * max(*a.sag, 1), 0.004 + change / 4)
         one_bus &= level == "unknown" or _near(a.volts or 0, b.volts or 0, SAME_VOLTAGE)
-        if one_bus and current and _near(a.load or 0, b.load or 0, SAME_CURRENT / 2, 0.002 * max(a.added)):
+        if one_bus and current and _near(a.load or 0, b.load or 0, SAME_CURRENT / 2, 0.002 * max(a.added, default=0)):
             return "They show the same voltages and currents."
         if one_bus and change > NOTABLE and (one_station or (timed and _is_high(a, b))):
             return "They show the same voltages, on one bus."
+        if one_bus and one_station and in_step and brief and behind and a.strikes == b.strikes:
+            return "They show the same brief fault, on one bus."
         if not (in_step and timed and a.short_circuit and current and _downstream(a, b)):
             return ""
     if current and timed and (one_station or in_step):

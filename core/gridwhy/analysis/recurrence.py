@@ -11,7 +11,7 @@ from typing import Generic
 from gridwhy.analysis.events import Id
 from gridwhy.analysis.events_links import phases
 from gridwhy.analysis.register import bay_key
-from gridwhy.analysis.signature import Signature
+from gridwhy.analysis.signature import BRIEF, Signature
 from gridwhy.files.cells import fold
 from gridwhy.words import capital, counted
 
@@ -21,7 +21,6 @@ FEWEST = 2  # faults that make a run
 WARNING = 3  # faults
 BURSTS = ((3, 3600.0), (5, DAY))  # so many faults within so long are urgent
 CHANGE = 1.5  # the later half of a run must differ from the earlier by this factor to show a trend
-BRIEF = ("self-clearing", "intermittent")
 
 
 class Level(IntEnum):

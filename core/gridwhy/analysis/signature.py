@@ -19,6 +19,7 @@ from gridwhy.records.bays import Bay, Bays
 from gridwhy.records.phasors import sequence_components
 
 ONSET_ERROR = 0.001  # s, beyond a sample's length and a filter's lag
+BRIEF = ("self-clearing", "intermittent")
 MOST_WINDOWS = 12
 _UNSET_CLOCKS = ("1970-01-01", "1980-01-01", "2000-01-01")
 
