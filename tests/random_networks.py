@@ -123,6 +123,31 @@ def distribution(seed):
     return Case(simulate(network, incident, 0.75), _recorder(random, str(bay)), seed)
 
 
+def awkward(seed):
+    """`distribution`, made harder: poor instruments, and by turns a wiring slip, a saturating CT or a rarer incident."""
+    case, random = distribution(seed), np.random.default_rng([3, seed])
+    network, incident = case.simulation.network, case.simulation.incident
+    recorder = replace(case.recorder, gain_error=0.01, angle_error=0.4, noise=0.002)
+    twist, weak = random.integers(7), isinstance(incident, ShortCircuit) and not incident.protection
+    if twist == 0:
+        recorder = replace(recorder, reversed_residual=recorder.bay or str(random.choice(["F1", incident.feeder])))
+    elif twist == 1:
+        recorder = replace(recorder, ct_limit=random.uniform(1500, 5000))
+    elif twist == 2 and not weak:
+        incident = Switching("sag", "", random.uniform(0.1, 0.5), incident.onset, random.uniform(0.06, 0.3))
+        if random.random() < 0.5:
+            incident, recorder = None, replace(recorder, lost_voltage=(str(random.choice(list("ABC"))), 0.11))
+    elif twist == 3 and weak:
+        incident = replace(incident, ohm=random.uniform(1000, 4000), nature="permanent")
+    elif twist == 3 and isinstance(incident, ShortCircuit) and incident.type in FAULT_TYPES[:3]:
+        incident = replace(incident, ohm=random.uniform(15, 100))
+    elif twist == 4 and isinstance(incident, ShortCircuit) and incident.type in FAULT_TYPES[:3]:
+        incident = replace(incident, nature="self-clearing", protection=None, ohm=min(incident.ohm, 100))
+    elif twist == 5:
+        network = replace(network, asymmetry=random.uniform(0.004, 0.012), drift=random.uniform(-0.2, 0.2))
+    return Case(simulate(network, incident, 0.75), recorder, seed)
+
+
 def transmission(seed):
     """A fault on a line that is fed from both ends, seen from ours. `recording(far_end=True)` is the other's."""
     random = np.random.default_rng([2, seed])
