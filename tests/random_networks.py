@@ -124,7 +124,7 @@ def distribution(seed):
 
 
 def awkward(seed):
-    """`distribution`, made harder: poor instruments, and by turns a wiring slip, a saturating CT or a rarer incident."""
+    """`distribution`, with poor instruments, and by turns a wiring slip, a saturating CT or a rarer incident."""
     case, random = distribution(seed), np.random.default_rng([3, seed])
     network, incident = case.simulation.network, case.simulation.incident
     recorder = replace(case.recorder, gain_error=0.01, angle_error=0.4, noise=0.002)

@@ -16,6 +16,8 @@ from gridwhy.records.bays import Bay, Bays
 # What the range allows for. They are independent, so they add as squares.
 LEAST = 0.005  # of the line: towers, joints and sag
 RATIO_ERROR = 0.015  # of the distance: a class 1 VT and a 5P CT
+MISMATCH = 0.01  # between the VTs of two phases
+CLEAN = 0.04  # of a fault current: more distortion than this is put down to its CT
 LINE_ERROR = 0.025  # of the distance: the positive-sequence reactance follows from the conductors' spacing
 EARTH_ERROR = 0.04  # of the distance, in an earth loop: the zero sequence depends on the soil
 COUPLING_ERROR = 0.15  # the same on a transmission line, which often shares its towers or route with another circuit
@@ -49,6 +51,8 @@ TOLERANCES = "The instrument transformers and the line's data have their toleran
 CAPACITOR = "The line seems to have a series capacitor, which misleads every method."
 _LOAD = "It is not known where along the feeder its load hangs."
 _NO_HEALTHY_CYCLE = "The record has no cycle before the fault, to tell load from fault current."
+_SATURATION = "The fault current is distorted, as by a CT that saturates."
+_SMALL_DIFFERENCE = "The loop's voltage is a small difference between two VTs' readings."
 _MISFIT = "The waveforms do not fit the line: a CT may saturate, or an arc distort them."
 
 
@@ -126,8 +130,13 @@ def locate(fault: Fault, bays: Bays, bay: Bay, line: Line | None, earthing: str 
         found = _by_phasors(loop, y, radial, capacitor)
         if "Load-compensated" in found and (at_end := loop.radial(y, 0.0)):
             spreads[_LOAD] = 2 * abs(at_end.place - found["Load-compensated"].place)
-        if loop.before is None and "Reactance" in found:
-            spreads[_NO_HEALTHY_CYCLE] = found["Reactance"].per_radian * math.radians(LOAD_ANGLE)
+        if plain := found.get("Reactance"):
+            spreads[_SATURATION] = _distortion(fault, bays, bay) * abs(loop.total(loop.volts) / loop.drop) * 2
+            if loop.weights[2] == -1:
+                common = loop.volts[0] - (loop.volts[1] + loop.volts[2]) / 2
+                spreads[_SMALL_DIFFERENCE] = MISMATCH * abs(common / loop.drop) / math.sqrt(3)
+            if loop.before is None:
+                spreads[_NO_HEALTHY_CYCLE] = plain.per_radian * math.radians(LOAD_ANGLE)
     if fitted := _waveform_fit(fault, bays, bay, line):
         spreads[_MISFIT] = fitted[1] * (0.25 if found else 2)  # phasors reject most of what does not fit
         found["Waveform fit"] = replace(fitted[0], place=loops.uncharged(fitted[0].place, line.z1 * y[1]))
@@ -175,7 +184,7 @@ def placed(
 ) -> Location:
     """A place with its range, both held to the line."""
     reach = math.hypot(*spreads.values())
-    ranked = tuple(Spread(cause, share) for cause, share in sorted(spreads.items(), key=lambda pair: -pair[1]))
+    ranked = tuple(Spread(cause, share) for cause, share in sorted(spreads.items(), key=lambda pair: -pair[1]) if share)
     shown = tuple(Method(name, at, length and at * length, name == chosen) for name, at in methods.items())
     known = Location("", None, None, length, None, shown, ranked)
     if place - reach > 1 or place + reach < 0:
@@ -269,6 +278,22 @@ def _during(fault: Fault, bays: Bays) -> slice:
         start, end = start + cycle / 32, (fault.cleared or 0.0) - step
     first, last = bays.times.searchsorted([start, end])
     return slice(first, last)
+
+
+def _distortion(fault: Fault, bays: Bays, bay: Bay) -> float:
+    """The share of the last settled cycle's current that is neither a sine nor a decaying offset, beyond the usual."""
+    assert fault.type and bay.currents is not None
+    end, size = _during(fault, bays).stop, round(bays.cycle)
+    if end < size or size < 8:
+        return 0.0
+    wave, angles = (
+        loops.loop_waves(bay.currents[:, end - size : end], fault.type, bay.phases),
+        np.arange(size) / bays.cycle,
+    )
+    basis = np.array([np.cos(2 * np.pi * angles), np.sin(2 * np.pi * angles), np.ones(size), angles])
+    fitted = np.linalg.solve(basis @ basis.T, basis @ wave)
+    left = np.std(wave - fitted @ basis) * math.sqrt(2) / max(math.hypot(*fitted[:2]), 1e-9)
+    return max(float(left) - CLEAN, 0.0)
 
 
 def _waveform_fit(fault: Fault, bays: Bays, bay: Bay, line: Line) -> tuple[Solution, float] | None:

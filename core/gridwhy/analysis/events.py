@@ -46,10 +46,15 @@ def group(
         events[b].shunned.add(a)
     for a, b in known(joined):
         merge(events[a], events[b])
+    linked = [[at] for at in range(len(ids))]  # what the waveforms alone have joined
     for a, b in _candidates(records):
-        one, other = events[a], events[b]
+        one, other = sorted((linked[a], linked[b]), key=len, reverse=True)
         if one is not other and link(records[a], records[b]) and not _clash(one, other, records):
-            merge(one, other)
+            merge(events[a], events[b])
+            if events[a] is events[b]:
+                one += other
+                for member in other:
+                    linked[member] = one
     names = {id(event): ids[at] for at, event in reversed(list(enumerate(events)))}
     return {each: names[id(event)] for each, event in zip(ids, events, strict=True)}
 
@@ -60,10 +65,10 @@ class _Event:
     shunned: set[int] = field(default_factory=set)
 
 
-def _clash(one: _Event, other: _Event, records: list[Signature]) -> bool:
+def _clash(one: list[int], other: list[int], records: list[Signature]) -> bool:
     """Whether joining them would put two of one device's events together, or faults on different phases."""
-    for a in (records[at] for at in one.members[:MOST_CANDIDATES]):
-        for b in (records[at] for at in other.members[:MOST_CANDIDATES]):
+    for a in (records[at] for at in one[:MOST_CANDIDATES]):
+        for b in (records[at] for at in other[:MOST_CANDIDATES]):
             forward = a.direction == b.direction == "forward"
             unlike = forward and a.station != b.station and "" != phases(a) != phases(b) != ""
             if (a.device == b.device or unlike) and not link(a, b):

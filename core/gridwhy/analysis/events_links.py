@@ -4,6 +4,8 @@ Clocks only say which records could: they may be seconds apart, and whole time z
 way that chance would hardly give, and the looser the clocks, the more they must agree.
 """
 
+import math
+
 from gridwhy.analysis.distance import TRANSMISSION
 from gridwhy.analysis.signature import BRIEF, Signature
 from gridwhy.files.cells import fold
@@ -12,6 +14,7 @@ ZONE = 1800.0  # s: time zones, and summer time, differ by multiples of this
 DRIFT = 60.0  # s by which two clocks that no one synchronises may differ, beyond that
 REACH = 14 * 3600 + DRIFT  # s: no zone lies further from UTC
 SAME_LEVEL = 0.12  # of the voltage: the buses of one voltage level lie this near each other
+LEAST_RATIO = 1.5  # of a transformer between two levels
 SAME_VOLTAGE = 0.03  # of the normal voltage: two VTs on one bus
 SAME_CURRENT = 0.1  # of the current: two CTs in one circuit, and two windows that are not quite the same
 SAME_POWER = 0.1  # of the power: the two ends of a line, with its losses
@@ -145,11 +148,32 @@ def _from_afar(a: Signature, b: Signature, alike: bool, sudden: bool) -> str:
     if not sudden:
         return "The same fault is cleared at the same instant." if alike and a.cleared and b.cleared else ""
     timed = _same_length(a, b, a.blur + b.blur + (0.5 if both_forward else 1) / a.frequency)
-    if timed is False or (timed is None and not alike):
+    if timed is False or (through_transformer and not (timed and _through_transformer(a, b))):
         return ""
     if not through_transformer and not _same_wave(a, b, 2 * (a.blur + b.blur)):
         return ""
     return "The same fault begins at the same instant, and lasts as long."
+
+
+def _through_transformer(a: Signature, b: Signature) -> bool:
+    """A fault on the higher level dips the lower one about as much. One on the lower level draws its power through."""
+    if not (a.sag and b.sag):
+        return False
+    high, low = sorted((a, b), key=lambda each: each.volts or 0, reverse=True)
+    if (high.volts or 0) < LEAST_RATIO * (low.volts or 0):
+        return False
+    above, below = (1 - (sum(share**2 for share in each.sag) / 3) ** 0.5 for each in (high, low))
+    if low.direction == "reverse":
+        return above > NOTABLE and above / 3 < below < above + SAME_VOLTAGE and _is_high(a, b)
+    if high.place and sum(high.place) < 1:
+        return False  # the fault is on its own line
+    drawn = [(each.volts or 0) * math.hypot(*each.added) for each in (high, low)]
+    return (
+        high.direction == "forward"
+        and low.short_circuit
+        and above < below
+        and _near(drawn[0], drawn[1], 2 * SAME_CURRENT)
+    )
 
 
 def _in_series(a: Signature, b: Signature) -> bool:

@@ -19,7 +19,7 @@ _EARTHING_WORDS = {
     "isolated": r"isolated|insulated|un(earthed|grounded)|floating",
     "compensated": r"compensat|resonant|petersen|coil|arcsuppression",
     "resistor": r"resist|low(z|impedance)|^n[eg]r$",
-    "solid": r"solid|direct|^effective|multi(earthed|grounded)",
+    "solid": r"^(solid|direct|effective|multi(earthed|grounded))",
 }
 _OTHER_NAMES = {"station": ("substation",), "bay": ("feeder", "circuit"), "earthing": ("grounding", "neutral")}
 KM_IN = {"": 1.0, "km": 1.0, "m": 1e-3, "mi": 1.609344, "mile": 1.609344, "miles": 1.609344, "ft": 0.0003048}
@@ -161,6 +161,8 @@ def lines_in(table: Table) -> tuple[Line, ...]:
     for row in range(len(table)):
         station, bay, file, earthing = (column[row] for column in texts.values())
         length, r1, x1, r0, x0 = (column[row] if math.isfinite(column[row]) else None for column in numbers)
+        if not earthing and (length, r1, x1, r0, x0) == (None,) * 5:
+            continue  # a note, or a line that is yet to be filled in
         try:
             if not station and not file:
                 raise GridwhyError("it names no station and no file. Fill one in.")
@@ -169,6 +171,8 @@ def lines_in(table: Table) -> tuple[Line, ...]:
                 raise GridwhyError(f"{file or f'{station} {bay}'.strip()} has another row, which differs. Keep one.")
         except GridwhyError as error:
             raise error.about(table.place(row)) from None
+    if not lines:
+        raise GridwhyError(f"{table.name}: no row gives a length, an impedance or an earthing. Fill them in.")
     return tuple(lines.values())
 
 
