@@ -185,11 +185,12 @@ def _texts(table: Table, name: str) -> list[str]:
 def _numbers(table: Table) -> list[list[float]]:
     """The length in km and the impedances in ohms, from columns in any of the usual units."""
     found: list[list[float]] = []
+    earthing_only = not any(table.find(name) or table.find(name.partition("_")[0]) for name in NUMBERS)
     for name in NUMBERS:
         short = name.partition("_")[0]
         column = table.find(name) or table.find(short)
         if column is None:
-            if name == "x1_ohm" and not table.find("earthing"):
+            if name == "x1_ohm" and not earthing_only:
                 table.require(name)
             found.append([math.nan] * len(table))
             continue
