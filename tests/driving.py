@@ -21,13 +21,13 @@ SETTLED = """() => !document.documentElement.classList.contains("busy")
 
 
 class Server:
-    def __init__(self, workspace, *options, env=None, port=0):
+    def __init__(self, workspace, *options, env=None, port=0, command=COMMAND):
         self.workspace = Path(workspace)
         self.log = self.workspace.with_name(f"{self.workspace.name}.log")
         self.log.parent.mkdir(parents=True, exist_ok=True)
         arguments = ["serve", "--no-browser", "--port", str(port), "--workspace", str(workspace), *options]
         with self.log.open("w") as log:
-            self.process = subprocess.Popen([*COMMAND, *arguments], stderr=log, env=os.environ | (env or {}))
+            self.process = subprocess.Popen([*command, *arguments], stderr=log, env=os.environ | (env or {}))
         while not (found := re.search(r"gridwhy is at (\S+)/ ", self.log.read_text())):
             assert self.process.poll() is None, self.log.read_text()
             time.sleep(0.02)

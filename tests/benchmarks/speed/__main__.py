@@ -1,6 +1,6 @@
 """Times gridwhy through the page, the command and Python, beside its peers. docs/speed.md gives the method.
 
-uv run python tests/benchmarks/speed [--only NAME ...] [--scale 0.1] [--json FILE] [--markdown FILE]
+uv run python tests/benchmarks/speed [--only NAME ...] [--before REVISION] [--scale 0.1] [--json FILE] [--markdown FILE]
 """
 
 import argparse
@@ -30,6 +30,7 @@ GROUPS = {group.__name__: group for module in (starts, interactions, engines, la
 def main():
     parser = argparse.ArgumentParser(prog="speed", description=__doc__.splitlines()[0])
     parser.add_argument("--only", nargs="+", action="extend", choices=GROUPS, metavar="NAME", help=", ".join(GROUPS))
+    parser.add_argument("--before", metavar="REVISION", help="time this commit's pages too, turn and turn about")
     parser.add_argument("--seed", type=int, default=2718, help="for every input")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the large inputs' sizes")
     parser.add_argument("--repeats", type=int, default=9, help="of each quick measurement; the median is given")
@@ -41,7 +42,7 @@ def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process compiles its imports again
     rows, failed = [], []
     with tempfile.TemporaryDirectory(prefix="gridwhy-speed-") as scratch, ExitStack() as stack:
-        bench = Bench(Path(scratch), options.seed, options.scale, options.repeats, stack)
+        bench = Bench(Path(scratch), options.seed, options.scale, options.repeats, stack, options.before)
         for name in options.only or GROUPS:
             began = time.perf_counter()
             try:

@@ -10,7 +10,7 @@ import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import psutil
@@ -20,6 +20,8 @@ from driving import COMMAND, Server, Visitor, chromium
 
 HERE = Path(__file__).parent
 CACHE = user_cache_path("gridwhy-speed")
+UV = os.environ.get("UV") or "uv"
+PYTHON = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
 PEERS = ("explainerdashboard==0.5.8", "desdeo-brb[jax]==1.1.0", "py_dempster_shafer==0.7")
 
 
@@ -80,6 +82,7 @@ class Bench:
     scale: float
     repeats: int
     stack: ExitStack
+    before: str | None = None  # a commit to compare with
 
     def folder(self):
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -93,6 +96,25 @@ class Bench:
     def workspace(self):
         """A new one, with the demo built."""
         return Path(shutil.copytree(self._demo, self.folder() / "workspace"))
+
+    @cached_property
+    def _earlier(self):
+        """That commit's interpreter, in an environment of its own, and a workspace with its demo built."""
+        commit = run("git", "-C", HERE, "rev-parse", "--short", self.before).result.decode().strip()
+        tree, demo = CACHE / commit, self.folder()
+        if not tree.exists():
+            run("git", "-C", HERE.parents[2], "archive", "--output", self.scratch / "tree.tar", commit)
+            shutil.unpack_archive(self.scratch / "tree.tar", tree)
+        run(UV, "sync", "--locked", "--no-dev", "--python", sys.executable, "--project", tree)
+        _call(tree / ".venv" / PYTHON, tree / HERE.relative_to(HERE.parents[2]) / "calls.py", "build_demo", [demo])
+        return tree / ".venv" / PYTHON, demo
+
+    def releases(self):
+        """For this release, and for the earlier one if there is one: a function that starts a server on its demo."""
+        yield partial(Server, self.workspace())
+        if self.before:
+            python, demo = self._earlier
+            yield partial(Server, shutil.copytree(demo, self.folder() / "workspace"), command=[python, *COMMAND[1:]])
 
     def command(self, *arguments, workspace=None):
         return run(*COMMAND, *arguments, env={"GRIDWHY_WORKSPACE": str(workspace or self.workspace())})
@@ -108,12 +130,11 @@ class Bench:
     def peer_python(self):
         """The peers' own environment, made on first use."""
         folder = CACHE / "peers"
-        python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+        python = folder / PYTHON
         made = folder / "made.txt"
         if not made.exists() or made.read_text() != repr(PEERS):
-            uv = os.environ.get("UV") or "uv"
-            run(uv, "venv", "--allow-existing", "--python", sys.executable, folder)
-            run(uv, "pip", "install", "--compile-bytecode", "--python", python, *PEERS)
+            run(UV, "venv", "--allow-existing", "--python", sys.executable, folder)
+            run(UV, "pip", "install", "--compile-bytecode", "--python", python, *PEERS)
             made.write_text(repr(PEERS))
         return python
 
@@ -132,9 +153,9 @@ class Bench:
             visitor.context.close()
 
     @contextmanager
-    def dashboard(self, workspace=None, path="/"):
+    def dashboard(self, workspace=None, path="/", serve=None):
         """A tab open on a running server."""
-        with Server(workspace or self.workspace()) as server, self.tab(server.url) as visitor:
+        with serve() if serve else Server(workspace or self.workspace()) as server, self.tab(server.url) as visitor:
             visitor.server = server
             visitor.open(path)
             yield visitor

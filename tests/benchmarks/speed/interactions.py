@@ -1,6 +1,8 @@
 """What a visitor waits for once the page is open."""
 
+from contextlib import ExitStack
 from functools import partial
+from statistics import median
 
 import inputs
 from bench import watching
@@ -72,15 +74,29 @@ def _own(bench, visitor):
 
 def questions(bench):
     chosen, edited, peer_megabytes = _peer(bench)
-    with bench.dashboard() as visitor, watching(visitor.server.process.pid) as spent:
-        for work, path, acts in _own(bench, visitor):
-            in_view, anywhere = responses(visitor.page, acts)
+    with ExitStack() as stack:
+        tabs = [stack.enter_context(bench.dashboard(serve=serve)) for serve in bench.releases()]
+        spent = [stack.enter_context(watching(tab.server.process.pid)) for tab in tabs]
+        for steps in zip(*(_own(bench, tab) for tab in tabs), strict=True):
+            work, path, _ = steps[0]
+            (in_view, anywhere), *earlier = _in_turn([tab.page for tab in tabs], [acts for *_, acts in steps])
             peer, peer_anywhere = chosen if work == CHOOSE else edited
             note = f"With the charts outside the window: {1000 * anywhere:.0f} ms against {1000 * peer_anywhere:.0f}"
-            yield Row(work, f"page {path}", in_view, peer=peer, times=2, note=note)
+            before = earlier[0][0] if earlier else None
+            yield Row(work, f"page {path}", in_view, peer=peer, before=before, times=2, note=note)
         for path in ("/", "/rules", "/training", "/training?tab=lines", "/validation", "/log"):
-            visitor.open(path)
-    yield Row("Server memory, after every page", "page", spent.megabytes, "MB", peer=peer_megabytes, most=250)
+            for tab in tabs:
+                tab.open(path)
+    now, before = [*(one.megabytes for one in spent), None][:2]
+    yield Row("Server memory, after every page", "page", now, "MB", peer=peer_megabytes, before=before, most=250)
+
+
+def _in_turn(pages, acts):
+    """Each page's medians. The pages take turns, so that a slow spell of the machine falls on all alike."""
+    for page in pages:
+        rest(page)
+    turns = [list(map(response, pages, turn)) for turn in zip(*acts, strict=True)]
+    return [tuple(map(median, zip(*times, strict=True))) for times in zip(*turns, strict=True)]
 
 
 def training_again(bench):

@@ -16,6 +16,7 @@ class Row:
     value: float
     unit: str = "s"
     peer: float | None = None  # in the same unit
+    before: float | None = None  # an earlier release's, in the same run
     times: float | None = None  # the target, as a ratio to the peer
     most: float | None = None  # the target, as a ceiling
     size: str = ""  # set for a large input, which is also measured at a tenth of its size
@@ -61,6 +62,7 @@ class Row:
             self.work,
             self.through,
             shown(self.value, self.unit),
+            shown(self.before, self.unit),
             shown(self.peer, self.unit),
             ratio,
             target,
@@ -81,7 +83,7 @@ def shown(value, unit):
 
 def markdown(rows):
     tables = (
-        (["gridwhy", "Peer", "Ratio"], [row for row in rows if not row.size]),
+        (["gridwhy", "Before", "Peer", "Ratio"], [row for row in rows if not row.size]),
         (["Time at 1×", "Memory at 1×", "Time at 10×", "Memory at 10×"], [row for row in rows if row.size]),
     )
     texts = []

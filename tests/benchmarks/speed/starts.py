@@ -23,11 +23,10 @@ def _first_chart(visitor, url, began, process):
     return drawn - began, visitor.page.evaluate("stopwatch.callbacks"), spent.megabytes
 
 
-def _start(bench):
-    workspace = bench.workspace()
+def _start(bench, serve):
     with bench.tab() as visitor:
         began = time.time()
-        with Server(workspace) as server:
+        with serve() as server:
             return _first_chart(visitor, server.url, began, server.process)
 
 
@@ -50,12 +49,17 @@ def _very_first_start(bench):
 
 def start(bench):
     cases, saved = inputs.detector_cases(bench, "G3") / "arrays.npz", bench.folder() / "explainer.joblib"
-    _peer_start(bench, cases, saved), _start(bench)  # both read their libraries from disk once, untimed
-    runs = [(*_start(bench), *_peer_start(bench, cases)) for _ in range(3)]
-    ours, callbacks, _, theirs, peer_callbacks, _ = map(median, zip(*runs, strict=True))
+    releases = list(bench.releases())
+
+    def turn(*arguments):
+        return [_peer_start(bench, cases, *arguments), *(_start(bench, serve) for serve in releases)]
+
+    turn(saved)  # each reads its libraries from disk once, untimed
+    medians = [list(map(median, zip(*runs, strict=True))) for runs in zip(turn(), turn(), turn(), strict=True)]
+    (theirs, peer_callbacks, _), (ours, callbacks, _), (before, callbacks_before, _) = [*medians, [None] * 3][:3]
     note = f"explainerdashboard, 800 rows; from an explainer that it saved, {_peer_start(bench, cases, saved)[0]:.1f} s"
-    yield Row("Command to first chart, demo built", "page", ours, peer=theirs, times=4, note=note)
-    yield Row("Callbacks at page load", "page", callbacks, "", peer=peer_callbacks, most=6)
+    yield Row("Command to first chart, demo built", "page", ours, peer=theirs, before=before, times=4, note=note)
+    yield Row("Callbacks at page load", "page", callbacks, "", peer=peer_callbacks, before=callbacks_before, most=6)
     up, explained = _very_first_start(bench)
     note = "Compiles the kernels, simulates, and trains both models"
     yield Row("The very first start, to both faults explained", "page", explained, peer=theirs, times=1, note=note)

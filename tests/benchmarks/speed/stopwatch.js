@@ -6,7 +6,7 @@
 
   const plainFetch = window.fetch;
   window.fetch = async (url, options) => {
-    watch.callbacks += String(url).includes("_dash-update-component");
+    watch.callbacks += /_dash-update-component|\/regions$/.test(String(url));
     underWay += 1;
     try {
       return await plainFetch(url, options);
