@@ -46,8 +46,11 @@ def main() -> None:
     for setting in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(setting, "1")
     gc.set_threshold(20_000)  # at the usual 700, a tenth of the start goes on searching new modules for garbage
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a console that lacks σ must not end the command
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would write a pipe in its code page, which lacks most letters. A console that lacks σ must not fail.
+        if isinstance(stream, io.TextIOWrapper):
+            piped = not stream.isatty() and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if piped else None, errors="replace")
     try:
         app(prog_name="gridwhy")
     except OSError as error:

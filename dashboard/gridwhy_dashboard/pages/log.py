@@ -114,7 +114,7 @@ def _cells(line: log.Line) -> list[Any]:
 def exported(view: View) -> File:
     name = f"gridwhy-decisions.{view.choice('form', ('csv', 'xlsx'))}"
     rows = view.workspace.log.export(_search(view), *sorting(view, _COLUMNS, "-time")[:2])
-    return File(name, b"".join(table_pieces(log.COLUMNS, rows, form_of(name))))
+    return File(name, table_pieces(log.COLUMNS, rows, form_of(name)))
 
 
 dash.register_page(__name__, path="/log", name="Log", order=70)

@@ -2,9 +2,12 @@
 
 import gc
 import mimetypes
+import pkgutil
 import secrets
+from importlib import import_module
 from importlib.metadata import version
 from importlib.resources import files
+from typing import Any
 
 import dash
 import psutil
@@ -38,6 +41,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
         update_title=None,
         assets_folder=str(files("gridwhy_assets")),
         use_pages=True,
+        pages_folder="",
         include_pages_meta=False,
         url_base_pathname=access.prefix,
         index_string=_INDEX.replace("PREFIX", access.prefix),
@@ -52,7 +56,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
     app.server.secret_key = secrets.token_bytes()
     app.server.config["WORKSPACE"] = workspace
     drawer = Drawer(workspace, app.server.secret_key)
-    for page in dash.page_registry.values():
+    for page in _pages():
         drawer.adopt(page)
     app.layout = _frame()
 
@@ -75,6 +79,17 @@ def warm_up(workspace: Workspace) -> None:
     """Draw the first page once for nobody, so that its kernels and models load while the browser loads its scripts."""
     whole_page(View(workspace))
     gc.freeze()  # what is loaded by now stays, and a full collection through it would stall a click
+
+
+def _pages() -> list[dict[str, Any]]:
+    """Imported as any module is: from a `pages_folder`, a background callback can't be sent to its process."""
+    package = import_module("gridwhy_dashboard.pages")
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        import_module(module.name)
+    for page in dash.page_registry.values():
+        if "layout" not in page:
+            page["layout"] = import_module(page["module"]).layout
+    return list(dash.page_registry.values())
 
 
 def _report(error: Exception) -> None:

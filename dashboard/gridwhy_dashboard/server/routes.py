@@ -1,6 +1,6 @@
 """The routes beside Dash's own: regions and actions, uploads, downloads and the charting library."""
 
-import io
+import tempfile
 from collections.abc import Iterator
 
 from flask import Flask, Response, abort, jsonify, request, send_file
@@ -18,6 +18,7 @@ from gridwhy_dashboard.ui.view import DOWNLOADS, View
 _FRAMING_MB = 100  # the names and boundaries between the most files that one upload may hold
 MOST_UPLOAD_BYTES = (limits.UPLOAD_MB.most + _FRAMING_MB) * limits.MEGABYTE
 _PIECE_BYTES = 1 << 18
+_IN_MEMORY_BYTES = 1 << 23  # a larger download is made on disk, whole, so that an error in it can still be told
 
 
 def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str) -> None:
@@ -42,12 +43,17 @@ def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str)
     def download(name: str) -> Response | tuple[Response, int]:
         if name not in DOWNLOADS:
             abort(404)
+        whole = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 (the response closes it)
         try:
             file = DOWNLOADS[name](View(workspace, values=request.args.to_dict()))
+            for piece in [file.data] if isinstance(file.data, bytes) else file.data:
+                whole.write(piece)
         except Exception as error:
+            whole.close()
             return jsonify(error=str(readable(error))), 400
         called = "".join(c if c.isalnum() or c in " .,-_()" else "_" for c in file.name).lstrip(".")[-120:]
-        return send_file(io.BytesIO(file.data), "application/octet-stream", as_attachment=True, download_name=called)
+        whole.seek(0)
+        return send_file(whole, "application/octet-stream", as_attachment=True, download_name=called)
 
     @server.get(f"{prefix}plotly.js")
     def plotly() -> Response:

@@ -6,7 +6,7 @@ read a changed value are drawn again. An action changes the workspace, and may t
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeAlias, TypeVar, overload
@@ -100,7 +100,7 @@ def go(path: str | None = None, changes: Mapping[str, Any] | None = None, /, *, 
 @dataclass(frozen=True)
 class File:
     name: str
-    data: bytes
+    data: bytes | Iterable[bytes]  # in pieces, if it may be large
 
 
 Action = TypeVar("Action", bound=Callable[[View, Query], Go | None])

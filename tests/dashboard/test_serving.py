@@ -1,0 +1,61 @@
+"""Lasting addresses, the error log, and what differs on Windows."""
+
+import io
+import mimetypes
+import sys
+
+from calling import Caller, in_process
+from crash_trials import until
+from driving import Server
+from gridwhy.errors import Code
+from gridwhy.workspace import line_training
+from gridwhy_dashboard.cli.main import main
+from gridwhy_dashboard.server.app import create_app
+from gridwhy_dashboard.server.security import Access
+
+DOWNLOADS_OF_THE_FIRST_RELEASE = [
+    "grid-runs-export_baseline",
+    "grid-simulated_run",
+    "handover-report",
+    "lines-viewer-samples_csv",
+    "log-exported",
+    "rules-versions-export",
+    "training-lines-export",
+    "validation-claims-measurements",
+]
+
+
+def test_the_first_releases_addresses_still_answer(workspace):
+    tab = Caller(in_process(workspace))
+    for path in ("/", "/grid", "/lines/", "/rules", "/training", "/validation", "/log", "/decisions/0"):
+        assert "no such page" not in tab.open(path).text, path
+    assert "no such page" in tab.open("/decisions/").text
+    assert [name for name in DOWNLOADS_OF_THE_FIRST_RELEASE if tab.download(name, {})[0] == 404] == []
+
+
+def test_a_job_needs_no_page_and_its_unexpected_error_is_logged(workspace):
+    with Server(workspace.path):
+        key = workspace.jobs.submit(line_training.run.given({"no such setting": 1}, 20))
+        until(lambda: not workspace.jobs.state(key).active, "the job to end")
+    assert workspace.jobs.state(key).code is Code.UNEXPECTED
+    assert "no such setting" in (workspace.path / "logs" / "errors.log").read_text(encoding="utf-8")
+
+
+def test_scripts_and_styles_keep_their_types_whatever_the_registry_says(workspace):
+    for suffix in (".js", ".css"):
+        mimetypes.add_type("text/plain", suffix)
+    client = create_app(workspace, Access()).server.test_client()
+    page = client.get("/").text
+    for opening, kind in (('<script src="', "javascript"), ('<link rel="stylesheet" href="', "css")):
+        addresses = [part.partition('"')[0] for part in page.split(opening)[1:]]
+        assert len(addresses) > 5
+        assert all(client.get(address).mimetype.endswith(kind) for address in addresses)
+
+
+def test_a_piped_name_keeps_its_letters(monkeypatch):
+    pipe = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    monkeypatch.setattr(sys, "stdout", pipe)
+    monkeypatch.setattr("gridwhy_dashboard.cli.main.app", lambda **_: print("Подстанция", end="", flush=True))
+    main()
+    assert pipe.buffer.getvalue() == "Подстанция".encode()
