@@ -45,6 +45,7 @@ def demo_folder(tmp_path_factory):
         return workspace.path
     for role in demo.ROLES:
         demo.in_use(workspace, role)
+    workspace.jobs.do(demo.build.given(demo.EVENTS))
     paper = train(*simulate(170, seed=1), None, Settings("paper", folds=3))
     workspace.models.approve("lines-paper", workspace.models.save("lines", "Simulated feeder, paper's method", paper))
     return workspace.path

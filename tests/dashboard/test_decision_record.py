@@ -165,7 +165,7 @@ def test_a_review_outlives_its_model_and_heads_the_page_and_the_report(workspace
         title, card = heading(tab.open(address))
         assert (title, "Overridden by Müller" in card, "✓" in card) == ("tree contact", True, False)
     assert "tree contact" in shown(tab.open("/lines?state=reviewed"))
-    report = tab.download("decisions-handover-report", {"report_of": latest.decision})[1].decode()
+    report = tab.download("handover-report", {"report_of": latest.decision})[1].decode()
     assert '<h2 class="verdict-name">tree contact</h2>' in report
     assert "✓ Accepted" not in report.partition("<main>")[2].partition("<script>")[0]
 
@@ -342,7 +342,7 @@ def test_training_counts_the_records_that_it_uses(workspace, command, tab, folde
     assert command("lines", "import", folder, "--rate", 1000, "--json").json()["labelled"] == 7
     assert len(Inbox(workspace).labelled().labels) == 6
     assert '"6 labelled records' in shown(tab.open("/training?tab=lines&source=inbox"))
-    assert "1 more have a label but no verdict" in shown(tab.open("/lines"))
+    assert "1 more have a label but no verdict" in shown(tab.open("/lines?list=records"))
 
 
 def test_two_labels_for_the_same_samples_are_both_refused(workspace, command, folder):
@@ -355,7 +355,7 @@ def test_two_labels_for_the_same_samples_are_both_refused(workspace, command, fo
 
 def test_one_can_work_down_the_queue(workspace, tab, item):
     queue, worked = [one.id for one in Inbox(workspace).items()], []
-    tab.open(f"/lines?record={queue[0]}")
+    tab.open(f"/lines?list=records&record={queue[0]}")
     while True:
         worked.append(tab.query["record"])
         form = next(part for part in walk(tab.open(tab.address).drawn) if part.get("data-action") == REVIEW)

@@ -45,7 +45,7 @@ def test_labelled_records_in_a_zip_become_the_model_that_diagnoses_them(workspac
 
 def test_a_record_is_diagnosed_by_the_papers_method_and_then_hidden(workspace, tab):
     inbox = Inbox(workspace)
-    first, held = inbox.items(limit=1)[0], inbox.count()
+    first, held = next(item for item in inbox.items() if item.decision), inbox.count()
     tab.open(f"/lines?record={first.id}")
     tab.act("inbox-record-diagnose_with", record=first.id, model=workspace.models.in_use("lines-paper").id)
     assert "SVM against DBN: conflict" in tab.open(tab.address).text
@@ -61,8 +61,8 @@ def test_a_record_is_diagnosed_by_the_papers_method_and_then_hidden(workspace, t
     [("fusion", "Each source, and"), ("weighing", "Three rules"), ("seen", "on the spectrum"), ("features", "Wavelet")],
 )
 def test_the_inbox_shows_one_part_of_the_evidence_at_a_time(tab, part, title):
-    assert title in tab.open(f"/lines?evidence={part}").text
-    assert (title in tab.open("/lines").text) == (part == "fusion")
+    assert title in tab.open(f"/lines?verdict=arcing&evidence={part}").text
+    assert (title in tab.open("/lines?list=records&verdict=arcing").text) == (part == "fusion")
 
 
 def test_a_large_run_is_judged_in_the_background_and_then_opens(workspace, tab, monkeypatch):

@@ -1,7 +1,7 @@
 """From a record to its analysis."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,13 +9,15 @@ from gridwhy.analysis import thresholds, wording
 from gridwhy.analysis.asking import Panel
 from gridwhy.analysis.criteria import CRITERIA
 from gridwhy.analysis.criteria.nature import CLEARED, INTERMITTENT, SELF_CLEARING, STANDING
-from gridwhy.analysis.distance import locate
+from gridwhy.analysis.distance import Location, locate
 from gridwhy.analysis.faults import Finding, Walk
 from gridwhy.analysis.header import line_in_header, relay_report
 from gridwhy.analysis.questions import BUS
 from gridwhy.analysis.register import Register
 from gridwhy.analysis.result import Analysis
+from gridwhy.analysis.signature import Signature, signature
 from gridwhy.analysis.trace import Moment, Severity
+from gridwhy.analysis.two_ended import locate_from_both_ends
 from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import AMPS, RESIDUAL, Waves, ratio
 from gridwhy.errors import GridwhyError
@@ -29,28 +31,40 @@ _DECIDING = ("fault", "phases", "earth", "bay", "direction")  # a doubt on any o
 
 
 def analyse(
-    recording: Recording, lines: Register | None = None, criteria: Mapping[str, RuleModel] | None = None
+    recording: Recording,
+    lines: Register | None = None,
+    criteria: Mapping[str, RuleModel] | None = None,
+    others: Sequence[Signature] = (),
 ) -> Analysis:
-    """What happened in a record. `lines` is the line register; `criteria` are edited rules, by criterion."""
+    """What happened in a record. `lines` is the line register; `criteria` are edited rules, by criterion.
+
+    `others` are the signatures of its event's other records: with the line's far end among them, both ends locate it.
+    """
     for name, model in (criteria or {}).items():
         if name not in CRITERIA:
             raise GridwhyError(f"There is no criterion {name!r}. Choose from {', '.join(CRITERIA)}.")
         CRITERIA[name].check(model)
-    return _analyse(Waves(read_bays(recording)), lines or Register(), dict(criteria or {}), {})
+    return _analyse(Waves(read_bays(recording)), lines or Register(), dict(criteria or {}), others, {})
 
 
 def _analyse(
-    waves: Waves, lines: Register, criteria: dict[str, RuleModel], trust: Mapping[str, Mapping[str, float]]
+    waves: Waves,
+    lines: Register,
+    criteria: dict[str, RuleModel],
+    ends: Sequence[Signature],
+    trust: Mapping[str, Mapping[str, float]],
 ) -> Analysis:
     recording, panel = waves.found.recording, Panel(criteria, trust)
     faults, others = Walk(waves, panel, lines.earthing(recording.station, recording.name)).findings()
     analysis = _of_faults(faults, lines) if faults else _of_no_fault(others, panel)
+    if faults and ends and (both := locate_from_both_ends(dict(enumerate([signature(analysis), *ends]))).get(0)):
+        analysis = _of_faults(faults, lines, both)
     return replace(
-        analysis, relay=relay_report(recording), trust=trust, again=partial(_analyse, waves, lines, criteria)
+        analysis, relay=relay_report(recording), trust=trust, again=partial(_analyse, waves, lines, criteria, ends)
     )
 
 
-def _of_faults(findings: list[Finding], lines: Register) -> Analysis:
+def _of_faults(findings: list[Finding], lines: Register, both: Location | None = None) -> Analysis:
     first = findings[0]
     view, done, answers = first.view, first.operation, first.answers
     found, bay = view.waves.found, view.bay
@@ -70,7 +84,7 @@ def _of_faults(findings: list[Finding], lines: Register) -> Analysis:
     recording, line = found.recording, None
     if own:
         line = lines.find(recording.station, bay.name, recording.name, bay.channels) or line_in_header(recording, bay)
-    location = locate(fault, found, bay, line, first.earthing)
+    location = both or locate(fault, found, bay, line, first.earthing)
     numbers = {
         "probability": math.prod(answer.fusion.probability for answer in deciding),
         "onset_ms": fault.onset and 1000 * fault.onset,

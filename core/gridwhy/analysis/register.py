@@ -53,6 +53,10 @@ class Line:
             raise GridwhyError(f"{self.earthing[:40]!r} is no earthing. Write one of: {', '.join(EARTHINGS)}.")
 
     @property
+    def title(self) -> str:
+        return Path(self.file).name or f"{self.station} {self.bay}".strip()
+
+    @property
     def has_impedance(self) -> bool:
         return self.x1_ohm is not None
 

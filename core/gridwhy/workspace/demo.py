@@ -16,7 +16,13 @@ class Role:
     name: str  # of that model
 
 
-PARTS = {"grid": "generator faults", "lines": "line faults", "paper": "the paper's generator detector"}
+EVENTS = "events"  # the part that is records alone, and needs no model; it serves as its own role
+PARTS = {
+    EVENTS: "relay records",
+    "grid": "generator faults",
+    "lines": "line faults",
+    "paper": "the paper's generator detector",
+}
 ROLES = {
     "baseline": Role("baseline", "grid", "Ten simulated generators"),
     "locator": Role("rules", "grid", "Fault locator"),
@@ -27,9 +33,10 @@ _RECORDS = 24
 _NOTE = "The demo's, made from simulated data"
 
 
-def missing(workspace: Workspace, roles: Iterable[str] = ROLES) -> list[str]:
+def missing(workspace: Workspace, roles: Iterable[str] = (*ROLES, EVENTS)) -> list[str]:
     """The parts of the demo that these roles still wait for."""
-    return list(dict.fromkeys(ROLES[role].part for role in roles if original(workspace, role) is None))
+    waiting = (role for role in roles if not (original(workspace, role) or workspace.remembered.get(f"demo {role}")))
+    return list(dict.fromkeys(ROLES[role].part if role in ROLES else role for role in waiting))
 
 
 def original(workspace: Workspace, role: str) -> ModelVersion | None:
@@ -70,6 +77,9 @@ def in_use(workspace: Workspace, role: str, progress: Progress = silent) -> Mode
 
 @task("Preparing the demo")
 def build(workspace: Workspace, progress: Progress, which: str) -> None:
+    if which == EVENTS:
+        _add_events(workspace)
+        return
     if which != "lines":
         from gridwhy.grid import demo as grid_demo
 
@@ -80,10 +90,24 @@ def build(workspace: Workspace, progress: Progress, which: str) -> None:
     from gridwhy.workspace.inbox.intake import add_demo
 
     model = demo_model(part(progress, 0, 0.95))
-    records = demo_records(_RECORDS)
+    records, labels = demo_records(_RECORDS)
     with workspace.database.transaction():
         versions = _install(workspace, {which: model})
-        add_demo(workspace, *records, versions[0])
+        known = zip(add_demo(workspace, records, versions[0]), labels, strict=True)
+        workspace.labels.say("label", known, "file", "the simulator")
+
+
+def _add_events(workspace: Workspace) -> None:
+    from gridwhy.analysis.register import Register
+    from gridwhy.analysis.simulation.demo import demo_records
+    from gridwhy.workspace.inbox.intake import add_demo
+    from gridwhy.workspace.inbox.register import Lines
+
+    records, lines = demo_records()
+    with workspace.database.transaction():
+        Lines(workspace.database, demo=True).take(Register(lines))
+        add_demo(workspace, records)
+        workspace.remembered.put(f"demo {EVENTS}", "built")
 
 
 def _install(workspace: Workspace, models: Mapping[str, object]) -> list[ModelVersion]:

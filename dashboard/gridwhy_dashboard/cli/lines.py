@@ -8,24 +8,30 @@ import typer
 from gridwhy.errors import GridwhyError
 from gridwhy_dashboard.cli import common, lines_train
 from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, say
+from gridwhy_dashboard.cli.lines_analyse import analyse
 from gridwhy_dashboard.cli.lines_map import map_channels
-from gridwhy_dashboard.cli.lines_options import reads_records
+from gridwhy_dashboard.cli.lines_options import (
+    LinesOption,
+    Records,
+    Scheduler,
+    Workers,
+    listed,
+    reads_records,
+    take_lines,
+)
 from gridwhy_dashboard.cli.lines_simulate import simulate
 
 if TYPE_CHECKING:
     from gridwhy.records.finding import Layout
     from gridwhy.records.recording import Recording
-    from gridwhy.workspace.inbox.examining import Result
 
-app = typer.Typer(help="Line faults: read, train on and diagnose relay records.", no_args_is_help=True)
+app = typer.Typer(help="Line faults: analyse, train on and diagnose relay records.", no_args_is_help=True)
 
-Records = Annotated[
-    list[Path], typer.Argument(metavar="RECORD_OR_FOLDER...", help="COMTRADE files, tables, folders or .zip archives.")
-]
 Model = Annotated[Path | None, typer.Option(help="A model file. Default: the one in use in the workspace.")]
-Workers = Annotated[int | None, typer.Option(min=1, max=256, help="Processes for a large batch. Default: one a core.")]
-Scheduler = Annotated[str | None, typer.Option(help="Send the work to this Dask scheduler, as in tcp://host:8786.")]
 _REPEATS_NAMED = 20
+
+
+app.command()(analyse)
 
 
 @app.command()
@@ -74,6 +80,7 @@ def import_records(
     model: Model = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    lines: LinesOption = None,
     replace_labels: Annotated[
         bool, typer.Option("--replace-labels", help="Let a labels file replace labels set by hand; never a review.")
     ] = False,
@@ -88,6 +95,7 @@ def import_records(
 
     opened = common.open_workspace(workspace)
     version = opened.models.import_file("lines", model) if model else None
+    take_lines(opened, lines)
     with common.progress_bar() as progress:
         intake = Intake(opened, version, given, progress, workers or -1, scheduler, overrule_labels=replace_labels)
         intake.files(records)
@@ -129,7 +137,7 @@ def diagnose(
     with common.progress_bar() as progress:
         results = Intake(opened, version, given, progress, workers or -1, scheduler, only="lines").files(records)
     common.finish_batch(
-        [_listed(result, "lines") for result in results],
+        [listed(result, "lines") for result in results],
         as_json,
         ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "Reasons"),
         lambda r: (
@@ -182,12 +190,3 @@ def _channel_rows(analog: list[dict[str, Any]]) -> list[tuple[object, ...]]:
         (number, c["name"], c["unit"], c["role"] or "", f"{c['first']:.6g}", f"{c['peak']:.6g}")
         for number, c in enumerate(analog, 1)
     ]
-
-
-def _listed(result: "Result", kind: str) -> dict[str, Any]:
-    finding = result.findings.get(kind)
-    if finding is None:
-        error = result.error(kind)
-        return common.failure(result.path, str(error), error.code)
-    more = {"simulated": result.simulated, "warnings": result.notes, "decision_id": finding.decision_id}
-    return {"file": result.path} | finding.fields | more

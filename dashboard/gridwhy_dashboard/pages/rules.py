@@ -8,8 +8,9 @@ from dash import html
 from gridwhy.rules.dataset import incomplete_notes
 from gridwhy.rules.expert_table import read_model
 from gridwhy_dashboard.features.rules import cases, editor, overview, versions
+from gridwhy_dashboard.features.rules.criteria import criteria_page, criterion_notice
 from gridwhy_dashboard.features.rules.models import RULE_FILES, chooser, chosen_version, marks
-from gridwhy_dashboard.ui.controls import segments, upload
+from gridwhy_dashboard.ui.controls import link, segments, upload
 from gridwhy_dashboard.ui.jobs import demo_panel
 from gridwhy_dashboard.ui.layout import heading, row, term
 from gridwhy_dashboard.ui.query import Query
@@ -21,6 +22,8 @@ _DRAW = {"lattice": overview.tab, "cases": cases.tab, "edit": editor.tab, "versi
 
 @region
 def layout(view: View) -> Any:
+    if view.flag("criteria"):
+        return criteria_page(view)
     version, tab = chosen_version(view), view.choice("tab", TABS)
     lead = ["A ", term("belief rule base"), ": the expert's if–then rules, tuned within the expert's bounds."]
     importing = upload("Import rules", import_rules, accept=RULE_FILES)
@@ -28,7 +31,14 @@ def layout(view: View) -> Any:
         return [heading("Rules", lead, importing), *demo_panel(view, "paper")]
     tabs = segments("tab", TABS, tab, label="Views of this rule base", tabs=True, page=None, sort=None)
     return [
-        heading("Rules", lead, chooser(view, version, "tab"), importing),
+        heading(
+            "Rules",
+            lead,
+            chooser(view, version, "tab"),
+            link("Criteria", "/rules", criteria=1, look="button"),
+            importing,
+        ),
+        criterion_notice(view, version),
         html.Div([tabs, row(*marks(view, version))], className="tabs-and-marks"),
         _DRAW[tab](view, version.id),
     ]

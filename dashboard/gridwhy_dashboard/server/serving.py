@@ -38,7 +38,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
         stopping.callback(workspace.close)
         stopping.enter_context(Dispatcher(workspace))
         stopping.callback(following.stop_all)
-        first_jobs = demo.submit_missing(workspace, "locator", "lines")
+        first_jobs = demo.submit_missing(workspace, "locator", "lines", demo.EVENTS)
         app = create_app(workspace, access)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = waitress.create_server(
@@ -66,7 +66,7 @@ def _get_ready(workspace: Workspace, first_jobs: list[str]) -> None:
             time.sleep(0.1)
         warm_up(workspace)
         demo.submit_missing(workspace, "paper")
-        if Inbox(workspace).outdated():  # an earlier release imported them
+        if Inbox(workspace).outdated():  # by an earlier release, or by work that was cut short
             afresh(workspace)
 
 

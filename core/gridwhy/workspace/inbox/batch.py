@@ -1,6 +1,6 @@
 """Shares many records among this machine's cores or a Dask cluster's, in bounded memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import islice
 from typing import Any
@@ -15,12 +15,15 @@ _FEWEST_TO_SHARE = 300  # fewer records are done before another process has star
 
 
 def examine_all(
-    tasks: Iterable[Task], count: int, examiner: Examiner, workers: int = 1, scheduler: str | None = None
+    tasks: Iterable[Task], count: int, examiner: Callable[[], Examiner], workers: int = 1, scheduler: str | None = None
 ) -> Iterator[list[Result]]:
-    """The results, in order, a share at a time. `workers` is as joblib counts them: -1 is one for each core."""
+    """The results, in order, a share at a time. `workers` is as joblib counts them: -1 is one for each core.
+
+    The examiner is asked for as the work goes on, so that it knows what people have settled meanwhile.
+    """
     shares = _shares(tasks)
     if scheduler is None and (workers == 1 or count < _FEWEST_TO_SHARE):
-        yield from map(examiner, shares)
+        yield from (examiner()(share) for share in shares)
         return
     import joblib
 
@@ -33,7 +36,7 @@ def examine_all(
         # In rounds, since joblib would otherwise run ahead of whoever stores the results.
         while this_round := list(islice(shares, 2 * max(joblib.effective_n_jobs(None), 1))):
             parallel = joblib.Parallel(batch_size=1, pre_dispatch="all", max_nbytes=None)
-            yield from parallel(map(joblib.delayed(examiner), this_round))
+            yield from parallel(map(joblib.delayed(examiner()), this_round))
 
 
 def _client(scheduler: str) -> Any:

@@ -77,23 +77,25 @@ class Devices:
                 " WHERE key = ?",
                 (json.dumps(roles, sort_keys=True), frequency, key),
             )
+            self._changed(key)
 
     def correct(self, key: str, corrections: Iterable[Correction]) -> None:
         """Remember these corrections of its wiring, in place of those that it had."""
         with self._database.transaction() as connection:
             listed = json.dumps(list(corrections), sort_keys=True)
             connection.execute("UPDATE devices SET corrections = ? WHERE key = ?", (listed, self.get(key).key))
+            self._changed(key)
 
     def get(self, key: str) -> Device:
         for device in self._select("key = ?", key):
             return device
         raise GridwhyError(f"This workspace knows no device {key[:40]!r}. Import one of its records first.")
 
-    def settled(self, key: str | None = None) -> Settled:
-        """For one device, or for all."""
-        where = "(confirmed OR corrections != '[]')"
-        devices = self._select(f"{where} AND key = ?", key) if key else self._select(where)
-        return Settled({device.key: device for device in devices})
+    def settled(self) -> Settled:
+        return Settled({device.key: device for device in self._select("confirmed OR corrections != '[]'")})
+
+    def _changed(self, key: str) -> None:
+        self._database.rows("UPDATE records SET analyser = '' WHERE device = ?", (key,))
 
     def _select(self, where: str, *values: str) -> list[Device]:
         return [

@@ -61,9 +61,9 @@ def erase(workspace: Workspace, record_id: str, who: str, reason: str = "") -> s
     why = f": {reason.strip().rstrip('.')}" * bool(reason.strip())
     note = " ".join([f"{who.strip()} erased this record's samples{why}.", *remains(workspace, item).sentences])
     with database.transaction() as connection:
-        if not connection.execute("DELETE FROM records WHERE id = ?", (item.id,)).rowcount:
-            raise GridwhyError("Someone has just erased this record.")
+        Inbox(workspace).hide(item.id)  # which takes it out of its event
         for statement in (
+            "DELETE FROM records WHERE id = ?",
             "UPDATE blobs SET data = x'' WHERE hash IN (SELECT blob FROM readings WHERE input = ?)",
             "UPDATE latest SET waiting = 0 WHERE question IN (SELECT question FROM decisions WHERE input = ?)",
         ):

@@ -2,17 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
+from gridwhy.analysis.events import signature
+from gridwhy.analysis.recurrence import BRIEF
 from gridwhy.errors import Code, GridwhyError, readable
 from gridwhy.outcome import Outcome
 from gridwhy.records.finding import RecordFile
 from gridwhy.records.recording import Recording
 from gridwhy.records.sample_table import Layout
 from gridwhy.workspace.inbox.devices import Device, Settled
+from gridwhy.workspace.inbox.register import LineData
 from gridwhy.workspace.kinds import kind_of
+from gridwhy.workspace.kinds.analysis import KIND as ANALYSES
+from gridwhy.workspace.kinds.analysis import given_with
 from gridwhy.workspace.kinds.base import MODEL, Reading
 from gridwhy.workspace.kinds.records import record_reading, unpack_record
 from gridwhy.workspace.store.models import open_model
@@ -37,6 +42,7 @@ class Finding:
     fields: dict[str, Any]  # what its command prints
     given: str = ""
     decision_id: str = ""  # once it is stored
+    listed: dict[str, Any] = field(default_factory=dict)  # what the inbox keeps of it, by column
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Result:
     simulated: bool = False
     notes: tuple[str, ...] = ()
     findings: dict[str, Finding] = field(default_factory=dict)  # by kind
+    knowing: str = ""  # its examiner's
 
     @property
     def record_id(self) -> str:
@@ -64,10 +71,13 @@ Task: TypeAlias = RecordFile | Packed | Result  # a Result is a file that could 
 @dataclass(frozen=True, eq=False)  # joblib's Dask back end hashes what it calls
 class Examiner:
     layout: Layout
+    knowing: str  # changes whenever what people have settled does
     settled: Settled
+    lines: LineData
+    ends: Mapping[str, str]  # by record: the signatures that give its line's far end
     criteria: Mapping[str, bytes]  # the edited ones, by role
     classifier: bytes | None
-    real_too: bool  # whether the classifier is for real records, and not only for simulated ones
+    real_too: bool  # whether the classifier is for every record, and not only for those of its own simulator
 
     def __call__(self, tasks: list[Task]) -> list[Result]:
         return [task if isinstance(task, Result) else self._examine(task) for task in tasks]
@@ -80,20 +90,30 @@ class Examiner:
             reading = record_reading(recording)
         except Exception as error:
             return Result(task.path, {"": readable(error, name)})
-        result = Result(task.path, {}, reading, Device.of(recording), recording.simulated, recording.notes)
-        asked = self.real_too or recording.simulated or (isinstance(task, Packed) and task.classify)
-        for kind, find in {"analysis": self._analyse, "lines": self._classify}.items():
+        result = Result(
+            task.path, {}, reading, Device.of(recording), recording.simulated, recording.notes, {}, self.knowing
+        )
+        finders = {"analysis": partial(self._analyse, identity=reading.input, path=task.path)}
+        asked = self.real_too or (isinstance(task, Packed) and task.classify)
+        if self.classifier and (asked or (recording.simulated and recording.roles.keys() <= {"I0", "U0"})):
+            finders["lines"] = partial(self._classify)
+        for kind, find in finders.items():
             try:
-                if kind == "analysis" or (asked and self.classifier):
-                    result.findings[kind] = find(recording)
+                result.findings[kind] = find(recording)
             except Exception as error:
                 result.errors[kind] = readable(error, name)
         return result
 
-    def _analyse(self, recording: Recording) -> Finding:
+    def _analyse(self, recording: Recording, identity: str, path: str) -> Finding:
         criteria = {role: _opened("rules", data) for role, data in self.criteria.items()}
-        analysis = kind_of("analysis").decide(recording, criteria, "")
-        return Finding(analysis.outcome, analysis.summary())
+        register = self.lines.for_record(recording, identity, path)
+        analysis = ANALYSES.decide(recording, criteria, given := given_with(register))
+        own = signature(analysis)  # of this end alone
+        if ends := self.ends.get(identity):
+            analysis = ANALYSES.decide(recording, criteria, given := given_with(register, ends))
+        listed: dict[str, Any] = {"signature": own.to_json(), "moment": own.moment, "brief": own.nature in BRIEF}
+        listed |= {"severity": int(analysis.severity), "current": analysis.fault and analysis.fault.current}
+        return Finding(analysis.outcome, analysis.summary(), given, listed=listed)
 
     def _classify(self, recording: Recording) -> Finding:
         diagnosis = kind_of("lines").decide(recording, {MODEL: _opened("lines", self.classifier)}, "")

@@ -14,8 +14,10 @@ from gridwhy.records.recording import Recording
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.batch import examine_all
 from gridwhy.workspace.inbox.examining import Examiner, Packed, Result, Task, informed, said_in
+from gridwhy.workspace.inbox.grouping import regroup
 from gridwhy.workspace.inbox.label_files import take_labels
 from gridwhy.workspace.inbox.records import Inbox, Item, analyser
+from gridwhy.workspace.inbox.register import LineData, Lines, take_registers
 from gridwhy.workspace.inbox.summary import Problem, Repeat, Summary, without_name
 from gridwhy.workspace.jobs.cache import cache_key
 from gridwhy.workspace.jobs.tasks import task
@@ -42,21 +44,32 @@ class Intake:
 
     def __post_init__(self) -> None:
         models = self.workspace.models
-        self._inbox, self._classifier = Inbox(self.workspace), self.model or models.in_use("lines")
+        self._inbox = Inbox(self.workspace)
+        self._classifier = None if self.only == "analysis" else self.model or models.in_use("lines")
         self._versions: dict[str, Versions] = {"analysis": kind_of("analysis").in_use(models, {}) or {}}
         self._versions |= {"lines": {MODEL: self._classifier}} if self._classifier else {}
         self._analyser = analyser(self.workspace)
-        self._examiner = Examiner(
-            self.layout,
-            self._inbox.devices.settled(),
-            {role: models.export(version) for role, version in self._versions["analysis"].items()},
-            models.export(self._classifier) if self._classifier else None,
-            real_too=bool(self.model or (self._classifier and not self._classifier.simulated)),
-        )
+        self._latest: Examiner | None = None
+
+    def _examiner(self) -> Examiner:
+        """With what people have settled by now."""
+        database, models, settled = self.workspace.database, self.workspace.models, self._inbox.devices.settled()
+        lines = Lines(database, self.batch.demo)
+        knowing = cache_key(repr(settled), lines.revision())
+        if self._latest is None or self._latest.knowing != knowing:
+            self._latest = Examiner(
+                *(self.layout, knowing, settled, LineData(tuple(lines.rows()))),
+                dict(map(tuple, database.rows("SELECT id, ends FROM records WHERE ends != ''"))),
+                {role: models.export(version) for role, version in self._versions["analysis"].items()},
+                models.export(self._classifier) if self._classifier else None,
+                real_too=bool(self.model or (self._classifier and not self._classifier.simulated)),
+            )
+        return self._latest
 
     def files(self, paths: Sequence[Path], root: Path | None = None) -> list[Result]:
-        """Take in every record at or under the paths, and the labels files among them."""
+        """Take in every record at or under the paths, and the labels files and line registers among them."""
         found, labels = find_records(paths, root)
+        found = take_registers(self.workspace.database, found, self.summary)
         results = self.run(map(_load, found), len(found))
         if not self.only:
             record_ids = {result.path: result.record_id for result in results}
@@ -71,10 +84,22 @@ class Intake:
     def run(self, tasks: Iterable[Task], count: int) -> list[Result]:
         """Each share is stored whole as it comes, so work that is cut short can simply be run again."""
         results: list[Result] = []
-        reported = self._reported(tasks, count)
-        for share in examine_all(reported, count, self._examiner, self.workers, self.scheduler):
-            results += self._store(share)
-        return results
+        try:
+            for share in examine_all(self._reported(tasks, count), count, self._examiner, self.workers, self.scheduler):
+                results += self._store(share)
+        finally:
+            moved = regroup(self.workspace.database)
+        located = {result.record_id: result.findings for result in self._from_both_ends(moved)}
+        return [replace(one, findings=one.findings | located.get(one.record_id, {})) for one in results]
+
+    def place(self) -> None:
+        """After someone has joined or split events."""
+        self._from_both_ends(regroup(self.workspace.database))
+
+    def _from_both_ends(self, record_ids: list[str]) -> list[Result]:
+        """Analyse again the records whose line's other end has come or gone."""
+        items = list(self._inbox.held(record_ids).values())
+        return Intake(self.workspace, only="analysis", workers=self.workers).again(items) if items else []
 
     def _reported(self, tasks: Iterable[Task], count: int) -> Iterator[Task]:
         for one in tasks:
@@ -89,9 +114,10 @@ class Intake:
 
     def _store(self, share: list[Result]) -> list[Result]:
         with self.workspace.database.transaction() as connection:
+            examiner, lines = self._examiner(), Lines(self.workspace.database)
             held = self._inbox.held(result.record_id for result in share)
-            share = [self._up_to_date(result, held.get(result.record_id)) for result in share]
-            if self.only:
+            share = [self._up_to_date(result, held.get(result.record_id), examiner) for result in share]
+            if self.only and self.batch.repeats:
                 share = [one if self.only in one.findings else Result(one.path, one.errors) for one in share]
             for kind in self._versions:
                 self._record(kind, share)
@@ -104,28 +130,29 @@ class Intake:
                 if not _is_less(result, held):
                     connection.execute(_KEEP, row)
                     held |= self._inbox.held([result.record_id])
+                if number := examiner.lines.met_by(result.path):
+                    lines.meet(number, result.record_id)
         self._count(share)
         return [replace(one, reading=one.reading and replace(one.reading, data=b""), device=None) for one in share]
 
-    def _up_to_date(self, result: Result, held: Item | None) -> Result:
-        """Examined again, if the inbox knows more of the record, or someone has just settled more of its device."""
+    def _up_to_date(self, result: Result, held: Item | None, examiner: Examiner) -> Result:
+        """Examined again, if the inbox knows more of the record, or someone has just settled more."""
         if result.reading is None or result.device is None:
             return result
         if not self.batch.repeats and held is None:
             return Result(result.path)  # erased meanwhile
-        key, settled = result.device.key, self._inbox.devices.settled(result.device.key)
-        differs = held is not None and held.reading != result.reading.hash
-        if not differs and settled.devices.get(key) == self._examiner.settled.devices.get(key):
+        differs, current = held is not None and held.reading != result.reading.hash, result.knowing == examiner.knowing
+        if current and not differs:
             return result
         recording = unpack_record(result.reading.data, "")
         if held and differs:
             old = replace(self._inbox.recording(held), name="")
             said = said_in(self.layout), set(held.said.split())
             recording = informed(recording, old, *said) if self.batch.repeats else old
-        examiner = replace(self._examiner, settled=self._inbox.devices.settled(recording.device_key))
         reading = record_reading(examiner.settled(recording))
         classify = bool(held and held.decision)
-        if reading.hash == result.reading.hash and (not classify or "lines" in result.findings | result.errors):
+        classified = not (classify and self._classifier) or "lines" in result.findings | result.errors
+        if current and classified and reading.hash == result.reading.hash:
             return result
         return examiner([Packed(result.path, reading.data, classify)])[0]
 
@@ -152,7 +179,8 @@ class Intake:
     def _row(self, result: Result, held: Item | None) -> dict[str, Any]:
         assert result.reading and result.device
         analysis, named = result.findings.get("analysis"), result.findings.get("lines")
-        row: dict[str, Any] = {"decision": None, "verdict": "", "probability": None, "classifier": ""}
+        row: dict[str, Any] = {"decision": None, "verdict": "", "probability": None, "classifier": "", "lesson": None}
+        row |= analysis.listed if analysis else _NOT_LISTED
         outcomes = [analysis.outcome] if analysis else []
         if self._classifier and "lines" in result.findings | result.errors:
             row["classifier"] = self._classifier.fingerprint
@@ -178,6 +206,7 @@ class Intake:
             "path": storable(result.path),
             "device": result.device.key,
             "started": result.reading.happened,
+            "station": result.reading.station,
             "simulated": result.simulated,
             "demo": self.batch.demo,
             "reading": result.reading.hash,
@@ -186,7 +215,7 @@ class Intake:
             "analysis": analysis and analysis.decision_id,
             "finding": analysis.outcome.verdict if analysis else "",
             "reason": storable(reason),
-            "search": storable(searchable(result.path, reason)),
+            "search": storable(searchable(result.path, reason, analysis.outcome.sentence if analysis else "")),
         }
 
     def _count(self, share: list[Result]) -> None:
@@ -200,24 +229,16 @@ class Intake:
                 summary.problems.append(Problem(result.path, str(error), result.record_id, error.code))
 
 
+_NOT_LISTED = {"signature": "", "moment": None, "brief": False, "severity": 0, "current": None}
 _CHANGING = [
-    "device",
-    "reading",
-    "said",
-    "analyser",
-    "classifier",
-    "analysis",
-    "decision",
-    "finding",
-    "verdict",
-    "probability",
-    "reason",
-    "search",
+    *("device", "station", "reading", "said", "analyser", "classifier", "analysis", "decision", "finding", "verdict"),
+    *("probability", "reason", "lesson", "search", *_NOT_LISTED),
 ]
 _FIRST = ["id", "path", "started", "simulated", "demo"]
 _KEEP = (
     f"INSERT INTO records ({', '.join(_FIRST + _CHANGING)}) VALUES (:{', :'.join(_FIRST + _CHANGING)})"
-    " ON CONFLICT (id) DO UPDATE SET path = iif(demo AND NOT :demo, :path, path), demo = demo AND :demo, "
+    " ON CONFLICT (id) DO UPDATE SET path = iif(demo AND NOT :demo, :path, path), demo = demo AND :demo,"
+    " grouped = grouped AND signature = :signature AND finding = :finding AND severity = :severity AND demo <= :demo, "
     + ", ".join(f"{name} = :{name}" for name in _CHANGING)
 )
 
@@ -237,12 +258,11 @@ def _is_less(result: Result, held: dict[str, Item]) -> bool:
     return bool(item and item.judged and not result.findings and result.reading and result.reading.hash != item.reading)
 
 
-def add_demo(workspace: Workspace, recordings: Sequence[Recording], labels: Sequence[str], model: ModelVersion) -> None:
-    """Put simulated records in the inbox, to be shown until the user brings any."""
+def add_demo(workspace: Workspace, recordings: Sequence[Recording], model: ModelVersion | None = None) -> list[str]:
+    """Put simulated records in the inbox, to be shown until the user brings any. Returns their ids."""
     tasks = [Packed(recording.name, record_reading(recording).data) for recording in recordings]
-    results = Intake(workspace, model, batch=Batch(demo=True)).run(tasks, len(tasks))
-    known = [(result.record_id, label) for result, label in zip(results, labels, strict=True)]
-    workspace.labels.say("label", known, "file", "the simulator")
+    intake = Intake(workspace, model, only="" if model else "analysis", batch=Batch(demo=True))
+    return [result.record_id for result in intake.run(tasks, len(tasks))]
 
 
 @task("Importing records")
@@ -256,21 +276,22 @@ def import_upload(
 
 
 @task("Diagnosing the records again")
-def diagnose_again(workspace: Workspace, progress: Progress, device: str, knowing: str) -> Summary:
-    intake = Intake(workspace, progress=progress, workers=-1)
-    intake.again(Inbox(workspace).of_device(device))
-    return intake.summary.shortened()
+def diagnose_again(workspace: Workspace, progress: Progress, knowing: str) -> Summary:
+    return catch_up(workspace, progress).shortened()
 
 
-def afresh(workspace: Workspace, device: str = "") -> str:
-    """Start deciding again on the inbox, or on one device's records. Returns the job's key.
+def catch_up(workspace: Workspace, progress: Progress = silent) -> Summary:
+    """Decide again on every record that a new model, mapping, criterion or line concerns."""
+    inbox, intake = Inbox(workspace), Intake(workspace, progress=progress, workers=-1)
+    model = workspace.models.in_use("lines")
+    intake.again(list(inbox.held([*inbox.outdated(), *(inbox.judged_by_others(model) if model else ())]).values()))
+    return intake.summary
 
-    A run that began before the latest mapping or approval is another job, and does not stand in for this one.
-    """
-    knowing = cache_key(
-        repr(Inbox(workspace).devices.settled()), analyser(workspace), repr(workspace.models.in_use("lines"))
-    )
-    return workspace.jobs.submit(diagnose_again.given(device, knowing), again=True)
+
+def afresh(workspace: Workspace) -> str:
+    """Start catching up. Returns the job's key. A run that began before the latest change does not stand in for it."""
+    known = Inbox(workspace).devices.settled(), Lines(workspace.database).revision(), workspace.models.in_use("lines")
+    return workspace.jobs.submit(diagnose_again.given(cache_key(repr(known), analyser(workspace))), again=True)
 
 
 def _load(found: Found) -> Task:

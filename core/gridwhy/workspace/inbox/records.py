@@ -14,6 +14,7 @@ from gridwhy.progress import Progress, silent
 from gridwhy.records.recording import Recording
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.devices import Devices
+from gridwhy.workspace.inbox.grouping import regroup, ungroup
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.records import unpack_record
 from gridwhy.workspace.store.database import digest
@@ -32,6 +33,7 @@ ORDERS = {
     "probability": "probability",
     "label": "label",
     "newest": "-number",
+    "lesson": "label != '', lesson IS NULL, -lesson",
 }
 # The demo's records are shown until the user brings any.
 OWN = "demo = NOT EXISTS (SELECT 1 FROM records WHERE demo = 0)"
@@ -43,7 +45,7 @@ RANK = (
 _LABEL = standing("label", "records.id")
 _FIELDS = (
     "id, path, device, started, simulated, demo, hidden, reading, said, analysis, decision, finding, verdict,"
-    f" probability, reason, {_LABEL} label, {standing('event', 'records.id')} event, {RANK} rank"
+    f" probability, reason, {_LABEL} label, {standing('event', 'records.id')} event, event_id, {RANK} rank"
 )
 
 
@@ -66,6 +68,7 @@ class Item:
     reason: str  # why it has no verdict, or the first reason to review it
     label: str
     event: str  # the group that a person or a labels file gave it
+    event_id: str  # of the event that it is listed under
     rank: int
 
     @property
@@ -99,6 +102,11 @@ class Inbox:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._database = workspace, workspace.database
         self.devices = Devices(workspace.database)
+
+    @property
+    def has_own(self) -> bool:
+        """Until it has, the demo's records are shown."""
+        return bool(self._database.value("SELECT 1 FROM records WHERE demo = 0 LIMIT 1"))
 
     def items(self, selection: Selection = EVERYTHING, offset: int = 0, limit: int = -1) -> list[Item]:
         where, values = self.where(selection)
@@ -140,7 +148,7 @@ class Inbox:
     def neighbours(self, record_id: str, selection: Selection = EVERYTHING) -> tuple[str | None, str | None]:
         """The ids before and after this one in the list. If it has left the list, the first one comes next."""
         where, values = self.where(selection)
-        label = f", {_LABEL} label" * ("label" in selection.order)
+        label = f", {_LABEL} label" * (selection.order.lstrip("-") in ("label", "lesson"))
         query = f"SELECT id, {RANK} rank{label} FROM records WHERE {where} ORDER BY {_order(selection)}"
         ranks = dict(row[:2] for row in self._database.rows(query, values))
         reviewed = STATES.index("reviewed")
@@ -149,27 +157,32 @@ class Inbox:
         ids = [None, *ranks, None]
         return (ids[ids.index(record_id) - 1], ids[ids.index(record_id) + 1]) if record_id in ids else (None, ids[1])
 
-    def judged_by_others(self, model: ModelVersion) -> int:
-        """How many of the records that this model is for have their class from another, or have none."""
-        return self._database.value(
-            f"SELECT count(*) FROM records WHERE {SHOWN} AND classifier != :fingerprint"
-            " AND (decision IS NOT NULL OR analysis IS NOT NULL AND (simulated OR NOT :simulated))",
+    def judged_by_others(self, model: ModelVersion) -> list[str]:
+        """The ids of the records that this model is for, and has not been tried on."""
+        rows = self._database.rows(
+            f"SELECT id FROM records WHERE {OWN} AND classifier != :fingerprint"
+            " AND (decision IS NOT NULL OR analysis IS NOT NULL AND NOT :simulated AND NOT demo)",
             vars(model),
         )
+        return [row[0] for row in rows]
 
     def outdated(self) -> list[str]:
-        """The ids of the records that today's engine and criteria have not been tried on."""
-        query = f"SELECT id FROM records WHERE {OWN} AND analyser != ?"
+        """The ids of the records that have not been analysed and grouped with all that is known today."""
+        query = f"SELECT id FROM records WHERE {OWN} AND (analyser != ? OR NOT grouped)"
         return [row[0] for row in self._database.rows(query, (analyser(self._workspace),))]
 
     def device_list(self) -> list[tuple[str, str, str, int]]:
-        """Each device's key, name, open question and count of records; those with a question first."""
+        """Each device's key, name, open question and count of records; those with a question first.
+
+        The analysis reads every bay, so which one is the device's own is asked only for a trained classifier.
+        """
+        model = self._workspace.models.in_use("lines")
         query = (
-            "SELECT key, name, question, held FROM devices"
+            "SELECT key, name, iif(? OR roles = '{}', question, '') asked, held FROM devices"
             f" JOIN (SELECT device, count(*) held FROM records WHERE {SHOWN} GROUP BY 1) ON key = device"
-            " ORDER BY question = '', held DESC, name"
+            " ORDER BY asked = '', held DESC, name"
         )
-        return [tuple(row) for row in self._database.rows(query)]
+        return [tuple(row) for row in self._database.rows(query, (bool(model and not model.simulated),))]
 
     def get(self, record_id: str) -> Item:
         for item in self.held([record_id]).values():
@@ -186,6 +199,11 @@ class Inbox:
         query = f"SELECT {_FIELDS} FROM records WHERE {OWN} AND ? IN ('', device) ORDER BY number"
         return [Item(*row) for row in self._database.rows(query, (key,))]
 
+    def same_event(self, item: Item) -> list[Item]:
+        """It, and the other records of its event."""
+        query = f"SELECT {_FIELDS} FROM records WHERE id = ? OR event_id = nullif(?, '') ORDER BY number"
+        return [Item(*row) for row in self._database.rows(query, (item.id, item.event_id))]
+
     def holding(self, decision_id: str) -> str:
         """The id of the record that a decision was made on."""
         for record_id in self.held([self._workspace.decisions.get(decision_id).input]):
@@ -199,6 +217,8 @@ class Inbox:
         """Take a record out of the lists and out of training, or put it back. Nothing of it is lost."""
         with self._database.transaction() as connection:
             connection.execute("UPDATE records SET hidden = ? WHERE id = ?", (hidden, self.get(record_id).id))
+            ungroup(self._database, record_id)
+            regroup(self._database)
 
     def label(self, record_id: str, label: str, event: str, seen: tuple[str, str] | None = None) -> None:
         """A person's class and event for a record. An empty class takes the label off.
@@ -258,7 +278,20 @@ class Inbox:
         return [Item(*row) for row in self._database.rows(query)]
 
     def _groups(self, items: list[Item]) -> tuple[str, ...]:
-        return tuple(class_key(item.event) or f"\0{item.id}" for item in items)
+        """Records are of one group if an event, a recurring fault or a person's group links them, however far round."""
+        runs = dict(map(tuple, self._database.rows("SELECT id, run FROM events WHERE run != ''")))
+        parents: dict[str, str] = {}
+
+        def root(name: str) -> str:
+            while parents.setdefault(name, name) != name:
+                name = parents[name]
+            return name
+
+        for item in items:
+            for name in filter(None, (item.event and f"group {class_key(item.event)}", runs.get(item.event_id))):
+                low, high = sorted((root(name), root(item.event_id or item.id)))
+                parents[high] = low
+        return tuple(root(item.event_id or item.id) for item in items)
 
 
 def analyser(workspace: Workspace) -> str:

@@ -34,6 +34,7 @@ class Summary:
     review: int = 0  # of those read
     repeated: int = 0  # of those found
     labelled: int = 0  # records, however many files each came in
+    lines: int = 0  # in a line register that came with them
     problems: list[Problem] = field(default_factory=list)
     label_problems: list[Problem] = field(default_factory=list)
     repeats: list[Repeat] = field(default_factory=list)
@@ -47,6 +48,7 @@ class Summary:
     @property
     def detail(self) -> str:
         counts = {"Verdicts to review": self.review, "Already in the inbox": self.repeated, "Labelled": self.labelled}
+        counts["Lines in its register"] = self.lines
         return " ".join(f"{what}: {count:,}." for what, count in counts.items() if count)
 
     def shortened(self) -> "Summary":

@@ -1,11 +1,12 @@
 """What happened in a relay record. Its models are the criteria that someone has edited; the rest are the engine's."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
+from functools import lru_cache
 from typing import TypeAlias
 
 from gridwhy.analysis import CRITERIA, REVISION, Analysis, analyse
+from gridwhy.analysis.events import Signature
 from gridwhy.analysis.register import Line, Register
 from gridwhy.records.recording import Recording
 from gridwhy.rules.model import RuleModel
@@ -20,9 +21,19 @@ def role_of_criterion(criterion_id: str) -> str:
     return f"criterion {criterion_id}"
 
 
-def given_lines(lines: Sequence[Line]) -> str:
-    """The register's rows, as they are stored with a decision."""
-    return json.dumps([asdict(line) for line in lines]) if lines else ""
+def given_with(register: Register, ends: str = "") -> str:
+    """What is stored with a decision: the register's rows for it, and the signatures that give its line's far end."""
+    given = {"lines": [asdict(line) for line in register.lines], "chosen": register.chosen and asdict(register.chosen)}
+    given["ends"] = json.loads(ends or "[]")
+    return json.dumps({name: value for name, value in given.items() if value}) if any(given.values()) else ""
+
+
+@lru_cache(maxsize=64)
+def _given(given: str) -> tuple[Register, list[Signature]]:
+    held = json.loads(given or "{}")
+    chosen = Line(**held["chosen"]) if "chosen" in held else None
+    register = Register(tuple(Line(**line) for line in held.get("lines", ())), chosen=chosen)
+    return register, [Signature.from_json(end) for end in held.get("ends", ())]
 
 
 class Analyses(RecordKind[RuleModel, Analysis]):
@@ -31,11 +42,13 @@ class Analyses(RecordKind[RuleModel, Analysis]):
 
     def decide(self, value: Recording, judges: Judges, given: str) -> Analysis:
         criteria = {name: judges[role] for name in CRITERIA if (role := role_of_criterion(name)) in judges}
-        return analyse(value, Register(tuple(Line(**line) for line in json.loads(given or "[]"))), criteria)
+        register, ends = _given(given)
+        return analyse(value, register, criteria, ends)
 
     def in_use(self, models: Models, stored: Versions) -> Versions:
-        roles = map(role_of_criterion, CRITERIA)
-        return {role: used for role in roles if (used := models.in_use(role)) and used != models.in_use(f"demo {role}")}
+        used = {role: version for role in map(role_of_criterion, CRITERIA) if (version := models.in_use(role))}
+        shipped = {version.fingerprint for role in used if (version := models.in_use(f"demo {role}"))}
+        return {role: version for role, version in used.items() if version.fingerprint not in shipped}
 
 
 KIND = Analyses()

@@ -9,7 +9,6 @@ from gridwhy.lines.model.diagnosis import likelihood
 from gridwhy.words import counted
 from gridwhy.workspace.inbox import intake
 from gridwhy.workspace.inbox.records import ORDERS, Inbox, Item, Selection
-from gridwhy.workspace.store.reviews import Review
 from gridwhy_dashboard.features.decisions.review import PLACE
 from gridwhy_dashboard.features.inbox.intake import diagnose_again
 from gridwhy_dashboard.features.lines.panel import RESET
@@ -38,17 +37,6 @@ _STATES = {"attention": "No verdict", "review": "Needs review", "accepted": "Acc
 _ROWS = 10
 _MOST_QUESTIONS = 3
 _REASON_LENGTH = 96
-
-
-def inbox_sentence(inbox: Inbox) -> str:
-    states = inbox.tally("state")
-    total, doubtful = sum(states.values()), states.get("review", 0) + states.get("attention", 0)
-    if not total:
-        return "Import relay records to get a verdict on each, with the reasons."
-    looks = f"{doubtful:,} of {total:,} records need{'s' if doubtful == 1 else ''} an engineer's eye"
-    if inbox.items(limit=1)[0].demo:
-        return f"{looks}. These are simulated; import your own COMTRADE files or tables to replace them."
-    return f"{looks}; the most doubtful come first." if doubtful else "No record is waiting for review."
 
 
 def selection(view: View) -> Selection:
@@ -92,10 +80,10 @@ def open_questions(view: View) -> list[Any]:
             )
         )
     said = ""
-    if model and (stale := inbox.judged_by_others(model)):
+    if model and (stale := len(inbox.judged_by_others(model))):
         said = f"“{model.title}” is now in use, and has not judged {counted(stale, 'record')}."
     elif stale := len(inbox.outdated()):
-        said = f"Today's analysis has not been run on {counted(stale, 'record')}."
+        said = f"A line, a mapping or a criterion has changed since the analysis of {counted(stale, 'record')}."
     if said and not any(job.does(intake.diagnose_again) for job in view.workspace.jobs.active()):
         notices.append(notice(row(html.Span(said), button("Diagnose again", diagnose_again, look="small"))))
     return notices
@@ -135,7 +123,7 @@ def inbox_card(view: View) -> Any:
     kept = [at for at, name in enumerate([*_COLUMNS, "why"]) if name not in unused]
     headings, *rows = ([cells[at] for at in kept] for cells in (headings, *rows))
     listed = [table(headings, rows, label="Inbox"), pager] if rows else [note("No record matches.")]
-    return card(filters, *listed, title="Inbox")
+    return card(filters, *listed)
 
 
 def training_card(inbox: Inbox) -> Any:
@@ -158,24 +146,25 @@ def _state_badge(item: Item) -> html.Span:
     return badge(_STATES[item.state], "error" if item.state == "attention" else "info")
 
 
-def _standing(verdict: str, review: Review | None) -> Any:
-    return [html.Strong(review.verdict), " ", html.S(verdict, className="note")] if review else verdict
+def standing_verdict(view: View, item: Item, decision_id: str | None, verdict: str) -> Any:
+    """A person's verdict, where it overrules this one."""
+    if decision_id and item.state == "reviewed":
+        stored = view.workspace.decisions.get(decision_id)
+        if (review := view.workspace.reviews.standing(stored)) and review.overrules(stored.id, stored.outcome.verdict):
+            return html.Span([html.Strong(review.verdict), " ", html.S(verdict, className="note")])
+    return verdict
 
 
 def _cells(view: View, item: Item) -> list[Any]:
-    overruled = {}
-    for decision in filter(None, (item.analysis, item.decision) if item.state == "reviewed" else ()):
-        stored = view.workspace.decisions.get(decision)
-        if (review := view.workspace.reviews.standing(stored)) and review.overrules(decision, stored.outcome.verdict):
-            overruled[decision] = review
+    named = standing_verdict(view, item, item.decision, item.verdict)
     short = shorten(item.reason.partition(". ")[0].rstrip("."), _REASON_LENGTH, placeholder="…")
     name = link(html.Span(item.name, title=item.path), None, LEAVING, record=item.id)
     return [
         html.Span([name, " ", simulated_badge()], className="unbroken") if item.simulated else name,
         _state_badge(item),
-        _standing(item.finding, overruled.get(item.analysis or "")),
-        _standing(item.verdict, overruled.get(item.decision or "")),
-        "" if item.probability is None or item.decision in overruled else likelihood(item.probability),
+        standing_verdict(view, item, item.analysis, item.finding),
+        named,
+        "" if item.probability is None or named != item.verdict else likelihood(item.probability),
         item.label,
         html.Span(item.started[:19], className="unbroken"),
         html.Span(short, title=item.reason),

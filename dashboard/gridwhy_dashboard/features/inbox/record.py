@@ -11,6 +11,8 @@ from gridwhy_dashboard.features.decisions.handover import report_link
 from gridwhy_dashboard.features.decisions.panel import explained_decision
 from gridwhy_dashboard.features.decisions.review import PLACE, review_card
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
+from gridwhy_dashboard.features.inbox.event import event_overlay, event_tab, recurring_notice
+from gridwhy_dashboard.features.inbox.events import event_neighbours, shows_events
 from gridwhy_dashboard.features.inbox.labelling import label_card
 from gridwhy_dashboard.features.inbox.listing import LEAVING, selection
 from gridwhy_dashboard.features.inbox.removing import erasing_card, hidden_notice, removal_buttons
@@ -22,8 +24,15 @@ from gridwhy_dashboard.ui.layout import badge, card, details, facts, heading, no
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
-_TABS = {"happened": "What happened", "verdict": "Class", "viewer": "Record viewer", "label": "Review and label"}
+_TABS = {
+    "happened": "What happened",
+    "event": "Event",
+    "verdict": "Class",
+    "viewer": "Record viewer",
+    "label": "Review and label",
+}
 _MOST_IMPORTS = 20
+_FIRST_LOOKED_AT = 50
 
 
 @region
@@ -32,7 +41,7 @@ def record_page(view: View, record_id: str) -> Any:
     item = inbox.get(record_id)
     device = inbox.devices.get(item.device)
     place = _place(view, item)
-    tools: list[Any] = [link("Inbox", None, LEAVING, record=None, tab=None, look="button")]
+    tools: list[Any] = [link("Inbox", None, LEAVING, record=None, run=None, tab=None, look="button")]
     tools += [link(name.capitalize(), None, LEAVING, record=to, look="button") for name, to in place.items() if to]
     source = "A record from gridwhy's simulator" if item.simulated else device.name
     lead = " · ".join(filter(None, (source, item.started[:23])))
@@ -40,14 +49,20 @@ def record_page(view: View, record_id: str) -> Any:
     return [
         heading(item.name, lead, *tools, _handing_on(view, item.id)),
         hidden_notice(view, item.id),
-        notice(asking, "warning") if device.question else None,
+        notice(asking, "warning") if device.question and (item.verdict or not item.analysis) else None,
+        recurring_notice(view, item),
         erasing_card(view, item) if view.flag("erase") else _body(view, item.id, *place.values()),
     ]
 
 
 def _place(view: View, item: Item) -> dict[str, str]:
     """Its neighbours in the list; after a review, those that it had before, so that one can work down the queue."""
-    found = Inbox(view.workspace).neighbours(item.id, selection(view))
+    listed = item.event_id and shows_events(view)
+    found = (
+        event_neighbours(view, item.id)
+        if listed
+        else Inbox(view.workspace).neighbours(item.id, selection(view) if not shows_events(view) else Selection())
+    )
     return {
         name: (to or "") if view.get(name) is None else view.text(name) for name, to in zip(PLACE, found, strict=True)
     }
@@ -55,22 +70,26 @@ def _place(view: View, item: Item) -> dict[str, str]:
 
 @region
 def first_record(view: View) -> Any:
-    """Under the inbox, so that the page opens on a record already explained."""
+    """Under the list of records, so that it opens on a class already explained."""
     inbox = Inbox(view.workspace)
-    for item in inbox.items(offset=inbox.count(Selection(state="attention")), limit=1):
+    listed = inbox.items(selection(view), limit=_FIRST_LOOKED_AT)
+    for item in [item for item in listed if item.verdict][:1]:
         opening = row(
-            html.H2(f"The first verdict in the inbox: {item.name}"),
-            link("Open this record", record=item.id, look="button"),
+            html.H2(f"The first class in the list: {item.name}"),
+            link("Open this record", record=item.id, tab="verdict", look="button"),
         )
-        if _first_tab(item) == "verdict":
-            return [opening, short_panel(view, item.decision or "")]
-        return [opening, *explained_decision(view, item.analysis)] if item.analysis else None
+        return [opening, short_panel(view, item.decision or "")]
     return None
 
 
 def _tabs(item: Item) -> dict[str, str]:
-    absent = {"happened": not item.analysis, "verdict": not item.decision}
+    absent = {"happened": not item.analysis, "event": not item.event_id, "verdict": not item.decision}
     return {tab: title for tab, title in _TABS.items() if not absent.get(tab)}
+
+
+def _counted(view: View, item: Item) -> dict[str, str]:
+    records = len(Inbox(view.workspace).same_event(item))
+    return _tabs(item) | ({"event": f"Event ({records} records)"} if records > 1 else {})
 
 
 def _first_tab(item: Item) -> str:
@@ -106,10 +125,12 @@ def _body(view: View, record_id: str, before: str, after: str) -> Any:
     top = [
         None if item.judged else notice(f"No verdict. {item.reason}", "warning"),
         _other_verdict(view, item, tab),
-        segments("tab", _tabs(item), tab, label="Views of the record", tabs=True, **{"trust.*": None}),
+        segments("tab", _counted(view, item), tab, label="Views of the record", tabs=True, **{"trust.*": None}),
     ]
     if tab == "viewer":
-        return [*top, viewer(view, item.id), _about(view, item)]
+        return [*top, viewer(view, item.id), event_overlay(view, item), _about(view, item)]
+    if tab == "event":
+        return [*top, *event_tab(view, item)]
     if tab != "label" and (decision := _shown_decision(view, item)):
         earlier = view.workspace.decisions.get(decision).input_hash != item.reading
         top += [notice("This was decided before the record was read as it is now.", "warning")] * earlier

@@ -3,6 +3,7 @@
 from typing import Any
 
 from gridwhy.rules.model import RuleModel
+from gridwhy.workspace import criteria
 from gridwhy.workspace.rule_roles import USES, role_of
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy_dashboard.ui.controls import TABLE_FILES, button, select
@@ -18,6 +19,8 @@ def chosen_version(view: View) -> ModelVersion | None:
     models = view.workspace.models
     if view.text("model"):
         return models.get(view.integer("model", 0), "rules")
+    if criterion := view.text("criterion"):
+        return criteria.opened(view.workspace, criterion)
     return models.in_use("paper") or next(iter(models.newest("rules")), None)
 
 

@@ -142,10 +142,10 @@ def _records(database: Database) -> None:
     label = "INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?)"
     for old, said in zip(records, spelt, strict=False):
         database.rows(
-            "INSERT INTO records VALUES (:number, :id, :path, :device, :started, :simulated, :demo, 0, :input, '', '',"
-            " coalesce((SELECT fingerprint FROM models JOIN decisions_1 d ON model = models.id"
-            " WHERE d.id = :decision), ''), NULL,"
-            " :decision, '', :verdict, :probability, :reason, :search)",
+            "INSERT INTO records (number, id, path, device, started, simulated, demo, reading, decision, verdict,"
+            " probability, reason, search, classifier) VALUES (:number, :id, :path, :device, :started, :simulated,"
+            " :demo, :input, :decision, :verdict, :probability, :reason, :search, coalesce((SELECT fingerprint"
+            " FROM models JOIN decisions_1 d ON model = models.id WHERE d.id = :decision), ''))",
             dict(old) | {"search": searchable(old["path"], old["reason"])},
         )
         for field, value in (("label", "" if reviewed.get(old["id"]) == said else said), ("event", old["event"])):

@@ -118,8 +118,54 @@ CREATE TABLE records (
     verdict TEXT NOT NULL,
     probability REAL,
     reason TEXT NOT NULL,
-    search TEXT NOT NULL
+    lesson REAL,  -- how much its label would teach the classifier
+    station TEXT NOT NULL DEFAULT '',
+    moment REAL,
+    severity INTEGER NOT NULL DEFAULT 0,
+    current REAL,
+    brief INTEGER NOT NULL DEFAULT 0,  -- whether its fault was of a kind that recurs
+    grouped INTEGER NOT NULL DEFAULT 0,  -- whether it has been placed in an event since it last changed
+    event_id TEXT NOT NULL DEFAULT '',
+    search TEXT NOT NULL,
+    signature TEXT NOT NULL DEFAULT '',  -- what is kept of its analysis, to match it with others
+    ends TEXT NOT NULL DEFAULT ''  -- its event's other signatures, where they give the far end of its line
 );
 CREATE INDEX records_of ON records (demo, device);
+CREATE INDEX records_at ON records (moment);
+CREATE INDEX records_in ON records (event_id);
+CREATE INDEX records_from ON records (station, brief);
+CREATE INDEX records_to_group ON records (demo) WHERE NOT grouped;
+
+-- Made from the records and the pairs, and only for listing. A recurring fault is a row too, which its events name.
+CREATE TABLE events (
+    id TEXT PRIMARY KEY,
+    demo INTEGER NOT NULL,
+    run TEXT NOT NULL,
+    lead TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    severity REAL NOT NULL,
+    doubtful INTEGER NOT NULL,
+    moment REAL,
+    station TEXT NOT NULL,
+    feeder TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    current REAL,
+    duration REAL
+);
+CREATE INDEX events_of ON events (run) WHERE run != '';
+
+-- People's word that two records are, or are not, of one event.
+CREATE TABLE pairs (one TEXT, other TEXT, together INTEGER NOT NULL, created TEXT NOT NULL, PRIMARY KEY (one, other));
+
+-- The line register. A row with no line takes the one before it out.
+CREATE TABLE lines (
+    number INTEGER PRIMARY KEY,
+    demo INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    line TEXT NOT NULL,
+    record TEXT NOT NULL,
+    created TEXT NOT NULL
+);
+CREATE INDEX lines_of ON lines (key);
 
 CREATE TABLE remembered (key TEXT PRIMARY KEY, value TEXT NOT NULL);

@@ -1,0 +1,39 @@
+"""The record analysis's criteria, as rule bases that people read and edit. One is stored when it is first opened."""
+
+from gridwhy.analysis import CRITERIA
+from gridwhy.errors import GridwhyError
+from gridwhy.rules.model import RuleModel
+from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.kinds.analysis import KIND, role_of_criterion
+from gridwhy.workspace.store.models import ModelVersion
+
+
+def criterion_of(model: RuleModel) -> str | None:
+    """The id of the criterion that these rules can stand for."""
+    for criterion in CRITERIA.values():
+        if criterion.title == model.target:
+            try:
+                criterion.check(model)
+            except GridwhyError:
+                continue
+            return criterion.id
+    return None
+
+
+def edited(workspace: Workspace, criterion_id: str) -> ModelVersion | None:
+    """The version that is in use in place of gridwhy's own."""
+    return KIND.in_use(workspace.models, {}).get(role_of_criterion(criterion_id))
+
+
+def opened(workspace: Workspace, criterion_id: str) -> ModelVersion:
+    """The version in use. Unless someone has put their own in its place, that is this release's."""
+    if criterion_id not in CRITERIA:
+        raise GridwhyError(f"There is no criterion {criterion_id[:40]!r}. Choose one from the list.")
+    criterion, models, role = CRITERIA[criterion_id], workspace.models, role_of_criterion(criterion_id)
+    if own := edited(workspace, criterion_id):
+        return own
+    with workspace.database.transaction():
+        shipped = models.adopt("rules", f"Criterion: {criterion.title}", criterion.model, "gridwhy's own")
+        for each in (f"demo {role}", role):
+            models.approve(each, shipped)
+    return shipped

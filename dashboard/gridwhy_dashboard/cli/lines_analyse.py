@@ -1,0 +1,61 @@
+"""`gridwhy lines analyse`: what happened in each record, with no model."""
+
+from typing import TYPE_CHECKING, Any
+
+from gridwhy_dashboard.cli import common
+from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, say
+from gridwhy_dashboard.cli.lines_options import (
+    LinesOption,
+    Records,
+    Scheduler,
+    Workers,
+    listed,
+    reads_records,
+    take_lines,
+)
+
+if TYPE_CHECKING:
+    from gridwhy.records.finding import Layout
+
+
+@reads_records
+def analyse(
+    given: "Layout",
+    records: Records,
+    lines: LinesOption = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Say what happened in each record, and record the decision. It needs no model and no labels."""
+    from gridwhy.workspace.inbox.events import Events
+    from gridwhy.workspace.inbox.intake import Intake
+    from gridwhy.workspace.inbox.records import Inbox
+
+    opened = common.open_workspace(workspace)
+    take_lines(opened, lines)
+    with common.progress_bar() as progress:
+        intake = Intake(opened, None, given, progress, workers or -1, scheduler, only="analysis")
+        results = intake.files(records)
+    held, events = Inbox(opened).held(result.record_id for result in results), Events(opened)
+    runs = events.runs_of(item.event_id for item in held.values())
+    told: list[dict[str, Any]] = []
+    for result in results:
+        item = held.get(result.record_id)
+        event = {"event": item.event_id or item.id, "recurring": runs.get(item.event_id)} if item else {}
+        told.append(listed(result, "analysis") | event)
+    for run in dict.fromkeys(runs.values()):
+        say(f"Early warning: {events.recurrence(events.get(run)).sentence}")
+    common.finish_batch(
+        told,
+        as_json,
+        ("File", "Status", "Decision", "Event", "What happened"),
+        lambda r: (
+            r["file"] + " (simulated)" * r["simulated"],
+            r["status"],
+            r["decision_id"],
+            r["event"],
+            " ".join([r["sentence"], *r["reasons"]]),
+        ),
+    )

@@ -1,0 +1,130 @@
+"""The inbox as events, the worst first."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dash import html
+
+from gridwhy.analysis.trace import Severity
+from gridwhy.words import capital, counted, significant
+from gridwhy.workspace.inbox.events import ORDERS, Event, Events, clock
+from gridwhy.workspace.inbox.records import Inbox, Selection
+from gridwhy_dashboard.features.inbox.listing import LEAVING, standing_verdict
+from gridwhy_dashboard.ui.controls import link, segments, text_field
+from gridwhy_dashboard.ui.layout import Tone, badge, card, empty, note, row, simulated_badge, status_badge
+from gridwhy_dashboard.ui.table import paging, sorting, table
+from gridwhy_dashboard.ui.view import View, region
+
+_COLUMNS = {
+    "worst": "Severity",
+    "time": "Time",
+    "station": "Station and feeder",
+    "fault": "What happened",
+    "current": "Current",
+    "duration": "Duration",
+}
+_STATES = {"review": "Needs review", "accepted": "Accepted", "reviewed": "Reviewed"}
+_ROWS = 15
+_URGENT = Severity.FAILED_VT  # from here up, something is still wrong
+
+
+def shows_events(view: View) -> bool:
+    """An address that filters or sorts records lists them, as it always has."""
+    of_records = any(map(view.text, ("state", "verdict", "device", "find", "evidence")))
+    of_records = of_records or view.text("sort").lstrip("-") not in ("", *ORDERS)
+    return view.choice("list", ("events", "records"), "records" if of_records else "events") == "events"
+
+
+def events_sentence(view: View) -> str:
+    events, inbox = Events(view.workspace), Inbox(view.workspace)
+    states = events.tally()
+    if not states:
+        return "Import relay records, and read what happened in each. No training is needed."
+    urgent, doubtful = events.unseen(_URGENT), states.get("review", 0)
+    said = f"{counted(sum(states.values()), 'event')}: {urgent:,} call{'s' * (urgent == 1)} for action"
+    said += f", and {doubtful:,} need{'s' * (doubtful == 1)} an engineer's eye." if doubtful else "."
+    demo = " These are simulated; import your own records to replace them." * inbox.items(limit=1)[0].demo
+    return said + demo
+
+
+def _chosen(view: View) -> tuple[str, str, str]:
+    order = view.choice("sort", [sign + order for order in ORDERS for sign in ("", "-")])
+    return view.text("search"), view.choice("show", ("", *_STATES)), order
+
+
+def event_neighbours(view: View, event_id: str) -> tuple[str | None, str | None]:
+    """The records that tell the events before and after this one. The queue ends before those that are reviewed."""
+    events, (text, state, order) = Events(view.workspace), _chosen(view)
+    listed, own = events.listed(text, state, order), events.get(event_id)
+    if order == "worst" and own.state != "reviewed":
+        listed = [event for event in listed if event.state != "reviewed"]
+    leads = [None, *(event.lead for event in listed), None]
+    at = next((at for at, event in enumerate(listed, 1) if event.id in (own.id, own.run)), None)
+    return (leads[at - 1], leads[at + 1]) if at else (None, leads[1])
+
+
+@region
+def events_card(view: View) -> Any:
+    events, (text, state, order) = Events(view.workspace), _chosen(view)
+    states, unread = events.tally(), Inbox(view.workspace).count(Selection(state="attention"))
+    aside = note(link(f"{counted(unread, 'record')} with no verdict", "/lines", state="attention")) if unread else None
+    if not states:
+        return empty("No event yet", note("Import COMTRADE, SEL .cev or table files, a folder or a .zip."), aside)
+    held = {"": "All"} | {key: f"{name} {states[key]:,}" for key, name in _STATES.items() if key in states}
+    hint = {"placeholder": "Station, feeder, fault or file", "width": 240, "bare": True, "also": {"page": None}}
+    filters = row(
+        segments("show", held, state, label="Status", page=None),
+        text_field("search", "Search the events", text, **hint),
+        aside,
+    )
+    start, pager = paging(view, events.count(text, state), _ROWS)
+    listed = events.listed(text, state, order, start, _ROWS)
+    headings = [*sorting(view, _COLUMNS, "worst")[2], "Status"]
+    return card(filters, *([events_table(view, listed, headings), pager] if listed else [note("No event matches.")]))
+
+
+def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = (*_COLUMNS.values(), "Status")) -> Any:
+    items = Inbox(view.workspace).held(event.lead for event in events)
+    rows = []
+    for event in events:
+        item = items[event.lead]
+        target = {"run": event.id, "record": None} if event.recurring else {"record": event.lead, "run": None}
+        told = event.verdict if event.recurring else standing_verdict(view, item, item.analysis, capital(event.verdict))
+        size = counted(event.size, "fault" if event.recurring else "record")
+        rows.append(
+            [
+                gravity_badge(event),
+                html.Span(clock(event.moment) or "not stated", className="unbroken"),
+                " · ".join(filter(None, (event.station or item.name, event.feeder))),
+                [link(told, None, LEAVING | target, tab=None), f" ({size})" * (event.size > 1)],
+                amperes(event.current),
+                "" if event.duration is None else f"{1000 * event.duration:,.0f} ms",
+                html.Span(
+                    [_state_badge(event, item.reason), " ", simulated_badge(item.simulated)], className="unbroken"
+                ),
+            ]
+        )
+    return table(headings, rows, label="Events", numeric=(4, 5))
+
+
+def gravity_badge(event: Event) -> html.Span:
+    tone: Tone = (
+        "error"
+        if event.severity >= Severity.SLOW_BREAKER
+        else "warning"
+        if event.recurring or event.severity >= _URGENT
+        else "plain"
+    )
+    return badge(capital(event.gravity), tone)
+
+
+def _state_badge(event: Event, reason: str) -> html.Span:
+    if event.state == "reviewed":
+        return badge("Reviewed", "info")
+    return html.Span(status_badge(event.state), title=reason if event.state == "review" else None)
+
+
+def amperes(current: float | None) -> str:
+    if current is None:
+        return ""
+    return f"{significant(current / 1000, 2)} kA" if current >= 1000 else f"{significant(current, 2)} A"
