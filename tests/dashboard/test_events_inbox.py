@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from calling import Caller, in_process, walk
@@ -15,6 +16,7 @@ from gridwhy.workspace.inbox.events import Events
 from gridwhy.workspace.inbox.intake import Intake, catch_up
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.inbox.register import Lines
+from record_files import ground_fault
 
 NEAR, FAR = "Northgate line fault, near end", "Southgate line fault, far end"
 FEEDER = "Riverside earth fault, feeder 4 relay"
@@ -221,3 +223,18 @@ def test_the_demo_shows_events_and_keeps_its_lines_to_itself(workspace, analyse)
     assert {event.gravity for event in Events(workspace).listed()} >= {"still standing", "recurring", "cleared"}
     assert analyse(FEEDER, register=False)[FEEDER]["distance_km"] is None
     assert (Events(workspace).count(), Lines(workspace.database).rows()) == (1, [])
+
+
+def test_a_layout_is_asked_for_with_the_first_lines_and_remembered_for_the_device(fresh, tab):
+    def imported(sag, **said):
+        times, waves = ground_fault(sag=sag)
+        rows = np.column_stack([1000 * times, *waves.values()])
+        text = "\n".join(["Recorder 9", "tick [ticks];Ia;Ib;Ic;Va;Vb;Vc", *(";".join(map(str, row)) for row in rows)])
+        tab.act("inbox-intake-start_import", upload=tab.upload({"a.csv": text.encode()})["token"], **said)
+        fresh.jobs.finish(tab.query["job"])
+        return shown(tab.open(tab.address))
+
+    assert all(text in imported(0.8) for text in ("1 needs attention", "tick [ticks];Ia", "Time column"))
+    assert "1 found, 1 read" in imported(0.8, time_column="1", time_unit="ms")
+    assert "1 found, 1 read" in imported(0.7)
+    assert [round(Inbox(fresh).recording(item).rate) for item in Inbox(fresh).items()] == [4000, 4000]

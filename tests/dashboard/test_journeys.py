@@ -58,7 +58,7 @@ def test_a_record_is_diagnosed_by_the_papers_method_and_then_hidden(workspace, t
 
 @pytest.mark.parametrize(
     ("part", "title"),
-    [("fusion", "Each source, and"), ("weighing", "Three rules"), ("seen", "on the spectrum"), ("features", "Wavelet")],
+    [("fusion", "were fused"), ("weighing", "Three rules"), ("seen", "on the spectrum"), ("features", "Wavelet")],
 )
 def test_the_inbox_shows_one_part_of_the_evidence_at_a_time(tab, part, title):
     assert title in tab.open(f"/lines?verdict=arcing&evidence={part}").text

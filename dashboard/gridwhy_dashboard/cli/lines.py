@@ -45,12 +45,14 @@ def info(
     """Show what records hold, and how their channels were understood."""
     from gridwhy.records.finding import find_records
     from gridwhy.workspace.inbox.devices import Devices
+    from gridwhy.workspace.inbox.layouts import Layouts
 
-    settled = Devices(common.open_workspace(workspace).database).settled()
+    opened = common.open_workspace(workspace)
+    settled, layouts = Devices(opened.database).settled(), Layouts.of(opened.remembered)
     results: list[dict[str, Any]] = []
     for found in find_records(records)[0]:
         try:
-            recording = settled(found.read(given))
+            recording = settled(layouts.read(found, given))
         except GridwhyError as error:
             results.append(common.failure(found.path, str(error), error.code))
             continue

@@ -14,6 +14,7 @@ from gridwhy.records.finding import RecordFile
 from gridwhy.records.recording import Recording
 from gridwhy.records.sample_table import Layout
 from gridwhy.workspace.inbox.devices import Device, Settled
+from gridwhy.workspace.inbox.layouts import Layouts, to_remember
 from gridwhy.workspace.inbox.register import LineData
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.analysis import KIND as ANALYSES
@@ -55,6 +56,7 @@ class Result:
     notes: tuple[str, ...] = ()
     findings: dict[str, Finding] = field(default_factory=dict)  # by kind
     knowing: str = ""  # its examiner's
+    opening: str = ""  # of its file, where the layout that was given is to be remembered
 
     @property
     def record_id(self) -> str:
@@ -72,6 +74,7 @@ Task: TypeAlias = RecordFile | Packed | Result  # a Result is a file that could 
 class Examiner:
     layout: Layout
     knowing: str  # changes whenever what people have settled does
+    layouts: Layouts
     settled: Settled
     lines: LineData
     ends: Mapping[str, str]  # by record: the signatures that give its line's far end
@@ -85,7 +88,9 @@ class Examiner:
     def _examine(self, task: RecordFile | Packed) -> Result:
         name = PurePosixPath(task.path).name
         try:
-            read = task.read(self.layout) if isinstance(task, RecordFile) else unpack_record(task.data, name)
+            read = (
+                self.layouts.read(task, self.layout) if isinstance(task, RecordFile) else unpack_record(task.data, name)
+            )
             recording = self.settled(read)
             reading = record_reading(recording)
         except Exception as error:
@@ -93,6 +98,8 @@ class Examiner:
         result = Result(
             task.path, {}, reading, Device.of(recording), recording.simulated, recording.notes, {}, self.knowing
         )
+        if isinstance(task, RecordFile):
+            result = replace(result, opening=to_remember(task, self.layout))
         finders = {"analysis": partial(self._analyse, identity=reading.input, path=task.path)}
         asked = self.real_too or (isinstance(task, Packed) and task.classify)
         if self.classifier and (asked or (recording.simulated and recording.roles.keys() <= {"I0", "U0"})):

@@ -16,6 +16,7 @@ from gridwhy.workspace.inbox.batch import examine_all
 from gridwhy.workspace.inbox.examining import Examiner, Packed, Result, Task, informed, said_in
 from gridwhy.workspace.inbox.grouping import regroup
 from gridwhy.workspace.inbox.label_files import take_labels
+from gridwhy.workspace.inbox.layouts import Layouts, remember
 from gridwhy.workspace.inbox.records import Inbox, Item, analyser
 from gridwhy.workspace.inbox.register import LineData, Lines, take_registers
 from gridwhy.workspace.inbox.summary import Problem, Repeat, Summary, without_name
@@ -58,7 +59,7 @@ class Intake:
         knowing = cache_key(repr(settled), lines.revision())
         if self._latest is None or self._latest.knowing != knowing:
             self._latest = Examiner(
-                *(self.layout, knowing, settled, LineData(tuple(lines.rows()))),
+                *(self.layout, knowing, Layouts.of(self.workspace.remembered), settled, LineData(tuple(lines.rows()))),
                 dict(map(tuple, database.rows("SELECT id, ends FROM records WHERE ends != ''"))),
                 {role: models.export(version) for role, version in self._versions["analysis"].items()},
                 models.export(self._classifier) if self._classifier else None,
@@ -116,6 +117,7 @@ class Intake:
         with self.workspace.database.transaction() as connection:
             examiner, lines = self._examiner(), Lines(self.workspace.database)
             held = self._inbox.held(result.record_id for result in share)
+            remember(self.workspace.remembered, {result.opening for result in share if result.findings}, self.layout)
             share = [self._up_to_date(result, held.get(result.record_id), examiner) for result in share]
             if self.only and self.batch.repeats:
                 share = [one if self.only in one.findings else Result(one.path, one.errors) for one in share]

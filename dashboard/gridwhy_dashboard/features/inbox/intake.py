@@ -10,7 +10,8 @@ from gridwhy.workspace.inbox import intake
 from gridwhy.workspace.inbox.summary import Problem, Summary, without_name
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.jobs.tasks import Work
-from gridwhy_dashboard.ui.controls import button, form, link, number_field, submit, text_field, upload
+from gridwhy_dashboard.features.inbox.layout import ASKING, first_lines, layout_fields, typed_layout
+from gridwhy_dashboard.ui.controls import button, form, link, submit, upload
 from gridwhy_dashboard.ui.jobs import job_panel, shows
 from gridwhy_dashboard.ui.layout import card, details, note, row
 from gridwhy_dashboard.ui.query import Query
@@ -31,9 +32,7 @@ def import_buttons() -> list[Any]:
 @action
 def start_import(view: View, fields: Query) -> Go:
     view.workspace.uploads.folder(token := fields.text("upload"))
-    rate, frequency = (fields.number(name, 0) if fields.text(name) else None for name in ("rate", "frequency"))
-    layout = Layout.parse(fields.text("channels"), rate, frequency)
-    work = intake.import_upload.given(token, layout)
+    work = intake.import_upload.given(token, typed_layout(fields))
     return go("/lines", job=view.workspace.jobs.submit(work, again=True))
 
 
@@ -63,7 +62,7 @@ def import_report(view: View, key: str) -> Any:
     ]
     unlisted = summary.found - summary.read - len(summary.problems)
     return card(
-        _layout_form(job.settings, problems) if importing and summary.problems else None,
+        _layout_form(view, job.settings, summary.problems) if importing else None,
         table(("File", "What it needs"), listed, label="Files that need attention") if problems else None,
         pager if len(problems) > _PROBLEMS_AT_ONCE else None,
         note(f"{unlisted:,} more are not listed. `gridwhy lines import` lists them all.") if unlisted else None,
@@ -100,19 +99,16 @@ def replace_labels(view: View, fields: Query) -> Go:
     return go("/lines", job=view.workspace.jobs.submit(work, again=True))
 
 
-def _layout_form(settings: dict[str, Any], problems: list[Problem]) -> html.Details:
-    said = settings["layout"]
-    fields = row(
-        text_field("channels", "Columns", ",".join(said["channels"]), placeholder="Ia,Ib,Ic,In,Va,Vb,Vc", width=280),
-        number_field("rate", "Sampling rate", said["rate"], unit="Hz"),
-        number_field("frequency", "System frequency", said["frequency"], unit="Hz", width=170),
-        submit("Import again"),
-    )
+def _layout_form(view: View, settings: dict[str, Any], problems: list[Problem]) -> html.Details:
+    said, asking = Layout(**settings["layout"]), [problem for problem in problems if problem.code in ASKING]
+    shown = [line for problem in asking[:1] for line in first_lines(view, settings["upload"], problem, said)]
     return details(
-        "Tables of samples without a header or a time column",
+        "Say how the files are laid out" if problems else "Were names or columns misread?",
         note(
-            "Say what their columns are, in order; - leaves one out. Files that describe themselves are not affected."
+            "Give only what is wrong or missing. Columns are named in order, and - leaves one out. All but the rate "
+            "and the frequency is remembered for files that begin with the same words."
         ),
-        form(start_import, fields, upload=settings["upload"]),
-        opened=any(p.code in (Code.CHANNELS, Code.RATE, Code.FREQUENCY) for p in problems),
+        *shown,
+        form(start_import, *layout_fields(said), row(submit("Import again")), upload=settings["upload"]),
+        opened=bool(asking),
     )

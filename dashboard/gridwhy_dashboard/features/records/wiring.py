@@ -131,6 +131,6 @@ def read_again(view: View, device: Device, record_id: str, say: str, tab: str | 
     items = list(inbox.held([record_id]).values())
     Intake(view.workspace).again(items)
     if inbox.count(Selection(device=device.key)) > len(items):
-        afresh(view.workspace, device.key)
+        afresh(view.workspace)
         say += " Its other records are being read again."
     return go("/lines", record=record_id or None, tab=tab or None, say=say)

@@ -1,0 +1,63 @@
+"""How a device's files are laid out, once a person has said so. Its files are known by their first words."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from gridwhy.errors import GridwhyError
+from gridwhy.records.finding import Found, RecordFile
+from gridwhy.records.recording import Recording
+from gridwhy.records.sample_table import Layout
+from gridwhy.workspace.store.database import digest
+from gridwhy.workspace.store.remembered import Remembered
+
+_PREFIX = "layout "
+# Not the rate or the frequency: the same words may head a file of another rate, and nothing in it would show that.
+_KEPT = ("header_row", "separator", "time_column", "time_unit", "encoding", "channels")
+_OPENING_LINES = 3
+_NOTE = "It was read as someone had said that files which begin like it are laid out."
+
+
+@dataclass(frozen=True)
+class Layouts:
+    known: Mapping[str, str]  # by opening, as JSON
+
+    @classmethod
+    def of(cls, remembered: Remembered) -> "Layouts":
+        return cls(remembered.all(_PREFIX))
+
+    def read(self, file: RecordFile | Found, given: Layout) -> Recording:
+        """What is said now wins over what was said before."""
+        before = json.loads(self.known.get(opening(file), "{}")) if self.known else {}
+        if more := {name: value for name, value in before.items() if name not in _said(given)}:
+            with suppress(GridwhyError):  # then it is another device's after all
+                recording = file.read(replace(given, **more))
+                return replace(recording, notes=(*recording.notes, _NOTE))
+        return file.read(given)
+
+
+def to_remember(file: RecordFile, given: Layout) -> str:
+    """The file's opening, if something is said of it that is worth keeping."""
+    return opening(file) if _said(given) else ""
+
+
+def remember(remembered: Remembered, openings: set[str], given: Layout) -> None:
+    for one in openings - {""}:
+        remembered.put(_PREFIX + one, json.dumps(json.loads(remembered.get(_PREFIX + one) or "{}") | _said(given)))
+
+
+def opening(file: RecordFile | Found) -> str:
+    """Empty for a bare table of numbers, which could be any device's."""
+    try:
+        loaded = file.load() if isinstance(file, Found) else file
+        lines = [line for line in loaded.first_lines() if line.strip()][:_OPENING_LINES]
+    except GridwhyError:
+        return ""
+    words = [re.sub(r"[\d.+-]+", "", line) for line in lines if re.search(r"[^\W\d_]{2}", line.replace("NaN", ""))]
+    return digest(json.dumps(words).encode())[:16] if words else ""
+
+
+def _said(layout: Layout) -> dict[str, object]:
+    return {name: getattr(layout, name) for name in _KEPT if getattr(layout, name) != getattr(Layout, name)}
