@@ -86,9 +86,20 @@ def table(columns):
     return write
 
 
+def dated_table(folder, share):
+    ends = [",".join(map(str, row)) for row in waves(80, 3)]
+    rows = int(share * limits.FILE_MB.most * limits.MEGABYTE / 47)  # bytes in a row
+    with (folder / "a.csv").open("w") as stream:
+        stream.write("time,Ia,Ib,Ic\n")
+        for start in range(0, rows, 80_000):
+            stamps = np.datetime64("2024-03-14", "us") + 250 * np.arange(start, min(start + 80_000, rows))
+            stream.writelines(f"{stamp},{ends[n % 80]}\n" for n, stamp in enumerate(stamps.astype(str).tolist()))
+    return folder / "a.csv"
+
+
 def event_report(folder, share):
     ends = [",".join(map(str, row)) for row in waves(16, 8)]
-    head = '"FID"\n"FID=SEL-351"\n"FREQ","SAM/CYC_A"\n60,16\n"IA","IB","IC","IN","VA","VB","VC","VS","TRIG","A B C D"\n'
+    head = '"FID","FREQ","SAM/CYC_A"\n"SEL-351",60,16\n"IA","IB","IC","IN","VA","VB","VC","VS","TRIG","A B C D"\n'
     rows = int(share * limits.EVENT_REPORT_VALUES.most / 9) - 9
     (folder / "a.cev").write_text(head + "".join(f'{ends[n % 16]}, ,"F"\n' for n in range(rows)))
     return folder / "a.cev"
@@ -145,6 +156,8 @@ def at_the_limits(*only):
         "ASCII, 24 channels": pair("ASCII", 24),
         "CSV, 8 columns": table(8),
         "CSV, 5,000 columns": table(limits.COLUMNS.most),
+        "CSV, 2 columns": table(2),
+        "CSV, dated": dated_table,
         "CEV": event_report,
         "xlsx": workbook,
         "zip, unpacked size": large_archive,

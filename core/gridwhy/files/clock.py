@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import groupby
 
 import numpy as np
 
@@ -59,10 +58,11 @@ def from_numbers(values: Array, unit: str) -> Times:
 
 
 def from_texts(texts: Sequence[str]) -> Times:
-    runs = [(text, len(list(run))) for text, run in groupby(texts)]  # a long table repeats each time for every signal
-    clocks = [_CLOCK.fullmatch(text) for text, _ in runs]
-    seconds, start = (_from_clock(clocks), "") if any(clocks) else _from_dates([text for text, _ in runs])
-    seconds = np.repeat(seconds, [count for _, count in runs])
+    written = np.array(texts, object)
+    fresh = np.append(True, written[1:] != written[:-1])  # a long table repeats each time for every signal
+    distinct = written[fresh].tolist()
+    seconds, start = (_from_clock(distinct), "") if any(map(_CLOCK.fullmatch, distinct)) else _from_dates(distinct)
+    seconds = seconds[np.cumsum(fresh) - 1]
     known = seconds[np.isfinite(seconds)]
     if not known.size:
         return Times(seconds)
@@ -70,10 +70,10 @@ def from_texts(texts: Sequence[str]) -> Times:
     return Times(np.round(seconds - known[0], 9), start)
 
 
-def _from_clock(clocks: list[re.Match[str] | None]) -> Array:
-    seconds = np.full(len(clocks), np.nan)
+def _from_clock(texts: Sequence[str]) -> Array:
+    seconds = np.full(len(texts), np.nan)
     days, last = 0, 0.0
-    for row, clock in enumerate(clocks):
+    for row, clock in enumerate(map(_CLOCK.fullmatch, texts)):
         if clock:
             hours = int(clock[1] or 0)
             if clock[4]:

@@ -148,6 +148,7 @@ class Table:
             limits.SAMPLES.check(text.cells(), self.name)  # before anything is split
         self._numbers, self._lines, self._count = self._read_numbers(single)
         self._texts: dict[int, list[str]] = {}
+        self._clocks: dict[int, Times] = {}
 
     def __len__(self) -> int:
         return self._count
@@ -253,8 +254,10 @@ class Table:
             except ValueError as why:
                 name = self.columns[self.index(column)]
                 raise GridwhyError(f"{self.name}, column {name!r}: {why}.", self._unsure) from None
-        texts = self.texts(column)
-        times = from_texts(texts)
+        texts, index = self.texts(column), self.index(column)
+        if index not in self._clocks:
+            self._clocks[index] = from_texts(texts)
+        times = self._clocks[index]
         for row in np.flatnonzero(np.isnan(times.seconds)).tolist():
             if texts[row] not in cells.MISSING:
                 raise GridwhyError(f"{self.place(row)}: {texts[row][:40]!r} is not a time. Use seconds or hh:mm:ss.")

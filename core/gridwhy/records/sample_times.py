@@ -61,36 +61,36 @@ def _steadied(table: Table, written: Array) -> tuple[Array, float]:
     """The times from the first, without the jitter that printing them with few digits gave; and their usual step."""
     if np.isnan(written).any():
         raise GridwhyError(f"{table.place(int(np.isnan(written).argmax()))}: the time is missing. Fill it in.")
-    times, index = written - written[0], np.arange(written.size)
+    times = written - written[0]
     steps = np.diff(times)
     if (steps < 0).any():
         place = table.place(int((steps < 0).argmax()) + 1)
         raise GridwhyError(f"{place}: time runs backwards. Sort the rows, or choose another time column.", Code.LAYOUT)
     if not steps.any():
         raise GridwhyError(f"{table.name}: time never advances. Give more rows, or more decimals.", Code.LAYOUT)
-    step, miss = _line(times, np.ones(1))
+    step, miss = _line(times)
     repeats = (steps == 0).mean() > 0.02
     if miss.max() <= (0.6 * steps[steps > 0].min() if repeats else 0.45 * step):
-        return index * step, step
+        return np.arange(times.size) * step, step
     grain = _last_digit(written)
     coarse = (grain > 0.8 * step) & ~np.isclose(grain, step, rtol=0.03)
     if coarse.any() and not coarse.all():  # a fixed count of significant digits: the late times are the coarse ones
         fitted, miss = _line(times, 1 / np.maximum(grain, 0.01 * step) ** 2)
         if (miss <= np.where(coarse, 0.55 * grain + 0.1 * step, 0.45 * step)).all():
-            return index * fitted, fitted
+            return np.arange(times.size) * fitted, fitted
     if not steps.all():
         raise GridwhyError(f"{table.place(int(steps.argmin()) + 1)}: the time repeats. Remove the doubled row.")
     return times, float(np.median(steps))
 
 
-def _line(times: Array, weights: Array) -> tuple[float, Array]:
+def _line(times: Array, weights: Array | None = None) -> tuple[float, Array]:
     """The step of the steady rate that fits best, and how far each time lies from it."""
-    weights = np.broadcast_to(weights, times.shape)
     index = np.arange(times.size, dtype=float)
     index -= np.average(index, weights=weights)
     centred = times - np.average(times, weights=weights)
-    step = float((weights * index) @ centred / ((weights * index) @ index))
-    centred -= step * index
+    weighted = index if weights is None else weights * index
+    step = float(weighted @ centred / (weighted @ index))
+    centred -= np.multiply(index, step, out=index)
     return step, np.abs(centred, out=centred)
 
 
