@@ -77,7 +77,7 @@ def pair(kind, channels):
 
 def table(columns):
     def write(folder, share):
-        ends = [",".join(map(str, row)) for row in waves(80, columns - 1)]
+        ends = [",".join(map(str, row)) for row in waves(80, columns - 1) // (100 if columns == 2 else 1)]
         with (folder / "a.csv").open("w") as stream:
             stream.write(",".join(["time (us)", *(f"Channel {n}" for n in range(columns - 1))]) + "\n")
             stream.writelines(f"{n * 250},{ends[n % 80]}\n" for n in range(int(share * limits.SAMPLES.most / columns)))

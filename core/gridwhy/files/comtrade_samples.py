@@ -132,6 +132,7 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
         data = data.replace(b"\r", b"\n")
     count = len(config.analog)
     width = 2 + count + len(config.status_names)
+    data += b"\n"
     text = np.frombuffer(data, np.uint8)
     most = min(int(np.count_nonzero(text == ord("\n"))), len(data) // width) + 1
     table, states = np.empty((most, 2 + count)), np.empty((most, len(config.status_names)), np.uint8)
@@ -148,40 +149,44 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
 
 @kernel
 def _whole_numbers(text: Array, table: Array, states: Array) -> int:
-    """The usual file: a line for each sample, of whole numbers or blanks. The count of rows, or -1 for any other."""
+    """The usual file: a line for each sample, of whole numbers or blanks. The count of rows, or -1 for any other.
+
+    The text must end in a newline, which stops every scan.
+    """
     zero, comma, minus, space, newline = 48, 44, 45, 32, 10
-    at, rows, numbers = 0, 0, table.shape[1]
+    at, one = np.uint64(0), np.uint64(1)  # an unsigned index is not checked for counting from the end
+    rows, numbers = 0, table.shape[1]
     last = numbers + states.shape[1] - 1
     while at < text.size:
         if text[at] <= space:
-            at += 1
+            at += one
             continue
         if rows == table.shape[0]:
             return -1
         for column in range(last + 1):
-            if column >= numbers and at + 1 < text.size and text[at + 1] == comma and text[at] | 1 == zero + 1:
+            if column >= numbers and text[at] | 1 == zero + 1 and text[at + one] == comma:
                 states[rows, column - numbers] = text[at] - zero
-                at += 1
+                at += one
             else:
-                while at < text.size and text[at] == space:
-                    at += 1
-                negative = at < text.size and text[at] == minus
-                start = at = at + negative
-                value = 0
-                while at < text.size and zero <= text[at] <= zero + 9:
-                    value = 10 * value + text[at] - zero
-                    at += 1
-                if at - start > 18 or (at == start and (negative or column == 0)):
+                while text[at] == space:
+                    at += one
+                negative = text[at] == minus
+                at += np.uint64(negative)
+                value = digits = 0
+                while zero <= text[at] <= zero + 9:
+                    value, digits = 10 * value + text[at] - zero, digits + 1
+                    at += one
+                if digits > 18 or (not digits and (negative or column == 0)):
                     return -1
                 if column >= numbers:
                     states[rows, column - numbers] = value > 0 and not negative
                 else:
-                    table[rows, column] = np.nan if at == start else -value if negative else value
-                while at < text.size and text[at] <= space and text[at] != newline:
-                    at += 1
-            if (text[at] if at < text.size else newline) != (newline if column == last else comma):
+                    table[rows, column] = (-value if negative else value) if digits else np.nan
+                while text[at] <= space and text[at] != newline:
+                    at += one
+            if text[at] != (newline if column == last else comma):
                 return -1
-            at += 1
+            at += one
         rows += 1
     return rows
 
