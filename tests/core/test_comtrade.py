@@ -331,6 +331,12 @@ def test_stamps_that_are_wrong_throughout_open_no_gap(stamps):
     assert (record.duration, record.doubts) == (pytest.approx(0.039), ())
 
 
+def test_stamps_that_start_below_zero_only_raise_the_doubt():
+    stamps = 1000 * np.arange(-5, 35) + 3_000_000 * (np.arange(40) >= 20)
+    record = read(text_rows(np.tile(RAW, (8, 1)), stamps), rates="1\n1000,40")
+    assert record.duration == pytest.approx(0.039) and "a gap of 3 s after sample 20" in record.doubts[0]
+
+
 def test_either_period_may_lie_between_two_rates():
     stamps = [*range(0, 200_000, 10_000), *range(200_000, 220_000, 1000)]
     assert not read(text_rows(np.tile(RAW, (8, 1)), stamps), rates="2\n100,20\n1000,40").doubts

@@ -20,7 +20,7 @@ class TextLines:
         for block in self._raw_blocks():
             check_lines(block, name)
             self.most += block.count(b"\n") + (block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else 0)
-            if not encoding and len(telling) < _TELLING_BYTES:
+            if not encoding and len(telling) < _TELLING_BYTES and b"\0" not in telling:
                 telling += telling_part(block)
         self._encoding = encoding or guess_encoding(telling)
 
