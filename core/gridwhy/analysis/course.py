@@ -45,6 +45,8 @@ def follow(view: "View") -> Course:
         grown -= view.load if view.shifted else view.least
     fed = view.has_currents and grown > thresholds.FED * view.load and not (view.shifted and view.pulse)
     voltage = _voltage_level(view, track, sizes, before)
+    if not fed and event.edge:  # then a current that stops has changed for good
+        current = np.abs(track[:4] - before[:4]).max(axis=0)
     if fed or voltage is None:
         level, rows = current, AMPS if view.has_currents else slice(RESIDUAL, RESIDUAL + 1)
         load = view.load if event.edge else view.least
@@ -68,8 +70,8 @@ def follow(view: "View") -> Course:
         held = float(level[-2:].mean() / (highest[-1] or 1))
         return Course(None, (event.stop - event.onset) / waves.cycle, fed=fed, held=held, brief=False)
 
-    recent = level[max(gone - 2 * round(thresholds.ABRUPT) - 1 - round(waves.lag / waves.step), 0) : gone + 1]
-    abrupt = bool(recent[0] > 1.8 * level[min(gone + 1, ends.size - 1)] and recent.max() > 2.5 * recent[-1]) or gone < 6
+    recent = level[max(gone - round(2 * thresholds.ABRUPT + waves.lag / waves.step), 0) : gone + 2]
+    abrupt = bool(recent.max() > 2.5 * recent[-1])
     if view.shifted and not fed and level[min(gone + 1, ends.size - 1)] > 0.15 * highest[gone]:
         abrupt = False  # the neutral rings down, so the fault went when its voltage began to fall
         plateau = int(np.flatnonzero(level[: gone + 1] >= 0.93 * highest[gone])[-1])
@@ -80,7 +82,10 @@ def follow(view: "View") -> Course:
     else:
         end = float(ends[gone] - waves.window / 2)
     cycles = (end - event.onset) / waves.cycle
-    passing = abrupt and cycles < thresholds.PASSING * waves.found.frequency
+    own = (
+        level[: max(int(ends.searchsorted(event.limit, "right")), 1)].max() > 0.3 * highest[gone]
+    )  # not a later edge's
+    passing = abrupt and bool(own) and cycles < thresholds.PASSING * waves.found.frequency
     return Course(end, cycles, abrupt, cycles < 1 and not waves.lag, fed, float(level[gone] / highest[gone]), passing)
 
 
@@ -99,9 +104,9 @@ def _voltage_level(view: "View", track: Array, sizes: Array, before: Array) -> A
     if view.shifted or not view.has_voltages:
         return np.minimum(np.abs(track[U0] - before[U0]), sizes[U0] + 0.02 * abs(before[U0, 0]))
     positive, negative = SEQUENCES @ track[VOLTS]
-    level = np.maximum(
-        view.nominal - np.abs(positive), np.abs(negative - SEQUENCES[1] @ before[VOLTS] * (not view.blind))
-    )
+    fall = view.nominal - np.abs(positive)
+    unbalance = np.abs(negative - SEQUENCES[1] @ before[VOLTS] * (not view.blind))
+    level = np.maximum(fall if view.blind or fall[:3].sum() > 0 else -fall, unbalance)
     return level if level[:4].max() > thresholds.LEAST_VOLTAGE * view.nominal or not view.has_currents else None
 
 

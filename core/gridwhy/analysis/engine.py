@@ -19,8 +19,8 @@ from gridwhy.analysis.signature import Signature, signature
 from gridwhy.analysis.trace import Moment, Severity
 from gridwhy.analysis.two_ended import locate_from_both_ends
 from gridwhy.analysis.view import View
-from gridwhy.analysis.waves import AMPS, RESIDUAL, Waves, ratio
-from gridwhy.errors import GridwhyError
+from gridwhy.analysis.waves import AMPS, RESIDUAL, VOLTS, Waves, ratio, sequences
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.outcome import Outcome
 from gridwhy.records.bays import read_bays
 from gridwhy.records.recording import Recording
@@ -44,7 +44,13 @@ def analyse(
         if name not in CRITERIA:
             raise GridwhyError(f"There is no criterion {name!r}. Choose from {', '.join(CRITERIA)}.")
         CRITERIA[name].check(model)
-    return _analyse(Waves(read_bays(recording)), lines or Register(), dict(criteria or {}), others, {})
+    found = read_bays(recording)
+    if all(wave is None for bay in found.bays for wave in (bay.currents, bay.residual, bay.voltages, bay.u0)):
+        raise GridwhyError(
+            f"{recording.name}: one phase alone can't show what happened. Give all three currents or voltages.",
+            Code.CHANNELS,
+        )
+    return _analyse(Waves(found), lines or Register(), dict(criteria or {}), others, {})
 
 
 def _analyse(
@@ -79,7 +85,11 @@ def _of_faults(findings: list[Finding], lines: Register, both: Location | None =
     deciding = [answers[question] for question in _DECIDING if question in answers]
     if fault.type and len(fault.type) == 2 and fault.type[1] == "G" and answers["earth"].label != "clear of earth":
         deciding.remove(answers["earth"])  # one phase can only be faulted to earth
-    doubts = [*(answer.doubt for answer in deciding), *first.doubts, *_record_doubts(view)]
+    doubts = [*(answer.doubt for answer in deciding), *first.doubts, *_record_doubts(view, 1.7)]
+    if _unsettled(view):
+        doubts.append(
+            "The currents were already disturbed before the fault, so there is no healthy cycle to compare with."
+        )
     own = fault.direction != "reverse" and fault.bay != BUS and (fault.bay is not None or len(found.bays) == 1)
     recording, line = found.recording, None
     if own:
@@ -135,7 +145,10 @@ def _of_no_fault(findings: list[Finding], panel: Panel) -> Analysis:
         chosen, cause = start, first
     view, asked = chosen.view, chosen.answers["fault"]
     found, label = view.waves.found, cause.label if asked.label else None
-    doubts = [asked.doubt or (cause.doubt if label in (None, "failed VT") else ""), *_record_doubts(view)]
+    doubts = [
+        asked.doubt or (cause.doubt if label in (None, "failed VT") else ""),
+        *_record_doubts(view, 4 if view.disturbance.edge else 2),
+    ]
     for finding in (start, *notable):
         if finding is not chosen and finding.answers["fault"].doubt:
             at = wording.span(view.waves.time(finding.view.disturbance.onset))
@@ -179,14 +192,30 @@ def _size(view: View) -> float:
     shift = view.shift / (5 * thresholds.LEAST_VOLTAGE) if view.has_u0 else 0.0
     earth = 0.0 if view.has_u0 else ratio(view.peaks[RESIDUAL], load) / thresholds.LEAST_RESIDUAL
     amps = ratio(max(view.peaks[:4]), load) / (5 * thresholds.LEAST_CURRENT) if view.has_currents else 0.0
-    return max(volts, shift, earth, amps)
+    return max(volts, shift, earth, amps, view.swing / 0.25 if view.gliding else 0.0)
 
 
-def _record_doubts(view: View) -> list[str]:
+def _unsettled(view: View) -> bool:
+    """The cycle before was changing, or was itself a fault's whose end this is."""
+    if view.shifted or not view.loaded:
+        return False
+    changing = max(view.noise[AMPS]) > thresholds.UNSETTLED * max(view.peaks[AMPS]) > 0.1 * view.load
+    return changing or (min(map(abs, view.before[AMPS])) < 0.4 * view.load and view.rise < thresholds.FED)
+
+
+def _record_doubts(view: View, cycles_needed: float) -> list[str]:
     waves, event = view.waves, view.disturbance
     doubts = list(waves.found.doubts_for(view.bay))
-    if event.stop - event.onset < 1.5 * waves.window:
-        cycles = (event.stop - event.onset) / waves.cycle
+    _, positive, negative = sequences(
+        (view.before if event.edge else view.during)[VOLTS if view.has_voltages else AMPS]
+    )
+    if (
+        abs(negative) > 2 * abs(positive)
+        and (view.live if view.has_voltages else view.loaded)
+        and abs(negative) > 0.5 * view.nominal * view.has_voltages
+    ):
+        doubts.append("The phases seem to rotate the other way from how they were read.")
+    if (cycles := (event.stop - event.onset) / waves.cycle) < cycles_needed:
         doubts.append(f"The record is too short: it holds only {cycles:.1f} cycles of what happened.")
     return doubts
 

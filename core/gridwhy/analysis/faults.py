@@ -89,8 +89,10 @@ class Walk:
 
     def _start(self) -> Disturbance:
         waves = self.waves
-        limit = min(self.edges[0].onset if self.edges else waves.count, waves.found.stretches[0].stop)
-        return Disturbance(waves, None, limit, max(min(round(1.5 * waves.window), limit), waves.window))
+        limit = min(self.edges[0].onset if self.edges else waves.count, waves.stretches[0].stop)
+        return Disturbance(
+            waves, None, limit, waves.start + max(min(round(1.5 * waves.window), limit - waves.start), waves.window)
+        )
 
     def _begins_disturbed(self) -> bool:
         """Whether the first cycle is worth a question of its own."""
@@ -265,11 +267,13 @@ class Walk:
                         ]
                         turn = inside[0] if inside else turn - waves.step
                         evolved, count = ((waves.time(turn), other),), max(int(ends.searchsorted(turn, "right")), 1)
+        sizes = np.abs(phasors[AMPS, :count]).max(axis=0)
+        full = np.flatnonzero(sizes >= 0.7 * sizes.max())  # a high resistance may flash over, or an infeed be lost
         order = ["ABC".index(letter) for letter in view.bay.phases]
         before = np.array(view.before)
-        kept = phasors[:, :count].T
+        kept = phasors[:, full].T
         return evolved, Phasors(
-            waves.times[ends[:count] - 1],
+            waves.times[ends[full] - 1],
             kept[:, VOLTS][:, order] if view.has_voltages else None,
             kept[:, AMPS][:, order] if view.has_currents else None,
             before[VOLTS][order] if view.has_voltages and not view.blind else None,

@@ -58,6 +58,18 @@ ABRUPT = _set(
 PASSING = _set("Passing", 3, "s", "Back-up protection clears a short circuit within this time.")
 STRIKE = _set("Strike", 0.2, "of the sharpest", "A restrike discharges the same capacitance from a similar voltage.")
 SPIKY = _set("Spiky", 0.45, "median over RMS", "A sine's median is its RMS, and a steady arc's is not much less.")
+GLIDING = _set(
+    "Gliding",
+    0.45,
+    "of the first cycle's change, in each later one",
+    "Rotors have inertia, so a swing builds up over many cycles.",
+)
+UNSETTLED = _set(
+    "Unsettled before",
+    0.2,
+    "of the fault's own change",
+    "Such an error in the cycle before turns an angle by over 10°.",
+)
 EVOLVED = _set(
     "Evolved", 0.3, "change in I2 / I1 or I0 / I1", "Another phase, or earth, changes these by a half or more."
 )

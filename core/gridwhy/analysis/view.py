@@ -51,7 +51,7 @@ class Disturbance:
 
     def __init__(self, waves: Waves, edge: Edge | None, limit: int, window_end: int | None = None) -> None:
         self.waves, self.edge = waves, edge
-        self.onset = edge.onset if edge else 0
+        self.onset = edge.onset if edge else waves.start
         self.stop = waves.stretch(self.onset).stop
         self.limit = min(limit, self.stop)
         self._window_end = window_end
@@ -247,13 +247,43 @@ class View:
         last = next((at for at, later in zip(above, stops, strict=False) if later - at > gap), None)
         if last is None or last >= 1.1 * self.waves.cycle:
             return 0
-        pause = self.changes[VOLTS, last + 1 + round(gap / 4) : last + 1 + round(gap)]
-        if rms(pause - pause.sum(axis=0) / 3) > 0.05 * self.nominal and not self.neutral_moves:
+        volts = self.changes[VOLTS] - self.changes[VOLTS].sum(axis=0) / 3
+        pause = rms(volts[:, last + 1 + round(gap / 4) : last + 1 + round(gap)])
+        if pause > max(0.04 * self.nominal, 0.5 * rms(volts[:, : last + 1])) and not self.neutral_moves:
             return 0  # the voltage stays down, so the pulse was only this bay's capacitance
         again = self.changes[rows, round(self.waves.cycle) :][:, : last + 1]
         once = self.changes[rows, : again.shape[1]]
         periodic = again.size and likeness(once, again) > 0.8 and rms(again) > 0.5 * rms(once)
         return 0 if periodic and not self.neutral_moves else last + 1
+
+    @cached_property
+    def burst(self) -> int:
+        """The samples of that pulse, or of anything else that is over within a cycle; else 0."""
+        course = self.disturbance.main.course
+        if self.pulse or self.shifted or not course.brief or course.end is None or self.disturbance.edge is None:
+            return self.pulse
+        return math.ceil(course.end - self.disturbance.onset)
+
+    @cached_property
+    def gliding(self) -> bool:
+        """Whether the current moves on, cycle after cycle, as fast as it began. A fault's comes all at once."""
+        waves, event = self.waves, self.disturbance
+        start = waves.after(event.onset + waves.window + waves.lag)
+        stop = min(start + 8, waves.after(event.limit))
+        if not self.has_currents or event.edge is None or stop - start < 5 or self.unbalance > 0.35:
+            return False
+        positive = (SEQUENCES[0] @ waves.track[self.rows[AMPS], start:stop]).tolist()
+        least = min(abs(later - now) for now, later in zip(positive, positive[2:], strict=False))
+        return least > thresholds.GLIDING * abs(positive[0] - sequences(self.before[AMPS])[1])
+
+    @cached_property
+    def swing(self) -> float:
+        """How far the current both rises and falls before the next edge, over its highest."""
+        waves, event = self.waves, self.disturbance
+        start = waves.after(event.onset)
+        size = np.abs(SEQUENCES[0] @ waves.track[self.rows[AMPS], start : max(waves.after(event.limit), start + 1)])
+        rises, falls = size - np.minimum.accumulate(size), np.maximum.accumulate(size) - size
+        return ratio(float(min(rises.max(), falls.max())), float(size.max()))
 
     @cached_property
     def least(self) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 from gridwhy.analysis import thresholds
 from gridwhy.arrays import Array
 from gridwhy.compiled import kernel
+from gridwhy.errors import GridwhyError
 from gridwhy.records.bays import Bay, Bays
 
 # A bay's rows, in order.
@@ -53,9 +54,13 @@ class Waves:
         self.count = found.times.size
         self.values, self.rows = _stack(found.bays, self.count)
         self._tune(found.cycle)
+        self.stretches = [part for part in found.stretches if part.stop - part.start > 1.25 * self.window]
+        if not self.stretches:
+            raise GridwhyError(f"{found.recording.name}: it holds under a cycle and a half. Export the whole event.")
+        self.start = self.stretches[0].start
         self._tune(self._true_cycle())
         self.ends = np.concatenate(
-            [np.arange(part.start + self.window, part.stop + 1, self.step) for part in found.stretches]
+            [np.arange(part.start + self.window, part.stop + 1, self.step) for part in self.stretches]
         )
         self.track = self.phasors(self.ends)  # (rows, ends)
         self.sizes = np.abs(self.track)
@@ -70,7 +75,7 @@ class Waves:
 
     def _true_cycle(self) -> float:
         """From how the strongest of the first cycles' phasors turn, if they turn evenly."""
-        ends = np.arange(self.window, min(self.found.stretches[0].stop + 1, 5 * self.cycle), self.step, dtype=np.int64)
+        ends = np.arange(self.start + self.window, self.stretches[0].stop + 1, self.step)[:4]
         if ends.size < 2:
             return self.cycle
         early = self.phasors(ends)
@@ -80,10 +85,9 @@ class Waves:
             if np.abs(positive).min() > 0:
                 estimates = np.log(positive[1:] / positive[:-1]).tolist()
                 break
-        steady = [turn.imag for turn in estimates[:3] if abs(turn.real) < 0.003 and abs(turn.imag) < 0.2]
-        if not steady:
-            return self.cycle
-        return 1 / (1 / self.cycle + sorted(steady)[(len(steady) - 1) // 2] / (2 * math.pi * self.step))
+        steady = [turn.imag for turn in estimates if abs(turn.real) < 0.003 and abs(turn.imag) < 0.2]
+        alike = [turn for turn in steady if abs(turn - steady[0]) < 0.001]  # the later ones may hold the disturbance
+        return 1 / (1 / self.cycle + sum(alike) / len(alike) / (2 * math.pi * self.step)) if alike else self.cycle
 
     def phasors(self, ends: Array | list[int], harmonic: int = 1) -> Array:
         """(rows, ends): of the windows that end just before these samples, with any decaying offset taken out."""
@@ -100,7 +104,7 @@ class Waves:
         return changes
 
     def stretch(self, sample: int) -> slice:
-        return next(part for part in self.found.stretches if sample < part.stop)
+        return next((part for part in self.stretches if sample < part.stop), self.stretches[-1])
 
     def after(self, sample: float) -> int:
         """The first column of the track whose window ends after this sample."""
@@ -118,7 +122,7 @@ class Waves:
         floors, scales = self._floors()
         block = max(round(self.cycle / 4), 1)
         found: list[tuple[Edge, float]] = []
-        for part in self.found.stretches:
+        for part in self.stretches:
             marks = np.zeros(((part.stop - part.start) // block + 1, 2))
             _edges(self.values, part.start, part.stop, self.cycle, block, thresholds.SUDDEN, floors, scales, marks)
             for first, strength in marks[marks[:, 1] > 0].tolist():
@@ -203,7 +207,7 @@ def _weights(cycle: float) -> Array:
 def _fit(values: Array, ends: Array, weights: Array, times: Array, turn: float, fitted: Array) -> None:
     size = weights.shape[1]
     for column in range(len(ends)):
-        end = ends[column]
+        end = min(max(ends[column], size), values.shape[1])
         back = complex(math.cos(turn * times[end - 1]), -math.sin(turn * times[end - 1]))
         for row in range(len(values)):
             window = values[row, end - size : end]
@@ -261,8 +265,13 @@ def _edges(
             change[i] = abs(now[i] - lower * then[i] - upper * next_[i])
         for at in range(blocks):
             peaks[row, at] = change[at * block : (at + 1) * block].max()
+        quietest = peaks[row].max()  # the first blocks have too few before them to show the noise
+        for at in range(max(min(blocks, 12 * memory) - memory, 1)):
+            quietest = min(quietest, peaks[row, at : at + memory].max())
         for at in range(1, blocks):
             usual[row, at] = peaks[row, max(at - 1 - memory, 0) : max(at - 1, 1)].max()
+            if at < 4 and quietest < 3 * max(usual[row, at], floors[row]):
+                usual[row, at] = max(usual[row, at], quietest)
             if peaks[row, at] > max(floors[row], sudden * usual[row, at]):
                 flagged[at] = True
     for at in range(1, blocks):

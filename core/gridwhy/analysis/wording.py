@@ -65,7 +65,9 @@ def fault_sentence(faults: Sequence[Fault], view: View, done: Operation, reclose
     if fault.bay == BUS:
         opening = f"{what} on the bus, or on a feeder that is not recorded"
     elif fault.direction == "reverse":
-        opening = f"no fault on {name or 'this line'}: {what}, behind the relay"
+        opening = f"{what}, behind the relay"
+        if all(each.direction == "reverse" for each in faults):
+            opening = f"no fault on {name or 'this line'}: {opening}"
     elif fault.direction == "forward" and fault.nature == CLEARED and not done.interrupted:
         opening = f"{what} in the direction of {name}" if name else f"{what}, ahead of the relay"
     elif fault.direction == "forward" or fault.bay:
@@ -74,13 +76,16 @@ def fault_sentence(faults: Sequence[Fault], view: View, done: Operation, reclose
         opening = what
     parts = [f"{opening}, {distance}" if distance else opening, _size(fault, view)]
     if fault.onset is None:
-        parts.append("it was there when the record began")
+        parts.append("it was already there in the record's first cycle")
     for time, kind in fault.evolved:
         parts.append(f"{_since(fault, time, 'after')} it became {type_words(kind)}")
-    parts.append(_ending(fault, view, done, reclose))
+    parts.append(_ending(fault, view, done, reclose, sum(each.on_reclose for each in faults)))
     if later := [each for each in faults[1:] if not each.on_reclose]:
         each = later[0]
         place = f" on {each.bay}" if each.bay not in (None, BUS, fault.bay) else ""
+        place = place or {"forward": ", ahead of the relay", "reverse": ", behind the relay"}.get(
+            each.direction or "", ""
+        )
         more = f", and {len(later) - 1} more after that" if len(later) > 1 else ""
         stands = ", and stands at the record's end" if later[-1].nature == STANDING and not more else ""
         parts.append(
@@ -109,7 +114,7 @@ def _size(fault: Fault, view: View) -> str:
     return f"the voltage fell by {fault.dip:.0%}" if fault.dip and fault.dip >= 0.01 else ""
 
 
-def _ending(fault: Fault, view: View, done: Operation, reclose: str | None) -> str:
+def _ending(fault: Fault, view: View, done: Operation, reclose: str | None, failures: int) -> str:
     trip = done.time("trip")
     steps = [] if trip is None else [f"the relay tripped {_since(fault, trip, 'after')}"]
     if fault.nature == INTERMITTENT:
@@ -132,7 +137,9 @@ def _ending(fault: Fault, view: View, done: Operation, reclose: str | None) -> s
     if done.poles and not done.interrupted:
         steps.append("this breaker then opened")
     if reclose in ("successful", "failed"):
-        steps.append("the reclose held" if reclose == "successful" else "the reclose failed")
+        held = f"after {counted(failures, 'failed attempt')} the reclose held" if failures else "the reclose held"
+        failed = f"{failures} recloses failed" if failures > 1 else "the reclose failed"
+        steps.append(held if reclose == "successful" else failed)
     return f"{', '.join(steps[:-1])}, and {steps[-1]}" if len(steps) > 1 else steps[0]
 
 
@@ -143,11 +150,20 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
     primary = view.bay.primary
     level = max(map(abs, view.during[AMPS]))
     place = f" on {view.bay.name}" if view.bay.name and len(event.views) > 1 else ""
+    if cause == "switching" and view.loaded and not view.brief and level > 0.5 * view.load:
+        lost = [
+            phase
+            for phase, amps in zip(view.bay.phases, view.during[AMPS], strict=True)
+            if abs(amps) < 0.06 * view.load
+        ]
+        if lost:
+            which = f"phase{'s' * (len(lost) > 1)} {listed(sorted(lost))}"
+            return f"The current in {which}{place} stops {at}: an open pole, a broken conductor or a lost CT."
     if cause and not sure:
         return f"No fault was found. {f'The change {at}' if event.edge else 'It'} looks most like {CAUSES[cause]}."
     if cause == "steady":
         if not (view.flowing or view.live):
-            return "No fault: no channel carries a current or a voltage."
+            return "No fault: no phase carries a current or a voltage."
         load = f", at {amperes(level)}" if view.flowing and primary and len(event.views) == 1 else ""
         return f"No fault: steady running{load}, with no sudden change of any size."
     if cause == "swing":
@@ -174,12 +190,16 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
             return f"No fault: the current{place} is switched off {at}" + (
                 f", from {amperes(view.load)}." if primary else "."
             )
+        if not view.loaded:
+            return f"No fault: the current{place} is switched on {at}" + (f", at {amperes(level)}." if primary else ".")
+        if view.gliding:
+            return f"No fault: the current{place} moves gradually, from {at.removeprefix('at ')} on."
         step = f"from {amperes(view.load)} to {amperes(level)}" if primary else "up" if level > view.load else "down"
         return f"No fault: switching {at} takes the current{place} {step}."
     return (
         f"Something changes {at}, and no criterion can say what."
         if event.edge
-        else "The record is not a healthy network's, and no criterion can say why."
+        else "Nothing changes suddenly, but no criterion can say that the network is healthy."
     )
 
 
@@ -199,7 +219,7 @@ def limits_of(view: View, fault: Fault | None) -> tuple[str, ...]:
     if fault is None:
         return tuple(found)
     if fault.onset is None:
-        found.append("The fault is there at the first sample, so its onset is not known.")
+        found.append("The fault is there in the first cycle, so its onset is not known.")
     if not view.bay.contacts:
         found.append(
             "No status channel is a pick-up, a trip or a breaker's contact, so the relay's times are not known."

@@ -16,6 +16,7 @@ from gridwhy.analysis.criteria.table import (
     TOO_BRIEF,
     Measured,
     criterion,
+    flag,
     scale,
 )
 from gridwhy.analysis.view import View, degrees_between, likeness, rms
@@ -97,6 +98,52 @@ def zero_impedance(view: View) -> Measured:
     if view.neutral_moves or abs(view.amps[0]) < 0.1 * view.load or view.unbalance < 0.2:
         return "The residual current is too small."
     return _impedance(view, 0)
+
+
+@criterion(
+    "seen-impedance",
+    "Angle of V1 / I1, with no cycle before",
+    "direction",
+    "Phasors",
+    (_ANGLE, scale("current", "× its least", load=1.5, fault=3)),
+    GRADES,
+    ("ahead", "fault", {FORWARD: 0.8}),
+    ("behind", "fault", {REVERSE: 0.8}),
+)
+def seen_impedance(view: View) -> Measured:
+    """A three-phase fault ahead draws a current that lags what is left of the voltage, by the line's angle."""
+    if why := _no_impedance(view):
+        return why
+    if not view.blind or view.unbalance > 0.3 or max(view.retained) < 0.03:
+        return "It is for a balanced fault that has no healthy cycle before it, and some voltage left."
+    volts, amps = (sequences(view.during[rows])[1] for rows in (VOLTS, AMPS))
+    return abs(degrees_between(volts, amps * _SOURCE)), ratio(abs(amps), view.least)
+
+
+@criterion(
+    "own-breaker",
+    "This bay's breaker ends it",
+    "direction",
+    "Protection",
+    (
+        scale("current left", "of the load", none=0.05, some=0.2),
+        scale("voltage left", "pu", dead=0.3, live=0.6),
+        flag("its relay trips"),
+    ),
+    GRADES,
+    ("none", "live", ANY, {FORWARD: 0.6}),
+    ("none", "dead", "yes", {FORWARD: 0.6}),
+)
+def own_breaker(view: View) -> Measured:
+    """Protection opens the faulted line's breaker. If the fault's current stops here and the load with it, the fault
+    was probably ahead, unless the bus was cleared."""
+    waves, end = view.waves, view.course.end if view is view.disturbance.main else None
+    if end is None or not (view.course.fed and view.has_voltages) or end + 2 * waves.window > view.disturbance.stop:
+        return "This bay is not seen to feed the fault and then stop."
+    after = waves.sizes[view.rows, min(waves.after(end + 1.5 * waves.window + waves.lag), len(waves.ends) - 1)].tolist()
+    start, stop = waves.time(view.disturbance.onset), waves.time(end)
+    trips = any(start <= time <= stop for each in view.bay.contacts if each.kind == "trip" for time in each.rises)
+    return ratio(min(after[AMPS]), max(view.load, 0.02 * view.step)), ratio(max(after[VOLTS]), view.nominal), trips
 
 
 @criterion(
@@ -276,6 +323,30 @@ def largest_current(view: View) -> Measured:
     rivals = [other.weight for other in event.views if other is not view and other not in event.behind]
     strength = ratio(max(view.peaks[:4]), 2 * view.explained)
     return ratio(view.weight, max(rivals, default=0)), ratio(view.weight, event.main.weight), strength
+
+
+@criterion(
+    "past-the-incomer",
+    "The same current in two bays",
+    "bay",
+    "Comparison of bays",
+    (
+        scale("difference from the other's change", "of its own", same=0.2, other=0.35),
+        scale("the other's load", "× its own", alike=1.15, larger=1.5),
+    ),
+    GRADES,
+    ("same", "larger", {FORWARD: 0.85}),
+)
+def past_the_incomer(view: View) -> Measured:
+    """An incomer passes a feeder's fault current too, and if its CTs look into the bus it also has the fault ahead. It
+    is the one that carried the other feeders' load as well."""
+    event = view.disturbance
+    rivals = [other for other in event.views if other is not view and other not in event.behind]
+    if not rivals or view in event.behind or view.weight < 0.7 * event.main.weight or not view.course.fed:
+        return "It is not one of two bays that carry the fault's current."
+    rival = max(rivals, key=lambda other: other.weight)
+    own, other = (each.changes[AMPS, : event.first] for each in (view, rival))
+    return ratio(rms(own - other), rms(own)), ratio(rival.load, view.load)
 
 
 @criterion(

@@ -25,7 +25,7 @@ UNBALANCE = scale("unbalance of the change", "ΔI2 / ΔI1", balanced=0.15, unbal
 HARMONIC = scale("second harmonic", "of the fundamental", low=0.12, high=0.22)
 PASSING = flag("comes and goes")
 _HAS_EDGE = "There is a sudden change, which other criteria judge."
-_POSITIVE, _NEGATIVE = SEQUENCES
+
 _UNVOUCHED = "Current goes to earth, and there is no U0 to vouch for it."
 
 
@@ -34,7 +34,9 @@ def _no_phasors(view: View, currents: bool = False, voltages: bool = False) -> s
         return NO_CURRENTS
     if voltages and not view.has_voltages:
         return NO_VOLTAGES
-    return NO_CHANGE if view.disturbance.edge is None else TOO_BRIEF if view.brief else ""
+    if view.disturbance.edge is None or view.brief:
+        return TOO_BRIEF if view.disturbance.edge else NO_CHANGE
+    return "It builds up over many cycles." if view.gliding else ""
 
 
 def _lag(view: View) -> float:
@@ -82,18 +84,21 @@ def overcurrent(view: View) -> Measured:
     "fault",
     "Currents",
     (
-        scale("rise", LOAD, none=0.05, some=0.15, slight=1, high=2),
-        scale("voltage dip", VOLTAGE, shallow=0.2, deep=0.35),
+        scale("rise", LOAD, none=0.05, some=0.15, slight=1, high=2, huge=6),
+        scale("voltage dip", VOLTAGE, none=0.005, slight=0.02, shallow=0.2, deep=0.35),
         scale("its end", dies_away=-1, lasts=0, cut_off=1),
         scale("lag", "°", load=40, motor=60),
     ),
     ("fault", "motor start", "switching"),
-    ("high", "deep", "lasts", ANY, {"fault": 0.9}),
-    ("high", ANY, "cut off", ANY, {"fault": 0.85}),
-    ("some to high", ANY, "dies away", ANY, {"motor start": 0.85}),
-    ("high", "shallow", "lasts", "motor", {"motor start": 0.6}),
-    ("some to slight", "shallow", "lasts", "motor", {"motor start": 0.85}),
-    ("high", "shallow", "lasts", "load", {"switching": 0.6}),
+    ("high to huge", "deep", "lasts", ANY, {"fault": 0.9}),
+    ("high to huge", "slight to deep", "cut off", ANY, {"fault": 0.85}),
+    ("high to huge", "none", "cut off", ANY, {"switching": 0.6}),
+    ("some to huge", ANY, "dies away", ANY, {"motor start": 0.85}),
+    ("high to huge", "none to shallow", "lasts", "motor", {"motor start": 0.6}),
+    ("some to slight", "none to shallow", "lasts", "motor", {"motor start": 0.85}),
+    ("high", "none to shallow", "lasts", "load", {"switching": 0.6}),
+    ("huge", "none to slight", "lasts", "load", {"switching": 0.6}),
+    ("huge", "shallow", "lasts", "load", {"fault": 0.7}),
 )
 def three_phase_current(view: View) -> Measured:
     """A motor draws about six times its load at a low power factor, pulls the voltage down by a fifth at most, and lets
@@ -104,7 +109,9 @@ def three_phase_current(view: View) -> Measured:
         return "The change is unbalanced."
     course = view.course
     end = 1 if course.passing else -1 if _dies_away(view) else 0
-    return view.rise, view.dip, end, _lag(view)
+    # Where the dip can't be known, it is taken to be an ordinary one: on a loaded feeder, or with a line's lag.
+    unknown = (view.loaded and not view.has_voltages) or (view.blind and _lag(view) > 50)
+    return view.rise, view.dip if view.dip > 0.1 or not unknown else 0.1, end, _lag(view)
 
 
 @criterion(
@@ -145,13 +152,13 @@ def pulse(view: View) -> Measured:
     in rings between the phases."""
     if not view.has_currents or view.disturbance.edge is None:
         return NO_CHANGE if view.has_currents else NO_CURRENTS
-    if not view.pulse:
+    if not view.burst:
         return NOT_BRIEF
     if not view.loaded and view.has_voltages and view.blind:
         return NO_BEFORE
     peaks = view.peaks
     peak = max(peaks[AMPS])
-    wave = view.changes[peaks.index(peak), : view.pulse]
+    wave = view.changes[peaks.index(peak), : view.burst]
     signs = wave[np.abs(wave) > 0.2 * peak] > 0
     reversals = int(np.count_nonzero(signs[1:] != signs[:-1]))
     return ratio(peak, view.load), signs.size, view.earth_share, reversals, view.lasting
@@ -217,6 +224,44 @@ def residual_alone(view: View) -> Measured:
 
 
 @criterion(
+    "gliding",
+    "A change that builds up slowly",
+    "fault",
+    "Currents",
+    (scale("swing in current", "of its highest", slight=0.1, wide=0.25),),
+    ("fault", "swing", "switching"),
+    ("slight", {"switching": 0.8}),
+    ("wide", {"swing": 0.85}),
+)
+def gliding(view: View) -> Measured:
+    """A balanced current that grows from cycle to cycle follows rotors or a controller. If it turns back, it is a
+    swing."""
+    return (view.swing,) if view.gliding else "It comes all at once, or is unbalanced."
+
+
+@criterion(
+    "open-pole",
+    "A pole is open",
+    "fault",
+    "Currents",
+    (
+        scale("current left in the least phase", "of the load", none=0.02, some=0.06),
+        scale("rise", LOAD, slight=0.3, more=0.8),
+    ),
+    ("fault", "switching"),
+    ("none", "slight", {"switching": 0.7}),
+)
+def open_pole(view: View) -> Measured:
+    """A fault elsewhere leaves some current in every phase. None at all is an open pole, a broken conductor, a lost
+    supply or a CT that is cut off."""
+    if why := _no_phasors(view, currents=True):
+        return why
+    if not view.loaded:
+        return "The bay carried no load before."
+    return min(map(ratio, map(abs, view.during[AMPS]), map(abs, view.before[AMPS]))), view.rise
+
+
+@criterion(
     "opening",
     "A breaker opens",
     "fault",
@@ -224,7 +269,7 @@ def residual_alone(view: View) -> Measured:
     (
         scale("current left", "of the load", none=0.12, some=0.25),
         scale("current in its first cycle", LOAD, load=1.1, more=1.5),
-        PASSING,
+        flag("the voltage goes and comes back"),
     ),
     ("fault", "switching"),
     ("none", "load", "no", {"switching": 0.9}),
@@ -236,7 +281,7 @@ def opening(view: View) -> Measured:
     if not view.loaded:
         return "The bay carried no load before."
     left, first = (max(map(abs, phasors[AMPS])) / view.load for phasors in (view.during, view.first))
-    return left, first, view.course.passing
+    return left, first, view.course.passing and view.dip > 0.1
 
 
 @criterion(
@@ -346,8 +391,8 @@ def voltage_alone(view: View) -> Measured:
     others just as they were."""
     if why := _no_phasors(view, voltages=True):
         return why
-    if view.loaded or view.blind:
-        return NO_BEFORE if view.blind else "There is a load current to ask."
+    if view.loaded or view.blind or (view.flowing and not view.course.passing):
+        return NO_BEFORE if view.blind else "There is a current to ask."
     _, middle, largest = sorted(map(abs, view.delta[VOLTS]))
     return view.dip, ratio(middle, largest), max(view.retained), view.course.passing
 
@@ -563,7 +608,7 @@ def standing_dip(view: View) -> Measured:
     (
         scale("U0 beyond V2", VOLTAGE, usual=0.1, high=0.2),
         scale("voltage unbalance", "V2 / V1", usual=0.15, high=0.28),
-        scale("current unbalance", "I2 / I1", usual=0.3, high=0.6),
+        scale("current unbalance", "I2 or 3I0, over I1", usual=0.35, high=0.7),
         scale("swing in current", "of its highest", slight=0.25, wide=0.45),
     ),
     ("fault", "steady", "swing", "failed VT"),
@@ -577,19 +622,22 @@ def steady(view: View) -> Measured:
     machines are swinging against each other."""
     if view.disturbance.edge is not None:
         return _HAS_EDGE
+    if not (view.has_currents or view.has_voltages):
+        return "Residual channels alone don't show that a network is healthy."
     if view.has_voltages and _recovery(view) > 0.04:
         return "The voltage is lower than it later becomes."
     waves = view.waves
     columns = slice(0, max(waves.after(view.disturbance.limit), 1))
     track = waves.track[view.rows, columns]
-    shift = unbalance = swing = 0.0
+    shift = unbalance = 0.0
     if view.live:
-        negative = np.abs(_NEGATIVE @ track[VOLTS])
+        negative = np.abs(SEQUENCES[1] @ track[VOLTS])
         shift = ratio(float((np.abs(track[U0]) - negative).max()), view.nominal)
         unbalance = ratio(float(negative.max()), view.nominal)
     if not view.flowing:
-        return shift, unbalance, 0.0, swing
-    size = np.abs(_POSITIVE @ track[AMPS])
-    rises, falls = size - np.minimum.accumulate(size), np.maximum.accumulate(size) - size
-    swing = ratio(float(min(rises.max(), falls.max())), float(size.max()))
-    return shift, unbalance, ratio(float(np.abs(_NEGATIVE @ track[AMPS]).max()), float(size.max())), swing
+        return shift, unbalance, 0.0, 0.0
+    positive, negative = np.abs(SEQUENCES @ track[AMPS]).max(axis=1).tolist()
+    earth = float(np.abs(track[RESIDUAL]).max())
+    if track.shape[1] > 2 and np.abs(track[AMPS, 0] - track[AMPS, 2]).max() > 0.3 * positive and view.swing < 0.25:
+        return "The first cycle is unlike the next."
+    return shift, unbalance, ratio(max(negative, earth), positive), view.swing

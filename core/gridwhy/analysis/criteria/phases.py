@@ -95,13 +95,13 @@ def current_sequences(view: View) -> Measured:
 def current_pairs(view: View) -> Measured:
     """A fault on one phase changes the other two alike, so their difference stays still. Between two phases the least
     difference is half the largest. This needs no phasor, so it serves for a single strike."""
-    if not view.has_currents or not view.pulse:
+    if not view.has_currents or not view.burst:
         return "The current is no brief pulse." if view.has_currents else NO_CURRENTS
-    sizes = _pair_sizes(view.changes[AMPS, : view.pulse])
+    sizes = _pair_sizes(view.changes[AMPS, : view.burst])
     if view.shifted and min(sizes) > 0.3 * max(sizes):
         return "The network's own ringing hides the fault's current."
-    follows = ratio(max(_pair_sizes(view.changes[VOLTS, : view.pulse])), view.nominal) if view.has_voltages else 0.0
-    noise = thresholds.LEAST_CURRENT * math.sqrt(view.pulse)
+    follows = ratio(max(_pair_sizes(view.changes[VOLTS, : view.burst])), view.nominal) if view.has_voltages else 0.0
+    noise = thresholds.LEAST_CURRENT * math.sqrt(view.burst)
     return _by_pairs(sizes, ratio(max(sizes), view.load * (follows + noise)))
 
 
@@ -177,7 +177,7 @@ def voltage_pairs(view: View) -> Measured:
     """The voltage between the two healthy phases does not notice a strike on the third."""
     if not view.has_voltages or not view.brief or view.blind or view.shifted:
         return NO_VOLTAGES if not view.has_voltages else _SHIFTED if view.shifted else "It is no brief short circuit."
-    count = view.pulse or view.disturbance.first
+    count = view.burst or view.disturbance.first
     sizes = _pair_sizes(view.changes[VOLTS, :count])
     return _by_pairs(sizes, ratio(max(sizes), view.nominal * math.sqrt(3 * count)))
 
