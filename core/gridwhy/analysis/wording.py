@@ -171,9 +171,9 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
     if cause == "failed VT":
         low = [phase for phase, kept in zip(view.bay.phases, view.retained, strict=True) if kept < 0.9]
         which = f"phase {listed(sorted(low))}'s voltage" if len(low) == 1 else "the voltage"
-        lost = f"falls {at}" if event.edge else "is low throughout"
+        when = f"falls {at}" if event.edge else "is low throughout"
         unmoved = ", and no current changes with it" if view.loaded else ""
-        return f"No fault on the line: {which} {lost}{unmoved}. Check the VT and its fuses."
+        return f"No fault on the line: {which} {when}{unmoved}. Check the VT and its fuses."
     if cause == "bad sample":
         return f"No fault: a spike {at} leaves no trace in the next samples, so it is a bad sample."
     if cause == "inrush":
