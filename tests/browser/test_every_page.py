@@ -6,6 +6,7 @@ from driving import Visitor
 from gridwhy.grid.demo import FAULT
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.events import Events
 
 WITH_CHARTS = [
     "/",
@@ -13,6 +14,9 @@ WITH_CHARTS = [
     "/grid",
     "/grid?detector=paper",
     "/lines?decision={line}",
+    "/lines?record={record}",
+    "/lines?record={record}&tab=event",
+    "/lines?run={run}",
     "/rules",
     "/training",
     "/training?tab=lines",
@@ -23,6 +27,8 @@ WITH_CHARTS = [
 WITHOUT = [
     "/grid?source=runs",
     "/lines",
+    "/lines?register=1",
+    "/rules?criteria=1",
     "/rules?tab=edit",
     "/rules?tab=versions",
     "/validation?tab=claims",
@@ -42,9 +48,9 @@ def tab(request, browser, server):
 def test_page(tab, server, address):
     workspace = Workspace(server.workspace)
     tab.problems.clear()
-    page = tab.open(
-        address.format(line=demo.disputed_record(workspace), grid=grid_runs.record_simulated(workspace, FAULT))
-    )
+    ids = {"line": demo.disputed_record(workspace), "record": workspace.decisions.get(demo.told_event(workspace)).input}
+    ids["run"] = next(event.id for event in Events(workspace).listed() if event.recurring)
+    page = tab.open(address.format(grid=grid_runs.record_simulated(workspace, FAULT), **ids))
     assert page.locator(".plot").count() == page.locator(".plot:has(.main-svg)").count() >= (address in WITH_CHARTS)
     assert not page.locator(".notice.error").all_inner_texts()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

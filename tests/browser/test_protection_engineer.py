@@ -53,13 +53,16 @@ def test_with_a_folder_of_records(visitor, server, tmp_path):
     reasons = dict(rows(visitor, "Files that need attention"))
     assert "alone.dat is missing" in reasons["faults/alone.cfg"]
     assert "but holds 100, so it is cut off" in reasons["faults/feeder 5.cfg"]
-    doubtful = ["Needs review" in row[1] for row in rows(visitor, "Inbox")]
-    assert (len(doubtful), doubtful) == (7, sorted(doubtful, reverse=True))
-    assert 2 <= sum(doubtful) < 7
+    assert sum("on F2" in row[3] for row in rows(visitor, "Events")) >= 1
+    assert "channels mapped" not in visitor.text
     assert not visitor.accessibility_faults()
 
-    assert "A device needs its channels mapped" in visitor.text
-    visitor.click("Map its channels")
+    visitor.click("Records and classes")
+    doubtful = ["Needs review" in row[1] for row in rows(visitor, "Inbox")]
+    assert (len(doubtful), doubtful) == (7, sorted(doubtful, reverse=True))
+    visitor.click("bays 0.cfg")
+    visitor.click("Record viewer")
+    visitor.click("Map this device's channels")
     choose(visitor, "Start from a bay", "F2 Ia, F2 Ib, F2 Ic")
     visitor.click("Save for this device")
     assert "record=" in visitor.page.url
@@ -67,10 +70,10 @@ def test_with_a_folder_of_records(visitor, server, tmp_path):
     later = write_record(tmp_path / "later" / "bays 2.cfg", two_bays(0.08), device="Recorder 2")
     visitor.upload("Import files or a .zip", shutil.make_archive(tmp_path / "later", "zip", later.parent))
     wait_for(visitor, "1 found, 1 read")
-    assert "channels mapped" not in visitor.text
     inbox = Inbox(Workspace(server.workspace))
     assert [inbox.recording(item).roles["Ia"] for item in inbox.items(Selection(text="bays"))] == [3, 3, 3]
 
+    visitor.click("Records and classes")
     visitor.fill("Search the inbox", "bays")
     visitor.click("Record")
     assert [row[0] for row in rows(visitor, "Inbox")] == ["bays 0.cfg", "bays 1.cfg", "bays 2.cfg"]
@@ -85,12 +88,15 @@ def test_a_bare_table_is_described_without_uploading_it_again(visitor, tmp_path)
     visitor.fill("Sampling rate", "4096")
     visitor.click("Import again")
     wait_for(visitor, "1 found, 1 read")
+    visitor.click("Records and classes")
     visitor.fill("Search the inbox", "bare")
     assert rows(visitor, "Inbox")[0][0] == "<b>=bare.txt"
 
 
 def test_on_one_record(visitor, server, record):
     page = visitor.open(f"/lines?record={record}")
+    assert page.locator(".verdict-name").first.inner_text().startswith("Phase A to earth")
+    visitor.click("Class")
     for part in ("Needs review", "Waveforms", "How the sources were fused", "The most similar labelled records"):
         assert part in visitor.text
     visitor.click("Review and label")
@@ -99,8 +105,9 @@ def test_on_one_record(visitor, server, record):
     inbox = Inbox(Workspace(server.workspace))
     assert inbox.get(record).label == "tree contact"
 
+    visitor.click("Class")
     visitor.fill("Your name", "Ana")
-    other = next(name for name in ("arcing", "high resistance") if name != inbox.get(record).verdict)
+    other = "no fault"
     choose(visitor, "Right verdict", other)
     visitor.click("Override")
     assert "needs the right verdict and a reason" in visitor.text

@@ -21,6 +21,8 @@ from gridwhy.workspace.kinds.table import KIND
 def decision_of(kind, workspace):
     if kind == "grid":
         return grid_runs.record_simulated(workspace, FAULT)
+    if kind == "analysis":
+        return demo.told_event(workspace)
     if kind == "lines":
         return demo.disputed_record(workspace)
     version, row = workspace.models.in_use("locator"), (9.0, 1.5)
@@ -87,15 +89,15 @@ def test_an_auditor_replays_a_decision_after_a_retrain_and_a_restart(browser, wo
         sheet = openpyxl.load_workbook(io.BytesIO(visitor.download("Export xlsx").path().read_bytes())).active
         assert [row[0] for row in sheet.values] == ["decision_id", link[-16:]]
         page.locator("tbody a").click()
-        assert visitor.settle().url == server.url + link
+        assert visitor.settle().url.startswith(server.url + link)
         visitor.click("Replay")
-        for said in ("Replayed: identical", "Day shift overrode this verdict", old.title, f"By {old.name}, version 2"):
+        for said in ("Replayed: identical", "Overridden by Day shift", old.title, f"By {old.name}, version 2"):
             assert said in visitor.text
         assert not visitor.problems
         visitor.context.close()
 
 
-@pytest.mark.parametrize("kind", ["grid", "lines", "table"])
+@pytest.mark.parametrize("kind", ["grid", "analysis", "lines", "table"])
 def test_a_manager_gets_one_file_that_opens_offline_and_prints_on_two_pages(browser, server, visitor, kind, tmp_path):
     visitor.open(f"/decisions/{decision_of(kind, Workspace(server.workspace))}")
     verdict = visitor.page.locator(".verdict-name").first.text_content()

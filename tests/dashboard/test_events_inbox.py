@@ -125,13 +125,17 @@ def test_the_inbox_lists_the_worst_first_and_a_recurring_fault_once(fresh, tab, 
     assert "keeps coming back" in shown(tab.open(f"/lines?record={run.lead}"))
     assert [event.gravity for event in Events(fresh).listed("riverside slow")] == ["slow breaker"]
 
+    dismissed = {"decision": Inbox(fresh).get(run.lead).analysis, "verdict": "Switching", "reason": "In the log"}
+    tab.act("decisions-review-add_review", **dismissed, reviewer="Ana", choice="override")
+    assert Events(fresh).get(run.id).size == run.size - 1
+
     worst = Inbox(fresh).get(listed[0].lead)
     tab.open(f"/lines?record={worst.id}")
     form = next(
         part for part in walk(tab.open(tab.address).drawn) if part.get("data-action") == "decisions-review-add_review"
     )
     tab.act(form["data-action"], **json.loads(form["data-values"]), reviewer="Ana", choice="accept")
-    assert (Events(fresh).listed()[-1].id, tab.query["next"]) == (listed[0].id, listed[1].lead)
+    assert (Events(fresh).listed()[-2].id, tab.query["next"]) == (listed[0].id, listed[1].lead)
 
 
 def test_peoples_joins_hold_through_another_import_and_become_training_groups(fresh, tab, analyse):

@@ -55,6 +55,14 @@ def disputed_record(workspace: Workspace) -> str:
     )
 
 
+def told_event(workspace: Workspace) -> str:
+    """The id of the demo's latest analysis that places a fault on its line."""
+    return workspace.database.value(
+        "SELECT d.id FROM occurrences o JOIN decisions d ON d.number = o.decision WHERE o.demo AND o.kind = 'analysis'"
+        " ORDER BY json_extract(numbers, '$.distance_km') IS NULL, happened DESC LIMIT 1"
+    )
+
+
 def ask(workspace: Workspace, which: str) -> str:
     """The key of the job that builds a part. One that stopped is left for the user to try again."""
     key = build.given(which).key

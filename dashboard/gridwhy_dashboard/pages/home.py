@@ -5,6 +5,7 @@ from typing import Any
 import dash
 from dash import html
 
+from gridwhy.workspace import demo
 from gridwhy_dashboard.features import tour
 from gridwhy_dashboard.features.tour import generator_case, line_case
 from gridwhy_dashboard.report.telling import tell
@@ -12,7 +13,7 @@ from gridwhy_dashboard.ui.chart import chart
 from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.figure import Chart
 from gridwhy_dashboard.ui.jobs import demo_panel
-from gridwhy_dashboard.ui.layout import columns, heading, row, stack, term, verdict
+from gridwhy_dashboard.ui.layout import columns, heading, notice, row, simulated_badge, stack, term, verdict
 from gridwhy_dashboard.ui.story import Story
 from gridwhy_dashboard.ui.view import View, region
 
@@ -26,8 +27,8 @@ _NEXT: tuple[tuple[str, dict[str, str], str, str], ...] = (
     (
         "/lines",
         {},
-        "Diagnose your relay records",
-        "Import COMTRADE files, a folder or a zip. Doubtful ones come first.",
+        "Read your relay records",
+        "Import a folder. No training is needed, and the worst come first.",
     ),
     ("/rules", {}, "Put the expert in charge", "Edit a rule, and see at once which cases it fixes and breaks."),
     ("/validation", {}, "Check the evidence", "Where each model errs, and which of the papers' claims hold."),
@@ -45,12 +46,27 @@ def layout(view: View) -> Any:
     return [
         heading(
             "Why did the system decide that?",
-            "Two simulated faults, each with its verdict, its reason, and what would change it.",
+            "Simulated faults, each with its verdict, its reason, and what would change it.",
             link("Take the five-minute tour", "/", look="primary", tour=1),
         ),
+        relay_record(view),
         html.Div([generator_fault(view), line_fault(view)], className="showcase"),
         columns(*ways),
     ]
+
+
+@region
+def relay_record(view: View) -> Any:
+    if waiting := demo_panel(view, demo.EVENTS):
+        return waiting
+    stored = view.workspace.decisions.get(demo.told_event(view.workspace))
+    return notice(
+        row(
+            html.Span([html.Strong("From a relay's record, with no training: "), stored.outcome.sentence]),
+            simulated_badge(),
+            link("See why", f"/decisions/{stored.id}", look="small"),
+        )
+    )
 
 
 @region

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from gridwhy.analysis.events import signature
 from gridwhy.analysis.recurrence import BRIEF
+from gridwhy.analysis.trace import Fault
 from gridwhy.errors import Code, GridwhyError, readable
 from gridwhy.outcome import Outcome
 from gridwhy.records.finding import RecordFile
@@ -119,7 +120,7 @@ class Examiner:
         if ends := self.ends.get(identity):
             analysis = ANALYSES.decide(recording, criteria, given := given_with(register, ends))
         listed: dict[str, Any] = {"signature": own.to_json(), "moment": own.moment, "brief": own.nature in BRIEF}
-        listed |= {"severity": int(analysis.severity), "current": analysis.fault and analysis.fault.current}
+        listed |= {"severity": int(analysis.severity), "current": _current(analysis.fault)}
         return Finding(analysis.outcome, analysis.summary(), given, listed=listed)
 
     def _classify(self, recording: Recording) -> Finding:
@@ -134,6 +135,11 @@ class Examiner:
             "conflict": fusion.conflict,
         }
         return Finding(outcome, told | figures)
+
+
+def _current(fault: Fault | None) -> float | None:
+    """The phase current of a small earth fault is mostly load."""
+    return None if fault is None else fault.current if fault.short_circuit else fault.earth_current
 
 
 _opened = lru_cache(maxsize=32)(open_model)

@@ -21,6 +21,10 @@ _RUN_SEVERITY = {
     Level.URGENT: Severity.INTERMITTENT + 0.6,
     Level.FAILED: Severity.INTERMITTENT + 0.9,
 }
+_OVERRIDDEN = (
+    "SELECT input FROM (SELECT input, action, max(r.number) FROM reviews r JOIN decisions d USING (input, question)"
+    " WHERE d.kind = 'analysis' GROUP BY input) WHERE action = 'overridden'"
+)
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -122,13 +126,14 @@ def _event(event: str, members: list[sqlite3.Row], signatures: Mapping[str, Sign
 
 
 def runs_at(database: Database, demo: bool, stations: Iterable[str]) -> list[Recurrence[str]]:
-    """The recurring faults at these stations, the worst first."""
+    """The recurring faults at these stations, the worst first. A fault that a person has overridden is of none."""
     wanted = set(map(fold, stations))
     names = [name for (name,) in database.rows("SELECT DISTINCT station FROM records") if fold(name) in wanted]
     # Only a station that has had brief faults can have a run of them.
     brief = f"SELECT station FROM records WHERE station {_AMONG} AND brief GROUP BY 1"
     rows = database.rows(
-        f"SELECT id, event_id, signature FROM records WHERE station IN ({brief}) AND demo = ? AND {LISTED}",
+        f"SELECT id, event_id, signature FROM records WHERE station IN ({brief}) AND demo = ? AND {LISTED}"
+        f" AND id NOT IN ({_OVERRIDDEN})",
         (json.dumps(names), demo),
     )
     return recurrences({row[0]: Signature.from_json(row[2]) for row in rows}, {row[0]: row[1] for row in rows})

@@ -220,6 +220,12 @@ class Inbox:
             ungroup(self._database, record_id)
             regroup(self._database)
 
+    def reviewed(self, identity: str) -> None:
+        """After a review of an input that may be a record, since it may then no longer count as a recurring fault."""
+        with self._database.transaction():
+            ungroup(self._database, identity)
+            regroup(self._database)
+
     def label(self, record_id: str, label: str, event: str, seen: tuple[str, str] | None = None) -> None:
         """A person's class and event for a record. An empty class takes the label off.
 

@@ -9,6 +9,7 @@ from dash import html
 from gridwhy.errors import GridwhyError
 from gridwhy.files.cells import class_key
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.store.database import when
 from gridwhy.workspace.store.decisions import StoredDecision
@@ -129,6 +130,7 @@ def add_review(view: View, fields: Query) -> Go:
     workspace.reviews.add(
         stored, fields.text("reviewer"), fields.text("reason"), override, seen=seen, relabel=fields.flag("relabel")
     )
+    Inbox(workspace).reviewed(stored.input)
     after = workspace.labels.get(stored.input)
     relabelled = before and after and before.value and before.value != after.value
     said = f" The label was “{before.value}”, and is now “{after.value}”." if before and after and relabelled else ""
