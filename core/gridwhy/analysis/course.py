@@ -78,7 +78,10 @@ def follow(view: "View") -> Course:
         end = max(float(ends[plateau] - waves.window), event.onset + max(view.pulse, 1))
     elif abrupt:
         settled = int(ends[min(gone + 1, ends.size - 1)])
-        end = last_change(waves, view.rows[rows], event.onset, settled, between_phases=rows == VOLTS)
+        timed = view.rows[rows]
+        if fed and gone - 3 >= whole:  # the healthy phases' load is not the fault's current
+            timed = timed[amps[AMPS, gone - 3] >= 0.5 * amps[AMPS, gone - 3].max()]
+        end = last_change(waves, timed, event.onset, settled, between_phases=rows == VOLTS)
     else:
         end = float(ends[gone] - waves.window / 2)
     cycles = (end - event.onset) / waves.cycle
@@ -155,8 +158,9 @@ def strikes(view: "View", stop: int) -> list[int]:
     factor = 2 * math.cos(2 * math.pi * reach / waves.cycle)
     middle = wave[start : stop - reach]
     jolts = np.abs(wave[start + reach : stop] + wave[start - reach : stop - 2 * reach] - factor * middle)
+    peak = view.peaks[RESIDUAL] if view.has_residual else 0.0
     usual = np.partition(jolts, jolts.size // 2)[jolts.size // 2]
-    above = np.flatnonzero(jolts > max(thresholds.STRIKE * jolts.max(), 2 * thresholds.SUDDEN * usual))
+    above = np.flatnonzero(jolts > max(thresholds.STRIKE * max(jolts.max(), peak / 2), 2.5 * thresholds.SUDDEN * usual))
     if view.spiky:  # then the current itself shows them
         above = np.flatnonzero(np.abs(middle) > 2 * thresholds.STRIKE * np.abs(middle).max()) - reach
     firsts = above[np.diff(above, prepend=-waves.count) > 0.15 * (2 - view.spiky) * waves.cycle] + start + reach

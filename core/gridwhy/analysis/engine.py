@@ -144,7 +144,7 @@ def _of_no_fault(findings: list[Finding], panel: Panel) -> Analysis:
     ):
         chosen, cause = start, first
     view, asked = chosen.view, chosen.answers["fault"]
-    found, label = view.waves.found, cause.label if asked.label else None
+    found, label = view.waves.found, cause.label if asked.label == "no fault" else None
     doubts = [
         asked.doubt or (cause.doubt if label in (None, "failed VT") else ""),
         *_record_doubts(view, 4 if view.disturbance.edge else 2),

@@ -53,7 +53,9 @@ class Walk:
             if later and not self._is_new(event, faults[-1], resume):
                 continue
             asked = self.panel.ask("fault", event.main)
-            if asked.label != "fault" or (later and asked.doubt):
+            # A standing unbalance may be the instruments', so a faint sign in the first cycle hides nothing later.
+            faint = event.edge is None and asked.fusion.belief[0] < thresholds.DISSENT
+            if asked.label != "fault" or faint or (later and asked.doubt):
                 if not later:
                     others.append(Finding(event.main, {"fault": asked}))
                 continue
@@ -190,7 +192,7 @@ class Walk:
             short_circuit,
             len(strikes),
             spacing,
-            view.spiky,
+            view.spiky or course.brief,
         )
         answers["nature"] = self.panel.ask("nature", ending)
         nature = answers["nature"].label

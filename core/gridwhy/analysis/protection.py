@@ -113,7 +113,7 @@ def _closing(view: View, column: int, dead: list[int]) -> int | None:
         thresholds.SUDDEN * float(sizes[:6].min()),
         1.5 * float(sizes[0]),
         thresholds.DEAD * view.load,
-        0.002 * max(view.highest[AMPS]),
+        0.0 if view.loaded else 0.002 * max(view.highest[AMPS]),
     )
     flowing = sizes > least
     flowing[:-2] &= flowing[2:]

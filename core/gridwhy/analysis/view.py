@@ -218,15 +218,19 @@ class View:
         zero_volts, positive, negative_phasor = sequences(changes[VOLTS])
         if abs(negative_phasor) <= thresholds.LEAST_VOLTAGE * self.nominal + self.mismatch * abs(zero_volts):
             return True
-        halfway = 0.3 < ratio(abs(changes[U0]), self.nominal) < 0.65
+        halfway = abs(changes[U0]) < 0.65 * self.nominal  # two phases to earth shift it by half at most
         return not halfway or abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < 35
 
     @cached_property
     def struck(self) -> bool:
-        """A strike that shifts the neutral and goes out. One that stayed would hold its phase near earth."""
+        """A strike that shifts the neutral and goes out. One that stayed would hold its phase near earth, or U0
+        steady."""
         if not (self.shifted and self.pulse and self.has_voltages):
             return False
-        return min(map(abs, self.first[VOLTS])) > 0.5 * self.nominal
+        start = self.waves.after(self.disturbance.onset + self.waves.window)
+        later = np.abs(self.waves.track[self.rows[U0], start : start + 10] - self.before[U0])
+        held = later.size == 10 and later.min() > 0.9 * later.max() > 0.5 * self.peaks[U0]
+        return min(map(abs, self.first[VOLTS])) > 0.5 * self.nominal and not held
 
     @cached_property
     def course(self) -> Course:
@@ -307,7 +311,8 @@ class View:
         if main is not self:
             return main.spiky
         start = self.disturbance.onset + round(waves.cycle)
-        stop = round(min(start + 4 * waves.cycle, self.disturbance.stop, (self.course.end or math.inf) - waves.cycle))
+        end = math.inf if self.course.brief else self.course.end or math.inf
+        stop = round(min(start + 4 * waves.cycle, self.disturbance.stop, end - waves.cycle))
         if not (self.shifted and self.has_residual) or stop - start < waves.cycle:
             return False
         size = np.sort(np.abs(waves.values[self.rows[RESIDUAL], start:stop]))

@@ -240,7 +240,7 @@ def neutral_angle(view: View) -> Measured:
         return NO_BEFORE if view.blind else TOO_BRIEF
     first = view.first
     neutral, source = first[U0] - view.before[U0], sequences(first[VOLTS])[1]
-    if view.pulse and abs(neutral) < 0.5 * view.peaks[U0]:
+    if (view.pulse and abs(neutral) < 0.5 * view.peaks[U0]) or (view.spiky and view.shift > 0.75):
         return "The fault strikes and goes out, and U0 is no sine."
     lag = degrees_between(source, -neutral)
     phase = round((lag - 32) / 120)
@@ -271,6 +271,30 @@ def first_strike(view: View) -> Measured:
     turn = cmath.exp(2j * math.pi * waves.found.rate / waves.cycle * waves.time(onset + count / 4))
     against = [-math.copysign(1, jump) * ratio((each * turn).real, abs(each)) for each in view.before[VOLTS]]
     return Named((max(against), view.shift), (PHASES[against.index(max(against))], "", ""))
+
+
+@criterion(
+    "held-to-earth",
+    "The phase that is at earth while current flows",
+    "phases",
+    "Voltages to earth",
+    (
+        scale("its voltage then", "of the next lowest", low=0.5, alike=0.75),
+        scale("rise in U0", "pu", part=0.5, full=0.75),
+    ),
+    COUNTS,
+    ("low", "full", {ONE: 0.85}),
+)
+def held_to_earth(view: View) -> Measured:
+    """An arc that keeps going out leaves no phasor to read. But each time that it conducts, it pulls its own phase to
+    earth and lifts the other two."""
+    if not (view.has_voltages and view.has_residual and view.spiky):
+        return "The earth current does not come in spikes."
+    waves, event = view.waves, view.disturbance
+    samples = waves.values[view.rows, event.onset : min(event.onset + round(6 * waves.cycle), event.stop)]
+    sizes = np.sqrt(samples[VOLTS] ** 2 @ samples[RESIDUAL] ** 2).tolist()
+    lowest, second, _ = sorted(sizes)
+    return Named((ratio(lowest, second), view.shift), (PHASES[sizes.index(lowest)], "", ""))
 
 
 @criterion(
