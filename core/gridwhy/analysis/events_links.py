@@ -18,6 +18,8 @@ LEAST_RATIO = 1.5  # of a transformer between two levels
 SAME_VOLTAGE = 0.03  # of the normal voltage: two VTs on one bus
 SAME_CURRENT = 0.1  # of the current: two CTs in one circuit, and two windows that are not quite the same
 SAME_POWER = 0.1  # of the power: the two ends of a line, with its losses
+TAPPED = 0.6  # the same, where a load is tapped off between them
+IDLE = 0.002  # of the fault's power: a smaller flow is lost in the CTs' errors
 SAME_LINE = 0.12  # of its reactance: the data that two devices hold for one line
 NOTABLE = 0.05  # of the normal voltage: a smaller change is like too many others
 SEQUENTIAL = 2.5  # cycles by which the breakers at a line's two ends may differ
@@ -62,7 +64,7 @@ def link(a: Signature, b: Signature) -> str:
         return ""
     in_step = abs(beyond_zones(gap)) <= (blur + cycle / 2 if sudden else SEQUENTIAL * cycle)
     alike = not phases(a) or not phases(b) or phases(a) == phases(b)
-    if alike and opposite_ends(a, b) and (in_step or _same_wave(a, b, 2 * blur)):
+    if alike and opposite_ends(a, b, in_step) and _same_wave(a, b, 2 * blur):
         return "They show the same fault from the two ends of a line."
     if a.device == b.device and abs(gap) > blur:
         return ""
@@ -71,22 +73,30 @@ def link(a: Signature, b: Signature) -> str:
     return _from_afar(a, b, alike, sudden) if in_step else ""
 
 
-def opposite_ends(a: Signature, b: Signature) -> bool:
-    """Both feed a short circuit or pass it on, at one voltage level, and what one sent before it the other received."""
+def opposite_ends(a: Signature, b: Signature, in_step: bool = False) -> bool:
+    """Both feed a short circuit or pass it on, at one voltage level, and what one sent before it the other received.
+
+    A tapped load or a wrong ratio upsets that balance, so on a transmission line opposite flows will do, if the clocks
+    are in step or both ends place the fault on one line.
+    """
     if not (a.short_circuit and b.short_circuit and a.power and b.power and _level(a, b) == "same"):
         return False
-    if a.line and b.line and not _near(a.line[1], b.line[1], SAME_LINE):
+    if a.line and b.line and not (_near(a.line[1], b.line[1], SAME_LINE) and _same_length_of_line(a, b)):
         return False
+    least = IDLE * min((each.volts or 0) * max(each.added) for each in (a, b))
+    idle = min(abs(a.power), abs(b.power)) < least
+    balanced = not idle and _near(a.power, -b.power, SAME_POWER, least)
+    if "reverse" in (a.direction, b.direction):
+        return balanced and a.direction != b.direction and _same_current(a, b, 2 * SAME_CURRENT)
     if a.place and b.place and abs(a.place[0] + b.place[0] - 1) > 2 * (a.place[1] + b.place[1]) + SAME_LINE:
         return False
-    least = 0.002 * min(
-        each.volts * max(each.added) for each in (a, b) if each.volts
-    )  # less is lost in the CTs' errors
-    if min(abs(a.power), abs(b.power)) < least or not _near(a.power, -b.power, SAME_POWER, least):
-        return False
-    if "reverse" in (a.direction, b.direction):
-        return a.direction != b.direction and _same_current(a, b, 2 * SAME_CURRENT)
-    return True
+    opposite = a.power * b.power < 0 and _near(a.power, -b.power, TAPPED)
+    unloaded = max(abs(a.power), abs(b.power)) < 2 * least
+    return balanced or (_is_high(a, b) and (in_step or bool(a.place and b.place)) and (opposite or unloaded))
+
+
+def _same_length_of_line(a: Signature, b: Signature) -> bool:
+    return not a.line[2] or not b.line[2] or _near(a.line[2], b.line[2], SAME_LINE / 3)
 
 
 def _same_place(a: Signature, b: Signature, in_step: bool) -> str:
@@ -178,7 +188,7 @@ def _through_transformer(a: Signature, b: Signature) -> bool:
 
 def _in_series(a: Signature, b: Signature) -> bool:
     """Whether two that both look towards a fault can be seeing the same one: only one line can hold it."""
-    if a.place and b.place and max(a.place[0] + a.place[1], b.place[0] + b.place[1]) < 1:
+    if a.place and b.place and max(a.place[0], b.place[0]) < 1:
         return bool(a.line and b.line) and _near(a.line[1], b.line[1], SAME_LINE / 10)
     if not (a.sag and b.sag and a.added and b.added):
         return True

@@ -147,8 +147,8 @@ def _levels(fault: Fault, bays: Bays, bay: Bay) -> dict[str, Any]:
     if fault.onset is None:
         volts = _phasors(bays, bay.voltages, bays.times[0] + 1.3 * cycle, 0.0)
         return {"volts": float(np.abs(volts).max())} if volts.size else {}
-    origin = fault.onset + bays.lag
-    ends = (fault.onset - cycle / 8, origin + 1.5 * cycle)
+    origin = fault.onset  # a relay's filter delays a change, but turns no steady wave
+    ends = (origin - cycle / 8, origin + bays.lag + 1.5 * cycle)
     (volts, dipped), (load, amps) = (
         [_phasors(bays, waves, end, origin) for end in ends] for waves in (bay.voltages, bay.currents)
     )
