@@ -85,6 +85,18 @@ def test_no_distance_comes_with_its_reason(network, incident, line, reason):
     assert (found.km, found.range_km, found.words) == (None, None, "") and reason in found.reason
 
 
+@pytest.mark.parametrize("skip", [0.075, 0.09, 0.12])
+def test_a_record_that_begins_late_gives_no_wrong_range(skip):
+    found = analysed(RADIAL, fault(ohm=5, protection=Protection(0.01, 0.1, 0.04)), replace(EXACT, skip=skip)).location
+    assert found.range_km[0] < 7 < found.range_km[1]
+
+
+def test_dead_currents_give_no_distance():
+    recording = record(simulate(RADIAL, fault("ABC"), 0.3), EXACT, "r")
+    recording.analog[4:] = 0
+    assert analyse(recording, Register(RADIAL.lines())).location.km is None
+
+
 def test_the_words_round_the_range_outward_and_need_no_length():
     assert Location("", 0.6, (0.584, 0.616), 14).words == "about 8.4 km out (8.1 to 8.7)"
     assert Location("", 0.6, (0.584, 0.616)).words == "about 60% of the way along the line (58 to 62%)"

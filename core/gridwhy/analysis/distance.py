@@ -305,6 +305,8 @@ def _waveform_fit(fault: Fault, bays: Bays, bay: Bay, line: Line) -> tuple[Solut
     healthy = fault.onset - cycle / 8
     amps = bay.currents[:, during]
     early = slice(*bays.times.searchsorted([healthy - 1.1 * cycle, fault.onset]))
+    if early.stop - early.start < bays.cycle:
+        return None
     load = np.interp(
         healthy - (healthy - times) % cycle, bays.times[early], loops.loop_waves(bay.currents[:, early], *kind, 0.0)
     )

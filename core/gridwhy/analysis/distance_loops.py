@@ -158,7 +158,9 @@ def loop_waves(phases: Array, fault: str, rotation: str, zero: float = 1.0) -> A
     return a + (zero - 1) * (a + b + c) / 3 if weights(fault)[0] else b - c
 
 
-def fit_waves(volts: Array, resistive: Array, inductive: Array, fault: Array, smoothing: int) -> tuple[Solution, float]:
+def fit_waves(
+    volts: Array, resistive: Array, inductive: Array, fault: Array, smoothing: int
+) -> tuple[Solution, float] | None:
     """Least squares on v = place × (R i + L di/dt) + ohms × fault, sample by sample, and the share left unexplained.
 
     `resistive` is the whole line's R i, and `inductive` its L i over the sampling step.
@@ -168,7 +170,9 @@ def fit_waves(volts: Array, resistive: Array, inductive: Array, fault: Array, sm
     rows = sums[:, smoothing:] - sums[:, :-smoothing]
     rows[1] += inductive[smoothing:] - inductive[:-smoothing]
     (vv, vd, vf), (_, dd, df), (_, _, ff) = (rows @ rows.T).tolist()
-    apart = max(dd * ff - df * df, 1e-12 * dd * ff, 1e-300)
+    apart = dd * ff - df * df
+    if not (vv > 0 and apart > 1e-6 * dd * ff):
+        return None
     place, ohms = (vd * ff - vf * df) / apart, (vf * dd - vd * df) / apart
     left = math.sqrt(max(vv - place * vd - ohms * vf, 0) * ff / apart)
     return Solution(place, ohms, abs(ohms) * ff / math.sqrt(apart)), left
