@@ -77,6 +77,12 @@ def assert_true_to(bay, truth, within=0.3):
         ("R相電流;S相電流;T相電流;零相電流", "A", ""),
         ("IU;IV;IW", "A", ""),
         ("TCTR.A.phsA;TCTR.A.phsB;TCTR.A.phsC;TCTR.A.neut", "A", "TCTR.A"),
+        ("Farms IA;Farms IB;Farms IC;Farms Ir", "A", "Farms"),
+        ("In feed IA;In feed IB;In feed IC", "A", "In feed"),
+        ("IR;IW;IB", "A", ""),
+        ("I Red;I Yellow;I Blue", "A", ""),
+        ("I0;I4;I8", "A", ""),
+        ("保护电流A相;保护电流B相;保护电流C相", "A", None),
         ("I_A;I_B;I_C;I_N", "kA", ""),
     ],
 )
@@ -84,6 +90,11 @@ def test_currents_are_recognised_and_their_bay_named(names, unit, bay):
     (found,) = recognise(tuple(Channel(name, unit) for name in names.split(";"))).bays
     assert found.roles == dict(zip((*CURRENTS, "I0"), range(names.count(";") + 1), strict=False))
     assert bay in (None, found.name)
+
+
+def test_worded_voltages_between_phases_are_not_phase_voltages():
+    names = ("Voltage A-B", "Voltage B-C", "Voltage C-A")
+    assert recognise(tuple(Channel(name, "kV") for name in names)).roles == {"Vab": 0, "Vbc": 1, "Vca": 2}
 
 
 def test_contact_inputs_and_computed_values_get_no_role():
@@ -191,7 +202,10 @@ def test_a_filtered_sel_export_is_read_at_its_true_size(filtered):
             "pickup",
             "Start;51P;50G1;PHASE IOC1 PKP;PHLPTOC1.Str.general;Relay PICKUP;Anregung;Partida 51;Пуск МТЗ;保护启动",
         ),
-        ("trip", "TRIP;Any Trip;3PT;PTRC1.Tr;Gen. AUS;Disparo general;Déclenchement;Отключение;保护跳闸;51G1T;CB trip"),
+        (
+            "trip",
+            "TRIP;Springfield Trip;Any Trip;3PT;PTRC1.Tr;Gen. AUS;Disparo general;Déclenchement;Отключение;保护跳闸;51G1T;CB trip",
+        ),
         ("closed", "52A;CB closed;CB Aux 52-A;DJ fechado;Interruptor cerrado;LS Ein;РПВ;断路器合位;Disjoncteur fermé"),
         ("open", "52B;CB open;BREAKER 1 OPEN;LS Aus;РПО;断路器跳位;3PO;Disjuntor aberto"),
         ("reclose", "AR CLOSE BKR1;Auto Reclose;79 Close;CLOSE;Religamento;重合闸动作;АПВ"),
@@ -309,6 +323,44 @@ def test_a_fault_that_stands_from_the_start_keeps_its_u0(shift, dividers):
 def test_a_short_circuit_that_stands_from_the_start_is_no_wiring_mistake():
     faulted = {name: wave[448:] for name, wave in earth_fault().items()}
     assert read_bays(record(faulted, TIMES[:512])).findings == ()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_damaged_record_is_read_or_refused(seed):
+    random = np.random.default_rng(seed)
+    samples = int(random.choice([1, 3, 64, 65, 66, 130, 200, 960]))
+    spoilers = [
+        np.zeros_like,
+        np.ones_like,
+        np.abs,
+        np.negative,
+        lambda w: w * np.nan,
+        lambda w: np.where(w > 0, np.nan, w),
+    ]
+    channels = {
+        name: spoilers[random.integers(6)](wave[:samples]) if random.random() < 0.3 else wave[:samples]
+        for name, wave in (earth_fault() | prefixed("F2 I", waves(LOAD)) | prefixed("Bus V", waves(SUPPLY))).items()
+        if random.random() < 0.85
+    }
+    damaged = record(channels, TIMES[:samples], {"52A": TIMES[:samples] < 0.1}, noise=random.choice([0, 0.1]))
+    assert by_role(damaged, "primary").recording is damaged
+    try:
+        found = read_bays(damaged)
+    except GridwhyError:
+        assert samples < 66 or not damaged.roles
+        return
+    for bay in found.bays:
+        assert all(np.isfinite(w).all() for w in (bay.currents, bay.residual, bay.voltages, bay.u0) if w is not None)
+        assert all(doubt.endswith(".") for doubt in found.doubts_for(bay))
+
+
+def test_two_reversed_phases_are_not_taken_for_one():
+    truth = earth_fault()
+    spoilt = record(truth | {"Ib": -truth["Ib"], "Ic": -truth["Ic"]})
+    (doubtful,) = [finding for finding in read_bays(spoilt).findings if not finding.certain]
+    found = read_bays(spoilt.with_corrections([doubtful.correction]))
+    assert found.findings == ()
+    assert_true_to(found.bays[0], truth)
 
 
 def test_an_unconnected_input_has_no_onset():

@@ -14,6 +14,7 @@ from gridwhy.records.names import (
     common_name,
     is_far_end,
     is_measured,
+    is_metering,
     place_of,
     read_channels,
     words,
@@ -170,6 +171,12 @@ def _transformers(readings: Sequence[Reading], channels: Sequence[Channel]) -> l
         if len(found) > 1 and not repeated:
             sets = [other for other in sets if len(other) > 1] + [found]
     sets.sort(key=_first_row)
+    taken = {reading.row for found in sets for reading in found.values()}
+    stems = {reading.stem for found in sets for reading in found.values()}
+    # An R that is no phase, after A, B and C, is their residual.
+    readings = [
+        replace(r, phase="0") if r.letter == "r" and r.row not in taken and r.stem in stems else r for r in readings
+    ]
     names = [common_name(list(found.values())) for found in sets]
     residuals: list[list[Reading]] = [[] for _ in sets]
     for lone in _share_out([reading for reading in readings if reading.phase == "0"], sets, names, residuals):
@@ -211,10 +218,10 @@ def _runs(readings: Sequence[Reading]) -> list[_Set]:
     """Split wherever a phase comes round again."""
     runs: list[_Set] = []
     for reading in readings:
-        second = runs[-1].get("b") if runs else None
-        # Red, yellow, blue; and Brazil's azul, branco, vermelho.
-        third = second is not None and (second.letter, reading.letter or reading.phase) in (("y", "b"), ("", "v"))
-        phase = "c" if third else reading.phase
+        letters = [one.letter for one in runs[-1].values()] if runs else []
+        # Red, yellow or white, blue; and Brazil's azul, branco, vermelho.
+        third = (letters[1:], reading.letter or reading.phase) in ((["y"], "b"), (["w"], "b"), ([""], "v"))
+        phase = "c" if third else "b" if (letters, reading.letter) == (["r"], "w") else reading.phase
         if not runs or phase in runs[-1]:
             runs.append({})
         runs[-1][phase] = replace(reading, disputed=False) if third else reading
@@ -254,7 +261,12 @@ def _nearest(reading: Reading, places: Sequence[int], sets: Sequence[_Set]) -> i
 
 
 def _without_copies(currents: Sequence[Transformers]) -> list[Transformers]:
-    """SEL's line differential relays repeat IA as IAL, and add the far ends' IAX and IAY and their total, IAT."""
+    """SEL's line differential relays repeat IA as IAL, and add the far ends' IAX and IAY and their total, IAT.
+
+    Other relays record one bay's protection and metering cores.
+    """
+    if len(currents) == 2 and is_metering(currents[0].name) != is_metering(currents[1].name):
+        return [found for found in currents if not is_metering(found.name)]
     if not {"", "L", "X"} <= {found.name for found in currents}:
         return list(currents)
     return [replace(found, far_end=found.name in ("X", "Y")) for found in currents if found.name not in ("L", "T")]

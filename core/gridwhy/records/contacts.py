@@ -14,18 +14,18 @@ KINDS = ("pickup", "trip", "closed", "open", "reclose")
 _KEPT_UNCHANGED = ("trip", "closed", "open")  # that these never moved is worth knowing
 
 _UNRELATED = pattern(
-    r"<bl[oqk]|block|bloq|inhib|ready|<rdy|pronto|bereit|superv|<tcs|<tcm|circuit fail|coil|enabl|<perm|alarm"
-    r"|<t?led|lockout"
-    r"|test|<[rt]x|_[rt]x|recei|<recv|<send|carrier|trig|trg|<osc|record|sync|swing|spring|healthy|<sf6|pressure|reset|<rst"
-    r"|force|prepar|unlatch|motor|harm|inrush|fuse|<vts|<mcb|<dpo|dropout|discrep|isolator|disconn|<89|earth.?sw|<q[b1-9]>"
-    r"|<[xc]swi|count|service|<mode|door|<man>|manual|fail|<c?bf|<50bf|<62bf|rbrf"
+    r"block|<bl[kq]|<bloq|inhib|ready>|<rdy|<pronto|bereit|supervis|<tcs|<tcm|<coil>|enabl|<perm>|permiss|alarm|<t?led>"
+    r"|lockout|<test>|<[rt]x|_[rt]x|receiv|<recv|<send>|carrier|trig>|trigger|trg|<osc>|record|<sync|swing|<spring>"
+    r"|healthy|<sf6|pressure|reset|<rst>|<force|prepar|unlatch|motor.?start|restart|cold.?start|<harm>|harmonic|inrush"
+    r"|<fuse|<vts>|<mcb>|<dpo>|dropout|discrep|isolator|disconn|<89|earth.?sw|<q[b1-9]>|<[xc]swi|<count(?:er)?>|service"
+    r"|<mode>|<door>|<man>|manual|fail|<c?bf>|<50bf|<62bf|rbrf|<включение"
     r"|闭锁|收信|发信|收令|发令|录波|告警|异常|压板|刀闸|隔离|失灵|充电|压力|储能|断线|блок|готов|неиспр|уров|осц|автомат"
 )
 _RECLOSER = pattern(
-    r"reclos|recl>|<a/?r>|<arc?\d|<79|rrec|<awe>|<we>|relig|reeng|recierre|reencl|richius|<spz|重合|再閉路|재폐로|апв"
+    r"reclos|auto.?close|recl>|<a/?r>|<arc?\d|<79|rrec|<awe>|<we>|relig|reeng|recierre|reencl|richius|<spz|重合|再閉路|재폐로|апв"
 )
 _NOT_A_COMMAND = pattern(
-    r"init|<rip>|progr|start|<on>|<off>|<lo>|79(?:lo|rs|cy|ri)|suc|incompl|<st>|<in>|вход|dead|shot|activ|trip|启动|пуск|ввод|вывод"
+    r"init|<rip>|progr|inpro|start|<on>|<off>|<lo>|79(?:lo|rs|cy|ri)|suc|incompl|<st>|<in>|вход|dead|shot|activ|trip|启动|пуск|ввод|вывод"
 )
 _BREAKER = pattern(
     r"<cb|break|<bkr|<brk|<52|<dj|disj|interr|<int>|<ls>|schalter|<q0|<qa\d|^qf|xcbr|pole|断路器|开关|遮断器|차단기|выкл"
@@ -37,20 +37,32 @@ _MEANINGS = [
     for kind, main, text in [
         ("closed", True, r"^52[abc]cl\d?$|<52.?a[abc123]?\d?>|合位|<hwj|<рпв>|<kqc>"),
         ("open", True, r"<52.?b[abc123]?\d?>|分位|跳位|<twj|<рпо>|<kqt>"),
-        ("open", False, r"^3po$|^spo[abc]$|pole.?dead"),
-        ("reclose", True, r"^close\d?$|^bk\dcl$|clos(?:e|ing).?(?:cmd|comm|order)|ein.?(?:kom|bef)|合闸出口|合闸动作"),
+        ("open", False, r"^3po$|^spo[abc]$|poles?.?dead"),
+        (
+            "reclose",
+            True,
+            r"^close(?:\d|3p|[abc])?$|^bk\dcl$|clos(?:e|ing).?(?:cmd|comm|order)|ein.?(?:kom|bef)|合闸出口|合闸动作",
+        ),
         ("trip", True, r"open.?(?:cmd|comm|order)|aus.?(?:kom|bef)|ptrc\d*\W(?:tr|op)>"),
-        ("closed", True, r"closed|<fech|cerrad|<ferme|chius|geschlossen|gesloten|zamkn|включен[оа]?>"),
-        ("open", True, r"opened|<abert[oa]|abiert|ouvert>|<apert[oa]>|<offen|otwart|отключен[оа]?>"),
-        ("pickup", True, r"pick(?:ed)?.?up|<pkp|<p/?u>|start|<str>|<anr|arranq|partida|demarr|mise en route|avviam"),
+        ("closed", True, r"closed|clsd|posclose|<fech|cerrad|<ferme|chius|geschlossen|gesloten|zamkn|включен[оа]?>"),
+        ("open", True, r"opened|posopen|<abert[oa]|abiert|ouvert>|<apert[oa]>|<offen|otwart|отключен[оа]?>"),
+        (
+            "pickup",
+            True,
+            r"pick(?:ed)?.?up|<pkp|<p/?u>|start|<str>|<stl[123]|<anr|arranq|partida|demarr|mise en route|avviam",
+        ),
         ("pickup", True, r"pobudz|havaht|fault.?det|пуск|启动|起动|起動|기동"),
         (
             "trip",
             True,
-            r"trip|<trp>|^tp[abc]\d?$|^3pt$|<tr(?:l[123])?>|ausl|<aus>|dispar|<decl|scatto|<deslig|abertura",
+            r"trip|<trp>|^tp[abc]\d?$|^3pt$|<tr(?:l[123])?>|ausl|<aus>|dispar|<decl|scatto|<deslig|abertura|apertura",
         ),
         ("trip", True, r"wylacz|laukais|utlos|跳|トリップ|트립|откл"),
-        ("trip", False, rf"operat|<op>|<opr>|动作|出口|動作|동작|сраб|{_ELEMENT}[a-z]{{0,2}}\d?t\d?$|^z\d[pg]?t$|<86>"),
+        (
+            "trip",
+            False,
+            rf"operat|<op>|<opr>|动作|出口|動作|동작|сраб|{_ELEMENT}[a-z]{{0,2}}\d?t\d?$|^z\d(?:[pg]?t)?$|<86>",
+        ),
         (
             "pickup",
             False,
@@ -64,8 +76,8 @@ _OPERAND_STATE = re.compile(r"\s+(?:[IV]?On|[IV]?(Off))$")  # GE's relays end an
 _POLES = [
     pattern(text)
     for text in (
-        r"^(?:tp|spo|52a|87l)([abc])\d?$|^52([abc])cl\d?$|^5[01]([abc])\d?$",
-        r"(?:<ph(?:ase|s)?|<fase|<pole?|ф[азы]*)[ _.-]?([abcrst123])(?![a-z\d])|l([123])(?![a-z\d])",
+        r"^(?:tp|spo|52a|87l|trip|close)([abc])\d?$|^52([abc])cl\d?$|^5[01]([abc])\d?$",
+        r"(?:<ph(?:ase|s)?|<fase|<pole>|<pol>|ф[азы]*|φ)[ _.-]?([abcrst123])(?![a-z\d])|l([123])(?![a-z\d])",
         r"<([abcrst])[相跳]|跳([abc])>",
         r"(?:^|[\s_.-])([abc])(?:$|[\s_.-])|\s([rst])\s",
     )
@@ -126,6 +138,7 @@ def _kind(text: str) -> tuple[str, bool] | None:
 def _pole(text: str) -> str:
     if _SEVERAL_POLES.search(text):
         return ""
+    text = re.sub(r"52[ _.-][ab](?![a-z])", "", text)  # the contact's sense
     found = next((found for written in _POLES if (found := written.search(text))), None)
     return _POLE_NAMES[found[found.lastindex or 0]] if found else ""
 
@@ -133,7 +146,13 @@ def _pole(text: str) -> str:
 @lru_cache(maxsize=256)
 def _known(names: tuple[str, ...], bays: tuple[str, ...]) -> list[tuple[int, Meaning, int | None]]:
     """Each understood channel's row and meaning, and the bay that it names."""
-    return [(row, found, _owner(name, bays)) for row, name in enumerate(names) if (found := meaning(name))]
+    known = []
+    for row, name in enumerate(names):
+        owner = _owner(name, bays)
+        bare = name if owner is None else name.replace(bays[owner], " ").strip()  # a bay may be called Test
+        if found := meaning(bare) or meaning(name):
+            known.append((row, found, owner))
+    return known
 
 
 def _owner(name: str, bays: Sequence[str]) -> int | None:
@@ -171,6 +190,9 @@ def contacts(record: Waveforms, bays: tuple[str, ...], loaded: Sequence[bool]) -
                 best[contact.kind] = rank, []
             if rank == best[contact.kind][0]:
                 best[contact.kind][1].append(contact)
+        for kind, other in (("closed", "open"), ("open", "closed")):
+            if kind in best and other in best and best[other][0][0] and best[other][0][2] > best[kind][0][2]:
+                del best[kind]  # a position that is only guessed at, beside a plain one
         shared.append(tuple(contact for kind in KINDS if kind in best for contact in best[kind][1]))
     return shared
 

@@ -35,8 +35,8 @@ def _plain_letter(letter: str) -> str:
 
 
 _COMPUTED = pattern(
-    r"<(?:mag|ang|angle|phi|deg|freq|thd|avg|mem|sync?|dc|pos|neg|seq1|seq2|rest|restraint|stab|fund|max|min)>"
-    r"|ref>|rms|diff|bias|harm|magnitude|synch|<[iuv]dc|<87|[abc]87"
+    r"<(?:mag|ang|angle|phi|deg|freq|thd|avg|mem|sync?|dc|pos|neg|seq1|seq2|rest|restraint|stab|fund|harm)>"
+    r"|<(?:(?:sd)?[iuv][abcng]?)?(?:ref|rms|diff|bias|dc)>|differential|harmonic|magnitude|<synch|checksync|<87[a-z]|[abc]87"
     r"|диф|торм|угол|деиств|有效值|差流|差动|制动|相角|同期|同步|直流|正序|负序"
 )
 _FAR_END = pattern(r"<rem>|remot|<far>|gegen|对侧|对端|удален|противопол")
@@ -44,6 +44,7 @@ _BUS = pattern(r"bus|<bb>|barra|barre|sbarr|schiene|<ss>|szyn|母|шин|<сш>|
 _LINE = pattern(r"line|<l[td]>|<ltg>|leitung|linha|ligne|linia|线|線|лини|<[вк]л>")
 _STAR_POINT = pattern(r"<nct>|neut|<ngr>|<ner>|coil|petersen|star|stern|spule|中性点|消弧|неитр|дгр|<pol>|mutual")
 _WINDING = pattern(r"<(?:[hlmt]v|[ou]s|[abm]t|[вснм]н)>|<w\d|[高中低]压侧")
+_METERING = pattern(r"<meter|<meas|<mess|<medi[cd]|测量|计量|измер")
 _SPARE = pattern(r"spare|reserv|unused|not used|备用|備用|予備|резерв|riserva|rezerw")
 _QUANTITY_WORDS = {
     "I": pattern(
@@ -70,10 +71,14 @@ def _symbols(letter: str) -> re.Pattern[str]:
 
 _SYMBOLS = {quantity: _symbols(letter) for quantity, letter in _LETTERS.items()}
 _RESIDUAL_WORDS = pattern(
-    r"零序|零相|영상|neutr(?:al|o|e)|<neut>|residu[a-z]*|ground|earth|zero|homopol[a-z]*|omopolare|<erd[a-z]*|<null[a-z]*"
+    r"零序|零相|영상|neutr(?:al|o|e)|<neut>|residu[a-z]*|<res>|<gnd>|ground|earth|zero|homopol[a-z]*|omopolare|<erd[a-z]*|<null[a-z]*"
     r"|tierra|terra|terre|open.delta|broken.delta|нул[а-я]*|неитр[а-я]*|开口三角"
 )
 _PHASE_WORDS = (
+    re.compile(rf"{START}(?P<pair>a-?b|b-?c|c-?a|r-[sy]|s-t|t-r|y-b|b-r|l\d-?l\d|l(?:12|23|31)){END}"),
+    re.compile(
+        rf"{START}(?:(?P<other>r(?=ed{END})|y(?=ellow)|w(?=hite{END}))|(?P<letter>b(?=lue{END})))[a-z]+(?: ph[a-z]*)?"
+    ),
     re.compile(
         rf"(?:{START}(?:ph(?:ase|s)?|fase|faza|l)|ф[aзы]*){_GAP}"
         rf"(?:(?P<letter>[abc])|(?P<other>[rstyuvw])|(?P<digit>[123])(?!\d))(?:-?[neg])?{END}"
@@ -100,7 +105,7 @@ _PAIRS = {
     for pair, texts in {"ab": "ab ba rs ry 12 21", "bc": "bc cb st yb 23 32", "ca": "ca ac tr br 31 13"}.items()
     for text in texts.split()
 }
-_PHASE_RUNS = ("abc", "rst", "ryb", "uvw", "жзк")
+_PHASE_RUNS = ("abc", "rst", "ryb", "uvw", "жзк", "048")
 _TOKEN = re.compile(r"[^\s_:;,.()\[\]/|-]+")
 _UNIT_IN_NAME = re.compile(r"[(\[]k?[av][)\]]")
 
@@ -147,6 +152,10 @@ def is_winding(name: str) -> bool:
     return bool(_WINDING.search(plain(name)))
 
 
+def is_metering(name: str) -> bool:
+    return bool(_METERING.search(plain(name)))
+
+
 def is_spare(name: str) -> bool:
     return bool(_SPARE.search(plain(name)))
 
@@ -172,7 +181,7 @@ def common_name(readings: Sequence[Reading]) -> str:
     first = readings[0].rest
     shared = set.intersection(*(set(_TOKEN.findall(reading.rest)) for reading in readings))
     kept = _TOKEN.sub(lambda word: word[0] if word[0] in shared else "", first)
-    return " ".join(kept.split()).strip(" _:;,.-/|")
+    return " ".join(kept.split()).strip(" _:;,.-/|") if words(kept) else ""
 
 
 def read_channels(channels: Sequence[Channel]) -> list[Reading]:
@@ -182,7 +191,7 @@ def read_channels(channels: Sequence[Channel]) -> list[Reading]:
     found = {row: reading for row in usable if (reading := _read(row, channels[row]))}
     for row in usable:
         rows = range(row, row + 3)
-        unread = all(other in usable and (other not in found or found[other].letter == "?") for other in rows)
+        unread = all(other in usable and (other not in found or found[other].letter == "?") for other in rows[1:])
         if unread:
             found |= {reading.row: reading for reading in _by_difference(rows, channels)}
     return [found[row] for row in sorted(found)]
@@ -202,12 +211,14 @@ def is_measured(channel: Channel) -> bool:
 def _read(row: int, channel: Channel) -> Reading | None:
     name, by_unit = plain(channel.name), base_unit(channel)[0]
     worded = next((quantity for quantity, found in _QUANTITY_WORDS.items() if found.search(name)), "")
-    symbols = [(q, found) for q in by_unit or worded or "IV" if (found := _SYMBOLS[q].search(name))]
+    symbols = [(q, found) for q in by_unit or worded or "IV" if (found := _symbol(q, name))]
     quantity, found = min(symbols, key=lambda symbol: symbol[1].start()) if symbols else (by_unit or worded, None)
     if not quantity:
         return None
     stated = _PHASE_FIELDS.get(plain(channel.phase).strip().replace("-", ""), "")
-    found = found or _worded_phase(_UNIT_IN_NAME.sub(lambda unit: " " * len(unit[0]), name))
+    found = found or _worded_phase(name)
+    if found and quantity == "I" and not symbols and found.groupdict().get("pair"):  # a line from A to B
+        found = _worded_phase(name[: found.start()] + " " * len(found[0]) + name[found.end() :])
     if found is None:
         rest = _without(channel.name, len(name) - 1, len(name)) if name.endswith(stated) else channel.name
         return Reading(row, quantity, stated, rest, channel.circuit) if stated else None
@@ -229,9 +240,19 @@ def _read(row: int, channel: Channel) -> Reading | None:
     return Reading(row, quantity, phase, rest, channel.circuit, letter, disputed, bool(_STAR_POINT.search(name)))
 
 
+def _symbol(quantity: str, name: str) -> re.Match[str] | None:
+    """The first that names its phase by A, B or C, else the first: a bay may be called "In feed" or "I2"."""
+    found = list(_SYMBOLS[quantity].finditer(name))
+    return next((one for one in found if one["letter"]), found[0] if found else None)
+
+
 def _worded_phase(name: str) -> re.Match[str] | None:
-    first, second, lone = _PHASE_WORDS
-    return first.search(name) or second.search(name) or _RESIDUAL_WORDS.search(name) or lone.search(name)
+    """A lone letter and a colour count last, since either may be part of a bay's name."""
+    for unwanted in (_UNIT_IN_NAME, *_QUANTITY_WORDS.values()):
+        name = unwanted.sub(lambda found: " " * len(found[0]), name)
+    pair, colour, first, second, lone = _PHASE_WORDS
+    ways = (pair, first, second, _RESIDUAL_WORDS, lone, colour)
+    return next(filter(None, (way.search(name) for way in ways)), None)
 
 
 def _without(name: str, start: int, end: int, kept: str = "") -> str:

@@ -16,6 +16,7 @@ from gridwhy.words import listed, significant
 # Negative over positive sequence in sound running. EN 50160 allows a voltage 2%; loads are less even.
 _BALANCED = {"V": 0.02, "I": 0.15}
 _FAULTED = 0.5  # and above which the currents are a fault's
+_SHIFTED = 0.15  # the zero sequence, above which a phase is earthed
 _DEAD = 0.03  # of the other phases
 _SURELY_APART, _NEARLY_APART = 0.08, 0.15  # the mean of three unit phasors, where one is 14° or 26° from its place
 _SURELY_ALIKE, _NEARLY_ALIKE = 1.5, 2.0  # the largest phase over the smallest
@@ -25,12 +26,10 @@ _ODD_RATIO = 1.8  # a current's: the next tap of a CT is at about twice, and loa
 
 def check_phases(found: Measured, currents: Sequence[Measured] = ()) -> None:
     """`currents` are those that flow at these voltages."""
-    if len(found.phase_rows) < 3 or not found.steady.size or _unbalance(found).min() < _BALANCED[found.quantity]:
-        return
-    if 0 < _unbalance_of(np.abs(FORTESCUE @ found.phases[:, 0])) < _BALANCED[found.quantity] or _dead_phase(found):
+    if len(found.phase_rows) < 3 or not found.steady.size or _balanced(found) or _dead_phase(found):
         return
     _reversed_phase(found)
-    if _unbalance(found).min() >= _BALANCED[found.quantity]:
+    if not _balanced(found):
         _voltage_ratios(found, currents) if found.quantity == "V" else _current_ratio(found)
 
 
@@ -46,6 +45,14 @@ def check_order(currents: Measured, voltages: Measured) -> None:
         False,
         correction("swapped", "swap", rows),
     )
+
+
+def _balanced(found: Measured) -> bool:
+    """At the start, or in any steady cycle. But a phase that is later earthed then hides its own mistake."""
+    limit, (zero, *turning) = _BALANCED[found.quantity], found.sequences
+    even = _unbalance(found) < limit
+    opening = _unbalance_of(np.abs(FORTESCUE @ found.phases[:, 0]))
+    return bool(even[0] or 0 < opening < limit or (even & (zero < _SHIFTED * np.maximum(*turning))).any())
 
 
 def _unbalance(found: Measured) -> Array:
@@ -79,6 +86,12 @@ def _dead_phase(found: Measured) -> bool:
     if sizes[place].max() > _DEAD * min(abs(one), abs(other)):
         return sizes[place, found.steady[0]] <= _DEAD * found.level[found.steady[0]]
     row, share = found.phase_rows[place], _residual_share(found)
+    if (
+        found.quantity == "I"
+        and found.level[-1] < 0.5 * found.level[0]
+        and sizes[place, 0] > np.diff(found.waves[row]).std()
+    ):
+        return True  # it carries its load, beside a fault on the other two
     if abs(abs(np.angle(one * np.conj(other), deg=True)) - 120) < 26:
         # A broken conductor looks the same, but its residual channel shows the missing current.
         unconnected = found.quantity == "I" and (not np.ptp(found.waves[row]) if share is None else share < 0.25)

@@ -17,6 +17,8 @@ _SAME = 1.25  # a ratio within this is the transformers' errors
 _ALIKE, _ROUGHLY_ALIKE = 0.15, 0.6  # the share of the channel that the sum doesn't explain
 _DISTORTED = 0.2  # harmonics over the whole, above which a CT may have saturated and the sum be false
 _USUAL_SCALES = {"I": (1 / 3,), "V": (3.0, 3**0.5, 3**-0.5, 1 / 3)}  # I0 for 3I0; and the ways of an open delta
+_FAINTEST = 0.002  # of the phases: in a residual current smaller than this, their errors drown any fit
+_NEXT_TAP = 1.45  # a CT's ratio is wrong by at least this; less is the phases' errors, in a heavy fault
 _SURE = 6.0  # standard errors from a sound channel; half as many from a dead one
 
 
@@ -25,6 +27,7 @@ class _Fit:
     ratio: complex  # channel over sum
     misfit: float
     size: float  # of the channel, over the sum's
+    points: int
 
     @property
     def sound(self) -> bool:
@@ -92,7 +95,7 @@ def _fit(phasors: Array, total: Array, telling: Array, level: Array) -> _Fit:
     channel, total = channel[used], total[used]
     both, own, summed = np.vdot(total, channel), np.vdot(channel, channel).real, np.vdot(total, total).real
     explained = abs(both) ** 2 / (own * summed) if own else 0.0
-    return _Fit(complex(both / summed), max(1 - explained, 0.0) ** 0.5, float(own / summed) ** 0.5)
+    return _Fit(complex(both / summed), max(1 - explained, 0.0) ** 0.5, float(own / summed) ** 0.5, total.size)
 
 
 def _explain(found: Measured, row: int, fit: _Fit, largest: float) -> None:
@@ -110,7 +113,9 @@ def _explain(found: Measured, row: int, fit: _Fit, largest: float) -> None:
         sign < 0 and not trusted and 0.5 < size < 3 and fit.misfit < _ROUGHLY_ALIKE
     ):
         _reversed(found, row)
-    elif alike and (trusted or not 0.5 < size < 3):
+    elif found.quantity == "I" and in_line and sign > 0 and 1 / _NEXT_TAP < size < _NEXT_TAP:
+        return
+    elif alike and (trusted or (fit.points > 5 and not 0.5 < size < 3)):
         found.report(
             f"{name} reads {significant(size)} times the sum of the phases{', reversed' * bool(sign < 0)}: "
             "its ratio is not the one stated.",
@@ -134,19 +139,24 @@ def _unmoved(found: Measured, row: int) -> bool:
 def _faintly_reversed(found: Measured, row: int) -> bool:
     """A healthy feeder's residual current may be lost in the noise of its phases, cycle by cycle.
 
-    A fit over the whole record still shows its sign. The differences between phases take up the CTs' errors.
+    A fit over the whole record still shows its sign. The differences between phases take up the CTs' errors of ratio
+    and, a quarter of a cycle earlier, of angle.
     """
-    if found.quantity == "V" or found.level.max() > 3 * found.level[0]:
+    if found.quantity == "V" or found.level.max() > min(
+        3 * found.level[0], np.abs(found.phasors[row]).max() / _FAINTEST
+    ):
         return False
     a, b, c = (found.waves[phase] for phase in found.phase_rows)
-    terms = np.array([found.waves[row], a - b, b - c, np.ones(a.size), a + b + c])
+    now, earlier = slice(quarter := max(round(found.grid.cycle / 4), 1), None), slice(-quarter)
+    differences = [wave[part] for wave in (a - b, b - c) for part in (now, earlier)]
+    terms = np.array([found.waves[row][now], *differences, np.ones(a.size - quarter), (a + b + c)[now]])
     products = terms @ terms.T
     try:
-        inverse = np.linalg.inv(products[:4, :4])
+        inverse = np.linalg.inv(products[:-1, :-1])
     except np.linalg.LinAlgError:
         return False
-    weights = inverse @ products[:4, 4]
-    variance = inverse[0, 0] * (products[4, 4] - weights @ products[:4, 4]) / a.size
+    weights = inverse @ products[:-1, -1]
+    variance = inverse[0, 0] * (products[-1, -1] - weights @ products[:-1, -1]) / a.size
     return bool(-2 < weights[0] < -0.5 and 0 <= variance < min(-2 * weights[0], 1 - weights[0]) ** 2 / _SURE**2)
 
 
@@ -180,4 +190,4 @@ def _undistorted(found: Measured) -> bool:
     angles = 2 * np.pi * np.arange(cycles.shape[1]) / found.grid.cycle
     basis = np.array([np.cos(angles), np.sin(angles), np.ones(angles.size), angles])
     rest = cycles - cycles @ np.linalg.pinv(basis) @ basis
-    return bool(np.median(rest.std(axis=1) / cycles.std(axis=1)) < _DISTORTED)
+    return bool(np.median(rest.std(axis=1) - _DISTORTED * cycles.std(axis=1)) < 0)

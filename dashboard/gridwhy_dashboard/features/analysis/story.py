@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gridwhy.analysis import QUESTIONS, Analysis
+from gridwhy.analysis.header import RelayReport
 from gridwhy.analysis.trace import Answer
 from gridwhy.analysis.wording import CAUSES, amperes, span
 from gridwhy.words import capital, listed
@@ -61,21 +62,20 @@ def key_numbers(analysis: Analysis) -> dict[str, str]:
     return {name: value for name, value in numbers.items() if isinstance(value, str) and value}
 
 
+def _relay_words(analysis: Analysis) -> str:
+    relay = analysis.relay or RelayReport()
+    share = "" if relay.share is None else f"{relay.share:.0%} of the line"
+    return ", ".join(filter(None, (relay.fault, share if relay.distance_km is None else f"{relay.distance_km:.4g} km")))
+
+
 def relay_sentence(analysis: Analysis) -> str:
     """The device's own verdict, beside ours."""
-    relay, ours = analysis.relay, analysis.fault and analysis.fault.type
-    if relay is None:
+    if not (said := _relay_words(analysis)):
         return ""
-    parts = []
-    if relay.fault:
-        parts.append(relay.fault + (", as here" if relay.fault == ours else f", not {ours}" if ours else ""))
-    if relay.distance_km is not None:
-        against = "" if analysis.location.km is None else f", against {analysis.location.km:.4g} km here"
-        parts.append(f"{relay.distance_km:.4g} km{against}")
-    elif relay.share is not None:
-        against = "" if analysis.location.share is None else f", against {analysis.location.share:.0%} here"
-        parts.append(f"{relay.share:.0%} of the line{against}")
-    return f"The device's own report says {'; and '.join(parts)}."
+    theirs, ours = analysis.relay and analysis.relay.fault, analysis.fault and analysis.fault.type
+    return f"The device's own report says {said}." + f" That is not the {ours} found here." * bool(
+        theirs and ours and theirs != ours
+    )
 
 
 def answer_words(answer: Answer) -> str:
@@ -93,11 +93,12 @@ def outlook(analysis: Analysis) -> str:
             witness = fusion.witnesses[place]
             without = fusion.with_reliabilities({fusion.sources[source]: 0.0 for source in fusion.members(witness)})
             if answer.label not in without.votes.values() or without.label != answer.label:
-                resting.append(f"“{answer_words(answer)}” rests on {witness[0].lower()}{witness[1:]}")
+                resting.append(f"“{answer_words(answer)}” (the witness {witness})")
                 break
     if not resting:
         return "No answer rests on one witness: each stands with any one of them switched off."
-    return f"{capital(listed(resting))}: without that witness, the answer is lost."
+    others = " Every other answer stands with any one switched off." * (len(resting) < len(analysis.answers))
+    return f"Doubting one witness would undo {listed(resting)}.{others}"
 
 
 def pictures(analysis: Analysis) -> list[Chart]:
@@ -134,7 +135,7 @@ def tell(case: AnalysisCase, query: Query) -> Story:
         change=outlook(analysis),
         why=tuple(why),
         signals=(waveforms_chart(analysis, lane_pixels=72),),
-        limits=tuple(filter(None, (*analysis.limits, relay_sentence(analysis), *wiring))),
-        facts=key_numbers(analysis),
+        limits=(*analysis.limits, *wiring),
+        facts=key_numbers(analysis) | ({"The device says": own} if (own := _relay_words(analysis)) else {}),
         edits=changed,
     )

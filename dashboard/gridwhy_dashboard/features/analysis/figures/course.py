@@ -118,6 +118,7 @@ def timeline_chart(analysis: Analysis) -> Chart | None:
                 "mode": "markers+text",
                 "text": [""] * (len(own) - 1) + [f" {own[-1]:,.0f} ms"],
                 "textposition": "middle right",
+                "cliponaxis": False,
                 "marker": {"color": colour, "symbol": symbol, "size": 10},
                 "hovertext": [f"{moment.text}\nBy {moment.channel or 'the waveforms'}" for moment in row],
                 "hoverinfo": "x+text",
@@ -130,7 +131,8 @@ def timeline_chart(analysis: Analysis) -> Chart | None:
     drawn = figure(
         traces,
         max(64 + 28 * len(rows), 170),
-        xaxis=clock.axis(range=[first - 0.04 * reach, last + 0.24 * reach]),
+        xaxis=clock.axis(range=[first - 0.04 * reach, last + 0.06 * reach]),
+        margin={"r": 64},
         yaxis={
             "tickvals": list(range(len(rows))),
             "ticktext": names,
