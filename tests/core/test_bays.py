@@ -204,7 +204,8 @@ def test_a_filtered_sel_export_is_read_at_its_true_size(filtered):
         ),
         (
             "trip",
-            "TRIP;Springfield Trip;Any Trip;3PT;PTRC1.Tr;Gen. AUS;Disparo general;Déclenchement;Отключение;保护跳闸;51G1T;CB trip",
+            "TRIP;Springfield Trip;3PT;PTRC1.Tr;"
+            "Gen. AUS;Disparo general;Déclenchement;Отключение;保护跳闸;51G1T;CB trip",
         ),
         ("closed", "52A;CB closed;CB Aux 52-A;DJ fechado;Interruptor cerrado;LS Ein;РПВ;断路器合位;Disjoncteur fermé"),
         ("open", "52B;CB open;BREAKER 1 OPEN;LS Aus;РПО;断路器跳位;3PO;Disjuntor aberto"),

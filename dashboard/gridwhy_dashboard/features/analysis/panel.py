@@ -61,7 +61,7 @@ def _opening(view: View, decision_id: str, whole: int) -> Any:
 def _pictures(view: View, decision_id: str) -> Any:
     analysis = analysis_of(view, decision_id)
     drawn = story.pictures(analysis)
-    return [_waveforms(view, decision_id), card(charts(*drawn), _distance(analysis)) if drawn else None]
+    return [_waveforms(view, decision_id), card(charts(*drawn), _distance(analysis, decision_id)) if drawn else None]
 
 
 @region
@@ -73,7 +73,7 @@ def _waveforms(view: View, decision_id: str) -> Any:
     return card(chart(waveforms_chart(analysis, whole=span == "whole")), switch)
 
 
-def _distance(analysis: Analysis) -> Any:
+def _distance(analysis: Analysis, decision_id: str) -> Any:
     location, line = analysis.location, analysis.line
     if not location.methods or line is None:
         return None
@@ -89,7 +89,7 @@ def _distance(analysis: Analysis) -> Any:
     )
     return details(
         "How the distance and its range were found",
-        row(note(f"The line's data come from {source}.{seen}"), register_link("Open the line register")),
+        row(note(f"The line's data come from {source}.{seen}"), register_link("Open the line register", decision_id)),
         columns(
             table(["Method", "What it assumes", f"Distance ({unit})"], methods, label="The methods", numeric=[2]),
             table(["What widens the range", unit], spreads, label="The range", numeric=[1]),
@@ -106,7 +106,7 @@ def _cautions(view: View, decision_id: str) -> Any:
     unregistered = any("line register" in limit for limit in analysis.limits)
     limits = card(
         html.Ul([html.Li(limit) for limit in analysis.limits]),
-        row(register_link("Add this line to the register")) if unregistered else None,
+        row(register_link("Add this line to the register", decision_id)) if unregistered else None,
         title="What this record can't tell",
     )
     return columns(limits, wiring)
