@@ -7,7 +7,8 @@ __version__ = "0.2.0"
 
 _LAZY = {
     "analyse": "gridwhy.analysis",
-    "read_run": "gridwhy.grid.runs",
+    "read_run": "gridwhy.grid.reading",
+    "find_oscillations": "gridwhy.grid.oscillations.survey",
     "calibrate": "gridwhy.grid.calibration",
     "detect": "gridwhy.grid.detect",
     "read_rules": "gridwhy.rules.expert_table",

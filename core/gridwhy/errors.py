@@ -13,6 +13,8 @@ class Code(StrEnum):
     RATE = "rate"  # or the sampling rate
     FREQUENCY = "frequency"  # or the system's frequency
     LAYOUT = "layout"  # or where a table's header is, its separator, its time column or that column's unit
+    COLUMNS = "columns"  # or what each column of a PMU export holds
+    BASELINE = "baseline"  # the baseline is another grid's
     INCOMPLETE_ROWS = "incomplete-rows"
     HAND_LABELS = "hand-labels"  # a labels file differs from labels that were set by hand
     LIMIT = "limit"

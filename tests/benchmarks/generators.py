@@ -9,7 +9,7 @@ import pandas as pd
 from gridwhy.grid import demo
 from gridwhy.grid.calibration import calibrate
 from gridwhy.grid.detect import detect, detect_as_paper
-from gridwhy.grid.runs import read_run
+from gridwhy.grid.reading import read_run
 from gridwhy.grid.simulation import GENERATORS, location_scenario, simulate
 from gridwhy.grid.tasks import paper_cases, run_seeds
 

@@ -5,6 +5,7 @@ import pytest
 
 from gridwhy.grid.runs import run_table
 from gridwhy.grid.simulation import Scenario, simulate
+from pmu_examples import PARTS, readings, sine, wide
 
 ANGLE, STRIP = 0, 3
 
@@ -98,10 +99,55 @@ def test_scenarios_and_the_papers_detector(visitor):
     assert "Seed: 'many'" in visitor.text
     visitor.fill("Seed", "3")
     visitor.click("Set up the paper's experiment")
-    assert "its angle and speed look like a fault's" in visitor.text
+    assert "G1's angle and speed look like a fault's" in visitor.text
     visitor.click("Record and report")
     assert "/decisions/" in page.url
     assert "G1 and G10 off balance" in visitor.text
+
+
+def test_the_simulators_oscillation_is_explained_and_questioned(visitor):
+    visitor.open("/grid")
+    visitor.click("Oscillation")
+    assert "1.00 Hz oscillation from G1" in visitor.text
+    assert all(title in visitor.text for title in ("Spectrum over time", "energy flow and swing", "Mode shape"))
+    visitor.click("Which unit drives it?")
+    assert "gives out the energy that all the others damp" in visitor.text
+    visitor.page.get_by_text("What if a criterion were trusted less?").click()
+    visitor.page.get_by_label("Use Energy flow").uncheck()
+    assert "What-if: edited input" in visitor.settle().locator(".verdict").inner_text()
+    assert not visitor.accessibility_faults()
+
+
+def test_a_what_if_shows_at_the_top_and_a_mismatch_counts_either_way(visitor):
+    page = visitor.open("/grid?t=12&if.0=-60")
+    top = page.locator(".verdict").inner_text()
+    assert "What-if: edited input" in top and "would read as faulty" in top and "pu less" in top
+    visitor.click("Back to the real verdict")
+    assert "G1 faulty" in page.locator(".verdict").inner_text()
+    assert "this run could have shown one of about" in visitor.open("/grid?amplitude=0.05").inner_text("main")
+    rows = page.evaluate("gridwhy.csv({data: document.querySelector('.plot').data, layout: {}})")
+    assert '"G1: Speed (rad/s)"' in rows
+
+
+def test_an_analyst_maps_an_export_once_and_needs_no_baseline(visitor, tmp_path):
+    endings = dict(zip(PARTS.values(), ("x1", "x2", "x3", "x4", "x5"), strict=True))
+    for seed in (1, 2):
+        frame = wide(*readings(seed, field={2: sine(0.02, 0.7)}))
+        frame.rename(columns=lambda name: name[:3] + endings[name[3:]] if name != "Time" else name).to_csv(
+            tmp_path / f"{seed}.csv", index=False
+        )
+    page = visitor.open("/grid?source=runs")
+    visitor.upload("Upload runs", tmp_path / "1.csv")
+    for quantity, ending in zip(PARTS, endings.values(), strict=True):
+        page.get_by_label(f"Quantity of … {ending}").select_option(quantity)
+    visitor.click("Save and judge")
+    assert "0.70 Hz oscillation from G3's exciter" in page.locator(".verdict").inner_text()
+    visitor.upload("Upload runs", tmp_path / "2.csv")
+    page.locator(".verdict").get_by_text("2.csv").wait_for()
+    assert "Lost power was not looked for" in visitor.text
+    assert "Mode shape" in visitor.download("Download the report").path().read_text()
+    visitor.click("Review or replay")
+    assert "Spectrum over time" in visitor.text
 
 
 def test_an_engineer_brings_runs_of_another_grid(visitor, tmp_path):
@@ -128,3 +174,4 @@ def test_an_engineer_brings_runs_of_another_grid(visitor, tmp_path):
     visitor.page.locator("#toasts").get_by_text("My grid, version 1").wait_for()
     visitor.click("Simulator")
     assert "G1 faulty" in visitor.text
+    assert visitor.open("/grid?source=runs").get_by_label("Power unit").input_value() == "MW"

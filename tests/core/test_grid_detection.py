@@ -11,8 +11,9 @@ from gridwhy.grid.baseline import Baseline
 from gridwhy.grid.calibration import calibrate
 from gridwhy.grid.detect import detect, detect_as_paper
 from gridwhy.grid.moment import explain_moment
+from gridwhy.grid.reading import read_run
 from gridwhy.grid.rulebooks import locator_table
-from gridwhy.grid.runs import Generator, Run, read_run
+from gridwhy.grid.runs import Generator, Run
 from gridwhy.grid.simulation import Scenario, location_scenario, simulate
 from gridwhy.grid.tasks import HELD_OUT_CASES, paper_cases, run_seeds
 from gridwhy.rules.constraints import has_dip
@@ -87,8 +88,11 @@ def test_a_healthy_run_is_accepted(judge):
 @pytest.mark.parametrize("own_baseline", [True, False])
 def test_any_rate(baseline, models, rate, own_baseline):
     baseline = calibrate([plant(seed, rate=rate) for seed in range(4)]) if own_baseline else baseline
-    outcomes = [detect(plant(12, rate=rate, lost=lost), baseline, models.locator).outcome for lost in (0, 30)]
-    assert [(outcome.verdict, outcome.reasons) for outcome in outcomes] == [("healthy", ()), ("B faulty", ())]
+    # The plant moves by undamped sines, which the fastest logger shows as the oscillations that they are.
+    detections = [detect(plant(12, rate=rate, lost=lost), baseline, models.locator) for lost in (0, 30)]
+    assert [(alarmed(one), one.doubts) for one in detections] == [
+        (faulty, one.survey.doubts) for faulty, one in zip((set(), {"B"}), detections, strict=True)
+    ]
 
 
 def test_units_make_no_difference(judge, models):
@@ -143,6 +147,52 @@ def test_doubtful_input_needs_review_and_raises_no_alarm(judge, spoil, reason):
     detection = judge(spoil(plant(14)))
     assert reason in " ".join(detection.outcome.reasons)
     assert (detection.outcome.verdict, detection.alarms) == ("no alarm, but in doubt", ())
+
+
+def noisy(size):
+    return np.random.default_rng(0).normal(0, size, 375)
+
+
+@pytest.mark.parametrize(
+    ("signal", "where", "value", "reason"),
+    [
+        ("power", slice(375, None), noisy(1), "B_power is dead from 15.00 s"),
+        ("speed", slice(375, None), noisy(0.0005), "B_speed is dead from 15.00 s"),
+        ("power", slice(375, None), 400 + 0.1 * (noisy(1) > 0), "B_power is stuck from 16.00 s"),
+        ("speed", slice(375, 378), 0, "B_speed is filled with zeros"),
+        ("power", slice(375, 378), 0, "B_power is filled with zeros"),
+        ("speed", slice(375, None), 60 + noisy(0.0005), "B_speed is impossible"),
+        ("power", slice(None), np.tile(noisy(1), 2), "B_power is dead"),
+    ],
+)
+def test_a_failed_sensor_is_named_and_never_learned(judge, signal, where, value, reason):
+    run = edited(plant(14), signal, where, value)
+    detection = judge(run)
+    assert (detection.alarms, [said[: len(reason)] for said in detection.outcome.reasons]) == ((), [reason])
+    with pytest.raises(GridwhyError, match=reason):
+        calibrate([run])
+
+
+def ramped(run, per_minute):
+    return edited(run, "power", slice(None), run.generators[1].power + per_minute / 60 * np.maximum(run.time - 5, 0))
+
+
+@pytest.mark.parametrize("per_minute", [-30, 10])
+@pytest.mark.parametrize("calibrated_under_it", [False, True])
+def test_a_ramp_is_no_fault_and_hides_none(baseline, models, per_minute, calibrated_under_it):
+    if calibrated_under_it:
+        baseline = calibrate([ramped(plant(seed), 20 * seed - 30) for seed in range(4)])
+    healthy, faulty = (
+        detect(ramped(plant(13, lost=lost, onset=22), per_minute), baseline, models.locator) for lost in (0, 12)
+    )
+    assert (healthy.outcome.verdict, healthy.outcome.reasons) == ("healthy", ())
+    assert "B ramped as under dispatch" in healthy.outcome.sentence
+    assert [(alarm.generator, round(alarm.onset)) for alarm in faulty.alarms] == [("B", 22)]
+
+
+def test_a_quiet_run_says_how_small_a_fault_it_could_have_shown(judge):
+    least = judge(plant(11)).scores_of("B").least_fault
+    assert [alarmed(judge(plant(11, lost=share * least))) for share in (0.5, 1.3)] == [set(), {"B"}]
 
 
 def test_an_offset_from_the_start_is_neither_zeroed_nor_trusted(judge):
@@ -220,6 +270,8 @@ def test_a_moment_is_traced_and_its_flip_is_in_the_users_unit(judge):
     assert "B is in alarm" in moment.sentence
     assert "clears if its mismatch falls below" in moment.change and "MW" in moment.change
     assert explain_moment(detection, "B", 20.0, moment.flip.inputs).decision.outcome.verdict == "healthy"
+    assert "0.50, below" not in explain_moment(detection, "B", 20.0, moment.flip.inputs).sentence
+    assert "would read as faulty" in explain_moment(detection, "B", 20.0, (-60, 1)).sentence
     assert explain_moment(detection, "B", 0.5).decision is None
 
 

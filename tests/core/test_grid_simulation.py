@@ -7,7 +7,8 @@ from scipy.integrate import solve_ivp
 
 from gridwhy.errors import GridwhyError
 from gridwhy.grid.dynamics import network
-from gridwhy.grid.runs import read_run, write_run
+from gridwhy.grid.reading import read_run
+from gridwhy.grid.runs import write_run
 from gridwhy.grid.simulation import METER_BIAS, Scenario, simulate, trajectory
 
 CALM = Scenario("healthy", load_changes=False)

@@ -1,9 +1,12 @@
+import zipfile
+
 import pandas as pd
 import pytest
 
 from gridwhy.workspace import grid_runs
 from gridwhy_dashboard.features.grid.story import tell
 from gridwhy_dashboard.ui.query import Query
+from pmu_examples import export, sine, step
 
 
 @pytest.fixture
@@ -61,3 +64,32 @@ def test_a_baseline_is_not_written_over_a_healthy_run(command, simulated):
     ran = command("grid", "calibrate", run, "--out", run)
     assert (ran.status, run.read_bytes()) == (1, before)
     assert "would replace" in ran.err
+
+
+def test_oscillations_need_no_baseline_and_replay(workspace, command, tmp_path):
+    with zipfile.ZipFile(tmp_path / "event.zip", "w") as archive:
+        archive.write(export(tmp_path / "a.csv", turbine={1: sine(0.02, 0.7)}), "a.csv")
+    found, absent = command("grid", "oscillations", tmp_path / "event.zip", tmp_path / "absent.csv", "--json").json()
+    assert (found["file"], found["status"], "error" in absent) == (str(tmp_path / "event.zip"), "accepted", True)
+    (one,) = found["oscillations"]
+    assert (one["source"], one["beyond"], one["control"]) == ("G2", None, "governor")
+    assert (one["frequency_hz"], one["start"]) == (pytest.approx(0.7, abs=0.005), pytest.approx(20, abs=1))
+    stored = workspace.decisions.get(found["decision_id"])
+    assert workspace.decisions.run_again(stored).decision.outcome == stored.outcome
+    assert "grid oscillations" in command("grid", "detect", tmp_path / "a.csv").err
+
+
+def test_an_export_serves_wherever_a_run_does(workspace, command, tmp_path):
+    (tmp_path / "healthy").mkdir()
+    for seed in (1, 2):
+        export(tmp_path / "healthy" / f"{seed}.csv", seed, load=step(0.02))
+    assert command("grid", "calibrate", tmp_path / "healthy", "--out", tmp_path / "baseline", "--use").status == 0
+    run = export(tmp_path / "run.csv", 3, turbine={4: step(-0.06)}, field={0: sine(0.02, 0.5, 10)})
+    (found,) = command("grid", "detect", run, "--json").json()
+    assert (found["verdict"], found["power_unit"]) == ("0.50 Hz oscillation from G1's exciter; G5 faulty", "MW")
+
+
+def test_the_simulator_forces_an_oscillation(workspace, command, simulated):
+    run = simulated("run.csv", "--scenario", "oscillation", "--frequency", 0.6)
+    (found,) = command("grid", "detect", run, "--json").json()
+    assert (found["verdict"], found["alarms"]) == ("0.60 Hz oscillation from G1", [])

@@ -6,7 +6,8 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.grid.residual import MOTION_TERMS, Balance, still_to_follow
+from gridwhy.grid.dispatch import changes
+from gridwhy.grid.residual import MOTION_TERMS, TERMINAL_TERMS, Balance, still_to_follow
 from gridwhy.grid.runs import key
 
 
@@ -24,12 +25,13 @@ class Behaviour:
     speed_spread: float  # the standard deviation of its speed
     noise: dict[str, float]  # each sensor's white noise
     constant: tuple[str, ...] = ()  # signals that never moved, such as the reference machine's angle
+    dispatched: bool = False  # its set-point moves and is not logged, so only steps in its balance are judged
 
     def __post_init__(self) -> None:
         shapes = (self.centre.shape, self.coefficients.shape, self.whitening.shape)
         numbers = np.array([self.power, self.setpoint or 0, self.spread, self.speed_spread, *self.noise.values()])
         if (
-            shapes != ((MOTION_TERMS,), (MOTION_TERMS,), (MOTION_TERMS, MOTION_TERMS))
+            shapes not in [((n,), (n,), (n, n)) for n in (MOTION_TERMS, MOTION_TERMS + TERMINAL_TERMS)]
             or not all(np.isfinite(part).all() for part in (self.centre, self.coefficients, self.whitening, numbers))
             or self.spread <= 0
             or not {"speed", "power"} <= set(self.noise)
@@ -58,9 +60,10 @@ class Behaviour:
         mismatch -= signals.setpoint - (signals.setpoint[0] if self.setpoint is None else self.setpoint)
         return mismatch - still_to_follow(mismatch, signals.setpoint, rate)
 
-    def swing(self, signals: Balance) -> Array:
+    def swing(self, signals: Balance, rate: float) -> Array:
         """How hard it moves, as a multiple of its healthy motion. The harder, the less exact its balance is."""
-        whitened = self.whitening @ (signals.motion - self.centre[:, None])
+        motion = changes(signals.motion, rate) if self.dispatched else signals.motion - self.centre[:, None]
+        whitened = self.whitening @ motion
         return np.sqrt(np.einsum("ij,ij->j", whitened, whitened))
 
 
@@ -74,6 +77,7 @@ class Baseline:
     units: dict[str, str] = field(default_factory=dict)
     simulated: bool = False
     doubts: tuple[str, ...] = ()  # what looked wrong in the healthy runs; every verdict then needs review
+    from_pmus: bool = False
 
     def __post_init__(self) -> None:
         if not self.generators or not (0 < self.rate < np.inf and 0 < self.settling < np.inf):

@@ -8,19 +8,22 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.grid.baseline import Baseline, Behaviour
-from gridwhy.grid.quality import gap_flaws, inspect, noise
-from gridwhy.grid.residual import MOTION_TERMS, SMOOTHING_S, Balance, balance
+from gridwhy.grid.dispatch import LEAST_SIGMA, STEP_S, changes, find_steps, load_of
+from gridwhy.grid.oscillations import wording
+from gridwhy.grid.oscillations.survey import survey
+from gridwhy.grid.quality import gap_flaws, inspect_all, opens_with_swing
+from gridwhy.grid.residual import SMOOTHING_S, balance
 from gridwhy.grid.runs import Generator, Run, key
-from gridwhy.grid.smoothing import linger
+from gridwhy.grid.smoothing import level, linger, noise
 from gridwhy.progress import Progress, silent
 
 SETTLING_S, SETTLING_AFTER_SWING_S = 2.0, 4.0
-START_SWING_RATIO = 5  # speed ranges this much wider in the first seconds than later: the runs open with a swing
 LEAST_S, LEAST_SAMPLES = 12.0, 40
 FAULT_STEP = 8  # σ: a step this large in a healthy run's mismatch is a fault
 ROUGH_RATIO = 2.5  # a mismatch this far above its sensor noise is doubted, where its peers' is not
 CONTROL_TOLERANCE = 0.2
 AFTER_DISPATCH_S = 10.0
+MOVED_RATIO = 1.5  # a balance whose level spreads this much wider than its steps do was moved by dispatch
 
 
 def calibrate(runs: Sequence[Run], *, power_unit: str = "", progress: Progress = silent) -> Baseline:
@@ -28,9 +31,11 @@ def calibrate(runs: Sequence[Run], *, power_unit: str = "", progress: Progress =
     if not runs:
         raise GridwhyError("Calibration: there are no runs. Give at least one healthy run.")
     first = runs[0]
+    if not first.generators:
+        raise GridwhyError(f"{first.name}: it measures lines, but no generator. Map a generator's columns as one.")
     for run in runs:
         _check_alike(run, first)
-    settling = SETTLING_AFTER_SWING_S if any(map(_opens_with_swing, runs)) else SETTLING_S
+    settling = SETTLING_AFTER_SWING_S if any(map(opens_with_swing, runs)) else SETTLING_S
     for run in runs:
         if run.duration < settling + SMOOTHING_S:
             raise GridwhyError(
@@ -44,10 +49,15 @@ def calibrate(runs: Sequence[Run], *, power_unit: str = "", progress: Progress =
             f"Give at least {LEAST_S:g} s and {LEAST_SAMPLES} samples; two minutes with load changes is better."
         )
 
+    constant = {name: _constant(runs, name) for name in first.names}
+    for run in runs:
+        _check_healthy(run, constant)
+    stretches = {name: [_stretch(run, name, settling) for run in runs] for name in first.names}
+    dispatched = first.from_pmus or _is_dispatched(list(stretches.values()))
     behaviours = []
     for done, name in enumerate(first.names):
         progress(done / len(first.names), f"Learning {name}")
-        behaviours.append(_learn(runs, name, settling))
+        behaviours.append(_learn(stretches.pop(name), constant[name], dispatched))
     rate = max(run.rate for run in runs)
     return Baseline(
         generators=tuple(behaviours),
@@ -57,7 +67,8 @@ def calibrate(runs: Sequence[Run], *, power_unit: str = "", progress: Progress =
         seconds=seconds,
         units=first.units | ({"power": power_unit} if power_unit else {}),
         simulated=any(run.simulated for run in runs),
-        doubts=_doubts(behaviours, min(run.rate for run in runs)),
+        doubts=() if dispatched else _doubts(behaviours, min(run.rate for run in runs)),
+        from_pmus=first.from_pmus,
     )
 
 
@@ -66,6 +77,8 @@ def _check_alike(run: Run, first: Run) -> None:
         names = (f"{generator.name}_{signal}" for generator in of.generators for signal in generator.signals)
         return {key(name): name for name in names}
 
+    if run.from_pmus != first.from_pmus:
+        raise GridwhyError(f"{run.name}: only one of it and {first.name} is a PMU export. Give runs of one kind.")
     ours, theirs = columns(run), columns(first)
     if odd := sorted((ours | theirs)[name] for name in ours.keys() ^ theirs.keys()):
         raise GridwhyError(
@@ -76,15 +89,24 @@ def _check_alike(run: Run, first: Run) -> None:
         raise GridwhyError(f"{run.name}: {flaw} Split it at the gap, or leave it out.")
 
 
-def _opens_with_swing(run: Run) -> bool:
-    """Compare the first second with the busiest later one, generator by generator."""
-    second, rest = run.samples(1), run.samples(SETTLING_AFTER_SWING_S)
-    if len(run.time) < rest + second:
-        return False
-    speeds = np.nan_to_num([generator.speed[: rest + 30 * second] for generator in run.generators])
-    later = speeds[:, rest : rest + (speeds.shape[1] - rest) // second * second].reshape(len(speeds), -1, second)
-    swings = speeds[:, :second].std(axis=1) > START_SWING_RATIO * np.median(later.std(axis=2), axis=1)
-    return bool(swings.mean() >= 0.5)
+def _constant(runs: Sequence[Run], name: str) -> frozenset[str]:
+    logged = [generator.signals for run in runs if (generator := run.find(name))]
+    signals = logged[0].keys() & {"angle", "control"}
+    return frozenset(signal for signal in signals if np.ptp(np.concatenate([one[signal] for one in logged])) == 0)
+
+
+def _check_healthy(run: Run, constant: dict[str, frozenset[str]]) -> None:
+    """Sensors first, then oscillations."""
+    by_key = {key(name): signals for name, signals in constant.items()}
+    inspected = inspect_all(run, {name: by_key[key(name)] for name in run.names})
+    for name in run.names:
+        for flaw in inspected[name].flaws:
+            raise GridwhyError(
+                f"{run.name}: {flaw.partition(' Check that')[0]} Calibrate on runs whose sensors all work."
+            )
+    for one in survey(run, inspected).oscillations:
+        if one.unit and not one.doubts:
+            raise GridwhyError(f"{run.name}: it holds a {wording.verdict([one])}. Calibrate on runs without one.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,58 +114,108 @@ class _Stretch:
     """The part of one healthy run that is learned from."""
 
     run: Run
+    generator: Generator
     time: Array
     motion: Array
     power: Array  # less the set-point, where there is one
 
 
-def _learn(runs: Sequence[Run], name: str, settling: float) -> Behaviour:
-    generators: list[Generator] = [generator for run in runs if (generator := run.find(name))]
-    constant = tuple(
-        signal
-        for signal in ("angle", "control")
-        if signal in generators[0].signals and np.ptp(np.concatenate([g.signals[signal] for g in generators])) == 0
-    )
-    stretches = []
-    for run, generator in zip(runs, generators, strict=True):
-        for flaw in inspect(run, generator, frozenset(constant)).flaws:
-            raise GridwhyError(f"{run.name}: {flaw} Calibrate on runs whose sensors all work.")
-        stretches.append(_stretch(run, balance(run, generator), settling))
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    whitening: Array
+    basis: Array  # the whitened motion
+    coefficients: Array
+    mismatch: Array
+
+
+def _fit(stretches: Sequence[_Stretch], *, on_steps: bool, uses_control: bool = True) -> _Fit:
+    """On steps, the levels and ramps of dispatch drop out."""
+
+    def part(stretch: _Stretch, values: Array) -> Array:
+        return changes(values, stretch.run.rate)[..., stretch.run.samples(STEP_S) // 2 :] if on_steps else values
+
+    motion = np.hstack([part(stretch, stretch.motion) for stretch in stretches])
+    power = np.concatenate([part(stretch, stretch.power) for stretch in stretches])
+    motion, power = motion - motion.mean(axis=1, keepdims=True), power - power.mean()
+    whitening = _whitening(motion, uses_control=uses_control)
+    basis = whitening @ motion
+    loadings = np.linalg.lstsq(basis.T, power)[0]
+    return _Fit(whitening, basis, loadings @ whitening, power - loadings @ basis)
+
+
+def _is_dispatched(units: Sequence[Sequence[_Stretch]]) -> bool:
+    """Dispatch ramps a unit, or moves power between units from run to run. One that alone stands apart is suspect."""
+    ramped = shifted = 0
+    for stretches in units:
+        if stretches[0].generator.setpoint is not None:
+            continue
+        steps = _fit(stretches, on_steps=True)
+        usual = MOVED_RATIO * steps.mismatch.std()
+        if _fit(stretches, on_steps=False).mismatch.std() > usual:
+            within = [one.power - steps.coefficients @ one.motion for one in stretches]
+            ramped += np.concatenate([values - values.mean() for values in within]).std() > usual / 2
+            shifted += 1
+    return ramped > 0 or shifted > 1
+
+
+def _learn(stretches: list[_Stretch], constant: frozenset[str], dispatched: bool) -> Behaviour:
+    generators, run = [stretch.generator for stretch in stretches], stretches[0].run
+    name, dispatched = generators[0].name, dispatched and generators[0].setpoint is None
+    fit = _fit(stretches, on_steps=dispatched, uses_control="control" not in constant)
+    if not fit.mismatch.std() > 0:
+        raise GridwhyError(f"{run.name}: {name}'s power never varies. Calibrate on runs with real readings.")
 
     motion = np.hstack([stretch.motion for stretch in stretches])
-    power = np.concatenate([stretch.power for stretch in stretches])
-    centre = motion.mean(axis=1)
-    whitening = _whitening(motion - centre[:, None], uses_control="control" not in constant)
-    basis = whitening @ (motion - centre[:, None])
-    loadings = np.linalg.lstsq(basis.T, power - power.mean())[0]
-    mismatch = power - power.mean() - loadings @ basis
-    if not mismatch.std() > 0:
-        raise GridwhyError(f"{runs[0].name}: {name}'s power never varies. Calibrate on runs with real readings.")
-
     # Smoothing leaves about one independent sample a second, and a fit to few of them flatters itself.
     independent = sum(len(stretch.time) / stretch.run.samples(1) for stretch in stretches)
     setpoints = [generator.setpoint.mean() for generator in generators if generator.setpoint is not None]
     setpoint = float(np.mean(setpoints)) if setpoints else None
+    spread = _step_spread(stretches, fit) if dispatched else fit.mismatch.std()
     behaviour = Behaviour(
         name=name,
-        centre=centre,
-        coefficients=loadings @ whitening,
-        whitening=whitening,
-        power=float(power.mean()) + (setpoint or 0.0),
+        centre=motion.mean(axis=1),
+        coefficients=fit.coefficients,
+        whitening=fit.whitening,
+        power=float(np.concatenate([stretch.power for stretch in stretches]).mean()) + (setpoint or 0.0),
         setpoint=setpoint,
-        spread=float(mismatch.std() * np.sqrt(1 + 2 * (MOTION_TERMS + 1) / independent)),
+        spread=float(spread * np.sqrt(1 + 2 * (len(motion) + 1) / independent)),
         speed_spread=float(motion[1].std()),
         noise={
             signal: float(np.mean([noise(generator.signals[signal]) for generator in generators]))
             for signal in ("speed", "power")
         },
-        constant=constant,
+        constant=tuple(sorted(constant)),
+        dispatched=dispatched,
     )
-    _refuse_fault(name, stretches, basis, mismatch, behaviour.noise_floor(runs[0].rate))
+    if not dispatched:
+        _refuse_fault(stretches, fit.basis, fit.mismatch, behaviour.noise_floor(run.rate))
     return behaviour
 
 
-def _stretch(run: Run, signals: Balance, settling: float) -> _Stretch:
+def _step_spread(stretches: Sequence[_Stretch], fit: _Fit) -> float:
+    """The usual size of a lasting step in the balance. One far larger is a fault, and is refused."""
+    lasting = [find_steps(one.power - fit.coefficients @ one.motion, one.run.rate, 0).lasting for one in stretches]
+    usual = level(np.abs(np.concatenate(lasting)), 0.8) / 1.28  # a fault does not widen this
+    for stretch, steps in zip(stretches, lasting, strict=True):
+        at = int(np.abs(steps).argmax())
+        if abs(steps[at]) > FAULT_STEP * max(usual, LEAST_SIGMA * load_of(stretch.run, stretch.generator)):
+            begins = stretch.time[np.argmax(np.abs(steps) > abs(steps[at]) / 2)] - SMOOTHING_S / 2
+            raise _shifted(stretch, abs(steps[at]), f"at about {stretch.run.at(begins)}")
+    return float(np.concatenate(lasting).std())
+
+
+def _shifted(stretch: _Stretch, size: float, place: str) -> GridwhyError:
+    name = stretch.generator.name
+    return GridwhyError(
+        f"{stretch.run.name}: {name}'s power balance shifts by {size:.3g} {place}, like a fault or a new set-point. "
+        f"Leave this run out, or log {name}_setpoint."
+    )
+
+
+def _stretch(run: Run, name: str, settling: float) -> _Stretch:
+    generator = run.find(name)
+    assert generator
+    signals = balance(run, generator)
     kept = np.arange(len(run.time)) >= run.samples(settling)
     power = signals.power
     if signals.setpoint is not None:
@@ -152,7 +224,7 @@ def _stretch(run: Run, signals: Balance, settling: float) -> _Stretch:
         moved = np.abs(signals.setpoint - np.roll(signals.setpoint, run.samples(1))) > 0.1 * power.std()
         steady = kept & ~linger(moved & kept, run.samples(AFTER_DISPATCH_S))
         kept = steady if steady.sum() > kept.sum() / 4 else kept
-    return _Stretch(run, run.time[kept], signals.motion[:, kept], power[kept])
+    return _Stretch(run, generator, run.time[kept], signals.motion[:, kept], power[kept])
 
 
 def _whitening(centred: Array, *, uses_control: bool) -> Array:
@@ -166,7 +238,7 @@ def _whitening(centred: Array, *, uses_control: bool) -> Array:
     return weights[:, None] * axes.T * scale
 
 
-def _refuse_fault(name: str, stretches: list[_Stretch], basis: Array, mismatch: Array, floor: float) -> None:
+def _refuse_fault(stretches: list[_Stretch], basis: Array, mismatch: Array, floor: float) -> None:
     """Find the lasting step that best explains what the fit left over. In healthy runs it is within the noise."""
     terms = np.vstack([basis, np.ones(len(mismatch))])
     lengths = np.linalg.norm(terms, axis=1, keepdims=True)
@@ -193,11 +265,8 @@ def _refuse_fault(name: str, stretches: list[_Stretch], basis: Array, mismatch: 
     spread = max((mismatch - design @ solution)[before].std(), floor)
     # The step must be large, and well established: one that the other terms can mimic is large by chance.
     if min(abs(solution[-1]), np.sqrt(explained / stretch.run.samples(1))) > FAULT_STEP * spread:
-        place = "from that in the other runs" if whole_run else f"at about {stretch.time[-length]:.1f} s"
-        raise GridwhyError(
-            f"{stretch.run.name}: {name}'s power balance shifts by {abs(solution[-1]):.3g} {place}, like a fault or a "
-            f"new set-point. Leave this run out, or log {name}_setpoint."
-        )
+        place = "from that in the other runs" if whole_run else f"at about {stretch.run.at(stretch.time[-length])}"
+        raise _shifted(stretch, abs(solution[-1]), place)
 
 
 def _doubts(behaviours: list[Behaviour], rate: float) -> tuple[str, ...]:

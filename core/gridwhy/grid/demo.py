@@ -12,6 +12,8 @@ from gridwhy.rules.model import RuleModel
 
 FAULT = Scenario("incipient", ("G1",), onset=8.0, seed=1)
 """The fault that the dashboard opens on."""
+OSCILLATION = Scenario("oscillation", ("G1",), onset=8.0, duration=40.0, seed=1)
+"""It runs for longer, since a swing must hold for a while to count as sustained."""
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,21 @@
 """Which generators of a run are faulty, from when, by how much, and why."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from gridwhy.errors import GridwhyError
 from gridwhy.grid import wording
 from gridwhy.grid.baseline import Baseline
+from gridwhy.grid.dispatch import LASTS_S
 from gridwhy.grid.locator import check_same_grid, locate
-from gridwhy.grid.quality import gap_flaws, inspect
+from gridwhy.grid.oscillations import wording as swings
+from gridwhy.grid.oscillations.result import Oscillation
+from gridwhy.grid.oscillations.survey import Survey, survey
+from gridwhy.grid.quality import gap_flaws, inspect_all
 from gridwhy.grid.residual import SMOOTHING_S
 from gridwhy.grid.rulebooks import MISMATCH, SWING, paper_attributes
 from gridwhy.grid.runs import Run, key
@@ -18,8 +23,9 @@ from gridwhy.grid.scores import HOLD_S, Alarm, GeneratorScores, alarm, score_gen
 from gridwhy.grid.simulation import START_UP_S
 from gridwhy.outcome import Outcome
 from gridwhy.rules.model import RuleModel
+from gridwhy.words import significant
 
-MOST_REASONS = 12
+FEWEST_FOR_MOST = 3  # two generators of three may well fail together
 BRIEF_S = SMOOTHING_S + HOLD_S  # one bad reading can hold the smoothed mismatch up for this long
 
 
@@ -30,12 +36,31 @@ class Detection:
     settling: float  # seconds at the start that were not
     power_unit: str
     doubts: tuple[str, ...]  # about the input
+    survey: Survey | None = None  # the paper's detector looks for no oscillations
+
+    @property
+    def oscillations(self) -> tuple[Oscillation, ...]:
+        return self.survey.oscillations if self.survey else ()
+
+    @cached_property
+    def _raised(self) -> tuple[Alarm, ...]:
+        raised = (alarm(self.run, one) for one in self.scored)
+        return tuple(sorted(filter(None, raised), key=lambda one: one.time))
+
+    @property
+    def misfit(self) -> bool:
+        """Whether most generators are off balance, which is far likelier to be the baseline's fault than theirs."""
+        judged = sum(bool(np.isfinite(one.score).any()) for one in self.scored)
+        return self._off_balance >= FEWEST_FOR_MOST and 2 * self._off_balance > judged
+
+    @property
+    def _off_balance(self) -> int:
+        return sum(one.mismatch is not None and (one.strayed or len(one.alarmed) > 0) for one in self.scored)
 
     @cached_property
     def alarms(self) -> tuple[Alarm, ...]:
         """Each generator's first alarm, the earliest first."""
-        raised = (alarm(self.run, one) for one in self.scored)
-        return tuple(sorted(filter(None, raised), key=lambda one: one.time))
+        return () if self.misfit else self._raised
 
     def scores_of(self, generator: str) -> GeneratorScores:
         for one in self.scored:
@@ -45,10 +70,8 @@ class Detection:
 
     @cached_property
     def outcome(self) -> Outcome:
-        reasons = [*self.doubts, *self._alarm_doubts()]
-        if len(reasons) > MOST_REASONS:
-            reasons[MOST_REASONS - 1 :] = [f"There are {len(reasons) - MOST_REASONS + 1} more reasons like these."]
-        numbers = {}
+        reasons = wording.few_reasons([*self.doubts, *self._alarm_doubts()])
+        numbers = self.survey.numbers if self.survey else {}
         for one in self.scored:
             if np.isfinite(one.score).any():
                 numbers[f"{one.generator} highest score"] = round(float(np.nanmax(one.score)), 4)
@@ -56,16 +79,32 @@ class Detection:
             numbers[f"{raised.generator} alarm (s)"] = raised.time
             if raised.size is not None:
                 numbers[f"{raised.generator} mismatch"] = float(wording.amount(raised.size))
-        sentence = wording.run_sentence(self.alarms, self.power_unit) or self._quiet_sentence(bool(reasons))
+        if self.misfit:
+            sentence = (
+                f"{self._off_balance} of the {len(self.scored)} generators are off balance at once, so none is blamed."
+            )
+            return Outcome("the baseline doesn't fit", sentence, reasons, numbers, self.run.simulated)
+        said = swings.sentences(self.run, self.oscillations, self.power_unit)
+        said += [wording.run_sentence(self.run, self.alarms, self.power_unit)] if self.alarms else []
         in_order = sorted(self.alarms, key=lambda raised: self.run.names.index(raised.generator))
-        return Outcome(wording.verdict(in_order, bool(reasons)), sentence, tuple(reasons), numbers, self.run.simulated)
+        found = [swings.verdict(self.oscillations), wording.verdict(in_order)]
+        verdict = "; ".join(filter(None, found)) or ("no alarm, but in doubt" if reasons else "healthy")
+        sentence = " ".join(said or [self._quiet_sentence(bool(reasons))])
+        return Outcome(wording.tidy(verdict), wording.tidy(sentence), reasons, numbers, self.run.simulated)
+
+    def summary(self) -> dict[str, Any]:
+        alarms = [asdict(one) | {"clock": self.run.clock(one.time, 2) or None} for one in self.alarms]
+        return {"alarms": alarms} | (self.survey.summary() if self.survey else {"oscillations": [], "ringdowns": []})
 
     def _alarm_doubts(self) -> list[str]:
+        if self.misfit:
+            return [
+                "The baseline doesn't fit this run: it may be another grid's, or from another dispatch or other units. "
+                "Calibrate on healthy runs like this one."
+            ]
         doubts = []
         if standing := [raised.generator for raised in self.alarms if raised.standing]:
             causes = "a standing fault or a set-point that was not logged"
-            if len(standing) > len(self.scored) / 2:
-                causes = f"a baseline from another grid, {causes}"
             doubts.append(f"The mismatch of {wording.listing(standing)} is there from the start. It may be {causes}.")
         if len(self.alarms) > 1 and self.alarms[0].size is None:
             doubts.append("A fault moves its neighbours' angles and speeds too, so some of these may be healthy.")
@@ -78,24 +117,36 @@ class Detection:
         for raised in self.alarms:
             if raised.size is not None and raised.cleared is not None and raised.cleared - raised.time < BRIEF_S:
                 doubts.append(f"{raised.generator}'s alarm is so brief that a measurement error could explain it.")
+            if raised.size is not None and self.scores_of(raised.generator).by_steps:
+                if raised.size > 0:
+                    doubts.append(f"{raised.generator}'s power steps up, which a new set-point would explain too.")
+                elif self.run.time[-1] - raised.time < LASTS_S / 2:
+                    doubts.append(f"{raised.generator}'s alarm comes as the run ends, too late to see that it lasts.")
         return doubts
 
     def _quiet_sentence(self, in_doubt: bool) -> str:
         start, end = self.run.time[0] + self.settling, self.run.time[-1]
-        names = [one.generator for one in self.scored]
+        names = [one.generator for one in self.scored if np.isfinite(one.score).any()]
+        if not names:
+            return "No generator could be judged."
         who = wording.listing(names) if len(names) < 4 else f"any of the {len(names)} generators"
-        sentence = f"No alarm on {who} from {start:.1f} s to {end:.1f} s"
+        sentence = f"No alarm on {who} from {self.run.at(start)} to {self.run.at(end)}"
         if in_doubt:
             return f"{sentence}, but that does not show that the grid is healthy."
-        largest = [
-            (float(np.abs(one.mismatch[np.isfinite(one.score)]).max()), one.generator)
-            for one in self.scored
-            if one.mismatch is not None
-        ]
-        if not largest:
+        least = [size for one in self.scored if (size := one.least_fault) is not None]
+        if not least:
             return f"{sentence}."
-        size, name = max(largest)
-        return f"{sentence}. The largest power mismatch was {wording.amount(size, self.power_unit)}, on {name}."
+        sizes = dict.fromkeys(significant(size, 2) for size in (min(least), max(least)))
+        said = [
+            f"{sentence}, and no sustained oscillation.",
+            f"A loss of less than {' to '.join(sizes)} {self.power_unit}"
+            f"{', depending on the generator,' * (len(sizes) > 1)} would not have shown.",
+        ]
+        if ramps := [one.generator for one in self.scored if one.ramped]:
+            said.append(f"{wording.listing(ramps)} ramped as under dispatch.")
+        if any(one.by_steps for one in self.scored):
+            said.append("Without set-points, a slow loss can't be told from dispatch.")
+        return " ".join(said)
 
 
 def is_locator(model: RuleModel) -> bool:
@@ -109,21 +160,25 @@ def detect(run: Run, baseline: Baseline, model: RuleModel) -> Detection:
         return detect_as_paper(run, [model])
     doubts = [*check_same_grid(run, baseline), *gap_flaws(run)]
     _check_length(run, baseline.settling)
-    scored = []
-    for generator in run.generators:
-        one, own_doubts = locate(run, generator, baseline, model)
+    constant = {name: frozenset(known.constant) for name in run.names if (known := baseline.find(name))}
+    inspected = inspect_all(run, constant)
+    swinging, scored = survey(run, inspected), []
+    for name in run.names:
+        one, own_doubts = locate(run, inspected[name], baseline, model, swinging.oscillations)
         scored += [one] if one else []
         doubts += own_doubts
+    doubts += [*swinging.flaws, *swinging.doubts]
     if model.base.beliefs.sum(axis=1).min() < 0.5:
         doubts.append("Some rules leave most of their belief unassigned, so their scores say little.")
     unit = run.units.get("power") or baseline.units.get("power") or wording.UNKNOWN_UNIT
-    return Detection(run, tuple(scored), baseline.settling, unit, tuple(doubts))
+    return Detection(run, tuple(scored), baseline.settling, unit, tuple(doubts), replace(swinging, power_unit=unit))
 
 
 def detect_as_paper(run: Run, models: Sequence[RuleModel]) -> Detection:
     """Judge each generator that has a detector by its angle and speed at single instants."""
     _check_length(run, START_UP_S)
     doubts, scored = list(gap_flaws(run)), []
+    inspected = inspect_all(run)
     for model in models:
         names = tuple(attribute.name for attribute in model.base.attributes)
         own = [g for g in run.generators if list(map(key, paper_attributes(g.name))) == list(map(key, names))]
@@ -132,8 +187,8 @@ def detect_as_paper(run: Run, models: Sequence[RuleModel]) -> Detection:
                 f"{run.name}: the rule base reads {wording.listing(names)}. Give a locator, which reads mismatch and "
                 "swing, or the paper's detector for one of this run's generators."
             )
-        found = inspect(run, own[0])
-        skipped = found.doubtful | (run.time < run.time[0] + START_UP_S)
+        found = inspected[own[0].name]
+        skipped = found.doubtful | bool(found.failure) | (run.time < run.time[0] + START_UP_S)
         inputs = np.column_stack([found.mended.angle, found.mended.speed])
         scored.append(score_generator(run, own[0].name, inputs, skipped, model))
         doubts += found.flaws

@@ -32,6 +32,9 @@ def telling_moment(detection: Detection, generator: str | None = None) -> tuple[
         if any(alarm.generator == one.generator for one in scored):
             return alarm.generator, alarm.time
 
+    for one in detection.oscillations:
+        if one.unit and any(one.source == each.generator for each in scored):
+            return one.unit.point, float(detection.run.time[detection.scores_of(one.unit.point).peak[-1]])
     nearest = max(scored, key=lambda one: one.peak)
     return nearest.generator, float(detection.run.time[nearest.peak[-1]])
 
@@ -42,6 +45,7 @@ def explain_moment(
     one, sample = detection.scores_of(generator), detection.run.index(time)
     name, time = one.generator, float(detection.run.time[sample])
     model = replace(one.model, threshold=one.threshold, verdicts=("healthy", "faulty"))
+    at = detection.run.at(time, 2)
     if not np.isfinite(one.score[sample]):
         settling = time <= detection.run.time[0] + detection.settling
         why = (
@@ -49,10 +53,13 @@ def explain_moment(
             if settling
             else "its readings are in doubt"
         )
-        return Moment(name, time, model, None, f"{name} was not judged at {time:.2f} s: {why}.")
+        return Moment(name, time, model, None, f"{name} was not judged at {at}: {why}.")
 
     edited = what_if is not None
     inputs = np.array(what_if if edited else one.inputs[sample], dtype=float)
+    signed = inputs[0] if edited and inputs[0] < 0 else one.mismatch[sample] if one.mismatch is not None else 0.0
+    if one.mismatch is not None:
+        inputs[0] = abs(inputs[0])  # the rules read its size, whichever way it lies
     decision = model.explain(inputs)
     if decision.trace is None:
         return Moment(name, time, model, None, "There is no score while an input is blank.", edited)
@@ -61,11 +68,9 @@ def explain_moment(
     if edited:
         state = f"With these edited inputs {name} would read as {'faulty' if faulty else 'healthy'}"
     elif one.in_alarm(sample):
-        state = f"At {time:.2f} s {name} is in alarm"
+        state = f"At {at} {name} is in alarm"
     else:
-        state = f"At {time:.2f} s {name} " + (
-            f"looks faulty, but not yet for {HOLD_S:g} s" if faulty else "looks healthy"
-        )
+        state = f"At {at} {name} " + (f"looks faulty, but not yet for {HOLD_S:g} s" if faulty else "looks healthy")
 
     if one.mismatch is None:
         first, second = (a.quantity(value) for a, value in zip(model.base.attributes, inputs, strict=True))
@@ -73,7 +78,7 @@ def explain_moment(
         flip = smallest_flip(model, inputs)
         change = flip.sentence if flip else ""
     else:
-        mismatch = float(np.copysign(inputs[0] * one.sigma, one.mismatch[sample]))
+        mismatch = float(np.copysign(inputs[0] * one.sigma, signed))
         ground = (
             f"over the last second it delivered {imbalance(mismatch, detection.power_unit)}. "
             f"That is {amount(inputs[0])} times its healthy spread, σ"
@@ -81,7 +86,9 @@ def explain_moment(
         flip = smallest_flip(model, inputs, only=0)  # the mismatch is the fault; the swing only qualifies it
         change = _power_change(name, flip, faulty, one.sigma, detection.power_unit) if flip else ""
     side = "at or above" if faulty else "below"
-    sentence = f"{state}: {ground}. The rules score it {score:.2f}, {side} the threshold of {one.threshold:g}."
+    # A score is given to as many decimals as it takes to show its side of the threshold.
+    decimals = next((n for n in range(2, 7) if (round(score, n) >= one.threshold) == faulty), 7)
+    sentence = f"{state}: {ground}. The rules score it {score:.{decimals}f}, {side} the threshold of {one.threshold:g}."
     return Moment(
         name, time, model, decision, sentence, edited, flip, change or "No change of input flips this verdict."
     )

@@ -1,72 +1,118 @@
-"""Readings that can't be believed: blanks, frozen sensors, spikes and gaps in time."""
+"""Readings that can't be believed: failed sensors, blanks, frozen stretches, spikes and gaps in time."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from gridwhy.arrays import Array, spans
-from gridwhy.grid.runs import Generator, Run
+from gridwhy.grid.pmu.frames import unwrapped, wrapped
+from gridwhy.grid.points import Point
+from gridwhy.grid.runs import Run
+from gridwhy.grid.sensors import Finding, Sensors
+from gridwhy.grid.simulation import START_UP_S
+from gridwhy.grid.smoothing import NO_READING, noise, ordinary_step
 
-NO_READING = 1e20  # loggers write numbers past this where they have none
 FROZEN_S, FROZEN_SAMPLES = 0.5, 6
 FROZEN_RATIO = 20  # times as long as the sensor usually repeats a reading, which a coarse one does all the time
 SPIKE_RATIO = 15  # times the signal's large, but ordinary, steps
+START_SWING_RATIO = 5  # speed ranges this much wider in the first seconds than later: the run opens with a swing
 NOISELESS = 1e-4  # a simulated speed sensor below this much noise has been switched to none
-STEP_SAMPLES = 20_000  # enough to take a typical step from
+
+
+Inspected = TypeVar("Inspected", bound=Point)
 
 
 @dataclass(frozen=True, eq=False)
-class Inspection:
-    mended: Generator  # doubtful readings bridged by straight lines, so that the filters can run
+class Inspection(Generic[Inspected]):
+    mended: Inspected  # doubtful readings bridged by straight lines, so that the filters can run
     doubtful: Array  # for each sample, whether a reading that the power balance needs was bridged
     flaws: tuple[str, ...]
+    failure: Finding | None = None  # a sensor that can't be trusted, even where it looks well
 
 
-def inspect(run: Run, generator: Generator, may_be_constant: frozenset[str] = frozenset()) -> Inspection:
-    """`may_be_constant` names signals that rightly never move, such as the reference machine's angle."""
+def inspect_all(run: Run, may_be_constant: Mapping[str, frozenset[str]] | None = None) -> dict[str, Inspection[Any]]:
+    """By point. `may_be_constant` names signals that rightly never move, such as the reference machine's angle."""
+    at_rest = run.simulated and all(np.ptp(g.speed) > 0 and noise(g.speed) < NOISELESS for g in run.generators)
+    sensors = None if at_rest else Sensors(run)
+    return {
+        point.name: _inspect(run, point, sensors, (may_be_constant or {}).get(point.name, frozenset()))
+        for point in run.points
+    }
+
+
+def _inspect(run: Run, point: Inspected, sensors: Sensors | None, constant: frozenset[str]) -> Inspection[Inspected]:
+    findings = sensors.findings(point) if sensors else []
+    failure = next((finding for finding in findings if finding.failed), None)
     doubtful = np.zeros(len(run.time), dtype=bool)
-    flaws: list[str] = []
+    flaws: dict[str, str] = {}
     mended: dict[str, Any] = {}
-    comes_to_rest = run.simulated and all(np.ptp(g.speed) > 0 and noise(g.speed) < NOISELESS for g in run.generators)
-    for signal, logged in generator.signals.items():
-        values = np.where(np.abs(logged) < NO_READING, logged, np.nan)
-        found = {"has no reading": np.isnan(values)}
-        if signal != "setpoint" and signal not in may_be_constant and not comes_to_rest:
+    for signal, logged in point.signals.items():
+        found = {"has no reading": ~(np.abs(logged) < NO_READING)}
+        if sensors and not run.from_pmus and signal != "setpoint" and signal not in constant:
+            values = np.where(found["has no reading"], np.nan, logged)
             found["is frozen"] = _frozen(values, max(run.samples(FROZEN_S), FROZEN_SAMPLES))
             if signal != "angle":  # angles wrap
                 found["has a spike"] = _spikes(values)
-        flaws += [f"{generator.name}_{signal} {what} {when(run, bad)}." for what, bad in found.items() if bad.any()]
-        if (bad := np.logical_or.reduce(list(found.values()))).any():
-            mended[signal] = np.zeros(len(bad)) if bad.all() else np.interp(run.time, run.time[~bad], values[~bad])
-            if signal != "angle":
+            if failure and (failure.signal, failure.what) == (signal, "is stuck") and found["is frozen"].any():
+                findings, failure = [], None  # a reading that holds exactly shows just where it can't be believed
+        subject = point.name if run.from_pmus else f"{point.name}_{signal}"
+        for what, bad in found.items():
+            if bad.any():
+                flaws.setdefault(f"{subject} {what}", f"{subject} {what} {when(run, bad)}.")
+        bad = np.logical_or.reduce([*found.values(), *([failure.where] if failure and run.from_pmus else [])])
+        if bad.any():
+            mended[signal] = _bridged(run, logged, bad, wraps=run.from_pmus and signal == "angle")
+            if signal != "angle" or run.from_pmus:
                 doubtful |= bad
-    return Inspection(replace(generator, **mended), doubtful, tuple(flaws))
+    said = [f"{_subject(run, finding)} {finding.what} {when(run, finding.where)}." for finding in findings]
+    if failure:
+        doubtful |= failure.where
+        said[0] += f" Check that sensor: {point.name} was not judged."
+    return Inspection(replace(point, **mended), doubtful, (*said, *([] if failure else flaws.values())), failure)
+
+
+def _subject(run: Run, finding: Finding) -> str:
+    if not run.from_pmus:
+        return f"{finding.point}_{finding.signal}"
+    return f"{finding.point}'s {'frequency' if finding.signal == 'speed' else finding.signal}"
+
+
+def _bridged(run: Run, values: Array, bad: Array, *, wraps: bool) -> Array:
+    if bad.all():
+        return np.zeros(len(bad), dtype=values.dtype)
+    line = np.interp(run.time, run.time[~bad], unwrapped(values[~bad]) if wraps else values[~bad])
+    return (wrapped(line) if wraps else line).astype(values.dtype)
+
+
+def opens_with_swing(run: Run) -> bool:
+    """Compare the first second with the busiest later one, generator by generator."""
+    second, rest = run.samples(1), run.samples(START_UP_S)
+    if len(run.time) < rest + second:
+        return False
+    speeds = np.array([generator.speed[: rest + 30 * second] for generator in run.generators])
+    speeds[~(np.abs(speeds) < NO_READING)] = 0
+    later = speeds[:, rest : rest + (speeds.shape[1] - rest) // second * second].reshape(len(speeds), -1, second)
+    swings = speeds[:, :second].std(axis=1) > START_SWING_RATIO * np.median(later.std(axis=2), axis=1)
+    return bool(swings.mean() >= 0.5)
 
 
 def gap_flaws(run: Run) -> tuple[str, ...]:
-    after = np.flatnonzero(run.after_gap)
-    if not len(after):
-        return ()
-    others = f", and {len(after) - 1:,} more" if len(after) > 1 else ""
-    return (f"The run has a gap from {run.time[after[0] - 1]:.2f} s to {run.time[after[0]]:.2f} s{others}.",)
+    flaws = [f"{file} could not be read, so what it measures was left out." for file in run.unread]
+    if len(after := np.flatnonzero(run.after_gap)):
+        others = f", and {len(after) - 1:,} more" if len(after) > 1 else ""
+        first, last = (run.at(run.time[sample], 2) for sample in (after[0] - 1, after[0]))
+        flaws.append(f"The run has a gap from {first} to {last}{others}.")
+    return tuple(flaws)
 
 
 def when(run: Run, flags: Array) -> str:
     """Where the first flagged stretch lies, and how many more there are."""
     stretches = spans(flags)
-    first, last = run.time[stretches[0, 0]], run.time[stretches[0, 1] - 1]
-    place = f"at {first:.2f} s" if first == last else f"from {first:.2f} s to {last:.2f} s"
+    first, last = (run.at(run.time[sample], 2) for sample in (stretches[0, 0], stretches[0, 1] - 1))
+    place = f"at {first}" if first == last else f"from {first} to {last}"
     return place + (f", and {len(stretches) - 1:,} more times" if len(stretches) > 1 else "")
-
-
-def noise(values: Array) -> float:
-    """A sensor's white noise (sd), from its third differences, which smooth motion hardly enters."""
-    if len(values) < 4:
-        return 0.0
-    sizes = np.abs(np.diff(values, 3))[:: 1 + len(values) // STEP_SAMPLES]
-    # Nine in ten normal values lie within 1.645 sd, and a third difference has 20 times the variance.
-    return float(np.quantile(np.nan_to_num(sizes), 0.9) / (1.645 * np.sqrt(20)))
 
 
 def _frozen(values: Array, shortest: int) -> Array:
@@ -84,7 +130,7 @@ def _spikes(values: Array) -> Array:
     """Single readings that leap away and straight back, between calm ones."""
     steps = np.nan_to_num(np.diff(values))
     sizes = np.abs(steps)
-    ordinary = np.quantile(sizes[:: 1 + len(sizes) // STEP_SAMPLES], 0.98)
+    ordinary = ordinary_step(values)
     leaps = (sizes > SPIKE_RATIO * ordinary) & (ordinary > 0)
     spikes = np.zeros(len(values), dtype=bool)
     aside = np.max([np.abs(steps[1:-2] + steps[2:-1]), sizes[:-3], sizes[3:]], axis=0) if len(steps) > 3 else np.inf

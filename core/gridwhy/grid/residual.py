@@ -13,6 +13,7 @@ WINDOWS_S = (1.0, 0.25)
 SMOOTHING_S = sum(WINDOWS_S)  # how long a step takes to pass through both means
 GOVERNOR_LAGS_S = (0.5, 2.0, 6.0)
 MOTION_TERMS = 3 + len(GOVERNOR_LAGS_S)  # acceleration, speed, its lags, control
+TERMINAL_TERMS = 2  # from a PMU: the second derivatives of P and Q, by which the rotor's angle leads the terminals'
 SLOWEST_RESPONSE_S = 15.0  # the time constant of the slowest turbine that still counts as following its set-point
 
 
@@ -20,7 +21,7 @@ SLOWEST_RESPONSE_S = 15.0  # the time constant of the slowest turbine that still
 class Balance:
     """Smoothed signals. Angles are left out: they explain power through the network, faulty or not."""
 
-    motion: Array  # (MOTION_TERMS, samples)
+    motion: Array  # (terms, samples)
     power: Array
     setpoint: Array | None
 
@@ -30,12 +31,17 @@ def balance(run: Run, generator: Generator) -> Balance:
 
     def smooth(values: Array) -> Array:
         for window in WINDOWS_S:
-            values = moving_mean(values, run.samples(window))
+            values = moving_mean(values.astype(float, copy=False), run.samples(window))
         return values
 
     def midway(values: Array) -> Array:
         """Half a sample back, which is where a difference of two samples belongs."""
         return np.concatenate([values[:1], (values[1:] + values[:-1]) / 2])
+
+    def curvature(values: Array | None) -> Array:
+        if values is None:
+            return np.zeros(len(run.time))
+        return midway(np.pad(np.diff(smooth(values), 2), 1, mode="edge")) * run.rate**2
 
     smooth_speed = smooth(generator.speed)
     speed = midway(smooth_speed)
@@ -43,6 +49,7 @@ def balance(run: Run, generator: Generator) -> Balance:
         np.diff(smooth_speed, prepend=smooth_speed[0]) * run.rate,
         speed,
         *(low_pass(speed, np.exp(-1 / (lag * run.rate))) for lag in GOVERNOR_LAGS_S),
+        *(map(curvature, (generator.power, generator.reactive)) if run.from_pmus else ()),
         np.zeros_like(speed) if generator.control is None else midway(smooth(generator.control)),
     ]
     setpoint = None if generator.setpoint is None else midway(smooth(generator.setpoint))

@@ -8,7 +8,7 @@ import numpy as np
 from gridwhy.arrays import Array, spans
 from gridwhy.grid.residual import SMOOTHING_S
 from gridwhy.grid.runs import Run
-from gridwhy.grid.smoothing import sustained
+from gridwhy.grid.smoothing import level, sustained
 from gridwhy.rules.base import TOLERANCE
 from gridwhy.rules.model import RuleModel
 
@@ -25,6 +25,9 @@ class GeneratorScores:
     hold: int  # samples that the score must stay up for
     mismatch: Array | None = None  # signed, in the run's power unit; the paper's detector has none
     sigma: float = 0.0  # the healthy mismatch's standard deviation, in that unit
+    by_steps: bool = False  # it follows dispatch, so its mismatch is only what steps and lasts
+    strayed: bool = False  # it drifts or wavers in a way that its healthy runs did not
+    ramped: bool = False  # a change of its power was put down to dispatch
 
     @property
     def threshold(self) -> float:
@@ -55,6 +58,18 @@ class GeneratorScores:
         reach = base.reach(1 - base.predict_beliefs(self.inputs).sum(axis=1))
         least, most = (sustained(self.score + sign * reach >= self.threshold, self.hold).any() for sign in (-1, 1))
         return bool(least != most)
+
+    @property
+    def least_fault(self) -> float | None:
+        """The smallest lasting mismatch that would have raised an alarm, at the swing that was usual in this run."""
+        judged = np.isfinite(self.score)
+        if self.mismatch is None or not judged.any():
+            return None
+        sigmas = np.linspace(0, self.model.base.attributes[0].references[-1], 401)
+        scores = self.model.base.predict(np.column_stack([sigmas, np.full(401, level(self.inputs[judged, 1]))]))
+        return (
+            float(sigmas[np.argmax(scores >= self.threshold)] * self.sigma) if scores.max() >= self.threshold else None
+        )
 
     def in_alarm(self, sample: int) -> bool:
         return bool(((self.alarmed[:, 0] <= sample) & (sample < self.alarmed[:, 1])).any())

@@ -11,7 +11,7 @@ from gridwhy.grid.dynamics import RATE, Trajectory, integrate, network
 from gridwhy.grid.runs import SIMULATED_UNITS, Generator, Run, key
 from gridwhy.grid.smoothing import low_pass
 
-Fault: TypeAlias = Literal["healthy", "incipient", "abrupt"]
+Fault: TypeAlias = Literal["healthy", "incipient", "abrupt", "oscillation"]
 Start: TypeAlias = Literal["paper", "random"]
 
 FAULTS: tuple[Fault, ...] = get_args(Fault)
@@ -28,7 +28,8 @@ METER_BIAS = np.array([0.021, -0.034, 0.008, 0.047, -0.015, -0.029, 0.036, -0.00
 FAULT_HOLD_S = 0.1
 BURST_START_S, BURST_S, BURST_SIZE = 5.0, 5.0, 5.0
 LOAD_WANDER, LOAD_WANDER_S, LOAD_STEP = 0.01, 2.0, 0.2
-RANGES = {"amplitude": (0, 3), "noise": (0, 10), "duration": (6, 600), "seed": (0, 2**63)}
+FORCING = 4.0  # rad/s²: the sine that a failing governor adds
+RANGES = {"frequency": (0.3, 3), "amplitude": (0, 3), "noise": (0, 10), "duration": (6, 600), "seed": (0, 2**63)}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Scenario:
     start: Start = "paper"
     duration: float = 20.0  # s
     seed: int = 0
+    frequency: float = 1.0  # Hz, of a forced oscillation
 
     def __post_init__(self) -> None:
         if self.fault not in FAULTS:
@@ -66,8 +68,12 @@ class Scenario:
         return tuple(name for name in GENERATORS if key(name) in chosen)
 
     @property
+    def words(self) -> str:
+        return f"forced oscillation of {self.frequency:g} Hz" if self.fault == "oscillation" else f"{self.fault} fault"
+
+    @property
     def title(self) -> str:
-        what = f"{self.fault} fault on {', '.join(self.faulty)}" if self.faulty else "healthy run"
+        what = f"{self.words} on {', '.join(self.faulty)}" if self.faulty else "healthy run"
         return f"Simulated {what}, seed {self.seed}"
 
 
@@ -109,6 +115,12 @@ def trajectory(scenario: Scenario) -> Trajectory:
     return integrate(angle, speed, _fault_signal(scenario), _load_power(scenario))
 
 
+def mean_fault(scenario: Scenario, generator: str) -> float:
+    """The power that the fault adds to one generator, on average from its onset on, in pu."""
+    place = GENERATORS.index(generator)
+    return float(_fault_signal(scenario)[_time(scenario) >= scenario.onset, place].mean() * network().inertia[place])
+
+
 def _stream(scenario: Scenario, purpose: str) -> np.random.Generator:
     """A random stream for each purpose, so that changing one setting leaves the rest of the run as it was."""
     return np.random.default_rng([scenario.seed, *purpose.encode()])
@@ -125,6 +137,8 @@ def _fault_signal(scenario: Scenario) -> Array:
     if scenario.fault == "abrupt":
         begins = max(BURST_START_S, scenario.onset)
         incipient = incipient + BURST_SIZE * burst * ((time >= begins) & (time < begins + BURST_S))
+    if scenario.fault == "oscillation":
+        incipient = FORCING * np.sin(2 * np.pi * scenario.frequency * (time - scenario.onset))
     return scenario.amplitude * incipient * (time >= scenario.onset) * np.isin(GENERATORS, scenario.faulty)
 
 

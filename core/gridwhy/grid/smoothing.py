@@ -1,9 +1,13 @@
-"""Causal filters. Each starts as if the signal had always held its first value."""
+"""Filters, and a signal's usual figures. A causal filter starts as if the signal had always held its first value."""
 
 import numpy as np
 
 from gridwhy.arrays import Array, spans
 from gridwhy.compiled import kernel
+
+NO_READING = 1e20  # loggers write numbers past this where they have none
+STEP_SAMPLES = 20_000  # enough to take a typical step from
+LEVEL_SAMPLES = 2_000
 
 
 def moving_mean(values: Array, window: int) -> Array:
@@ -39,3 +43,25 @@ def sustained(flags: Array, samples: int) -> Array:
     for first, last in stretches[stretches[:, 1] - stretches[:, 0] > samples]:
         kept[first:last] = True
     return kept
+
+
+def level(values: Array, quantile: float = 0.5) -> float:
+    """The median of the readings, or another quantile; 0 if there are none."""
+    some = values[:: 1 + len(values) // LEVEL_SAMPLES]
+    some = np.sort(some[np.abs(some) < NO_READING])
+    return float(some[round(quantile * (len(some) - 1))]) if len(some) else 0.0
+
+
+def ordinary_step(values: Array) -> float:
+    """A large, but ordinary, change from one sample to the next."""
+    stride = 1 + len(values) // STEP_SAMPLES
+    return float(np.quantile(np.nan_to_num(np.abs(values[1::stride] - values[:-1:stride])), 0.98))
+
+
+def noise(values: Array) -> float:
+    """A sensor's white noise (sd), from its third differences, which smooth motion hardly enters."""
+    if len(values) < 4:
+        return 0.0
+    sizes = np.abs(np.diff(values, 3))[:: 1 + len(values) // STEP_SAMPLES]
+    # Nine in ten normal values lie within 1.645 sd, and a third difference has 20 times the variance.
+    return float(np.quantile(np.nan_to_num(sizes), 0.9) / (1.645 * np.sqrt(20)))

@@ -112,7 +112,7 @@ def _locator_cases(baseline: Baseline, seeds: Iterator[int], runs: int, cases: i
             signals = balance(run, generator)
             sigmas = np.abs(behaviour.mismatch(signals, run.rate)) / behaviour.spread
             faulty = (run.time >= scenario.onset) & (generator.name in scenario.faulty)
-            moments.append(np.column_stack([sigmas, behaviour.swing(signals), faulty])[judged])
+            moments.append(np.column_stack([sigmas, behaviour.swing(signals, run.rate), faulty])[judged])
         pool, random = np.vstack(moments), np.random.default_rng(scenario.seed)
         for label in (0, 1):
             chosen = random.choice(pool[pool[:, 2] == label], cases // runs // 2, replace=False)

@@ -1,18 +1,52 @@
 """Generator decisions in plain sentences."""
 
+import re
 from collections.abc import Sequence
+from itertools import takewhile
 
+from gridwhy.grid.runs import Run
 from gridwhy.grid.scores import Alarm
 from gridwhy.words import listed, significant
 
 MOST_NAMED = 10
 MOST_DESCRIBED = 3
+MOST_REASONS = 12
 UNKNOWN_UNIT = "power units"
 
 
 def listing(names: Sequence[str]) -> str:
     many = len(names) > MOST_NAMED
     return listed([*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} more"] if many else names)
+
+
+def tidy(text: str) -> str:
+    """A planning model pads its names with spaces."""
+    return " ".join(text.split())
+
+
+def short_names(names: Sequence[str], most: int) -> list[str]:
+    """Cut to that length, by dropping first what they all begin and end with, and then their middles."""
+    if max(map(len, names), default=0) <= most:
+        return list(names)
+    if len(names) > 1:
+        first = _shared_words(names)
+        last = _shared_words([name[first:][::-1] for name in names])
+        names = [name[first : len(name) - last] or name for name in names]
+    head = (most - 1) // 2
+    return [name if len(name) <= most else f"{name[:head]}…{name[head + 1 - most :]}" for name in names]
+
+
+def _shared_words(names: Sequence[str]) -> int:
+    """How many characters of whole words they all begin with."""
+    shared = "".join(letters[0] for letters in takewhile(lambda at: len(set(at)) == 1, zip(*names, strict=False)))
+    return len(re.sub(r"[^\W_]+$", "", shared))
+
+
+def few_reasons(reasons: Sequence[str]) -> tuple[str, ...]:
+    distinct = list(dict.fromkeys(map(tidy, reasons)))
+    if len(distinct) > MOST_REASONS:
+        distinct[MOST_REASONS - 1 :] = [f"There are {len(distinct) - MOST_REASONS + 1} more reasons like these."]
+    return tuple(distinct)
 
 
 def amount(value: float, unit: str = "") -> str:
@@ -23,26 +57,30 @@ def imbalance(mismatch: float, unit: str) -> str:
     return f"{amount(abs(mismatch), unit)} {'less' if mismatch < 0 else 'more'} than its own motion accounts for"
 
 
-def verdict(alarms: Sequence[Alarm], in_doubt: bool) -> str:
+def verdict(alarms: Sequence[Alarm]) -> str:
     faulty = [alarm.generator for alarm in alarms if not alarm.standing]
     offset = [alarm.generator for alarm in alarms if alarm.standing]
     parts = [f"{listing(names)} {what}" for names, what in ((faulty, "faulty"), (offset, "off balance")) if names]
-    return "; ".join(parts) or ("no alarm, but in doubt" if in_doubt else "healthy")
+    return "; ".join(parts)
 
 
-def alarm_sentence(alarm: Alarm, unit: str) -> str:
-    ending = "" if alarm.cleared is None else f" It cleared at {alarm.cleared:.2f} s."
+def alarm_sentence(run: Run, alarm: Alarm, unit: str) -> str:
+    """The size is the median over the whole alarm, so it is kept apart from the moment that the alarm was raised."""
+    raised = run.at(alarm.time, 2)
+    ending = "" if alarm.cleared is None else f", and cleared at {run.at(alarm.cleared, 2)}"
     if alarm.size is None:
-        return f"{alarm.generator} alarmed at {alarm.time:.2f} s: its angle and speed look like a fault's.{ending}"
-    since = "from the start" if alarm.onset is None else f"from about {alarm.onset:.1f} s"
+        return f"{alarm.generator}'s angle and speed look like a fault's. It alarmed at {raised}{ending}."
+    since = "the start" if alarm.onset is None else f"about {run.at(alarm.onset)}"
     return (
-        f"{alarm.generator} alarmed at {alarm.time:.2f} s: {since} it delivers {imbalance(alarm.size, unit)}.{ending}"
+        f"{alarm.generator}'s output has not matched its motion since {since}: it typically delivers "
+        f"{amount(abs(alarm.size), unit)} {'less' if alarm.size < 0 else 'more'} than that accounts for. "
+        f"It alarmed at {raised}{ending}."
     )
 
 
-def run_sentence(alarms: Sequence[Alarm], unit: str) -> str:
+def run_sentence(run: Run, alarms: Sequence[Alarm], unit: str) -> str:
     most = MOST_DESCRIBED if alarms and alarms[0].size is not None else 1  # with no sizes, all would read alike
-    described = [alarm_sentence(alarm, unit) for alarm in alarms[:most]]
+    described = [alarm_sentence(run, alarm, unit) for alarm in alarms[:most]]
     if others := [alarm.generator for alarm in alarms[most:]]:
         described.append(f"{listing(others)} alarmed too.")
     return " ".join(described)

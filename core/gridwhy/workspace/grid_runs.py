@@ -1,15 +1,19 @@
 """Generator runs in the workspace: judging files, calibrating on uploads, and judging simulated scenarios."""
 
-from dataclasses import dataclass, replace
+import json
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.files import bundles
 from gridwhy.grid.baseline import Baseline
 from gridwhy.grid.calibration import calibrate
 from gridwhy.grid.detect import Detection
-from gridwhy.grid.runs import read_run
+from gridwhy.grid.oscillations.survey import Survey
+from gridwhy.grid.pmu.columns import Mapped
+from gridwhy.grid.pmu.names import Meaning
+from gridwhy.grid.reading import Unread, all_read, read_together
+from gridwhy.grid.runs import Run
 from gridwhy.grid.simulation import GENERATORS, Scenario, simulate
 from gridwhy.progress import Progress, part
 from gridwhy.rules.model import RuleModel
@@ -17,53 +21,87 @@ from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.cache import cache_key
 from gridwhy.workspace.jobs.tasks import task
+from gridwhy.workspace.kinds import oscillations
 from gridwhy.workspace.kinds.base import MODEL
 from gridwhy.workspace.kinds.grid import BASELINE, KIND, RunCase
 from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.log import Search
 from gridwhy.workspace.store.models import ModelVersion
 
+_MAPPED = "PMU column "
+
 
 @dataclass(frozen=True)
 class Judged:
-    """One uploaded file: its decision's id, or why it has none."""
+    """One uploaded recording: its decision's id, or why it has none."""
 
     file: str
     decision: str = ""
     error: str = ""
+    columns: dict[str, Meaning | None] = field(default_factory=dict)  # by label, where mapping them would help
 
 
-def judge_file(
-    workspace: Workspace, path: Path, baseline: ModelVersion, model: ModelVersion, shown: str = ""
+def mapped_columns(workspace: Workspace) -> dict[str, Meaning]:
+    return {label: Meaning(**json.loads(said)) for label, said in workspace.remembered.all(_MAPPED).items()}
+
+
+def remember_columns(workspace: Workspace, columns: Mapped) -> None:
+    with workspace.database.transaction():
+        for label, meaning in columns.items():
+            workspace.remembered.put(_MAPPED + label, json.dumps(asdict(meaning)))
+
+
+def judge_run(
+    workspace: Workspace, run: Run, path: str, baseline: ModelVersion, model: ModelVersion
 ) -> tuple[str, Detection]:
     """Detect, and record the decision. Returns its id too."""
-    run = read_run(path)
     versions = {MODEL: model, BASELINE: baseline}
     case = KIND.case(run.name, run, workspace.models.load_all(versions))
-    return workspace.decisions.record(case, versions, path=shown or str(path)), case.decision
+    return workspace.decisions.record(case, versions, path=path), case.decision
+
+
+def survey_run(workspace: Workspace, run: Run, path: str) -> tuple[str, Survey]:
+    case = oscillations.KIND.case(run.name, run, {})
+    return workspace.decisions.record(case, {}, path=path), case.decision
 
 
 @task("Judging the runs")
 def judge_upload(workspace: Workspace, progress: Progress, upload: str, baseline: int, model: int) -> list[Judged]:
-    """One bad file doesn't stop the rest."""
-    paths, results = workspace.uploads.files(upload), []
+    """One bad file doesn't stop the rest. A PMU export that the baseline doesn't fit is searched for oscillations."""
+    paths, results = workspace.uploads.files(upload), list[Judged]()
     versions = workspace.models.get(baseline, "baseline"), workspace.models.get(model, "rules")
-    for done, path in enumerate(paths):
-        progress(done / len(paths), f"Judging {path.name}")
+
+    def decision_on(run: Run) -> str:
         try:
-            results.append(Judged(path.name, judge_file(workspace, path, *versions, path.name)[0]))
+            return judge_run(workspace, run, run.name, *versions)[0]
         except GridwhyError as error:
-            results.append(Judged(path.name, error=str(error)))
+            if error.code != Code.BASELINE or not run.from_pmus:
+                raise
+        return survey_run(workspace, run, run.name)[0]
+
+    progress(0, "Reading the files")
+    for run in read_together(paths, mapped_columns(workspace)):
+        progress(len(results) / max(len(paths), len(results) + 1), f"Judging {run.name}")
+        if isinstance(run, Unread):
+            results.append(Judged(run.name, error=str(run.error), columns=run.columns))
+            continue
+        try:
+            results.append(Judged(run.name, decision_on(run)))
+        except GridwhyError as error:
+            results.append(Judged(run.name, error=str(error)))
     return results
 
 
 @task("Calibrating")
 def calibrate_upload(workspace: Workspace, progress: Progress, upload: str, name: str, power_unit: str) -> int:
     """Learns a baseline from all the files, and puts it in use."""
-    paths, runs = workspace.uploads.files(upload), []
-    for done, path in enumerate(paths):
-        progress(0.6 * done / len(paths), f"Reading {path.name}")
-        runs.append(read_run(path))
+    progress(0, "Reading the files")
+    try:
+        runs = all_read(read_together(workspace.uploads.files(upload), mapped_columns(workspace)))
+    except GridwhyError as error:
+        if error.code != Code.COLUMNS:
+            raise
+        raise GridwhyError(f"{error} To map them, first give one of these files to Upload runs.") from None
     baseline = calibrate(runs, power_unit=power_unit, progress=part(progress, 0.6, 1))
     with workspace.database.transaction():
         version = workspace.models.save("baseline", name, baseline)
@@ -72,7 +110,8 @@ def calibrate_upload(workspace: Workspace, progress: Progress, upload: str, name
 
 
 def recent_decisions(workspace: Workspace, most: int) -> list[StoredDecision]:
-    lines = workspace.log.find(Search(kind=KIND.id), size=most)
+    found = [line for kind in (KIND, oscillations.KIND) for line in workspace.log.find(Search(kind=kind.id), size=most)]
+    lines = sorted(found, key=lambda line: line.row["number"], reverse=True)[:most]
     named = {(line.row["id"], line.row["name"]): None for line in lines}
     return [replace(workspace.decisions.get(decision_id), name=name) for decision_id, name in named]
 

@@ -1,8 +1,9 @@
-"""`gridwhy grid`: simulate generator runs, calibrate on healthy ones, and locate faults."""
+"""`gridwhy grid`: simulate generator runs, calibrate on healthy ones, locate faults, and find oscillations."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -22,32 +23,52 @@ from gridwhy_dashboard.cli.common import (
     say,
 )
 
-app = typer.Typer(help="Generator faults: simulate, calibrate and detect.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from gridwhy.grid.detect import Detection
+    from gridwhy.grid.oscillations.survey import Survey
+    from gridwhy.grid.pmu.columns import Mapped
+    from gridwhy.grid.runs import Run
+    from gridwhy.workspace.folder import Workspace
+
+app = typer.Typer(help="Generator faults: lost power, and oscillations with their source.", no_args_is_help=True)
+ColumnsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="MAP.csv", help="What a PMU export's columns hold: a table of column, point and quantity."),
+]
 
 
 @app.command()
 def simulate(
     out: Annotated[Path, typer.Option(help="The run to write, as .csv or .xlsx.")],
     scenario: Annotated[
-        Literal["healthy", "incipient", "abrupt"], typer.Option(help="The kind of fault.")
+        Literal["healthy", "incipient", "abrupt", "oscillation"], typer.Option(help="The kind of fault.")
     ] = "incipient",
-    generators: Annotated[str, typer.Option(help="The faulty generators, from G1 to G10.")] = "G1,G10",
+    generators: Annotated[
+        str | None, typer.Option(help="The faulty generators. Default: G1,G10; for an oscillation, G1.")
+    ] = None,
     onset: Annotated[float, typer.Option(help="When the fault begins, in seconds. The paper's begins at 0.")] = 0.0,
     amplitude: Annotated[float, typer.Option(help="The fault's size, as a multiple of the paper's.")] = 1.0,
     noise: Annotated[float, typer.Option(help="Sensor noise, as a multiple of the usual; 0 for none.")] = 1.0,
     load_changes: Annotated[bool, typer.Option(help="Whether loads wander, and one steps.")] = True,
     start: Annotated[Literal["paper", "random"], typer.Option(help="The starting angles and speeds.")] = "paper",
-    duration: Annotated[float, typer.Option(help="Seconds, at 100 samples a second.")] = 20.0,
+    duration: Annotated[
+        float | None, typer.Option(help="Seconds, at 100 samples a second. Default: 20; for an oscillation, 40.")
+    ] = None,
+    frequency: Annotated[float, typer.Option(help="A forced oscillation's, in Hz.")] = 1.0,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Simulate the ten generators of the IEEE 39-bus system."""
-    from gridwhy.grid import simulation
+    from gridwhy.grid import demo, simulation
     from gridwhy.grid.runs import write_run
 
-    names = tuple(generators.replace(",", " ").split())
-    chosen = simulation.Scenario(scenario, names, onset, amplitude, noise, load_changes, start, duration, seed)
+    usual = demo.OSCILLATION if scenario == "oscillation" else simulation.Scenario()
+    names = usual.generators if generators is None else tuple(generators.replace(",", " ").split())
+    duration = usual.duration if duration is None else duration
+    chosen = simulation.Scenario(
+        scenario, names, onset, amplitude, noise, load_changes, start, duration, seed, frequency
+    )
     run = simulation.simulate(chosen)
     write_run(run, out)
     if as_json:
@@ -70,21 +91,25 @@ def calibrate(
     out: Annotated[Path, typer.Option(help="The baseline file to write.")],
     power_unit: Annotated[str, typer.Option(help="The unit of the power columns, such as MW, for sentences.")] = "",
     use: Annotated[bool, typer.Option("--use", help="Also make it the workspace's baseline in use.")] = False,
+    columns: ColumnsOption = None,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Learn each generator's healthy behaviour."""
     from gridwhy.files import bundles
     from gridwhy.grid import calibration
-    from gridwhy.grid.runs import read_run
+    from gridwhy.grid.reading import all_read, read_runs
     from gridwhy.grid.wording import UNKNOWN_UNIT, amount
 
     check_out(out, *healthy)
+    store = open_workspace(workspace)
+    mapped = _mapping(store, columns)
     with progress_bar() as progress:
-        baseline = calibration.calibrate([read_run(path) for path in healthy], power_unit=power_unit, progress=progress)
+        runs = [run for path in healthy for run in all_read(read_runs(path, mapped))]
+        baseline = calibration.calibrate(runs, power_unit=power_unit, progress=progress)
     bundles.save(out, "baseline", baseline)
     if use:
-        models = open_workspace(workspace).models
+        models = store.models
         models.approve("baseline", models.adopt("baseline", out.stem, baseline))
     for doubt in baseline.doubts:
         say(f"Warning: {doubt} Every verdict with this baseline will need review.")
@@ -104,36 +129,69 @@ def detect(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN.csv...", help="The runs to judge.")],
     baseline: Annotated[Path | None, typer.Option(help="From `grid calibrate`. Default: the one in use.")] = None,
     model: Annotated[Path | None, typer.Option(help="A locator's rule base. Default: the one in use.")] = None,
+    columns: ColumnsOption = None,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Name the faulty generators, with when each alarm began and how large the fault is."""
-    from gridwhy.workspace.grid_runs import judge_file
+    """Name the faulty generators, with when and how large: lost power, and the sources of oscillations."""
+    from gridwhy.workspace.grid_runs import judge_run
 
     store = open_workspace(workspace)
-    known, locator = chosen_model(store, "baseline", baseline), chosen_model(store, "locator", model)
-    results: list[dict[str, Any]] = []
+    versions = chosen_model(store, "baseline", baseline), chosen_model(store, "locator", model)
+    _judge_all(store, runs, columns, lambda run, file: judge_run(store, run, file, *versions), as_json)
+
+
+@app.command()
+def oscillations(
+    recordings: Annotated[
+        list[Path], typer.Argument(metavar="RECORDING...", help="PMU exports or runs. A folder or a zip may hold one.")
+    ],
+    columns: ColumnsOption = None,
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Find sustained oscillations and their source, and ring-downs with their damping. It needs no baseline."""
+    from gridwhy.workspace.grid_runs import survey_run
+
+    store = open_workspace(workspace)
+    _judge_all(store, recordings, columns, lambda run, file: survey_run(store, run, file), as_json)
+
+
+def _mapping(store: "Workspace", columns: Path | None) -> "Mapped":
+    from gridwhy.grid.pmu.mapping import read_mapping
+    from gridwhy.workspace.grid_runs import mapped_columns
+
+    return mapped_columns(store) | (read_mapping(columns) if columns else {})
+
+
+def _judge_all(
+    store: "Workspace",
+    paths: list[Path],
+    columns: Path | None,
+    judge: "Callable[[Run, str], tuple[str, Detection | Survey]]",
+    as_json: bool,
+) -> None:
+    from gridwhy.grid.reading import Unread, read_runs
+
+    mapped, results = _mapping(store, columns), list[dict[str, Any]]()
     with progress_bar() as progress:
-        for done, path in enumerate(runs):
-            progress(done / len(runs), path.name)
-            try:
-                decision_id, detection = judge_file(store, path, known, locator)
-            except GridwhyError as error:
-                results.append(failure(str(path), str(error), error.code))
-                continue
-            outcome = detection.outcome
-            results.append(
-                {
-                    "file": str(path),
-                    "alarms": [asdict(alarm) for alarm in detection.alarms],
-                    "power_unit": detection.power_unit,
-                    **{
-                        name: getattr(outcome, name)
-                        for name in ("verdict", "sentence", "status", "reasons", "simulated")
-                    },
-                    "decision_id": decision_id,
-                }
-            )
+        for done, path in enumerate(paths):
+            progress(done / len(paths), path.name)
+            for run in read_runs(path, mapped):
+                file = str(path if run.name == path.name else path / run.name.removeprefix(f"{path.name}/"))
+                try:
+                    if isinstance(run, Unread):
+                        raise run.error
+                    decision_id, decision = judge(run, file)
+                except GridwhyError as error:
+                    results.append(failure(file, str(error), error.code))
+                    continue
+                said = ("verdict", "sentence", "status", "reasons", "simulated")
+                results.append(
+                    {"file": file, **decision.summary(), "power_unit": decision.power_unit}
+                    | {name: getattr(decision.outcome, name) for name in said}
+                    | {"decision_id": decision_id}
+                )
     finish_batch(results, as_json, ("File", "Verdict", "Status", "Decision", "Why"), _row)
 
 

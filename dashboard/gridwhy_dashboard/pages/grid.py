@@ -6,17 +6,28 @@ import dash
 from dash import html
 
 from gridwhy.files.export import table_bytes
+from gridwhy.grid.detect import Detection
 from gridwhy.grid.runs import run_table
-from gridwhy.grid.simulation import GENERATORS, Scenario, simulate
-from gridwhy.grid.wording import listing
+from gridwhy.grid.simulation import GENERATORS, Scenario, mean_fault, simulate
+from gridwhy.grid.wording import amount, listing
 from gridwhy.workspace import grid_runs
 from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.kinds import oscillations
 from gridwhy.workspace.kinds.grid import BASELINE
 from gridwhy_dashboard.features.decisions.handover import report_link
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
-from gridwhy_dashboard.features.grid.panel import DETECTORS, SIMULATOR, detection_of, explanation
+from gridwhy_dashboard.features.grid.panel import (
+    DETECTORS,
+    SIMULATOR,
+    detection_of,
+    explanation,
+    way_back,
+    what_if_outcome,
+)
 from gridwhy_dashboard.features.grid.runs import baseline_card, job_report, only_decision, runs_card
 from gridwhy_dashboard.features.grid.scenario import AFRESH, read_scenario, scenario_controls
+from gridwhy_dashboard.features.oscillations import panel as swing_panel
+from gridwhy_dashboard.features.oscillations.story import what_if
 from gridwhy_dashboard.ui.controls import button, download_link, link, segments
 from gridwhy_dashboard.ui.jobs import demo_panel, job_panel, shows
 from gridwhy_dashboard.ui.layout import card, columns, empty, heading, note, row, stack, verdict
@@ -63,13 +74,15 @@ def chosen_run(view: View) -> Any:
     if view.text("job"):
         return None
     return empty(
-        "Locate faults in your own generators",
+        "Find faults in your own generators",
         html.P(
-            "First calibrate on a few healthy runs, then upload the runs to judge. No machine constants are needed."
+            "Upload a PMU export to find oscillations and their source. To find lost power too, first calibrate on a "
+            "few healthy runs. No machine constants are needed."
         ),
         note(
-            "A run is a CSV or xlsx table: time in seconds, then NAME_angle, NAME_speed and NAME_power for each "
-            "generator, and NAME_control and NAME_setpoint where you log them. Any steady rate and any units will do."
+            "An export holds time, and each generator's voltage and current phasors, or its P and Q, with frequency: "
+            "in one table, or in several files or a zip. A simulator's run holds time, then NAME_angle, NAME_speed "
+            "and NAME_power for each generator."
         ),
         download_link("Download a simulated example", simulated_run),
     )
@@ -77,29 +90,51 @@ def chosen_run(view: View) -> Any:
 
 @region
 def result(view: View, source: str) -> Any:
+    if source != SIMULATOR and view.workspace.decisions.get(source).kind == oscillations.KIND.id:
+        return searched(view, source)
+    return [opening(view, source), *explanation(view, source)]
+
+
+@region
+def searched(view: View, decision_id: str) -> Any:
+    survey = view.workspace.decisions.case(decision_id).decision
+    edited = what_if(survey, view)[0]
+    unchecked = note("Lost power was not looked for. For that, calibrate on healthy exports of this grid.")
+    more = _handing_on(view, decision_id), unchecked, way_back(edited)
+    return [recorded_verdict(view, decision_id, *more, what_if=edited), *swing_panel.explanation(view, survey)]
+
+
+def _handing_on(view: View, decision_id: str) -> Any:
+    stored = view.workspace.decisions.get(decision_id)
+    against = f", against {own.title}" if (own := stored.versions.get(BASELINE)) else ""
+    review = link("Review or replay", f"/decisions/{decision_id}", look="small")
+    return row(review, report_link(decision_id, "small"), note(stored.name + against))
+
+
+@region
+def opening(view: View, source: str) -> Any:
     detection = detection_of(view, source)
-    as_paper = view.choice("detector", DETECTORS) == "paper"
-    if source == SIMULATOR:
-        about = row(note(_truth(read_scenario(view))))
-    else:
-        stored = view.workspace.decisions.get(source)
-        against = f", against {own.title}" if (own := stored.versions.get(BASELINE)) and not as_paper else ""
-        hand_on = (
-            []
-            if as_paper
-            else [link("Review or replay", f"/decisions/{source}", look="small"), report_link(source, "small")]
-        )
-        about = row(*hand_on, note(stored.name + against))
+    edited, as_paper = what_if_outcome(view, detection), view.choice("detector", DETECTORS) == "paper"
+    if source != SIMULATOR and not as_paper:
+        return recorded_verdict(view, source, _handing_on(view, source), way_back(edited), what_if=edited)
+    about = _truth(read_scenario(view), detection) if source == SIMULATOR else view.workspace.decisions.get(source).name
     others = other_detectors(view) if as_paper and len(detection.scored) < len(GENERATORS) else None
-    unrecorded = as_paper or source == SIMULATOR
-    opening = verdict(detection.outcome, about, others) if unrecorded else recorded_verdict(view, source, about)
-    return [opening, *explanation(view, source)]
+    return verdict(edited or detection.outcome, row(note(about)), others, way_back(edited), edited=bool(edited))
 
 
-def _truth(scenario: Scenario) -> str:
+def _truth(scenario: Scenario, detection: Detection) -> str:
     if not scenario.faulty:
         return "In truth, every generator is healthy."
-    return f"In truth, an {scenario.fault} fault begins on {listing(scenario.faulty)} at {scenario.onset:g} s."
+    article = "a" if scenario.fault == "oscillation" else "an"
+    said = f"In truth, {article} {scenario.words} begins on {listing(scenario.faulty)} at {scenario.onset:g} s."
+    missed = [name for name in scenario.faulty if name not in {alarm.generator for alarm in detection.alarms}]
+    if not missed or detection.oscillations or detection.misfit or detection.survey is None:
+        return said
+    if scenario.fault == "oscillation":
+        return f"{said} It is too small, or too brief, to stand out."
+    name = missed[0]
+    size, least = amount(mean_fault(scenario, name), "pu"), amount(detection.scores_of(name).least_fault or 0, "pu")
+    return f"{said} It averages {size} on {name}, and this run could have shown one of about {least} or more there."
 
 
 @region

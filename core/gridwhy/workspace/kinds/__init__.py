@@ -5,7 +5,13 @@ from typing import Any
 
 from gridwhy.workspace.kinds.base import Kind
 
-TITLES = {"grid": "Generator run", "analysis": "Record analysis", "lines": "Line record", "table": "Table row"}
+TITLES = {
+    "grid": "Generator run",
+    "oscillations": "Oscillation search",
+    "analysis": "Record analysis",
+    "lines": "Line record",
+    "table": "Table row",
+}
 
 
 def kind_of(kind_id: str) -> Kind[Any, Any, Any]:

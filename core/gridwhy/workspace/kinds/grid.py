@@ -8,7 +8,8 @@ import numpy as np
 
 from gridwhy.files import bundles
 from gridwhy.grid.detect import Detection, detect
-from gridwhy.grid.runs import REQUIRED, Run, key
+from gridwhy.grid.points import REQUIRED, key
+from gridwhy.grid.runs import Run
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace.kinds.base import MODEL, Case, Judges, Kind, Reading, Versions, bundled
 from gridwhy.workspace.store.models import Models
@@ -18,20 +19,28 @@ BASELINE = "baseline"
 _BUNDLE = "grid input"
 
 
+def run_reading(run: Run) -> Reading:
+    identity = hashlib.sha256()
+    for point in sorted(run.points, key=lambda point: key(point.name)):
+        identity.update(key(point.name).encode())
+        for signal in REQUIRED:
+            identity.update(np.ascontiguousarray(getattr(point, signal)).data)
+    return bundled(_BUNDLE, run, identity.hexdigest()[:16], happened=run.start if run.start[4:5] == "-" else "")
+
+
+def stored_run(data: bytes, name: str) -> Run:
+    return replace(bundles.unpack(data, _BUNDLE, Run, name), name=name)
+
+
 class Runs(Kind[Run, RuleModel, Detection]):
     id = "grid"
-    revision = 1
+    revision = 2
 
     def reading(self, value: Run, judges: Judges) -> Reading:
-        identity = hashlib.sha256()
-        for generator in sorted(value.generators, key=lambda generator: key(generator.name)):
-            identity.update(key(generator.name).encode())
-            for signal in REQUIRED:
-                identity.update(np.ascontiguousarray(getattr(generator, signal)).data)
-        return bundled(_BUNDLE, value, identity.hexdigest()[:16])
+        return run_reading(value)
 
     def unpack(self, data: bytes, name: str) -> Run:
-        return replace(bundles.unpack(data, _BUNDLE, Run, name), name=name)
+        return stored_run(data, name)
 
     def decide(self, value: Run, judges: Judges, given: str) -> Detection:
         return detect(value, judges[BASELINE], judges[MODEL])

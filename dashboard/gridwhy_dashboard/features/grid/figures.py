@@ -9,6 +9,8 @@ from gridwhy.arrays import Array
 from gridwhy.grid.detect import Detection
 from gridwhy.grid.scores import GeneratorScores
 from gridwhy.grid.simulation import GENERATORS
+from gridwhy.grid.wording import short_names
+from gridwhy_dashboard.features.oscillations.figures import time_title
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, cursor, figure, lane_domains, thinned
 
@@ -29,19 +31,19 @@ def judged_span(detection: Detection) -> Span:
 def timeline(
     detection: Detection, chosen: str, at: float | None, shown: Span | None = None, *, live: bool = True
 ) -> Chart:
-    """Angle, speed and mismatch over each generator's alarm strip. With `live`, it answers clicks and zooms."""
+    """Two signals and the mismatch, over each generator's alarm strip. With `live`, it answers clicks and zooms."""
     run, shown = detection.run, shown or judged_span(detection)
     first, last = np.searchsorted(run.time, shown)
     span = slice(min(max(first - 1, 0), len(run.time) - 2), max(last + 1, 2))
+    logged = {"power": "Power", "speed": "Frequency"} if run.from_pmus else {"angle": "Angle", "speed": "Speed"}
     lanes = {
-        f"{signal.capitalize()} ({run.units.get(signal, 'as logged')})": {
-            g.name: getattr(g, signal) for g in run.generators
-        }
-        for signal in ("angle", "speed")
+        f"{title} ({run.units.get(signal, 'as logged')})": {g.name: getattr(g, signal) for g in run.generators}
+        for signal, title in logged.items()
     }
     if mismatches := {w.generator: w.mismatch for w in detection.scored if w.mismatch is not None}:
         lanes[f"Power mismatch ({detection.power_unit})"] = mismatches
-    lit = list(dict.fromkeys([chosen, *(alarm.generator for alarm in detection.alarms)]))[: len(_COLOURS)]
+    sources = [one.unit.point for one in detection.oscillations if one.unit]
+    lit = list(dict.fromkeys([chosen, *sources, *(alarm.generator for alarm in detection.alarms)]))[: len(_COLOURS)]
     rows = len(detection.scored)
     heights = [_LANE_PIXELS] * len(lanes) + [max(rows * (13 if rows <= 24 else 11), 22)]
     domains, whole = lane_domains(heights, _GAP_PIXELS)
@@ -50,15 +52,15 @@ def timeline(
     layout: dict[str, Any] = {}
     for place, domain in enumerate(domains):
         layout[f"yaxis{place + 1}"] = {"domain": domain, "fixedrange": True, "nticks": 4, "exponentformat": "none"}
-    for place, signals in enumerate(lanes.values()):
-        traces += _lane(run.time[span], {name: values[span] for name, values in signals.items()}, lit, place)
+    for place, (title, signals) in enumerate(lanes.items()):
+        traces += _lane(run.time[span], {name: values[span] for name, values in signals.items()}, lit, place, title)
     strip = f"y{len(heights)}"
-    traces += _strip(detection, span, strip)
+    traces += [*_strip(detection, span, strip), *_legend(lit, others=len(run.names) > len(lit))]
     layout["yaxis"] = layout.pop("yaxis1")
     layout[f"yaxis{len(heights)}"] |= {
         "range": [rows - 0.5, -0.5],
         "tickvals": list(range(rows)),
-        "ticktext": [one.generator[:18] for one in detection.scored],
+        "ticktext": short_names([one.generator for one in detection.scored], 18),
         "tickfont": {"size": 10},
         "showgrid": False,
     }
@@ -81,7 +83,7 @@ def timeline(
         whole + _MARGINS["t"] + _MARGINS["b"],
         click="t" if live else None,
         zoom="zoom" if live else None,
-        xaxis=axis("Time (s)", range=list(shown), anchor=strip, exponentformat="none", separatethousands=False),
+        xaxis=axis(time_title(run), range=list(shown), anchor=strip, exponentformat="none", separatethousands=False),
         margin=_MARGINS,
         legend={"x": 1, "xanchor": "right", "y": 1, "font": {"size": 11}, "itemclick": False, "itemdoubleclick": False},
         shapes=[cursor(at)] if at is not None and shown[0] <= at <= shown[1] else [],
@@ -93,9 +95,9 @@ def timeline(
     return Chart("Trajectories and alarms", f"One line for each generator. {how}", drawn, wide=True)
 
 
-def _lane(time: Array, signals: dict[str, Array], lit: Sequence[str], place: int) -> list[dict[str, Any]]:
+def _lane(time: Array, signals: dict[str, Array], lit: Sequence[str], place: int, title: str) -> list[dict[str, Any]]:
     """The lit generators in colour, over all the others as one grey trace, which is many times faster to draw."""
-    shared = {"yaxis": f"y{place + 1}" if place else "y", "mode": "lines", "showlegend": place == 0}
+    shared = {"yaxis": f"y{place + 1}" if place else "y", "mode": "lines", "showlegend": False}
     traces = []
     if others := [values for name, values in signals.items() if name not in lit]:
         pieces = [_points(time, values, max(_BACKGROUND_POINTS // len(others), 120)) for values in others]
@@ -106,7 +108,7 @@ def _lane(time: Array, signals: dict[str, Array], lit: Sequence[str], place: int
             | {
                 "x": x,
                 "y": y.astype(np.float32),
-                "name": "The others",
+                "name": f"The others: {title}",
                 "line": line,
                 "hoverinfo": "skip",
                 "opacity": 0.6,
@@ -115,15 +117,21 @@ def _lane(time: Array, signals: dict[str, Array], lit: Sequence[str], place: int
     for order, name in reversed(list(enumerate(lit))):
         if name in signals:
             x, y = _points(time, signals[name], _POINTS)
-            line = {
-                "color": _COLOURS[order],
-                "width": 1.6 if order == 0 else 1.1,
-                "dash": "solid" if order < 2 else "dot",
-            }
-            told = {"name": name, "legendrank": order, "meta": {"click": _choose(name)}}
-            hover = "%{fullData.name}: %{y:.4~g} at %{x:.2f} s"
-            traces.append(shared | told | {"x": x, "y": y.astype(np.float32), "line": line, "hovertemplate": hover})
+            told = {"name": f"{name}: {title}", "line": _line(order), "meta": {"click": _choose(name)}}
+            hover = "%{fullData.name}: %{y:.5~g} at %{x:.2f} s<extra></extra>"
+            traces.append(shared | told | {"x": x, "y": y.astype(np.float32), "hovertemplate": hover})
     return traces
+
+
+def _line(order: int) -> dict[str, Any]:
+    return {"color": _COLOURS[order], "width": 1.6 if order == 0 else 1.1, "dash": "solid" if order < 2 else "dot"}
+
+
+def _legend(lit: Sequence[str], *, others: bool) -> list[dict[str, Any]]:
+    """Empty lines stand in it, since the real ones are named for their signals too."""
+    lines = [(name, _line(order)) for order, name in enumerate(short_names(lit, 24))]
+    lines += [("The others", {"color": theme.NEUTRAL, "width": 0.7})] * others
+    return [{"name": name, "x": [None], "y": [None], "mode": "lines", "line": line} for name, line in lines]
 
 
 def _points(time: Array, values: Array, most: int) -> tuple[Array, Array]:
@@ -196,7 +204,7 @@ def topology(detection: Detection, chosen: str, at: float) -> Chart:
         "x": x,
         "y": y,
         "mode": "markers+text",
-        "text": [name if len(name) <= 5 else f"…{name[-4:]}" for name in run.names],
+        "text": short_names(run.names, 5),
         "textfont": {"size": 11, "color": [theme.ON_COLOUR if score > 0.75 else theme.INK for score in scores]},
         "customdata": scores.round(3),
         "hovertext": [f"{name}: {state}" for name, (_, state) in zip(run.names, states, strict=True)],
@@ -227,7 +235,7 @@ def topology(detection: Detection, chosen: str, at: float) -> Chart:
         margin={"l": 4, "r": 4, "t": 4, "b": 4},
         showlegend=False,
     )
-    return Chart(f"The grid at {at:.2f} s", "Colour is belief in a fault, and a diamond is an alarm.", drawn)
+    return Chart(f"The grid at {run.at(at, 2)}", "Colour is belief in a fault, and a diamond is an alarm.", drawn)
 
 
 def _state(one: GeneratorScores | None, sample: int) -> tuple[float, str]:

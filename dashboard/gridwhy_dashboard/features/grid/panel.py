@@ -1,5 +1,6 @@
 """A generator run's decision, open to questions. `source` is a stored decision's id, or SIMULATOR."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -11,16 +12,21 @@ from gridwhy.grid.moment import explain_moment, telling_moment
 from gridwhy.grid.rulebooks import paper_attributes
 from gridwhy.grid.runs import Run
 from gridwhy.grid.wording import amount
+from gridwhy.outcome import Outcome
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace import grid_runs
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
+from gridwhy_dashboard.features.evidence.panel import reset
 from gridwhy_dashboard.features.grid.figures import Span, judged_span, timeline, topology
 from gridwhy_dashboard.features.grid.scenario import read_scenario
-from gridwhy_dashboard.features.grid.story import chosen_moment, question
+from gridwhy_dashboard.features.grid.story import chosen_moment, edited_outcome, question
+from gridwhy_dashboard.features.oscillations import panel as swing_panel
+from gridwhy_dashboard.features.oscillations import story as swing_story
 from gridwhy_dashboard.features.rules.decision import RESET, what_if_controls
+from gridwhy_dashboard.features.rules.story import WHAT_IF
 from gridwhy_dashboard.ui.chart import chart, charts
 from gridwhy_dashboard.ui.controls import link, number_field, select, slider
-from gridwhy_dashboard.ui.layout import badge, card, columns, facts, note, row, stack, term
+from gridwhy_dashboard.ui.layout import badge, card, columns, facts, note, notice, row, stack, term
 from gridwhy_dashboard.ui.query import typed_number
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
@@ -41,13 +47,13 @@ def detection_of(view: View, source: str) -> Detection:
     if view.path != "/grid" or view.choice("detector", DETECTORS) == "locator":
         return case.decision
     view.job(grid_runs.train_paper_detectors.given().key)
-    return _as_paper(case.input, grid_runs.paper_detectors(workspace))
+    return as_paper(case.input, grid_runs.paper_detectors(workspace))
 
 
 @lru_cache(maxsize=2)
-def _as_paper(run: Run, models: tuple[RuleModel, ...]) -> Detection:
+def as_paper(run: Run, models: tuple[RuleModel, ...]) -> Detection:
     wanted = {paper_attributes(name)[0] for name in run.names}
-    if not (own := [model for model in models if model.base.attributes[0].name in wanted]):
+    if run.from_pmus or not (own := [model for model in models if model.base.attributes[0].name in wanted]):
         raise GridwhyError(
             "The paper's detector knows only the simulator's G1 to G10. Use the fault locator on this run."
         )
@@ -56,13 +62,44 @@ def _as_paper(run: Run, models: tuple[RuleModel, ...]) -> Detection:
 
 @region
 def panel(view: View, decision_id: str) -> Any:
-    return [recorded_verdict(view, decision_id), *explanation(view, decision_id)]
+    return [opening(view, decision_id), *explanation(view, decision_id)]
+
+
+def what_if_outcome(view: View, detection: Detection) -> Outcome | None:
+    with suppress(GridwhyError):  # the part of the page that holds the wrong value says so
+        if view.prefixed(WHAT_IF):
+            return edited_outcome(detection, question(detection, view))
+        if detection.survey:
+            return swing_story.what_if(detection.survey, view)[0]
+    return None
+
+
+@region
+def opening(view: View, decision_id: str) -> Any:
+    edited = what_if_outcome(view, detection_of(view, decision_id))
+    return recorded_verdict(view, decision_id, way_back(edited), what_if=edited)
+
+
+def way_back(edited: Outcome | None) -> Any:
+    return row(link("Back to the real verdict", None, RESET | reset(), look="small")) if edited else None
+
+
+@region
+def swings(view: View, source: str) -> Any:
+    survey = detection_of(view, source).survey
+    return swing_panel.explanation(view, survey) if survey and survey.oscillations else None
 
 
 def explanation(view: View, source: str) -> list[Any]:
     beside = stack(grid_map(view, source), moment_picker(view, source))
-    pictures = card(moment_words(view, source), columns(trajectories(view, source), beside, widths="1fr 224px"))
-    return [pictures, trace(view, source), alarm_table(detection_of(view, source))]
+    pictures = card(
+        moment_words(view, source),
+        columns(trajectories(view, source), beside, widths="1fr 224px"),
+        title="Lost power" if detection_of(view, source).oscillations else None,
+    )
+    detection = detection_of(view, source)
+    rings = swing_panel.ring_downs(detection.survey) if detection.survey and not detection.oscillations else None
+    return [swings(view, source), pictures, trace(view, source), alarm_table(detection), rings]
 
 
 @region
@@ -144,16 +181,16 @@ def trace(view: View, source: str) -> Any:
     moment, story = asked.moment, asked.story
     if asked.case is None or story is None:
         return None
-    edited = [badge("What-if: edited input", "info"), html.P([moment.sentence, " ", html.Strong(moment.change)])]
+    edited = [html.Strong(moment.sentence), " ", moment.change]
     reads = (
         [term("mismatch"), " and ", term("swing")] if detection.scored[0].mismatch is not None else ["angle and speed"]
     )
     return card(
         what_if_controls(view, moment.model, asked.case),
-        row(*edited) if story.edits else None,
+        notice([badge("What-if: edited input", "info"), " ", *edited]) if story.edits else None,
         charts(*story.why[:2], *story.signals, *story.why[2:]),
         facts(story.facts),
-        title=f"Why: {moment.generator} at {moment.time:.2f} s",
+        title=f"Why: {moment.generator} at {detection.run.at(moment.time, 2)}",
         lead=html.Span(
             ["A ", term("belief rule base"), " reads its ", *reads, ". Change either, and the trace follows."]
         ),
@@ -165,12 +202,12 @@ def alarm_table(detection: Detection) -> Any:
         return None
 
     def seconds(time: float | None, otherwise: str) -> str:
-        return otherwise if time is None else f"{time:.2f}"
+        return otherwise if time is None else detection.run.at(time, 2)
 
     rows = [
         [
             link(alarm.generator, None, RESET, generator=alarm.generator, t=alarm.time),
-            f"{alarm.time:.2f}",
+            seconds(alarm.time, ""),
             seconds(alarm.cleared, "still up"),
             *(
                 []
@@ -182,10 +219,10 @@ def alarm_table(detection: Detection) -> Any:
     ]
     headings = [
         "Generator",
-        "Raised (s)",
-        "Cleared (s)",
-        "Estimated onset (s)",
-        f"Mismatch ({detection.power_unit})",
-        "Mismatch (σ)",
+        "Raised",
+        "Cleared",
+        "Estimated onset",
+        f"Median mismatch ({detection.power_unit})",
+        "Median mismatch (σ)",
     ]
     return card(table(headings[: len(rows[0])], rows, label="Alarms", numeric=range(1, 6)), title="Alarms")

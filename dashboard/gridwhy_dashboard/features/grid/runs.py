@@ -11,9 +11,12 @@ from gridwhy.outcome import Outcome
 from gridwhy.words import counted
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.jobs.state import Job
-from gridwhy.workspace.jobs.tasks import Work
+from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.models import ModelVersion
+from gridwhy_dashboard.features.grid.columns import mapping_card
+from gridwhy_dashboard.features.grid.panel import DETECTORS, as_paper
 from gridwhy_dashboard.features.grid.scenario import AFRESH
+from gridwhy_dashboard.features.grid.uploading import judge, only_decision_of, start
 from gridwhy_dashboard.ui.controls import (
     TABLE_FILES,
     download_link,
@@ -30,9 +33,19 @@ from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import paging, table
 from gridwhy_dashboard.ui.view import File, Go, View, action, download, go, region
 
-_AT_ONCE_BYTES = 10_000_000  # less than this is done before a worker could have started
+_RUN_FILES = f"{TABLE_FILES},.zip"
+_QUIET = ("healthy", "no sustained oscillation")
 _LONGEST_FINDING = 220
 _RECENT, _RESULTS_AT_ONCE = 8, 25
+
+
+def _last_calibration(view: View) -> tuple[str, str]:
+    """The grid's name and power unit as typed, or else those of the user's own baseline in use."""
+    version = demo.in_use(view.workspace, "baseline")
+    own = version.id != getattr(demo.original(view.workspace, "baseline"), "id", None)
+    usual = (version.name, view.workspace.models.load(version).units.get("power", "")) if own else ("", "")
+    name, unit = view.get("grid_name"), view.get("power_unit")
+    return usual[0] if name is None else name, usual[1] if unit is None else unit
 
 
 @region
@@ -42,18 +55,19 @@ def baseline_card(view: View) -> Any:
     baseline: Baseline = models.load(version)
     known = f"Version {version.version}: {counted(len(baseline.generators), 'generator')}, "
     known += f"from {baseline.seconds:.0f} s of healthy running at {baseline.rate:.3g} Hz."
+    name, unit = _last_calibration(view)
     others = {other.id: other.title for other in models.versions("baseline")}
     return card(
         html.Div([row(html.Strong(version.name), simulated_badge(baseline.simulated)), note(known)]),
         *(notice(doubt, "warning") for doubt in baseline.doubts),
         row(
-            text_field("grid_name", "Grid's name", view.get("grid_name") or "", placeholder="My grid", width=128),
-            text_field("power_unit", "Power unit", view.get("power_unit") or "", placeholder="MW, pu…", width=96),
+            text_field("grid_name", "Grid's name", name, placeholder="My grid", width=128),
+            text_field("power_unit", "Power unit", unit, placeholder="MW, pu…", width=96),
         ),
         upload(
             "Calibrate on healthy runs",
             start_calibration,
-            accept=TABLE_FILES,
+            accept=_RUN_FILES,
             many=True,
             look="primary" if baseline.simulated else "button",
         ),
@@ -70,7 +84,7 @@ def baseline_card(view: View) -> Any:
             ),
         ),
         title="1. Baseline",
-        lead=html.Span(["Runs are judged against the ", term("baseline"), " in use."]),
+        lead=html.Span(["Lost power is judged against the ", term("baseline"), " in use. Oscillations need none."]),
     )
 
 
@@ -82,13 +96,13 @@ def runs_card(view: View) -> Any:
         html.Li(
             [
                 _open(one.name, one.id, current=one.id == chosen),
-                note(one.outcome.verdict + ", needs review" * bool(one.outcome.reasons)),
+                note("Locator: " * _by_paper(view), one.outcome.verdict + ", needs review" * bool(one.outcome.reasons)),
             ]
         )
         for one in recent
     ]
     return card(
-        upload("Upload runs", start_detection, accept=TABLE_FILES, many=True, look="primary"),
+        upload("Upload runs", start_detection, accept=_RUN_FILES, many=True, look="primary"),
         html.Ul(items, className="recent-runs") if items else None,
         link("All of them, in the log", "/log", kind="grid") if len(items) == _RECENT else None,
         title="2. Runs",
@@ -113,17 +127,11 @@ def job_report(view: View) -> Any:
         )
     if (files := job.result(grid_runs.judge_upload)) is None:
         raise GridwhyError("That job is not about generator runs.")
-    return None if only_decision(view) else _batch(view, files)
+    return None if only_decision(view) else [_batch(view, files), None if view.text("decision") else mapping_card(view)]
 
 
 def only_decision(view: View) -> str | None:
-    """An upload of one run opens that run, without a list."""
-    return _only_decision(view.job(key)) if (key := view.text("job")) else None
-
-
-def _only_decision(job: Job) -> str | None:
-    files = job.result(grid_runs.judge_upload) or []
-    return (files[0].decision or None) if len(files) == 1 else None
+    return only_decision_of(view.job(key)) if (key := view.text("job")) else None
 
 
 @shows(grid_runs.judge_upload, grid_runs.calibrate_upload)
@@ -132,56 +140,65 @@ def _address(job: Job) -> Go:
 
 
 def _finding(outcome: Outcome) -> list[Any]:
-    said = outcome.reasons[0] if outcome.reasons else "" if outcome.verdict == "healthy" else outcome.sentence
+    said = outcome.reasons[0] if outcome.reasons else "" if outcome.verdict in _QUIET else outcome.sentence
     return [outcome.verdict, note(shorten(said, _LONGEST_FINDING, placeholder="…")) if said else None]
+
+
+def _by_paper(view: View) -> bool:
+    return view.choice("detector", DETECTORS) == "paper"
+
+
+def _outcome(view: View, stored: StoredDecision) -> Outcome:
+    """That of the detector that is chosen."""
+    if not _by_paper(view):
+        return stored.outcome
+    try:
+        return as_paper(
+            view.workspace.decisions.case(stored.id).input, grid_runs.paper_detectors(view.workspace)
+        ).outcome
+    except GridwhyError as error:
+        return Outcome("not judged", "", (str(error),), {})
 
 
 def _batch(view: View, files: list[grid_runs.Judged]) -> Any:
     """Files that failed come first, then those for review, then alarms."""
-    judged = [view.workspace.decisions.get(one.decision) for one in files if one.decision]
-    judged.sort(key=lambda one: (not one.outcome.reasons, one.outcome.verdict == "healthy"))
+    judged = [(one, _outcome(view, view.workspace.decisions.get(one.decision))) for one in files if one.decision]
+    judged.sort(key=lambda pair: (not pair[1].reasons, pair[1].verdict in _QUIET))
     rows: list[list[Any]] = [
         [one.file, one.error.removeprefix(one.file).lstrip(":, "), "Not judged"] for one in files if one.error
     ]
     rows += [
         [
-            html.Span(_open(one.name, one.id), className="unbroken"),
-            _finding(one.outcome),
-            status_badge(one.outcome.status),
+            html.Span(_open(one.file, one.decision), className="unbroken"),
+            _finding(outcome),
+            status_badge(outcome.status),
         ]
-        for one in judged
+        for one, outcome in judged
     ]
-    start, pager = paging(view, len(rows), _RESULTS_AT_ONCE, "results")
-    doubtful = sum(bool(one.outcome.reasons) for one in judged)
+    first, pager = paging(view, len(rows), _RESULTS_AT_ONCE, "results")
+    doubtful = sum(bool(outcome.reasons) for _, outcome in judged)
     summary = f"{len(judged)} of {len(rows)} judged, {doubtful} for review"
     dismiss = link("Dismiss", job=None, results=None, look="small")
     if view.text("decision"):
         return row(note(f"The last upload: {summary}."), link("List them", decision=None, look="small"), dismiss)
-    listed = table(("File", "Verdict", "Status"), rows[start : start + _RESULTS_AT_ONCE], label="Uploaded runs")
+    listed = table(
+        ("File", "The paper's verdict" if _by_paper(view) else "Verdict", "Status"),
+        rows[first : first + _RESULTS_AT_ONCE],
+        label="Uploaded runs",
+    )
     return card(listed, pager if len(rows) > _RESULTS_AT_ONCE else None, title=summary, tools=dismiss)
-
-
-def _start(view: View, work: Work[Any]) -> Job:
-    jobs, files = view.workspace.jobs, view.workspace.uploads.files(work.settings["upload"])
-    at_once = sum(path.stat().st_size for path in files) < _AT_ONCE_BYTES
-    (jobs.do if at_once else jobs.submit)(work, again=True)
-    return jobs.state(work.key)
 
 
 @action
 def start_calibration(view: View, fields: Query) -> Go:
-    name, unit = view.text("grid_name", "My grid"), view.text("power_unit")
-    return go(decision=None, job=_start(view, grid_runs.calibrate_upload.given(fields.text("upload"), name, unit)).key)
+    name, unit = (text.strip() for text in _last_calibration(view))
+    name = name or "My grid"
+    return go(decision=None, job=start(view, grid_runs.calibrate_upload.given(fields.text("upload"), name, unit)).key)
 
 
 @action
 def start_detection(view: View, fields: Query) -> Go:
-    models = {
-        "baseline": demo.in_use(view.workspace, "baseline").id,
-        "model": demo.in_use(view.workspace, "locator").id,
-    }
-    job = _start(view, grid_runs.judge_upload.given(fields.text("upload"), **models))
-    return go(None, AFRESH, source="runs", job=job.key, decision=_only_decision(job), results=None, detector=None)
+    return judge(view, fields.text("upload"))
 
 
 @action

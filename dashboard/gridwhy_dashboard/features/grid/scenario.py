@@ -4,14 +4,14 @@ from typing import Any, cast
 
 from dash import html
 
-from gridwhy.grid.demo import FAULT
+from gridwhy.grid.demo import FAULT, OSCILLATION
 from gridwhy.grid.simulation import FAULTS, GENERATORS, PAPER_FAULTY, RANGES, Fault, Scenario
 from gridwhy_dashboard.ui.controls import checkbox, link, number_field, segments, slider
 from gridwhy_dashboard.ui.layout import card, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import View, region
 
-AFRESH: dict[str, Any] = {"generator": None, "t": None, "zoom": None, "if.*": None}
+AFRESH: dict[str, Any] = {"generator": None, "t": None, "zoom": None, "if.*": None, "trust.*": None}
 """The URL change that forgets the chosen moment. Make it whenever the run or its detector changes."""
 
 _LATEST_ONSET = 18
@@ -21,14 +21,18 @@ _PAPERS = {"faulty.*": None, "onset": 0, "amplitude": 1, "noise": 1, "loads": 0,
 
 
 def read_scenario(query: Query) -> Scenario:
+    fault = cast(Fault, query.choice("fault", FAULTS, FAULT.fault))
+    usual = OSCILLATION if fault == "oscillation" else FAULT
     return Scenario(
-        cast(Fault, query.choice("fault", FAULTS, FAULT.fault)),
+        fault,
         _faulty(query),
         onset=query.number("onset", FAULT.onset, 0, _LATEST_ONSET),
         amplitude=query.number("amplitude", FAULT.amplitude, *RANGES["amplitude"]),
         noise=query.number("noise", FAULT.noise, *RANGES["noise"]),
         load_changes=query.flag("loads", FAULT.load_changes),
         seed=query.integer("seed", FAULT.seed),
+        duration=usual.duration,
+        frequency=query.number("hertz", usual.frequency, *RANGES["frequency"]) if usual is OSCILLATION else 1.0,
     )
 
 
@@ -58,9 +62,20 @@ def scenario_controls(view: View) -> Any:
             0.05,
             2,
             0.05,
-            unit="× the paper's",
+            unit="× usual" if fault == "oscillation" else "× the paper's",
             **of_fault,
         ),
+        slider(
+            "hertz",
+            "Frequency",
+            shown("hertz", OSCILLATION.frequency),
+            *RANGES["frequency"],
+            0.05,
+            unit="Hz",
+            **of_fault,
+        )
+        if fault == "oscillation"
+        else None,
         slider("noise", "Sensor noise", shown("noise", FAULT.noise), 0, 5, 0.25, unit="× usual", also=AFRESH),
         row(
             number_field("seed", "Seed", shown("seed", FAULT.seed), also=AFRESH, width=70),

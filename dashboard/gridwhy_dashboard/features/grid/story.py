@@ -10,6 +10,7 @@ from gridwhy.grid.wording import amount
 from gridwhy.outcome import Outcome
 from gridwhy.workspace.kinds.grid import BASELINE, RunCase
 from gridwhy_dashboard.features.grid.figures import timeline
+from gridwhy_dashboard.features.oscillations.story import LIMITS, survey_story
 from gridwhy_dashboard.features.rules.story import WhatIf, model_limits, rule_story, what_if
 from gridwhy_dashboard.ui.query import Query, typed_number
 from gridwhy_dashboard.ui.story import Story
@@ -42,40 +43,53 @@ def question(detection: Detection, query: Query) -> Questioned:
     case = what_if(moment.model, detection.scores_of(generator).inputs[detection.run.index(time)].tolist(), query)
     if case.edits:
         moment = explain_moment(detection, generator, time, case.inputs)
+        if moment.decision and detection.scores_of(generator).mismatch is not None:
+            # The rules read a mismatch's size, whichever way it lies.
+            case = replace(case, inputs=(abs(case.inputs[0]), *case.inputs[1:]), decision=moment.decision)
     case = replace(case, flip=moment.flip)
     return Questioned(moment, case, rule_story(moment.model, case))
 
 
+def edited_outcome(detection: Detection, asked: Questioned) -> Outcome | None:
+    """What the moment would read as, during a what-if."""
+    moment, rules, outcome = asked.moment, asked.story, detection.outcome
+    if not (rules and rules.edits):
+        return None
+    told = moment.decision.outcome if moment.decision else rules.outcome
+    verdict = f"{moment.generator} at {detection.run.at(moment.time, 2)}: {told.verdict}"
+    reasons = outcome.reasons if moment.decision else told.reasons
+    return Outcome(verdict, moment.sentence, reasons, told.numbers, outcome.simulated)
+
+
 def tell(case: RunCase, query: Query) -> Story:
     detection: Detection = case.decision
-    asked, outcome = question(detection, query), detection.outcome
-    moment, rules = asked.moment, asked.story
-    if rules and rules.edits:
-        verdict = f"{moment.generator} at {moment.time:.2f} s: {rules.outcome.verdict}"
-        reasons = outcome.reasons if moment.decision else rules.outcome.reasons
-        outcome = Outcome(verdict, moment.sentence, reasons, rules.outcome.numbers, outcome.simulated)
+    asked, survey = question(detection, query), detection.survey
+    moment, rules, edited = asked.moment, asked.story, edited_outcome(detection, asked)
+    baseline = case.judges.get(BASELINE) if is_locator(case.model) else None
+    limits = (*_limits(detection, baseline), *(LIMITS if survey else ()), *model_limits(case.model))
+    swings = survey_story(survey, detection.outcome, query) if survey and survey.oscillations else None
+    if swings and not edited and (swings.edits or not detection.alarms):
+        return replace(swings, limits=limits)
+    at = detection.run.at(moment.time, 2)
     return Story(
-        outcome=outcome,
+        outcome=edited or detection.outcome,
         change=moment.change or moment.sentence,
-        why=rules.why if rules else (),
+        why=(*(rules.why if rules else ()), *(swings.why[:1] if swings else ())),
         signals=(timeline(detection, moment.generator, moment.time, live=False),),
-        limits=(
-            *_limits(detection, case.judges.get(BASELINE) if is_locator(case.model) else None),
-            *model_limits(case.model),
-        ),
-        facts=_alarm_facts(detection)
-        | {"Explained": f"{moment.generator} at {moment.time:.2f} s"}
-        | (rules.facts if rules else {}),
+        limits=limits,
+        facts=_alarm_facts(detection) | {"Explained": f"{moment.generator} at {at}"} | (rules.facts if rules else {}),
         edits=rules.edits if rules else {},
     )
 
 
 def _alarm_facts(detection: Detection) -> dict[str, str]:
-    return {
-        f"{alarm.generator} alarm": f"{alarm.time:.2f} s"
-        + ("" if alarm.size is None else f", {'+' * (alarm.size > 0)}{amount(alarm.size, detection.power_unit)}")
-        for alarm in detection.alarms[:_MOST_ALARM_FACTS]
-    }
+    facts = {}
+    for alarm in detection.alarms[:_MOST_ALARM_FACTS]:
+        facts[f"{alarm.generator} alarmed at"] = detection.run.at(alarm.time, 2)
+        if alarm.size is not None:
+            size = f"{'+' * (alarm.size > 0)}{amount(alarm.size, detection.power_unit)}"
+            facts[f"{alarm.generator}'s median mismatch while in alarm"] = size
+    return facts
 
 
 def _limits(detection: Detection, baseline: Baseline | None) -> list[str]:
@@ -87,7 +101,7 @@ def _limits(detection: Detection, baseline: Baseline | None) -> list[str]:
         ]
     return [
         unjudged,
-        "It sees only faults that upset a generator's power balance. A drifting power meter, or a new set-point that "
-        "was not logged, looks the same.",
+        "It sees only faults that upset a generator's power balance. A step of set-point that was not logged looks the "
+        "same. Without set-points, a slow loss can't be told from dispatch, and raises no alarm.",
         f"Its baseline comes from {baseline.seconds:.0f} s of {'simulated ' * baseline.simulated}healthy running.",
     ]

@@ -1,0 +1,238 @@
+"""Every oscillation in a run, with its source, and the verdict on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gridwhy.errors import GridwhyError
+from gridwhy.grid.oscillations import wording
+from gridwhy.grid.oscillations.criteria import SUSTAINED, Swing
+from gridwhy.grid.oscillations.episodes import SHORTEST_S, Episode, find_episodes, slowest
+from gridwhy.grid.oscillations.flows import Flow, measure_flows
+from gridwhy.grid.oscillations.judging import SURE, Verdict, ask, entry, largest, source_of
+from gridwhy.grid.oscillations.result import Oscillation, RingDown
+from gridwhy.grid.oscillations.spectra import Channel
+from gridwhy.grid.quality import Inspection, gap_flaws, inspect_all, opens_with_swing
+from gridwhy.grid.runs import Run
+from gridwhy.grid.simulation import START_UP_S
+from gridwhy.grid.wording import UNKNOWN_UNIT, amount, few_reasons, listing, tidy
+from gridwhy.outcome import Outcome
+
+WORTH_ASKING = {"hold": 8.0, "prominence": 8.0}  # below either, the criteria all say "passing"
+UNSURE = 0.4  # a probability of being sustained above which a passing swing is still reported
+HARMONIC_HZ, NEAR_HARMONIC_HZ = 0.003, 0.015  # for each multiple: how exactly a steady and a wandering one is measured
+SIDE_LINE = 0.15  # of a stronger oscillation's size: its by-products are smaller than this
+SECOND_SOURCE = 0.3  # of the leading unit's energy
+FEWEST_PLACES = 4  # with fewer, there is too little to compare a unit's energy with
+AGC_HZ, AGC_MARGIN = 0.55, 3  # AGC moves a unit every 2 s or more; a resonance may enlarge that sawtooth this much
+RING_RISE, RING_FIT, RING_SIZE = 4.0, 0.93, 0.005  # times the swing before it; of one exponential; of a place's load
+BRIEF_PROMINENCE = 25.0  # times the spectrum beside it: more than loads stir a mode to
+MOST_RING_DOWNS = 3
+MOST_MISSING = 0.1  # of a place's frames
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    run: Run
+    oscillations: tuple[Oscillation, ...]  # the sustained ones, strongest first
+    ringdowns: tuple[RingDown, ...]
+    channels: tuple[Channel, ...]  # the places that were judged
+    flaws: tuple[str, ...]  # of the input
+    unsure: tuple[str, ...]  # swings that may or may not be sustained
+    power_unit: str
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """About the oscillations, and not about the input."""
+        return (*(doubt for one in self.oscillations for doubt in one.doubts), *self.unsure)
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        numbers = {}
+        for order, one in enumerate(self.oscillations, 1):
+            numbers[f"oscillation {order} (Hz)"] = round(one.hertz, 3)
+            numbers[f"oscillation {order} size"] = float(amount(one.size))
+        return numbers
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        reasons = few_reasons([*self.flaws, *self.doubts])
+        verdict = wording.verdict(self.oscillations) or "no sustained oscillation" + ", but in doubt" * bool(reasons)
+        said = wording.sentences(self.run, self.oscillations, self.power_unit) or [
+            wording.quiet(self.run, slowest(self.run), len(self.channels))
+        ]
+        said += [wording.ring_down(self.run, one, self.power_unit) for one in self.ringdowns[: not self.oscillations]]
+        return Outcome(tidy(verdict), tidy(" ".join(said)), reasons, self.numbers, self.run.simulated)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "oscillations": [one.summary(self.run) for one in self.oscillations],
+            "ringdowns": [one.summary(self.run) for one in self.ringdowns],
+        }
+
+
+def find_oscillations(run: Run) -> Survey:
+    """Check the sensors, then find what swings and why. It needs no baseline."""
+    if run.duration < 2 * SHORTEST_S:
+        raise GridwhyError(
+            f"{run.name}: at {run.duration:.3g} s it is too short to tell a sustained oscillation from a passing one. "
+            f"Give at least {2 * SHORTEST_S:g} s; a minute is better."
+        )
+    return survey(run, inspect_all(run))
+
+
+def survey(run: Run, inspected: Mapping[str, Inspection[Any]]) -> Survey:
+    channels = tuple(
+        Channel(run, one.mended, one.doubtful)
+        for one in inspected.values()
+        if not one.failure and not one.doubtful.all()
+    )
+    # A few seconds that are missing at one place hide no sustained oscillation, and nor does a line that opens.
+    flaws = [
+        flaw for one in inspected.values() if one.failure or one.doubtful.mean() > MOST_MISSING for flaw in one.flaws
+    ]
+    found, rings, unsure = [], [], []
+    settling = START_UP_S if not run.from_pmus and (run.simulated or opens_with_swing(run)) else 0.0
+    for episode in find_episodes(run, channels, settling):
+        lasting = None
+        if all(getattr(episode, name) > least for name, least in WORTH_ASKING.items()):
+            swing = Swing(episode, measure_flows(channels, episode.hertz, episode.steady))
+            if not swing.flows or _is_agc(swing):
+                continue
+            lasting = ask("lasting", swing)
+            if lasting.label == SUSTAINED:
+                found.append(_explain(run, swing, lasting))
+                continue
+        decays = episode.decay_fit > RING_FIT and episode.damping > 0
+        if (lasting and 1 - lasting.probability > UNSURE) or _is_brief(episode, decays):
+            unsure.append(episode)
+        elif decays and episode.rise > RING_RISE:
+            rings.append(episode)
+    oscillations = _without_by_products(found)
+    doubts = [wording.unsure(run, one) for one in unsure if not any(_explains(it, one) for it in oscillations)]
+    ringdowns = _ring_downs(channels, [one for one in rings if not any(_explains(it, one) for it in oscillations)])
+    unit = run.units.get("power", UNKNOWN_UNIT)
+    return Survey(run, oscillations, ringdowns, channels, (*gap_flaws(run), *flaws), tuple(doubts[:2]), unit)
+
+
+def _is_brief(episode: Episode, decays: bool) -> bool:
+    """It stands far out and does not fade, but it stopped, or the run did, before it had held for long."""
+    stands_out = episode.prominence > BRIEF_PROMINENCE and not episode.rise < 2 * RING_RISE
+    return stands_out and episode.hold > (0.7 if decays else 0.5) * episode.life
+
+
+def _is_agc(swing: Swing) -> bool:
+    """A unit that is moved in even steps leaves a sawtooth, whose size follows from the rate of its move."""
+    hertz = swing.episode.hertz
+    if hertz > AGC_HZ or not any(abs(hertz * seconds - round(hertz * seconds)) < 0.03 for seconds in (2, 3, 4, 5, 6)):
+        return False
+    sawtooth = max((2 * abs(flow.drift) / (np.pi * hertz) for flow in swing.units), default=0.0)
+    return all(
+        flow.swing < AGC_MARGIN * sawtooth and (flow.reactive_swing or 0) < AGC_MARGIN * sawtooth
+        for flow in swing.flows
+    )
+
+
+def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
+    source = ask("source", swing)
+    swing = source_of(swing, source)
+    unit, subject = swing.source, f"The {swing.episode.hertz:.2f} Hz oscillation"
+    doubts = []
+    if lasting.probability < SURE:
+        doubts.append(f"{subject} stands out too little to be sure that it is more than a poorly damped mode.")
+    if unit is None:
+        enters = entry(swing.flows, swing.episode.hertz)
+        doubts.append(wording.unplaced(subject, enters, bool(swing.units)))
+        doubts += _polarity_doubts(swing)
+        return Oscillation(swing, (lasting, source), entry=enters, doubts=tuple(doubts))
+
+    control = ask("control", swing)
+    others = [
+        flow.point
+        for flow in swing.units
+        if flow is not unit and flow.energy > SECOND_SOURCE * abs(unit.energy) and swing.share(flow, "energy") > 0.1
+    ]
+    if source.probability < SURE:
+        doubts.append(f"{subject} points to {unit.point} only weakly. Compare the units' energy flows.")
+    elif others:
+        doubts.append(f"{subject} is also fed by {listing(others)}: a second source, or a unit with poor damping.")
+    if len(swing.flows) < FEWEST_PLACES:
+        doubts.append(f"With only {len(swing.flows)} places measured, a unit with no PMU could be the source instead.")
+    if _alone(swing, unit):
+        doubts.append(f"Only {unit.point}'s own readings show the oscillation, so it may be in its meter.")
+    doubts += _polarity_doubts(swing)
+    named = control.label if control.probability > 0.6 else None
+    if control.label and control.probability < SURE:
+        doubts.append(f"{unit.point}'s swing fits both its governor and its exciter. Check both.")
+    return Oscillation(swing, (lasting, source, control), named, others=tuple(others), doubts=tuple(doubts))
+
+
+def _alone(swing: Swing, unit: Flow) -> bool:
+    """Power that really swings goes somewhere, and moves the machine or its bus."""
+    others = [flow for flow in swing.flows if flow is not unit]
+    taken = sum(max(flow.swing, flow.reactive_swing or 0) for flow in others)
+    return bool(others) and taken < 0.05 * unit.swing
+
+
+def _polarity_doubts(swing: Swing) -> list[str]:
+    return [
+        f"{flow.point}'s power reads negative. Unless it pumps, its current is reversed, and so is its energy flow."
+        for flow in swing.units
+        if flow.absorbs and (flow is swing.source or swing.share(flow, "energy") < -0.2)
+    ]
+
+
+def _overlap(one: Episode, other: Episode) -> bool:
+    return one.steady.start < other.steady.stop and other.steady.start < one.steady.stop
+
+
+def _multiple(of: Episode, one: Episode, within: float) -> int:
+    times = round(one.hertz / of.hertz)
+    return times if times > 1 and abs(one.hertz - times * of.hertz) < times * within and _overlap(of, one) else 0
+
+
+def _explains(oscillation: Oscillation, episode: Episode) -> bool:
+    """Whether a lesser swing is its harmonic, its skirt, or its own dying away."""
+    own = oscillation.swing.episode
+    return bool(_multiple(own, episode, NEAR_HARMONIC_HZ)) or abs(own.hertz - episode.hertz) < 0.1
+
+
+def _without_by_products(found: Sequence[Oscillation]) -> tuple[Oscillation, ...]:
+    """A harmonic may be as large as its fundamental. A second source may lie near one, but not exactly on it."""
+    kept: list[Oscillation] = []
+    for one in sorted(found, key=lambda one: one.hertz):
+        for at, lower in enumerate(kept):
+            own, its = lower.swing.episode, one.swing.episode
+            alike = one.size < SIDE_LINE * lower.size or (one.unit is not None and one.source == lower.source)
+            if _multiple(own, its, NEAR_HARMONIC_HZ if alike else HARMONIC_HZ) and (
+                alike or one.unit is None or one.doubts
+            ):
+                kept[at] = replace(lower, harmonics=(*lower.harmonics, one.hertz))
+                break
+        else:
+            kept.append(one)
+    ordered: list[Oscillation] = []
+    for one in sorted(kept, key=lambda one: -one.size):
+        stronger = [other for other in ordered if _overlap(other.swing.episode, one.swing.episode)]
+        own_source = one.unit is not None and not one.doubts and one.source not in [it.source for it in stronger]
+        if own_source or not any(
+            one.size < SIDE_LINE * other.size
+            or abs(one.hertz - other.hertz) < 0.1
+            or (one.verdicts[0].probability < SURE)
+            for other in stronger
+        ):
+            ordered.append(one)
+    return tuple(ordered)
+
+
+def _ring_downs(channels: Sequence[Channel], episodes: Sequence[Episode]) -> tuple[RingDown, ...]:
+    found: list[RingDown] = []
+    for episode in episodes[: 3 * MOST_RING_DOWNS]:
+        if flows := measure_flows(channels, episode.hertz, episode.peak):
+            most = largest(flows)
+            if max(most.swing, most.reactive_swing or 0) > RING_SIZE * most.load:
+                found.append(RingDown(episode, most))
+    return tuple(sorted(found, key=lambda one: -one.largest.swing)[:MOST_RING_DOWNS])

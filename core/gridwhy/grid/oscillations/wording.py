@@ -1,0 +1,86 @@
+"""Oscillations in plain sentences."""
+
+from collections.abc import Sequence
+
+from gridwhy.grid.oscillations.episodes import HIGHEST_SHARE, Episode
+from gridwhy.grid.oscillations.flows import Flow
+from gridwhy.grid.oscillations.judging import Entry
+from gridwhy.grid.oscillations.result import Oscillation, RingDown
+from gridwhy.grid.runs import Run
+from gridwhy.grid.wording import MOST_DESCRIBED, amount, listing
+from gridwhy.words import counted
+
+POOR_DAMPING = 0.03  # the least that operators commonly accept
+
+
+def reactive_unit(unit: str) -> str:
+    return unit[:-1] + "VAr" if unit.endswith("W") else unit
+
+
+def swing_of(flow: Flow, unit: str) -> str:
+    if (flow.reactive_swing or 0) > flow.swing:
+        return f"{amount(flow.reactive_swing or 0, reactive_unit(unit))}{' (reactive)' * (not unit.endswith('W'))}"
+    return amount(flow.swing, unit)
+
+
+def verdict(oscillations: Sequence[Oscillation]) -> str:
+    return "; ".join(f"{one.hertz:.2f} Hz oscillation{_origin(one)}" for one in oscillations[:MOST_DESCRIBED])
+
+
+def _origin(one: Oscillation) -> str:
+    if one.unit:
+        return f" from {one.source}" + (f"'s {one.control}" if one.control else "")
+    return f" from beyond {one.beyond}" if one.beyond else f" from {one.source}" if one.source else ", source unknown"
+
+
+def sentences(run: Run, oscillations: Sequence[Oscillation], unit: str) -> list[str]:
+    said = [describe(run, one, unit) for one in oscillations[:MOST_DESCRIBED]]
+    if rest := oscillations[MOST_DESCRIBED:]:
+        said.append(f"Others are at {listing([f'{one.hertz:.2f}' for one in rest])} Hz.")
+    return said
+
+
+def describe(run: Run, one: Oscillation, unit: str) -> str:
+    episode, most = one.swing.episode, one.largest
+    since = "the start" if episode.start is None else run.at(episode.start, 0)
+    when = f"has swung at {one.hertz:.2f} Hz since {since}"
+    if episode.end is not None:
+        when = f"swung at {one.hertz:.2f} Hz from {since} to {run.at(episode.end, 0)}"
+    said = f"The grid {when}, by up to {swing_of(most, unit)} peak to peak at {most.point}."
+    if one.unit:
+        own = "" if most is one.unit else f", though it swings by only {swing_of(one.unit, unit)} itself"
+        return f"{said} {one.source} drives it{own}. Check its {one.control or 'governor and its exciter'}."
+    said += " No measured generator drives it" if one.swing.units else " No generator is measured"
+    if one.beyond:
+        return f"{said}: it comes in from beyond {one.beyond}."
+    return f"{said}: it enters the measured lines at {one.source}." if one.source else f"{said}."
+
+
+def unplaced(subject: str, entry: Entry | None, has_units: bool) -> str:
+    if entry is None:
+        cause = "a unit with no PMU, a load, or a mode that has lost its damping"
+        return f"{subject} has no source among the measured {'units' if has_units else 'places'}. It may be {cause}."
+    side = f"beyond {entry.line}" if entry.line else f"at or behind {entry.bus}"
+    return f"{subject} comes from a place with no PMU. The lines give only its direction: look {side}."
+
+
+def quiet(run: Run, slowest: float, places: int) -> str:
+    band = f"between {slowest:.2f} and {HIGHEST_SHARE * run.rate:.3g} Hz"
+    return f"No sustained oscillation {band} at {counted(places, 'measured place')}, over {run.duration:,.0f} s."
+
+
+def ring_down(run: Run, one: RingDown, unit: str) -> str:
+    episode = one.episode
+    began = "at the start" if episode.start is None else f"at {run.at(episode.start, 0)}"
+    return (
+        f"A swing of {swing_of(one.largest, unit)} at {episode.hertz:.2f} Hz began {began} and died away, with "
+        f"{episode.damping:.1%} damping{', which is poor' * (episode.damping < POOR_DAMPING)}."
+    )
+
+
+def unsure(run: Run, episode: Episode) -> str:
+    since = "from the start" if episode.start is None else f"from {run.at(episode.start, 0)}"
+    return (
+        f"{episode.point} swings at {episode.hertz:.2f} Hz {since}, too faintly or too briefly to tell forcing from a "
+        "poorly damped mode. A longer recording would tell."
+    )

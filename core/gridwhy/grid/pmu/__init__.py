@@ -1,0 +1,1 @@
+"""Reading what PMUs and historians export."""

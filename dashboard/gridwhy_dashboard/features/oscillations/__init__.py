@@ -1,0 +1,1 @@
+"""Oscillations on the screen: where they come from, and why."""
