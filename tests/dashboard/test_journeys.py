@@ -9,7 +9,7 @@ import pytest
 import samples
 from calling import Caller, in_process
 from gridwhy.workspace.inbox.records import Inbox
-from gridwhy_dashboard.features.grid import runs
+from gridwhy_dashboard.features.grid import uploading
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_the_inbox_shows_one_part_of_the_evidence_at_a_time(tab, part, title):
 
 
 def test_a_large_run_is_judged_in_the_background_and_then_opens(workspace, tab, monkeypatch):
-    monkeypatch.setattr(runs, "_AT_ONCE_BYTES", 0)
+    monkeypatch.setattr(uploading, "_AT_ONCE_BYTES", 0)
     tab.open("/grid?source=runs")
     tab.act("grid-runs-start_detection", upload=tab.upload({"long.csv": samples.generator_run("abrupt", 3)})["token"])
     assert "Judging the runs" in tab.open(tab.address).text
