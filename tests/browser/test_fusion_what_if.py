@@ -11,7 +11,7 @@ def test_the_mosaic_and_the_verdict_follow_a_what_if(visitor, server):
     workspace = Workspace(server.workspace)
     version = workspace.models.in_use("lines")
     model = workspace.models.load(version)
-    recording = max(simulate(40, seed=77)[0], key=lambda one: model.diagnose(one).fusion.conflict)
+    recording = max(simulate(40, seed=77)[0], key=lambda one: model.diagnose(one).fusion.disagreement)
     diagnosis = model.diagnose(recording)
     decision = workspace.decisions.record(KIND.case(recording.name, recording, {"model": model}), {"model": version})
     page = visitor.open(f"/decisions/{decision}")
@@ -20,14 +20,15 @@ def test_the_mosaic_and_the_verdict_follow_a_what_if(visitor, server):
     last = diagnosis.fusion.steps[-1]
     visitor.click(f"+ {last.witness}")
     assert f"{' + '.join(last.earlier)} against {last.witness}" in visitor.text
+    assert "Measures, as one" in visitor.text
 
     page.get_by_label(f"Use {last.witness}").uncheck()
     visitor.settle()
     assert f"against {last.witness}" not in visitor.text
     assert "What-if" in verdict.inner_text()
 
-    page.get_by_label(f"{last.earlier[0]} reliability").fill("0.2")
-    expect(verdict).to_contain_text(diagnosis.with_reliabilities({last.witness: 0, last.earlier[0]: 0.2}).sentence)
+    page.get_by_label("Trees reliability").fill("0.2")
+    expect(verdict).to_contain_text(diagnosis.with_reliabilities({last.witness: 0, "Trees": 0.2}).sentence)
 
     visitor.click("Apply the smallest change of trust that flips it")
     assert verdict.locator(".verdict-name").text_content() != diagnosis.label

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gridwhy.evidence.confidence import earn
+from gridwhy.evidence.confidence import beats_chance, earn
 
 
 def verdicts(top):
@@ -53,6 +53,13 @@ def test_the_bound_holds_on_new_events_for_an_overconfident_classifier():
             bounds.append(found.bound)
     assert len(errors) > 250
     assert 0.5 * np.mean(bounds) < np.mean(errors) <= np.mean(bounds)
+
+
+def test_naming_the_commonest_class_or_a_lucky_few_does_not_beat_chance():
+    labels, events = (np.arange(100) < 10).astype(int), np.arange(100)
+    assert beats_chance(labels, labels, events)
+    assert not beats_chance(0 * labels, labels, events)
+    assert not beats_chance(labels, labels, labels)
 
 
 def test_labels_drawn_by_lot_earn_nothing():

@@ -12,23 +12,27 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import gridwhy
+import laid_events
 from gridwhy.errors import GridwhyError
+from gridwhy.evidence.fusion import fuse
 from gridwhy.files import bundles
 from gridwhy.lines.explanation import explain
 from gridwhy.lines.labels import read_labelled
 from gridwhy.lines.model.fused import LineModel
-from gridwhy.lines.model.review import SIMULATED_MODEL, fit_acceptance
+from gridwhy.lines.model.looks import Looks
+from gridwhy.lines.model.review import SIMULATED_MODEL
 from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.simulate import NON_FAULTS, simulate
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.svm import Svm
+from gridwhy.lines.teaching import lesson
 from gridwhy.lines.training import train
 from gridwhy.records.finding import Layout
 from gridwhy.records.recording import Recording
 from gridwhy.studies.line_evaluation import evaluate
 from gridwhy.workspace.folder import Workspace
 
-QUICK = Settings(layers=(16,), folds=3)
+QUICK = Settings(layers=(16,), folds=3, slower=False)
 
 
 @pytest.fixture(scope="module")
@@ -134,15 +138,120 @@ def test_polarity_and_system_frequency_make_no_difference(best, sure):
     )
 
 
-def test_the_threshold_is_the_lowest_that_kept_errors_rare():
-    top = np.linspace(0.801, 1, 200)
-    probabilities, labels = np.column_stack([top, 1 - top]), (np.arange(200) < 50).astype(int)
-    acceptance = fit_acceptance(probabilities, labels, np.arange(200), np.ones(200, bool))
+def test_the_sources_on_the_measures_are_one_witness(best, sure):
+    fusion = best.diagnose(sure).fusion
+    assert [fusion.sources[index] for index in fusion.members("Measures")] == ["Logistic", "Trees", "Rules"]
+    assert {"Measures", "Shapes"} <= set(fusion.votes)
 
-    assert acceptance.threshold == top[48]  # two errors and a half in 153
-    assert acceptance.proven == (True, False)
-    assert fit_acceptance(probabilities[-10:], labels[-10:], np.arange(10), np.ones(10, bool)).threshold is None
-    assert fit_acceptance(probabilities, labels, np.zeros(200, int), np.ones(200, bool)).threshold is None
+
+def test_a_witness_that_disagrees_sends_a_likely_verdict_to_review(best, sure):
+    diagnosis = best.diagnose(sure)
+    fusion, shapes = diagnosis.fusion, best.source_names.index("Shapes")
+    opinions = np.tile(np.eye(4)[fusion.ranking[0]], (len(fusion.sources), 1))
+    opinions[shapes] = np.eye(4)[fusion.ranking[1]]
+    trust = np.where(np.arange(len(opinions)) == shapes, 0.5, 0.99)
+    split = replace(diagnosis, fusion=fuse(best.classes, best.source_names, opinions, trust, best.witness_of))
+
+    assert split.fusion.probability > 0.99
+    assert split.reasons == (f"The witnesses disagree: Shapes says {best.classes[fusion.ranking[1]]}.",)
+
+
+@pytest.mark.parametrize(
+    ("finding", "alike", "allowed"),
+    [
+        ("standing", 0, False),
+        ("standing", 1, False),
+        ("standing", 2, True),
+        ("short", 2, True),
+        ("none:switching", 6, False),
+        ("none:switching", 9, True),
+        ("self-clearing", 1, False),
+        ("self-clearing", 2, True),
+        ("", 0, True),
+    ],
+)
+def test_a_class_stands_against_the_analysis_only_if_its_own_events_looked_so(finding, alike, allowed):
+    """Ten events of three records each; the other class always looks so."""
+    groups = np.arange(60) // 3
+    findings = np.where((groups < alike) | (groups >= 10), finding, "intermittent")
+    assert Looks(findings, groups // 10, groups, whole=True).allows(finding, 0) == allowed
+
+
+def test_the_analysis_overrules_a_verdict_in_words(best, sure):
+    index = best.training_index
+    other = replace(best, training_index=replace(index, findings=("none:inrush",) * len(index.names)))
+    assert "The record analysis finds" in other.diagnose(station_event("standing", 0)).objections[0][0]
+
+
+def station_event(kind, seed):
+    """A recorder's seven channels, at 64 samples a cycle: an earth fault that stands, or one that rings down."""
+    random, time = np.random.default_rng(seed), np.arange(768) / 64
+    turning = np.exp(2j * np.pi * (time - np.arange(3)[:, None] / 3 + random.random()))
+    waves = np.vstack([random.uniform(50, 200) * turning * np.exp(-0.3j), 0 * time, 8000 * turning])
+    noise = random.normal(size=waves.shape) * np.array([[0.3] * 4 + [20] * 3]).T
+    scene = laid_events.Scene(waves.real + noise, waves, time - 3, random)
+    if kind != "quiet":
+        phase, size = random.integers(3), random.uniform(0.3, 0.9)
+        shift = -size * scene.unit[phase] * (scene.on if kind == "standing" else scene.decay(random.uniform(1, 3)))
+        strike = random.uniform(100, 300) * scene.decay(0.08) * np.cos(12 * np.pi * scene.since)
+        scene.waves[4:] += 8000 * shift.real
+        scene.draw(np.eye(3)[phase, :, None] * (strike + 20 * (-1j * shift).real))
+    return Recording.of(f"{kind} {seed}", dict(zip(laid_events.ROLES, scene.waves, strict=True)), rate=3200)
+
+
+@pytest.fixture(scope="module")
+def station():
+    labels = ["standing", "cleared"] * 20
+    return train(
+        [station_event(kind, seed) for seed, kind in enumerate(labels)], labels, None, replace(QUICK, slower=True)
+    )
+
+
+def test_no_switching_event_is_accepted_and_no_standing_fault_as_cleared(station):
+    quiet = [station_event("quiet", seed) for seed in range(5)]
+    found = [station.diagnose(event) for event in laid_events.laid_events(quiet, 60, seed=0)]
+    assert {(one.name, one.label) for one in found if one.status == "accepted"} <= {
+        ("standing_earth_fault", "standing")
+    }
+    assert any("is unlike any cleared that the model learned from" in " ".join(one.reasons) for one in found)
+
+
+@pytest.mark.parametrize(("cycle", "read_at"), [(48, 32), (32, 32), (20, 16), (16, 16)])
+def test_a_slower_relay_is_served_by_a_version_learned_at_its_rate(station, cycle, read_at):
+    kinds = ["standing", "cleared"] * 6
+    found = [station.diagnose(laid_events.slowed(station_event(kind, 100 + n), cycle)) for n, kind in enumerate(kinds)]
+
+    assert [one.label for one in found] == kinds
+    assert {one.window.cycle for one in found} == {read_at}
+    assert sum(one.status == "accepted" for one in found) >= 6
+    assert explain(station, found[0]).label == "standing"
+
+
+def test_the_slower_versions_are_saved_and_a_relay_too_slow_for_all_needs_review(station):
+    loaded = bundles.unpack(bundles.pack("lines", station), "lines", LineModel)
+    assert [one.framing.cycle for one in loaded.slower] == [32, 16]
+    assert "8 samples a cycle" in " ".join(
+        loaded.diagnose(laid_events.slowed(station_event("standing", 99), 8)).reasons
+    )
+
+
+def test_a_reversed_phase_is_put_right_and_named(station):
+    event = station_event("cleared", 100)
+    diagnosis = station.diagnose(replace(event, analog=event.analog * np.array([[1, 1, 1, 1, 1, -1, 1]]).T))
+    assert diagnosis.fusion.probabilities == pytest.approx(station.diagnose(event).fusion.probabilities, abs=0.01)
+    assert "Vb is reversed" in diagnosis.sentence
+
+
+def test_the_records_that_would_teach_most_hold_the_models_errors(best, fresh):
+    found = [best.diagnose(record) for record in fresh[0][:200]]
+    wrong = np.array([one.label != label for one, label in zip(found, fresh[1], strict=False)])
+    order = np.argsort([-lesson(one.outcome.numbers) for one in found])
+
+    assert wrong[order[:40]].sum() >= 0.7 * wrong.sum() > 0
+    assert lesson({"belief in a": 0.5, "belief in b": 0.5, "flaws": 1}) < lesson(
+        {"belief in a": 0.7, "belief in b": 0.3}
+    )
+    assert lesson({"score": 3.0}) == 0
 
 
 def test_switching_sources_off_is_judged_again(best, sure):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import make_classification
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import f_classif
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import accuracy_score, f1_score, log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.explanation import shapley_values
-from gridwhy.lines.sources import forest, svm
+from gridwhy.lines.sources import forest, ridge, svm
 from gridwhy.lines.sources.common import fit_scaler, record_weights, sigmoid
 from gridwhy.lines.sources.dbn import fit_dbn
 from gridwhy.lines.sources.folds import at_most, grouped_folds
@@ -103,14 +103,35 @@ def test_logistic_and_trees_predict_as_scikit_learn_does(classes):
     scaled, weights = fit_scaler(X[:80], y[:80])(X), record_weights(y[:80], groups)
     plane = LogisticRegression(max_iter=1000).fit(scaled[:80], y[:80], weights)
     trees = ExtraTreesClassifier(forest.TREES, max_features=0.3, max_leaf_nodes=forest.MOST_LEAVES, random_state=0)
-    votes = trees.fit(scaled[:80], y[:80], weights).predict_proba(scaled[80:]) * forest.TREES + 0.5
+    votes = trees.fit(scaled[:80], y[:80], weights).predict_proba(scaled[80:])
 
     assert fit_logistic(X[:80], y[:80], groups, classes).probabilities(X[80:]) == pytest.approx(
         plane.predict_proba(scaled[80:])
     )
-    assert forest.fit_forest(X[:80], y[:80], groups, classes).probabilities(X[80:]) == pytest.approx(
-        votes / votes.sum(axis=1, keepdims=True), abs=1e-6
-    )
+    # The trees are random, so they can only be as near to scikit-learn's as its own are to each other.
+    ours = forest.fit_forest(X[:80], y[:80], groups, classes).probabilities(X[80:])
+    theirs, again = votes, trees.set_params(random_state=1).fit(scaled[:80], y[:80], weights).predict_proba(scaled[80:])
+    assert np.abs(ours - theirs).mean() < 1.3 * np.abs(again - theirs).mean()
+    assert np.corrcoef(forest.importances(scaled[:80], y[:80], groups, 0), trees.feature_importances_)[0, 1] > 0.95
+
+
+def test_trees_stop_at_their_size_and_at_records_that_cannot_be_parted():
+    random = np.random.default_rng(0)
+    trees = forest.fit_forest(random.random((600, 3)), random.integers(2, size=600), np.arange(600), 2)
+    assert set(np.diff(trees.roots)) == {2 * forest.MOST_LEAVES - 1}
+    alike = forest.fit_forest(np.ones((4, 3)), np.array([0, 1, 0, 1]), np.arange(4), 2)
+    assert alike.probabilities(np.ones((1, 3)))[0] == pytest.approx([0.5, 0.5])
+
+
+def test_the_ridge_is_scikit_learns_on_the_same_scaling():
+    X, y = blobs(features=300)
+    groups = np.arange(80) // 2
+    weights = record_weights(y[:80], groups)
+    centred = X - np.average(X[:80], 0, weights)
+    scaled = centred / (np.sqrt((centred[:80] ** 2).mean(axis=0)) + ridge.LEAST_DEVIATION)
+    penalty = ridge.PENALTY * (scaled[:80] ** 2).sum(axis=1).mean()
+    theirs = Ridge(penalty).fit(scaled[:80], np.eye(4)[y[:80]], weights).predict(scaled[80:])
+    assert ridge.fit_ridge(X[:80], y[:80], groups, 4).scores(X[80:]) == pytest.approx(theirs, abs=1e-4)
 
 
 def test_a_forest_whose_nodes_loop_is_refused():

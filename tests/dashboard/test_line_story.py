@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from gridwhy.workspace.cases import decide
 
 from gridwhy.errors import GridwhyError
 from gridwhy.evidence.fusion import fuse
 from gridwhy.lines.simulate import record
 from gridwhy.words import percent
+from gridwhy.workspace.kinds.base import MODEL
+from gridwhy.workspace.kinds.lines import KIND
 from gridwhy_dashboard.features.evidence.figures import (
     fusion_charts,
     masses_chart,
@@ -64,7 +65,7 @@ def test_no_share_is_rounded_to_nothing_or_to_certainty(share, text):
 @pytest.fixture(params=["lines", "lines-paper"])
 def case(request, workspace):
     model = workspace.models.load(workspace.models.in_use(request.param))
-    return decide("lines", "a record", record("arcing", seed=9), model)
+    return KIND.case("a record", record("arcing", seed=9), {MODEL: model})
 
 
 def test_a_what_if_is_marked_and_the_plain_story_is_the_stored_one(case):

@@ -26,7 +26,7 @@ def test_evaluate_reports_the_fusion_and_each_source(command, labels):
     report, printed = command(*arguments, "--json").json(), command(*arguments).out
 
     assert {"accuracy", "macro_f1", "log_loss", "accepted_share", "accepted_accuracy"} <= set(report)
-    assert set(report["sources"]) == {"SVM", "DBN", "Logistic", "Trees", "Rules"}
+    assert set(report["sources"]) == {"SVM", "DBN", "Logistic", "Trees", "Rules", "Shapes", "Analysis"}
     assert sum(report["confusion"][k][k] for k in range(4)) == round(32 * report["accuracy"])
     assert "32 simulated records" in printed
     assert f"{report['accuracy']:.1%} are right" in printed

@@ -15,6 +15,7 @@ from gridwhy.words import counted, percent
 ERROR_RATE = 0.02  # the most that confident verdicts may be wrong, out of fold
 LOOSEST_BOUND = 0.1  # so nine events' worth of right verdicts are needed before any is confident
 LEAST_THRESHOLD = 0.8
+ABOVE_CHANCE = 2.5  # standard errors
 FEWEST_CASES, FEWEST_EVENTS = 3, 2  # of a class that were found out of fold, before that class can be confident
 
 
@@ -84,6 +85,15 @@ def event_shares(groups: Array) -> Array:
     return 1 / sizes[event]
 
 
+def beats_chance(said: Array, labels: Array, groups: Array) -> bool:
+    """Whether held-out verdicts are right clearly more often than the same verdicts, shuffled, would be."""
+    shares, classes = event_shares(groups), max(said.max(), labels.max()) + 1
+    events = shares.sum()
+    chance = np.bincount(said, shares, classes) @ np.bincount(labels, shares, classes) / events**2
+    spread = np.sqrt(max(chance * (1 - chance), 0) / events)
+    return bool(shares @ (said == labels) / events - chance > ABOVE_CHANCE * spread + 1e-9)
+
+
 def earn(
     probabilities: Array,
     labels: Array,
@@ -92,10 +102,12 @@ def earn(
     *,
     aim: float = ERROR_RATE,
     least: float = LEAST_THRESHOLD,
+    loosest: float = LOOSEST_BOUND,
 ) -> Confidence:
     """The lowest threshold, from `least`, above which held-out verdicts (cases, classes) kept to the error rate.
 
     Without `groups`, each case is an event. `eligible` marks the cases that nothing else sends to review.
+    A threshold whose bound would be above `loosest` rests on too few events, and does not count.
     """
     groups = np.arange(len(labels)) if groups is None else groups
     said, top, shares = probabilities.argmax(axis=1), probabilities.max(axis=1), event_shares(groups)
@@ -105,7 +117,7 @@ def earn(
     kept = (top >= least) & np.array(proven)[said] & (True if eligible is None else eligible)
     levels, level = np.unique(top[kept], return_inverse=True)
     above, wrong = (np.bincount(level, own[kept])[::-1].cumsum()[::-1] for own in (shares, shares * ~right))
-    held = np.flatnonzero((wrong <= aim * above) & (wrong + 1 <= max(LOOSEST_BOUND, 2 * aim) * (above + 1) + 1e-9))
+    held = np.flatnonzero((wrong <= aim * above) & (wrong + 1 <= max(loosest, 2 * aim) * (above + 1) + 1e-9))
     if not held.size:
         return Confidence(None, proven, events, 0.0, 0.0, aim)
     lowest = held[0]

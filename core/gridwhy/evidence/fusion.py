@@ -6,6 +6,7 @@ witnesses are taken to be independent, and are combined by Dempster's rule.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -157,6 +158,18 @@ class Fusion:
             raise GridwhyError(f"There is no source named {unknown[0]!r}. Choose from {', '.join(self.sources)}.")
         trust = [changes.get(name, old) for name, old in zip(self.sources, self.reliabilities, strict=True)]
         return fuse(self.classes, self.sources, self.opinions, trust, self.witness_of)
+
+
+class Verdicts(NamedTuple):
+    probabilities: Array  # (cases, classes)
+    disagreement: Array  # (cases)
+
+
+def fuse_cases(opinions: Array, reliabilities: Array, witnesses: Sequence[str]) -> Verdicts:
+    """What `fuse` gives, for many cases at once: opinions are (sources, cases, classes)."""
+    heard = algebra.by_witness(algebra.discount(opinions, reliabilities), tuple(witnesses))
+    probabilities = algebra.pignistic(algebra.dempster(heard).masses)
+    return Verdicts(probabilities, algebra.dissent(heard, probabilities.argmax(axis=-1)).max(axis=0))
 
 
 def fuse(

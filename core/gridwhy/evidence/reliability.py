@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.evidence.masses import dempster, discount, pignistic
+from gridwhy.evidence.masses import by_witness, dempster, discount, pignistic
 
 SMALLEST = 1e-12  # the floor under a probability whose logarithm is taken
 TEMPERATURES = np.geomspace(0.25, 16.0, 121)
@@ -22,29 +22,40 @@ def log_loss(probabilities: Array, labels: Array, weights: Array | None = None) 
     return float(np.average(-np.log(probabilities[np.arange(len(labels)), labels].clip(SMALLEST)), weights=weights))
 
 
-def fit_temperature(posteriors: Array, labels: Array) -> float:
+def fit_temperature(posteriors: Array, labels: Array, weights: Array | None = None) -> float:
     """The temperature at which one source's posteriors (cases, classes) have the least log-loss."""
     spoke = ~np.isnan(posteriors).any(axis=-1)
     if not spoke.any():
         return 1.0
-    losses = [log_loss(temper(posteriors[spoke], heat), labels[spoke]) for heat in TEMPERATURES]
+    tempered = temper(np.broadcast_to(posteriors[spoke], (len(TEMPERATURES), *posteriors[spoke].shape)), TEMPERATURES)
+    losses = [log_loss(own, labels[spoke], None if weights is None else weights[spoke]) for own in tempered]
     return float(TEMPERATURES[np.argmin(losses)])
 
 
-def fit_reliabilities(posteriors: Array, labels: Array, weights: Array | None = None, restraint: float = 0.0) -> Array:
+def fit_reliabilities(
+    posteriors: Array,
+    labels: Array,
+    weights: Array | None = None,
+    restraint: float = 0.0,
+    witnesses: tuple[str, ...] | None = None,
+) -> Array:
     """The reliabilities (sources) that together give tempered posteriors (sources, cases, classes) the least
     pignistic log-loss when fused.
 
     Fitting them together discounts a source that only repeats another. None exceeds (n + 1)/(n + 2), which is as much
     as n right answers can show. `restraint` draws each towards 1 − 1/e, so that a few cases, each counted by its
-    weight, cannot hang the verdict on one source.
+    weight, cannot hang the verdict on one source. Sources of one witness share a reliability, since the cases can
+    hardly tell theirs apart.
     """
     from scipy.optimize import minimize
 
-    count, cases = len(posteriors), len(labels) if weights is None else weights.sum()
+    named = witnesses or tuple(map(str, range(len(posteriors))))
+    witness = np.unique(named, return_inverse=True)[1]
+    count, cases = witness.max() + 1, len(labels) if weights is None else weights.sum()
 
     def loss(doubt: Array) -> float:
-        fused = pignistic(dempster(discount(posteriors, -np.expm1(-doubt))).masses)
+        masses = discount(posteriors, -np.expm1(-doubt[witness]))
+        fused = pignistic(dempster(by_witness(masses, named)).masses)
         return log_loss(fused, labels, weights) + restraint * ((doubt - 1) ** 2).sum() / cases
 
     # The search runs on −ln(1 − r), in which the loss is as smooth near r = 1 as near 0.
@@ -52,4 +63,4 @@ def fit_reliabilities(posteriors: Array, labels: Array, weights: Array | None = 
     alone = most * np.eye(count)
     starts = [np.ones(count), min(alone, key=loss)]
     fits = [minimize(loss, start, method="L-BFGS-B", bounds=[(0.0, most)] * count) for start in starts]
-    return -np.expm1(-min(fits, key=lambda fit: fit.fun).x)
+    return -np.expm1(-min(fits, key=lambda fit: fit.fun).x[witness])

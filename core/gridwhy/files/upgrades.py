@@ -86,6 +86,7 @@ def _line_model_2(model: dict[str, Any], arrays: list[Array]) -> None:
     }
     model["measures"] = [ids[name] for name in model["measures"]]
     model["training_index"] = model.pop("memory")
+    del model["acceptance"]  # now worked out from the held-out predictions
 
 
 # For each format after the first, the step that leads to it for each kind of file that it changed.

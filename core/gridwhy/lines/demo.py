@@ -1,6 +1,7 @@
 """The line model and records that a new workspace starts with. All of it is simulated."""
 
 from gridwhy.lines.model.fused import LineModel
+from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.simulate import simulate
 from gridwhy.lines.training import train
 from gridwhy.progress import Progress, silent
@@ -13,7 +14,7 @@ SHOWN_SEED = 2
 
 def demo_model(progress: Progress = silent) -> LineModel:
     recordings, labels = simulate(RECORDS, TRAINING_SEED)
-    return train(recordings, labels, progress=progress)
+    return train(recordings, labels, None, Settings(slower=False), progress)  # it accepts no relay's record anyway
 
 
 def demo_records(count: int) -> tuple[list[Recording], list[str]]:

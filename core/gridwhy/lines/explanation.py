@@ -6,12 +6,12 @@ from math import comb
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.evidence.fusion import Fusion
+from gridwhy.evidence.fusion import Fusion, fuse_cases
 from gridwhy.lines.features import paper
 from gridwhy.lines.features.examples import SKETCH_LANES, sketch
-from gridwhy.lines.features.names import NAMES
-from gridwhy.lines.model.diagnosis import Diagnosis, likelihood, quantity
-from gridwhy.lines.model.fused import LineModel, fused
+from gridwhy.lines.features.names import NAMES, quantity
+from gridwhy.lines.model.diagnosis import Diagnosis, likelihood
+from gridwhy.lines.model.fused import LineModel
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.rules import Rules
 from gridwhy.lines.sources.svm import Svm, proximity
@@ -91,6 +91,7 @@ class Explanation:
 
 
 def explain(model: LineModel, diagnosis: Diagnosis) -> Explanation:
+    model = model.for_sampling(diagnosis.window.cycle)
     first, second = diagnosis.fusion.ranking[:2]
     own = sketch(diagnosis.window, model.framing)
     changes = (*_changed_measures(model, diagnosis), *_changed_trust(diagnosis.fusion))
@@ -211,7 +212,8 @@ def _changed_trust(fusion: Fusion) -> list[Change]:
         levels = np.array(sorted(np.arange(101) / 100, key=lambda level: abs(level - now)))
         trust = np.repeat(fusion.reliabilities[:, None], len(levels), axis=1)
         trust[number] = levels
-        probabilities = fused(np.repeat(fusion.opinions[:, None], len(levels), axis=1), trust)
+        opinions = np.repeat(fusion.opinions[:, None], len(levels), axis=1)
+        probabilities = fuse_cases(opinions, trust, fusion.witness_of).probabilities
         flips = probabilities.max(axis=1) > probabilities[:, fusion.ranking[0]] + 1e-9
         if flips.any():
             level = float(levels[flips.argmax()])
@@ -231,7 +233,7 @@ def _changed_measures(model: LineModel, diagnosis: Diagnosis) -> list[Change]:
         column = model.measures.index(sign.id)
         views["measures"][step:, column] = sign.rival_usual
         views["physical"][step:, column] = replace(diagnosis.features.measures[sign.id], value=sign.rival_usual).feature
-    leaders = fused(model.posteriors(views), fusion.reliabilities).argmax(axis=1)
+    leaders = model.verdicts(model.posteriors(views), fusion.reliabilities).probabilities.argmax(axis=1)
     if not (flips := leaders == fusion.ranking[1]).any():
         return []
     moved, label = signs[: flips.argmax() + 1], signs[0].rival

@@ -9,7 +9,7 @@ from gridwhy.lines.sources.dbn import PAPER_LAYERS
 from gridwhy.lines.sources.svm import PAPER_POWERS
 
 Method: TypeAlias = Literal["best", "paper"]
-View: TypeAlias = Literal["spectrum", "tiles", "statistics", "physical", "measures"]
+View: TypeAlias = Literal["spectrum", "tiles", "statistics", "physical", "measures", "shapes", "finding"]
 """`measures` are in engineering units, and `physical` is the same with logarithms taken where they span decades."""
 
 
@@ -22,6 +22,7 @@ class Ingredient:
     witness: str  # sources that read the same thing share one
     effort: float  # its rough share of the training time, for the progress bar
     fused: bool = True  # if not, it is shown beside the fusion
+    needed: bool = False  # whether it stays in a weighed fusion even if others do far better
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class Recipe:
     g_powers: tuple[int, ...]
     search_folds: int | None  # None for as many as the rest of training uses
     weighed: bool  # whether posteriors are tempered and discounted, or taken as they are
+    noise: float | None = None  # dB: each record is learned a second time, with noise so far below each channel
+    slower: tuple[float, ...] = ()  # samples a cycle at which the whole model is learned again, for slower relays
     caveat: str = ""
 
     def witness_of(self, source: str) -> str:
@@ -48,17 +51,21 @@ BEST = Recipe(
     lanes=len(LANES),
     spectra=Bands(),
     sources=(
-        Ingredient("SVM", "spectrum", "SVM", 1),
-        Ingredient("DBN", "tiles", "DBN", 10),
-        Ingredient("Logistic", "physical", "Logistic", 5),
-        Ingredient("Trees", "physical", "Trees", 10),
-        Ingredient("Rules", "measures", "Rules", 3),
+        Ingredient("SVM", "spectrum", "Spectrum", 2),
+        Ingredient("DBN", "tiles", "Spectrum", 10),
+        Ingredient("Logistic", "physical", "Measures", 2, needed=True),
+        Ingredient("Trees", "physical", "Measures", 1),
+        Ingredient("Rules", "measures", "Measures", 5),
+        Ingredient("Shapes", "shapes", "Shapes", 2, needed=True),
+        Ingredient("Analysis", "finding", "Analysis", 0.1),
     ),
     layers=(128, 64, 32),
     c_powers=(0, 2, 4, 6, 8),
     g_powers=(-6, -4, -2, 0, 2),
     search_folds=None,
     weighed=True,
+    noise=30.0,
+    slower=(96.0, 32.0, 16.0),
 )
 PAPER = Recipe(
     title="The paper's: 3I0, SVM and DBN",

@@ -1,7 +1,8 @@
 """How well a line method does on events that it has not seen: the whole of training is repeated inside each fold."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.features.examples import Examples, extract, prepare
-from gridwhy.lines.features.window import Framing, fit_framing
-from gridwhy.lines.model.fused import LineModel, fused
+from gridwhy.lines.features.window import Framing, fit_framing, serving
+from gridwhy.lines.model.fused import LineModel
+from gridwhy.lines.model.review import MOST_DISAGREEMENT
 from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.model.training_index import near_duplicates
 from gridwhy.lines.training import cautions, fit
@@ -31,6 +33,7 @@ class Evaluation:
     truth: Array
     probabilities: Array  # repeats x records x classes
     posteriors: dict[str, Array]  # the same for each source
+    heard: dict[str, Array]  # and for each witness of several sources
     accepted: Array  # repeats x records
     simulated: bool
     warnings: tuple[str, ...]
@@ -42,6 +45,11 @@ class Evaluation:
     @property
     def sources(self) -> dict[str, Scores]:
         return {name: self._mean(posteriors) for name, posteriors in self.posteriors.items()}
+
+    @property
+    def witnesses(self) -> dict[str, Scores]:
+        """Those of several sources. Any other is its one source."""
+        return {f"{name} witness": self._mean(probabilities) for name, probabilities in self.heard.items()}
 
     @property
     def right(self) -> Array:
@@ -71,6 +79,12 @@ class Evaluation:
             return f"{opening} All would go to review."
         return f"{opening} {self.accepted_share:.1%} would be accepted, and {right:.1%} of those are right."
 
+    @property
+    def in_short(self) -> str:
+        right = self.accepted_accuracy
+        sure = "none is confident" if right is None else f"{self.accepted_share:.0%} are confident ({right:.1%} right)"
+        return f"{self.scores.accuracy:.1%} are right, and {sure}."
+
     def _mean(self, repeats: Array) -> Scores:
         repeats = np.where(np.isnan(repeats), 1 / len(self.classes), repeats)  # a silent source has no preference
         return Scores(*np.mean([list(vars(score(self.truth, one)).values()) for one in repeats], axis=0).tolist())
@@ -81,7 +95,26 @@ def held_out(model: LineModel) -> Evaluation:
     posteriors = dict(zip(model.source_names, model.held_out[:, None], strict=True))
     probabilities, accepted = model.held_out_probabilities[None], model.held_out_accepted[None]
     names, truth = model.training_index.names, model.training_index.labels
-    return Evaluation(model.classes, names, truth, probabilities, posteriors, accepted, model.simulated, model.warnings)
+    heard = {name: own[None] for name, own in _witnesses(model, model.held_out).items()}
+    return Evaluation(
+        model.classes, names, truth, probabilities, posteriors, heard, accepted, model.simulated, model.warnings
+    )
+
+
+def slower_relays(model: LineModel) -> list[str]:
+    """A sentence on each slower version's own out-of-fold predictions."""
+    return [f"At {one.framing.cycle:g} samples a cycle: {held_out(one).in_short}" for one in model.slower]
+
+
+def _witnesses(model: LineModel, posteriors: Array) -> dict[str, Array]:
+    """The probabilities that each witness of several sources gives alone."""
+    found = {}
+    for name in (name for name, sources in Counter(model.witness_of).items() if sources > 1):
+        trust = model.reliabilities * (np.array(model.witness_of) == name)
+        if not trust.any():  # left out of the fusion, and shown as it would be
+            trust = 1.0 * (np.array(model.witness_of) == name)
+        found[name] = model.verdicts(posteriors, trust).probabilities
+    return found
 
 
 def evaluate(
@@ -94,38 +127,52 @@ def evaluate(
     repeats: int = 3,
     workers: int = -1,
     progress: Progress = silent,
+    tested: Sequence[Recording] | None = None,
 ) -> Evaluation:
+    """`tested` are other versions of the same records, noisier or slower, that are held out in their place."""
     if folds < 2 or not 1 <= repeats <= MOST_REPEATS:
         raise GridwhyError(f"Ask for 2 folds or more, and 1 to {MOST_REPEATS} repeats.")
     records, names, numbers = prepare(recordings, labels, groups)
     classes, truth = np.unique(names, return_inverse=True)
 
-    @cache
-    def examples(framing: Framing) -> Examples:
-        return extract(records, names, numbers, framing, settings.recipe, part(progress, 0.0, 0.05))
+    others = records if tested is None else prepare(tested, labels, groups)[0]
+    recipe = settings.recipe
+    whole = extract(records, names, numbers, fit_framing(records, recipe.lanes), recipe, part(progress, 0.0, 0.05))
 
-    whole = examples(fit_framing(records, settings.recipe.lanes))
-    splits = [
-        (repeat, train, test, examples(fit_framing([records[row] for row in train], settings.recipe.lanes)))
-        for repeat, own in enumerate(repeated_folds(names, numbers, folds, repeats, settings.seed))
-        for train, test in own
-    ]
+    @cache
+    def examples(framing: Framing) -> tuple[Examples, Examples]:
+        """To train on, and to test."""
+        findings = whole.views["finding"]
+        own = whole if framing == whole.framing else extract(records, names, numbers, framing, recipe, silent, findings)
+        return own, own if tested is None else extract(others, names, numbers, framing, replace(recipe, noise=None))
+
+    splits = []
+    for repeat, own in enumerate(repeated_folds(names, numbers, folds, repeats, settings.seed)):
+        for train, test in own:
+            framing = fit_framing([records[row] for row in train], recipe.lanes)
+            framings = [framing, *framing.slowed(settings.slower_cycles)]
+            served = np.array([serving(framings, others[row].cycle) for row in test])
+            splits += [(repeat, train, test[served == one], examples(framings[one])) for one in np.unique(served)]
     if any(len(set(truth[train])) < 2 for _, train, _, _ in splits):
         raise GridwhyError("A fold would train on one class alone. Label more separate events of the rarer classes.")
     from joblib import Parallel, delayed
 
     progress(0.05, f"Training on {len(splits)} folds")
-    jobs = (delayed(_test_fold)(cut.take(train), cut.take(test), settings) for _, train, test, cut in splits)
+    jobs = (delayed(_test_fold)(cut[0].take(train), cut[1].take(test), settings) for _, train, test, cut in splits)
     results = Parallel(workers, return_as="generator")(jobs)
 
     shape = (repeats, len(truth), len(classes))
     probabilities, accepted = np.zeros(shape), np.zeros(shape[:2], dtype=bool)
     posteriors: dict[str, Array] = {}
-    for done, ((repeat, train, test, _), (sources, together, sure)) in enumerate(zip(splits, results, strict=True), 1):
+    heard: dict[str, Array] = {}
+    for done, ((repeat, train, test, _), (sources, witnesses, together, sure)) in enumerate(
+        zip(splits, results, strict=True), 1
+    ):
         known = np.eye(len(classes))[np.unique(truth[train])]  # a fold may have trained without a rare class
         probabilities[repeat, test], accepted[repeat, test] = together @ known, sure
-        for name, posterior in sources.items():
-            posteriors.setdefault(name, np.full(shape, np.nan))[repeat, test] = posterior @ known
+        for pooled, opinions in ((posteriors, sources), (heard, witnesses)):
+            for name, opinion in opinions.items():
+                pooled.setdefault(name, np.full(shape, np.nan))[repeat, test] = opinion @ known
         progress(0.05 + 0.95 * done / len(splits), f"Fold {done} of {len(splits)} tested")
     return Evaluation(
         classes=tuple(classes.tolist()),
@@ -133,18 +180,26 @@ def evaluate(
         truth=truth,
         probabilities=probabilities,
         posteriors=posteriors,
+        heard=heard,
         accepted=accepted,
         simulated=bool(whole.simulated.any()),
         warnings=tuple(cautions(whole, near_duplicates(whole))),
     )
 
 
-def _test_fold(train: Examples, test: Examples, settings: Settings) -> tuple[dict[str, Array], Array, Array]:
-    """Each source's posteriors, the fused probabilities, and which verdicts `diagnose` would accept."""
+def _test_fold(
+    train: Examples, test: Examples, settings: Settings
+) -> tuple[dict[str, Array], dict[str, Array], Array, Array]:
+    """Each source's and witness's opinions, the fused probabilities, and which verdicts `diagnose` would accept."""
     model = fit(train, settings)
     posteriors = model.posteriors(test.views)
-    probabilities = fused(posteriors, model.reliabilities)
-    familiar = np.array([model.training_index.novelty(physical) <= 1 for physical in test.views["physical"]])
-    trusted = familiar & ~test.doubtful & (test.simulated | (not model.simulated))
+    probabilities, disagreement = model.verdicts(posteriors)
+    trusted = ~test.doubtful & (test.simulated | (not model.simulated)) & (disagreement <= MOST_DISAGREEMENT)
+    units = dict(zip(test.measures, test.units, strict=True))
+    for row, said in enumerate(probabilities.argmax(axis=1)):
+        views = {name: view[row] for name, view in test.views.items()}
+        trusted[row] &= (
+            model.training_index.novelty(views["physical"]) <= 1 and not model.objections(views, units)[said]
+        )
     sources = dict(zip(model.source_names, posteriors, strict=True))
-    return sources, probabilities, model.acceptance.passes(probabilities) & trusted
+    return sources, _witnesses(model, posteriors), probabilities, model.acceptance.passes(probabilities) & trusted

@@ -8,7 +8,6 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.lines.features.examples import extract, prepare
 from gridwhy.lines.features.window import fit_framing
-from gridwhy.lines.model.fused import fused
 from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.recipes import PAPER
 from gridwhy.lines.simulate import simulate
@@ -30,13 +29,14 @@ WIDTHS = {"a tenth as wide": (100, 60, 20), "half as wide": (500, 300, 100)}
 
 def paper_method(seed: int) -> dict[str, Any]:
     records, names, groups = prepare(*simulate(TRAINING + TEST, seed), None)
-    examples = extract(records, names, groups, fit_framing(records[:TRAINING], PAPER.lanes), PAPER)
+    unread = np.full((len(records), 1), "")  # no verdict is reviewed here, so no record is analysed
+    examples = extract(records, names, groups, fit_framing(records[:TRAINING], PAPER.lanes), PAPER, findings=unread)
     training, test = examples.take(np.arange(TRAINING)), examples.take(np.arange(TRAINING, len(examples)))
     model = fit(training, Settings("paper", seed, folds=3))
     known, truth = (np.searchsorted(model.classes, part.labels) for part in (training, test))
 
     posteriors = model.posteriors(test.views)
-    opinions = dict(zip(model.source_names, posteriors, strict=True), fused=fused(posteriors, model.reliabilities))
+    opinions = dict(zip(model.source_names, posteriors, strict=True), fused=model.verdicts(posteriors).probabilities)
     right = {name: opinion.argmax(axis=1) == truth for name, opinion in opinions.items()}
     found: dict[str, Any] = {name: 100 * hits.mean() for name, hits in right.items()}
     found |= {name: 100 * right["fused"][truth == number].mean() for number, name in enumerate(model.classes)}

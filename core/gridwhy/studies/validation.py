@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.lines.model.fused import LineModel, fused
+from gridwhy.lines.model.fused import LineModel
 from gridwhy.rules.model import RuleModel
 from gridwhy.studies.metrics import class_f1, confusion
 
@@ -115,7 +115,9 @@ def _of_lines(model: LineModel) -> Trial:
     heard = np.flatnonzero(model.reliabilities)
     for number in heard if len(heard) > 2 else ():
         trust = model.reliabilities * (np.arange(len(model.sources)) != number)
-        verdicts[f"Fused without {model.source_names[number]}"] = fused(model.held_out, trust).argmax(axis=1)
+        verdicts[f"Fused without {model.source_names[number]}"] = model.verdicts(
+            model.held_out, trust
+        ).probabilities.argmax(axis=1)
     top, right = probabilities.max(axis=1), verdicts["Fused"] == truth
     return Trial(
         model.classes, truth, _with_guess(verdicts, truth), model.held_out_accepted, top, top, right, None, True

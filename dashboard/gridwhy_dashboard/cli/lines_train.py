@@ -55,7 +55,7 @@ def train(
     from gridwhy.lines import training
     from gridwhy.lines.model.fused import KIND
     from gridwhy.lines.model.settings import Settings, parse_layers
-    from gridwhy.studies.line_evaluation import held_out
+    from gridwhy.studies.line_evaluation import held_out, slower_relays
 
     settings = Settings(method, seed, kernel, parse_layers(layers), pretrain, select)
     common.check_out(out, labels)
@@ -72,9 +72,14 @@ def train(
         "method": method,
         "signals": model.framing.lanes,
         "threshold": model.acceptance.threshold,
+        "error_bound": model.acceptance.bound,
+        "events": model.acceptance.events,
+        "samples_a_cycle": [one.framing.cycle for one in (model, *model.slower)],
         "reliabilities": {source.name: source.reliability for source in model.sources},
     }
     _report(held_out(model), more, as_json)
+    if not as_json:
+        typer.echo("\n".join(["", model.acceptance.promise(), *slower_relays(model)]))
     common.say(f"Saved {out}. These out-of-fold figures also set its weights; `lines evaluate` is the stricter test.")
 
 
@@ -142,6 +147,7 @@ def _report(evaluation: "Evaluation", more: dict[str, Any], as_json: bool) -> No
                 "accepted_share": evaluation.accepted_share,
                 "accepted_accuracy": evaluation.accepted_accuracy,
                 "sources": {name: asdict(scores) for name, scores in evaluation.sources.items()},
+                "witnesses": {name: asdict(scores) for name, scores in evaluation.witnesses.items()},
                 "records": len(evaluation.names),
                 "classes": evaluation.classes,
                 "confusion": evaluation.confusion,
@@ -156,7 +162,7 @@ def _report(evaluation: "Evaluation", more: dict[str, Any], as_json: bool) -> No
         ("Source", "Accuracy", "Macro-F1", "Log-loss"),
         (
             (name, f"{scores.accuracy:.1%}", f"{scores.macro_f1:.3f}", f"{scores.log_loss:.3f}")
-            for name, scores in (evaluation.sources | {"Fused": evaluation.scores}).items()
+            for name, scores in (evaluation.sources | evaluation.witnesses | {"Fused": evaluation.scores}).items()
         ),
     )
     typer.echo()

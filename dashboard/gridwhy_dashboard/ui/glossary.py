@@ -27,6 +27,8 @@ TERMS = {
     "Logistic": "Logistic regression: a classifier that adds up a record's measures, each with a learned weight.",
     "Trees": "A forest of decision trees, each asking yes-or-no questions about a record's measures.",
     "Rules": "A small belief rule base on a few of a record's measures, which can give its reason in words.",
+    "Shapes": "A classifier that counts thousands of small shapes in the waveforms, and learns which of them matter.",
+    "Analysis": "What the record analysis finds from physics, read as the classes whose training records looked so.",
     "Dempster's rule": "Multiplies the witnesses' opinions, drops the part that conflicts, and rescales the rest.",
     "replay": "Running the stored input through the stored model again, to check that the result is the same.",
 }

@@ -9,6 +9,8 @@ import numpy as np
 from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
+from gridwhy.lines.features.finding import finding
+from gridwhy.lines.features.physical import resolved
 from gridwhy.lines.features.views import features
 from gridwhy.lines.features.window import Framing, Window, cut
 from gridwhy.lines.recipes import Recipe
@@ -35,6 +37,7 @@ class Examples:
     doubtful: Array  # whether a channel is missing, clipped or the like
     sketches: Array  # records x lanes x points
     views: dict[str, Array]
+    noisy: dict[str, Array]  # the views of a noisy copy of each record; none if the method makes no copies
 
     def __len__(self) -> int:
         return len(self.names)
@@ -43,7 +46,14 @@ class Examples:
         arrays: dict[str, Any] = {
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
-        return replace(self, views={name: view[rows] for name, view in self.views.items()}, **arrays)
+        views, noisy = ({name: view[rows] for name, view in own.items()} for own in (self.views, self.noisy))
+        return replace(self, views=views, noisy=noisy, **arrays)
+
+    def lessons(self, view: str, rows: Array) -> tuple[Array, Array]:
+        """What a source learns from: these records' features and their copies', and the row of each."""
+        if view not in self.noisy:
+            return self.views[view][rows], rows
+        return np.vstack([self.views[view][rows], self.noisy[view][rows]]), np.tile(rows, 2)
 
 
 def check_classes(labels: Iterable[str]) -> None:
@@ -73,14 +83,21 @@ def extract(
     framing: Framing,
     recipe: Recipe,
     progress: Progress = silent,
+    findings: Array | None = None,
 ) -> Examples:
+    """`findings` are the view of that name, if the records have been analysed already."""
     fullest = cut(max(records, key=lambda record: len(set(record.values) & set(framing.roles))), framing)
-    measured = features(fullest, framing, recipe).measures
-    views, sketches, doubtful = [], [], []
+    measured = {
+        id_: one for id_, one in features(fullest, framing, recipe).measures.items() if resolved(id_, framing.cycle)
+    }
+    views, noisy, sketches, doubtful = [], [], [], []
     for number, record in enumerate(records):
         progress(number / len(records), f"Measuring record {number + 1:,} of {len(records):,}")
         window = cut(record, framing)
         views.append(features(window, framing, recipe, list(measured)).views)
+        views[-1]["finding"] = np.array([finding(record.recording)]) if findings is None else findings[number]
+        if recipe.noise is not None:
+            noisy.append(features(cut(_noisy(record, recipe.noise), framing), framing, recipe, list(measured)).views)
         sketches.append(sketch(window, framing))
         doubtful.append(bool(window.doubts))
     return Examples(
@@ -94,8 +111,24 @@ def extract(
         simulated=np.array([record.recording.simulated for record in records]),
         doubtful=np.array(doubtful),
         sketches=np.array(sketches),
-        views={name: np.array([one[name] for one in views]) for name in views[0]},
+        views=_stacked(views),
+        noisy=_stacked(noisy),
     )
+
+
+def _stacked(views: Sequence[dict[str, Array]]) -> dict[str, Array]:
+    return {name: np.array([one[name] for one in views]) for name in views[0]} if views else {}
+
+
+def _noisy(record: Signals, decibels: float) -> Signals:
+    """The noise is drawn from the record's own contents, so it is the same in every fold and on every run."""
+    recording = record.recording
+    rows = sorted(recording.roles.values())
+    waves = np.nan_to_num(recording.analog[rows])
+    noise = np.random.default_rng(int(recording.identity, 16)).standard_normal(waves.shape)
+    analog = recording.analog.astype(float)
+    analog[rows] += noise * waves.std(axis=1, keepdims=True) * 10 ** (-decibels / 20)
+    return signals(replace(recording, analog=analog))
 
 
 def sketch(window: Window, framing: Framing) -> Array:

@@ -4,6 +4,7 @@ Models store the ids. A name may be reworded at will, but a measure keeps its de
 """
 
 from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, RESIDUAL_CURRENT, RESIDUAL_VOLTAGE
+from gridwhy.words import significant
 
 KEYS = {RESIDUAL_CURRENT: "i0", RESIDUAL_VOLTAGE: "u0", PHASE_VOLTAGES: "v", PHASE_CURRENTS: "i"}
 
@@ -30,9 +31,9 @@ _NAMES = {
     "@.h3": "3rd harmonic in @",
     "@.h5": "5th harmonic in @",
     "@.h7_15": "odd harmonics from the 7th to the 15th in @",
-    "@.sudden_rise": "fastest rise of @ in a 96th of a cycle, against its fastest fall",
-    "@.sudden_jump": "half-cyclic jump of @ in a 96th of a cycle, against its size",
-    "@.sudden_jump_noise": "half-cyclic jump of @ in a 96th of a cycle, against its noise",
+    "@.sudden_rise": "fastest rise of @ in a sample or a 96th of a cycle, against its fastest fall",
+    "@.sudden_jump": "half-cyclic jump of @ in a sample or a 96th of a cycle, against its size",
+    "@.sudden_jump_noise": "half-cyclic jump of @ in a sample or a 96th of a cycle, against its noise",
     "@.quick_rise": "fastest rise of @ in a 32nd of a cycle, against its fastest fall",
     "@.quick_jump": "half-cyclic jump of @ in a 32nd of a cycle, against its size",
     "@.quick_jump_noise": "half-cyclic jump of @ in a 32nd of a cycle, against its noise",
@@ -64,6 +65,23 @@ _NAMES = {
     "i.most": "largest phase current, against that at the start or end",
     "i.spike": "peak phase current, against that at the start or end",
     "i.over_time": "time for which a current is 50% above both its start and its end",
+    "event.duration": "time from the first sudden edge to the last, or to the end if the voltages are not returning",
+    "event.edges": "number of sudden edges",
+    "event.span": "time from the first sudden edge to the last",
+    "event.left": "departure of the voltages from their first cycle, at the end",
+    "event.least": "least departure of the voltages from their first cycle, once they have moved",
+    "event.left_share": "departure of the voltages at the end, against their largest or 3%",
+    "event.usual_share": "median departure of the voltages once they have moved, against their largest or 3%",
+    "event.least_share": "least departure of the voltages once they have moved, against their largest or 3%",
+    "event.dip": "deepest fall of the positive-sequence voltage",
+    "event.dip_mean": "mean fall of the positive-sequence voltage",
+    "event.dip_time": "time for which the positive-sequence voltage is over 10% down",
+    "event.unrest_usual": "median movement of the voltage phasors in a cycle",
+    "event.unrest_least": "least movement of the voltage phasors in a cycle, once they have moved",
+    "event.unrest_end": "largest movement of the voltage phasors in a cycle, in the last three",
+    "event.unrest_share": "median movement of the voltage phasors in a cycle, against their largest or 3%",
+    "event.unrest_late": "largest movement of the voltage phasors in the second half, against their largest or 3%",
+    # Only models of format 1 read these.
     "course.span": "time from the first burst to the last, or to the end if the voltages stay 15% out",
     "course.calm_longest": "longest time that the voltages are near their first cycle, after the event",
     "course.calm_time": "time that the voltages are near their first cycle, after the event",
@@ -76,3 +94,14 @@ NAMES = {
     for id_, name in _NAMES.items()
     for lane, key in KEYS.items()
 }
+
+
+def quantity(value: float, unit: str, digits: int = 3) -> str:
+    if unit == "%" and value >= 200:
+        return f"{quantity(value / 100, '', digits)}×"
+    number = significant(value, digits) if abs(value) > 1e-6 else "0"
+    return (
+        f"{number}{unit}"
+        if unit == "%"
+        else f"{number} {'cycle' if (number, unit) == ('1', 'cycles') else unit}".rstrip()
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridwhy.arrays import Array, spans
+from gridwhy.lines.features.course import NOTICEABLE, Course
 from gridwhy.lines.features.names import KEYS, NAMES
 from gridwhy.lines.features.waves import (
     Bursts,
@@ -19,7 +20,10 @@ from gridwhy.lines.features.waves import (
 from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, RESIDUAL_CURRENT, Window
 
 TINY = 1e-12
-ABNORMAL = 0.15  # a departure of the voltages, per unit, that load alone does not cause
+DIP = 0.1  # of the voltage, as in the power-quality standards
+REIGNITION_SAMPLES = 64  # a cycle
+RETIRED = "course."  # how the ids begin that only models of format 1 read
+ABNORMAL = 0.15  # for those: a departure of the voltages, per unit
 HELD = 0.75  # of the largest departure
 SMALL_AMOUNT = 1e-4  # the floor under an amount in amperes or volts
 
@@ -41,13 +45,16 @@ class Measure:
         return float(self.value if self.floor is None else np.log10(self.value + self.floor))
 
 
-def measures(window: Window) -> dict[str, Measure]:
+def measures(window: Window, course: Course, retired: bool = False) -> dict[str, Measure]:
+    """With `retired`, also those that only models of format 1 read."""
     cycle = window.cycle
     bursts = {lane: find_bursts(waves, cycle) for lane, waves in window.waves.items()}
     found: list[Measure] = []
     for lane, waves in window.waves.items():
         if lane == PHASE_VOLTAGES:
-            found += _voltage_levels(waves, [bursts[own] for own in bursts if len(window.waves[own]) > 1], cycle)
+            phases = [bursts[own] for own in bursts if len(window.waves[own]) > 1]
+            found += _voltage_levels(waves, phases if retired else None, cycle)
+            found += _event(course)
         elif lane == PHASE_CURRENTS:
             found += _current_levels(waves, cycle)
         else:
@@ -59,6 +66,11 @@ def measures(window: Window) -> dict[str, Measure]:
             found += _disturbance(lane, waves, cycle)
         found += _strikes(lane, bursts[lane], waves, cycle)
     return {measure.id: measure for measure in found}
+
+
+def resolved(id_: str, cycle: float) -> bool:
+    """Whether so many samples a cycle show what the measure is of. A new model learns only from those."""
+    return not id_.startswith(("i0.sudden", "i0.quick")) or cycle >= REIGNITION_SAMPLES
 
 
 def _percent(id_: str, part: float, whole: float, floor: float | None = None) -> Measure:
@@ -149,7 +161,7 @@ def _reignition(wave: Array, window: Window) -> Iterator[Measure]:
         yield _percent(f"i0.{name}_jump_noise", jump, beyond.mean(), 10.0)
 
 
-def _voltage_levels(waves: Array, bursts: list[Bursts], cycle: float) -> Iterator[Measure]:
+def _voltage_levels(waves: Array, bursts: list[Bursts] | None, cycle: float) -> Iterator[Measure]:
     """Sag and swell, and the state the line is left in: restored, still faulted, switched off or switched on."""
     phasors = sliding_phasors(waves, cycle)
     levels = np.abs(phasors)
@@ -174,7 +186,8 @@ def _voltage_levels(waves: Array, bursts: list[Bursts], cycle: float) -> Iterato
     yield _percent("v.shift_end", rise[-round(cycle) :].mean(), 1.0, 2.0)
     starts, _ = spans(rise > max(0.05, 0.5 * rise.max())).T
     yield Measure("v.shifts", float(starts.size), "", 1.0)
-    yield from _course(np.maximum(change, rise), bursts, cycle)
+    if bursts is not None:
+        yield from _course(np.maximum(change, rise), bursts, cycle)
 
 
 def _current_levels(waves: Array, cycle: float) -> Iterator[Measure]:
@@ -216,12 +229,35 @@ def _strikes(lane: str, bursts: Bursts, waves: Array, cycle: float) -> Iterator[
     yield _percent(f"{KEYS[lane]}.second_noise", second, noise, 10.0)
 
 
-def _course(departure: Array, bursts: list[Bursts], cycle: float) -> Iterator[Measure]:
-    """The course of the event, from how far the voltages are from their first cycle and when arcs strike.
+def _event(course: Course) -> Iterator[Measure]:
+    """A fault that clears itself leaves the voltages as they began, or ringing down to that. One that does not holds
+    them away, or keeps striking."""
+    departure, unrest, strikes = course.departure, course.unrest, course.strikes
+    after, most = departure[course.risen :], max(float(departure.max()), NOTICEABLE)
+    span = float(np.ptp(strikes)) if strikes.size else 0.0
+    began = float(strikes[0]) if strikes.size else course.risen / course.cycle
+    yield Measure("event.duration", course.cycles - began if course.held else span, "cycles", 1.0)
+    yield Measure("event.edges", float(strikes.size), "", 1.0)
+    yield Measure("event.span", span, "cycles", 1.0)
+    yield _percent("event.left", course.left, 1.0, 2.0)
+    yield _percent("event.least", after.min(), 1.0, 2.0)
+    yield _percent("event.left_share", course.left, most)
+    yield _percent("event.usual_share", float(np.median(after)), most)
+    yield _percent("event.least_share", after.min(), most)
+    dip = 1 - course.balanced / (course.balanced[0] + TINY)
+    yield _percent("event.dip", dip.max(), 1.0, 1.0)
+    yield _percent("event.dip_mean", dip.clip(0).mean(), 1.0, 0.5)
+    yield Measure("event.dip_time", float((dip > DIP).sum() / course.cycle), "cycles", 0.5)
+    usual, most = float(np.median(unrest)), max(float(unrest.max()), NOTICEABLE)
+    yield _percent("event.unrest_usual", usual, 1.0, 0.5)
+    yield _percent("event.unrest_least", unrest[min(course.risen, unrest.size - 1) :].min(), 1.0, 0.5)
+    yield _percent("event.unrest_end", unrest[-round(3 * course.cycle) :].max(), 1.0, 1.0)
+    yield _percent("event.unrest_share", usual, most)
+    yield _percent("event.unrest_late", unrest[unrest.size // 2 :].max(), most)
 
-    A fault that clears itself leaves the line at normal, or U0 ringing down towards it. One that does not holds the
-    voltages away, keeps striking, or has the line switched off.
-    """
+
+def _course(departure: Array, bursts: list[Bursts], cycle: float) -> Iterator[Measure]:
+    """The course of the event as models of format 1 learned it."""
     most, span = float(departure.max()), round(cycle)
     strikes = [(one.starts[0], one.ends[-1]) for one in bursts if one.starts.size]
     began = int(np.argmax(departure >= 0.5 * most))

@@ -45,12 +45,17 @@ def delayed(waves: Array, delay: float) -> tuple[Array, Array]:
     return waves[..., whole + 1 :], (1 - part) * waves[..., 1 : count + 1] + part * waves[..., :count]
 
 
-def find_bursts(waves: Array, cycle: float) -> Bursts:
+def sharpness(waves: Array, cycle: float) -> Array:
+    """The size of what is faster than the fundamental, over a sliding eighth of a cycle."""
     step = max(1, round(cycle / 64))
     smooth = moving_mean(waves, step)
     # This second difference is zero for a sine at the system frequency, whatever its size.
     middle = 2 * np.cos(2 * np.pi * step / cycle) * smooth[:, step:-step]
     sharp = smooth[:, 2 * step :] - middle + smooth[:, : -2 * step]
-    envelope = np.sqrt(moving_mean((sharp**2).sum(axis=0), cycle / 8).clip(0))
+    return np.sqrt(moving_mean((sharp**2).sum(axis=0), cycle / 8).clip(0))
+
+
+def find_bursts(waves: Array, cycle: float) -> Bursts:
+    envelope = sharpness(waves, cycle)
     noise = float(np.median(envelope))
     return Bursts(envelope, noise, *spans(envelope > max(3 * noise, 0.08 * envelope.max())).T)

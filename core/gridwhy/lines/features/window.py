@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,8 @@ COMMON = 0.8  # a lane is learned from when this share of the training records h
 USUAL = 0.1  # of the training records
 STANDS_OUT = 2.5  # times a channel's calmest change
 REPEATS = 0.1  # of a channel's RMS
+PASSED = 0.25  # of the sampling rate: below this, a relay's anti-aliasing filter makes little difference
+FINER = 4  # times, so that a straight line between samples will do
 SLACK = 0.2  # how much shorter or coarser than the training records one may be without a doubt
 
 
@@ -41,6 +43,7 @@ class Framing:
     cycles: float
     lead: float  # cycles
     steady: bool = False  # whether undisturbed records were usual, as they are where one class is "healthy"
+    smoothed: bool = False  # whether only the band is kept that any relay of this sampling passes
 
     def __post_init__(self) -> None:
         sized = SAMPLES_A_CYCLE[0] <= self.cycle <= SAMPLES_A_CYCLE[1] and CYCLES[0] <= self.cycles <= CYCLES[1]
@@ -53,6 +56,14 @@ class Framing:
     @property
     def roles(self) -> tuple[str, ...]:
         return tuple(role for lane in self.lanes for role in LANES[lane])
+
+    def suits(self, cycle: float) -> bool:
+        """Whether a record of so many samples a cycle is sampled fast enough."""
+        return cycle >= (1 - SLACK) * self.cycle
+
+    def slowed(self, cycles: Sequence[float]) -> list["Framing"]:
+        """At each of these samplings that is too slow for this one."""
+        return [replace(self, cycle=cycle, smoothed=True) for cycle in cycles if not self.suits(cycle)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +109,11 @@ def fit_framing(records: Sequence[Signals], most_lanes: int) -> Framing:
     return Framing(lanes[:most_lanes], float(np.clip(cycle, *SAMPLES_A_CYCLE)), cycles, lead, steady)
 
 
+def serving(framings: Sequence[Framing], cycle: float) -> int:
+    """Of framings from the fastest to the slowest, the first that suits a sampling; the last if none does."""
+    return next((number for number, one in enumerate(framings) if one.suits(cycle)), len(framings) - 1)
+
+
 def cut(record: Signals, framing: Framing) -> Window:
     name = record.recording.name
     per_unit = PHASE_VOLTAGES in framing.lanes  # then U0 was learned in per unit, and needs the phases
@@ -120,7 +136,8 @@ def cut(record: Signals, framing: Framing) -> Window:
     for lane in lanes:
         voltage = lane in (RESIDUAL_VOLTAGE, PHASE_VOLTAGES)
         values = record.per_unit if voltage and per_unit else record.values
-        waves[lane] = _resampled(np.array([values[role][first : first + length] for role in LANES[lane]]), samples)
+        stretch = np.array([values[role][first : first + length] for role in LANES[lane]])
+        waves[lane] = _smoothed(stretch, samples, record.cycle) if framing.smoothed else _resampled(stretch, samples)
         units[lane] = "pu" if voltage and per_unit else _unit(record, LANES[lane][0])
     onset = min(round((record.onset - first) * samples / length), samples - 1)
     doubts = (*record.doubts(framing.roles), *_mismatches(record, framing, length))
@@ -158,11 +175,23 @@ def _mismatches(record: Signals, framing: Framing, length: int) -> list[str]:
         found.append(
             f"The record is {length / record.cycle:.1f} cycles long, and the model learned from {framing.cycles:.1f}."
         )
-    if record.cycle < (1 - SLACK) * framing.cycle:
+    if not framing.suits(record.cycle):
         found.append(
             f"The record has {record.cycle:.0f} samples a cycle, and the model learned from {framing.cycle:.0f}."
         )
     return found
+
+
+def _smoothed(waves: Array, samples: int, cycle: float) -> Array:
+    """Resampled, with only the band that any relay passes. The first and last cycle are carried on beyond the ends."""
+    length, margin = waves.shape[1], int(cycle) - 1
+    before, after = np.arange(-margin, 0) + cycle, np.arange(length, length + margin) - cycle
+    at, passed = np.concatenate([before, np.arange(length), after]), PASSED * samples / length
+    carried = np.array([np.interp(at, np.arange(length), wave) for wave in waves])
+    spectrum = np.fft.rfft(carried) / (1 + (np.fft.rfftfreq(at.size) / passed) ** 8)
+    fine = np.fft.irfft(spectrum, FINER * at.size) * FINER
+    wanted = FINER * (margin + np.arange(samples) * length / samples)
+    return np.array([np.interp(wanted, np.arange(wave.size), wave) for wave in fine])
 
 
 def _resampled(waves: Array, samples: int) -> Array:

@@ -5,25 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gridwhy.evidence.confidence import Confidence
 from gridwhy.evidence.fusion import Fusion
-from gridwhy.lines.features.names import NAMES
+from gridwhy.lines.features.names import NAMES, quantity
 from gridwhy.lines.features.views import Features
 from gridwhy.lines.features.window import Window
-from gridwhy.lines.model.review import Acceptance
+from gridwhy.lines.model import review
 from gridwhy.lines.recipes import Method
 from gridwhy.outcome import Outcome, Status
-from gridwhy.words import capital, significant
-
-
-def quantity(value: float, unit: str, digits: int = 3) -> str:
-    if unit == "%" and value >= 200:
-        return f"{quantity(value / 100, '', digits)}×"
-    number = significant(value, digits) if abs(value) > 1e-6 else "0"
-    return (
-        f"{number}{unit}"
-        if unit == "%"
-        else f"{number} {'cycle' if (number, unit) == ('1', 'cycles') else unit}".rstrip()
-    )
 
 
 def likelihood(probability: float) -> str:
@@ -54,9 +43,12 @@ class Diagnosis:
     window: Window  # what the model read: .start and .end are on the recording's time axis
     features: Features
     fusion: Fusion
-    acceptance: Acceptance
+    acceptance: Confidence
     novelty: float  # above 1, the record is unfamiliar
     doubts: tuple[str, ...]  # reasons for review that no weighing of the sources removes
+    objections: tuple[tuple[str, ...], ...]  # for each class, why the record may not be accepted as it
+    happened: str  # what the window shows, in words
+    notes: tuple[str, ...]  # faults of the wiring that were allowed for
     signs: tuple[Sign, ...]  # the most telling first
     edited: bool = False
 
@@ -66,7 +58,12 @@ class Diagnosis:
 
     @property
     def reasons(self) -> tuple[str, ...]:
-        return (*self.doubts, *self.acceptance.reasons(self.fusion))
+        fusion = self.fusion
+        if not fusion.combinable:
+            return (*self.doubts, *review.disagreement(fusion))
+        objection = self.objections[fusion.ranking[0]]
+        unsure = self.acceptance.reasons(fusion.probabilities, fusion.classes)
+        return (*self.doubts, *objection, *review.disagreement(fusion), *unsure)
 
     @property
     def status(self) -> Status:
@@ -74,23 +71,39 @@ class Diagnosis:
 
     @property
     def sentence(self) -> str:
+        return " ".join([self.happened, self._said, *self.notes])
+
+    @property
+    def _said(self) -> str:
         fusion = self.fusion
-        if not fusion.combinable:
-            return "The sources contradict each other outright, so no class is likelier than another."
-        verdict, signs = f"{self.label} ({likelihood(fusion.probability)} likely)", self.signs[:2]
-        if not signs:
-            return f"The sources point to {verdict}."
-        sign = signs[0]
-        return (
-            f"{capital(verdict)}. The {sign.name} is {quantity(sign.value, sign.unit)}, "
-            f"where {quantity(sign.rival_usual, sign.unit)} is usual for {sign.rival}."
-        )
+        votes = list(fusion.votes.values())
+        if not fusion.combinable or not votes:
+            return "The witnesses make no class likelier than another."
+        agreeing, verdict = votes.count(self.label), f"{self.label} ({likelihood(fusion.probability)} likely)"
+        if len(votes) == 1:
+            return f"The one witness says {verdict}."
+        if agreeing == len(votes):
+            return f"{'Both' if agreeing == 2 else f'All {agreeing}'} witnesses say {verdict}."
+        return f"The witnesses lean to {verdict}, with {agreeing} of {len(votes)} for it."
+
+    @property
+    def telling(self) -> str:
+        """The measure that does most to set the verdict apart from the runner-up, if one does."""
+        if not self.signs:
+            return ""
+        sign = self.signs[0]
+        value, usual, rival = (quantity(one, sign.unit) for one in (sign.value, sign.usual, sign.rival_usual))
+        return f"The {sign.name} is {value}. The usual is {usual} for {self.label}, and {rival} for {sign.rival}."
 
     @property
     def outcome(self) -> Outcome:
         fusion = self.fusion
         numbers = {"probability": fusion.probability, "conflict": fusion.conflict, "ignorance": fusion.ignorance}
-        numbers["novelty"] = self.novelty
+        numbers |= {
+            "novelty": self.novelty,
+            "disagreement": fusion.disagreement,
+            "flaws": float(len(self.window.doubts)),
+        }
         numbers |= {f"belief in {name}": float(mass) for name, mass in zip(fusion.classes, fusion.belief, strict=True)}
         return Outcome(self.label, self.sentence, self.reasons, numbers, self.simulated)
 

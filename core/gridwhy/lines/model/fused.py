@@ -1,4 +1,4 @@
-"""The line-fault model: several sources, fused by Dempster's rule."""
+"""The line-fault model: several sources, fused within witnesses and then between them."""
 
 import warnings
 from collections.abc import Mapping
@@ -11,33 +11,39 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.evidence.fusion import fuse
-from gridwhy.evidence.masses import dempster, discount, pignistic
+from gridwhy.evidence.confidence import Confidence, beats_chance, earn
+from gridwhy.evidence.fusion import Fusion, Verdicts, fuse, fuse_cases
 from gridwhy.evidence.reliability import temper
 from gridwhy.files import bundles
 from gridwhy.lines.checks import finite, indices, require
 from gridwhy.lines.features.examples import sketch
+from gridwhy.lines.features.finding import finding
 from gridwhy.lines.features.names import NAMES
+from gridwhy.lines.features.telling import happened
 from gridwhy.lines.features.views import features, widths
-from gridwhy.lines.features.window import Framing, cut
+from gridwhy.lines.features.window import Framing, cut, serving
 from gridwhy.lines.model import review
 from gridwhy.lines.model.diagnosis import Diagnosis, Sign
+from gridwhy.lines.model.looks import Looks, looks
+from gridwhy.lines.model.ranges import ClassRange, class_ranges, within_own
 from gridwhy.lines.model.settings import Settings
-from gridwhy.lines.model.training_index import TrainingIndex
+from gridwhy.lines.model.training_index import MOST_DEVIATIONS, TrainingIndex
 from gridwhy.lines.recipes import Method, Recipe, View
 from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.forest import Forest
 from gridwhy.lines.sources.logistic import Logistic
+from gridwhy.lines.sources.ridge import Ridge
 from gridwhy.lines.sources.rules import Rules
 from gridwhy.lines.sources.svm import GridSearch, Svm
+from gridwhy.lines.sources.tally import Tally
 from gridwhy.records.recording import Recording
-from gridwhy.records.signals import signals
+from gridwhy.records.signals import Signals, signals
 
 KIND = "lines"
 REVISION = 2  # raised whenever the same record and model could get another verdict
 SIGNS = 12
 
-Classifier: TypeAlias = Svm | Dbn | Logistic | Forest | Rules
+Classifier: TypeAlias = Svm | Dbn | Logistic | Forest | Rules | Ridge | Tally
 Wanted = TypeVar("Wanted", bound=Classifier)
 
 
@@ -45,7 +51,7 @@ Wanted = TypeVar("Wanted", bound=Classifier)
 class Source:
     name: str
     view: View
-    classifier: Svm | Dbn | Logistic | Forest | Rules
+    classifier: Svm | Dbn | Logistic | Forest | Rules | Ridge | Tally
     temperature: float
     reliability: float  # 0 for a source that is shown beside the fusion and takes no part in it
 
@@ -54,12 +60,11 @@ class Source:
 
     @property
     def width(self) -> int:
-        return self.classifier.width if isinstance(self.classifier, Rules) else self.classifier.scaler.width
-
-
-def fused(posteriors: Array, reliabilities: Array) -> Array:
-    """The probabilities (records x classes) from tempered posteriors (sources x records x classes)."""
-    return pignistic(dempster(discount(posteriors, reliabilities)).masses)
+        return (
+            self.classifier.width
+            if isinstance(self.classifier, Rules | Ridge | Tally)
+            else self.classifier.scaler.width
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,22 +78,21 @@ class LineModel:
     background: Array  # a few training records' spectra, which Shapley values are measured from
     training_index: TrainingIndex
     held_out: Array  # sources x training records x classes: tempered posteriors, each made out of fold
-    acceptance: review.Acceptance
     simulated: bool  # whether any training record was
     warnings: tuple[str, ...]
+    slower: "tuple[LineModel, ...]" = ()  # learned from the same records at lower samplings, the fastest first
 
     def __post_init__(self) -> None:
         count, records = len(self.classes), len(self.training_index.names)
         width = widths(self.framing, self.recipe, len(self.measures))
-        require(
-            count > 1 and len(self.acceptance.proven) == count and indices(self.training_index.labels, count), "classes"
-        )
+        require(count > 1 and indices(self.training_index.labels, count), "classes")
         require(
             len(set(self.training_index.labels)) == count and self.training_index.scaler.width == len(self.measures),
             "classes",
         )
         require(all(s.width == width.get(s.view) and s.classifier.classes == count for s in self.sources), "sources")
         require(set(self.measures) <= set(NAMES), "list of measures")
+        require(all(one.classes == self.classes and not one.slower for one in self.slower), "slower versions")
         views = {source.classifier.kind: source.view for source in self.sources}
         require((views.get("svm"), views.get("dbn")) == ("spectrum", "tiles"), "sources")
         whole = [s.classifier.scaler.kept.size == s.width for s in self.sources if isinstance(s.classifier, Logistic)]
@@ -120,15 +124,53 @@ class LineModel:
         return np.array([source.reliability for source in self.sources])
 
     @property
+    def witness_of(self) -> tuple[str, ...]:
+        return tuple(self.recipe.witness_of(source.name) for source in self.sources)
+
+    def fuse(self, posteriors: Array) -> Fusion:
+        """Of one record's tempered posteriors (sources x classes)."""
+        return fuse(self.classes, self.source_names, posteriors, self.reliabilities, self.witness_of)
+
+    def verdicts(self, posteriors: Array, reliabilities: Array | None = None) -> Verdicts:
+        """Of many records' (sources x records x classes)."""
+        return fuse_cases(posteriors, self.reliabilities if reliabilities is None else reliabilities, self.witness_of)
+
+    @cached_property
+    def looks(self) -> Looks:
+        return looks(self.training_index, self.measures)
+
+    @cached_property
+    def ranges(self) -> tuple[ClassRange, ...]:
+        return class_ranges(self.training_index)
+
+    @cached_property
     def held_out_probabilities(self) -> Array:
         """The fused probabilities of each training record, from sources that had not seen its group."""
-        return fused(self.held_out, self.reliabilities)
+        return self.verdicts(self.held_out).probabilities
+
+    @cached_property
+    def _held_out_unopposed(self) -> Array:
+        index, (probabilities, disagreement) = self.training_index, self.verdicts(self.held_out)
+        said = probabilities.argmax(axis=1)
+        allowed = self.looks.allows_own(said) & within_own(index, self.ranges, said)
+        allowed &= beats_chance(said, index.labels, index.groups)
+        return allowed & (index.distances <= index.limit) & (disagreement <= review.MOST_DISAGREEMENT)
+
+    @cached_property
+    def acceptance(self) -> Confidence:
+        """Worked out from the held-out predictions and never stored, so an earlier model gets today's rules."""
+        index = self.training_index
+        verdicts = (self.held_out_probabilities, index.labels, index.groups, self._held_out_unopposed)
+        return earn(*verdicts, least=review.LEAST_THRESHOLD, loosest=review.LOOSEST_BOUND)
 
     @property
     def held_out_accepted(self) -> Array:
-        return self.acceptance.passes(self.held_out_probabilities) & (
-            self.training_index.distances <= self.training_index.limit
-        )
+        return self.acceptance.passes(self.held_out_probabilities) & self._held_out_unopposed
+
+    def for_sampling(self, cycle: float) -> "LineModel":
+        """The version that reads a record of so many samples a cycle."""
+        versions = (self, *self.slower)
+        return versions[serving([one.framing for one in versions], cycle)]
 
     def classifier(self, kind: type[Wanted]) -> Wanted | None:
         return next((source.classifier for source in self.sources if isinstance(source.classifier, kind)), None)
@@ -153,10 +195,14 @@ class LineModel:
             return False
 
     def diagnose(self, recording: Recording) -> Diagnosis:
-        window = cut(signals(recording), self.framing)
+        record = signals(recording)
+        return self.for_sampling(record.cycle)._diagnose(record)
+
+    def _diagnose(self, record: Signals) -> Diagnosis:
+        recording, window = record.recording, cut(record, self.framing)
         found = features(window, self.framing, self.recipe, self.measures)
-        posteriors = self.posteriors({name: view[None] for name, view in found.views.items()})[:, 0]
-        fusion = fuse(self.classes, self.source_names, posteriors, self.reliabilities)
+        found.views["finding"] = np.array([finding(recording)])
+        fusion = self.fuse(self.posteriors({name: view[None] for name, view in found.views.items()})[:, 0])
         novelty = self.training_index.novelty(found.views["physical"])
         doubts = [review.SIMULATED_MODEL] if self.simulated and not recording.simulated else []
         doubts += [*window.doubts, *([review.unfamiliar(novelty)] if novelty > 1 else [])]
@@ -177,8 +223,24 @@ class LineModel:
             acceptance=self.acceptance,
             novelty=novelty,
             doubts=tuple(doubts),
+            objections=self.objections(found.views, {id_: one.unit for id_, one in found.measures.items()}),
+            happened=happened(window, found.course),
+            notes=tuple(one.sentence for one in record.findings if one.certain),
             signs=signs,
         )
+
+    def objections(self, views: Mapping[str, Array], units: Mapping[str, str]) -> tuple[tuple[str, ...], ...]:
+        """For each class, why one record may not be accepted as it. `units` are those of the measures."""
+        index, found, each = self.training_index, str(views["finding"][0]), []
+        scaled = np.where(np.isnan(views["physical"]), np.nan, index.scaler(views["physical"], MOST_DEVIATIONS))
+        for number, (name, usual) in enumerate(zip(self.classes, self.ranges, strict=True)):
+            own = [] if self.looks.allows(found, number) else [review.overruled(found, name)]
+            if usual.excludes(scaled):
+                column = int(usual.beyond(scaled).argmax())
+                id_, known = self.measures[column], index.measures[index.labels == number, column]
+                own.append(review.out_of_range(name, NAMES[id_], units[id_], views["measures"][column], known))
+            each.append(tuple(own))
+        return tuple(each)
 
     @cached_property
     def usual(self) -> tuple[Array, Array, Array]:

@@ -22,6 +22,7 @@ class Settings:
     pretrain: bool = True
     select: int | None = None  # how many features the SVM and the DBN keep, by ANOVA; all of them by default
     folds: int = 5  # for the out-of-fold predictions that set reliabilities and the threshold
+    slower: bool = True  # whether to learn for slower relays too, where the method does
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "layers", tuple(self.layers))
@@ -44,6 +45,10 @@ class Settings:
     @property
     def recipe(self) -> Recipe:
         return RECIPES[self.method]
+
+    @property
+    def slower_cycles(self) -> tuple[float, ...]:
+        return self.recipe.slower if self.slower else ()
 
     @property
     def hidden(self) -> tuple[int, ...]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridwhy.arrays import Array
+from gridwhy.evidence.confidence import event_shares
 from gridwhy.lines.checks import finite, indices, require
 
 MOST_DEVIATIONS = 6.0  # one wild feature must not outvote the rest
@@ -26,15 +27,10 @@ def squared_distances(rows: Array, others: Array) -> Array:
     return np.where(squares > 1e-12 * lengths, squares, 0.0)
 
 
-def event_weights(groups: Array) -> Array:
-    """Records of one event are much alike, so n of them count as √n."""
-    return np.bincount(groups)[groups] ** -0.5
-
-
 def record_weights(labels: Array, groups: Array) -> Array:
-    """Event weights of mean 1 that give every class an equal say."""
-    weights = event_weights(groups)
-    weights /= np.bincount(labels, weights)[labels]
+    """Weights of mean 1. Each event counts once, and a rare class is lifted halfway, in ratio, to an equal say."""
+    weights = event_shares(groups)
+    weights /= np.sqrt(np.bincount(labels, weights))[labels]
     return weights / weights.mean()
 
 

@@ -1,17 +1,20 @@
 """Extremely randomised trees. A class such as "permanent" is an either-or of signs, which no single plane separates."""
 
-import warnings
+# ruff: noqa: NPY002  (inside a kernel, np.random is numba's own generator, which numpy never sees)
+
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from gridwhy.arrays import Array
+from gridwhy.compiled import kernel
 from gridwhy.lines.checks import finite, indices, require
 from gridwhy.lines.sources.common import Scaler, fit_scaler, record_weights
 
 TREES = 150
 MOST_LEAVES = 128
+TRIED = 0.3  # the share of the features that each split chooses from
 
 
 @dataclass(frozen=True)
@@ -50,30 +53,91 @@ class Forest:
                 return votes / votes.sum(axis=1, keepdims=True)
 
 
-def _grow(count: int, scaled: Array, labels: Array, groups: Array, seed: int) -> Any:
-    import sklearn
-    from sklearn.ensemble import ExtraTreesClassifier
+@kernel
+def _grow(
+    columns: Array, labels: Array, weights: Array, classes: int, trees: int, seed: int
+) -> tuple[Array, Array, Array, Array, Array, Array]:
+    """Each tree splits its least pure leaf, by the best of some features, each cut at random (Geurts and others)."""
+    np.random.seed(seed)
+    width, count = columns.shape
+    room = trees * (2 * min(MOST_LEAVES, count) - 1)
+    roots, feature, threshold = np.zeros(trees, np.int64), np.zeros(room, np.int64), np.zeros(room)
+    children, totals = np.zeros((room, 2), np.int64), np.zeros((room, classes))
+    first, last, impurity = np.zeros(room, np.int64), np.zeros(room, np.int64), np.zeros(room)
+    gains, rows, order, left = np.zeros(width), np.arange(count), np.arange(width), np.zeros(classes)
+    nodes = 0
+    for tree in range(trees):
+        roots[tree] = summed = nodes
+        last[nodes] = count
+        nodes += 1
+        while True:
+            for node in range(summed, nodes):
+                children[node, 0] = children[node, 1] = node
+                for at in range(first[node], last[node]):
+                    totals[node, labels[rows[at]]] += weights[rows[at]]
+                whole = squares = 0.0
+                for label in range(classes):
+                    whole += totals[node, label]
+                    squares += totals[node, label] ** 2
+                impurity[node] = whole - squares / whole
+            summed, node = nodes, roots[tree]
+            for other in range(roots[tree], nodes):
+                if impurity[other] > impurity[node]:
+                    node = other
+            if impurity[node] < 1e-9 or nodes - roots[tree] >= 2 * MOST_LEAVES - 1:
+                break
+            best, tried = -1.0, 0
+            for turn in range(width):
+                pick = turn + int(np.random.random() * (width - turn))
+                order[turn], order[pick] = order[pick], order[turn]
+                column, low, high = columns[order[turn]], np.inf, -np.inf
+                for at in range(first[node], last[node]):
+                    low, high = min(low, column[rows[at]]), max(high, column[rows[at]])
+                if high - low < 1e-6:
+                    continue
+                cut = low + np.random.random() * (high - low)
+                for label in range(classes):
+                    left[label] = 0.0
+                for at in range(first[node], last[node]):
+                    left[labels[rows[at]]] += weights[rows[at]] * (column[rows[at]] <= cut)
+                below = above = below_squares = above_squares = 0.0
+                for label in range(classes):
+                    right = totals[node, label] - left[label]
+                    below, below_squares = below + left[label], below_squares + left[label] ** 2
+                    above, above_squares = above + right, above_squares + right**2
+                gain = impurity[node] - (below - below_squares / below) - (above - above_squares / above)
+                if gain > best:
+                    best, feature[node], threshold[node] = gain, order[turn], cut
+                tried += 1
+                if tried >= TRIED * width:
+                    break
+            impurity[node] = 0.0
+            if not tried:  # records alike in every feature, yet of different classes
+                continue
+            gains[feature[node]] += max(best, 0.0)
+            middle = first[node]
+            for at in range(first[node], last[node]):
+                if columns[feature[node], rows[at]] <= threshold[node]:
+                    rows[at], rows[middle] = rows[middle], rows[at]
+                    middle += 1
+            first[nodes], last[nodes], first[nodes + 1], last[nodes + 1] = first[node], middle, middle, last[node]
+            children[node, 0], children[node, 1] = nodes, nodes + 1
+            nodes += 2
+    return roots, feature[:nodes], threshold[:nodes], children[:nodes], totals[:nodes], gains
 
-    grower = ExtraTreesClassifier(count, max_features=0.3, max_leaf_nodes=MOST_LEAVES, random_state=seed)
-    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        return grower.fit(scaled, labels, record_weights(labels, groups))
+
+def _grown(scaled: Array, labels: Array, groups: Array, classes: int, seed: int) -> tuple[Array, ...]:
+    columns = np.ascontiguousarray(scaled.T, dtype=np.float32)
+    return _grow(columns, labels.astype(np.int64), record_weights(labels, groups), classes, TREES, seed)
 
 
 def importances(scaled: Array, labels: Array, groups: Array, seed: int) -> Array:
     """How much each feature does to part the classes."""
-    return _grow(TREES // 2, scaled, labels, groups, seed).feature_importances_
+    return _grown(scaled, labels, groups, int(labels.max()) + 1, seed)[-1]
 
 
 def fit_forest(features: Array, labels: Array, groups: Array, classes: int, *, seed: int = 0) -> Forest:
     scaler = fit_scaler(features, labels)
-    grower = _grow(TREES, scaler(features), labels, groups, seed)
-    trees = [tree.tree_ for tree in grower.estimators_]
-    sizes = [tree.node_count for tree in trees]
-    roots = np.cumsum([0, *sizes[:-1]])
-    children = np.vstack([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
-    children = np.where(children < 0, np.arange(len(children))[:, None], children + np.repeat(roots, sizes)[:, None])
-    shares = np.zeros((len(children), classes), np.float32)
-    shares[:, grower.classes_] = np.vstack([tree.value[:, 0] for tree in trees])
-    feature = np.concatenate([tree.feature for tree in trees]).clip(0)
-    return Forest(scaler, roots, feature, np.concatenate([tree.threshold for tree in trees]), children, shares)
+    roots, feature, threshold, children, totals, _ = _grown(scaler(features), labels, groups, classes, seed)
+    shares = (totals / totals.sum(axis=1, keepdims=True)).astype(np.float32)
+    return Forest(scaler, roots, feature, threshold, children, shares)

@@ -8,29 +8,30 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.evidence.reliability import fit_reliabilities, fit_temperature, temper
+from gridwhy.evidence.reliability import temper
 from gridwhy.lines.features.examples import Examples, extract, prepare
 from gridwhy.lines.features.names import NAMES
-from gridwhy.lines.features.window import fit_framing
-from gridwhy.lines.model.fused import Classifier, LineModel, Source, fused
-from gridwhy.lines.model.review import fit_acceptance
+from gridwhy.lines.features.window import Framing, fit_framing
+from gridwhy.lines.model.fused import Classifier, LineModel, Source
 from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.model.training_index import joined_groups, near_duplicates, remember
+from gridwhy.lines.recipes import Ingredient
 from gridwhy.lines.sources import svm
-from gridwhy.lines.sources.common import event_weights
 from gridwhy.lines.sources.dbn import fit_dbn
 from gridwhy.lines.sources.folds import Fold, at_most, grouped_folds
 from gridwhy.lines.sources.forest import fit_forest
 from gridwhy.lines.sources.logistic import fit_logistic
+from gridwhy.lines.sources.ridge import fit_ridge
 from gridwhy.lines.sources.rules import fit_rules
+from gridwhy.lines.sources.tally import fit_tally
+from gridwhy.lines.training.weighing import weigh
 from gridwhy.progress import Progress, part, silent
 from gridwhy.records.recording import Recording
 
 MOST_SEARCHED = 400  # records in the c-g search
-MOST_SVM_RECORDS = 3_000  # its time and index grow with their square
+MOST_PAIRED = 3_000  # records for the SVM and the ridge, whose time and memory grow with their square
 BACKGROUND = 8
 FEW_GROUPS = 5
-RESTRAINT = 0.5  # holds the reliabilities together, or a few events would hang everything on one source
 
 
 Learner: TypeAlias = Callable[[Array, Array, Array, Progress], Classifier | None]
@@ -48,53 +49,59 @@ def train(
     progress(0.0, "Finding each record's onset")
     records, names, numbers = prepare(recordings, labels, groups)
     framing = fit_framing(records, settings.recipe.lanes)
-    examples = extract(records, names, numbers, framing, settings.recipe, part(progress, 0.0, 0.15))
-    return fit(examples, settings, part(progress, 0.15, 1.0))
+    slower = framing.slowed(settings.slower_cycles)
+    share = 1 / (1 + len(slower))
+    examples = extract(records, names, numbers, framing, settings.recipe, part(progress, 0.0, 0.3 * share))
+    model, others = fit(examples, settings, part(progress, 0.3 * share, share)), []
+    for number, own in enumerate(slower if model.acceptance.threshold else (), start=1):
+        step = _slowly(part(progress, number * share, (number + 1) * share), own)
+        slowed = extract(records, names, numbers, own, settings.recipe, part(step, 0, 0.3), examples.views["finding"])
+        others.append(fit(slowed, settings, part(step, 0.3, 1.0)))
+    return replace(model, slower=tuple(others))
+
+
+def _slowly(progress: Progress, framing: Framing) -> Progress:
+    return lambda share, message: progress(share, f"For relays of {framing.cycle:g} samples a cycle. {message}")
 
 
 def fit(examples: Examples, settings: Settings, progress: Progress = silent) -> LineModel:
     names, labels = np.unique(examples.labels, return_inverse=True)
-    classes = tuple(names.tolist())
+    classes, recipe = tuple(names.tolist()), settings.recipe
     duplicates = near_duplicates(examples)
     groups = joined_groups(examples.groups, duplicates)
     folds = grouped_folds(labels, groups, settings.folds, settings.seed)
     search = _search(examples.views["spectrum"], labels, groups, settings, part(progress, 0.0, 0.25))
 
     learners = _learners(examples, classes, settings, search)
-    recipe = settings.recipe
-    edges = 0.25 + 0.73 * np.cumsum([0, *(one.effort for one in recipe.sources)]) / sum(
-        one.effort for one in recipe.sources
-    )
-    sources, predictions = [], []
+    efforts = np.cumsum([0, *(one.effort for one in recipe.sources)])
+    edges = 0.25 + 0.73 * efforts / efforts[-1]
+    learned = {}
     for one, start, end in zip(recipe.sources, edges, edges[1:], strict=False):
-        step = part(progress, start, end)
-        if learned := _learn(one.name, learners[one.name], examples.views[one.view], labels, groups, folds, step):
-            sources.append(Source(one.name, one.view, learned[0], temperature=1.0, reliability=float(one.fused)))
-            predictions.append(learned[1])
+        if found := _learn(one, learners[one.name], examples, labels, groups, folds, part(progress, start, end)):
+            learned[one] = found
+    predictions = np.array([posteriors for _, posteriors in learned.values()])
 
     progress(0.98, "Weighing the sources")
+    temperatures, reliabilities = np.ones(len(learned)), np.array([float(one.fused) for one in learned])
     if recipe.weighed:
-        sources = _weighed(sources, np.array(predictions), labels, groups, folds)
-    held_out = temper(np.array(predictions), np.array([source.temperature for source in sources]))
-    probabilities = fused(held_out, np.array([source.reliability for source in sources]))
-    index = remember(examples, labels, groups)
-    acceptance = fit_acceptance(probabilities, labels, groups, index.distances <= index.limit)
-    notes = [*cautions(examples, duplicates), *([] if acceptance.threshold else [_NOTHING_HELD])]
+        fair = _fairly_tested(labels, folds)
+        temperatures, reliabilities = weigh(list(learned), predictions[:, fair], labels[fair], groups[fair])
+    weighed = zip(learned.items(), temperatures.tolist(), reliabilities.tolist(), strict=True)
     spectra = np.ma.masked_invalid(examples.views["spectrum"])
-    return LineModel(
+    model = LineModel(
         settings=settings,
         classes=classes,
         framing=examples.framing,
         measures=examples.measures,
-        sources=tuple(sources),
+        sources=tuple(Source(one.name, one.view, classifier, *trust) for (one, (classifier, _)), *trust in weighed),
         search=search,
         background=spectra[at_most(labels, BACKGROUND, settings.seed)].filled(spectra.mean(axis=0).filled(0.0)),
-        training_index=index,
-        held_out=held_out,
-        acceptance=acceptance,
+        training_index=remember(examples, labels, groups),
+        held_out=temper(predictions, temperatures),
         simulated=bool(examples.simulated.any()),
-        warnings=tuple(notes),
+        warnings=tuple(cautions(examples, duplicates)),
     )
+    return model if model.acceptance.threshold else replace(model, warnings=(*model.warnings, _NOTHING_HELD))
 
 
 def _search(spectra: Array, labels: Array, groups: Array, settings: Settings, progress: Progress) -> svm.GridSearch:
@@ -119,7 +126,7 @@ def _learners(
     c, g = (2.0**power for power in search.best)
 
     def machine(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
-        rows = at_most(y, MOST_SVM_RECORDS, seed)
+        rows = at_most(y, MOST_PAIRED, seed)
         return svm.fit_svm(x[rows], y[rows], count, c=c, g=g, kernel=settings.kernel, select=select)
 
     def network(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
@@ -136,24 +143,40 @@ def _learners(
         names = [NAMES[id_] for id_ in examples.measures]
         return fit_rules(x, y, groups, classes=classes, names=names, units=examples.units)
 
-    return {"SVM": machine, "DBN": network, "Logistic": plane, "Trees": forest, "Rules": rules}
+    def shapes(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
+        rows = at_most(y, MOST_PAIRED, seed)
+        return fit_ridge(x[rows], y[rows], groups[rows], count)
+
+    def tally(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
+        return fit_tally(x, y, groups, count)
+
+    return {
+        "SVM": machine,
+        "DBN": network,
+        "Logistic": plane,
+        "Trees": forest,
+        "Rules": rules,
+        "Shapes": shapes,
+        "Analysis": tally,
+    }
 
 
 def _learn(
-    name: str,
+    source: Ingredient,
     learner: Learner,
-    features: Array,
+    examples: Examples,
     labels: Array,
     groups: Array,
     folds: Sequence[Fold],
     progress: Progress,
 ) -> tuple[Classifier, Array] | None:
     """The classifier of all the records, and each record's posterior from one that had not seen its group."""
-    fits = []
+    features, fits = examples.views[source.view], []
     for number, rows in enumerate([*(train for train, _ in folds), np.arange(len(labels))]):
         step = part(progress, number / (len(folds) + 1), (number + 1) / (len(folds) + 1))
-        step(0.0, f"{name}: fit {number + 1} of {len(folds) + 1}")
-        fits.append(learner(features[rows], labels[rows], groups[rows], step))
+        step(0.0, f"{source.name}: fit {number + 1} of {len(folds) + 1}")
+        lessons, of = examples.lessons(source.view, rows)
+        fits.append(learner(lessons, labels[of], groups[of], step))
     final = fits.pop()
     if final is None:
         return None
@@ -177,20 +200,6 @@ def _fairly_tested(labels: Array, folds: Sequence[Fold]) -> Array:
     for train, test in folds:
         fair[test] = np.isin(labels[test], labels[train])
     return fair if fair.any() else ~fair
-
-
-def _weighed(
-    sources: list[Source], predictions: Array, labels: Array, groups: Array, folds: Sequence[Fold]
-) -> list[Source]:
-    fair = _fairly_tested(labels, folds)
-    predictions, labels = predictions[:, fair], labels[fair]
-    temperatures = np.array([fit_temperature(posteriors, labels) for posteriors in predictions])
-    weights = event_weights(groups)[fair]
-    reliabilities = fit_reliabilities(temper(predictions, temperatures), labels, weights=weights, restraint=RESTRAINT)
-    return [
-        replace(source, temperature=float(temperature), reliability=float(reliability))
-        for source, temperature, reliability in zip(sources, temperatures, reliabilities, strict=True)
-    ]
 
 
 _NOTHING_HELD = "No probability was reliable enough out of fold, so every verdict of this model will need review."

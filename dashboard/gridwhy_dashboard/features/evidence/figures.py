@@ -230,7 +230,7 @@ def interval_chart(fusion: Fusion, threshold: float | None) -> Chart:
         layout["shapes"] = [upright(threshold, threshold, line={"color": theme.MUTED, "dash": "dot", "width": 1.5})]
         label = {"x": threshold, "yref": "paper", "y": 0, "xanchor": "right", "yanchor": "bottom"}
         layout["annotations"] = [
-            label | {"text": f"accepted from {percent(threshold)} ", "font": {"color": theme.MUTED}}
+            label | {"text": f"confident from {percent(threshold)} ", "font": {"color": theme.MUTED}}
         ]
     drawn = figure(
         traces,

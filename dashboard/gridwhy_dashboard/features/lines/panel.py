@@ -8,8 +8,9 @@ from dash import html
 
 from gridwhy.evidence.fusion import Fusion
 from gridwhy.lines.features import paper
+from gridwhy.lines.features.names import quantity
 from gridwhy.lines.features.spectra import Packets
-from gridwhy.lines.model.diagnosis import Diagnosis, quantity
+from gridwhy.lines.model.diagnosis import Diagnosis
 from gridwhy.rules.model import RuleModel
 from gridwhy.words import capital, percent
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
@@ -54,15 +55,16 @@ def _verdict_and_waves(view: View, decision_id: str) -> list[Any]:
 
 
 def _fusing(view: View, decision_id: str) -> Any:
-    case = view.workspace.decisions.case(decision_id)
-    fused = [source.name for source in case.model.sources if source.reliability]
+    fusion = view.workspace.decisions.case(decision_id).decision.fusion
+    fused = [name for name, reliability in zip(fusion.sources, fusion.reliabilities, strict=True) if reliability]
     sources = [part for name in fused for part in (", ", term(name) if name in TERMS else name)][1:]
     sources[-2:-1] = [" and "] * (len(fused) > 1)
+    lead = [*sources, " each give an opinion. Those that read the same thing are one ", term("witness"), ", and "]
     return card(
         _mosaic(view, decision_id),
         _what_if(view, decision_id),
-        title="How the sources were fused",
-        lead=html.Span([*sources, " each give an opinion, and ", term("Dempster's rule"), " combines them."]),
+        title="How the witnesses were fused",
+        lead=html.Span([*lead, term("Dempster's rule"), " combines the witnesses."]),
     )
 
 
@@ -75,14 +77,14 @@ def _opening(view: View, decision_id: str) -> Any:
     case, diagnosis = view.workspace.decisions.case(decision_id), _diagnosis(view, decision_id)
     explanation = story.explained(case.model, diagnosis)
     outlook = html.P([html.Strong("What would change it. "), explanation.outlook])
+    telling = html.P([html.Strong("What tells most. "), diagnosis.telling]) if diagnosis.telling else None
     caution = note(said) if (said := story.own_record(case)) else None
     numbers = {
         term(name.lower(), name) if name.lower() in TERMS else name: value
         for name, value in story.key_numbers(diagnosis).items()
     }
-    return recorded_verdict(
-        view, decision_id, outlook, facts(numbers), caution, what_if=diagnosis.outcome if diagnosis.edited else None
-    )
+    what_if = diagnosis.outcome if diagnosis.edited else None
+    return recorded_verdict(view, decision_id, telling, outlook, facts(numbers), caution, what_if=what_if)
 
 
 @region
@@ -116,6 +118,7 @@ def _weighing(view: View, decision_id: str) -> Any:
         charts(shares_chart(fusion), interval_chart(fusion, diagnosis.acceptance.threshold)),
         columns(chart(rules_chart(fusion)), _sources_table(fusion)),
         title="How sure it is, and on whose word",
+        lead=diagnosis.acceptance.promise(),
         tools=badge("What-if: edited", "info") if diagnosis.edited else None,
     )
 
@@ -124,11 +127,11 @@ def _sources_table(fusion: Fusion) -> Any:
     rows = []
     for number, (name, posterior) in enumerate(zip(fusion.sources, fusion.opinions, strict=True)):
         silent = np.isnan(posterior).any()
-        says = "nothing: it lacks its signal" if silent else fusion.classes[posterior.argmax()]
-        figures = (f"{fusion.reliabilities[number]:.3g}", f"{fusion.shares[number]:+.2f}")
-        rows.append([name, says, "–" if silent else percent(posterior.max()), *figures])
-    headings = ["Source", "Says", "Probability", "Reliability", "Share (log odds)"]
-    return table(headings, rows, label="What each source says", numeric=(2, 3, 4))
+        says = "nothing" if silent else fusion.classes[posterior.argmax()]
+        figures = (f"{fusion.reliabilities[number]:.2g}" if fusion.reliabilities[number] else "not fused",)
+        rows.append([name, fusion.witness_of[number], says, "–" if silent else percent(posterior.max()), *figures])
+    headings = ["Source", "Witness", "Says", "Probability", "Reliability"]
+    return table(headings, rows, label="What each source says", numeric=(3, 4))
 
 
 def _seen(view: View, decision_id: str) -> Any:

@@ -32,10 +32,11 @@ def key_numbers(diagnosis: Diagnosis) -> dict[str, str]:
     top = fusion.ranking[0]
     return {
         "Probability": percent(fusion.probability),
-        "Accepted from": "never" if threshold is None else percent(threshold),
+        "Confident from": "never" if threshold is None else percent(threshold),
         "Belief": percent(fusion.belief[top]),
         "Plausibility": percent(fusion.plausibility[top]),
         "Ignorance": percent(fusion.ignorance),
+        "Disagreement": percent(fusion.disagreement),
         "Conflict": percent(fusion.conflict) if fusion.combinable else "cannot combine",
     }
 
@@ -51,10 +52,12 @@ def model_limits(model: LineModel) -> tuple[str, ...]:
     kind = "simulated" if model.simulated else "real"
     limits = [
         f"It knows only {listed(model.classes)}. Any other event gets one of these names, and is sent for "
-        "review only if it looks unfamiliar or the probability is low.",
+        "review if the record analysis or a witness is against that, it looks unfamiliar, or the probability is low.",
         f"It learned from {len(index.names):,} {kind} records, and was right on {right:.0%} of them when they "
         "were held out. Expect somewhat less on new ones.",
-        f"It reads {model.framing.cycles:.3g} cycles of {listed(model.framing.lanes)}, around the onset.",
+        model.acceptance.promise(),
+        f"It reads {model.framing.cycles:.3g} cycles of {listed(model.framing.lanes)} around the onset, "
+        f"at {model.framing.cycle:.0f} samples a cycle.",
     ]
     return (*limits, *filter(None, [model.recipe.caveat]), *model.warnings)
 
@@ -74,7 +77,7 @@ def tell(case: LineCase, query: Query) -> Story:
         change=explanation.outlook,
         why=(*fusion_charts(fusion), evidence, shares_chart(fusion)),
         signals=(signals_chart(case),),
-        limits=(*filter(None, [own_record(case)]), *model_limits(case.model)),
+        limits=(*filter(None, [own_record(case)]), *model_limits(case.model.for_sampling(diagnosis.window.cycle))),
         facts=key_numbers(diagnosis),
         edits=edits(case.decision.fusion, fusion),
     )

@@ -10,7 +10,7 @@ from gridwhy.lines.model.fused import KIND, LineModel
 from gridwhy.lines.model.settings import Settings, parse_layers
 from gridwhy.lines.recipes import RECIPES, Method
 from gridwhy.lines.sources.dbn import Dbn
-from gridwhy.studies.line_evaluation import held_out
+from gridwhy.studies.line_evaluation import held_out, slower_relays
 from gridwhy.workspace import line_training
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.jobs.state import Job
@@ -131,14 +131,18 @@ def _trained(view: View, version: ModelVersion) -> list[Any]:
     in_use = view.workspace.models.in_use(ROLE) == version
     numbers = {
         "Accuracy": f"{tested.scores.accuracy:.1%}",
+        "Confident": f"{tested.accepted_share:.0%}",
+        "Of those, right": "–" if tested.accepted_accuracy is None else f"{tested.accepted_accuracy:.1%}",
         term("Macro-F1"): f"{tested.scores.macro_f1:.2f}",
         term("Log-loss"): f"{tested.scores.log_loss:.2f}",
-        "Accepts from a probability of": "never" if threshold is None else f"{threshold:.1%}",
+        "Confident from": "never" if threshold is None else f"{threshold:.1%}",
     }
     opening = card(
         html.P(tested.sentence, className="sentence"),
         *(notice(warning, "warning") for warning in model.warnings),
         facts(numbers, large=True),
+        html.P(model.acceptance.promise()) if threshold else None,
+        *map(note, slower_relays(model)),
         note(
             f"It reads {model.framing.cycles:.0f} cycles of {', '.join(model.framing.lanes)}. These ",
             term("held-out"),

@@ -7,7 +7,6 @@ import numpy as np
 from dash import html
 
 from gridwhy.errors import GridwhyError
-from gridwhy.evidence.fusion import fuse
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.rules.model import RuleModel
 from gridwhy.studies import validation
@@ -213,7 +212,7 @@ def _case(view: View, model_id: str) -> Any:
 
 
 def _record(model: LineModel, case: int) -> list[Any]:
-    fusion = fuse(model.classes, model.source_names, model.held_out[:, case], model.reliabilities)
+    fusion = model.fuse(model.held_out[:, case])
     label, waves = model.classes[model.training_index.labels[case]], model.training_index.sketches[case]
     sketch = Sketch(
         label, theme.class_colours(model.classes)[label], dict(zip(model.framing.lanes, waves, strict=False))

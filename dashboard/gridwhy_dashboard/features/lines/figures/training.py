@@ -11,18 +11,21 @@ from gridwhy_dashboard.ui.figure import Chart, axis, colour_bar, figure
 
 
 def sources_chart(model: LineModel, tested: Evaluation) -> Chart:
-    accuracy = [100 * scores.accuracy for scores in (*tested.sources.values(), tested.scores)]
-    roles = [f"reliability {source.reliability:.2f}" if source.reliability else "not fused" for source in model.sources]
+    scores = tested.sources | tested.witnesses | {"Fused": tested.scores}
+    accuracy = [100 * one.accuracy for one in scores.values()]
+    roles = {
+        one.name: f"reliability {one.reliability:.2f}" if one.reliability else "not fused" for one in model.sources
+    }
     bars = {
         "type": "bar",
         "orientation": "h",
         "name": "Accuracy",
         "x": accuracy,
-        "y": [*(f"{name}\n{role}" for name, role in zip(model.source_names, roles, strict=True)), "Fused"],
+        "y": [f"{name}, {roles[name]}" if name in roles else name for name in scores],
         "text": [f"{value:.1f}%" for value in accuracy],
         "textposition": "outside",
         "cliponaxis": False,
-        "marker": {"color": [*[theme.NEUTRAL] * len(model.sources), theme.BLUE]},
+        "marker": {"color": [theme.NEUTRAL if name in roles else theme.BLUE for name in scores]},
         "hoverinfo": "skip",
     }
     return Chart(

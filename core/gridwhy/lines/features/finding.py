@@ -1,0 +1,37 @@
+"""What the record analysis, which learns from no label, finds in a record. Models store these ids."""
+
+from gridwhy.analysis import analyse
+from gridwhy.errors import GridwhyError
+from gridwhy.records.recording import Recording
+
+NO_FAULT, SHORT_CIRCUIT, STANDING = "none", "short", "standing"
+
+
+def finding(recording: Recording) -> str:
+    """`none:` and the cause, `short`, or the nature of an earth fault. Empty where the analysis can't tell."""
+    try:
+        analysis = analyse(recording)
+    except GridwhyError:
+        return ""
+    if analysis.cause:
+        return f"{NO_FAULT}:{analysis.cause}"
+    if not analysis.faults:
+        return ""
+    if directions := {fault.direction for fault in analysis.faults if fault.short_circuit}:
+        return f"{NO_FAULT}:a short circuit elsewhere" if directions == {"reverse"} else SHORT_CIRCUIT
+    return analysis.faults[-1].nature or ""
+
+
+def grave(found: str) -> bool:
+    """Whether this counts against a class even where nothing is known of how its training records looked."""
+    return found.partition(":")[0] in (NO_FAULT, SHORT_CIRCUIT, STANDING)
+
+
+def told(found: str) -> str:
+    kind, _, cause = found.partition(":")
+    words = {
+        NO_FAULT: f"no fault on this line ({cause})",
+        SHORT_CIRCUIT: "a short circuit",
+        STANDING: "an earth fault that stands",
+    }
+    return words.get(kind, f"an earth fault that is {kind}")

@@ -1,0 +1,52 @@
+"""What a window shows, in words that are true of its waveforms whatever its class."""
+
+import numpy as np
+
+from gridwhy.lines.features.course import NOTICEABLE, Course
+from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, RESIDUAL_CURRENT, Window
+from gridwhy.words import counted, significant
+
+DEAD = 0.2  # of the largest voltage
+
+
+def happened(window: Window, course: Course) -> str:
+    body = _voltages(course) if course.lane == PHASE_VOLTAGES else _one_lane(window, course)
+    if course.strikes.size < 2:
+        return body
+    span = significant(1000 * np.ptp(course.strikes) / window.frequency, 2)
+    return f"{body} The signals show {counted(course.strikes.size, 'sudden edge')} in {span} ms."
+
+
+def _voltages(course: Course) -> str:
+    first, last = course.levels[:, 0], course.levels[:, -1]
+    if last.max() < DEAD:
+        return f"All three voltages fall away, and end under {np.floor(100 * last.max()) + 1:.0f}% of their largest."
+    if first.max() < DEAD:
+        return f"All three voltages start under {np.floor(100 * first.max()) + 1:.0f}% of their largest, and then rise."
+    if course.departure.max() <= NOTICEABLE:
+        return f"Taken over a cycle, every phase voltage stays within {NOTICEABLE:.0%} of how it began."
+    live = first >= DEAD
+    lowest = np.where(live, course.levels[:, : course.risen + 1].min(axis=1) / np.maximum(first, DEAD), np.inf)
+    if lowest.min() < 1 - NOTICEABLE:
+        opening = f"Phase {'ABC'[lowest.argmin()]}'s voltage falls to {lowest.min():.0%} of how it began."
+    else:
+        phase = "ABC"[course.moved.max(axis=1).argmax()]
+        opening = f"Phase {phase}'s voltage moves furthest, by {course.departure.max():.0%}."
+    if course.left <= NOTICEABLE:
+        return f"{opening} At the end the voltages are back within {NOTICEABLE:.0%}."
+    trend = "and not returning" if course.held else "but returning"
+    return f"{opening} At the end the voltages are still {course.left:.0%} out, {trend}."
+
+
+def _one_lane(window: Window, course: Course) -> str:
+    lane = RESIDUAL_CURRENT if RESIDUAL_CURRENT in window.waves else course.lane
+    waves, half = np.abs(window.waves[lane]), round(window.cycle / 2)
+    peak = float(waves.max())
+    subject = {RESIDUAL_CURRENT: "The earth current", "U0": "The neutral voltage"}.get(lane)
+    if lane == PHASE_CURRENTS:
+        subject = f"Phase {'ABC'[waves.max(axis=1).argmax()]}'s current"
+        waves = waves[[waves.max(axis=1).argmax()]]
+    if not peak:
+        return f"{subject} is zero throughout."
+    size = f"{significant(peak)} {window.units[lane]}".rstrip()
+    return f"{subject} peaks at {size}, and reaches {waves[:, -2 * half :].max() / peak:.0%} of that in the last cycle."
