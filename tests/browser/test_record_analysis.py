@@ -30,6 +30,13 @@ def test_why_and_a_wiring_correction_with_its_undo(visitor, server, take, tmp_pa
     assert "Vb is reversed" in visitor.text
     assert not inbox.devices.get(inbox.get(record).device).corrections
 
+    visitor.page.get_by_text("Correct a polarity or a ratio").click()
+    visitor.click("Keep for this device")
+    assert "Reverse Ia, Ib and Ic." in visitor.text
+    visitor.click("Which phases?")
+    visitor.page.locator('a[href*="criterion="]').first.click()
+    assert "/rules" in visitor.settle().url and "Something went wrong" not in visitor.text
+
 
 def test_a_missing_frequency_is_given_and_leads_back_to_the_record(visitor, take, tmp_path):
     path = write_record(tmp_path / "b.cfg", ground_fault(sag=0.7)[1], device="No frequency")

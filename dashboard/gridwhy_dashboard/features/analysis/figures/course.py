@@ -38,6 +38,11 @@ def waveforms_chart(analysis: Analysis, *, whole: bool = False, lane_pixels: int
         _lane(f"Currents{of}", "A", bay, times, span, bay.currents, "3I0", bay.residual),
         _lane("Voltages", "V", bay, times, span, bay.voltages, "U0", bay.u0),
     ]
+    if lanes[0] is None and bay.voltages is not None:  # U0 is then all that tells, so it gets a lane of its own
+        lanes = [
+            _lane("Voltages", "V", bay, times, span, bay.voltages, "U0", None),
+            _lane("U0", "V", bay, times, span, None, "U0", bay.u0),
+        ]
     traces, layout, height = stacked([lane for lane in lanes if lane], lane_pixels, top=44)
 
     shapes, last = [], -np.inf

@@ -15,6 +15,7 @@ from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, figure
 
 RESIDUAL = "0"
+_LEGEND_LETTERS = 96  # that fit on one line
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ def overlay_chart(records: Sequence[Laid], phase: str, shown: tuple[float, float
     clock = Clock(records[0].analysis)
     start, end = shown or map(clock.ms, clock.near)
     names = ("3I0", "U0") if phase == RESIDUAL else (f"Phase {phase} current", f"Phase {phase} voltage")
+    room = _LEGEND_LETTERS // len(records)
+    labels = [one.name if len(one.name) <= room else f"…{one.name[1 - room :]}" for one in records]
     lanes = []
     for quantity, (name, unit) in enumerate(zip(names, "AV", strict=True)):
         drawn = []
@@ -43,7 +46,7 @@ def overlay_chart(records: Sequence[Laid], phase: str, shown: tuple[float, float
         if drawn:
             size, unit = scaled_unit(max(np.abs(wave).max() for _, _, wave in drawn), unit)
             lines = [
-                Line(records[at].name, times, wave / size, theme.SERIES[at], theme.DASHES[at % 4], 1.5)
+                Line(labels[at], times, wave / size, theme.SERIES[at], theme.DASHES[at % 4], 1.5)
                 for at, times, wave in drawn
             ]
             lanes.append(Lane(f"{name} ({unit})", lines))
