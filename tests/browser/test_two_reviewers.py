@@ -34,7 +34,7 @@ def test_a_new_class_does_not_linger_in_its_field(server, visitor):
     page = visitor.open(f"/lines?record={record}&tab=label")
     visitor.fill("Or a new class", "bird")
     visitor.click("Save label")
-    page.get_by_label("Class", exact=True).select_option("arcing")
+    page.locator("select[name=label]").select_option("arcing")
     visitor.click("Save label")
     assert workspace.labels.get(record).value == "arcing"
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tarfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,9 +15,11 @@ from calling import Caller, in_process
 from gridwhy.files import bundles
 from gridwhy.workspace import replay
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.examining import Packed
 from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.kinds import kind_of
+from gridwhy.workspace.kinds.records import record_reading
 from gridwhy.workspace.store import migrations
 from gridwhy.workspace.store.log import Search
 from gridwhy_dashboard.report.document import render
@@ -158,3 +161,17 @@ def test_a_damaged_input_or_model_does_not_stop_the_rest(format_1):
         text = tab.open(f"/decisions/{old['id']}").text
         assert "missing or altered" in text
         assert "Checked" in text
+
+
+def test_a_record_whose_station_is_now_read_otherwise_keeps_its_review_and_its_mapping(format_1):
+    workspace = Workspace(format_1[0])
+    inbox = Inbox(workspace)
+    (old,) = inbox.items()
+    inbox.devices.confirm(old.device, {"I0": 0})
+    reread = replace(inbox.recording(old), station="Терминал 69")
+    for _ in range(2):
+        Intake(workspace).run([Packed(old.path, record_reading(reread).data)], 1)
+        Intake(workspace).again(inbox.items())
+        (item,) = inbox.items()
+        assert (item.id, item.state, item.label) == (old.id, "reviewed", old.label)
+        assert (inbox.recording(item).station, inbox.recording(item).roles) == ("Терминал 69", {"I0": 0})

@@ -61,7 +61,7 @@ def _lists(view: View) -> Any:
         return [tabs, *waiting]
     if events:
         return [tabs, events_card(view)]
-    return [tabs, inbox_card(view), training_card(inbox), first_record(view)]
+    return [tabs, inbox_card(view), training_card(view), first_record(view)]
 
 
 dash.register_page(__name__, path="/lines", name="Lines", order=30)

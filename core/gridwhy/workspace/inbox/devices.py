@@ -86,6 +86,12 @@ class Devices:
             connection.execute("UPDATE devices SET corrections = ? WHERE key = ?", (listed, self.get(key).key))
             self._changed(key)
 
+    def succeed(self, key: str, device: Device) -> None:
+        """The same device under a new key keeps its mapping, unless it has been given another."""
+        self.note([device])
+        if (old := self.get(key)).confirmed and not self.get(device.key).confirmed:
+            self.confirm(device.key, old.roles, old.frequency)
+
     def get(self, key: str) -> Device:
         for device in self._select("key = ?", key):
             return device

@@ -1,7 +1,7 @@
 """Reads one record and decides on it. It needs no view of the disk or the workspace, so it can run anywhere."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
@@ -24,8 +24,6 @@ from gridwhy.workspace.kinds.base import MODEL, Reading
 from gridwhy.workspace.kinds.records import record_reading, unpack_record
 from gridwhy.workspace.store.models import open_model
 
-_OF_ONE_READING = ("name", "notes", "doubts", "question", "roles", "corrections")
-
 
 @dataclass(frozen=True)
 class Packed:
@@ -33,6 +31,7 @@ class Packed:
 
     path: str
     data: bytes
+    record_id: str = ""  # where the inbox has it
     classify: bool = False  # even by a model that would otherwise pass it over
 
 
@@ -94,6 +93,8 @@ class Examiner:
             )
             recording = self.settled(read)
             reading = record_reading(recording)
+            if isinstance(task, Packed) and task.record_id:
+                reading = replace(reading, input=task.record_id)
         except Exception as error:
             return Result(task.path, {"": readable(error, name)})
         result = Result(
@@ -143,27 +144,3 @@ def _current(fault: Fault | None) -> float | None:
 
 
 _opened = lru_cache(maxsize=32)(open_model)
-
-
-def said_in(layout: Layout) -> set[str]:
-    """The names of what the user gave."""
-    return {one.name for one in fields(layout) if getattr(layout, one.name) != one.default}
-
-
-def informed(new: Recording, old: Recording, said: set[str], said_before: set[str]) -> Recording:
-    """A new reading of a record, with all that the old one knew and that nothing has put right since."""
-    empty = {name: value for name, value in vars(new).items() if isinstance(value, str | tuple | float | None)}
-    kept: dict[str, Any] = {
-        name: getattr(old, name) for name, value in empty.items() if not value and name not in _OF_ONE_READING
-    }
-    standing = said_before - said
-    if "channels" in standing or ("channels" not in said and len(new.roles) < len(old.roles)):
-        kept |= {"channels": old.channels, "roles": old.roles, "question": old.question}
-    if standing & {"rate", "time_column", "time_unit"} and not said & {"rate", "time_column", "time_unit"}:
-        kept |= {"times": old.times, "frequency": new.frequency if "frequency" in said else old.frequency}
-    if "frequency" in standing:
-        kept["frequency"] = old.frequency
-    merged = replace(new, **kept)
-    # What reading it had to assume is told as it was, if nothing else is new.
-    as_before = replace(merged, notes=old.notes)
-    return as_before if record_reading(as_before).fingerprint == record_reading(old).fingerprint else merged

@@ -4,22 +4,22 @@ import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from gridwhy.errors import GridwhyError
-from gridwhy.files.text import storable
 from gridwhy.progress import Progress, silent
 from gridwhy.records.finding import NOTHING_SAID, Found, Layout, find_records
 from gridwhy.records.recording import Recording
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.batch import examine_all
-from gridwhy.workspace.inbox.examining import Examiner, Packed, Result, Task, informed, said_in
+from gridwhy.workspace.inbox.examining import Examiner, Packed, Result, Task
 from gridwhy.workspace.inbox.grouping import regroup
+from gridwhy.workspace.inbox.keeping import Keeper, is_less
+from gridwhy.workspace.inbox.knowing import as_first_known, informed, said_in
 from gridwhy.workspace.inbox.label_files import take_labels
 from gridwhy.workspace.inbox.layouts import Layouts, remember
 from gridwhy.workspace.inbox.records import Inbox, Item, analyser
 from gridwhy.workspace.inbox.register import LineData, Lines, take_registers
-from gridwhy.workspace.inbox.summary import Problem, Repeat, Summary, without_name
+from gridwhy.workspace.inbox.summary import Problem, Repeat, Summary
 from gridwhy.workspace.jobs.cache import cache_key
 from gridwhy.workspace.jobs.tasks import task
 from gridwhy.workspace.kinds import kind_of
@@ -27,7 +27,6 @@ from gridwhy.workspace.kinds.base import MODEL, Versions
 from gridwhy.workspace.kinds.records import record_reading, unpack_record
 from gridwhy.workspace.store.decisions import Batch, Entry
 from gridwhy.workspace.store.models import ModelVersion
-from gridwhy.workspace.store.searching import searchable
 
 
 @dataclass
@@ -109,33 +108,37 @@ class Intake:
 
     def _stored(self, item: Item) -> Task:
         try:
-            return Packed(item.path, self.workspace.database.fetch(item.reading), classify=bool(item.decision))
+            return Packed(item.path, self.workspace.database.fetch(item.reading), item.id, classify=bool(item.decision))
         except GridwhyError as error:
             return Result(item.path, {"": error.about(item.name)})
 
     def _store(self, share: list[Result]) -> list[Result]:
-        with self.workspace.database.transaction() as connection:
-            examiner, lines = self._examiner(), Lines(self.workspace.database)
-            held = self._inbox.held(result.record_id for result in share)
+        with self.workspace.database.transaction():
             remember(self.workspace.remembered, {result.opening for result in share if result.findings}, self.layout)
+            share = [as_first_known(self.workspace, result) for result in share] if self.batch.repeats else share
+            examiner, held = self._examiner(), self._inbox.held(result.record_id for result in share)
             share = [self._up_to_date(result, held.get(result.record_id), examiner) for result in share]
             if self.only and self.batch.repeats:
                 share = [one if self.only in one.findings else Result(one.path, one.errors) for one in share]
             for kind in self._versions:
                 self._record(kind, share)
-            kept = [result for result in share if result.reading]
-            self._inbox.devices.note(one.device for one in kept if one.device and not _is_less(one, held))
-            for result in kept:
-                self._note_repeat(result, held)
-                row = self._row(result, held.get(result.record_id))
-                connection.execute("INSERT OR IGNORE INTO readings VALUES (:id, :reading)", row)
-                if not _is_less(result, held):
-                    connection.execute(_KEEP, row)
-                    held |= self._inbox.held([result.record_id])
-                if number := examiner.lines.met_by(result.path):
-                    lines.meet(number, result.record_id)
+            self._keep([result for result in share if result.reading], held, examiner.lines)
         self._count(share)
         return [replace(one, reading=one.reading and replace(one.reading, data=b""), device=None) for one in share]
+
+    def _keep(self, results: list[Result], held: dict[str, Item], lines: LineData) -> None:
+        keeper = Keeper(self.workspace, self._analyser, self._classifier, said_in(self.layout), self.batch.demo)
+        self._inbox.devices.note(r.device for r in results if r.device and not is_less(r, held.get(r.record_id)))
+        kept = set()
+        for result in results:
+            item = self._inbox.get(result.record_id) if result.record_id in kept else held.get(result.record_id)
+            if item and self.batch.repeats and not item.demo:
+                self.summary.repeated += 1
+                self.summary.repeats.append(Repeat(result.path, item.id, item.path, bool(item.hidden)))
+            keeper.keep(result, item)
+            kept.add(result.record_id)
+            if number := lines.met_by(result.path):
+                Lines(self.workspace.database).meet(number, result.record_id)
 
     def _up_to_date(self, result: Result, held: Item | None, examiner: Examiner) -> Result:
         """Examined again, if the inbox knows more of the record, or someone has just settled more."""
@@ -156,7 +159,7 @@ class Intake:
         classified = not (classify and self._classifier) or "lines" in result.findings | result.errors
         if current and classified and reading.hash == result.reading.hash:
             return result
-        return examiner([Packed(result.path, reading.data, classify)])[0]
+        return examiner([Packed(result.path, reading.data, result.record_id, classify)])[0]
 
     def _record(self, kind: str, share: list[Result]) -> None:
         """An import that came to no decision at all is an occurrence too."""
@@ -164,61 +167,12 @@ class Intake:
             one for one in share if kind in one.findings or (kind == "analysis" and one.reading and not one.findings)
         ]
         entries = [_entry(result, kind) for result in chosen]
-        ids = (
-            self.workspace.decisions.record_all(kind_of(kind), entries, self._versions[kind], self.batch)
-            if entries
-            else []
-        )
+        if not entries:
+            return
+        ids = self.workspace.decisions.record_all(kind_of(kind), entries, self._versions[kind], self.batch)
         for result, decision_id in zip(chosen, ids, strict=True):
             if decision_id:
                 result.findings[kind] = replace(result.findings[kind], decision_id=decision_id)
-
-    def _note_repeat(self, result: Result, held: dict[str, Item]) -> None:
-        if (item := held.get(result.record_id)) and self.batch.repeats and not item.demo:
-            self.summary.repeated += 1
-            self.summary.repeats.append(Repeat(result.path, item.id, item.path, bool(item.hidden)))
-
-    def _row(self, result: Result, held: Item | None) -> dict[str, Any]:
-        assert result.reading and result.device
-        analysis, named = result.findings.get("analysis"), result.findings.get("lines")
-        row: dict[str, Any] = {"decision": None, "verdict": "", "probability": None, "classifier": "", "lesson": None}
-        row |= analysis.listed if analysis else _NOT_LISTED
-        outcomes = [analysis.outcome] if analysis else []
-        if self._classifier and "lines" in result.findings | result.errors:
-            row["classifier"] = self._classifier.fingerprint
-        if named:
-            outcome, judge = named.outcome, self._classifier
-            row["decision"] = named.decision_id
-        elif held and held.decision:
-            stored = self.workspace.decisions.get(held.decision)
-            outcome, judge = stored.outcome, stored.model if stored.input_hash == result.reading.hash else None
-            row |= {
-                "decision": stored.id,
-                "classifier": row["classifier"] or (stored.model and stored.model.fingerprint),
-            }
-        # A class counts if it is of this reading, and by a model that is for such records.
-        if row["decision"] and judge and (result.simulated or not judge.simulated):
-            row |= {"verdict": outcome.verdict, "probability": outcome.numbers.get("probability")}
-            outcomes.append(outcome)
-        reasons = [reason for one in outcomes for reason in one.reasons]
-        reason = next(iter(reasons), "") if outcomes else without_name(str(result.error()), result.path)
-        said = said_in(self.layout) | set(held.said.split() if held else ())
-        return row | {
-            "id": result.record_id,
-            "path": storable(result.path),
-            "device": result.device.key,
-            "started": result.reading.happened,
-            "station": result.reading.station,
-            "simulated": result.simulated,
-            "demo": self.batch.demo,
-            "reading": result.reading.hash,
-            "said": " ".join(sorted(said)),
-            "analyser": self._analyser,
-            "analysis": analysis and analysis.decision_id,
-            "finding": analysis.outcome.verdict if analysis else "",
-            "reason": storable(reason),
-            "search": storable(searchable(result.path, reason, analysis.outcome.sentence if analysis else "")),
-        }
 
     def _count(self, share: list[Result]) -> None:
         summary = self.summary
@@ -231,33 +185,11 @@ class Intake:
                 summary.problems.append(Problem(result.path, str(error), result.record_id, error.code))
 
 
-_NOT_LISTED = {"signature": "", "moment": None, "brief": False, "severity": 0, "current": None}
-_CHANGING = [
-    *("device", "station", "reading", "said", "analyser", "classifier", "analysis", "decision", "finding", "verdict"),
-    *("probability", "reason", "lesson", "search", *_NOT_LISTED),
-]
-_FIRST = ["id", "path", "started", "simulated", "demo"]
-_KEEP = (
-    f"INSERT INTO records ({', '.join(_FIRST + _CHANGING)}) VALUES (:{', :'.join(_FIRST + _CHANGING)})"
-    " ON CONFLICT (id) DO UPDATE SET path = iif(demo AND NOT :demo, :path, path), demo = demo AND :demo,"
-    " grouped = grouped AND signature = :signature AND finding = :finding AND severity = :severity AND demo <= :demo, "
-    + ", ".join(f"{name} = :{name}" for name in _CHANGING)
-)
-
-
 def _entry(result: Result, kind: str) -> Entry:
     assert result.reading
-    entry, finding = (
-        Entry(posixpath.basename(result.path), result.reading, None, result.path),
-        result.findings.get(kind),
-    )
+    entry = Entry(posixpath.basename(result.path), result.reading, None, result.path)
+    finding = result.findings.get(kind)
     return replace(entry, outcome=finding.outcome, given=finding.given) if finding else entry
-
-
-def _is_less(result: Result, held: dict[str, Item]) -> bool:
-    """A reading that gives no verdict never replaces another that gave one."""
-    item = held.get(result.record_id)
-    return bool(item and item.judged and not result.findings and result.reading and result.reading.hash != item.reading)
 
 
 def add_demo(workspace: Workspace, recordings: Sequence[Recording], model: ModelVersion | None = None) -> list[str]:

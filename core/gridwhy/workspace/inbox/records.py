@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
@@ -260,6 +260,10 @@ class Inbox:
     def trainable(self) -> dict[str, int]:
         """How many records of each class training would use, the commonest first."""
         return dict(Counter(item.label for item in self._to_train_on()).most_common())
+
+    def new_to(self, identities: Collection[str]) -> int:
+        """How many labelled records are not among a model's. 0 for a model that does not say which it learned from."""
+        return len({item.id for item in self._to_train_on()} - set(identities)) if any(identities) else 0
 
     def labels_key(self) -> str:
         """Changes whenever the labelled records do: the key to cache training on them under."""

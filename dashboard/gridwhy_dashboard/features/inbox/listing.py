@@ -113,7 +113,7 @@ def inbox_card(view: View) -> Any:
     )
     total = inbox.count(chosen)
     start, pager = paging(view, total, _ROWS)
-    headings = [*sorting(view, _COLUMNS, "doubt")[2], "Why"]
+    headings = [*sorting(view, _COLUMNS | {"lesson": "Worth labelling"}, "doubt")[2][:-1], "Why"]
     items = inbox.items(chosen, start, _ROWS)
     rows = [_cells(view, item) for item in items]
     # Tables of samples carry no date, and no record has a class or a label on the first day.
@@ -126,7 +126,8 @@ def inbox_card(view: View) -> Any:
     return card(filters, *listed)
 
 
-def training_card(inbox: Inbox) -> Any:
+def training_card(view: View) -> Any:
+    inbox, model = Inbox(view.workspace), view.workspace.models.in_use("lines")
     labels = inbox.trainable()
     if not inbox.count():
         return None
@@ -136,8 +137,19 @@ def training_card(inbox: Inbox) -> Any:
         lead += " Open records to label or review them, or import a labels.csv with them. Training needs two classes."
     if unread := sum(inbox.tally("label").values()) - sum(labels.values()):
         lead += f" {unread:,} more have a label but no verdict, and can't be trained on."
-    train = link("Retrain from these labels", "/training", tab="lines", source="inbox", look="button")
-    return card(title="Learn from your records", lead=lead, tools=train if len(labels) > 1 else None)
+    tools = [link("Retrain from these labels", "/training", tab="lines", source="inbox", look="button")] * (
+        len(labels) > 1
+    )
+    if model and not model.simulated:
+        if new := inbox.new_to(view.workspace.models.load(model).training_index.identities):
+            lead += f" {counted(new, 'labelled record')} came after the model in use was trained."
+        if inbox.count(Selection(state="unlabelled")):
+            teaching = {"list": "records", "state": "unlabelled", "sort": "lesson", "page": None}
+            tools.insert(0, link("Which to label next", None, teaching, look="button"))
+            lead += (
+                " The records whose label would teach it most are those that it is least sure of, or finds strangest."
+            )
+    return card(title="Learn from your records", lead=lead, tools=tools)
 
 
 def _state_badge(item: Item) -> html.Span:

@@ -5,6 +5,7 @@ from typing import Any
 from dash import html
 
 from gridwhy.analysis.recurrence import Level, Recurrence
+from gridwhy.errors import GridwhyError
 from gridwhy.words import capital
 from gridwhy.workspace.inbox.events import Events, clock
 from gridwhy.workspace.inbox.records import Inbox
@@ -30,6 +31,8 @@ _ROWS = 15
 def run_page(view: View, run_id: str) -> Any:
     events = Events(view.workspace)
     event = events.get(run_id)
+    if not event.recurring:
+        raise GridwhyError("That is no recurring fault. Choose one from the list.")
     run = events.recurrence(event)
     marks = [
         badge(capital(run.level.words), "error" if run.level >= Level.URGENT else "warning"),

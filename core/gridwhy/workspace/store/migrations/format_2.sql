@@ -64,6 +64,7 @@ CREATE TABLE occurrences (
     erasure TEXT NOT NULL
 );
 CREATE INDEX occurrences_of ON occurrences (input);
+CREATE INDEX occurrences_carried_over ON occurrences (name) WHERE batch = '';
 
 CREATE TABLE reviews (
     number INTEGER PRIMARY KEY,
