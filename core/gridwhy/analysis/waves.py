@@ -258,18 +258,21 @@ def _edges(
     memory = math.ceil(1.25 * cycle / block)
     peaks, usual = np.zeros((len(values), blocks)), np.zeros((len(values), blocks))
     flagged = np.zeros(blocks, dtype=np.bool_)
-    change = np.empty(stop - first)
+
     for row in range(1, len(values)):
-        now, then, next_ = values[row, first:stop], values[row, start:stop], values[row, start + 1 : stop]
-        for i in range(stop - first):
-            change[i] = abs(now[i] - lower * then[i] - upper * next_[i])
         for at in range(blocks):
-            peaks[row, at] = change[at * block : (at + 1) * block].max()
+            offset, size = at * block, min(block, stop - first - at * block)
+            now, then = values[row, first + offset :], values[row, start + offset :]
+            peak = 0.0
+            for i in range(size):
+                peak = max(peak, abs(now[i] - lower * then[i] - upper * then[i + 1]))
+            peaks[row, at] = peak
         quietest = peaks[row].max()  # the first blocks have too few before them to show the noise
         for at in range(max(min(blocks, 12 * memory) - memory, 1)):
             quietest = min(quietest, peaks[row, at : at + memory].max())
         for at in range(1, blocks):
-            usual[row, at] = peaks[row, max(at - 1 - memory, 0) : max(at - 1, 1)].max()
+            for earlier in range(max(at - 1 - memory, 0), max(at - 1, 1)):
+                usual[row, at] = max(usual[row, at], peaks[row, earlier])
             if at < 4 and quietest < 3 * max(usual[row, at], floors[row]):
                 usual[row, at] = max(usual[row, at], quietest)
             if peaks[row, at] > max(floors[row], sudden * usual[row, at]):
@@ -279,7 +282,7 @@ def _edges(
             continue
         onset, strength = stop, 0.0
         for row in range(1, len(values)):
-            peak, noise = peaks[row, at : at + 3].max(), usual[row, at]
+            peak, noise = peaks[row, at : at + 4].max(), usual[row, at]
             if peak <= max(floors[row], sudden * noise):
                 continue
             strength = max(strength, peak / scales[row])

@@ -266,9 +266,10 @@ def first_strike(view: View) -> Measured:
     if not (view.has_voltages and view.shifted and (view.pulse or view.brief or view.spiky)) or view.blind:
         return "It is no strike that shifts the neutral."
     waves, onset = view.waves, view.disturbance.onset
-    count = max(round(waves.cycle / 8), 2)
-    jump = float(view.changes[U0, :count].sum())
-    turn = cmath.exp(2j * math.pi * waves.found.rate / waves.cycle * waves.time(onset + count / 4))
+    neutral = view.changes[U0, : view.disturbance.first]
+    start = int((np.abs(neutral) > 0.25 * np.abs(neutral).max()).argmax())  # a recorder's filter may ring ahead of it
+    jump = float(neutral[start])
+    turn = cmath.exp(2j * math.pi * waves.found.rate / waves.cycle * waves.time(onset + start - 0.5))
     against = [-math.copysign(1, jump) * ratio((each * turn).real, abs(each)) for each in view.before[VOLTS]]
     return Named((max(against), view.shift), (PHASES[against.index(max(against))], "", ""))
 

@@ -1,0 +1,328 @@
+"""The record analysis, on records made from the textbook's sequence networks and by the simulator."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import random_networks
+from textbook_faults import DEAD, HEALTHY, LOAD, OPEN, PHASES, E, faulted, made
+
+import gridwhy
+from gridwhy.analysis import CRITERIA, QUESTIONS, analyse
+from gridwhy.analysis.register import Line, Register
+from gridwhy.analysis.simulation import Feeder, Network, Protection, Recorder, ShortCircuit, Switching, record, simulate
+from gridwhy.analysis.simulation.network import CABLE, FAULT_TYPES
+from gridwhy.analysis.trace import Severity
+from gridwhy.errors import Code, GridwhyError
+from gridwhy.files import bundles
+from gridwhy.files.waveforms import Channel, Waveforms
+from gridwhy.records.recording import Recording
+from gridwhy.rules.model import RuleModel
+
+BEFORE = (0, HEALTHY)
+VOLTAGES, CURRENTS = ("Va", "Vb", "Vc"), ("Ia", "Ib", "Ic")
+FEEDERS = (Feeder("F1", 8, CABLE), Feeder("F2", 12), Feeder("F3", 5, CABLE), Feeder("F4", 4, CABLE))
+
+
+def said(recording, *fields):
+    summary = analyse(recording).summary()
+    return tuple(summary[field] for field in fields)
+
+
+def tripped(kind="CG", **settings):
+    return made(BEFORE, (0.1, faulted(kind)), (0.18, OPEN), **settings)
+
+
+def on_network(earthing, incident, seconds=0.45, **recorder):
+    return record(simulate(Network("Hill", 20, earthing, FEEDERS), incident, seconds), Recorder(**recorder), "case")
+
+
+@pytest.mark.parametrize("kind", FAULT_TYPES)
+@pytest.mark.parametrize("behind", [False, True])
+def test_every_type_of_short_circuit_is_told_with_its_direction(kind, behind):
+    state = faulted(kind, behind=behind)
+    summary = analyse(made(BEFORE, (0.1, state), (0.18, HEALTHY if behind else OPEN))).summary()
+    assert (summary["fault"], summary["direction"]) == (kind, "reverse" if behind else "forward")
+    assert (summary["nature"], summary["reclose"], summary["status"]) == ("cleared", "none", "accepted")
+    assert summary["onset_ms"] == pytest.approx(100, abs=1)
+    assert summary["cleared_ms"] == pytest.approx(180, abs=2)
+    assert summary["current_a"] == pytest.approx(np.abs(state[3:]).max(), rel=0.01)
+
+
+def test_the_sentence_tells_the_whole_story():
+    contacts = {"Start": (0, 0.106, 0.18), "TRIP": (0, 0.114, 0.2), "CB_closed": (1, 0.17, 0.48)}
+    recording = made(BEFORE, (0.1, faulted("CG")), (0.172, OPEN), (0.48, HEALTHY), **contacts)
+    register = Register((Line(40, 4, 16, 12, 48, file="made"),))  # twice the impedance up to the fault
+    analysis = gridwhy.analyse(recording, register)
+    assert analysis.location.km == pytest.approx(20, abs=0.4)
+    assert analysis.outcome.verdict == "Phase C to earth"
+    assert analysis.outcome.sentence == (
+        f"Phase C to earth, ahead of the relay, {analysis.location.words}. 3.1 kA. "
+        "The relay tripped after 14 ms, the breaker cleared at 72 ms, and the reclose held."
+    )
+    kinds = list(dict.fromkeys(moment.kind for moment in analysis.moments))
+    assert kinds[:4] == ["onset", "pickup", "trip", "open"]
+    assert {"cleared", "reclose", "close"} == set(kinds[4:])
+    assert json.loads(json.dumps(analysis.summary(), allow_nan=False))["pickup_ms"] == pytest.approx(106, abs=0.4)
+
+
+@pytest.mark.parametrize(
+    ("states", "reclose", "severity", "words"),
+    [
+        ([(0.16, HEALTHY * [0, 1, 1, 0, 1, 1]), (0.9, HEALTHY)], "successful", Severity.CLEARED, "Pole A cleared"),
+        ([(0.16, OPEN), (0.5, faulted("AG")), (0.56, OPEN)], "failed", Severity.FAILED_RECLOSE, "the reclose failed"),
+        (
+            [(0.16, OPEN), (0.46, faulted("AG")), (0.52, OPEN), (0.9, HEALTHY)],
+            "successful",
+            Severity.CLEARED,
+            "after 1 failed attempt the reclose held",
+        ),
+        ([(0.3, OPEN)], "none", Severity.SLOW_BREAKER, "the breaker cleared at 200 ms"),
+        ([(0.2, HEALTHY)], "none", Severity.CLEARED, "cleared elsewhere after 100 ms"),
+        ([], "none", Severity.STANDING, "still there when the record ends"),
+    ],
+)
+def test_what_protection_did(states, reclose, severity, words):
+    analysis = analyse(made(BEFORE, (0.1, faulted("AG")), *states, seconds=1.2, TRIP=(0, 0.12)))
+    assert (analysis.reclose, analysis.severity) == (reclose, severity)
+    assert words in analysis.outcome.sentence
+
+
+def test_a_fault_that_evolves_keeps_its_first_type():
+    fault = analyse(made(BEFORE, (0.1, faulted("AG")), (0.16, faulted("ABG")), (0.25, OPEN))).fault
+    assert (fault.type, fault.evolved) == ("AG", ((pytest.approx(0.16, abs=0.002), "ABG"),))
+    assert fault.cleared == pytest.approx(0.25, abs=0.002)
+    assert fault.phasors.times.max() <= 0.161
+
+
+def test_a_high_resistance_that_flashes_over_is_one_fault_with_the_later_current():
+    analysis = analyse(made(BEFORE, (0.1, faulted("AG", 200)), (0.2, faulted("AG")), (0.28, OPEN)))
+    (fault,) = analysis.faults
+    assert fault.onset == pytest.approx(0.1, abs=0.001)
+    assert fault.current == pytest.approx(abs(faulted("AG")[3]), rel=0.02)
+
+
+def test_a_later_fault_is_found():
+    states = (0.1, faulted("AG", behind=True)), (0.18, HEALTHY), (0.4, faulted("BC")), (0.48, OPEN)
+    analysis = analyse(made(BEFORE, *states))
+    assert [(fault.type, fault.direction) for fault in analysis.faults] == [("AG", "reverse"), ("BC", "forward")]
+    assert "No fault on" not in analysis.outcome.sentence
+
+
+def test_brief_faults_clear_themselves_or_recur():
+    once = [(0.1, faulted("AG")), (0.11, HEALTHY)]
+    assert said(made(BEFORE, *once), "fault", "direction", "nature") == ("AG", "forward", "self-clearing")
+    fault = analyse(made(BEFORE, *once, (0.3, faulted("AG")), (0.31, HEALTHY))).fault
+    assert (fault.nature, fault.strikes) == ("intermittent", pytest.approx((0.1, 0.3), abs=0.001))
+
+
+@pytest.mark.parametrize(("before", "kind"), [(DEAD, "BG"), (DEAD, "ABC"), (OPEN, "BC")])
+def test_closing_on_to_a_fault(before, kind):
+    recording = made((0, before), (0.1, faulted(kind)), (0.18, before))
+    assert said(recording, "fault", "direction", "status") == (kind, "forward", "accepted")
+
+
+def test_a_record_that_begins_faulted_has_no_onset():
+    recording = made((0, faulted("BG")), (0.1, OPEN))
+    assert said(recording, "fault", "direction", "onset_ms") == ("BG", "forward", None)
+
+
+def swinging(angle):
+    def state(times):
+        amps = E * (1 - np.exp(-1j * (0.3 + angle(np.maximum(times - 0.1, 0))))) / 60j
+        return np.vstack([PHASES[:, None] * (E - 20j * amps), PHASES[:, None] * amps])
+
+    return state
+
+
+def starting(times):
+    amps = 100 + 1200 * np.exp(-1.3j) * np.clip((1.4 - times) / 0.4, 0, 1)
+    return np.vstack([PHASES[:, None] * (E - 6j * amps), PHASES[:, None] * amps])
+
+
+@pytest.mark.parametrize(
+    ("states", "cause"),
+    [
+        ([BEFORE], "steady"),
+        ([BEFORE, (0.1, HEALTHY * [1, 1, 1, 1.6, 1.6, 1.6])], "switching"),
+        ([BEFORE, (0.1, OPEN)], "switching"),
+        ([BEFORE, (0.1, DEAD)], "switching"),
+        ([BEFORE, (0.1, OPEN), (0.4, HEALTHY)], "switching"),
+        ([(0, DEAD), (0.1, HEALTHY)], "switching"),
+        ([(0, OPEN), (0.1, starting)], "motor start"),
+        ([(0, swinging(lambda time: 0.9 * np.sin(6 * time)))], "swing"),
+        ([(0, swinging(lambda time: 30 * time))], "swing"),
+        ([BEFORE, (0.1, HEALTHY * [0, 1, 1, 1, 1, 1])], "failed VT"),
+        ([BEFORE, (0.1, HEALTHY * [0, 0, 0, 1, 1, 1])], "failed VT"),
+        ([BEFORE, (0.1, HEALTHY * [1, 1, 1, 5, 1, 1]), (0.1003, HEALTHY)], "bad sample"),
+    ],
+)
+def test_what_is_no_fault_is_named(states, cause):
+    assert said(made(*states, seconds=2), "fault", "nature", "status") == ("none", cause, "accepted")
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("inrush", "inrush"), ("capacitor", "switching")])
+def test_switching_transients_are_no_fault(kind, cause):
+    assert said(on_network("solid", Switching(kind, "F2", 3), bay="F2"), "fault", "nature") == ("none", cause)
+
+
+def test_a_lasting_balanced_dip_is_a_sag():
+    assert said(made(BEFORE, (0.1, 0.8 * HEALTHY)), "fault", "nature") == ("none", "sag")
+
+
+def through_a_transformer(state):
+    return (state - state[[1, 2, 0, 4, 5, 3]]) / np.sqrt(3)
+
+
+@pytest.mark.parametrize(
+    "recording",
+    [
+        made(BEFORE, (0.1, HEALTHY * [0, 1, 1, 0, 1, 1])),  # an open pole, or a dead short on the bus
+        made(BEFORE, (0.1, HEALTHY * [1, 1, 1, 1, 0, 1])),  # a broken conductor, or a lost CT
+        made(BEFORE, (0.1, DEAD), (0.4, HEALTHY)),
+        made(BEFORE, (0.1, faulted("AG", 600))),  # or a single-phase load
+        made(BEFORE, (0.1, faulted("AG")), seconds=0.115),
+        made((0, through_a_transformer(HEALTHY)), (0.1, through_a_transformer(faulted("BC", behind=True)))),
+        tripped("BC", roles=CURRENTS),  # in an unearthed network, earth would not show
+    ],
+)
+def test_what_could_be_two_things_goes_to_review(recording):
+    assert analyse(recording).outcome.status == "review"
+
+
+def test_voltages_or_currents_alone_say_what_they_cannot_tell():
+    volts, amps = (analyse(tripped("CG", roles=roles)) for roles in (VOLTAGES, CURRENTS))
+    for analysis in (volts, amps):
+        assert (analysis.fault.type, analysis.fault.direction, analysis.outcome.status) == ("CG", None, "accepted")
+    assert (volts.fault.current, volts.reclose) == (None, None)
+    assert "no currents" in volts.limits[0]
+    assert "no voltages" in amps.limits[0]
+
+
+@pytest.mark.parametrize("settings", [{"rate": 200}, {"rate": 1000, "frequency": 60}, {"running": 48.7}, {"noise": 0}])
+def test_slow_sampling_and_a_wrong_frequency_do_no_harm(settings):
+    kind, direction, current = said(tripped("CAG", **settings), "fault", "direction", "current_a")
+    assert (kind, direction) == ("CAG", "forward")
+    assert current == pytest.approx(np.abs(faulted("CAG")[3:]).max(), rel=0.02)
+
+
+def test_records_that_cannot_be_analysed_say_why():
+    with pytest.raises(GridwhyError, match="one phase alone") as raised:
+        analyse(tripped(roles=("Ia",)))
+    assert raised.value.code == Code.CHANNELS
+    with pytest.raises(GridwhyError, match="Export the whole event"):
+        analyse(made(BEFORE, seconds=0.022))
+
+
+@pytest.mark.parametrize("earthing", ["isolated", "compensated"])
+@pytest.mark.parametrize("ohm", [2, 1500])
+@pytest.mark.parametrize("place", ["F2", "F3", "bus"])
+def test_a_standing_earth_fault_is_put_on_its_feeder(earthing, ohm, place):
+    analysis = analyse(on_network(earthing, ShortCircuit("BG", place, 3 * (place != "bus"), ohm)))
+    fault = analysis.fault
+    assert (fault.type, fault.bay, fault.nature, fault.short_circuit) == ("BG", place, "standing", False)
+    assert (analysis.outcome.status, analysis.severity) == ("accepted", Severity.STANDING)
+    assert analysis.earthing in (earthing, None)
+    assert all(name.startswith(place) for name in analysis.faulted_channels)
+
+
+@pytest.mark.parametrize("earthing", ["solid", "resistor", "isolated"])
+def test_the_earthing_is_told_unless_the_register_states_it(earthing):
+    recording = on_network(earthing, ShortCircuit("AG", "F2", 3, 2), bay="F2")
+    assert analyse(recording).earthing == earthing
+    assert analyse(recording, Register((Line(earthing="compensated", station="Hill"),))).earthing == "compensated"
+
+
+@pytest.mark.parametrize("earthing", ["isolated", "compensated"])
+@pytest.mark.parametrize("nature", ["self-clearing", "intermittent"])
+@pytest.mark.parametrize(("bay", "direction"), [("F2", "forward"), ("F1", "reverse")])
+def test_an_arc_that_goes_out_is_told_from_the_ringing_that_it_leaves(earthing, nature, bay, direction):
+    recording = on_network(earthing, ShortCircuit("AG", "F2", 3, 8, nature=nature), 0.6, bay=bay)
+    assert said(recording, "fault", "direction", "nature") == ("AG", direction, nature)
+
+
+@pytest.mark.parametrize("earthing", ["solid", "resistor", "isolated", "compensated"])
+@pytest.mark.parametrize("bay", ["", "F1"])
+def test_two_phases_to_earth_are_not_taken_for_one(earthing, bay):
+    recording = on_network(earthing, ShortCircuit("BCG", "F2", 10, 0.3, protection=Protection()), bay=bay)
+    assert said(recording, "fault", "status") == ("BCG", "accepted")
+
+
+def test_an_earth_fault_that_creeps_in_is_found():
+    def creeping(times):
+        shift = -0.13 * E * np.clip((times - 0.1) / 0.2, 0, 1)
+        return HEALTHY[:, None] + np.outer([1, 1, 1, 0, 0, 0], shift)
+
+    assert said(made((0, creeping), noise=0.004), "fault", "nature") == ("AG", "standing")
+
+
+def test_the_feeder_is_told_from_an_incomer_that_carries_the_same_current():
+    feeder = made(BEFORE, (0.1, faulted("BG")), (0.18, OPEN))
+    others = made((0, 3 * np.concatenate([E * PHASES, LOAD * PHASES])))
+    names = [("Bus", "V"), ("Incomer", "A"), ("Mill", "A")]
+    channels = [
+        Channel(f"{bay} {'U' if unit == 'V' else 'I'}{phase}", unit, phase, bay)
+        for bay, unit in names
+        for phase in "ABC"
+    ]
+    analog = np.vstack([feeder.analog[:3], feeder.analog[3:] + others.analog[3:], feeder.analog[3:]])
+    station = Waveforms(name="station", times=feeder.times, channels=tuple(channels), analog=analog, frequency=50)
+    assert said(Recording.recognised(station), "fault", "feeder") == ("BG", "Mill")
+
+
+def test_random_networks_are_never_confidently_wrong():
+    confident = 0
+    for case in [
+        *map(random_networks.distribution, range(300, 330)),
+        *map(random_networks.transmission, range(300, 306)),
+    ]:
+        summary, truth = analyse(case.recording()).summary(), case.truth
+        if summary["status"] == "accepted":
+            confident += 1
+            assert all(summary[key] == truth[key] for key in ("fault", "feeder", "direction") if truth.get(key)), (
+                case.seed
+            )
+    assert confident >= 31
+
+
+def test_every_criterion_is_a_rule_model_that_can_be_stored():
+    assert len({criterion.title for criterion in CRITERIA.values()}) == len(CRITERIA)
+    for criterion in CRITERIA.values():
+        assert criterion.question in QUESTIONS
+        assert len(criterion.reason) > 40
+        criterion.check(criterion.model)
+    model = CRITERIA["overcurrent"].model
+    again = bundles.unpack(bundles.pack("rules", model), "rules", RuleModel)
+    assert np.array_equal(again.base.beliefs, model.base.beliefs)
+
+
+def test_each_reading_is_what_its_rules_explain():
+    for answer in analyse(tripped()).answers.values():
+        for reading in answer.readings:
+            assert bool(reading.silence) != bool(reading.values)
+            if reading.values and np.isfinite(reading.values).all():
+                assert reading.model.base.explain(reading.values).beliefs == pytest.approx(reading.beliefs, abs=1e-9)
+
+
+def test_edited_rules_decide_and_conflict_means_review():
+    model = CRITERIA["first-half-cycle"].model
+    turned = replace(model, base=replace(model.base, beliefs=model.base.beliefs[:, ::-1]))
+    analysis = analyse(tripped(), criteria={"first-half-cycle": turned})
+    (reason,) = analysis.outcome.reasons
+    assert "disagree on which way" in reason
+    assert "reverse, by “Voltage against current in the first half cycle”" in reason
+    assert analysis.with_reliabilities("direction", {"First transient": 0}).outcome.status == "accepted"
+    with pytest.raises(GridwhyError, match="don't fit the criterion"):
+        analyse(tripped(), criteria={"overcurrent": model})
+    with pytest.raises(GridwhyError, match="no criterion 'other'"):
+        analyse(tripped(), criteria={"other": model})
+
+
+def test_with_no_witness_trusted_the_record_cannot_tell():
+    analysis = analyse(tripped())
+    unheard = analysis.with_reliabilities("direction", dict.fromkeys(analysis.answers["direction"].witnesses, 0))
+    assert (unheard.fault.type, unheard.fault.direction, unheard.outcome.status) == ("CG", None, "review")
+    assert analysis.with_reliabilities("direction", {}).outcome == analysis.outcome
+    with pytest.raises(GridwhyError, match="no witness or source"):
+        analysis.with_reliabilities("direction", {"Hearsay": 0})
