@@ -6,13 +6,16 @@ The criteria were designed on the development part. `--part aside` scores the re
 import argparse
 import csv
 import time
+import timeit
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from gridwhy.analysis import Analysis, analyse
 from gridwhy.analysis.register import read_register
+from gridwhy.analysis.simulation import Feeder, Network, Protection, Recorder, ShortCircuit, record, simulate
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.reading import read_recording
 from gridwhy.records.sample_table import Layout
@@ -126,6 +129,18 @@ def report(data, part, misses):
         print(f"  {measure:30} {sum(rights):4} of {len(rights):3}  {np.mean(rights):6.1%}")
 
 
+def speed():
+    """Simulated records of one second at 64 samples a cycle, each with a fault and a failed reclose."""
+    feeders = tuple(Feeder(f"F{number}", 3 + number / 4, load_mva=1) for number in range(1, 25))
+    fault = ShortCircuit("CG", "F4", 2, protection=Protection(dead_time=0.3))
+    simulation = simulate(Network("Large", 20, "solid", feeders), fault, 1.0)
+    print()
+    for bay in ("F4", ""):
+        recording = record(simulation, Recorder(bay), "timed")
+        seconds = min(timeit.repeat(partial(analyse, recording), number=1, repeat=20))
+        print(f"{len(recording.channels)} channels: {1000 * seconds:.1f} ms")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("development", "aside", "whole"), default="development")
@@ -133,3 +148,4 @@ if __name__ == "__main__":
     options = parser.parse_args()
     for data in (FEEDERS, REAL):
         report(data, options.part, options.misses)
+    speed()

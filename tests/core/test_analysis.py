@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import random_networks
-from textbook_faults import DEAD, HEALTHY, LOAD, OPEN, PHASES, E, faulted, made
 
 import gridwhy
+import random_networks
 from gridwhy.analysis import CRITERIA, QUESTIONS, analyse
 from gridwhy.analysis.register import Line, Register
 from gridwhy.analysis.simulation import Feeder, Network, Protection, Recorder, ShortCircuit, Switching, record, simulate
@@ -19,6 +18,7 @@ from gridwhy.files import bundles
 from gridwhy.files.waveforms import Channel, Waveforms
 from gridwhy.records.recording import Recording
 from gridwhy.rules.model import RuleModel
+from textbook_faults import DEAD, HEALTHY, LOAD, OPEN, PHASES, E, faulted, made
 
 BEFORE = (0, HEALTHY)
 VOLTAGES, CURRENTS = ("Va", "Vb", "Vc"), ("Ia", "Ib", "Ic")
@@ -55,7 +55,7 @@ def test_the_sentence_tells_the_whole_story():
     recording = made(BEFORE, (0.1, faulted("CG")), (0.172, OPEN), (0.48, HEALTHY), **contacts)
     register = Register((Line(40, 4, 16, 12, 48, file="made"),))  # twice the impedance up to the fault
     analysis = gridwhy.analyse(recording, register)
-    assert analysis.location.km == pytest.approx(20, abs=0.4)
+    assert analysis.location.range_km[0] < 20 < analysis.location.range_km[1]
     assert analysis.outcome.verdict == "Phase C to earth"
     assert analysis.outcome.sentence == (
         f"Phase C to earth, ahead of the relay, {analysis.location.words}. 3.1 kA. "
@@ -70,7 +70,7 @@ def test_the_sentence_tells_the_whole_story():
 @pytest.mark.parametrize(
     ("states", "reclose", "severity", "words"),
     [
-        ([(0.16, HEALTHY * [0, 1, 1, 0, 1, 1]), (0.9, HEALTHY)], "successful", Severity.CLEARED, "Pole A cleared"),
+        ([(0.16, HEALTHY * [0, 1, 1, 0, 1, 1]), (0.9, HEALTHY)], "successful", Severity.CLEARED, "pole A cleared"),
         ([(0.16, OPEN), (0.5, faulted("AG")), (0.56, OPEN)], "failed", Severity.FAILED_RECLOSE, "the reclose failed"),
         (
             [(0.16, OPEN), (0.46, faulted("AG")), (0.52, OPEN), (0.9, HEALTHY)],

@@ -5,16 +5,16 @@ from functools import cache
 
 import numpy as np
 import pytest
-import random_networks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import resample_poly
-from textbook_faults import HEALTHY, OPEN, faulted, made
 
+import random_networks
 from gridwhy.analysis import analyse
 from gridwhy.analysis.simulation import simulate
 from gridwhy.analysis.simulation.network import FAULT_TYPES
 from gridwhy.errors import GridwhyError
+from textbook_faults import HEALTHY, OPEN, faulted, made
 
 seeds = st.integers(400, 415)
 few = settings(max_examples=20)
@@ -75,7 +75,7 @@ def test_resampling_moves_times_by_a_few_samples(seed, ratio):
     after, lost = analyse(resampled).summary(), 1000 * times[kept][0]
     assert verdict(after) == verdict(before)
     if before["onset_ms"]:
-        assert after["onset_ms"] + lost == pytest.approx(before["onset_ms"], abs=5)  # this filter rings ahead of a step
+        assert after["onset_ms"] + lost == pytest.approx(before["onset_ms"], abs=3)
     assert (after["current_a"] or 0) == pytest.approx(before["current_a"] or 0, rel=0.03)
 
 

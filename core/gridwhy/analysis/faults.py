@@ -175,7 +175,9 @@ class Walk:
         course = event.main.course if view.shifted and not view.course.fed else view.course
         spike = 0 < view.pulse < waves.cycle / 5 and view.shift > 0.03  # a discharge, and no current from the source
         if view.shifted or spike:
-            short_circuit = earthing in ("solid", "resistor") or (earthing is None and course.fed and not spike)
+            short_circuit = earthing in ("solid", "resistor") or (
+                earthing is None and course.fed and not (spike or view.spiky)
+            )
         else:
             short_circuit = True
 
@@ -236,7 +238,7 @@ class Walk:
 
     def _strikes(self, view: View, short_circuit: bool) -> list[int]:
         main, onset = view.disturbance.main, view.disturbance.onset
-        if not main.shifted or (short_circuit and not main.brief):
+        if not main.shifted or (short_circuit and not (main.brief or main.spiky)):
             return [onset]
         return main.strikes
 

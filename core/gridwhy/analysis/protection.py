@@ -10,6 +10,7 @@ from gridwhy.analysis.course import last_change
 from gridwhy.analysis.trace import Kind, Moment
 from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import AMPS, ROOT2, U0, VOLTS
+from gridwhy.arrays import Array
 from gridwhy.words import listed
 
 _CONTACT_WORDS: dict[Kind, str] = {
@@ -70,7 +71,7 @@ def operation(view: View, end: float | None, forward: bool) -> Operation:
     pause = 1000 * (waves.time(closed) - opened)
     poles = f"Pole {listed(letters)} recloses" if len(dead) == 1 else "The breaker recloses"
     moments += [*closing, Moment(waves.time(closed - 0.5), "reclose", f"{poles}, after {pause:,.0f} ms")]
-    returned = _return(view, closed)
+    returned = _return(view, closed, dead)
     seen = waves.count - closed > 2 * waves.cycle
     reclose = "failed" if returned is not None else "successful" if seen else None
     return Operation(tuple(moments), letters, interrupted, closed, returned, reclose)
@@ -125,23 +126,29 @@ def _closing(view: View, column: int, dead: list[int]) -> int | None:
     return start + int((wave > min(ROOT2 * least, 0.5 * wave.max())).argmax())
 
 
-def _return(view: View, closed: int) -> int | None:
-    """When the fault is back: a good part of its current flows again as a sine, or the neutral is shifted again."""
+def _return(view: View, closed: int, dead: list[int]) -> int | None:
+    """When the fault is back: much of its current flows again, the neutral shifts again, or the breaker trips at
+    once."""
     waves = view.waves
-    first = waves.after(closed)
-    stop = waves.after(waves.sample(waves.time(closed) + 1.0))
+    first, stop = waves.after(closed), waves.after(waves.sample(waves.time(closed) + thresholds.RECLAIM))
+    sizes = waves.sizes[view.rows[AMPS], first:stop].max(axis=0)
     if view.shifted:
         back = waves.sizes[view.rows[U0], first:stop] > 0.5 * view.shift * view.nominal
         back[:-4] &= back[4:]
     else:
-        level = max(map(abs, view.during[AMPS]))
-        sizes = waves.sizes[view.rows[AMPS], first:stop].max(axis=0)
-        back = sizes > view.load + max(0.4 * (level - view.load), thresholds.FED * view.load)
-        if back.any() and waves.cycle >= 7:  # inrush is as large, but is no sine
-            columns = np.flatnonzero(back)
-            second = np.abs(waves.phasors(waves.ends[first + columns], 2)[view.rows[AMPS]]).max(axis=0)
-            if not (second < 0.12 * sizes[columns]).any() and sizes[columns[-1] :][:4].min() > 0.5 * sizes[columns[-1]]:
-                return None
-    if not back.any():
-        return None
-    return max(int(waves.ends[first + int(back.argmax())]) - waves.window, closed) if back.argmax() > 2 else closed
+        back = sizes > view.load + max(0.4 * (max(map(abs, view.during[AMPS])) - view.load), thresholds.FED * view.load)
+        back[:-1] &= back[1:]
+        if back.any() and _is_inrush(view, first + np.flatnonzero(back)):
+            back[:] = False
+    if back.any():
+        return max(int(waves.ends[first + int(back.argmax())]) - waves.window, closed) if back.argmax() > 2 else closed
+    again = waves.sizes[view.rows[dead], first : min(first + 20, stop)].max(axis=0)
+    return closed if again.size > 6 and again.max() > view.load and again[-1] < 0.02 * again.max() else None
+
+
+def _is_inrush(view: View, columns: Array) -> bool:
+    """It is as large as a fault's current, but is no sine, and dies away."""
+    waves, rows = view.waves, view.rows[AMPS]
+    sizes = waves.sizes[rows].max(axis=0)
+    second = np.abs(waves.phasors(waves.ends[columns], 2)[rows]).max(axis=0)
+    return bool((second > 0.12 * sizes[columns]).all() and sizes[columns[-1] :][:5].min() > 0.3 * sizes[columns[-1]])

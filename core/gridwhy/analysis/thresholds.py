@@ -74,6 +74,7 @@ EVOLVED = _set(
     "Evolved", 0.3, "change in I2 / I1 or I0 / I1", "Another phase, or earth, changes these by a half or more."
 )
 SLOW_BREAKER = _set("Slow breaker", 5.5, "cycles from the trip", "Breakers are rated to interrupt in 2 to 5 cycles.")
+RECLAIM = _set("Reclose watched", 1, "s", "A fault that was never gone is back as soon as the voltage is.")
 SURE = _set("Sure", 0.75, "belief", "One clear criterion reaches it, or two fair ones; one fair one does not.")
 DISSENT = _set("Dissent", 0.55, "belief", "A witness this sure of another answer is not merely vague.")
 LIKELY = _set("Likely", 0.2, "belief", "Below it the record can't tell, and no answer is given.")

@@ -286,15 +286,18 @@ def _edges(
             if peak <= max(floors[row], sudden * noise):
                 continue
             strength = max(strength, peak / scales[row])
-            wave, level = values[row], max(0.5 * floors[row], 0.75 * sudden * noise, 0.05 * peak)
+            wave, level = values[row], max(0.5 * floors[row], 0.75 * sudden * noise, 0.12 * peak)
             earliest = first + (at - 1) * block
             i = earliest
             while abs(wave[i] - lower * wave[i - whole] - upper * wave[i - whole + 1]) <= level:
                 i += 1
+            # Back down the flank to its foot, and not on into the ringing that a recorder's filter puts ahead of it.
             level = max(1.3 * noise, 0.01 * peak)
+            later = wave[i] - lower * wave[i - whole] - upper * wave[i - whole + 1]
             while i > max(earliest - block, first):
-                if abs(wave[i - 1] - lower * wave[i - 1 - whole] - upper * wave[i - whole]) <= level:
+                change = wave[i - 1] - lower * wave[i - 1 - whole] - upper * wave[i - whole]
+                if abs(change) <= level or change * later < 0:
                     break
-                i -= 1
+                i, later = i - 1, change
             onset = min(onset, i)
         marks[at, 0], marks[at, 1] = onset, strength

@@ -7,7 +7,7 @@ from gridwhy.analysis.protection import Operation
 from gridwhy.analysis.questions import BUS
 from gridwhy.analysis.trace import Fault
 from gridwhy.analysis.view import View
-from gridwhy.analysis.waves import AMPS
+from gridwhy.analysis.waves import AMPS, RESIDUAL
 from gridwhy.words import capital, counted, listed, significant
 
 CAUSES = {
@@ -220,6 +220,11 @@ def limits_of(view: View, fault: Fault | None) -> tuple[str, ...]:
         return tuple(found)
     if fault.onset is None:
         found.append("The fault is there in the first cycle, so its onset is not known.")
+    if view.loaded and abs(view.before[RESIDUAL]) > 0.25 * view.load and view.bay.primary:
+        earlier = amperes(abs(view.before[RESIDUAL]))
+        found.append(
+            f"{earlier} of residual current flowed already, so the fault may have begun earlier, through a high resistance."
+        )
     if not view.bay.contacts:
         found.append(
             "No status channel is a pick-up, a trip or a breaker's contact, so the relay's times are not known."

@@ -39,7 +39,7 @@ def _no_impedance(view: View) -> str:
     return "" if view.loaded or view.flowing else "The bay carries no current."
 
 
-def _impedance(view: View, sequence: int) -> Measured:
+def _impedance(view: View, sequence: int) -> tuple[float, ...] | str:
     volts, amps = view.volts[sequence], view.amps[sequence]
     if abs(amps) < 0.5 * thresholds.LEAST_RESIDUAL * view.load:
         return "The current hardly changes."
@@ -70,19 +70,21 @@ def positive_impedance(view: View) -> Measured:
     "Angle of ΔV2 / ΔI2",
     "direction",
     "Phasors",
-    (_ANGLE, _ANSWER, _SIZE),
+    (_ANGLE, _ANSWER, _SIZE, flag("it is plainly resistive")),
     GRADES,
-    *_SEQUENCE_RULES,
+    ("ahead", "fault", "clear", ANY, {FORWARD: 0.88}),
+    ("ahead", "load", "clear", "yes", {FORWARD: 0.7}),
+    ("behind", ANY, "clear", ANY, {REVERSE: 0.88}),
 )
 def negative_impedance(view: View) -> Measured:
-    """The same in the negative sequence, which only the fault drives: load and swings don't disturb it."""
+    """The same in the negative sequence, which only the fault drives, so swings don't disturb it. At an end with no
+    source, the load behind the relay shows as a resistance, which no cable ahead could."""
     if why := _no_impedance(view):
         return why
-    return (
-        "The fault is balanced."
-        if abs(view.volts[2]) < 0.2 * abs(view.volts[1]) and view.unbalance < 0.2
-        else _impedance(view, 2)
-    )
+    if abs(view.volts[2]) < 0.2 * abs(view.volts[1]) and view.unbalance < 0.2:
+        return "The fault is balanced."
+    found = _impedance(view, 2)
+    return found if isinstance(found, str) else (*found, abs(degrees_between(-view.volts[2], view.amps[2])) < 65)
 
 
 @criterion(

@@ -266,8 +266,8 @@ def first_strike(view: View) -> Measured:
     if not (view.has_voltages and view.shifted and (view.pulse or view.brief or view.spiky)) or view.blind:
         return "It is no strike that shifts the neutral."
     waves, onset = view.waves, view.disturbance.onset
-    neutral = view.changes[U0, : view.disturbance.first]
-    start = int((np.abs(neutral) > 0.25 * np.abs(neutral).max()).argmax())  # a recorder's filter may ring ahead of it
+    neutral = view.changes[U0, : max(round(waves.cycle / 4), 3)]
+    start = int((np.abs(neutral) > 0.2 * np.abs(neutral).max()).argmax())  # a recorder's filter may ring ahead of it
     jump = float(neutral[start])
     turn = cmath.exp(2j * math.pi * waves.found.rate / waves.cycle * waves.time(onset + start - 0.5))
     against = [-math.copysign(1, jump) * ratio((each * turn).real, abs(each)) for each in view.before[VOLTS]]
