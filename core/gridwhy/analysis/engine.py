@@ -5,29 +5,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from gridwhy.analysis import thresholds, wording
+from gridwhy.analysis import doubts, thresholds, wording
 from gridwhy.analysis.asking import Panel
 from gridwhy.analysis.criteria import CRITERIA
 from gridwhy.analysis.criteria.nature import CLEARED, INTERMITTENT, SELF_CLEARING, STANDING
 from gridwhy.analysis.distance import Location, locate
-from gridwhy.analysis.faults import Finding, Walk
+from gridwhy.analysis.faults import walk
 from gridwhy.analysis.header import line_in_header, relay_report
+from gridwhy.analysis.judging import Finding, Judge, Sign
 from gridwhy.analysis.questions import BUS
 from gridwhy.analysis.register import Register
 from gridwhy.analysis.result import Analysis
 from gridwhy.analysis.signature import Signature, signature
 from gridwhy.analysis.trace import Moment, Severity
 from gridwhy.analysis.two_ended import locate_from_both_ends
-from gridwhy.analysis.view import View
-from gridwhy.analysis.waves import AMPS, RESIDUAL, VOLTS, Waves, ratio, sequences
+from gridwhy.analysis.waves import Waves
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.outcome import Outcome
 from gridwhy.records.bays import read_bays
 from gridwhy.records.recording import Recording
 from gridwhy.rules.model import RuleModel
 from gridwhy.words import capital
-
-_DECIDING = ("fault", "phases", "earth", "bay", "direction")  # a doubt on any of these sends the record to review
 
 
 def analyse(
@@ -61,20 +59,20 @@ def _analyse(
     trust: Mapping[str, Mapping[str, float]],
 ) -> Analysis:
     recording, panel = waves.found.recording, Panel(criteria, trust)
-    faults, others = Walk(waves, panel, lines.earthing(recording.station, recording.name)).findings()
-    analysis = _of_faults(faults, lines) if faults else _of_no_fault(others, panel)
+    faults, others = walk(Judge(waves, panel, lines.earthing(recording.station, recording.name)))
+    analysis = _of_faults(faults, others, lines) if faults else _of_no_fault(others, panel)
     if faults and ends and (both := locate_from_both_ends(dict(enumerate([signature(analysis), *ends]))).get(0)):
-        analysis = _of_faults(faults, lines, both)
+        analysis = _of_faults(faults, others, lines, both)
     return replace(
         analysis, relay=relay_report(recording), trust=trust, again=partial(_analyse, waves, lines, criteria, ends)
     )
 
 
-def _of_faults(findings: list[Finding], lines: Register, both: Location | None = None) -> Analysis:
+def _of_faults(findings: list[Finding], earlier: list[Sign], lines: Register, both: Location | None = None) -> Analysis:
     first = findings[0]
     view, done, answers = first.view, first.operation, first.answers
     found, bay = view.waves.found, view.bay
-    faults = tuple(finding.fault for finding in findings if finding.fault)
+    faults = tuple(finding.fault for finding in findings)
     fault = faults[0]
     reclose = done.reclose
     for finding, each in zip(findings[1:], faults[1:], strict=True):
@@ -82,21 +80,13 @@ def _of_faults(findings: list[Finding], lines: Register, both: Location | None =
             break
         reclose = "successful" if finding.operation.reclose == "successful" else "failed"
 
-    deciding = [answers[question] for question in _DECIDING if question in answers]
-    if fault.type and len(fault.type) == 2 and fault.type[1] == "G" and answers["earth"].label != "clear of earth":
-        deciding.remove(answers["earth"])  # one phase can only be faulted to earth
-    doubts = [*(answer.doubt for answer in deciding), *first.doubts, *_record_doubts(view, 1.7)]
-    if _unsettled(view):
-        doubts.append(
-            "The currents were already disturbed before the fault, so there is no healthy cycle to compare with."
-        )
     own = fault.direction != "reverse" and fault.bay != BUS and (fault.bay is not None or len(found.bays) == 1)
     recording, line = found.recording, None
     if own:
         line = lines.find(recording.station, bay.name, recording.name, bay.channels) or line_in_header(recording, bay)
     location = both or locate(fault, found, bay, line, first.earthing)
     numbers = {
-        "probability": math.prod(answer.fusion.probability for answer in deciding),
+        "probability": math.prod(answer.fusion.probability for answer in doubts.deciding(first)),
         "onset_ms": fault.onset and 1000 * fault.onset,
         "cleared_ms": fault.cleared and 1000 * fault.cleared,
         "current_a": fault.current,
@@ -105,7 +95,7 @@ def _of_faults(findings: list[Finding], lines: Register, both: Location | None =
     outcome = Outcome(
         wording.verdict(fault),
         wording.fault_sentence(faults, view, done, reclose, location.words),
-        tuple(dict.fromkeys(filter(None, doubts))),
+        tuple(dict.fromkeys(doubts.about_a_fault(first, earlier))),
         {name: value for name, value in numbers.items() if value is not None},
         found.recording.simulated,
     )
@@ -132,52 +122,31 @@ def _of_faults(findings: list[Finding], lines: Register, both: Location | None =
     )
 
 
-def _of_no_fault(findings: list[Finding], panel: Panel) -> Analysis:
-    """The largest disturbance speaks for the record, and a doubt about any that matters is the record's."""
-    start = findings[0]
-    notable = [finding for finding in findings[1:] if _size(finding.view) > 1]
-    chosen = max(notable, key=lambda finding: _size(finding.view), default=start)
-    cause = panel.answer("cause", chosen.answers["fault"].readings)
-    if chosen is not start and (first := panel.answer("cause", start.answers["fault"].readings)).label in (
-        "swing",
-        "failed VT",
-    ):
-        chosen, cause = start, first
-    view, asked = chosen.view, chosen.answers["fault"]
+def _of_no_fault(signs: list[Sign], panel: Panel) -> Analysis:
+    """The largest disturbance speaks for the record, unless something was amiss from the start."""
+    start, notable = signs[0], [sign for sign in signs[1:] if doubts.size(sign.view) > 1]
+    chosen, cause = start, panel.answer("cause", start.answer.readings)
+    if notable and cause.label not in ("swing", "failed VT"):
+        chosen = max(notable, key=lambda sign: doubts.size(sign.view))
+        cause = panel.answer("cause", chosen.answer.readings)
+    view, asked = chosen.view, chosen.answer
     found, label = view.waves.found, cause.label if asked.label == "no fault" else None
-    doubts = [
-        asked.doubt or (cause.doubt if label in (None, "failed VT") else ""),
-        *_record_doubts(view, 4 if view.disturbance.edge else 2),
-    ]
-    for finding in (start, *notable):
-        if finding is not chosen and finding.answers["fault"].doubt:
-            at = wording.span(view.waves.time(finding.view.disturbance.onset))
-            doubts.append(
-                f"The change at {at} is not explained."
-                if finding is not start
-                else "The record does not begin healthy."
-            )
     outcome = Outcome(
         f"No fault: {wording.CAUSES[label]}" if label else "Can't tell",
         wording.cause_sentence(label, view, not (asked.doubt or cause.doubt)),
-        tuple(dict.fromkeys(filter(None, doubts))),
+        tuple(dict.fromkeys(doubts.about_no_fault(chosen, cause, [start, *notable]))),
         {"probability": asked.fusion.probability},
         found.recording.simulated,
     )
-    moments = [
-        Moment(view.waves.time(finding.view.disturbance.onset), "disturbance", capital(words))
-        for finding in notable
-        for words in [wording.CAUSES.get(label or "", "a change") if finding is chosen else "a change"]
-    ]
-    severity = {"steady": Severity.NOTHING, "failed VT": Severity.FAILED_VT}.get(label or "", Severity.DISTURBANCE)
+    words = capital(wording.CAUSES[label]) if label else "A change"
     return Analysis(
         found.recording,
         outcome,
         found,
         view.bay,
-        severity,
+        {"steady": Severity.NOTHING, "failed VT": Severity.FAILED_VT}.get(label or "", Severity.DISTURBANCE),
         {"fault": asked, "cause": cause},
-        moments=tuple(moments),
+        moments=tuple(_change(sign, words if sign is chosen else "A change") for sign in notable),
         cause=label,
         bay=view.bay.name,
         reclose="none" if view.has_currents else None,
@@ -185,44 +154,12 @@ def _of_no_fault(findings: list[Finding], panel: Panel) -> Analysis:
     )
 
 
-def _size(view: View) -> float:
-    """How far a disturbance stands above what a healthy network does all day; 1 is where it starts to."""
-    load = max(view.load, 0.02 * max(view.highest[AMPS]))
-    volts = ratio(max(view.peaks[4:]), view.nominal) / (5 * thresholds.LEAST_VOLTAGE)
-    shift = view.shift / (5 * thresholds.LEAST_VOLTAGE) if view.has_u0 else 0.0
-    earth = 0.0 if view.has_u0 else ratio(view.peaks[RESIDUAL], load) / thresholds.LEAST_RESIDUAL
-    amps = ratio(max(view.peaks[:4]), load) / (5 * thresholds.LEAST_CURRENT) if view.has_currents else 0.0
-    return max(volts, shift, earth, amps, view.swing / 0.25 if view.gliding else 0.0)
-
-
-def _unsettled(view: View) -> bool:
-    """The cycle before was changing, or was itself a fault's whose end this is."""
-    if view.shifted or not view.loaded:
-        return False
-    changing = max(view.noise[AMPS]) > thresholds.UNSETTLED * max(view.peaks[AMPS]) > 0.1 * view.load
-    return changing or (min(map(abs, view.before[AMPS])) < 0.4 * view.load and view.rise < thresholds.FED)
-
-
-def _record_doubts(view: View, cycles_needed: float) -> list[str]:
-    waves, event = view.waves, view.disturbance
-    doubts = list(waves.found.doubts_for(view.bay))
-    _, positive, negative = sequences(
-        (view.before if event.edge else view.during)[VOLTS if view.has_voltages else AMPS]
-    )
-    if (
-        abs(negative) > 2 * abs(positive)
-        and (view.live if view.has_voltages else view.loaded)
-        and abs(negative) > 0.5 * view.nominal * view.has_voltages
-    ):
-        doubts.append("The phases seem to rotate the other way from how they were read.")
-    if (cycles := (event.stop - event.onset) / waves.cycle) < cycles_needed:
-        doubts.append(f"The record is too short: it holds only {cycles:.1f} cycles of what happened.")
-    return doubts
+def _change(sign: Sign, words: str) -> Moment:
+    return Moment(sign.view.waves.time(sign.view.disturbance.onset), "disturbance", words)
 
 
 def _severity(finding: Finding, reclose: str | None) -> Severity:
     fault, waves = finding.fault, finding.view.waves
-    assert fault is not None
     trip = finding.operation.time("trip")
     until = waves.time(waves.count - 1) if fault.cleared is None else fault.cleared
     if fault.nature == STANDING and not fault.on_reclose and (fault.direction != "reverse" or not fault.short_circuit):
@@ -239,7 +176,6 @@ def _severity(finding: Finding, reclose: str | None) -> Severity:
 
 def _moments(finding: Finding) -> list[Moment]:
     fault = finding.fault
-    assert fault is not None
     moments = list(finding.operation.moments)
     if fault.onset is not None:
         begins = "The fault is back" if fault.on_reclose else "The fault begins"

@@ -29,6 +29,9 @@ LEAST_CURRENT = _set("Least current change", 0.02, "of the load", "Load wanders 
 LEAST_RESIDUAL = _set(
     "Least residual change", 0.004, "of the load", "The sum of three class 0.5 transformers is no better."
 )
+NOTABLE = _set(
+    "Notable", 5, "× the least change", "Taps and ordinary load move voltage by 2% and current by 10% all day."
+)
 CREEP = _set("Creeping U0", 0.04, "of the phase voltage", "A healthy network's U0 wanders by less within one record.")
 DEAD = _set("Dead", 0.15, "of the level before", "Coupling leaves some voltage and current on a conductor that is off.")
 NEUTRAL_SHIFT = _set(

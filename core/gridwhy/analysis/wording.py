@@ -222,9 +222,7 @@ def limits_of(view: View, fault: Fault | None) -> tuple[str, ...]:
         found.append("The fault is there in the first cycle, so its onset is not known.")
     if view.loaded and abs(view.before[RESIDUAL]) > 0.25 * view.load and view.bay.primary:
         earlier = amperes(abs(view.before[RESIDUAL]))
-        found.append(
-            f"{earlier} of residual current flowed already, so the fault may have begun earlier, through a high resistance."
-        )
+        found.append(f"{earlier} of residual current flowed already, so a weaker fault may have come first.")
     if not view.bay.contacts:
         found.append(
             "No status channel is a pick-up, a trip or a breaker's contact, so the relay's times are not known."
