@@ -171,6 +171,19 @@ def test_a_lasting_balanced_dip_is_a_sag():
     assert said(made(BEFORE, (0.1, 0.8 * HEALTHY)), "fault", "nature") == ("none", "sag")
 
 
+def test_a_dip_seen_through_unequal_dividers_is_no_earth_fault():
+    dividers = np.array([1, np.exp(0.2j), 1, 1, 1, 1])
+    recording = made((0, dividers * HEALTHY), (0.1, 0.7 * dividers * HEALTHY), (0.18, dividers * HEALTHY))
+    assert said(recording, "fault", "direction") == ("ABC", "reverse")
+
+
+def test_a_surge_before_a_fault_is_not_taken_for_it():
+    recording = made(BEFORE, (0.3, faulted("BC")), (0.38, OPEN), rate=12800)
+    since = np.maximum(recording.times - 0.1, 0)
+    recording.analog[[0, 3]] += np.outer([-0.2 * E, 1500], np.sin(2 * np.pi * 900 * since) * np.exp(-since / 0.003))
+    assert said(recording, "fault", "onset_ms") == ("BC", pytest.approx(300, abs=1))
+
+
 def through_a_transformer(state):
     return (state - state[[1, 2, 0, 4, 5, 3]]) / np.sqrt(3)
 

@@ -33,13 +33,7 @@ def about_a_fault(finding: Finding, earlier: Sequence[Sign]) -> Iterator[str]:
     apart = view.disturbance.onset - 2.5 * view.waves.cycle
     for sign in earlier:
         event = sign.view.disturbance
-        if (
-            event.edge
-            and event.onset < apart
-            and sign.answer.doubt
-            and sign.answer.label != "no fault"
-            and size(sign.view) > 5
-        ):
+        if event.edge and event.onset < apart and sign.belief >= thresholds.LIKELY and size(sign.view) > 1:
             yield f"The change at {span(view.waves.time(event.onset))} may have been an earlier fault."
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gridwhy.analysis import thresholds
-from gridwhy.analysis.criteria.nature import INTERMITTENT, SELF_CLEARING
+from gridwhy.analysis.criteria.nature import INTERMITTENT, SELF_CLEARING, Ending
 from gridwhy.analysis.judging import Finding, Judge, Sign
 from gridwhy.analysis.view import Disturbance
 from gridwhy.analysis.waves import AMPS, VOLTS, Waves
@@ -39,7 +39,7 @@ def walk(judge: Judge) -> tuple[list[Finding], list[Sign]]:
         others.insert(0, judge.sign(_start(judge)))
     joined = faults[:1]
     for finding in faults[1:]:
-        joined[-1:] = _joined(joined[-1], finding)
+        joined[-1:] = _joined(joined[-1], finding, judge)
     return joined, others
 
 
@@ -79,15 +79,20 @@ def _is_new(event: Disturbance, last: Finding) -> bool:
     return view.bay is not last.view.bay and view.course.fed and event.onset > end
 
 
-def _joined(earlier: Finding, later: Finding) -> list[Finding]:
+def _joined(earlier: Finding, later: Finding, judge: Judge) -> list[Finding]:
     """A fault that grows out of another is the same fault, and so are brief ones that recur on one phase."""
     first, then = earlier.fault, later.fault
     if then.on_reclose or then.onset is None or (first.bay, first.direction) != (then.bay, then.direction):
         return [earlier, later]
     if first.type == then.type and {first.nature, then.nature} <= {SELF_CLEARING, INTERMITTENT}:
         strikes = tuple(sorted({*first.strikes, *then.strikes}))
-        fault = replace(first, nature=INTERMITTENT, strikes=strikes, cleared=None, current=None)
-        return [replace(earlier, fault=fault, end=later.end)]
+        cycles = (strikes[-1] - strikes[0]) * judge.waves.found.frequency
+        spacing = cycles / max(len(strikes) - 1, 1)
+        nature = judge.panel.ask(
+            "nature", Ending(cycles, True, 0, False, first.short_circuit, len(strikes), spacing, True)
+        )
+        fault = replace(first, nature=nature.label, strikes=strikes, cleared=None, current=None)
+        return [replace(earlier, fault=fault, answers={**earlier.answers, "nature": nature}, end=later.end)]
     if earlier.end is not None and later.view.disturbance.onset > earlier.end + 1.5 * later.view.waves.cycle:
         return [earlier, later]
     if then.type in (first.type, None):

@@ -162,8 +162,10 @@ class View:
         if not (self.has_voltages and self.has_u0):
             return NAN
         changes = [now - then * (not self.blind) for now, then in zip(self.first, self.before, strict=True)]
-        zero, _, negative = sequences(changes[VOLTS])
-        share = ratio(abs(negative), abs(changes[U0] if self.bay.between_phases else zero))
+        zero, positive, negative = sequences(changes[VOLTS])
+        share = ratio(
+            max(abs(negative), abs(positive) * (not self.blind)), abs(changes[U0] if self.bay.between_phases else zero)
+        )
         if self.blind:
             return share
         volts = self.changes[VOLTS, : self.disturbance.first]

@@ -73,7 +73,9 @@ def earthing_aftermath(view: View) -> Measured:
     if not view.shifted or end is None or end + 1.5 * waves.window > view.disturbance.stop or view.blind:
         return "The record does not show the neutral after the fault."
     stop = round(end + 1.4 * waves.window)
-    after = waves.values[view.rows[U0], stop - round(waves.cycle) : stop]
+    cycle = round(waves.cycle)
+    after = waves.values[view.rows[U0], stop - cycle : min(stop + 3 * cycle, view.disturbance.stop)]
+    charges = after[: after.size // cycle * cycle].reshape(-1, cycle).mean(axis=1)
     peak = max(view.shift * view.nominal, view.peaks[U0])
     ringing = abs(waves.phasors([stop])[view.rows[U0], 0] - view.before[U0])
-    return ratio(ringing, peak), ratio(abs(float(np.mean(after))), peak)
+    return ratio(ringing, peak), ratio(float(np.abs(charges).max()), peak)

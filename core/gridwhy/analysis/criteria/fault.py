@@ -137,19 +137,19 @@ def earth_current(view: View) -> Measured:
     "Currents",
     (
         scale("peak", LOAD, slight=0.4, high=1.2),
-        scale("width", "samples", spike=1, pulse=3),
+        scale("width", "cycles", spike=0.05, pulse=0.11),
         scale("share to earth", "3I0 / I", none=0.1, clear=0.25),
-        scale("swings", "reversals", one_way=1, rings=3),
+        scale("swings", "reversals", one_way=1, two_loops=2, rings=4),
         scale("lasting change", LOAD, none=0.1, some=0.25),
     ),
     ("fault", "switching"),
-    ("high", "pulse", "clear", ANY, ANY, {"fault": 0.9}),
+    ("high", "pulse", "clear", "one way to two loops", ANY, {"fault": 0.9}),
     ("high", "pulse", "none", "one way", "none", {"fault": 0.65}),
     (ANY, "pulse", "none", "rings", ANY, {"switching": 0.85}),
 )
 def pulse(view: View) -> Measured:
-    """An arc that clears itself passes a loop or two of current, nearly always to earth. A capacitor that is switched
-    in rings between the phases."""
+    """An arc that clears itself passes a loop or two of current, nearly always to earth. Switching rings, and a surge
+    is gone long before a current zero."""
     if not view.has_currents or view.disturbance.edge is None:
         return NO_CHANGE if view.has_currents else NO_CURRENTS
     if not view.burst:
@@ -161,7 +161,7 @@ def pulse(view: View) -> Measured:
     wave = view.changes[peaks.index(peak), : view.burst]
     signs = wave[np.abs(wave) > 0.2 * peak] > 0
     reversals = int(np.count_nonzero(signs[1:] != signs[:-1]))
-    return ratio(peak, view.load), signs.size, view.earth_share, reversals, view.lasting
+    return ratio(peak, view.load), (signs.size - 1) / view.waves.cycle, view.earth_share, reversals, view.lasting
 
 
 @criterion(

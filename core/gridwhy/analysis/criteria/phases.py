@@ -267,8 +267,8 @@ def first_strike(view: View) -> Measured:
         return "It is no strike that shifts the neutral."
     waves, onset = view.waves, view.disturbance.onset
     neutral = view.changes[U0, : max(round(waves.cycle / 4), 3)]
-    start = int((np.abs(neutral) > 0.2 * np.abs(neutral).max()).argmax())  # a recorder's filter may ring ahead of it
-    jump = float(neutral[start])
+    jump = float(neutral[np.abs(neutral).argmax()])
+    start = int((neutral * jump > 0.2 * jump**2).argmax())  # a recorder's filter may ring ahead of it
     turn = cmath.exp(2j * math.pi * waves.found.rate / waves.cycle * waves.time(onset + start - 0.5))
     against = [-math.copysign(1, jump) * ratio((each * turn).real, abs(each)) for each in view.before[VOLTS]]
     return Named((max(against), view.shift), (PHASES[against.index(max(against))], "", ""))
