@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import os
 import shutil
 import signal
 import sqlite3
+import subprocess
 from contextlib import closing
 from dataclasses import dataclass, make_dataclass, replace
 
@@ -14,7 +16,7 @@ import pytest
 
 import samples
 from calling import Caller, in_process, over_http, walk
-from driving import Server
+from driving import COMMAND, Server
 from gridwhy.files import bundles
 from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.lines.simulate import simulate
@@ -453,3 +455,29 @@ def test_an_unexpected_error_is_logged_and_blames_no_file(workspace, command, fo
         True,
         True,
     )
+
+
+@pytest.mark.parametrize("damage", ["reasons = '[\"cut'", "sentence = CAST(x'ff41' AS TEXT)"])
+def test_damaged_text_gets_one_line(workspace, command, item, tmp_path, damage):
+    for statement in ("DROP TRIGGER decisions_no_update", f"UPDATE decisions SET {damage}"):
+        workspace.database.rows(statement)
+    for ran in (command("replay", item.decision), command("log", "--out", tmp_path / "log.csv")):
+        assert (ran.status, ran.err.count("\n"), "Restore it from a backup" in ran.err) == (1, 1, True)
+    assert not (tmp_path / "log.csv").exists()
+
+
+def test_commands_that_store_nothing_work_where_nothing_can_be_written(workspace, item, folder, tmp_path):
+    # Root may write anywhere, until it gives that right up.
+    unprivileged = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)
+    workspace.close()
+    (home := tmp_path / "home").mkdir(mode=0o500)
+    for path in (*workspace.path.iterdir(), workspace.path):
+        path.chmod(0o500 if path.is_dir() else 0o400)
+
+    def run(*arguments):
+        return subprocess.run([*unprivileged, *COMMAND, *arguments], capture_output=True, text=True, check=False)
+
+    assert "can't hold a workspace" in run("lines", "import", folder, "--workspace", home / "new").stderr
+    assert run("lines", "info", folder / "0.cfg", "--workspace", home / "new").returncode == 0
+    assert run("log", "--out", tmp_path / "log.csv").returncode == 0
+    assert item.decision in (tmp_path / "log.csv").read_text(encoding="utf-8-sig")

@@ -1,8 +1,11 @@
 """The workspace: one private folder with everything that a user or a team keeps."""
 
+import atexit
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -48,7 +51,7 @@ class Workspace:
         file = _folder(path) / DATABASE
         if not file.is_file():
             raise GridwhyError(f"{file.parent}: there is no workspace here. Check the folder.", Code.WORKSPACE)
-        backups.format_of(file)
+        backups.format_of(file := to_read(path) / DATABASE)
         backups.back_up(file, out)
 
     @classmethod
@@ -60,6 +63,21 @@ class Workspace:
         restored.jobs.forget()  # their results name models and decisions of the other database
         restored.close()
         return kept
+
+
+def to_read(path: Path | str | None = None) -> Path:
+    """The folder to open for work that stores nothing: a passing copy, where the workspace can't be written."""
+    folder = _folder(path)
+    nearest = next(place for place in (folder, *folder.parents) if os.access(place, os.F_OK))
+    places = [place for place in (nearest, folder / DATABASE) if os.access(place, os.F_OK)]
+    if all(os.access(place, os.W_OK) for place in places):
+        return folder
+    copy = Path(tempfile.mkdtemp(prefix="gridwhy-"))
+    atexit.register(shutil.rmtree, copy, ignore_errors=True)
+    for name in (DATABASE, f"{DATABASE}-wal"):
+        with suppress(FileNotFoundError):
+            shutil.copyfile(folder / name, copy / name)
+    return copy
 
 
 def _folder(path: Path | str | None) -> Path:

@@ -38,11 +38,11 @@ _REMEDIES = {
 _RULED_ROWS = 500  # above this, a table is plain lines: laying it out would take longer than the work
 
 
-def open_workspace(path: Path | None) -> "Workspace":
-    from gridwhy.workspace.folder import Workspace
+def open_workspace(path: Path | None, *, reading: bool = False) -> "Workspace":
+    from gridwhy.workspace.folder import Workspace, to_read
     from gridwhy.workspace.jobs.error_log import log_errors
 
-    workspace = Workspace(path)
+    workspace = Workspace(to_read(path) if reading else path)
     log_errors(workspace.path)
     return workspace
 

@@ -21,7 +21,7 @@ def report(
     from gridwhy.files.text import write_atomic
     from gridwhy_dashboard.report.document import render
 
-    write_atomic(out, render(open_workspace(workspace), decision_id).encode())
+    write_atomic(out, render(open_workspace(workspace, reading=True), decision_id).encode())
     if as_json:
         print_json({"decision_id": decision_id, "report": str(out)})
     say(f"Wrote {out}")
@@ -31,7 +31,7 @@ def replay(decision_id: DecisionId, as_json: JsonOption = False, workspace: Work
     """Run a decision's stored input through its stored model. The exit status is 1 if the result differs."""
     from gridwhy.workspace import replay
 
-    opened = open_workspace(workspace)
+    opened = open_workspace(workspace, reading=True)
     stored = opened.decisions.get(decision_id)
     again = replay.replay(opened, stored)
     both = {"recorded": stored.outcome, "replayed": again.outcome}
@@ -66,6 +66,6 @@ def log(
 
     if out.suffix.lower() not in (".csv", ".xlsx"):
         raise GridwhyError(f"{out.name}: the log is written as a table. End the name in .csv or .xlsx.")
-    rows = open_workspace(workspace).log.export(Search(find, since=since, until=until))
+    rows = open_workspace(workspace, reading=True).log.export(Search(find, since=since, until=until))
     write_table(out, COLUMNS, rows)
     say(f"Wrote {out}")

@@ -47,7 +47,7 @@ def info(
     from gridwhy.workspace.inbox.devices import Devices
     from gridwhy.workspace.inbox.layouts import Layouts
 
-    opened = common.open_workspace(workspace)
+    opened = common.open_workspace(workspace, reading=True)
     settled, layouts = Devices(opened.database).settled(), Layouts.of(opened.remembered)
     results: list[dict[str, Any]] = []
     for found in find_records(records)[0]:

@@ -9,7 +9,7 @@ from gridwhy.files.waveforms import Channel
 from gridwhy.records.corrections import Correction
 from gridwhy.records.recording import Recording, check_roles
 from gridwhy.records.sample_table import Layout
-from gridwhy.workspace.store.database import Database
+from gridwhy.workspace.store.database import Database, stored_json
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,9 @@ class Devices:
     def _select(self, where: str, *values: str) -> list[Device]:
         return [
             Device(
-                *(row["key"], row["name"], tuple(Channel(**channel) for channel in json.loads(row["channels"]))),
-                *(row["question"], json.loads(row["roles"]), bool(row["confirmed"]), row["frequency"]),
-                tuple(json.loads(row["corrections"])),
+                *(row["key"], row["name"], tuple(Channel(**channel) for channel in stored_json(row["channels"]))),
+                *(row["question"], stored_json(row["roles"]), bool(row["confirmed"]), row["frequency"]),
+                tuple(stored_json(row["corrections"])),
             )
             for row in self._database.rows(f"SELECT * FROM devices WHERE {where}", values)
         ]

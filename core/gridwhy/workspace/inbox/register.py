@@ -15,7 +15,7 @@ from gridwhy.files.text import TABLE_SUFFIXES
 from gridwhy.records.finding import Found
 from gridwhy.records.recording import Recording
 from gridwhy.workspace.inbox.summary import Summary
-from gridwhy.workspace.store.database import Database, now
+from gridwhy.workspace.store.database import Database, now, stored_json
 
 _ANYWHERE = "/"  # as a register's folder: its paths are whole, so a record on this machine is matched by its own
 
@@ -72,7 +72,7 @@ class Lines:
             " AND number IN (SELECT max(number) FROM lines WHERE demo = ? GROUP BY key) ORDER BY key",
             (self._demo,),
         )
-        return [Row(number, Line(**json.loads(line)), record, created) for number, line, record, created in rows]
+        return [Row(number, Line(**stored_json(line)), record, created) for number, line, record, created in rows]
 
     def get(self, number: int) -> Row:
         for row in self.rows():

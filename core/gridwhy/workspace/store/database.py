@@ -1,6 +1,7 @@
 """The workspace's one SQLite file. Inputs and models lie in it too, so that every change is one transaction."""
 
 import hashlib
+import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -39,13 +40,22 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def stored_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (TypeError, ValueError) as error:
+        raise GridwhyError(f"Some text in the workspace is damaged. {RESTORE}", Code.WORKSPACE) from error
+
+
 @contextmanager
 def explained(subject: str = "The workspace") -> Iterator[None]:
     """SQLite's errors, where they are no fault of gridwhy's, with their remedy."""
     try:
         yield
     except sqlite3.DatabaseError as error:
-        kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        # Only text that is not UTF-8 is reported by Python itself, without SQLite's name for it.
+        unnamed = "SQLITE_CORRUPT" if isinstance(error, sqlite3.OperationalError) else ""
+        kind = "_".join((getattr(error, "sqlite_errorname", None) or unnamed).split("_")[:2])
         if kind not in _REMEDIES:
             raise
         raise GridwhyError(f"{subject} can't be used ({error}). {_REMEDIES[kind]}", Code.WORKSPACE) from error

@@ -13,7 +13,7 @@ from gridwhy.files.text import storable
 from gridwhy.outcome import Outcome
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.base import MODEL, Case, Kind, Reading, Versions
-from gridwhy.workspace.store.database import Database, digest, now
+from gridwhy.workspace.store.database import Database, digest, now, stored_json
 from gridwhy.workspace.store.models import Models, ModelVersion
 from gridwhy.workspace.store.searching import searchable
 
@@ -152,7 +152,7 @@ class Decisions:
         if not rows:
             raise GridwhyError(f"This workspace has no decision {decision_id[:40]!r}. Look for it in the log.")
         row = rows[0]
-        reasons, numbers = tuple(json.loads(row["reasons"])), json.loads(row["numbers"])
+        reasons, numbers = tuple(stored_json(row["reasons"])), stored_json(row["numbers"])
         as_stored = ("id", "kind", "revision", "name", "created", "input", "question", "given", "engine", "successor")
         return StoredDecision(
             **{name: row[name] for name in as_stored},

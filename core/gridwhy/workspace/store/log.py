@@ -12,7 +12,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.workspace.kinds import TITLES
 from gridwhy.workspace.kinds.base import MODEL
 from gridwhy.workspace.store import reviews
-from gridwhy.workspace.store.database import Database
+from gridwhy.workspace.store.database import Database, stored_json
 from gridwhy.workspace.store.models import Models, ModelVersion
 from gridwhy.workspace.store.reviews import Review
 from gridwhy.workspace.store.searching import searchable, words
@@ -159,7 +159,7 @@ _CELLS: dict[str, Callable[[Line], Any]] = {
     "simulated": lambda line: "yes" if line.row["simulated"] else "no",
     "verdict": lambda line: ERASED if line.row["erasure"] else line.row["verdict"],
     "status": lambda line: line.row["status"],
-    "reasons": lambda line: " ".join(json.loads(line.row["reasons"] or "[]")),
+    "reasons": lambda line: " ".join(stored_json(line.row["reasons"] or "[]")),
     "explanation": lambda line: line.row["erasure"] or line.row["sentence"],
     "model": lambda line: line.model and line.model.name,
     "model_version": lambda line: line.model and line.model.version,

@@ -14,7 +14,7 @@ from gridwhy import limits
 from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.files import bundles
 from gridwhy.files.text import read_bytes, storable
-from gridwhy.workspace.store.database import Database, digest, now
+from gridwhy.workspace.store.database import Database, digest, now, stored_json
 
 # Named, not imported: a command loads only the engine that it needs.
 _CLASSES = {
@@ -160,7 +160,7 @@ class Models:
         return [version for version in versions if version.kind == kind]
 
     def _judges(self, number: int) -> dict[str, ModelVersion]:
-        listed = json.loads(self._database.value("SELECT versions FROM judges WHERE id = ?", (number,)))
+        listed = stored_json(self._database.value("SELECT versions FROM judges WHERE id = ?", (number,)))
         return {role: self.get(model_id) for role, model_id in listed.items()}
 
     def _select(self, clause: str, *values: Any) -> list[ModelVersion]:

@@ -1,6 +1,5 @@
 """Format 2 hangs reviews and labels on the input, and tells occurrences from decisions."""
 
-import json
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +10,7 @@ from gridwhy.files import bundles
 from gridwhy.outcome import Outcome
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.base import MODEL, Judges, Reading
-from gridwhy.workspace.store.database import Database, now
+from gridwhy.workspace.store.database import Database, now, stored_json
 from gridwhy.workspace.store.decisions import content_key, question_of
 from gridwhy.workspace.store.models import Models, ModelVersion
 from gridwhy.workspace.store.searching import searchable
@@ -93,7 +92,7 @@ def _decision(
     path: str,
     demo: bool,
 ) -> None:
-    outcome = Outcome(old["verdict"], "", json.loads(old["reasons"]), json.loads(old["numbers"]), old["simulated"])
+    outcome = Outcome(old["verdict"], "", stored_json(old["reasons"]), stored_json(old["numbers"]), old["simulated"])
     file, _, line = old["name"].rpartition(", line ")
     placed = old["kind"] == "table" and line.isdecimal()
     values = dict(old) | {
