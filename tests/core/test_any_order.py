@@ -56,8 +56,9 @@ def test_no_persons_input_is_lost_or_contradicted(tmp_path, copy_demo):
                     self.workspace.decisions.get(getattr(item, kind)),
                     self.reviews.setdefault((number, kind), []),
                 )
+                label = self.workspace.labels.get(item.id)
                 reason = f"Reason {len(said)}"
-                self.workspace.reviews.add(stored, "Ana", reason, verdict, relabel=True)
+                self.workspace.reviews.add(stored, "Ana", reason, verdict, relabel=label.number if label else 0)
                 said.append((verdict or stored.outcome.verdict, reason))
                 if kind == "decision":
                     self.by_person[number] = said[-1][0]
@@ -121,14 +122,14 @@ def test_no_persons_input_is_lost_or_contradicted(tmp_path, copy_demo):
                     continue
                 label = self.by_person.get(number, self.by_file.get(number, ""))
                 assert (item.label.lower(), item.hidden) == (label.lower(), number in self.hidden)
-                assert (item.state == "reviewed", item.judged) == (bool(said), True)
+                assert (item.reviewed, item.judged) == (bool(said), True)
                 to_learn += [label.lower()] * bool(label and not item.hidden)
                 for kind in ("analysis", "decision"):
                     if getattr(item, kind):
                         stored = workspace.decisions.get(getattr(item, kind))
                         own = [(review.verdict, review.reason) for review in workspace.reviews.of(stored)]
                         assert (own, stored.successor) == (self.reviews.get((number, kind), []), None)
-                        waiting += bool(stored.outcome.reasons and not own)
+                        waiting += bool(stored.outcome.reasons and not own and not item.hidden)
             assert workspace.log.waiting() == workspace.log.count(Search(review="waiting")) == waiting
             if len(self.erased) < len(self.ids):
                 counts = Inbox(workspace).trainable()

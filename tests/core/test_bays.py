@@ -374,3 +374,11 @@ def test_an_unconnected_input_has_no_onset():
 def test_a_correction_that_cannot_apply_is_refused(bad):
     with pytest.raises(GridwhyError):
         record(earth_fault()).with_corrections([correction("", *bad)])
+
+
+def test_a_spare_bay_needs_no_contacts_and_a_place_name_is_only_a_name():
+    waves = earth_fault()
+    bays = {"Angle Road": 1, "Far Lane": 0.5, "Spare": 0}
+    currents = {f"{bay} {role}": share * waves[role] for bay, share in bays.items() for role in CURRENTS}
+    found = read_bays(record(currents | {role: waves[role] for role in VOLTAGES}, noise=0))
+    assert [bay.name for bay in found.bays] == ["Angle Road", "Far Lane"]

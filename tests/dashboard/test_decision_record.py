@@ -162,11 +162,11 @@ def test_a_review_outlives_its_model_and_heads_the_page_and_the_report(workspace
     override(tab, item.decision)
     diagnose_again(workspace, tab)
     latest = Inbox(workspace).get(item.id)
-    assert (latest.state, latest.label, latest.decision != item.decision) == ("reviewed", "tree contact", True)
+    assert (latest.reviewed, latest.label, latest.decision != item.decision) == (True, "tree contact", True)
     for address in (f"/lines?record={item.id}", f"/decisions/{item.decision}", f"/decisions/{latest.decision}"):
         title, card = heading(tab.open(address))
         assert (title, "Overridden by Müller" in card, "✓" in card) == ("tree contact", True, False)
-    assert "tree contact" in shown(tab.open("/lines?state=reviewed"))
+    assert "tree contact" in shown(tab.open("/lines?list=records"))
     report = tab.download("handover-report", {"report_of": latest.decision})[1].decode()
     assert '<h2 class="verdict-name">tree contact</h2>' in report
     assert "✓ Accepted" not in report.partition("<main>")[2].partition("<script>")[0]
@@ -209,7 +209,9 @@ def test_accept_waits_for_the_what_if_to_end_and_asks_before_it_relabels(workspa
     assert all(text in page for text in ('["bird", "bird"]', '["no fault", "no fault"]', "replace the label “bird”"))
     assert "labelled “bird”" in tab.act(REVIEW, **accept).error
     assert workspace.reviews.on(item.id) == []
-    assert "The label was “bird”" in tab.act(REVIEW, **accept, relabel=1).data["go"]["say"]
+    shown_label = workspace.labels.get(item.id).number
+    assert "labelled “bird”" in tab.act(REVIEW, **accept, relabel=1, label=shown_label - 1).error
+    assert "The label was “bird”" in tab.act(REVIEW, **accept, relabel=1, label=shown_label).data["go"]["say"]
 
 
 @pytest.mark.parametrize("options", [("--rate", 4096), ("--rate", 4096, "--frequency", 50)])
@@ -306,12 +308,13 @@ def test_erasing_leaves_no_sample_in_the_folder_and_names_the_models_that_learne
         held = [file.read_bytes() for file in workspace.path.rglob("*") if file.is_file()]
         return sum(trace in data for trace in traces for data in held)
 
+    anothers = tab.upload({item.name: b"another person's"})["token"]
     override(tab, item.decision)
     assert left() > len(traces) / 2
     assert "“Inbox labels, version 1”" in shown(tab.open(f"/lines?record={item.id}&erase=1"))
     assert "your name" in tab.act("inbox-removing-erase", record=item.id).error
     assert not tab.act("inbox-removing-erase", record=item.id, who="Ana", reason="Customer data").error
-    assert (left(), Inbox(workspace).count()) == (0, 23)
+    assert (left(), Inbox(workspace).count(), len(workspace.uploads.files(anothers))) == (0, 23, 1)
     assert "Ana erased this record's samples: Customer data. A thinned copy" in exported(tab)[0]["explanation"]
     page = tab.open(f"/decisions/{item.decision}")
     assert (heading(page)[0], "were erased" in shown(page), page.errors) == ("tree contact", True, [])
@@ -351,7 +354,7 @@ def test_two_labels_for_the_same_samples_are_both_refused(workspace, command, fo
     for ending in ("cfg", "dat"):
         shutil.copy(folder / f"0.{ending}", folder / f"6.{ending}")
     write_labels(folder, [*LABELS, "bird"])
-    assert "with the same samples" in command("lines", "import", folder).err
+    assert "labels the same samples" in command("lines", "import", folder).err
     assert Inbox(workspace).count(Selection(state="unlabelled")) == 1
 
 
@@ -481,3 +484,64 @@ def test_commands_that_store_nothing_work_where_nothing_can_be_written(workspace
     assert run("lines", "info", folder / "0.cfg", "--workspace", home / "new").returncode == 0
     assert run("log", "--out", tmp_path / "log.csv").returncode == 0
     assert item.decision in (tmp_path / "log.csv").read_text(encoding="utf-8-sig")
+
+
+def test_the_same_file_with_a_column_left_out_is_the_same_record(workspace, command, tab, tmp_path):
+    np.savetxt(tmp_path / "a.txt", np.array(list(ground_fault(rate=4096)[1].values())).T, delimiter="\t")
+    (first,) = command(
+        "lines", "diagnose", tmp_path / "a.txt", "--channels", "Ia,Ib,Ic,Va,Vb,Vc", "--rate", 4096, "--json"
+    ).json()
+    override(tab, first["decision_id"])
+    inbox = Inbox(workspace)
+    for options in (("--channels", "-,-,-,Va,Vb,Vc"), ()):
+        assert (
+            command("lines", "import", tmp_path / "a.txt", *options, "--rate", 4096, "--json").json()["repeated"] == 1
+        )
+        (item,) = inbox.items()
+        assert (item.label, list(inbox.recording(item).roles)) == ("tree contact", ["Va", "Vb", "Vc"])
+
+
+def test_a_rows_review_outlives_the_training_of_an_experts_rules(workspace, command, tab, tmp_path):
+    (tmp_path / "expert.csv").write_text("flow,weight,zero=0,high=8\n0,1,1,0\n1,1,0,1\n")
+    (tmp_path / "t.csv").write_bytes(samples.csv({"flow": np.linspace(0, 1, 30), "leak": np.linspace(0, 8, 30)}))
+    predict = ("rules", "predict", tmp_path / "t.csv", "--json", "--model")
+    override(tab, command(*predict, tmp_path / "expert.csv").json()[0]["decision_id"], "high")
+    command(
+        "rules",
+        "train",
+        tmp_path / "t.csv",
+        "--target",
+        "leak",
+        "--rules",
+        tmp_path / "expert.csv",
+        "--generations",
+        3,
+        "--out",
+        tmp_path / "m",
+    )
+    assert heading(tab.open(f"/decisions/{command(*predict, tmp_path / 'm').json()[0]['decision_id']}"))[0] == "high"
+
+
+def test_commands_say_what_a_person_has_overridden_and_do_not_learn_it(workspace, command, tab, tmp_path):
+    for name, data in samples.record_files(24, seed=7).items():
+        (tmp_path / name).write_bytes(data)
+    diagnose = ("lines", "diagnose", tmp_path / "7-0.cfg", "--json")
+    (first,) = command(*diagnose).json()
+    other = next(label for label in LABELS if label not in (first["label"], simulate(24, 7)[1][0]))
+    override(tab, first["decision_id"], other)
+    again = command(*diagnose)
+    assert (first["review"], again.json()[0]["review"]["verdict"], "Müller reviewed it" in again.err) == (
+        None,
+        other,
+        True,
+    )
+    trained = command("lines", "train", tmp_path / "labels.csv", "--layers", 4, "--use", "--out", tmp_path / "m")
+    model = workspace.models.load(workspace.models.in_use("lines"))
+    assert (model.classes[model.training_index.labels[0]], f"taken as “{other}”" in trained.err) == (other, True)
+
+
+def test_a_mapping_from_an_older_page_is_not_saved_over_a_newer_one(workspace, tab, item):
+    opened = {"device": item.device, "record": item.id, "seen": ""}
+    assert not tab.act("records-channels-save_roles", **opened, I0=0).error
+    assert "has just mapped" in tab.act("records-channels-save_roles", **opened, I0=0, U0=1).error
+    assert Inbox(workspace).devices.get(item.device).roles == {"I0": 0}

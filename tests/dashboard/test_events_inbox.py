@@ -148,6 +148,9 @@ def test_peoples_joins_hold_through_another_import_and_become_training_groups(fr
     analyse()
     assert [slow.name, step.name][::-1] in partition(fresh)
     assert "Someone joined it" in shown(tab.open(tab.address))
+    dismissed = {"decision": step.analysis, "verdict": "A test", "reason": "In the log"}
+    tab.act("decisions-review-add_review", **dismissed, reviewer="Ana", choice="override")
+    assert (Events(fresh).get(step.id).gravity, Events(fresh).get(step.id).state) == ("slow breaker", "accepted")
     inbox = Inbox(fresh)
     for item in (slow, step, near, far, item_of(fresh, FEEDER)):
         inbox.label(item.id, "tree", "storm" * (item.name[:11] in ("Northgate l", "Riverside e")))

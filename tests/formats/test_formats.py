@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from calling import Caller, in_process
+from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles
 from gridwhy.workspace import replay
 from gridwhy.workspace.folder import Workspace
@@ -133,7 +134,7 @@ def test_old_inputs_judged_again_keep_their_reviews_and_unrevised_kinds_their_id
     inbox = Inbox(workspace)
     assert inbox.outdated() == [inbox.items()[0].id]
     Intake(workspace).again(inbox.items())
-    assert (inbox.outdated(), inbox.items()[0].state) == ([], "reviewed")
+    assert (inbox.outdated(), inbox.items()[0].reviewed) == ([], True)
 
 
 @pytest.mark.parametrize("step", ["_decisions", "_records"])
@@ -173,5 +174,26 @@ def test_a_record_whose_station_is_now_read_otherwise_keeps_its_review_and_its_m
         Intake(workspace).run([Packed(old.path, record_reading(reread).data)], 1)
         Intake(workspace).again(inbox.items())
         (item,) = inbox.items()
-        assert (item.id, item.state, item.label) == (old.id, "reviewed", old.label)
+        assert (item.id, item.reviewed, item.label) == (old.id, True, old.label)
         assert (inbox.recording(item).station, inbox.recording(item).roles) == ("Терминал 69", {"I0": 0})
+
+
+@pytest.mark.parametrize("label", ["tree", ""])
+def test_a_label_that_was_changed_after_a_review_stays_as_it_was_left(format_1, label):
+    with closing(sqlite3.connect(format_1[0] / "workspace.db")) as database, database:
+        database.execute("UPDATE records SET label = ?", (label,))
+    workspace = Workspace(format_1[0])
+    inbox = Inbox(workspace)
+    (item,) = inbox.items()
+    assert (item.label, inbox.disputed(), inbox.trainable()) == (label, [item] * bool(label), {})
+    workspace.reviews.add(workspace.decisions.get(item.decision), "Ana", "Settled", "tree")
+    assert (inbox.disputed(), inbox.trainable()) == ([], {"tree": 1})
+
+
+def test_a_workspace_is_not_upgraded_under_the_release_that_is_serving_it(format_1):
+    with closing(sqlite3.connect(format_1[0] / "workspace.db")) as serving:
+        serving.execute("PRAGMA journal_mode = WAL")
+        serving.execute("SELECT count(*) FROM reviews").fetchall()
+        with pytest.raises(GridwhyError, match="An earlier gridwhy is using"):
+            Workspace(format_1[0])
+        assert serving.execute("PRAGMA user_version").fetchone() == (1,)

@@ -173,7 +173,7 @@ def contacts(record: Waveforms, bays: tuple[str, ...], loaded: Sequence[bool]) -
     """
     known = _known(record.status_names, bays)
     if not known:
-        return [() for _ in bays]
+        return [() for _ in loaded]
     status = record.status[[row for row, _, _ in known]]
     changes = (status.min(axis=1) != status.max(axis=1)).tolist()
     shared = []

@@ -34,6 +34,8 @@ def _plain_letter(letter: str) -> str:
     return unicodedata.normalize("NFKD", letter)[0].lower()[0].translate(_LOOKALIKES)
 
 
+# A word that would mean something of a channel is only a name in "Angle Road" or "Far Lane".
+_PLACE_NAME = pattern(r"<[a-z]+[ _-](?:road|rd|lane|street|avenue|way|drive|hill|park|farms?|wood|creek|river|valley)>")
 _COMPUTED = pattern(
     r"<(?:mag|ang|angle|phi|deg|freq|thd|avg|mem|sync?|dc|pos|neg|seq1|seq2|rest|restraint|stab|fund|harm)>"
     r"|<(?:(?:sd)?[iuv][abcng]?)?(?:ref|rms|diff|bias|dc)>|differential|harmonic|magnitude|<synch|checksync|<87[a-z]|[abc]87"
@@ -145,7 +147,7 @@ def is_backwards(channel: Channel) -> bool:
 
 
 def is_far_end(name: str) -> bool:
-    return bool(_FAR_END.search(plain(name)))
+    return bool(_FAR_END.search(_PLACE_NAME.sub("", plain(name))))
 
 
 def is_winding(name: str) -> bool:
@@ -205,7 +207,7 @@ def _is_angle_of(channel: Channel, before: Channel) -> bool:
 def is_measured(channel: Channel) -> bool:
     unit = find_unit(channel.unit)
     known = unit.quantity in (*_QUANTITIES, "relative") if unit else channel.unit.strip().lower() in _NO_UNIT
-    return known and not _COMPUTED.search(plain(channel.name))
+    return known and not _COMPUTED.search(_PLACE_NAME.sub("", plain(channel.name)))
 
 
 def _read(row: int, channel: Channel) -> Reading | None:

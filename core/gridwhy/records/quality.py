@@ -60,8 +60,10 @@ def wrong_frequency(wave: Array, rate: float, frequency: float) -> list[str]:
 
 def alternates(wave: Array, times: Array) -> bool:
     """Whether a power frequency makes up much of its liveliest tenth of a second, as it doesn't of noise or a trend."""
-    wave = np.nan_to_num(wave)
-    start, stop = np.searchsorted(times, times[np.abs(wave - wave.mean()).argmax()] + np.array([-0.04, 0.06]))
+    wave = wave if np.isfinite(wave.mean()) else np.nan_to_num(wave)
+    middle = wave.mean()
+    liveliest = max(sorted((wave.argmin(), wave.argmax())), key=lambda at: abs(wave[at] - middle))
+    start, stop = np.searchsorted(times, times[liveliest] + np.array([-0.04, 0.06]))
     thinned = slice(start, stop, max((stop - start) // 200, 1))
     wave, times = wave[thinned] - wave[thinned].mean(), times[thinned]
     if wave.size < 8 or not np.ptp(wave):

@@ -51,6 +51,10 @@ class Workspace:
         file = _folder(path) / DATABASE
         if not file.is_file():
             raise GridwhyError(f"{file.parent}: there is no workspace here. Check the folder.", Code.WORKSPACE)
+        if out.resolve().name.partition("-")[0] == DATABASE and out.resolve().with_name(DATABASE).exists():
+            raise GridwhyError(
+                f"{out}: this is a workspace's own file. Give the copy another name, or restore it there."
+            )
         backups.format_of(file := to_read(path) / DATABASE)
         backups.back_up(file, out)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 
+_TOKEN = "[0-9a-f]{24}"
 _KEPT_SECONDS = 86_400
 _DEEPEST = 30  # folders in a name; those further out are dropped
 
@@ -39,19 +40,16 @@ class Uploads:
 
     def folder(self, token: str) -> Path:
         folder = self._folder / token
-        if not re.fullmatch("[0-9a-f]{24}", token) or not any(path.is_file() for path in folder.rglob("*")):
+        if not re.fullmatch(_TOKEN, token) or not any(path.is_file() for path in folder.rglob("*")):
             raise GridwhyError("That upload is no longer here. Upload it again.")
         return folder
 
     def files(self, token: str) -> list[Path]:
         return sorted(path for path in self.folder(token).rglob("*") if path.is_file())
 
-    def discard(self, paths: Iterable[str]) -> None:
-        """Delete each upload that has one of these files, or the archive that one of them came in."""
-        names = {part for path in paths for part in path.split("/")}
-        for upload in self._folder.glob("*"):
-            if any(file.name in names and file.is_file() for file in upload.rglob("*")):
-                shutil.rmtree(upload, ignore_errors=True)
+    def discard(self, token: str) -> None:
+        if re.fullmatch(_TOKEN, token):
+            shutil.rmtree(self._folder / token, ignore_errors=True)
 
     def _sweep(self) -> None:
         for old in self._folder.iterdir():

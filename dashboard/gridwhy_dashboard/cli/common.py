@@ -113,6 +113,24 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 
+def add_reviews(workspace: "Workspace", results: Iterable[dict[str, Any]]) -> None:
+    """Give each result the review that stands on its input, and say where a person's verdict is another."""
+    reviews, overruled = workspace.reviews.by_decision(), []
+    for result in results:
+        if "decision_id" not in result:
+            continue
+        result["review"] = None
+        if review := reviews.get(result["decision_id"]):
+            verdict = workspace.decisions.get(result["decision_id"]).outcome.verdict
+            against = review.overrules(result["decision_id"], verdict)
+            told = {"verdict": review.verdict, "reviewer": review.reviewer, "reason": review.reason}
+            result["review"] = told | {"overrides": against}
+            place = result.get("file") or f"Decision {result['decision_id']}"
+            overruled += [f"{place}: {review.reviewer} reviewed it as “{review.verdict}”, not “{verdict}”."] * against
+    for line in dict.fromkeys(overruled):
+        say(line)
+
+
 def finish_batch(
     results: list[dict[str, Any]],
     as_json: bool,

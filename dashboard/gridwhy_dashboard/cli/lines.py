@@ -138,8 +138,9 @@ def diagnose(
     version = common.chosen_model(opened, "lines", model)
     with common.progress_bar() as progress:
         results = Intake(opened, version, given, progress, workers or -1, scheduler, only="lines").files(records)
+    common.add_reviews(opened, told := [listed(result, "lines") for result in results])
     common.finish_batch(
-        [listed(result, "lines") for result in results],
+        told,
         as_json,
         ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "Reasons"),
         lambda r: (

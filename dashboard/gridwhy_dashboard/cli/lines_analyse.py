@@ -47,6 +47,7 @@ def analyse(
         told.append(listed(result, "analysis") | event)
     for run in dict.fromkeys(runs.values()):
         say(f"Early warning: {events.recurrence(events.get(run)).sentence}")
+    common.add_reviews(opened, told)
     common.finish_batch(
         told,
         as_json,

@@ -121,11 +121,22 @@ def evaluate(
 
 
 def _read(labels: Path, given: "Layout", group_column: str, workspace: Path | None, progress: Progress) -> "Labelled":
-    from gridwhy.lines.labels import read_labelled
-    from gridwhy.workspace.inbox.devices import Devices
+    from dataclasses import replace
 
-    settled = Devices(common.open_workspace(workspace).database).settled()
-    return read_labelled(labels, given, group_column, part(progress, 0, _READING), settled)
+    from gridwhy.files.cells import class_key
+    from gridwhy.lines.labels import read_labelled, same_spelling
+    from gridwhy.workspace.inbox.records import Inbox
+
+    inbox = Inbox(common.open_workspace(workspace))
+    read = read_labelled(labels, given, group_column, part(progress, 0, _READING), inbox.devices.settled())
+    classes = list(read.labels)
+    for at, recording in enumerate(read.recordings):
+        if (review := inbox.reviewed_class(recording)) and class_key(review.value) != class_key(classes[at]):
+            common.say(
+                f"{recording.name}: taken as “{review.value}”, {review.whose}, though the file says “{classes[at]}”."
+            )
+            classes[at] = review.value
+    return replace(read, labels=tuple(same_spelling(classes)))
 
 
 @contextmanager

@@ -97,7 +97,11 @@ def _cells(line: log.Line) -> list[Any]:
     if found["erasure"]:
         return [when(found["created"]), found["name"], TITLES[found["kind"]], log.ERASED, "", found["erasure"], ""]
     overridden = line.review_action == "overridden"
-    mark = review and (badge(f"Overridden: {review.verdict[:40]}", "info") if overridden else badge("Agreed", "good"))
+    mark = review and (
+        badge(f"{'Overridden' if review.action == 'overridden' else 'Reviewed as'}: {review.verdict[:40]}", "info")
+        if overridden
+        else badge("Agreed", "good")
+    )
     name = link(html.Span(found["name"], title=found["path"]), f"/decisions/{found['id']}", {"as": found["number"]})
     return [
         html.Span(when(found["created"]), className="unbroken"),

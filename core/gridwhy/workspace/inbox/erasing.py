@@ -73,5 +73,6 @@ def erase(workspace: Workspace, record_id: str, who: str, reason: str = "") -> s
             (now(), item.id, searchable(item.path, note), item.name, item.path, note),
         )
     database.settle(_READERS_WAIT_MS)  # until then the old pages are still in the file
-    workspace.uploads.discard({one.path for one in workspace.decisions.occurrences(item.id)} | {item.path})
+    for (batch,) in database.rows("SELECT DISTINCT batch FROM occurrences WHERE input = ?", (item.id,)):
+        workspace.uploads.discard(batch.partition(" ")[2])
     return note

@@ -29,12 +29,8 @@ _WORDS: dict[float, str] = {
     Severity.STANDING: "still standing",
 }
 STATES = ("review", "accepted", "reviewed")
-_REVIEWED_EVENTS = (
-    "SELECT event_id FROM records WHERE id IN"
-    " (SELECT input FROM reviews JOIN decisions d USING (input, question) WHERE d.kind = 'analysis')"
-)
-# A recurring fault rises again with each fault that no one has looked at.
-_REVIEWED = f"(SELECT event_id FROM records WHERE records.id = lead) IN ({_REVIEWED_EVENTS})"
+# By the record that tells it. So a recurring fault rises again with each fault that no one has looked at.
+_REVIEWED = "lead IN (SELECT input FROM reviews JOIN decisions d USING (input, question) WHERE d.kind = 'analysis')"
 _STATE = f"CASE WHEN {_REVIEWED} THEN 'reviewed' WHEN doubtful THEN 'review' ELSE 'accepted' END"
 _FIELDS = f"id, run, lead, size, severity, moment, station, feeder, verdict, current, duration, {_STATE} state"
 

@@ -22,6 +22,7 @@ from gridwhy.workspace.kinds.analysis import KIND as ANALYSES
 from gridwhy.workspace.kinds.analysis import given_with
 from gridwhy.workspace.kinds.base import MODEL, Reading
 from gridwhy.workspace.kinds.records import record_reading, unpack_record
+from gridwhy.workspace.store.database import digest
 from gridwhy.workspace.store.models import open_model
 
 
@@ -57,6 +58,7 @@ class Result:
     findings: dict[str, Finding] = field(default_factory=dict)  # by kind
     knowing: str = ""  # its examiner's
     opening: str = ""  # of its file, where the layout that was given is to be remembered
+    aliases: tuple[str, ...] = ()  # the hashes of its file and of its samples
 
     @property
     def record_id(self) -> str:
@@ -101,7 +103,7 @@ class Examiner:
             task.path, {}, reading, Device.of(recording), recording.simulated, recording.notes, {}, self.knowing
         )
         if isinstance(task, RecordFile):
-            result = replace(result, opening=to_remember(task, self.layout))
+            result = replace(result, opening=to_remember(task, self.layout), aliases=(_hash(task), reading.input))
         finders = {"analysis": partial(self._analyse, identity=reading.input, path=task.path)}
         asked = self.real_too or (isinstance(task, Packed) and task.classify)
         if self.classifier and (asked or (recording.simulated and recording.roles.keys() <= {"I0", "U0"})):
@@ -136,6 +138,10 @@ class Examiner:
             "conflict": fusion.conflict,
         }
         return Finding(outcome, told | figures)
+
+
+def _hash(file: RecordFile) -> str:
+    return "".join(digest(content)[:16] for content in file.contents)
 
 
 def _current(fault: Fault | None) -> float | None:

@@ -65,7 +65,7 @@ def _near_the_changed(database: Database, demo: bool) -> list[sqlite3.Row]:
         ids.update([row[0] for row in fellows], *(pair for pair in pairs if not ids.isdisjoint(pair)))
     return database.rows(
         "SELECT id, demo, station, started, moment, signature, severity, finding, reason, current, ends, event_id,"
-        f" {LISTED} AS listed FROM records WHERE id {_AMONG} AND demo = ?",
+        f" {LISTED} AS listed, id IN ({_OVERRIDDEN}) AS overridden FROM records WHERE id {_AMONG} AND demo = ?",
         (json.dumps(list(ids)), demo),
     )
 
@@ -116,10 +116,11 @@ def _event(event: str, members: list[sqlite3.Row], signatures: Mapping[str, Sign
         return on_its_line, own.accepted, row["severity"], bool(own.place), row["current"] or 0, row["id"]
 
     lead = max(members, key=telling)
-    own, seen = signatures[lead["id"]], [signatures[row["id"]] for row in members]
+    standing = [row for row in members if row is lead or not row["overridden"]]
+    own, seen = signatures[lead["id"]], [signatures[row["id"]] for row in standing]
     faults = {one.fault for one in seen if one.accepted and one.direction == "forward" and one.station == own.station}
     return (
-        *(event, lead["demo"], lead["id"], len(members), max(row["severity"] for row in members)),
+        *(event, lead["demo"], lead["id"], len(members), max(row["severity"] for row in standing)),
         *(not own.accepted or len(faults) > 1, own.moment, lead["station"]),
         *("bus" if own.direction == "bus" else own.bay, lead["finding"], lead["current"], own.lasted),
     )

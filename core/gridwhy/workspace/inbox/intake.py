@@ -205,6 +205,7 @@ def import_upload(
 ) -> Summary:
     folder = workspace.uploads.folder(upload)
     intake = Intake(workspace, None, layout, progress, workers=-1, overrule_labels=overrule_labels)
+    intake.batch = Batch(id=f"{intake.batch.id} {upload}")  # so that erasing a record finds its upload
     intake.files([folder], folder)
     return intake.summary.shortened()
 

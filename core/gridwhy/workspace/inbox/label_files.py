@@ -10,6 +10,9 @@ from gridwhy.files.tables import parse_table
 from gridwhy.lines.labels import COLUMNS, LabelRow, label_rows, match_rows
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.summary import Problem, Summary
+from gridwhy.workspace.store.labels import Field
+
+_FIELDS: dict[Field, str] = {"label": "label", "event": "group"}  # and their columns
 
 
 def take_labels(
@@ -24,25 +27,23 @@ def take_labels(
             if class_key(first.label) != class_key(row.label):
                 disputed.add(record_id)
                 reason = (
-                    f"{row.place}: {row.file} is labelled “{row.label}”, but {first.file}, with the same samples, "
-                    f"“{first.label}”. Neither was taken. Keep one."
+                    f"{row.place}: {row.file} is labelled “{row.label}”, but {first.place} labels the same samples "
+                    f"“{first.label}”, as {first.file}. Neither was taken. Keep one."
                 )
                 summary.label_problems.append(Problem(file.name, reason, record_id))
     with workspace.database.transaction():
         for file in files:
             rows = {key: row for key, (name, row) in said.items() if name == file.name and key not in disputed}
             origin = posixpath.basename(file.name)
-            groups = [(key, row.group) for key, row in rows.items() if row.group]
-            workspace.labels.say("event", groups, "file", origin, overrule)
-            kept = workspace.labels.say(
-                "label", [(key, row.label) for key, row in rows.items()], "file", origin, overrule
-            )
-            summary.labelled += len(rows) - len(kept)
-            for key, label in kept.items():
-                held = f"the label “{label.value}”" if label.value else "no label"
-                reason = f"{rows[key].file} keeps {held} ({label.whose}), though {origin} says “{rows[key].label}”."
-                code = Code.INPUT if label.source == "review" else Code.HAND_LABELS
-                summary.kept_labels.append(Problem(rows[key].file, reason, key, code))
+            for field, given in _FIELDS.items():
+                values = {key: value for key, row in rows.items() if (value := getattr(row, given))}
+                kept = workspace.labels.say(field, values.items(), "file", origin, overrule)
+                summary.labelled += (len(values) - len(kept)) * (field == "label")
+                for key, label in kept.items():
+                    held = f"the {given} “{label.value}”" if label.value else f"no {given}"
+                    reason = f"{rows[key].file} keeps {held} ({label.whose}), though {origin} says “{values[key]}”."
+                    code = Code.INPUT if label.source == "review" else Code.HAND_LABELS
+                    summary.kept_labels.append(Problem(rows[key].file, reason, key, code))
 
 
 def _rows(file: Entry, record_ids: Mapping[str, str], summary: Summary) -> list[tuple[str, LabelRow]]:

@@ -18,7 +18,7 @@ from gridwhy.workspace.inbox.grouping import regroup, ungroup
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.records import unpack_record
 from gridwhy.workspace.store.database import digest
-from gridwhy.workspace.store.labels import standing
+from gridwhy.workspace.store.labels import DISPUTED, Label, standing
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy.workspace.store.searching import searchable, words
 
@@ -38,14 +38,19 @@ ORDERS = {
 # The demo's records are shown until the user brings any.
 OWN = "demo = NOT EXISTS (SELECT 1 FROM records WHERE demo = 0)"
 SHOWN = f"{OWN} AND NOT hidden"
+_REVIEWED = "records.id IN (SELECT input FROM reviews)"
+_WAITING = (
+    "EXISTS (SELECT 1 FROM decisions d WHERE d.id IN (analysis, iif(records.verdict = '', NULL, decision))"
+    " AND status = 'review' AND question NOT IN (SELECT question FROM reviews))"
+)
 RANK = (
-    "CASE WHEN records.id IN (SELECT input FROM reviews) THEN 3 WHEN coalesce(analysis, decision) IS NULL THEN 0"
+    f"CASE WHEN {_REVIEWED} THEN iif({_WAITING}, 1, 3) WHEN coalesce(analysis, decision) IS NULL THEN 0"
     " WHEN reason != '' THEN 1 ELSE 2 END"
 )
 _LABEL = standing("label", "records.id")
 _FIELDS = (
     "id, path, device, started, simulated, demo, hidden, reading, said, analysis, decision, finding, verdict,"
-    f" probability, reason, {_LABEL} label, {standing('event', 'records.id')} event, event_id, {RANK} rank"
+    f" probability, reason, {_LABEL} label, {standing('event', 'records.id')} event, event_id, {_REVIEWED}, {RANK} rank"
 )
 
 
@@ -69,6 +74,7 @@ class Item:
     label: str
     event: str  # the group that a person or a labels file gave it
     event_id: str  # of the event that it is listed under
+    reviewed: bool  # on some question, though another may still wait
     rank: int
 
     @property
@@ -257,13 +263,25 @@ class Inbox:
                 "review. Override it, with your name and reason: that sets the label too."
             )
 
+    def disputed(self) -> list[Item]:
+        """Those that an earlier release left with a label against their review. They are not trained on."""
+        return [item for item in self.held(row[0] for row in self._database.rows(DISPUTED)).values() if not item.hidden]
+
+    def reviewed_class(self, recording: Recording) -> Label | None:
+        """The class that a review gave this record, if that stands."""
+        known = self._database.value("SELECT input FROM aliases WHERE key = ?", (recording.identity,))
+        label = self._workspace.labels.get(known or recording.identity)
+        return label if label and label.source == "review" else None
+
     def trainable(self) -> dict[str, int]:
         """How many records of each class training would use, the commonest first."""
         return dict(Counter(item.label for item in self._to_train_on()).most_common())
 
     def new_to(self, identities: Collection[str]) -> int:
         """How many labelled records are not among a model's. 0 for a model that does not say which it learned from."""
-        return len({item.id for item in self._to_train_on()} - set(identities)) if any(identities) else 0
+        query = "SELECT input FROM aliases WHERE key IN (SELECT value FROM json_each(?))"
+        learned = {*identities, *(row[0] for row in self._database.rows(query, (json.dumps(list(identities)),)))}
+        return len({item.id for item in self._to_train_on()} - learned) if any(identities) else 0
 
     def labels_key(self) -> str:
         """Changes whenever the labelled records do: the key to cache training on them under."""
@@ -283,7 +301,8 @@ class Inbox:
         """Those with a label, whose waveforms could be read."""
         query = (
             f"SELECT {_FIELDS} FROM records WHERE {SHOWN} AND id IN (SELECT input FROM labels) AND label != ''"
-            " AND coalesce(analysis, decision) IS NOT NULL ORDER BY path COLLATE NOCASE, number"
+            f" AND id NOT IN ({DISPUTED}) AND coalesce(analysis, decision) IS NOT NULL"
+            " ORDER BY path COLLATE NOCASE, number"
         )
         return [Item(*row) for row in self._database.rows(query)]
 

@@ -49,8 +49,11 @@ class Rows(Kind[Array, RuleModel, RuleDecision]):
         return None
 
     def topic(self, judges: Judges) -> str:
-        """The column that the rules estimate. Where they name none, their verdicts stand for it."""
-        model: RuleModel = judges[MODEL]
+        """What the rules estimate. An expert's table says so by its grades, which training keeps; drafted rules by
+        their column, or by the verdicts that are named after it."""
+        model = judges[MODEL]
+        if not model.drafted:
+            return repr(sorted(zip(map(fold, model.expert.grades), model.expert.utilities, strict=True)))
         unnamed = model.target in ("score", "the score")
         return " ".join(sorted(map(fold, model.judge.names))) if unnamed else fold(model.target)
 

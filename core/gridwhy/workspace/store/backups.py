@@ -25,6 +25,7 @@ def open_database(file: Path) -> Database:
             partial.touch(mode=0o600)
             migrations.migrate(Database(partial))
     elif (found := format_of(file)) < migrations.FORMAT:
+        _check_unused(file, "An earlier gridwhy is using this workspace. Stop it, and this one will upgrade it.")
         back_up(file, _kept(file, f"format-{found}"))
         migrations.migrate(Database(file))
     return Database(file)
@@ -32,8 +33,6 @@ def open_database(file: Path) -> Database:
 
 def back_up(file: Path, out: Path) -> None:
     """A copy of one moment, also while others write."""
-    if out.resolve() in [file, *(_beside(file, ending) for ending in _SIDE_FILES)]:
-        raise GridwhyError(f"{out}: this is the workspace's own file. Give the copy another name.")
     with _whole_or_absent(out) as partial, explained(str(out)), closing(_connect(file)) as source:
         partial.touch(mode=0o600)
         with closing(_connect(partial)) as copy:
@@ -55,14 +54,7 @@ def restore(backup: Path, file: Path) -> Path | None:
 def _set_aside(file: Path) -> Path | None:
     """Also a damaged one, which may hold something that the backup lacks."""
     if file.exists() and file.stat().st_size:
-        try:
-            with closing(_connect(file)) as connection:
-                connection.execute("PRAGMA busy_timeout = 0")
-                connection.execute("PRAGMA journal_mode = DELETE")  # refused while anyone else has it open
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
-                said = "The workspace is in use. Stop its server and commands, then restore."
-                raise GridwhyError(said, Code.WORKSPACE) from error
+        _check_unused(file, "The workspace is in use. Stop its server and commands, then restore.")
     kept = _kept(file, "before-restore")
     for ending in _SIDE_FILES:  # SQLite would lay a log that was left behind over the restored file
         if (side := _beside(file, ending)).exists():
@@ -72,6 +64,16 @@ def _set_aside(file: Path) -> Path | None:
     with suppress(OSError):  # a second name, so that a kill just now leaves no workspace without its file
         kept.hardlink_to(file)
     return kept if kept.exists() else file.replace(kept)
+
+
+def _check_unused(file: Path, refusal: str) -> None:
+    try:
+        with closing(_connect(file)) as connection:
+            connection.execute("PRAGMA busy_timeout = 0")
+            connection.execute("PRAGMA journal_mode = DELETE")  # refused while anyone else has it open
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            raise GridwhyError(refusal, Code.WORKSPACE) from error
 
 
 def format_of(file: Path, remedy: str = RESTORE, thorough: bool = False) -> int:

@@ -13,7 +13,13 @@ from gridwhy.files.text import storable
 from gridwhy.workspace.store.database import Database, now
 
 Field: TypeAlias = Literal["label", "event"]
-Source: TypeAlias = Literal["file", "person", "review"]
+Source: TypeAlias = Literal["file", "person", "review", "earlier"]  # format 1 did not keep who gave a label
+
+DISPUTED = (
+    "SELECT input FROM (SELECT input, source, value, max(number) FROM labels WHERE field = 'label' GROUP BY input)"
+    " WHERE source = 'earlier' AND value != '' AND input IN (SELECT input FROM labels WHERE source = 'review')"
+)
+"""The inputs whose label differs from their review, and may have been set by a person or put back by a file."""
 
 
 def standing(field: Field, identity: str) -> str:
@@ -37,6 +43,7 @@ class Label:
         return {
             "file": f"from {self.origin or 'a file'}",
             "person": "set by hand",
+            "earlier": "kept from before the upgrade",
             "review": f"by {self.origin}'s review",
         }[self.source]
 
@@ -81,7 +88,7 @@ class Labels:
                 same = class_key(before.value if before else "") == class_key(value)
                 if same and (source == "file" or before is None or before.source in (source, "review")):
                     continue
-                if source == "file" and before and before.source not in ("file", *["person"] * overrule):
+                if source == "file" and before and before.source not in ("file", *["person", "earlier"] * overrule):
                     withstood[identity] = before
                     continue
                 row = (identity, field, value, source, storable(origin), now())

@@ -26,6 +26,10 @@ SORTS = {
 }
 ERASED = "Samples erased"
 _FROM = "occurrences o LEFT JOIN decisions d ON d.number = o.decision"
+_WAITING = (
+    "SELECT decision FROM latest WHERE waiting AND question NOT IN"
+    " (SELECT question FROM decisions WHERE input IN (SELECT id FROM records WHERE hidden))"
+)
 _STANDING = "SELECT max(number) FROM reviews WHERE question = d.question"
 _REVIEW_FIELDS = ", ".join(f"r.{name} AS r_{name}" for name in reviews.FIELDS.split(", "))
 
@@ -68,7 +72,7 @@ class Log:
 
     def waiting(self) -> int:
         """How many of the user's inputs have a latest verdict that needs a review, and have none."""
-        return self._database.value("SELECT count(*) FROM latest WHERE waiting")
+        return self._database.value(f"SELECT count(*) FROM ({_WAITING})")
 
     def find(
         self, search: Search, sort: str = "time", descending: bool = True, start: int = 0, size: int = -1
@@ -117,10 +121,7 @@ class Log:
         if wanted == "none":
             return "d.question NOT IN (SELECT question FROM reviews)"
         if wanted == "waiting":
-            return (
-                "o.number IN (SELECT max(number) FROM occurrences"
-                " WHERE decision IN (SELECT decision FROM latest WHERE waiting) GROUP BY decision)"
-            )
+            return f"o.number IN (SELECT max(number) FROM occurrences WHERE decision IN ({_WAITING}) GROUP BY decision)"
         rows = self._database.rows(
             f"SELECT d.number, d.id, d.verdict, {_REVIEW_FIELDS} FROM decisions d JOIN reviews r"
             f" ON r.number = ({_STANDING}) WHERE d.input IN (SELECT input FROM reviews)"

@@ -50,6 +50,12 @@ class Reviews:
     def standing(self, stored: StoredDecision) -> Review | None:
         return next(reversed(self.of(stored)), None)
 
+    def by_decision(self) -> dict[str, Review]:
+        """The review that stands on each decision that has one."""
+        fields = ", ".join(f"r.{name}" for name in FIELDS.split(", "))
+        query = f"SELECT d.id, {fields} FROM reviews r JOIN decisions d USING (input, question) ORDER BY r.number"
+        return {row[0]: Review(*row[1:]) for row in self._database.rows(query)}
+
     def label_against(self, stored: StoredDecision) -> Label | None:
         """A label that no review gave, and that accepting this verdict would replace."""
         label = self._labels.get(stored.input) if kind_of(stored.kind).names_a_class else None
@@ -64,12 +70,12 @@ class Reviews:
         override: str | None = None,
         *,
         seen: int | None = None,
-        relabel: bool = False,
+        relabel: int = 0,
     ) -> None:
         """Accept the verdict, or override it with another. Saying the same thing twice in a row adds nothing.
 
         `seen` is the number of the latest review that the reviewer was shown, or 0. If there is a newer one, nothing
-        is saved. Nor does accepting replace another label, without `relabel`.
+        is saved. Nor does accepting replace another label, unless `relabel` is that label's number.
         """
         reviewer, reason = reviewer.strip(), reason.strip()
         verdict = stored.outcome.verdict if override is None else " ".join(override.split())
@@ -90,7 +96,7 @@ class Reviews:
                     f"{last.reviewer} reviewed this as “{last.verdict}” on {when(last.created)}, after you opened it. "
                     "Yours is not saved. Read theirs, then send yours again if it should stand."
                 )
-            if override is None and not relabel and (label := self.label_against(stored)):
+            if override is None and (label := self.label_against(stored)) and label.number != relabel:
                 raise ConflictError(
                     f"This record is labelled “{label.value}” ({label.whose}), and accepting would label it "
                     f"“{verdict}”. Nothing is saved. Confirm that the label should change, or override."

@@ -51,6 +51,7 @@ def review_card(view: View, decision_id: str, title: str = "Review", **place: st
         ),
         _buttons(view, stored.id),
         decision=stored.id,
+        label=label.number if label else 0,
         seen=reviews[-1].number if reviews else 0,
         **place,
     )
@@ -128,7 +129,12 @@ def add_review(view: View, fields: Query) -> Go:
     before = workspace.labels.get(stored.input)
     seen = None if fields.get("seen") is None else fields.integer("seen", 0)
     workspace.reviews.add(
-        stored, fields.text("reviewer"), fields.text("reason"), override, seen=seen, relabel=fields.flag("relabel")
+        stored,
+        fields.text("reviewer"),
+        fields.text("reason"),
+        override,
+        seen=seen,
+        relabel=fields.integer("label", 0) * fields.flag("relabel"),
     )
     Inbox(workspace).reviewed(stored.input)
     after = workspace.labels.get(stored.input)

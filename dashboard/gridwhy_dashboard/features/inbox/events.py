@@ -8,9 +8,11 @@ from dash import html
 from gridwhy.analysis.trace import Severity
 from gridwhy.words import capital, counted, significant
 from gridwhy.workspace.inbox.events import ORDERS, Event, Events, clock
+from gridwhy.workspace.inbox.intake import diagnose_again
 from gridwhy.workspace.inbox.records import Inbox, Selection
 from gridwhy_dashboard.features.inbox.listing import LEAVING, standing_verdict
 from gridwhy_dashboard.ui.controls import link, segments, text_field
+from gridwhy_dashboard.ui.jobs import job_panel
 from gridwhy_dashboard.ui.layout import Tone, badge, card, empty, note, row, simulated_badge, status_badge
 from gridwhy_dashboard.ui.table import paging, sorting, table
 from gridwhy_dashboard.ui.view import View, region
@@ -68,6 +70,12 @@ def events_card(view: View) -> Any:
     events, (text, state, order) = Events(view.workspace), _chosen(view)
     states, unread = events.tally(), Inbox(view.workspace).count(Selection(state="attention"))
     aside = note(link(f"{counted(unread, 'record')} with no verdict", "/lines", state="attention")) if unread else None
+    if not states and (records := Inbox(view.workspace).count()) > unread:
+        running = [job.key for job in view.workspace.jobs.active() if job.does(diagnose_again)]
+        for key in running:
+            view.job(key)
+        there = link(f"All {records:,} are under Records and classes", list="records")
+        return [empty("The records are not analysed yet", note(there)), *(job_panel(view, key) for key in running[:1])]
     if not states:
         return empty("No event yet", note("Import COMTRADE, SEL .cev or table files, a folder or a .zip."), aside)
     held = {"": "All"} | {key: f"{name} {states[key]:,}" for key, name in _STATES.items() if key in states}

@@ -36,6 +36,7 @@ _COLUMNS = {
 _STATES = {"attention": "No verdict", "review": "Needs review", "accepted": "Accepted", "reviewed": "Reviewed"}
 _ROWS = 10
 _MOST_QUESTIONS = 3
+_MOST_NAMED = 8
 _REASON_LENGTH = 96
 
 
@@ -79,11 +80,18 @@ def open_questions(view: View) -> list[Any]:
                 lead="Answer once for each device. Until then its records need review.",
             )
         )
+    if disputed := inbox.disputed():
+        names = [
+            part for item in disputed[:_MOST_NAMED] for part in (", ", link(item.name, record=item.id, tab="label"))
+        ]
+        words = "An earlier release left a label that differs from the record's review. Until it is reviewed again, "
+        more = f" and {len(disputed) - _MOST_NAMED:,} more" * (len(disputed) > _MOST_NAMED)
+        notices.append(notice([words, "training leaves out ", *names[1:], more, "."], "warning"))
     said = ""
     if model and (stale := len(inbox.judged_by_others(model))):
         said = f"“{model.title}” is now in use, and has not judged {counted(stale, 'record')}."
     elif stale := len(inbox.outdated()):
-        said = f"A line, a mapping or a criterion has changed since the analysis of {counted(stale, 'record')}."
+        said = f"{counted(stale, 'record')} still to be analysed with all that is known today."
     if said and not any(job.does(intake.diagnose_again) for job in view.workspace.jobs.active()):
         notices.append(notice(row(html.Span(said), button("Diagnose again", diagnose_again, look="small"))))
     return notices
@@ -136,7 +144,7 @@ def training_card(view: View) -> Any:
     if len(labels) < 2:
         lead += " Open records to label or review them, or import a labels.csv with them. Training needs two classes."
     if unread := sum(inbox.tally("label").values()) - sum(labels.values()):
-        lead += f" {unread:,} more have a label but no verdict, and can't be trained on."
+        lead += f" {unread:,} more have a label but no verdict, or a review against it, and are left out."
     tools = [link("Retrain from these labels", "/training", tab="lines", source="inbox", look="button")] * (
         len(labels) > 1
     )
@@ -153,6 +161,8 @@ def training_card(view: View) -> Any:
 
 
 def _state_badge(item: Item) -> html.Span:
+    if item.reviewed and item.state == "review":
+        return badge("Partly reviewed", "warning")
     if item.state in ("accepted", "review"):
         return status_badge(item.state)
     return badge(_STATES[item.state], "error" if item.state == "attention" else "info")
@@ -160,7 +170,7 @@ def _state_badge(item: Item) -> html.Span:
 
 def standing_verdict(view: View, item: Item, decision_id: str | None, verdict: str) -> Any:
     """A person's verdict, where it overrules this one."""
-    if decision_id and item.state == "reviewed":
+    if decision_id and item.reviewed:
         stored = view.workspace.decisions.get(decision_id)
         if (review := view.workspace.reviews.standing(stored)) and review.overrules(stored.id, stored.outcome.verdict):
             return html.Span([html.Strong(review.verdict), " ", html.S(verdict, className="note")])

@@ -3,11 +3,12 @@
 from pathlib import PurePosixPath
 from typing import Any
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.records.channels import ALL_ROLES, BETWEEN, CURRENTS, ROLE_NAMES, ROLES, VOLTAGES, misfits, recognise
 from gridwhy.records.recording import Recording
 from gridwhy.records.viewing import by_number, by_role
 from gridwhy.words import capital
+from gridwhy.workspace.inbox.devices import Device
 from gridwhy.workspace.inbox.records import Inbox, Selection
 from gridwhy_dashboard.features.records.figures import lanes_chart
 from gridwhy_dashboard.features.records.viewer import recording_of
@@ -43,7 +44,7 @@ def channel_form(view: View, key: str) -> Any:
     frequency = view.text("role.hz", f"{device.frequency:g}" if device.frequency else "")
     twice, wrong = len(set(roles.values())) < len(roles), misfits(roles, device.channels)
     values: dict[str, Any] = {role: roles.get(role, "") for role in ALL_ROLES}
-    values |= {"device": key, "record": item.id if item else "", "anyway": int(bool(wrong))}
+    values |= {"device": key, "record": item.id if item else "", "anyway": int(bool(wrong)), "seen": _seen(device)}
     values |= {"hz": frequency} if unstated else {}
     words = "Save all the same" if wrong else "Save for this device"
     save = button(words, save_roles, look="button" if wrong else "primary", disabled=twice or not roles, **values)
@@ -79,11 +80,19 @@ def _preview(recording: Recording, roles: dict[str, int]) -> Any:
 def save_roles(view: View, fields: Query) -> Go:
     devices = Inbox(view.workspace).devices
     device = devices.get(fields.text("device"))
+    if fields.get("seen") not in (None, _seen(device)):
+        raise ConflictError(
+            f"Someone has just mapped {device.name}. Look at their choice, and save again if yours should stand."
+        )
     roles, typed = _chosen(fields, "", {}, len(device.channels)), fields.get("hz")
     if (wrong := misfits(roles, device.channels)) and not fields.flag("anyway"):
         raise GridwhyError(f"{wrong[0]} Choose another channel.")
     devices.confirm(device.key, roles, None if typed is None else typed_number(typed, "The system frequency"))
     return read_again(view, device, fields.text("record"), f"Remembered for {device.name}.")
+
+
+def _seen(device: Device) -> str:
+    return repr((sorted(device.roles.items()), device.frequency)) if device.confirmed else ""
 
 
 def _chosen(values: Query, prefix: str, usual: dict[str, int], channels: int) -> dict[str, int]:

@@ -129,7 +129,7 @@ def _reviews(database: Database) -> None:
 
 
 def _records(database: Database) -> None:
-    """Format 1 kept one label, and not who gave it. A review, which is signed, comes after it and so stands."""
+    """Format 1 kept one label, and not who gave it. It stands as it was left, also against a review."""
     from gridwhy.lines.labels import same_spelling
 
     records = database.rows("SELECT * FROM records_1 ORDER BY number")
@@ -139,6 +139,8 @@ def _records(database: Database) -> None:
     spelt = same_spelling([*(old["label"] for old in records), *(review["verdict"] for review in reviews)])
     reviewed = {review["input"]: label for review, label in zip(reviews, spelt[len(records) :], strict=True)}
     label = "INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?)"
+    for review, said in zip(reviews, spelt[len(records) :], strict=True):
+        database.rows(label, (review["input"], "label", said, "review", review["reviewer"], review["created"]))
     for old, said in zip(records, spelt, strict=False):
         database.rows(
             "INSERT INTO records (number, id, path, device, started, simulated, demo, reading, decision, verdict,"
@@ -147,11 +149,9 @@ def _records(database: Database) -> None:
             " FROM models JOIN decisions_1 d ON model = models.id WHERE d.id = :decision), ''))",
             dict(old) | {"search": searchable(old["path"], old["reason"])},
         )
-        for field, value in (("label", "" if reviewed.get(old["id"]) == said else said), ("event", old["event"])):
-            if value:
-                database.rows(label, (old["id"], field, value, "file" if old["demo"] else "person", "", now()))
-    for review, said in zip(reviews, spelt[len(records) :], strict=True):
-        database.rows(label, (review["input"], "label", said, "review", review["reviewer"], review["created"]))
+        for field, value, before in (("label", said, reviewed.get(old["id"], "")), ("event", old["event"], "")):
+            if value != before:
+                database.rows(label, (old["id"], field, value, "file" if old["demo"] else "earlier", "", now()))
     database.rows(  # a record's verdict could go back to an earlier decision's
         "INSERT OR REPLACE INTO latest SELECT question, d.number, status = 'review' AND NOT demo"
         " FROM records r JOIN decisions d ON d.id = r.decision"

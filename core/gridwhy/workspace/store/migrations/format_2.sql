@@ -100,6 +100,9 @@ CREATE TABLE readings (
     PRIMARY KEY (input, blob)
 ) WITHOUT ROWID;
 
+-- The other hashes that a record goes by: of its files' bytes, and of its samples as each reading has them.
+CREATE TABLE aliases (key TEXT PRIMARY KEY, input TEXT NOT NULL) WITHOUT ROWID;
+
 CREATE TABLE records (
     number INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
