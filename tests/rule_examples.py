@@ -1,6 +1,7 @@
 """Small rule bases and tables that the tests share."""
 
 import numpy as np
+import pandas as pd
 
 from gridwhy.files.export import table_bytes
 from gridwhy.rules.base import Attribute, RuleBase
@@ -47,3 +48,13 @@ def ramp_table(path, seed=0, count=300):
     cases = ramp_cases(seed, count)
     path.write_bytes(table_bytes({"a": cases.inputs[:, 0], "b": cases.inputs[:, 1], "y": cases.targets}))
     return path
+
+
+def gas_frame(seed, count=500):
+    """Made-up gases whose class hangs on one ratio, one level and a category. `noise` tells nothing."""
+    generator = np.random.default_rng(seed)
+    size = generator.normal(4, 1.5, count)
+    X = pd.DataFrame({name: np.exp(size + generator.normal(size=count)) for name in ("H2", "CH4", "C2H2")}).round(3)
+    X["noise"], X["cooling"] = generator.uniform(-1, 1, count), generator.choice(["air", "oil"], count)
+    heat = np.abs(np.log(X.CH4 / X.H2)) + 0.8 * (X.cooling == "air") + generator.normal(0, 0.1, count)
+    return X, np.where(X.C2H2 > 300, "arcing", np.where(heat > 1.3, "thermal", "healthy"))

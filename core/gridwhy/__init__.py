@@ -13,6 +13,8 @@ _LAZY = {
     "detect": "gridwhy.grid.detect",
     "read_rules": "gridwhy.rules.expert_table",
     "RuleBase": "gridwhy.rules.base",
+    "RuleSet": "gridwhy.rules.sets.rule_set",
+    "fuse_classifiers": "gridwhy.studies.classifier_fusion",
     "RuleModel": "gridwhy.rules.model",
     "BeliefRuleRegressor": "gridwhy.rules.estimator",
     "BeliefRuleClassifier": "gridwhy.rules.estimator",

@@ -2,12 +2,15 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 from playwright.sync_api import expect
 
 from driving import Visitor
+from gridwhy.files.tables import read_table
 from gridwhy.rules.expert_table import read_model
 from gridwhy.workspace.folder import Workspace
-from rule_examples import WORKED_TABLE, ramp_table
+from rule_examples import WORKED_TABLE, gas_frame, ramp_table
 
 GRADES = ("healthy", "doubtful", "likely fault", "fault")
 
@@ -114,7 +117,10 @@ def test_imported_rules_score_a_table_into_the_log(visitor, tmp_path):
     visitor.upload("Import rules", tmp_path / "worked.csv")
     visitor.click("Cases explained")
     visitor.upload("Score a table", tmp_path / "rows.csv")
-    assert "/log" in page.url and "Scored 2 rows of rows.csv; 1 need review" in visitor.text
+    expect(page.get_by_text("Scored 2 rows of rows.csv; 1 need review")).to_be_visible(timeout=60_000)
+    visitor.download("Download the table with verdicts").save_as(tmp_path / "scored.csv")
+    assert read_table(tmp_path / "scored.csv").texts("status") == ["accepted", "review"]
+    visitor.click("See them in the log")
     visitor.click("rows.csv, line 2")
     assert "the rules put score at 0.314" in visitor.text
 
@@ -123,7 +129,7 @@ def test_an_expert_trains_on_a_table_and_approves_the_run(visitor, server, tmp_p
     (tmp_path / "expert.csv").write_text(WORKED_TABLE)
     page = visitor.open("/training")
     visitor.upload("Train on your own table", ramp_table(tmp_path / "ramp.csv"))
-    assert "drafted 49 rules" in visitor.text
+    assert "225 cases to train on" in visitor.text
     visitor.upload("Upload an expert table", tmp_path / "expert.csv")
     assert "4 rules, and 225 cases to train on. Held out 75 of 300 rows" in visitor.text
     visitor.click("Use this table")
@@ -151,3 +157,106 @@ def test_an_expert_trains_on_a_table_and_approves_the_run(visitor, server, tmp_p
     models = Workspace(server.workspace).models
     assert models.in_use("rules").title == "ramp, version 2"
     assert models.load(models.in_use("rules")).history.settings.mode == "fixed"
+
+
+def test_a_table_is_drafted_explained_and_edited(visitor, server, tmp_path):
+    X, y = gas_frame(0)
+    X.assign(sample_id=np.arange(500) * 3, state=y).to_csv(tmp_path / "gases.csv", index=False)
+    page = visitor.open("/training")
+    visitor.upload("Train on your own table", tmp_path / "gases.csv")
+    assert (
+        not page.get_by_label("sample_id").first.is_checked()
+        and page.get_by_role("checkbox", name="cooling").is_checked()
+    )
+    visitor.upload("Upload a held-out table", tmp_path / "gases.csv")
+    assert "it would test nothing" in visitor.text and "cases to train on" in visitor.text
+    visitor.click("Draft the rules")
+    expect(page.get_by_text("Which inputs matter")).to_be_visible(timeout=60_000)
+    visitor.click("Open these rules")
+    assert "The effect of C2H2" in visitor.text and not visitor.accessibility_faults()
+    visitor.click("CH4/H2")
+    assert "The rules on CH4/H2" in visitor.text
+
+    visitor.click("Cases explained")
+    verdict = page.locator(".verdict-name").text_content()
+    assert "What each rule base adds" in visitor.text and not visitor.accessibility_faults()
+    visitor.click("Apply the smallest change")
+    assert page.locator(".verdict-name").text_content() != verdict
+    visitor.fill("What if H2", "")
+    assert "H2 is missing" in visitor.text and page.locator(".verdict-name").text_content() in set(y)
+
+    visitor.click("Edit")
+    visitor.click("Add or remove")
+    page.get_by_text("Inputs", exact=True).click()
+    page.get_by_label("Input to remove").select_option(label="C2H2")
+    visitor.click("Remove the input")
+    broken = int(re.search(r"(\d+) broken", visitor.text)[1])
+    visitor.click(f"all {broken}")
+    assert f"of {broken}" in visitor.text and "Save or discard them first" in visitor.text
+    visitor.click("Versions")
+    visitor.download("Export CSV").save_as(tmp_path / "edited.csv")
+    assert "C2H2" not in [each.name for each in read_model(tmp_path / "edited.csv").base.attributes]
+
+
+def test_an_expert_starts_from_nothing(visitor, server):
+    page = visitor.open("/rules")
+    visitor.click("Start from nothing")
+    visitor.fill("Name for the rule base", "Oil")
+    visitor.fill("First input", "heat (C)")
+    visitor.fill("First input's reference values", "cool = 40, hot = 90")
+    visitor.fill("Answers", "fine = 0, bad = 1")
+    visitor.click("Write the rules")
+    visitor.fill("Belief in fine", "1")
+    page.get_by_label("If heat is").select_option(label="hot")
+    visitor.settle()
+    visitor.fill("Belief in bad", "1")
+    visitor.click("An input")
+    page.get_by_text("Add or remove a reference value").click()
+    visitor.fill("New reference value", "50")
+    visitor.click("Add it")
+    visitor.click("A rule")
+    page.get_by_label("If heat is").select_option(label="hot")
+    visitor.settle()
+    visitor.fill("Rule weight", "0.5")
+    visitor.click("Threshold")
+    visitor.fill("Threshold", "0.4")
+    save(visitor, "first rules")
+    visitor.click("Use for scoring tables")
+    models = Workspace(server.workspace).models
+    model = models.load(models.in_use("rules"))
+    assert np.allclose(model.base.beliefs, [[1, 0], [0.8, 0.2], [0, 1]]) and model.threshold == 0.4
+    assert model.base.rule_weights.tolist() == [1, 1, 0.5] and model.base.attributes[0].unit == "C"
+
+    visitor.click("Edit")
+    visitor.click("Threshold")
+    visitor.fill("Threshold", "")
+    save(visitor, "no threshold")
+    visitor.click("Use for scoring tables")
+    assert models.load(models.in_use("rules")).threshold is None
+    visitor.click("Restore")
+    assert models.in_use("rules").version == 4 and models.load(models.in_use("rules")).threshold == 0.4
+
+
+def test_a_lattice_of_three_inputs_shows_the_slice_that_it_names(visitor, tmp_path):
+    rules = [f"{a},{b},{c},1,{1 - c},{c},{5 * c}" for a in (0, 1) for b in (0, 1) for c in (0, 1)]
+    (tmp_path / "three.csv").write_text("\n".join(["a,b,c,weight,no=0,yes=1,training cases", *rules]))
+    page = visitor.open("/rules")
+    visitor.upload("Import rules", tmp_path / "three.csv")
+    assert page.get_by_label("and c is").locator("option:checked").text_content() == "1"
+    assert page.locator(".plot text", has_text=re.compile(r"^R\d$")).all_text_contents() == ["R2", "R4", "R6", "R8"]
+
+
+def test_own_classifiers_are_fused_on_the_page(visitor, tmp_path):
+    generator = np.random.default_rng(0)
+    truth = generator.integers(2, size=100)
+    given = {
+        f"{name}: arc": 1 / (1 + np.exp(2 - 4 * truth + 2 * generator.normal(size=100))) for name in ("svm", "net")
+    }
+    pd.DataFrame({"truth": np.array(["steady", "arc"])[truth], **given}).to_csv(tmp_path / "p.csv", index=False)
+    visitor.open("/rules")
+    visitor.click("Fuse classifiers")
+    visitor.upload("Upload probabilities", tmp_path / "p.csv")
+    assert "Murphy's rule" in visitor.text and "The witnesses disagree" in visitor.text
+    assert not visitor.accessibility_faults()
+    visitor.download("Download the table with verdicts").save_as(tmp_path / "fused.csv")
+    assert len(read_table(tmp_path / "fused.csv").texts("verdict")) == 100

@@ -14,6 +14,7 @@ from gridwhy.rules.dataset import prepare
 from gridwhy.rules.editing import RuleEdit
 from gridwhy.rules.expert_table import adopt, read_model, to_table
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets.drafting import Drafting
 from rule_examples import WORKED_TABLE, ramp_cases, worked
 
 HEADER, *RULES = WORKED_TABLE.splitlines()
@@ -87,15 +88,16 @@ def test_an_imported_table_keeps_the_models_cases_and_must_fit_it(written):
 
 def test_groups_are_held_out_whole(written):
     rows = "\n".join(f"{row % 8},{row % 8 + row / 1000},{row % 3}" for row in range(80))
-    model = prepare(read_table(written(f"run,a,y\n{rows}\n")), "y", hold_out=True).model
-    assert [attribute.name for attribute in model.base.attributes] == ["a"] and len(model.held_out) == 20
-    assert not set(model.training.inputs.astype(int).ravel()) & set(model.held_out.inputs.astype(int).ravel())
+    dataset = prepare(read_table(written(f"run,a,y\n{rows}\n")), "y", hold_out=True)
+    assert [column.name for column in dataset.columns] == ["a"] and len(dataset.held_out) == 20
+    assert not set(dataset.cases.inputs.astype(int).ravel()) & set(dataset.held_out.inputs.astype(int).ravel())
 
 
 def test_words_are_classes_whatever_their_case(written):
     dataset = prepare(read_table(written("a,kind\n1,Arc\n2,arc \n8,Tree\n9,TREE\n")), "kind")
-    assert (dataset.model.base.grades, dataset.cases.targets.tolist()) == (("Arc", "Tree"), [0, 0, 1, 1])
-    assert dataset.model.drafted and not dataset.model.base.ordered
+    model = dataset.draft(Drafting())
+    assert (model.base.grades, dataset.cases.targets.tolist()) == (("Arc", "Tree"), [0, 0, 1, 1])
+    assert model.drafted and not model.base.ordered
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, get_origin
 import cattrs
 import numpy as np
 import orjson
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn
 
 from gridwhy import limits
 from gridwhy.arrays import Array
@@ -70,6 +71,14 @@ def _is_default(held: Any, default: Any) -> bool:
     if isinstance(held, np.ndarray) or isinstance(default, np.ndarray):
         return np.array_equal(held, default)
     return default is not MISSING and held == default
+
+
+def stands_in(child: type, parent: type, field: str) -> None:
+    """Let a subclass be stored where its parent is declared. It is known by a field that the parent lacks."""
+    readers: dict[type, Any] = {cls: make_dict_structure_fn(cls, _converter) for cls in (child, parent)}
+    writers: dict[type, Any] = {cls: make_dict_unstructure_fn(cls, _converter) for cls in (child, parent)}
+    _converter.register_structure_hook(parent, lambda data, cls: readers[child if field in data else parent](data, cls))
+    _converter.register_unstructure_hook(parent, lambda value: writers[type(value)](value))
 
 
 def pack(kind: str, value: Any) -> bytes:

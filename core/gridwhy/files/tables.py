@@ -209,6 +209,12 @@ class Table:
             self._texts |= found
         return self._texts[index]
 
+    def text_rows(self) -> Iterator[list[str]]:
+        """Every row's cells as they are written, read a block at a time."""
+        every = list(range(len(self.columns)))
+        for _, chunk in self._chunks(every, dtype=object, na_filter=False):
+            yield from chunk[every].to_numpy().tolist()
+
     def numbers(self, column: Column) -> Array:
         """NaN stands for an empty, NaN or infinite cell; any other text is an error. The array is the table's own."""
         index = self.index(column)

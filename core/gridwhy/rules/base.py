@@ -1,11 +1,11 @@
 """A belief rule base: one rule for each combination of reference values, each with a belief in every grade."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Any, cast
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,12 +14,39 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.compiled import across_cores
 from gridwhy.errors import GridwhyError
+from gridwhy.files.cells import MISSING, fold
 from gridwhy.rules import inference
 from gridwhy.rules.trace import FiredRule, Match, Trace
 from gridwhy.rules.written import Span, WrittenRule, decided
+from gridwhy.words import counted
 
 TOLERANCE = 1e-9
 BATCH = 16_384  # rows scored at a time, so that memory does not grow with the table
+UNKNOWN = -1.0  # stands for a category that the rules do not have
+
+Scale: TypeAlias = Literal["linear", "log", "category"]
+
+
+def is_blank(text: str) -> bool:
+    """Whether a cell of words says nothing. "None" is a word like any other there: no fault, no cooling."""
+    return text in MISSING and fold(text) != "none"
+
+
+def category_text(value: Any) -> str:
+    """A category as it would stand in a table."""
+    text = "" if value is None else str(value).strip()
+    return "" if text in ("<NA>", "NaT") else text.removesuffix(".0") if isinstance(value, float) else text
+
+
+def category_codes(categories: Sequence[str], texts: Iterable[str]) -> Array:
+    """Categories by number: NaN for a blank, and `UNKNOWN` for one that is not among them."""
+    texts, known = list(texts), {fold(name): float(at) for at, name in enumerate(categories)}
+    found = {text: known.get(fold(text), np.nan if is_blank(text) else UNKNOWN) for text in set(texts)}
+    return np.array([found[text] for text in texts])
+
+
+def _few(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 6 else f"{', '.join(names[:5])} and {len(names) - 5} more"
 
 
 @dataclass(frozen=True)
@@ -29,6 +56,7 @@ class Attribute:
     labels: tuple[str, ...] = ()  # a name for each reference value, or none
     unit: str = ""
     weight: float = 1.0
+    scale: Scale = "linear"  # categories are the labels, and their reference values count from 0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "references", tuple(map(float, self.references)))
@@ -42,6 +70,12 @@ class Attribute:
             raise GridwhyError(f"{self.name}: {len(self.labels)} names for {len(self.references)} reference values.")
         if not 1e-9 <= self.weight <= 1e9:
             raise GridwhyError(f"{self.name}: the attribute weight is {self.weight:g}. Give a weight above 0.")
+        if self.scale == "log" and self.references[0] <= 0:
+            raise GridwhyError(f"{self.name}: on a log scale, reference values must be above 0.")
+        if self.scale == "category":
+            distinct = {fold(label) for label in self.labels} - {""}
+            if self.references != tuple(range(len(distinct))):
+                raise GridwhyError(f"{self.name}: each category needs a name of its own.")
 
     @property
     def title(self) -> str:
@@ -49,17 +83,27 @@ class Attribute:
 
     def place(self, values: ArrayLike) -> Array:
         """Values on a scale of one step for each reference value, held at the ends as the rules read them."""
-        return np.interp(np.asarray(values, dtype=float), self.references, range(len(self.references)))
+        values, steps = np.asarray(values, dtype=float), range(len(self.references))
+        if self.scale == "category":
+            return np.where(np.isin(values, steps), values, np.nan)
+        if self.scale == "log":
+            return np.interp(np.log(np.maximum(values, self.references[0])), np.log(self.references), steps)
+        return np.interp(values, self.references, steps)
 
     def value_at(self, places: Array) -> Array:
-        return np.interp(places, range(len(self.references)), self.references)
+        steps = range(len(self.references))
+        if self.scale == "log":
+            return np.exp(np.interp(places, steps, np.log(self.references)))
+        return np.interp(np.round(places) if self.scale == "category" else places, steps, self.references)
 
     def quantity(self, value: float) -> str:
+        if self.scale == "category":
+            return self.labels[int(value)] if value in self.references else "another category"
         return f"{value:.4g} {self.unit}".rstrip()
 
     def label(self, index: int) -> str:
         """The reference value's name, or else the value, in enough digits to tell it from its neighbours."""
-        if self.labels:
+        if self.labels and self.labels[index]:
             return self.labels[index]
         value, near = self.references[index], self.references[max(index - 1, 0) : index + 2]
         digits = next((n for n in range(4, 17) if len({f"{each:.{n}g}" for each in near}) == len(near)), 17)
@@ -77,7 +121,29 @@ class Attribute:
         return " to ".join(map(self.label, sorted({span.first, span.last})))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Lattice:
+    """One grid of rules: all of a single table, or one rule base of a set."""
+
+    axes: tuple[int, ...]  # places in the rule base's `axes`
+    attributes: tuple[Attribute, ...]
+    rules: slice
+
+    @property
+    def name(self) -> str:
+        return " and ".join(attribute.name for attribute in self.attributes) or "Before any input"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(attribute.references) for attribute in self.attributes)
+
+    @property
+    def numbers(self) -> Array:
+        """The number of each of its rules, in the shape of the grid."""
+        return np.arange(self.rules.start, self.rules.stop).reshape(self.shape)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class RuleBase:
     attributes: tuple[Attribute, ...]
     grades: tuple[str, ...]
@@ -91,11 +157,16 @@ class RuleBase:
         object.__setattr__(self, "utilities", tuple(map(float, self.utilities)))
         object.__setattr__(self, "beliefs", np.array(self.beliefs, dtype=float))
         object.__setattr__(self, "rule_weights", np.array(self.rule_weights, dtype=float))
+        self._check_attributes()
         self._check_layout()
         self._check_rules()
 
-    def _check_layout(self) -> None:
+    def _check_attributes(self) -> None:
         limits.ATTRIBUTES.check(len(self.attributes), "The rule base")
+        if any(attribute.scale != "linear" for attribute in self.attributes):
+            raise GridwhyError("Log scales and categories are for a set of small rule bases, not for a single table.")
+
+    def _check_layout(self) -> None:
         limits.GRADES.check(len(self.grades), "The rule base")
         limits.RULES.check(len(self), "The rule base")
         if not self.attributes or len({attribute.name for attribute in self.attributes}) < len(self.attributes):
@@ -126,9 +197,49 @@ class RuleBase:
     def __len__(self) -> int:
         return prod(self.shape)
 
+    def __repr__(self) -> str:
+        inputs, grades = (_few(names) for names in ([each.name for each in self.attributes], self.grades))
+        return (
+            f"<{type(self).__name__}: {self.size}; inputs {inputs}; {'grades' if self.ordered else 'classes'} {grades}>"
+        )
+
+    def to_frame(self) -> Any:
+        """A pandas frame with a row for each rule."""
+        import pandas as pd
+
+        rules = range(len(self))
+        about = {
+            "rule base": [self.lattice_of(rule).name for rule in rules],
+            "if": list(map(self.condition, rules)),
+            "weight": self.rule_weights,
+        }
+        beliefs = {f"belief in {grade}": own for grade, own in zip(self.grades, self.beliefs.T, strict=True)}
+        return pd.DataFrame(about | beliefs, index=[f"R{rule + 1}" for rule in rules])
+
+    @property
+    def size(self) -> str:
+        return counted(len(self.written) or len(self), "rule")
+
+    @cached_property
+    def axes(self) -> tuple[Attribute, ...]:
+        """All that its rules can read."""
+        return self.attributes
+
+    @cached_property
+    def lattices(self) -> tuple[Lattice, ...]:
+        return (Lattice(tuple(range(len(self.attributes))), self.attributes, slice(0, len(self))),)
+
+    def lattice_of(self, rule: int) -> Lattice:
+        return next(lattice for lattice in self.lattices if rule < lattice.rules.stop)
+
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(len(attribute.references) for attribute in self.attributes)
+
+    @property
+    def layout(self) -> tuple[Any, ...]:
+        """Equal for rule bases whose rules and grades correspond one to one."""
+        return self.grades, self.shape, tuple((lattice.axes, lattice.shape) for lattice in self.lattices)
 
     @property
     def attribute_weights(self) -> Array:
@@ -141,17 +252,19 @@ class RuleBase:
 
     def position(self, rule: int) -> tuple[int, ...]:
         """Which reference value of each attribute the rule stands on."""
-        return tuple(map(int, np.unravel_index(rule, self.shape)))
+        lattice = self.lattice_of(rule)
+        return tuple(map(int, np.unravel_index(rule - lattice.rules.start, lattice.shape)))
 
     def along(self, rule: int, attribute: int) -> range:
         """The rules that differ from this one in that attribute alone, itself among them."""
-        stride = prod(self.shape[attribute + 1 :])
+        shape = self.lattice_of(rule).shape
+        stride = prod(shape[attribute + 1 :])
         first = rule - self.position(rule)[attribute] * stride
-        return range(first, first + stride * self.shape[attribute], stride)
+        return range(first, first + stride * shape[attribute], stride)
 
     def condition(self, rule: int) -> str:
         """The rule's "if" part, in words."""
-        pairs = zip(self.attributes, self.position(rule), strict=True)
+        pairs = zip(self.lattice_of(rule).attributes, self.position(rule), strict=True)
         return " and ".join(f"{attribute.name} is {attribute.label(index)}" for attribute, index in pairs)
 
     def written_condition(self, rule: WrittenRule) -> str:
@@ -162,10 +275,6 @@ class RuleBase:
     def decided(self) -> list[Array]:
         """For each written rule, the combinations that it decides."""
         return decided(self.written, self.shape) if self.written else []
-
-    def authors(self, rule: int) -> list[int]:
-        """The written rules that decide this combination."""
-        return [at for at, own in enumerate(self.decided) if rule in own]
 
     @cached_property
     def open_ends(self) -> Array:
@@ -220,6 +329,8 @@ class RuleBase:
         if set(names) <= set(getattr(X, "columns", ())):
             X = cast(Any, X)[names]
         try:
+            if any(attribute.scale == "category" for attribute in self.attributes):
+                X = self._coded(X)
             rows = np.asarray(X, dtype=float)
         except (TypeError, ValueError) as error:
             raise GridwhyError(f"Inputs must be numbers: {', '.join(names)}.") from error
@@ -229,9 +340,23 @@ class RuleBase:
             raise GridwhyError(f"Each row needs {len(names)} inputs, in this order: {', '.join(names)}.")
         return rows
 
+    def _coded(self, X: Any) -> Any:
+        """Categories may come by name. An array or a list of nothing but floats holds their numbers already."""
+        if not hasattr(X, "columns") and np.asarray(X).dtype.kind == "f":
+            return X
+        cells = np.array(X, dtype=object, ndmin=2)
+        for column, attribute in zip(cells.T, self.attributes, strict=False):
+            if attribute.scale == "category":
+                column[:] = category_codes(attribute.labels, map(category_text, column))
+        return cells
+
+    def score(self, beliefs: Array) -> Array:
+        """The score of beliefs (grades, samples). For classes it is the belief in the likeliest one."""
+        return inference.score(beliefs, self.utilities) if self.ordered else beliefs.max(axis=-2)
+
     def predict(self, X: ArrayLike) -> Array:
         """Each row's score; NaN where an input is missing."""
-        return self._combined(X, lambda beliefs: inference.score(beliefs, self.utilities))
+        return self._combined(X, self.score)
 
     def predict_beliefs(self, X: ArrayLike) -> Array:
         """Each row's combined beliefs (samples, grades); NaN where an input is missing."""
@@ -240,6 +365,11 @@ class RuleBase:
     def reach(self, unassigned: Array | float) -> Array | float:
         """How far this much unassigned belief could move a score, either way."""
         return unassigned * (self.utilities[-1] - self.utilities[0]) / 2
+
+    def interval(self, score: float, unassigned: float) -> tuple[float, float]:
+        """The least and the most that the score could be, wherever the unassigned belief went."""
+        reach = float(self.reach(unassigned))
+        return (score - reach, score + reach) if self.ordered else (score, score + unassigned)
 
     def fire_counts(self, X: ArrayLike) -> Array:
         """How many of these complete rows give each rule any weight."""
@@ -278,9 +408,8 @@ class RuleBase:
             kept,
             np.tile(self.beliefs[around], (len(kept), 1, 1)),
         )
-        scores, beliefs = inference.score(combined, self.utilities)[:, 0].tolist(), combined[:, :, 0].tolist()
+        scores, beliefs = self.score(combined)[:, 0].tolist(), combined[:, :, 0].tolist()
         unassigned = 1 - sum(beliefs[0]) if sum(beliefs[0]) < 1 - TOLERANCE else 0.0
-        reach = float(self.reach(unassigned))
         return Trace(
             matches=self._matches(rows[0].tolist(), int(first[0, 0]), upper[0, :, 0].tolist()),
             rules=tuple(
@@ -295,7 +424,7 @@ class RuleBase:
             ),
             beliefs=tuple(beliefs[0]),
             unassigned=unassigned,
-            interval=(scores[0] - reach, scores[0] + reach),
+            interval=self.interval(scores[0], unassigned),
             score=scores[0],
         )
 

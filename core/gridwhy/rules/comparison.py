@@ -14,7 +14,6 @@ from gridwhy.rules.cases import Cases
 from gridwhy.rules.constraints import has_dip
 from gridwhy.rules.history import Mode, Settings
 from gridwhy.rules.model import RuleModel
-from gridwhy.rules.parameters import Layout
 from gridwhy.rules.training import train
 
 FREEDOMS = (0.0, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0)
@@ -47,6 +46,8 @@ def standing(model: RuleModel, base: RuleBase) -> Standing:
 def contenders(model: RuleModel) -> dict[str, RuleBase]:
     """The expert's rules and each training's, by mode."""
     trained: dict[str, RuleBase] = {} if model.history is None else {model.history.settings.mode: model.base}
+    if model.tuned:
+        return {"trained": model.base} if model.drafted else {"expert": model.expert, "trained": model.base}
     found: dict[str, RuleBase] = {"expert": model.expert, **trained, **model.rivals}
     return {name: found[name] for name in ("expert", *get_args(Mode)) if name in found}
 
@@ -58,15 +59,23 @@ def drift(before: Array, after: Array) -> Array:
 
 def belief_bounds(model: RuleModel) -> tuple[Array, Array]:
     """Each belief's lowest and highest allowed value (rules, grades)."""
-    low, high = map(Layout.of(model.expert).rule_beliefs, model.constraints.box(model.expert))
+    (low, high), locked = model.constraints.belief_box(model.expert), list(model.constraints.locked)
+    low[locked] = high[locked] = model.base.beliefs[locked]
     return low, high
+
+
+def outside_bounds(model: RuleModel) -> Array:
+    """For each rule, whether a belief lies beyond its bounds, as when the freedom was lowered after training."""
+    (low, high), beliefs = belief_bounds(model), model.base.beliefs
+    return np.asarray(((beliefs < low - AT_BOUND) | (beliefs > high + AT_BOUND)).any(axis=1))
 
 
 def at_bound(model: RuleModel) -> Array:
     """For each rule, whether a belief has gone as far as the expert allows. The ends 0 and 1 don't count."""
     (low, high), beliefs = belief_bounds(model), model.base.beliefs
     pressed = ((beliefs < low + AT_BOUND) & (low > AT_BOUND)) | ((beliefs > high - AT_BOUND) & (high < 1 - AT_BOUND))
-    return (pressed & (np.abs(beliefs - model.expert.beliefs) > AT_BOUND)).any(axis=1)
+    pressed[list(model.constraints.locked)] = False
+    return (pressed & (np.abs(beliefs - model.expert.beliefs) > AT_BOUND)).any(axis=1) & ~outside_bounds(model)
 
 
 def in_every_mode(model: RuleModel, progress: Progress = silent) -> dict[str, RuleModel]:

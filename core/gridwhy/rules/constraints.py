@@ -16,11 +16,11 @@ REFERENCE_REACH = 0.49  # of the gap to a neighbour, so that two reference value
 
 @dataclass(frozen=True)
 class RuleBounds:
-    """One rule's own bounds on its beliefs, in place of those that `freedom` gives."""
+    """One rule's own bounds on its beliefs, in place of those that `freedom` gives. None leaves one to the freedom."""
 
     rule: int
-    low: tuple[float, ...]
-    high: tuple[float, ...]
+    low: tuple[float | None, ...]
+    high: tuple[float | None, ...]
 
 
 @dataclass(frozen=True)
@@ -51,20 +51,27 @@ class Constraints:
             for grade, low, belief, high in zip(
                 expert.grades, own.low, expert.beliefs[own.rule], own.high, strict=True
             ):
+                low, high = 0 if low is None else low, 1 if high is None else high
                 if not (low >= 0 and high <= 1 and low - TOLERANCE <= belief <= high + TOLERANCE):
                     raise GridwhyError(
                         f"Rule R{own.rule + 1}: the bounds on {grade}, {low:g} to {high:g}, must lie within 0 to 1 "
                         f"and hold its belief, {belief:g}."
                     )
 
+    def belief_box(self, expert: RuleBase) -> tuple[Array, Array]:
+        """Each belief's lowest and highest value (rules, grades), locks aside."""
+        low, high = np.maximum(expert.beliefs - self.freedom, 0), np.minimum(expert.beliefs + self.freedom, 1)
+        high[~expert.beliefs.any(axis=1)] = 1  # where no one has said anything, there is nothing to stay near
+        for own in self.bounds:
+            for ends, given in ((low[own.rule], own.low), (high[own.rule], own.high)):
+                ends[:] = [end if bound is None else bound for end, bound in zip(ends, given, strict=True)]
+        return np.minimum(low, expert.beliefs), np.maximum(high, expert.beliefs)
+
     def box(self, expert: RuleBase) -> tuple[Array, Array]:
         """The lowest and highest value of every parameter, in the order of `parameters.flatten`."""
         layout, start = Layout.of(expert), flatten(expert)
         low, high = start.copy(), start.copy()
-        low[layout.beliefs] = np.maximum(start[layout.beliefs] - self.freedom, 0)
-        high[layout.beliefs] = np.minimum(start[layout.beliefs] + self.freedom, 1)
-        for own in self.bounds:
-            low[layout.rule(own.rule)[:-1]], high[layout.rule(own.rule)[:-1]] = own.low, own.high
+        low[layout.beliefs], high[layout.beliefs] = (ends.ravel() for ends in self.belief_box(expert))
         low[layout.rule_weights], low[layout.attribute_weights] = LOWEST_RULE_WEIGHT, LOWEST_ATTRIBUTE_WEIGHT
         high[layout.rule_weights] = high[layout.attribute_weights] = 1
         gaps = [np.diff(attribute.references) for attribute in expert.attributes]

@@ -1,7 +1,9 @@
 """A user's table as inputs to score, or as cases to train on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -10,43 +12,71 @@ from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.files import cells
 from gridwhy.files.tables import Table, fold
-from gridwhy.rules.base import RuleBase
+from gridwhy.progress import Progress, silent
+from gridwhy.rules import learning
+from gridwhy.rules.base import UNKNOWN, RuleBase, category_codes, is_blank
 from gridwhy.rules.cases import Cases
-from gridwhy.rules.drafting import draft
+from gridwhy.rules.folds import blocks_of, deal
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets.drafting import Answers, Drafting
+from gridwhy.rules.sets.inputs import Column, categories_of
+from gridwhy.rules.sets.rule_set import RuleSet
+from gridwhy.words import listed
 
 GROUP_COLUMNS = ("group", "run", "event")
-NOT_INPUTS = (*GROUP_COLUMNS, "id", "index", "row", "no", "time", "timestamp", "date")
-BLOCKS = 20  # with no groups, the stretches of consecutive rows that stand in for them
-HELD_OUT_SHARE = 0.25
+NOT_INPUTS = (*GROUP_COLUMNS, "id", "index", "row", "no", "time", "timestamp", "date", "fold", "split", "unnamed:0")
+_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uid|uuid|nr|serial|no\.?|#)$|^id[\W_]|^serial[\W_]?n)|[a-z]I[Dd]$")
+FEWEST_ROWS = 20
+MOST_CODES = 10  # a target of so few whole numbers, with no unit, holds the codes of classes
 NOTED_SUM = 0.98  # beliefs that sum to less were not merely rounded
+
+Kind: TypeAlias = Literal["auto", "classes", "quantity"]
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    model: RuleModel  # untrained, with the cases attached
     cases: Cases  # those to train on
+    held_out: Cases | None
+    target: str
+    columns: tuple[Column, ...]
+    answers: Answers
+    model: RuleModel | None  # the expert's, untrained, with the cases attached; None where rules are to be drafted
     notes: tuple[str, ...]  # what was assumed or left out
+
+    def draft(self, choices: Drafting, progress: Progress = silent) -> RuleModel:
+        drafted = learning.draft_model(
+            self.cases, self.columns, self.answers, choices, target=self.target, in_order=True, progress=progress
+        )
+        return replace(drafted, held_out=self.held_out)
+
+
+def columns_of(base: RuleBase) -> tuple[Column, ...]:
+    return tuple(Column(a.name, a.unit, a.labels if a.scale == "category" else ()) for a in base.attributes)
 
 
 def read_inputs(table: Table, base: RuleBase) -> Array:
     """The rule base's inputs, by column name; NaN where one is missing."""
-    for attribute in base.attributes:
-        unit = table.unit(attribute.name)
-        if unit and attribute.unit and cells.tidy(unit).replace(" ", "") != cells.tidy(attribute.unit).replace(" ", ""):
-            raise GridwhyError(
-                f"{table.name}, column {attribute.name!r}: it is in {unit}, not {attribute.unit}. Convert it."
-            )
-    return np.column_stack([table.numbers(attribute.name) for attribute in base.attributes])
+    return _read(table, columns_of(base))
+
+
+def _read(table: Table, columns: Sequence[Column]) -> Array:
+    for column in columns:
+        unit = table.unit(column.name)
+        if unit and column.unit and cells.tidy(unit).replace(" ", "") != cells.tidy(column.unit).replace(" ", ""):
+            raise GridwhyError(f"{table.name}, column {column.name!r}: it is in {unit}, not {column.unit}. Convert it.")
+    return np.column_stack([c.codes(table.texts(c.name)) if c.categories else table.numbers(c.name) for c in columns])
 
 
 def incomplete_notes(base: RuleBase) -> tuple[str, ...]:
     """A warning of rules whose beliefs sum to less than 1: they are allowed, but may be a slip."""
     sums = base.beliefs.sum(axis=1)
-    silent = np.flatnonzero((sums == 0) & bool(base.written)).tolist()
+    silent = np.flatnonzero((sums == 0) & (bool(base.written) or isinstance(base, RuleSet))).tolist()
     short = sorted(set(np.flatnonzero(sums < NOTED_SUM).tolist()) - set(silent))
     notes: tuple[str, ...] = ()
-    if silent:
+    if isinstance(base, RuleSet):
+        if unsaid := [rule for rule in silent if rule]:
+            notes = (f"No rule says anything of {len(unsaid):,} combinations, such as {base.condition(unsaid[0])}.",)
+    elif silent:
         notes = (
             f"No rule covers {len(silent):,} of the {len(base):,} combinations of reference values, "
             f"such as {base.condition(silent[0])}. A row there needs review.",
@@ -65,56 +95,79 @@ def prepare(
     expert: RuleModel | None = None,
     *,
     attributes: Sequence[str] = (),
-    references: int | None = None,
+    kind: Kind = "auto",
     test: Table | None = None,
     hold_out: bool = False,
     skip_incomplete: bool = False,
+    weight: str = "",
+    balanced: bool = False,
 ) -> Dataset:
-    """Cases from a table, with the expert's rules or else a draft.
+    """Cases from a table, for the expert's rules or for a draft.
 
     The held-out cases are those of `test`; failing that, with `hold_out`, whole groups or stretches of the table.
+    `weight` names a column that says how much each row counts; `balanced` makes each class count alike.
     """
-    column = table.require(target)
-    names = _input_names(table, column, expert, attributes)
-    classes = () if expert else _classes(table, column)
-    notes: list[str] = []
+    column, notes = table.require(target), list[str]()
+    columns = columns_of(expert.base) if expert else _draft_columns(table, column, attributes, weight, notes)
+    if column in (table.require(each.name) for each in columns):
+        raise GridwhyError(f"{table.name}: {column!r} is an input of the rules. Choose another column as the target.")
+    classes = () if expert else _classes(table, column, kind, notes)
+    takes_gaps = (expert is None or isinstance(expert.base, RuleSet)) and not skip_incomplete
 
-    def cases_of(source: Table) -> tuple[Cases, Array]:
-        values = read_inputs(source, expert.base) if expert else np.column_stack([source.numbers(n) for n in names])
-        values = np.column_stack([values, _targets(source, _bare(column), expert, classes)])
+    def cases_of(source: Table, weight: str) -> Cases:
+        values = np.column_stack([_read(source, columns), _targets(source, _bare(column), expert, classes)])
         gaps = np.isnan(values)
+        gaps[:, :-1] &= not takes_gaps
         whole = ~gaps.any(axis=1)
         if not whole.all() and not (skip_incomplete and whole.any()):
             row, at = np.argwhere(gaps)[0]
             raise GridwhyError(
-                f"{source.place(row)}, column {[*names, column][at]!r}: no finite value. "
+                f"{source.place(row)}, column {[*(each.name for each in columns), column][at]!r}: no finite value. "
                 "Fill it in, or skip incomplete rows.",
                 Code.INCOMPLETE_ROWS,
             )
         if not whole.all():
             notes.append(f"{source.name}: left out {(~whole).sum():,} of {len(whole):,} rows, each missing a value.")
-        return Cases(values[whole, :-1], values[whole, -1]), whole
+        weights = _weights(source, weight) if weight else None
+        whole &= True if weights is None else weights > 0
+        groups = groups_of(source, column)
+        found = Cases(values[whole, :-1], values[whole, -1], None, None if groups is None else groups[whole])
+        return found if weights is None else found.weighted(weights[whole])
 
-    cases, kept = cases_of(table)
-    held_out = None if test is None else cases_of(test)[0]
-    if held_out is None and hold_out:
-        cases, held_out, how = _split(table, cases, kept)
+    cases, held_out = cases_of(table, weight), None
+    if np.ptp(cases.targets) == 0:
+        remedy = "Add rows with other outcomes."
+        raise GridwhyError(f"{table.name}, column {column!r}: every training row has the same value. {remedy}")
+    base = expert.base if expert else None
+    answers = Answers(base.grades, base.utilities, base.ordered) if base else None
+    answers = answers or learning.answers_for(cases.targets, classes, _bare(column))
+    labelled = not answers.ordered or len(np.unique(cases.targets)) == 2
+    if test is not None:
+        held_out = cases_of(test, "")
+        _check_apart(cases, held_out, test.name)
+    elif hold_out:
+        cases, held_out, how = _split(table, cases, labelled, _group_column(table, column))
         notes.append(how)
-    for name, values in zip([*names, column], [*cases.inputs.T, cases.targets], strict=True):
-        if np.ptp(values) == 0:
-            remedy = "Add rows with other outcomes." if name == column else "Leave it out, or check its sensor."
-            raise GridwhyError(f"{table.name}, column {name!r}: every training row has the same value. {remedy}")
-
-    if expert is None:
-        base = draft(cases, names, classes=classes, units=[table.unit(name) for name in names], references=references)
-        expert = RuleModel(base, base, drafted=True)
-        notes.append(f"No expert table: drafted {len(base)} rules from the data, on {', '.join(names)}.")
-    model = _with_cases(expert, _bare(column), cases, held_out)
-    return Dataset(model, cases, (*notes, *incomplete_notes(model.expert), *_reach_notes(model.expert, cases)))
+    if balanced:
+        if not labelled:
+            raise GridwhyError(
+                f"{table.name}, column {column!r}: it holds a quantity, so it has no classes to balance."
+            )
+        _, label = np.unique(cases.targets, return_inverse=True)
+        cases = cases.weighted(1 / np.bincount(label, cases.weights)[label])
+    for each, (low, high) in zip(columns, cases.ranges, strict=True):
+        if low == high and (len(columns) == 1 or (expert and not isinstance(base, RuleSet))):
+            remedy = "Leave it out, or check its sensor."
+            raise GridwhyError(f"{table.name}, column {each.name!r}: every training row has the same value. {remedy}")
+    model = expert and _with_cases(expert, _bare(column), cases, held_out)
+    if model:
+        notes += [*incomplete_notes(model.expert), *_reach_notes(model.expert, cases)]
+    return Dataset(cases, held_out, _bare(column), columns, answers, model, tuple(notes))
 
 
 def _with_cases(model: RuleModel, target: str, cases: Cases, held_out: Cases | None) -> RuleModel:
-    base, levels = model.expert, np.unique(cases.targets)
+    base, levels = model.start, np.unique(cases.targets)
+    model = replace(model, cross_check=None, confidence=None, margin=None, tuned=False)
     if model.threshold is None and base.ordered and tuple(levels) == (base.utilities[0], base.utilities[-1]):
         names = [f"{target} {level:g}" for level in levels] if model.drafted else (base.grades[0], base.grades[-1])
         model = replace(model, threshold=float(levels.mean()), verdicts=(names[0], names[1]))
@@ -150,64 +203,131 @@ def _is_numeric(table: Table, column: str) -> bool:
     return 2 * sum(map(cells.is_number, filled)) >= len(filled)
 
 
-def input_columns(table: Table, target: str) -> list[str]:
-    """The columns that a draft reads unless it is told otherwise: all numbers, but for times and identifiers."""
-    columns = [column for column in table.columns if column != target and fold(_bare(column)) not in NOT_INPUTS]
-    return [column for column in columns if _is_numeric(table, column)]
+def why_unused(table: Table, column: str) -> str:
+    """Why a draft leaves a column out unless it is told otherwise; empty if it reads it."""
+    name = _bare(column)
+    if fold(name) in NOT_INPUTS or _IDENTIFIER.search(name) or fold(name) in ("datetime", "timestamps"):
+        return "it names or dates the rows"
+    if not _is_numeric(table, column):
+        count = len({fold(text) for text in set(table.texts(column)) if not is_blank(text)})
+        if count > min(limits.CATEGORIES.most, len(table) / 2):
+            return "it holds too many different words to be categories"
+        return "" if count > 1 else "it never changes"
+    try:
+        values = table.numbers(column)
+    except GridwhyError:
+        return ""  # the stray word is named when the column is read
+    if not np.fmax.reduce(values) > np.fmin.reduce(values):
+        return "it never changes"
+    counts = len(table.columns) > 2 and len(values) >= FEWEST_ROWS and not table.unit(column)
+    return "it counts the rows" if counts and (np.diff(values) == 1).all() else ""
 
 
-def _input_names(table: Table, target: str, expert: RuleModel | None, chosen: Sequence[str]) -> list[str]:
-    if expert:
-        columns = [table.require(attribute.name) for attribute in expert.base.attributes]
-    elif chosen:
-        columns = list(dict.fromkeys(table.require(name) for name in chosen))
-    else:
-        columns = input_columns(table, target)
-    if target in columns:
-        raise GridwhyError(f"{table.name}: {target!r} is an input of the rules. Choose another column as the target.")
-    if not columns:
-        raise GridwhyError(f"{table.name}: no column of numbers besides the target. Add the measurements.")
-    limits.ATTRIBUTES.check(len(columns), table.name)
-    return [_bare(column) for column in columns]
+def _draft_columns(
+    table: Table, target: str, chosen: Sequence[str], weight: str, notes: list[str]
+) -> tuple[Column, ...]:
+    names = list(dict.fromkeys(map(table.require, chosen)))
+    if not chosen:
+        others = [column for column in table.columns if column not in (target, weight and table.require(weight))]
+        reasons = {column: why_unused(table, column) for column in others}
+        names = [column for column in others if not reasons[column]]
+        for reason in dict.fromkeys(filter(None, reasons.values())):
+            left = [repr(column) for column in others if reasons[column] == reason]
+            notes.append(f"Left out {listed(left if len(left) < 8 else [*left[:6], 'others'])}: {reason}.")
+    if not names:
+        raise GridwhyError(f"{table.name}: no column of measurements besides the target. Add some.")
+    worded = [name for name in names if not _is_numeric(table, name)]
+    if worded:
+        notes.append(f"Read {listed(list(map(repr, worded)))} as categories.")
+    categories = {name: categories_of(table.texts(name), f"{table.name}, column {name!r}") for name in worded}
+    return tuple(Column(_bare(name), table.unit(name), categories.get(name, ())) for name in names)
 
 
-def _classes(table: Table, column: str) -> tuple[str, ...]:
-    """The class names of a column of words, each as first spelt; none for a column of numbers."""
-    if _is_numeric(table, column):
+def _classes(table: Table, column: str, kind: Kind, notes: list[str]) -> tuple[str, ...]:
+    """The class names, each as first spelt; none for a quantity, nor for two numbers, which are two grades."""
+    if not _is_numeric(table, column):
+        if kind == "quantity":
+            raise GridwhyError(f"{table.name}, column {column!r}: it holds words, which are classes and no quantity.")
+        return categories_of(table.texts(column), f"{table.name}, column {column!r}")
+    values = table.numbers(column)
+    levels = np.unique(values[~np.isnan(values)])
+    coded = len(levels) <= min(MOST_CODES, len(table) / 3) and (levels % 1 == 0).all() and not table.unit(column)
+    if len(levels) < 3 or kind == "quantity" or not (coded or kind == "classes"):
         return ()
-    spelt = {fold(text): text for text in reversed(table.texts(column)) if text}
-    limits.GRADES.check(len(spelt), f"{table.name}, column {column!r}")
-    return tuple(spelt[key] for key in sorted(spelt))
+    limits.GRADES.check(len(levels), f"{table.name}, column {column!r}")
+    names = tuple(f"{level:.12g}" for level in levels)
+    if kind == "auto":
+        notes.append(f"Read {column!r} as the classes {listed(names)}, not as a quantity.")
+    return names
 
 
 def _targets(table: Table, column: str, expert: RuleModel | None, classes: Sequence[str]) -> Array:
     known: dict[str, float] = {name: index for index, name in enumerate(classes)}
-    if expert and not (expert.base.ordered and _is_numeric(table, column)):
+    numeric = _is_numeric(table, column)
+    if expert and not (expert.base.ordered and numeric):
         utilities = expert.base.utilities
         known = dict(zip(expert.base.grades, utilities, strict=True))
         if expert.threshold is not None:
             known |= {expert.verdicts[0]: utilities[0], expert.verdicts[1]: utilities[-1]}
     if not known:
         return table.numbers(column)
-    values, texts = {fold(name): value for name, value in known.items()} | {"": np.nan}, table.texts(column)
-    for text in dict.fromkeys(texts):
-        if fold(text) not in values:
-            place = table.place(texts.index(text))
-            raise GridwhyError(f"{place}, column {column!r}: {text[:40]!r} is unknown. Use one of: {', '.join(known)}.")
-    return np.array([values[fold(text)] for text in texts])
-
-
-def _split(table: Table, cases: Cases, kept: Array) -> tuple[Cases, Cases, str]:
-    """Neighbouring rows are near copies of each other, so rows are never held out one by one."""
-    column = next(filter(None, map(table.find, GROUP_COLUMNS)), None)
-    groups = np.unique(np.array(table.texts(column))[kept], return_inverse=True)[1] if column else np.zeros(1, int)
-    how = f"whole groups of column {column!r}"
-    if not groups.any():
-        groups, how = np.arange(len(cases)) * BLOCKS // len(cases), "stretches of consecutive rows"
-    if len(cases) < BLOCKS:
+    texts = table.texts(column)
+    codes = category_codes(list(known), texts)
+    if numeric and (codes == UNKNOWN).any() and all(map(cells.is_number, known)):  # 1.0 is the class 1
+        codes = category_codes(list(known), [f"{value:.12g}" for value in table.numbers(column).tolist()])
+    for row in np.flatnonzero(codes == UNKNOWN).tolist():
         raise GridwhyError(
-            f"{table.name}: {len(cases)} rows are too few to train and to test on. Give {BLOCKS} or more."
+            f"{table.place(row)}, column {column!r}: {texts[row][:40]!r} is unknown. Use one of: {', '.join(known)}."
         )
-    count = groups.max() + 1
-    held = np.isin(groups, np.random.default_rng(0).permutation(count)[: max(1, round(count * HELD_OUT_SHARE))])
+    return np.array([*known.values(), np.nan])[np.nan_to_num(codes, nan=-1).astype(int)]
+
+
+def _weights(table: Table, column: str) -> Array:
+    weights = table.complete(column)
+    if weights.min() < 0 or not weights.any():
+        raise GridwhyError(
+            f"{table.place(int(weights.argmin()))}, column {column!r}: give weights of 0 or more, not all 0."
+        )
+    return weights
+
+
+def _group_column(table: Table, target: str) -> str | None:
+    return next((found for found in map(table.find, GROUP_COLUMNS) if found not in (None, target)), None)
+
+
+def groups_of(table: Table, target: str) -> Array | None:
+    """A row with no group is a group by itself."""
+    if (column := _group_column(table, target)) is None:
+        return None
+    names = [f"\0{row}" if is_blank(text) else text for row, text in enumerate(table.texts(column))]
+    numbers = {name: at for at, name in enumerate(dict.fromkeys(names))}
+    return np.array([numbers[name] for name in names]) if len(numbers) > 1 else None
+
+
+def _check_apart(cases: Cases, held_out: Cases, name: str) -> None:
+    """Refuse held-out rows that are the training rows again. A table of few distinct rows repeats them by nature."""
+    seen = {row.tobytes() for row in cases.inputs}
+    shared = sum(row.tobytes() in seen for row in held_out.inputs)
+    same = cases.inputs.tobytes() == held_out.inputs.tobytes()
+    if same or (2 * shared > len(held_out) and len(seen) > 0.9 * len(cases)):
+        raise GridwhyError(
+            f"{name}: {shared:,} of its {len(held_out):,} rows are training rows, so it would test nothing. "
+            "Give a table of other cases."
+        )
+
+
+def _split(table: Table, cases: Cases, labelled: bool, group: str | None) -> tuple[Cases, Cases, str]:
+    """Neighbouring rows are near copies of each other, so rows are never held out one by one."""
+    if len(cases) < FEWEST_ROWS:
+        raise GridwhyError(
+            f"{table.name}: {len(cases)} rows are too few to train and to test on. Give {FEWEST_ROWS} or more."
+        )
+    classes = cases.targets if labelled else np.zeros(len(cases))
+    blocks = blocks_of(cases, classes, in_order=True)
+    folds = deal(classes, blocks, 4, seed=0)
+    whole = [fold for fold in np.unique(folds)[::-1] if set(classes[folds != fold]) == set(classes)]
+    if not whole:
+        raise GridwhyError(f"{table.name}: no rows can be held out without losing a class. Give a held-out table.")
+    held = folds == whole[0]
+    how = f"whole groups of column {group!r}" if blocks is cases.groups else "stretches of consecutive rows"
     return cases.take(~held), cases.take(held), f"Held out {held.sum():,} of {len(cases):,} rows, in {how}."

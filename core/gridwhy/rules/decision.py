@@ -1,29 +1,52 @@
 """From scores to verdicts, each with its sentence and its grounds for doubt."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from math import isfinite
+from functools import partial
+from math import isfinite, nan
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
+from gridwhy.evidence.confidence import Confidence
+from gridwhy.files.cells import tidy
 from gridwhy.outcome import Outcome
-from gridwhy.rules import inference
-from gridwhy.rules.base import TOLERANCE, RuleBase
+from gridwhy.rules.base import TOLERANCE, Attribute, RuleBase
+from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.rules.trace import Trace
-from gridwhy.words import listed
+from gridwhy.words import listed, percent
 
 FAR = 0.25  # an input this share of the known range beyond either end is far outside it
 MAJORITY = 0.5
 NO_VERDICT = "no verdict"
+COVERAGE = 0.9
+LEAST_EXPLAINED = 0.1  # a score that explains less of a quantity's variance is hardly better than its mean
+AMOUNTS = ("ppm", "ppb", "ppmv", "μl/l", "ul/l", "mg/l", "mg/kg")  # units in which nothing is negative
 
 
 @dataclass(frozen=True)
+class Margin:
+    """How far off a quantity's score was on held-out cases."""
+
+    width: float  # the truth lay within this of the score in `COVERAGE` of them
+    explained: float  # the share of their variance that the score explained
+
+
+@dataclass(frozen=True, repr=False)
 class RuleDecision:
     inputs: tuple[float | None, ...]
-    trace: Trace | None  # None when an input is missing
+    trace: Trace | None  # None when a single table lacks an input
     outcome: Outcome
+
+    def __repr__(self) -> str:
+        return f"<RuleDecision: {self.outcome.verdict}, {self.outcome.status}. {self.outcome.sentence}>"
+
+    def to_frame(self) -> Any:
+        """A pandas frame of the fired rules."""
+        return (self.trace or Trace((), (), (), 1, (nan, nan), nan)).to_frame()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +59,9 @@ class Judge:
     target: str
     known_range: Array  # (attributes, 2)
     unproven: Array | None  # (rules,): rules that neither a person nor any data stands behind
+    confidence: Confidence | None = None
+    margin: Margin | None = None
+    measured: bool = False  # whether the known range comes from cases
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -54,9 +80,24 @@ class Judge:
 
     def classify(self, X: ArrayLike) -> Array:
         """Each complete row's verdict, as an index into `names`."""
-        if self.base.ordered:
-            return self.grade_scores(self.base.predict(X))
-        return self.base.predict_beliefs(X).argmax(axis=1)
+        return self.verdicts_of(self.base.predict_beliefs(X))
+
+    def verdicts_of(self, beliefs: Array) -> Array:
+        return self.grade_scores(self.base.score(beliefs.T)) if self.base.ordered else beliefs.argmax(axis=1)
+
+    def sureness(self, beliefs: Array) -> Array:
+        """(rows, names): the belief in each verdict. With a threshold, the score's place between it and an end."""
+        if self.threshold is None:
+            return beliefs
+        ends = (self.base.utilities[0], self.threshold, self.base.utilities[-1])
+        second = np.interp(self.base.score(beliefs.T), ends, (0, 0.5, 1))
+        return np.column_stack([1 - second, second])
+
+    def interval(self, scores: Array) -> Array:
+        """(rows, 2): where a quantity lay in nine of ten held-out cases, around their scores."""
+        width = nan if self.margin is None else self.margin.width
+        lowest = 0 if self.base.utilities[0] >= 0 else -np.inf
+        return np.column_stack([np.maximum(scores - width, lowest), scores + width])
 
     def expected(self, targets: Array) -> Array:
         """The right verdict for each target, as an index into `names`."""
@@ -76,77 +117,135 @@ class Judge:
         if len(rows) != 1:
             raise GridwhyError("A decision is explained one row at a time.")
         inputs = tuple(value if isfinite(value) else None for value in rows[0].tolist())
-        return RuleDecision(inputs, None if None in inputs else self.base.explain(rows), self.outcomes(rows)[0])
+        traced = None not in inputs or isinstance(self.base, RuleSet)
+        return RuleDecision(inputs, self.base.explain(rows) if traced else None, self.outcomes(rows)[0])
 
     def outcomes(self, X: ArrayLike) -> list[Outcome]:
         """Each row's outcome. One row alone goes the same way, so a batch replays row by row."""
         base, rows = self.base, self.base.rows(X)
         beliefs = base.predict_beliefs(rows)
-        scores = inference.score(beliefs.T, base.utilities) if base.ordered else beliefs.max(axis=1)
-        verdicts = self.grade_scores(scores) if base.ordered else beliefs.argmax(axis=1)
-        doubts, names = self._doubts(rows, beliefs, scores), self.names
-        keys = ("score", *(f"belief in {grade}" for grade in base.grades))
-        figures = np.column_stack([scores, beliefs]).round(12).tolist()
+        scores, verdicts = base.score(beliefs.T), self.verdicts_of(beliefs).tolist()
+        doubts, names = self.doubts(rows, beliefs), self.names
+        keys = ["score", *(f"belief in {grade}" for grade in base.grades)]
+        figures = np.column_stack([scores, beliefs])
+        if self.margin is not None:
+            keys, figures = [*keys, "low", "high"], np.hstack([figures, self.interval(scores)])
+        whole, grounds = np.all(np.isfinite(rows), axis=1).tolist(), self._grounds(rows, beliefs)
         outcomes = []
-        for row, (values, verdict, numbers) in enumerate(zip(rows.tolist(), verdicts.tolist(), figures, strict=True)):
-            reasons = tuple(doubts.get(row, ()))
-            if isfinite(numbers[0]):
-                name = names[verdict] if any(numbers[1:]) else NO_VERDICT
-                sentence = self._sentence(values, verdict, numbers)
-                outcomes.append(Outcome(name, sentence, reasons, dict(zip(keys, numbers, strict=True))))
-            else:
+        for row, numbers in enumerate(figures.round(12).tolist()):
+            reasons, verdict = tuple(doubts.get(row, ())), verdicts[row]
+            if not isfinite(numbers[0]) or not grounds[row]:
                 outcomes.append(Outcome(NO_VERDICT, "There is no score, because an input is missing.", reasons, {}))
+                continue
+            named = dict(zip(keys, numbers, strict=True))
+            if not whole[row]:
+                del named["score"]
+            if any(numbers[1 : 1 + len(base.grades)]):
+                outcomes.append(Outcome(names[verdict], self._sentence(grounds[row], verdict, numbers), reasons, named))
+            else:
+                outcomes.append(Outcome(NO_VERDICT, f"{grounds[row]}, no rule speaks.", reasons, named))
         return outcomes
 
-    def _sentence(self, values: list[float], verdict: int, numbers: list[float]) -> str:
-        pairs = zip(self.base.attributes, values, strict=True)
-        given = listed([f"{attribute.name} at {attribute.quantity(value)}" for attribute, value in pairs])
-        if not any(numbers[1:]):
-            return f"With {given}, no rule speaks."
-        if not self.base.ordered:
-            return f"With {given}, the rules believe most in {self.base.grades[verdict]} ({numbers[1 + verdict]:.0%})."
+    def _grounds(self, rows: Array, beliefs: Array) -> list[str]:
+        """How each row's sentence opens: with its inputs, or in a set with the two that weigh most."""
+        base = self.base
+        if isinstance(base, RuleSet):
+            values, opening = base.values(rows), "Mainly from"
+            shown = base.weightiest(rows, beliefs).tolist() if len(base.parts) > 3 else None
+        else:
+            values, shown = rows, None
+        if shown is None:
+            shown, opening = [list(range(min(len(base.attributes), 10)))] * len(rows), "With"
+        axes, found = base.axes, []
+        for own, chosen in zip(values.tolist(), shown, strict=True):
+            given = [
+                f"{axes[at].name} at {axes[at].quantity(own[at])}" for at in chosen if at >= 0 and isfinite(own[at])
+            ]
+            known = any(map(isfinite, own))
+            found.append(f"{opening} {listed(given)}" if given else "With nothing to go on" if known else "")
+        return found
+
+    def _sentence(self, grounds: str, verdict: int, numbers: list[float]) -> str:
+        base = self.base
+        if not base.ordered:
+            share = numbers[1 + verdict]
+            sure = f"{share:.0%}" if self.confidence is None else percent(min(share, 1 - TOLERANCE))
+            return f"{grounds}, the rules believe most in {base.grades[verdict]} ({sure})."
         if self.threshold is None:
-            ground = f"nearest to the grade {self.base.grades[verdict]} ({self.base.utilities[verdict]:.3g})"
+            side = f"nearest to the grade {base.grades[verdict]} ({base.utilities[verdict]:.3g})"
         else:
             side = "at" if numbers[0] == self.threshold else "above" if verdict else "below"
-            ground = f"{side} the threshold of {self.threshold:g}: {self.verdicts[verdict]}"
-        return f"With {given}, the rules put {self.target} at {self.score_text(numbers[0])}, {ground}."
+            side = f"{side} the threshold of {self.threshold:g}: {self.verdicts[verdict]}"
+        spread = "" if self.margin is None else f" ({numbers[-2]:.3g} to {numbers[-1]:.3g}, nine times in ten)"
+        return f"{grounds}, the rules put {self.target} at {self.score_text(numbers[0])}{spread}, {side}."
 
-    def _doubts(self, rows: Array, beliefs: Array, scores: Array) -> dict[int, list[str]]:
+    def doubts(self, rows: Array, beliefs: Array) -> dict[int, list[str]]:
         """The reasons for review, by row."""
-        base, complete = self.base, np.isfinite(scores)
+        base, answered = self.base, np.isfinite(beliefs[:, 0])
         doubts: dict[int, list[str]] = {}
-        nearest = np.zeros(len(rows), dtype=int)
+
+        def doubt(flags: Array, reason: Callable[[int], str]) -> None:
+            for row in np.flatnonzero(flags).tolist():
+                doubts.setdefault(row, []).append(reason(row))
+
+        nearest = np.zeros((len(base.lattices), len(rows)), dtype=int)
         if base.written or self.unproven is not None:
-            nearest[complete] = base.nearest_rules(rows[complete])
+            nearest[:, answered] = base.nearest_rules(rows[answered])
         for at, (attribute, values) in enumerate(zip(base.attributes, rows.T, strict=True)):
-            low, high = self.known_range[at]
-            for row in np.flatnonzero(~np.isfinite(values)).tolist():
-                doubts.setdefault(row, []).append(f"{attribute.name} is missing.")
-            far = np.isfinite(values) & (np.abs(values - (low + high) / 2) > (0.5 + FAR) * (high - low))
+            strange = self._is_strange(attribute, values, *self.known_range[at])
             if base.written:
-                far &= ~(complete & base.open_ends[nearest, at, (values > high).astype(int)])
-            for row in np.flatnonzero(far).tolist():
-                doubts.setdefault(row, []).append(
-                    f"{attribute.name} is {attribute.quantity(values[row])}, far outside what the model knows "
-                    f"({low:.4g} to {attribute.quantity(high)})."
-                )
-        unassigned = 1 - beliefs.sum(axis=1)
-        unwritten = complete & bool(base.written) & (base.beliefs.sum(axis=1)[nearest] == 0)
-        for row in np.flatnonzero(unwritten).tolist():
-            doubts.setdefault(row, []).append(f"No rule says what holds when {base.condition(nearest[row])}.")
+                above = (values > self.known_range[at, 1]).astype(int)
+                strange &= ~(answered & base.open_ends[nearest[0], at, above]) | _is_impossible(attribute, values)
+            doubt(strange | ~np.isfinite(values), partial(self._input_doubt, at, values))
+        unwritten = answered & bool(base.written) & (base.beliefs.sum(axis=1)[nearest[0]] == 0)
+        doubt(unwritten, lambda row: f"No rule says what holds when {base.condition(nearest[0, row])}.")
+        unassigned, unsure = 1 - beliefs.sum(axis=1), np.zeros(len(rows), dtype=bool)
+        if (confidence := self.confidence) is not None:
+            sureness = self.sureness(np.nan_to_num(beliefs))
+            unsure = answered & ~confidence.passes(sureness)
+            doubt(unsure & ~unwritten, lambda row: " ".join(confidence.reasons(sureness[row], self.names, "case")))
+        if self.margin is not None and self.margin.explained < LEAST_EXPLAINED:
+            doubt(answered, lambda _: "On held-out cases, the rules did hardly better than always giving the mean.")
         if base.ordered:
-            reach = base.reach(unassigned)
+            scores, reach = base.score(beliefs.T), base.reach(unassigned)
             unsettled = self.grade_scores(scores - reach) != self.grade_scores(scores + reach)
         else:
             unsettled = np.diff(np.sort(beliefs, axis=1)[:, -2:], axis=1)[:, 0] < unassigned
-            for row in np.flatnonzero((beliefs.max(axis=1) <= MAJORITY) & ~unwritten).tolist():
-                doubts.setdefault(row, []).append("No class has more than half of the belief.")
-        for row in np.flatnonzero(unsettled & (unassigned > TOLERANCE) & ~unwritten).tolist():
-            doubts.setdefault(row, []).append(
+            divided = (beliefs.max(axis=1) <= MAJORITY) & ~unwritten & ~unsure
+            doubt(divided, lambda _: "No class has more than half of the belief.")
+        doubt(
+            unsettled & (unassigned > TOLERANCE) & ~unwritten,
+            lambda row: (
                 f"Incomplete rules leave {unassigned[row]:.0%} of the belief unassigned, enough to change the verdict."
+            ),
+        )
+        if isinstance(base, RuleSet):
+            doubt(
+                base.contradicts(rows), lambda _: "The rules contradict each other outright: each answer is ruled out."
             )
         if self.unproven is not None:
-            for row in np.flatnonzero(complete & self.unproven[nearest]).tolist():
-                doubts.setdefault(row, []).append("The nearest rule was drafted with no training case near it.")
+            untested = (self.unproven[nearest] & (nearest >= 0)).any(axis=0)
+            doubt(answered & untested, lambda _: "The nearest rule was drafted with no training case near it.")
         return doubts
+
+    def _is_strange(self, attribute: Attribute, values: Array, low: float, high: float) -> Array:
+        if attribute.scale == "category":
+            return ~np.isin(values, attribute.references)
+        far = np.abs(values - (low + high) / 2) > (0.5 + FAR) * (high - low)
+        return far | _is_impossible(attribute, values) | ((values < 0) & (low >= 0) & self.measured)
+
+    def _input_doubt(self, at: int, values: Array, row: int) -> str:
+        attribute, (low, high) = self.base.attributes[at], self.known_range[at]
+        if not isfinite(values[row]):
+            return f"{attribute.name} is missing."
+        if attribute.scale == "category":
+            return f"{attribute.name} is none of the categories that the model knows."
+        given = f"{attribute.name} is {attribute.quantity(values[row])}"
+        if _is_impossible(attribute, values[row]):
+            return f"{given}, which is impossible: it can't be negative."
+        how = "far outside" if abs(values[row] - (low + high) / 2) > (0.5 + FAR) * (high - low) else "negative, unlike"
+        return f"{given}, {how} what the model knows ({low:.4g} to {attribute.quantity(high)})."
+
+
+def _is_impossible(attribute: Attribute, values: Array) -> Array:
+    return (values < 0) & (tidy(attribute.unit).lower() in AMOUNTS and attribute.references[0] >= 0)

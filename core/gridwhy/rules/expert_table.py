@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from math import prod
+from math import isinf, isnan, prod
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,19 +18,26 @@ from gridwhy.files import bundles, cells
 from gridwhy.files.export import Form, plain_text, table_bytes
 from gridwhy.files.tables import Table, fold, read_table
 from gridwhy.files.text import read_bytes
-from gridwhy.rules import sparse
+from gridwhy.rules import sparse, table_settings
 from gridwhy.rules.base import TOLERANCE, Attribute, RuleBase
+from gridwhy.rules.carrying import with_confidence_of, with_grades, with_rules
 from gridwhy.rules.constraints import Constraints, RuleBounds
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets import table as set_table
+from gridwhy.rules.sets.rule_set import RuleSet
+from gridwhy.rules.table_settings import Listed
 from gridwhy.rules.written import Span, WrittenRule, decided
 
 ROUNDING = 0.002  # beliefs that sum to this much over 1 were rounded, and are scaled back
 CLASS = "class"  # in place of a utility, for grades with no order
+FREE = "freedom"  # in place of a bound, leaves it to the freedom
+INPUT = "input:"  # opens the heading of an input whose name would mean something else
+FIRED = "training cases"
 _REMARKS = (
     *("rule", "rule no", "rule nr", "rule number", "rule id", "rule #", "id", "no", "nr", "n°", "#", "index", "row"),
     *("unnamed: 0", "note", "notes", "comment", "comments"),
 )
-_Marks: TypeAlias = tuple[bool, tuple[float, ...], tuple[float, ...]]  # a lock, lower bounds and upper bounds
+_Marks: TypeAlias = tuple[bool, tuple[float | None, ...], tuple[float | None, ...]]  # a lock, lower and upper bounds
 _YES, _NO = ("yes", "y", "true", "1", "1.0", "x"), ("", "no", "n", "false", "0", "0.0")
 
 
@@ -51,82 +58,128 @@ def from_table(table: Table) -> RuleModel:
     limits.RULES.check(len(table), table.name)
     headings, utilities, ordered = _grades(table)
     grades = tuple(plain_text(heading.rpartition("=")[0]) for heading in headings)
-    columns = _attribute_columns(table, headings, grades)
+    fused, listed = set_table.is_set(table), Listed(table)
+    columns = ["rule base", "input 1"] if fused else _attribute_columns(table, headings, grades)
     rows = _rule_rows(table, columns, headings)
-    attributes, spans = zip(*(_attribute(table, column, rows) for column in columns), strict=True)
-    beliefs, weights = _beliefs(table, headings, rows), _weights(table, rows)
-    rules = [
-        WrittenRule(own, tuple(belief), weight)
-        for own, belief, weight in zip(zip(*spans, strict=True), beliefs.tolist(), weights.tolist(), strict=True)
-    ]
-    _check_repeats(table, rows, attributes, rules)
+    base: RuleBase
+    if fused:
+        beliefs, weights = _beliefs(table, headings, rows), _weights(table, rows)
+        base, numbers = set_table.read_set(table, rows, listed, (grades, utilities, ordered), beliefs, weights)
+        places = [np.array([number]) for number in numbers]
+    else:
+        attributes, spans = zip(*(_attribute(table, column, rows) for column in columns), strict=True)
+        beliefs, weights = _beliefs(table, headings, rows), _weights(table, rows)
+        rules = [
+            WrittenRule(own, tuple(belief), weight)
+            for own, belief, weight in zip(zip(*spans, strict=True), beliefs.tolist(), weights.tolist(), strict=True)
+        ]
+        _check_repeats(table, rows, attributes, rules)
+        try:
+            base = sparse.build(attributes, grades, utilities, rules, ordered)
+        except GridwhyError as error:
+            raise error.about(table.name) from None
+        places = decided(rules, base.shape)
     locks, threshold = _locks(table)[rows], _constant(table, "threshold")
-    low, high = (_bounds(table, grades, end)[rows] for end in ("min", "max"))
+    low, high = (_bounds(table, listed, grades, end)[rows] for end in ("min", "max"))
+    fired = None
+    if table.find(FIRED):
+        fired = np.zeros(len(base), dtype=np.int64)
+        for own, count in zip(places, np.nan_to_num(table.numbers(FIRED)[rows]).clip(0, 1e15), strict=True):
+            fired[own] = count
     try:
-        base = sparse.build(attributes, grades, utilities, rules, ordered)
-        return RuleModel(base, base, _constraints(base, rules, locks, low, high), threshold)
+        model = RuleModel(base, base, _constraints(base, places, locks, low, high), threshold, fired=fired)
+        return table_settings.applied(model, listed)
     except GridwhyError as error:
-        raise error.about(table.name) from None
+        raise (error if str(error).startswith(table.name) else error.about(table.name)) from None
 
 
-def _constraints(base: RuleBase, rules: list[WrittenRule], locks: Array, low: Array, high: Array) -> Constraints:
+def _constraints(base: RuleBase, places: list[Array], locks: Array, low: Array, high: Array) -> Constraints:
     """A lock holds wherever its rule decides; bounds hold where it decides alone."""
-    bounded = np.isfinite(low).any(axis=1) | np.isfinite(high).any(axis=1)
-    if not locks.any() and not bounded.any():
-        return Constraints()
-    places = decided(rules, base.shape)
+
+    def ends(given: Array, blank: float) -> tuple[float | None, ...]:
+        return tuple(None if isinf(end) else blank if isnan(end) else end for end in given.tolist())
+
     alone = np.bincount(np.concatenate(places), minlength=len(base)) == 1
     locked = {rule for row in np.flatnonzero(locks) for rule in places[row].tolist()}
     bounds = [
-        RuleBounds(rule, tuple(np.nan_to_num(low[row]).tolist()), tuple(np.nan_to_num(high[row], nan=1).tolist()))
-        for row in np.flatnonzero(bounded)
+        RuleBounds(rule, ends(low[row], 0.0), ends(high[row], 1.0))
+        for row in np.flatnonzero(~np.isnan(np.hstack([low, high])).all(axis=1))
         for rule in places[row][alone[places[row]]].tolist()
     ]
     return Constraints(locked=tuple(sorted(locked)), bounds=tuple(sorted(bounds, key=lambda own: own.rule)))
 
 
 def to_table(model: RuleModel, form: Form = "csv") -> bytes:
-    """The rules that decide, with their names, locks and bounds, as `from_table` reads them."""
-    base, constraints = model.base, model.constraints
-    rules, marks = _marked_rules(model)
-    spans = list(zip(*(rule.spans for rule in rules), strict=True))
-    conditions = [[sparse.condition_of(s, a) for s in own] for a, own in zip(base.attributes, spans, strict=True)]
-    columns: dict[str, list[Any]] = {}
-    for attribute, own in zip(base.attributes, conditions, strict=True):
-        columns[attribute.title] = [sparse.cell_of(each) for each in own]
+    """The rules that decide, with their names, locks, bounds and settings, as `from_table` reads them."""
+    base, constraints, settings = model.base, _holding(model), table_settings.rows_of(model)
+    rules, marks = _marked_rules(base, constraints)
+    about: dict[str, list[Any]]
+    if isinstance(base, RuleSet):
+        columns, about, settings = set_table.condition_columns(base), {}, set_table.input_rows(base) + settings
+    else:
+        columns, about = _condition_columns(base, rules)
     columns["weight"] = [rule.weight for rule in rules]
     for at, (grade, utility) in enumerate(zip(base.grades, base.utilities, strict=True)):
         heading = f"{grade}={str(utility).removesuffix('.0') if base.ordered else CLASS}"
         columns[heading] = [rule.beliefs[at] for rule in rules]
-    for attribute, own, places in zip(base.attributes, conditions, spans, strict=True):
-        if base.written and (attribute.labels or sparse.references_for(own) != attribute.references):
-            columns[f"{attribute.name} references"] = list(attribute.references)
-            if attribute.labels:
-                columns[f"{attribute.name} label"] = list(attribute.labels)
-        elif attribute.labels:
-            columns[f"{attribute.name} label"] = [attribute.labels[span.first] for span in places]
-        if attribute.weight != 1:
-            columns[f"{attribute.name} weight"] = [attribute.weight] * len(rules)
+    columns |= about
     if constraints.locked:
         columns["locked"] = ["yes" * locked for locked, _, _ in marks]
-    if constraints.bounds:
-        for at, grade in enumerate(base.grades):
-            columns[f"{grade} min"] = [low[at] if low else None for _, low, _ in marks]
-            columns[f"{grade} max"] = [high[at] if high else None for _, _, high in marks]
+    for at, grade in enumerate(base.grades if constraints.bounds else ()):
+        for side, end in enumerate(("min", "max")):
+            given = [own[side][at : at + 1] for _, *own in marks]
+            columns[f"{grade} {end}"] = [(FREE if own[0] is None else own[0]) if own else None for own in given]
     if model.threshold is not None:
         columns["threshold"] = [model.threshold] * len(rules)
+    if model.drafted and model.fired is not None and not base.written:
+        columns[FIRED] = model.fired.tolist()
+    columns |= dict(zip(table_settings.COLUMNS, map(list, zip(*settings, strict=True)), strict=False))
     length = max(map(len, columns.values()))
     return table_bytes({name: own + [None] * (length - len(own)) for name, own in columns.items()}, form)
 
 
-def _marked_rules(model: RuleModel) -> tuple[list[WrittenRule], list[_Marks]]:
+def _holding(model: RuleModel) -> Constraints:
+    """The model's constraints, with each bound widened to hold the belief that is written beside it."""
+
+    def widened(ends: tuple[float | None, ...], rule: int, further: Any) -> tuple[float | None, ...]:
+        pairs = zip(ends, model.base.beliefs[rule].tolist(), strict=True)
+        return tuple(None if end is None else further(end, belief) for end, belief in pairs)
+
+    bounds = model.constraints.bounds
+    held = (RuleBounds(b.rule, widened(b.low, b.rule, min), widened(b.high, b.rule, max)) for b in bounds)
+    return replace(model.constraints, bounds=tuple(held))
+
+
+def _condition_columns(base: RuleBase, rules: list[WrittenRule]) -> tuple[dict[str, list[Any]], dict[str, list[Any]]]:
+    """Each input's column; and the columns with its names, its weight and its reference values."""
+    columns: dict[str, list[Any]] = {}
+    about: dict[str, list[Any]] = {}
+    taken = _other_columns([attribute.name for attribute in base.attributes], base.grades)
+    for at, attribute in enumerate(base.attributes):
+        name, spans = attribute.name, [rule.spans[at] for rule in rules]
+        name = f"{INPUT} {name}" if {fold(name), fold(name.replace(".", ""))} & taken or "=" in name else name
+        conditions = [sparse.condition_of(span, attribute) for span in spans]
+        columns[replace(attribute, name=name).title] = [sparse.cell_of(each) for each in conditions]
+        if base.written and (attribute.labels or sparse.references_for(conditions) != attribute.references):
+            about[f"{name} references"] = list(attribute.references)
+            if attribute.labels:
+                about[f"{name} label"] = list(attribute.labels)
+        elif attribute.labels:
+            about[f"{name} label"] = [attribute.labels[span.first] for span in spans]
+        if attribute.weight != 1:
+            about[f"{name} weight"] = [attribute.weight] * len(rules)
+    return columns, about
+
+
+def _marked_rules(base: RuleBase, constraints: Constraints) -> tuple[list[WrittenRule], list[_Marks]]:
     """The rows to write, each with its lock and bounds. A combination with marks of its own gets a row of its own."""
-    base, locked = model.base, set(model.constraints.locked)
-    bounds = {own.rule: (own.low, own.high) for own in model.constraints.bounds}
+    locked, bounds = set(constraints.locked), {own.rule: (own.low, own.high) for own in constraints.bounds}
 
     def marks(rule: int) -> _Marks:
         return (rule in locked, *bounds.get(rule, ((), ())))
 
+    if not base.written:
+        return [sparse.single_rule(base, rule) for rule in range(len(base))], list(map(marks, range(len(base))))
     shared = Counter(rule for own in base.decided for rule in own.tolist())
     apart = {
         rule
@@ -142,31 +195,34 @@ def _marked_rules(model: RuleModel) -> tuple[list[WrittenRule], list[_Marks]]:
 
 def adopt(model: RuleModel, table: RuleModel) -> RuleModel:
     """The table's rules in place of a model's, keeping its verdicts and the cases that test it."""
-    names = [[fold(attribute.name) for attribute in each.base.attributes] for each in (model, table)]
-    if names[0] != names[1] or model.base.ordered != table.base.ordered:
-        wanted = ", ".join(attribute.name for attribute in model.base.attributes)
+    old, base = model.base, table.base
+    known = {fold(attribute.name): attribute for attribute in old.attributes}
+    if list(known) != [fold(attribute.name) for attribute in base.attributes] or old.ordered != base.ordered:
+        wanted = ", ".join(attribute.name for attribute in old.attributes)
         raise GridwhyError(f"These rules are about other inputs. This rule base needs, in order: {wanted}.")
     attributes = tuple(
-        replace(new, name=old.name, unit=new.unit or old.unit)
-        for old, new in zip(model.base.attributes, table.base.attributes, strict=True)
+        replace(new, name=was.name, unit=new.unit or was.unit)
+        for was, new in zip(old.attributes, base.attributes, strict=True)
     )
-    base = replace(table.base, attributes=attributes)
-    return replace(
-        model,
-        base=base,
-        expert=base,
-        constraints=replace(model.constraints, locked=table.constraints.locked, bounds=table.constraints.bounds),
-        threshold=model.threshold if table.threshold is None else table.threshold,
-        drafted=False,
-        fired=None if model.training is None else base.fire_counts(model.training.inputs),
-        history=None,
-        rivals={},
+    base, constraints = replace(base, attributes=attributes), table.constraints
+    if not base.ordered:  # classes keep their places and their spelling, whatever the order of the columns
+        places = {fold(grade): at for at, grade in enumerate(old.grades)}
+        order = sorted(range(len(base.grades)), key=lambda at: places.get(fold(base.grades[at]), len(places)))
+        spelt = [old.grades[places[fold(grade)]] if fold(grade) in places else grade for grade in base.grades]
+        base, constraints = with_grades(replace(base, grades=tuple(spelt)), constraints, order)
+    constraints = replace(model.constraints, locked=constraints.locked, bounds=constraints.bounds)
+    adopted = with_rules(
+        model, base, base, constraints, model.threshold if table.threshold is None else table.threshold
     )
+    adopted = replace(adopted, drafted=table.drafted, tuned=False)
+    if table.confidence is not None and set(table.judge.names) == set(adopted.judge.names):
+        return with_confidence_of(adopted, table)
+    return adopted
 
 
 def _grades(table: Table) -> tuple[list[str], tuple[float, ...], bool]:
     """The grades' columns, lowest utility first; their utilities; and whether they have an order."""
-    headings = [column for column in table.columns if "=" in plain_text(column)[1:]]
+    headings = [column for column in table.columns if "=" in plain_text(column)[1:] and not column.startswith(INPUT)]
     if len(headings) < 2:
         raise GridwhyError(
             f"{table.name}: an expert table needs two or more grade columns, headed NAME=UTILITY, such as 'high=1'."
@@ -184,11 +240,19 @@ def _grades(table: Table) -> tuple[list[str], tuple[float, ...], bool]:
     return [headings[at] for at in order], tuple(utilities[at] for at in order), True
 
 
+def _other_columns(names: Sequence[str], grades: Sequence[str]) -> set[str]:
+    """The headings that are no input's."""
+    others = ["weight", "rule weight", "locked", "threshold", FIRED, *table_settings.COLUMNS, *_REMARKS]
+    others += [f"{grade} {end}" for grade in grades for end in ("min", "max")]
+    others += [f"{name} {kind}" for name in names for kind in ("label", "weight", "references")]
+    return set(map(fold, others))
+
+
 def _attribute_columns(table: Table, headings: list[str], grades: tuple[str, ...]) -> list[str]:
-    others = {fold(name) for name in ("weight", "rule weight", "locked", "threshold", *_REMARKS, *headings)}
-    others |= {fold(f"{grade} {end}") for grade in grades for end in ("min", "max")}
     names = [plain_text(cells.split_unit(column)[0]) for column in table.columns]
-    others |= {fold(f"{name} {kind}") for name in names for kind in ("label", "weight", "references")}
+    others = _other_columns(names, grades) | set(map(fold, headings))
+    if not table_settings.has_settings(table):
+        others -= set(map(fold, table_settings.COLUMNS))
     columns = [c for c in table.columns if not {fold(plain_text(c)), fold(c), fold(c.replace(".", ""))} & others]
     numeric = [c for c in columns if _listing(table, c) or any(map(_holds_a_number, set(table.texts(c))))]
     numeric = [column for column in numeric if not _is_row_number(table, column, numeric)]
@@ -240,7 +304,7 @@ def _rule_rows(table: Table, columns: list[str], headings: list[str]) -> list[in
 
 def _conditions(table: Table, column: str, rows: list[int], names: dict[str, float]) -> list[sparse.Condition]:
     with suppress(GridwhyError):
-        values = table.numbers(column)[rows]
+        values = _exact(table, column)[rows]
         if np.isfinite(values).all():
             return [sparse.Condition(value, value) for value in values.tolist()]
     written = {text for other in table.columns for text in table.texts(other)}
@@ -267,17 +331,21 @@ def _attribute(table: Table, column: str, rows: list[int]) -> tuple[Attribute, l
     if listing:
         values = {row: value for row, value in enumerate(table.numbers(listing).tolist()) if np.isfinite(value)}
         labels = _labels(table, column, values)
-        conditions = _conditions(table, column, rows, {fold(label): value for value, label in labels.items()})
+        conditions = _conditions(table, column, rows, {fold(label): v for v, label in labels.items() if label})
         references = tuple(sorted(set(values.values())))
     else:
         conditions = _conditions(table, column, rows, {})
         labels = _labels(table, column, {r: c.low for r, c in zip(rows, conditions, strict=True) if c.low == c.high})
         references = sparse.references_for(conditions)
-    names = tuple(labels.get(value, f"{value:.12g}") for value in references) if labels else ()
+    names = tuple(labels.get(value, "") for value in references) if any(labels.values()) else ()
     weight = _constant(table, f"{written} weight")
     try:
         attribute = Attribute(
-            plain_text(written), references, names, table.unit(column), 1 if weight is None else weight
+            plain_text(written).removeprefix(INPUT).strip(),
+            references,
+            names,
+            table.unit(column),
+            1 if weight is None else weight,
         )
         spans = {each: sparse.span_of(each, attribute) for each in set(conditions)}
     except GridwhyError as error:
@@ -307,7 +375,7 @@ def _check_repeats(table: Table, rows: list[int], attributes: Sequence[Attribute
 
 
 def _beliefs(table: Table, headings: list[str], rows: list[int]) -> Array:
-    written = np.column_stack([table.numbers(heading) for heading in headings])[rows]
+    written = np.column_stack([_exact(table, heading) for heading in headings])[rows]
     beliefs = np.nan_to_num(written)
     sums = beliefs.sum(axis=1)
     for wrong, remedy in (
@@ -320,9 +388,20 @@ def _beliefs(table: Table, headings: list[str], rows: list[int]) -> Array:
     return beliefs / np.where(sums > 1 + TOLERANCE, sums, 1)[:, None]
 
 
+def _exact(table: Table, column: str) -> Array:
+    """To the last digit, which the table's fast reader may miss."""
+    values = table.numbers(column).copy()
+    for row, text in enumerate(table.texts(column)):
+        with suppress(ValueError):
+            values[row] = (
+                exact if abs((exact := float(text)) - values[row]) <= 1e-9 * abs(exact) + 1e-15 else values[row]
+            )
+    return values
+
+
 def _weights(table: Table, rows: list[int]) -> Array:
     column = table.find("weight") or table.find("rule weight")
-    weights = np.ones(len(rows)) if column is None else table.numbers(column)[rows]
+    weights = np.ones(len(rows)) if column is None else _exact(table, column)[rows]
     if not (weights > 0).all():
         raise GridwhyError(f"{table.place(rows[(weights > 0).argmin()])}: the rule's weight must be a number above 0.")
     return weights
@@ -336,9 +415,15 @@ def _locks(table: Table) -> Array:
     return np.isin(marks, _YES)
 
 
-def _bounds(table: Table, grades: tuple[str, ...], end: str) -> Array:
-    columns = (table.find(f"{grade} {end}") or table.find(f"'{grade} {end}") for grade in grades)
-    return np.column_stack([table.numbers(column) if column else np.full(len(table), np.nan) for column in columns])
+def _bounds(table: Table, listed: Listed, grades: tuple[str, ...], end: str) -> Array:
+    """NaN where a cell is blank, and infinite where it leaves the bound to the freedom."""
+    ends = np.full((len(table), len(grades)), np.nan)
+    for at, grade in enumerate(grades):
+        column = table.find(f"{grade} {end}") or table.find(f"'{grade} {end}")
+        for row, text in enumerate(table.texts(column) if column else ()):
+            if text not in cells.MISSING:
+                ends[row, at] = np.inf if fold(text) == FREE else listed.read(text, row)
+    return ends
 
 
 def _constant(table: Table, name: str) -> float | None:

@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike
 
 from gridwhy.arrays import Array
 from gridwhy.rules.decision import Judge
+from gridwhy.rules.effects import inputs_read
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.words import listed
 
 LINE_POINTS = 200
@@ -26,14 +28,17 @@ class Flip:
 
 
 def smallest_flip(model: RuleModel, x: ArrayLike, only: int | None = None) -> Flip | None:
-    """The nearest input with another verdict, changing any inputs or `only` one; None if the search finds none."""
+    """The nearest input with another verdict, changing any inputs or `only` one; None if the search finds none.
+
+    In a set of rule bases, which may have very many inputs, one is changed at a time.
+    """
     judge, start = model.judge, model.base.rows(x)[0]
     if not np.isfinite(start).all():
         return None
     search = _Search(judge, start)
-    found = [search.along(axis) for axis in (range(len(start)) if only is None else [only])]
+    found = [search.along(axis) for axis in (inputs_read(model.base) if only is None else [only])]
     best = min((point for point in found if point is not None), key=search.distance, default=None)
-    joint = search.anywhere(best) if only is None and len(start) > 1 else None
+    joint = search.anywhere(best) if only is None and len(start) > 1 and not isinstance(model.base, RuleSet) else None
     if joint is not None and (best is None or search.distance(joint) * SIMPLER < search.distance(best)):
         best = joint
     if best is None:
@@ -42,6 +47,8 @@ def smallest_flip(model: RuleModel, x: ArrayLike, only: int | None = None) -> Fl
     verdict = judge.names[judge.classify(best[None])[0]]
     changes = [
         f"{attribute.name} {'rises' if new > old else 'falls'} from {old:.4g} to {new:.10g} {attribute.unit}".rstrip()
+        if attribute.scale != "category"
+        else f"{attribute.name} is {attribute.quantity(new)}"
         for attribute, old, new in zip(model.base.attributes, start, best, strict=True)
         if new != old
     ]
@@ -56,6 +63,7 @@ class _Search:
     def __init__(self, judge: Judge, start: Array) -> None:
         self.judge, self.start, self.verdict = judge, start, judge.classify(start[None])[0]
         self.references = [np.array(attribute.references) for attribute in judge.base.attributes]
+        self.smooth = np.array([attribute.scale != "category" for attribute in judge.base.attributes])
         self.spans = np.array([np.ptp(values) for values in self.references])
 
     def distance(self, points: Array) -> Array:
@@ -67,7 +75,7 @@ class _Search:
 
     def tighten(self, point: Array) -> Array:
         """Walk back towards the start for as long as the verdict stays flipped."""
-        for shortest in (0.0, 0.99, 0.9999):
+        for shortest in (0.0, 0.99, 0.9999) if self.smooth[point != self.start].all() else ():
             line = self.start + np.linspace(shortest, 1, LINE_POINTS)[:, None] * (point - self.start)
             nearer = self.nearest(line)
             point = point if nearer is None else nearer

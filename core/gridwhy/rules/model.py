@@ -1,21 +1,32 @@
 """A rule base with all that is known about it: where it came from, what bound it, and what it has seen."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
+from gridwhy.evidence.confidence import Confidence
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.constraints import Constraints
-from gridwhy.rules.decision import Judge, RuleDecision
+from gridwhy.rules.decision import Judge, Margin, RuleDecision
 from gridwhy.rules.history import History
 from gridwhy.rules.parameters import flatten
 
 
 @dataclass(frozen=True, eq=False)
+class CrossCheck:
+    """What rules that were trained in the same way said of training cases that they had not seen."""
+
+    folds: Array  # (training cases,): the fold of each
+    rows: Array  # the cases that were held out
+    beliefs: Array  # (rows, grades)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class RuleModel:
     base: RuleBase  # the rules that decide
     expert: RuleBase  # the rules that training starts from; the same as `base` until then
@@ -31,6 +42,10 @@ class RuleModel:
     ranges: Array | None = None  # (attributes, 2): the lowest and highest training inputs
     history: History | None = None
     rivals: dict[str, RuleBase] = field(default_factory=dict)  # the same training in other modes, by mode
+    tuned: bool = False  # a set of rule bases that has been fitted to cases, which leaves no history
+    cross_check: CrossCheck | None = None
+    confidence: Confidence | None = None  # for classes: how sure a verdict must be, by the cross-check
+    margin: Margin | None = None  # for a quantity: how far off the score was there
 
     def __post_init__(self) -> None:
         base = self.base
@@ -44,16 +59,36 @@ class RuleModel:
             lowest, highest = base.utilities[0], base.utilities[-1]
             raise GridwhyError(f"The threshold must lie between ordered grades' utilities, {lowest:g} and {highest:g}.")
         if (
-            any(
-                (other.shape, other.grades) != (base.shape, base.grades)
-                for other in (self.expert, *self.rivals.values())
-            )
+            any(other.layout != base.layout for other in (self.expert, *self.rivals.values()))
             or (self.fired is not None and self.fired.shape != (len(base),))
             or (self.ranges is not None and self.ranges.shape != (len(base.attributes), 2))
             or (self.ranges is not None and not np.isfinite(self.ranges).all())
+            or (self.confidence is not None and len(self.confidence.proven) != len(self.judge.names))
             or (self.history is not None and self.history.best.shape[1:] != flatten(base).shape)
         ):
             raise GridwhyError("The model's parts belong to different rule bases.")
+
+    def __repr__(self) -> str:
+        return f"<RuleModel: {self.base.size}, {'trained' if self.trained else 'untrained'}>"
+
+    def to_frame(self) -> Any:
+        """A pandas frame with a row for each rule, and how many training cases reached it."""
+        frame = self.base.to_frame()
+        return frame if self.fired is None else frame.assign(cases=self.fired)
+
+    @property
+    def trained(self) -> bool:
+        return self.tuned or self.history is not None
+
+    @property
+    def start(self) -> RuleBase:
+        """Where training starts: the expert's rules, with the locked ones as they stand now."""
+        locked, beliefs, weights = list(self.constraints.locked), self.expert.beliefs, self.expert.rule_weights
+        if not locked:
+            return self.expert
+        beliefs, weights = beliefs.copy(), weights.copy()
+        beliefs[locked], weights[locked] = self.base.beliefs[locked], self.base.rule_weights[locked]
+        return replace(self.expert, beliefs=beliefs, rule_weights=weights)
 
     @property
     def known_range(self) -> Array:
@@ -81,8 +116,10 @@ class RuleModel:
     @property
     def judge(self) -> Judge:
         unproven = self.fired == 0 if self.drafted and self.fired is not None else None
-        return Judge(self.base, self.threshold, self.verdicts, self.target, self.known_range, unproven)
+        measured = self.ranges is not None
+        learned = (self.confidence, self.margin, measured)
+        return Judge(self.base, self.threshold, self.verdicts, self.target, self.known_range, unproven, *learned)
 
     def explain(self, x: ArrayLike) -> RuleDecision:
-        """The decision on one input, with its whole trace. A missing input gives no trace, and needs review."""
+        """The decision on one input, with its whole trace. A missing input needs review."""
         return self.judge.explain(x)

@@ -23,6 +23,7 @@ class Objective:
             (cases.inputs[start : start + BATCH].T.copy(), cases.targets[start : start + BATCH])
             for start in range(0, len(cases), BATCH)
         ]
+        self.roots = None if cases.weights is None else np.sqrt(cases.weights / cases.weights.mean())
         self.matches = [] if references_move else [self._match(x, like.references[None]) for x, _ in self.batches]
 
     def _match(self, inputs: Array, references: Array) -> tuple[Array, Array]:
@@ -41,7 +42,10 @@ class Objective:
         if like.ordered:
             misses = inference.score(combined, like.utilities) - targets
         else:
-            misses = (combined - (np.arange(layout.grades)[:, None] == targets)).reshape(len(vectors), -1)
+            misses = combined - (np.arange(layout.grades)[:, None] == targets)
+        if self.roots is not None:
+            misses *= self.roots[batch * BATCH : (batch + 1) * BATCH]
+        misses = misses.reshape(len(vectors), -1)
         return np.einsum("pi,pi->p", misses, misses)
 
     def roughness(self, vectors: Array) -> Array:

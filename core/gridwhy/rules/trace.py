@@ -1,6 +1,7 @@
 """Every step from one input to its score."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class FiredRule:
     beliefs_without: tuple[float, ...] | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Trace:
     matches: tuple[Match, ...]
     rules: tuple[FiredRule, ...]  # the strongest first
@@ -30,3 +31,14 @@ class Trace:
     unassigned: float  # belief that incomplete rules give to no grade
     interval: tuple[float, float]  # the score if all of that went to the lowest grade, or to the highest
     score: float
+
+    def __repr__(self) -> str:
+        return f"<Trace: score {self.score:.4g} from {len(self.rules)} fired rules>"
+
+    def to_frame(self) -> Any:
+        """A pandas frame of the fired rules. It joins the frame of the rule base by its index."""
+        import pandas as pd
+
+        rows = [(fired.weight, fired.score_without) for fired in self.rules]
+        names = [f"R{fired.index + 1}" for fired in self.rules]
+        return pd.DataFrame(rows, index=names, columns=["activation", "score without it"])

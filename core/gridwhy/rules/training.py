@@ -14,16 +14,17 @@ from gridwhy.progress import Progress, silent
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.constraints import Constraints, has_dip
-from gridwhy.rules.history import History, Mode, Settings, domain_around
+from gridwhy.rules.history import TABLE_SETTINGS, History, Mode, Settings, domain_around
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.objective import Objective
 from gridwhy.rules.parameters import Layout, flatten, rebuild
 from gridwhy.rules.projection import project
+from gridwhy.rules.sets.retuning import retune
+from gridwhy.rules.sets.rule_set import RuleSet
 
 FIRST_STEP = 0.1
 REPAIR_PENALTY = 0.01
 LOWEST_FREE_WEIGHT = 1e-3
-DEFAULT = Settings()
 
 OnGeneration: TypeAlias = Callable[[Array], None]
 """Sees the training error of each generation so far."""
@@ -32,7 +33,7 @@ OnGeneration: TypeAlias = Callable[[Array], None]
 def train(
     start: RuleBase | RuleModel,
     cases: Cases,
-    settings: Settings = DEFAULT,
+    settings: Settings | None = None,
     *,
     constraints: Constraints | None = None,
     held_out: Cases | None = None,
@@ -41,12 +42,18 @@ def train(
 ) -> RuleModel:
     """Fit the expert's rules to the cases. A model passes on its constraints, threshold and marks.
 
-    `held_out` is only measured, in every generation: it steers nothing.
+    `held_out` is only measured, in every generation: it steers nothing. With no settings, it trains as the command and
+    the estimators do by default; `Settings()` are the paper's.
     """
     model = start if isinstance(start, RuleModel) else RuleModel(start, start)
+    if settings is None:
+        settings, constraints = TABLE_SETTINGS, constraints or model.constraints.with_freedom(model.constraints.freedom)
     model = replace(model, constraints=constraints or model.constraints, training=cases, held_out=held_out, rivals={})
-    expert = model.expert
+    model, expert = replace(model, cross_check=None, confidence=None, margin=None), model.start
     check_trainable(expert, cases, settings)
+    if isinstance(expert, RuleSet):
+        fitted = retune(expert, model.constraints, cases, progress)
+        return replace(model, base=fitted, tuned=True, fired=fitted.fire_counts(cases.inputs), ranges=cases.ranges)
     space = _Space(expert, model.constraints, cases, settings.mode)
     history = _search(space, cases, held_out, settings, progress, watch)
     base = rebuild(expert, history.best[-1])
@@ -58,10 +65,12 @@ def train(
 def check_trainable(expert: RuleBase, cases: Cases, settings: Settings) -> None:
     """Refuse, before any work, what cannot be trained."""
     cases.check(expert)
-    limits.TRAINED_RULES.check(len(expert), f"The rule base ({' × '.join(map(str, expert.shape))})")
-    limits.SEARCH_HISTORY.check(len(flatten(expert)) * settings.generations, "Training")
     if np.ptp(cases.targets) == 0:
         raise GridwhyError("Every training case has the same target, so there is nothing to learn. Add other cases.")
+    if isinstance(expert, RuleSet):
+        return
+    limits.TRAINED_RULES.check(len(expert), f"The rule base ({' × '.join(map(str, expert.shape))})")
+    limits.SEARCH_HISTORY.check(len(flatten(expert)) * settings.generations, "Training")
     if expert.ordered and settings.mode != "unconstrained":
         limits.ORDERED_GRADES.check(len(expert.grades), "The rule base")
         for rule in np.flatnonzero(has_dip(expert.beliefs)).tolist():

@@ -8,6 +8,7 @@ from gridwhy.arrays import Array
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.rules.model import RuleModel
 from gridwhy.studies.metrics import class_f1, confusion
+from gridwhy.studies.simple_rivals import simple_rivals
 
 BINS = 10
 NO_ANSWER = -1  # from a source that had nothing to say
@@ -49,6 +50,7 @@ class Trial:
     observed: Array  # whether the verdict was right, or the true score
     scored: str | None  # what the score estimates; None where `stated` is a probability
     held_out: bool  # False when the model has only its training cases
+    inputs: Array | None = None  # (cases, attributes), for a rule model
 
     @property
     def own(self) -> str:
@@ -128,21 +130,25 @@ def _of_rules(model: RuleModel) -> Trial | None:
     cases, judge, base = model.evidence, model.judge, model.base
     if cases is None:
         return None
-    bases = {"This model": base, "Before training": model.expert}
-    bases |= {f"Other training: {mode}": one for mode, one in model.rivals.items()}
-    verdicts = {name: replace(judge, base=one).classify(cases.inputs) for name, one in bases.items()}
-    truth = judge.expected(cases.targets)
-    if base.ordered:
-        stated, observed = base.predict(cases.inputs), cases.targets
-        sureness = np.abs(stated[:, None] - judge.edges).min(axis=1)
+    check = model.cross_check if model.held_out is None else None
+    if check is None:
+        beliefs = base.predict_beliefs(cases.inputs)
+        others = {} if model.drafted and model.tuned else {"Before training": model.expert}
+        others |= {f"Other training: {mode}": one for mode, one in model.rivals.items()}
     else:
-        sureness = stated = base.predict_beliefs(cases.inputs).max(axis=1)
-        observed = verdicts["This model"] == truth
-    accepted = np.array([not outcome.reasons for outcome in judge.outcomes(cases.inputs)])
-    scored, held_out = model.target if base.ordered else None, model.held_out is not None
-    return Trial(
-        judge.names, truth, _with_guess(verdicts, truth), accepted, sureness, stated, observed, scored, held_out
-    )
+        cases, beliefs, others = cases.take(check.rows), check.beliefs, {}
+    verdicts = {"This model": judge.verdicts_of(beliefs)}
+    verdicts |= {name: replace(judge, base=one).classify(cases.inputs) for name, one in others.items()}
+    verdicts |= simple_rivals(model, cases, check)
+    truth, stated = judge.expected(cases.targets), base.score(beliefs.T)
+    if base.ordered:
+        observed, sureness = cases.targets, np.abs(stated[:, None] - judge.edges).min(axis=1)
+    else:
+        observed, sureness = verdicts["This model"] == truth, stated
+    accepted = ~np.isin(np.arange(len(cases)), list(judge.doubts(cases.inputs, beliefs)))
+    scored, held_out = model.target if base.ordered else None, model.held_out is not None or check is not None
+    verdicts = _with_guess(verdicts, truth)
+    return Trial(judge.names, truth, verdicts, accepted, sureness, stated, observed, scored, held_out, cases.inputs)
 
 
 def _with_guess(verdicts: dict[str, Array], truth: Array) -> dict[str, Array]:

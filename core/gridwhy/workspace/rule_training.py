@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles
+from gridwhy.files.tables import Table, read_table
 from gridwhy.progress import Progress, part
-from gridwhy.rules import comparison
+from gridwhy.rules import comparison, learning
+from gridwhy.rules.dataset import Dataset, Kind, prepare
 from gridwhy.rules.history import Settings
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets.drafting import Drafting
+from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.rules.training import check_trainable, train
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.queue import publish
@@ -56,7 +61,8 @@ def run(
     curve: bool,
 ) -> Trained:
     start = workspace.models.load(workspace.models.get(model, "rules"))
-    runs = 3 + curve * len(set(comparison.FREEDOMS) - {freedom})
+    fused, checks = isinstance(start.base, RuleSet), 0 if start.simulated else 2
+    runs = 1 + checks + (not fused) * (2 + curve * len(set(comparison.FREEDOMS) - {freedom}))
     every = settings.generations // LIVE_POINTS + 1
     trained = train(
         start,
@@ -67,17 +73,65 @@ def run(
         progress=part(progress, 0, 1 / runs),
         watch=lambda errors: publish({"every": every, "errors": errors[::every].tolist()}),
     )
-    kept = {}
-    for mode, result in comparison.in_every_mode(trained, part(progress, 1 / runs, 3 / runs)).items():
-        data = bundles.pack("rules", result)
+    if checks:  # the demo's rules have their own ways to doubt
+        steps = part(progress, 1 / runs, (1 + checks) / runs)
+        trained = learning.cross_checked(trained, start, settings, in_order=True, progress=steps)
+    done, kept = (3 + checks) / runs, {}
+    modes = {"adaptive": trained} if fused else comparison.in_every_mode(trained, part(progress, done - 2 / runs, done))
+    for mode, result in modes.items():
+        data = bundles.pack("rules", learning.like(result, trained))
         kept[mode] = digest(data)
         workspace.cache.put(kept[mode], data)
-    points = (
-        comparison.freedom_curve(trained, comparison.FREEDOMS, reference_freedom, part(progress, 3 / runs, 1))
-        if curve
-        else {}
-    )
+    if fused or not curve:
+        return Trained(kept, [])
+    points = comparison.freedom_curve(trained, comparison.FREEDOMS, reference_freedom, part(progress, done, 1))
     return Trained(kept, list(points.items()))
+
+
+@dataclass(frozen=True)
+class TableSetup:
+    """How to read an uploaded table. The files are given by their tokens."""
+
+    table: str
+    target: str
+    inputs: tuple[str, ...] = ()
+    kind: Kind = "auto"
+    test: str = ""
+    skip_incomplete: bool = False
+    weight: str = ""
+    balanced: bool = False
+
+    def dataset(self, workspace: Workspace, expert: RuleModel | None = None) -> Dataset:
+        return prepare(
+            uploaded_table(workspace, self.table),
+            self.target,
+            expert,
+            attributes=self.inputs,
+            kind=self.kind,
+            test=uploaded_table(workspace, self.test) if self.test else None,
+            hold_out=True,
+            skip_incomplete=self.skip_incomplete,
+            weight=self.weight,
+            balanced=self.balanced,
+        )
+
+
+def uploaded_table(workspace: Workspace, token: str) -> Table:
+    return _read(workspace.uploads.files(token)[0])
+
+
+@lru_cache(maxsize=2)
+def _read(path: Path) -> Table:
+    """An upload's path holds the hash of its content, so it can be read once."""
+    return read_table(path)
+
+
+@task("Drafting rules")
+def draft(workspace: Workspace, progress: Progress, setup: TableSetup, choices: Drafting, name: str) -> int:
+    """The id of the new rule base."""
+    dataset = setup.dataset(workspace)
+    said = " ".join([f"Drafted from {uploaded_table(workspace, setup.table).name}.", *dataset.notes])[:500]
+    return workspace.models.start("rules", name, dataset.draft(choices, progress), said).id
 
 
 @lru_cache(maxsize=3)

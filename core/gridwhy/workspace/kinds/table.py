@@ -19,7 +19,7 @@ RowCase: TypeAlias = Case[Array, RuleModel, RuleDecision]
 
 class Rows(Kind[Array, RuleModel, RuleDecision]):
     id = "table"
-    revision = 1
+    revision = 2
 
     def reading(self, value: Array, judges: Judges) -> Reading:
         return self.readings(np.asarray(value, dtype=float)[None], judges[MODEL])[0]
@@ -28,10 +28,13 @@ class Rows(Kind[Array, RuleModel, RuleDecision]):
         """A row is known by its named values, in whatever order its columns come."""
         names = _inputs(model)
         heading, order = json.dumps(sorted(names)), np.argsort(names)
-        written = [json.dumps(row) for row in rows.tolist()]
+        written, known = [json.dumps(row) for row in rows.tolist()], (rows + 0.0).astype(object)
+        for column, attribute in zip(known.T, model.base.attributes, strict=True):
+            if attribute.scale == "category":  # by name, since its number depends on the model
+                column[:] = [fold(attribute.quantity(code)) if code == code else code for code in column]
         return [
             Reading(digest(f"{heading} {ordered}".encode())[:16], row, row.encode())
-            for row, ordered in zip(written, (rows[:, order] + 0.0).tolist(), strict=True)
+            for row, ordered in zip(written, known[:, order].tolist(), strict=True)
         ]
 
     def unpack(self, data: bytes, name: str) -> Array:

@@ -1,50 +1,49 @@
 """Any rule base's cases, each explained; and scoring a table of new ones."""
 
 from dataclasses import replace
+from math import isfinite
 from typing import Any
 
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.files.tables import read_table
-from gridwhy.rules.dataset import read_inputs
+from gridwhy.rules import editing
+from gridwhy.rules.base import Attribute
+from gridwhy.rules.effects import inputs_read
 from gridwhy.rules.model import RuleModel
+from gridwhy.words import capital
 from gridwhy.workspace.kinds.base import MODEL
 from gridwhy.workspace.kinds.table import KIND
-from gridwhy.workspace.rule_rows import decide_rows
-from gridwhy.workspace.store.decisions import Batch
 from gridwhy_dashboard.features.rules.decision import RESET, decision_panel
 from gridwhy_dashboard.features.rules.draft import read_draft
 from gridwhy_dashboard.features.rules.models import stored
+from gridwhy_dashboard.features.rules.scoring import own_rows
 from gridwhy_dashboard.features.rules.story import WHAT_IF, rule_story, what_if
 from gridwhy_dashboard.features.rules.training.words import cases_named
-from gridwhy_dashboard.ui.controls import TABLE_FILES, button, link, segments, upload
+from gridwhy_dashboard.ui.controls import button, link, segments
 from gridwhy_dashboard.ui.layout import badge, card, note, notice, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import paging, table
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
 PAGE_SIZE = 10
+MOST_COLUMNS = 8
 
 
 @region
 def tab(view: View, version_id: int) -> Any:
     _, model = stored(view, version_id)
-    names = ", ".join(attribute.name for attribute in model.base.attributes)
-    score = upload("Score a table", score_table, accept=TABLE_FILES, model=version_id)
-    yours = card(
-        title="Your own rows",
-        lead=f"A table with the columns {names}. Every verdict is recorded in the log.",
-        tools=score,
-    )
-    return [explained(view, version_id), listing(view, version_id) if model.evidence else None, yours]
+    shown = [explained(view, version_id), listing(view, version_id) if model.evidence else None]
+    return [own_rows(view, version_id), *shown] if view.text("scoring") else [*shown, own_rows(view, version_id)]
 
 
 def _chosen(query: Query, model: RuleModel) -> tuple[int | None, Array]:
     """The case in the address, or else one that is worth a look; with no cases, the middle of the rule base."""
     cases = model.evidence
     if cases is None:
-        return None, np.array([np.median(attribute.references) for attribute in model.base.attributes])
+        return None, np.array(
+            [each.value_at(np.array((len(each.references) - 1) / 2)) for each in model.base.attributes]
+        )
     if query.get("case") is None:
         highest = np.flatnonzero(cases.targets >= np.quantile(cases.targets, 0.9))[:500]
         number = int(highest[np.argsort(cases.take(highest).errors(model.base))[len(highest) * 3 // 4]])
@@ -56,8 +55,8 @@ def _chosen(query: Query, model: RuleModel) -> tuple[int | None, Array]:
 @region
 def explained(view: View, version_id: int) -> Any:
     _, saved = stored(view, version_id)
-    draft, (number, inputs) = read_draft(view, saved), _chosen(view, saved)
-    model = draft.model
+    draft = read_draft(view, saved)
+    model, (number, inputs) = draft.model, _chosen(view, draft.footing)
     case = what_if(model, inputs, view)
     story = rule_story(model, case, simulated=model.simulated and number is not None, case_link="case")
     if number is None or model.evidence is None:
@@ -74,9 +73,11 @@ def explained(view: View, version_id: int) -> Any:
             note(f"Case {number + 1} of {cases_named(model)}. In truth: {truth}{measured}."),
         ]
     if draft.changes:
-        before = saved.explain(case.inputs).outcome.verdict
-        back = link("Back to the editor", None, tab="edit")
-        warning = notice([f"Shown with your unsaved edits. Without them the verdict is {before}. ", back])
+        alike = [(a.name, a.scale == "category" and a.labels) for a in saved.base.attributes] == [
+            (a.name, a.scale == "category" and a.labels) for a in model.base.attributes
+        ]
+        before = f"Without them the verdict is {saved.explain(case.inputs).outcome.verdict}. " if alike else ""
+        warning = notice([f"Shown with your unsaved edits. {before}", link("Back to the editor", None, tab="edit")])
         return [warning, *decision_panel(view, model, case, story, row(*about))]
     record = button("Record and report", record_case, look="small", model=version_id)
     return decision_panel(view, model, case, story, row(*about, record))
@@ -85,23 +86,25 @@ def explained(view: View, version_id: int) -> Any:
 @region
 def listing(view: View, version_id: int) -> Any:
     _, saved = stored(view, version_id)
-    draft, cases = read_draft(view, saved), saved.evidence
-    if cases is None:
+    draft = read_draft(view, saved)
+    if (cases := draft.model.evidence) is None:
         return None
     judge = draft.model.judge
     verdicts, truths = judge.classify(cases.inputs), judge.expected(cases.targets)
     groups = {"all": np.arange(len(cases)), "wrong": np.flatnonzero(verdicts != truths)}
-    groups["changed"] = np.flatnonzero(verdicts != saved.judge.classify(cases.inputs))
-    among = view.choice("among", groups)
-    names = {"all": "All", "wrong": "Judged wrongly"} | ({"changed": "Changed by the edits"} if draft.changes else {})
+    effect = editing.effect(saved, draft.model) if draft.changes else None
+    groups |= effect.groups if effect else {}
+    among = view.text("among") if view.text("among") in groups else "all"
+    names = {name: capital(name) for name in groups} | {"wrong": "Judged wrongly"}
     start, pager = paging(view, len(groups[among]), PAGE_SIZE)
     numbers = groups[among][start : start + PAGE_SIZE].tolist()
-    scores = [outcome.numbers["score"] for outcome in judge.outcomes(cases.inputs[numbers])]
+    scores, read = judge.base.predict(cases.inputs[numbers]).tolist(), inputs_read(judge.base)[:MOST_COLUMNS]
+    attributes = [judge.base.attributes[at] for at in read]
     rows = [
         [
             link(f"Case {number + 1}", None, RESET, case=number),
-            *(f"{value:.4g}" for value in cases.inputs[number]),
-            judge.score_text(score),
+            *map(_cell, attributes, cases.inputs[number, read].tolist()),
+            judge.score_text(score) if isfinite(score) else "–",
             judge.names[verdicts[number]],
             [judge.names[truths[number]], " ", badge("Wrong", "error") if verdicts[number] != truths[number] else None],
         ]
@@ -109,7 +112,7 @@ def listing(view: View, version_id: int) -> Any:
     ]
     headings = [
         "Case",
-        *(attribute.title for attribute in judge.base.attributes),
+        *(attribute.title for attribute in attributes),
         "Score" if judge.base.ordered else "Belief",
         "Verdict",
         "In truth",
@@ -117,7 +120,11 @@ def listing(view: View, version_id: int) -> Any:
     options = {key: f"{name} ({len(groups[key]):,})" for key, name in names.items()}
     shown = table(headings, rows, label="Cases", numeric=range(1, len(headings) - 2))
     tools = segments("among", options, among, label="Which cases", page=None)
-    return card(shown, pager, title=f"The {cases_named(saved)}", tools=tools)
+    return card(shown, pager, title=f"The {cases_named(draft.model)}", tools=tools)
+
+
+def _cell(attribute: Attribute, value: float) -> str:
+    return replace(attribute, unit="").quantity(value) if isfinite(value) else "–"
 
 
 @action
@@ -132,15 +139,3 @@ def record_case(view: View, fields: Query) -> Go:
     case = KIND.case(name, inputs, {MODEL: model})
     outcome = replace(case.decision.outcome, simulated=model.simulated and number is not None)
     return go(f"/decisions/{view.workspace.decisions.record(case, {MODEL: version}, outcome)}", edits)
-
-
-@action
-def score_table(view: View, fields: Query) -> Go:
-    version, model = stored(view, fields.integer("model", 0))
-    path = view.workspace.uploads.files(fields.text("upload"))[0]
-    source = read_table(path, expect=[attribute.name for attribute in model.base.attributes])
-    batch = Batch()
-    decided = decide_rows(view.workspace, version, source, read_inputs(source, model.base), batch)
-    doubtful = sum(outcome.status == "review" for _, outcome in decided)
-    said = f"Scored {len(source):,} rows of {source.name}; {doubtful:,} need review."
-    return go("/log", kind="table", batch=batch.id, say=said)

@@ -5,11 +5,12 @@ from typing import Any
 
 from dash import html
 
+from gridwhy.rules.effects import inputs_read
 from gridwhy.rules.model import RuleModel
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.rules.story import WHAT_IF, WhatIf
 from gridwhy_dashboard.ui.chart import charts
-from gridwhy_dashboard.ui.controls import link, number_field
+from gridwhy_dashboard.ui.controls import link, number_field, select
 from gridwhy_dashboard.ui.layout import card, facts, note, row, verdict
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.story import Story
@@ -21,9 +22,16 @@ RESET = {f"{WHAT_IF}*": None}
 
 def what_if_controls(query: Query, model: RuleModel, case: WhatIf) -> html.Div:
     """A field for each input, and the buttons that apply the smallest flip and undo all."""
-    typed, controls = query.prefixed(WHAT_IF), []
+    typed, controls, read = query.prefixed(WHAT_IF), [], set(inputs_read(model.base))
     for at, (attribute, value) in enumerate(zip(model.base.attributes, case.inputs, strict=True)):
         shown = typed.get(str(at), value if isfinite(value) else "")
+        if at not in read and isfinite(value):
+            continue
+        if attribute.scale == "category":
+            options = {"": "missing", "-1": "another"} | {str(code): name for code, name in enumerate(attribute.labels)}
+            chosen = f"{value:.0f}" if isfinite(value) else ""
+            controls.append(select(f"{WHAT_IF}{at}", f"What if {attribute.name}", options, chosen, width=170))
+            continue
         field = {"unit": attribute.unit, "width": 170, "invalid": not isfinite(value)}
         controls.append(number_field(f"{WHAT_IF}{at}", f"What if {attribute.name}", shown, **field))
     buttons = []

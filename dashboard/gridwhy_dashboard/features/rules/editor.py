@@ -1,35 +1,42 @@
 """The expert's workbench: edit a rule or an input, see at once what it does, and save a version."""
 
+from collections.abc import Callable
 from typing import Any
 
 from dash import html
 
 from gridwhy.errors import GridwhyError
 from gridwhy.rules import editing
-from gridwhy.rules.editing import Check
+from gridwhy.rules.editing import Check, RuleEdit
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.words import counted
 from gridwhy_dashboard.features.rules.draft import (
     EDITS,
+    MAKE_UP,
     MODEL_WIDE,
+    Change,
     Draft,
     chosen_rule,
     read_draft,
     rule_edit,
     slice_controls,
     typed_for,
+    written_edit,
 )
 from gridwhy_dashboard.features.rules.figures.lattice import lattice_chart
 from gridwhy_dashboard.features.rules.models import stored
+from gridwhy_dashboard.features.rules.structure_forms import check_role, has_fixed_make_up, make_up_forms, value_forms
 from gridwhy_dashboard.features.rules.training.words import cases_named
 from gridwhy_dashboard.ui.chart import chart
-from gridwhy_dashboard.ui.controls import checkbox, form, link, number_field, segments, submit, text_field
+from gridwhy_dashboard.ui.controls import checkbox, form, link, number_field, segments, select, submit, text_field
 from gridwhy_dashboard.ui.layout import attributes, card, columns, note, notice, row, stack, term
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
 MOST_LINKS = 12
+WRITTEN = "written"
 
 
 @region
@@ -70,55 +77,88 @@ class _Fields:
 
 @region
 def fields(view: View, version_id: int) -> Any:
-    _, model = stored(view, version_id)
-    inputs = {f"a{at}": attribute.name for at, attribute in enumerate(model.base.attributes)}
-    parts = {"rule": "A rule", **inputs, MODEL_WIDE: "Threshold"}
-    part = view.choice("part", parts)
-    if part == "rule":
-        shown = _rule_fields(view, version_id, model)
+    _, saved = stored(view, version_id)
+    draft = read_draft(view, saved)
+    model, base = draft.footing, draft.footing.base
+    inputs = {f"a{at}": axis.name for at, axis in enumerate(base.axes)}
+    rules = {WRITTEN: "As written", "rule": "One case of it"} if base.written else {"rule": "A rule"}
+    others = {MODEL_WIDE: "Threshold" if base.ordered else "Freedom"}
+    others |= {} if has_fixed_make_up(view, saved) else {MAKE_UP: "Add or remove"}
+    part = view.text("part")
+    if part not in rules | inputs | others:  # also when the input that it names has been removed
+        part = "rule" if view.get("rule") and not part else next(iter(rules))
+    if part == WRITTEN:
+        shown = _written_fields(view, version_id, draft)
+    elif part == "rule":
+        shown = _rule_fields(view, version_id, draft)
+    elif part == MAKE_UP:
+        shown = make_up_forms(version_id, base)
     else:
-        own = _Fields(view, version_id, part)
-        problem = next((change.problem for change in read_draft(view, model).changes if change.key == part), "")
-        shown = _model_fields(own, model) if part == MODEL_WIDE else _attribute_fields(own, model, int(part[1:]))
-        shown.append(_checks([Check("Values", not problem, problem or "All are in order.")]))
+        own = _Fields(view, version_id, draft.key(part))
+        problem = next((change.problem for change in draft.changes if change.key == draft.key(part)), "")
+        checks = _checks([Check("Values", not problem, problem or "All are in order.")])
+        if part == MODEL_WIDE:
+            shown = [*_model_fields(own, model), checks]
+        else:
+            shown = [
+                row(select("part", "Input", inputs, part, width=300)),
+                *_attribute_fields(own, model, int(part[1:])),
+            ]
+            shown += [checks, value_forms(version_id, base, int(part[1:]))]
+    parts = rules | {part if part in inputs else "a0": "An input"} | others
     return [segments("part", parts, part, label="What to edit"), *shown]
 
 
-def _rule_fields(view: View, version_id: int, model: RuleModel) -> list[Any]:
-    rule = chosen_rule(view, model)
-    own, saved, freedom = (
-        _Fields(view, version_id, f"r{rule + 1}"),
-        editing.current(model, rule),
-        model.constraints.freedom,
-    )
+def _checked(model: RuleModel, read: Callable[[], RuleEdit]) -> tuple[RuleEdit | None, list[Check]]:
     try:
-        edit = rule_edit(model, rule, own.typed)
-        checks = [each for each in editing.check(model, edit) if each.name != "Weight" or not each.passed]
+        edit = read()
+        return edit, [each for each in editing.check(model, edit) if each.name != "Weight" or not each.passed]
     except GridwhyError as error:
-        edit, checks = saved, [Check("Numbers", False, str(error))]
-    rows, anchor = [], edit.beliefs if own.typed.values else model.expert.beliefs[rule]
+        return None, [Check("Numbers", False, str(error))]
+
+
+def _written_fields(view: View, version_id: int, draft: Draft) -> list[Any]:
+    base = draft.footing.base
+    at = min(view.integer("written", 1, 1), len(base.written)) - 1
+    own, saved = _Fields(view, version_id, draft.key(f"w{at + 1}")), written_edit(draft.footing, at, Query())
+    _, checks = _checked(RuleModel(base, base), lambda: written_edit(draft.footing, at, own.typed))
+    conditions = {n: f"W{n}: if {base.written_condition(rule)}" for n, rule in enumerate(base.written, start=1)}
+    rows = [
+        [grade, own.number(f"b{place}", f"Belief in {grade}", saved.beliefs[place], bare=True)]
+        for place, grade in enumerate(base.grades)
+    ]
+    return [
+        row(select("written", "Written rule", conditions, at + 1, width=390)),
+        note(
+            f"If {base.written_condition(base.written[at])}. ",
+            f"It decides {counted(len(base.decided[at]), 'combination')}.",
+        ),
+        table([f"then W{at + 1} says", "Belief"], rows, label="The rule's beliefs"),
+        _checks([each for each in checks if each.name != "Bounds" or not each.passed]),
+        row(
+            own.number("weight", "Rule weight", saved.weight, width=90),
+            own.flag("incomplete", "Leave some unassigned", saved.incomplete),
+        ),
+    ]
+
+
+def _rule_fields(view: View, version_id: int, draft: Draft) -> list[Any]:
+    model = draft.footing
+    rule, freedom = chosen_rule(view, model), draft.model.constraints.freedom
+    own, saved = _Fields(view, version_id, draft.key(f"r{rule + 1}")), editing.current(model, rule)
+    edit, checks = _checked(model, lambda: rule_edit(model, rule, own.typed))
+    rows, anchor = [], editing.anchor(model, edit or saved)
     for at, grade in enumerate(model.base.grades):
-        low, high = (f"{min(max(anchor[at] + reach, 0), 1):.2g}" for reach in (-freedom, freedom))
-        rows.append(
-            [
-                grade,
-                own.number(f"b{at}", f"Belief in {grade}", saved.beliefs[at], bare=True),
-                own.number(
-                    f"low{at}",
-                    f"Lower bound on {grade}",
-                    saved.low[at] if saved.low else None,
-                    bare=True,
-                    placeholder=low,
-                ),
-                own.number(
-                    f"high{at}",
-                    f"Upper bound on {grade}",
-                    saved.high[at] if saved.high else None,
-                    bare=True,
-                    placeholder=high,
-                ),
-            ]
-        )
+        cells = [grade, own.number(f"b{at}", f"Belief in {grade}", saved.beliefs[at], bare=True)]
+        for end, word, kept, reach in (("low", "Lower", saved.low, -freedom), ("high", "Upper", saved.high, freedom)):
+            usual, label = (
+                f"{min(max(anchor[at] + reach, 0), 1):.2f}".rstrip("0").rstrip("."),
+                f"{word} bound on {grade}",
+            )
+            cells.append(
+                own.number(f"{end}{at}", label, kept[at] if kept else None, bare=True, placeholder=usual or "0")
+            )
+        rows.append(cells)
     flags: list[Any] = [
         own.flag("locked", "Lock it in training", saved.locked),
         own.flag("incomplete", "Leave some unassigned", saved.incomplete),
@@ -135,36 +175,39 @@ def _rule_fields(view: View, version_id: int, model: RuleModel) -> list[Any]:
         note(
             "A blank bound follows the ",
             term("freedom"),
-            f", {freedom:g}. Later training starts from what you set here.",
+            f", {freedom:g}. Later training starts from the beliefs that you change here.",
         ),
     ]
 
 
 def _attribute_fields(own: _Fields, model: RuleModel, index: int) -> list[Any]:
-    attribute = model.base.attributes[index]
+    attribute, expert = model.base.axes[index], model.expert.axes[index]
+    labels = attribute.labels or [""] * len(attribute.references)
+    if attribute.scale == "category":
+        names = [[own.text(f"n{at}", f"Name of category {at + 1}", label)] for at, label in enumerate(labels)]
+        return [table(["Category"], names, label="Categories")]
+    moved = expert.references != attribute.references
     rows = [
         [
             own.number(f"v{at}", f"Reference value {at + 1}", value, 99, bare=True, width=120),
-            own.text(f"n{at}", f"Name of reference value {at + 1}", attribute.labels[at] if attribute.labels else ""),
+            own.text(f"n{at}", f"Name of reference value {at + 1}", labels[at]),
+            *[f"{expert.references[at]:.6g}"] * moved,
         ]
         for at, value in enumerate(attribute.references)
     ]
     return [
-        table([attribute.title, "Name"], rows, label="Reference values"),
-        own.number("weight", "Attribute weight", attribute.weight),
-        note(
-            "To add or remove a ", term("reference value"), ", export the table from Versions, change it and import it."
-        ),
+        table([attribute.title, "Name", *["Before training"] * moved], rows, label="Reference values"),
+        own.flag("log", "Read it on a log scale", attribute.scale == "log")
+        if isinstance(model.base, RuleSet)
+        else own.number("weight", "Attribute weight", attribute.weight),
     ]
 
 
 def _model_fields(own: _Fields, model: RuleModel) -> list[Any]:
-    hint = f"A score at or above it is {model.verdicts[1]}."
-    threshold = own.number(
-        "threshold", "Threshold", model.threshold, 99, hint=hint, width=300, disabled=not model.base.ordered
-    )
+    hint = f"A score at or above it is {model.verdicts[1]}. Left blank, the verdict is the nearest grade."
+    threshold = own.number("threshold", "Threshold", model.threshold, 99, hint=hint, width=300)
     return [
-        threshold,
+        threshold if model.base.ordered else None,
         own.number(
             "freedom", "Freedom", model.constraints.freedom, hint="How far training may move a belief.", width=300
         ),
@@ -197,7 +240,7 @@ def effects(view: View, version_id: int) -> Any:
             html.P(f"No edits yet. Click a rule below, or change a number on the left.{where}", className="sentence"),
         ]
     edited = [
-        link(f"{'✗ ' if change.problem else ''}{change.name}", None, _showing(change.key), look="small")
+        link(f"{'✗ ' if change.problem else ''}{change.name}", None, _showing(change), look="small")
         for change in draft.changes
     ]
     undo = link("Undo", None, draft.changes[-1].undo, look="small")
@@ -206,31 +249,23 @@ def effects(view: View, version_id: int) -> Any:
     return [moved_on, *_effect(saved, draft), *problems, tools]
 
 
-def _showing(key: str) -> dict[str, Any]:
-    return {"part": None, "rule": key[1:]} if key.startswith("r") else {"part": key}
+def _showing(change: Change) -> dict[str, Any]:
+    kind, number = change.part[:1], change.part[1:]
+    places = {"r": {"part": "rule", "rule": number}, "w": {"part": WRITTEN, "written": number}}
+    return places[kind] if kind in places and number.isdecimal() else {"part": change.part}
 
 
 def _effect(saved: RuleModel, draft: Draft) -> list[Any]:
-    model, cases = draft.model, saved.evidence
-    effect = editing.effect(saved, model)
-    if effect is None or cases is None:
-        return [
-            html.P(
-                "This rule base has no cases to try the edits on. Give it a table on the Training page.",
-                className="sentence",
-            )
-        ]
-    groups = {"fixed": effect.fixed, "broken": effect.broken}
-    if model.threshold is not None:
-        alarming = model.judge.expected(cases.targets[effect.broken]) == 1
-        groups = {
-            "fixed": effect.fixed,
-            "newly missed": effect.broken[alarming],
-            "newly a false alarm": effect.broken[~alarming],
-        }
-    counts = [f"{len(numbers):,} {name}" for name, numbers in groups.items()]
+    effect = editing.effect(saved, draft.model)
+    if effect is None:
+        said = "This rule base has no cases to try the edits on. Give it a table on the Training page."
+        unfit = "The stored cases don't fit both the saved rules and these, so the two can't be compared."
+        return [html.P(unfit if saved.evidence else said, className="sentence")]
+    counts = [f"{len(numbers):,} {name}" for name, numbers in effect.groups.items()]
     counts[0] = f"{counted(len(effect.fixed), 'case')} fixed"
-    change = f" On {cases_named(saved)}, the error goes from {effect.error_before:.4g} to {effect.error_after:.4g}."
+    change = (
+        f" On {cases_named(draft.model)}, the error goes from {effect.error_before:.4g} to {effect.error_after:.4g}."
+    )
     lists = [
         row(
             note(f"{name.capitalize()}:"),
@@ -238,9 +273,11 @@ def _effect(saved: RuleModel, draft: Draft) -> list[Any]:
                 link(f"Case {number + 1}", None, {"if.*": None}, tab="cases", case=number)
                 for number in numbers[:MOST_LINKS].tolist()
             ),
-            link(f"all {len(numbers):,}", None, tab="cases", among="changed") if len(numbers) > MOST_LINKS else None,
+            link(f"all {len(numbers):,}", None, tab="cases", among=name, page=None)
+            if len(numbers) > MOST_LINKS
+            else None,
         )
-        for name, numbers in groups.items()
+        for name, numbers in effect.groups.items()
         if len(numbers)
     ]
     return [html.P([html.B(f"{', '.join(counts)}."), change], className="sentence"), *lists]
@@ -249,8 +286,11 @@ def _effect(saved: RuleModel, draft: Draft) -> list[Any]:
 @region
 def lattice(view: View, version_id: int) -> Any:
     _, saved = stored(view, version_id)
-    model, rule = read_draft(view, saved).model, chosen_rule(view, saved)
-    return chart(lattice_chart(model, chosen=rule, title="Click a rule to edit it", click={"part": None}, compact=True))
+    draft = read_draft(view, saved)
+    model, rule = draft.model, chosen_rule(view, draft.footing)
+    return chart(
+        lattice_chart(model, chosen=rule, title="Click a rule to edit it", click={"part": "rule"}, compact=True)
+    )
 
 
 @action
@@ -264,6 +304,8 @@ def save(view: View, fields: Query) -> Go:
         raise GridwhyError("Nothing has changed, so there is nothing to save.")
     if not fields.text("note"):
         raise GridwhyError("Say in the note what changed, and why.")
+    if name == version.name:
+        check_role(view, saved, draft.model)
     view.workspace.models.check_new_name(version, name)
     kept = view.workspace.models.save("rules", name, draft.model, fields.text("note"), based_on=version.id)
     return go(

@@ -47,7 +47,7 @@ def marks(view: View, version: ModelVersion) -> list[Any]:
     return [
         simulated_badge(model.simulated),
         badge("Drafted from data", "warning") if model.drafted else None,
-        badge("Untrained") if model.history is None else None,
+        badge("Untrained") if not model.trained else None,
         badge("Unconstrained", "warning") if unbound else None,
         badge(f"In use {USES[role]}", "good")
         if used

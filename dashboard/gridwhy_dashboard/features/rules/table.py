@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from gridwhy.rules.comparison import at_bound, belief_bounds, drift
+from gridwhy.rules.base import RuleBase
+from gridwhy.rules.comparison import at_bound, belief_bounds, drift, outside_bounds
 from gridwhy.rules.constraints import has_dip
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.layout import attributes, badge
 from gridwhy_dashboard.ui.table import paging, sorting, table
@@ -17,16 +19,46 @@ from gridwhy_dashboard.ui.view import View
 PAGE_SIZE = 10
 
 
-def rule_table(view: View, model: RuleModel, version_id: int | None) -> list[Any]:
+def written_table(view: View, base: RuleBase, version_id: int) -> list[Any]:
+    """A sparse table's own rows, each linked to its editor."""
+    start, pager = paging(view, len(base.written), PAGE_SIZE, "written_page")
+    rows = [
+        [
+            link(f"W{at + 1}", "/rules", model=version_id, tab="edit", part="written", written=at + 1),
+            base.written_condition(rule),
+            _beliefs_text(base, rule.beliefs),
+            f"{rule.weight:.2f}",
+            f"{len(base.decided[at]):,}",
+        ]
+        for at, rule in list(enumerate(base.written))[start : start + PAGE_SIZE]
+    ]
+    listing = table(["Rule", "If", "Then", "Weight", "Combinations"], rows, label="Written rules", numeric=(3, 4))
+    return [listing, pager if len(base.written) > PAGE_SIZE else None]
+
+
+def _beliefs_text(base: RuleBase, beliefs: Iterable[float]) -> str:
+    pairs = zip(base.grades, beliefs, strict=True)
+    return ", ".join(f"{grade} {belief:.0%}" for grade, belief in pairs if belief >= 0.005) or "nothing is said"
+
+
+def rule_table(view: View, model: RuleModel, version_id: int | None, among: slice = slice(None)) -> list[Any]:
     """With a version, each rule links to its editor."""
-    base, pressed = model.base, at_bound(model)
+    base, pressed, outside = model.base, at_bound(model), outside_bounds(model)
+    shaped, numbers = base.ordered and not isinstance(base, RuleSet), np.arange(len(base))[among]
     moved = drift(model.expert.beliefs, base.beliefs)
     fired = np.zeros(len(base), dtype=int) if model.fired is None else model.fired
-    keys = {"rule": np.arange(len(base)), "moved": moved, "weight": base.rule_weights, "fired": fired, "bound": pressed}
+    keys = {
+        "rule": np.arange(len(base)),
+        "moved": moved,
+        "weight": base.rule_weights,
+        "fired": fired,
+        "bound": pressed + 2 * outside,
+    }
     names = {"rule": "Rule", "moved": "Belief moved", "weight": "Weight", "fired": "Cases fired", "bound": "Marks"}
     column, descending, sortable = sorting(view, names, "-moved" if moved.any() else "rule")
-    start, pager = paging(view, len(base), PAGE_SIZE)
-    order = np.argsort(keys[column] * (-1.0 if descending else 1.0), kind="stable")[start : start + PAGE_SIZE].tolist()
+    start, pager = paging(view, len(numbers), PAGE_SIZE)
+    ranks = np.argsort(keys[column][among] * (-1.0 if descending else 1.0), kind="stable")
+    order = numbers[ranks][start : start + PAGE_SIZE].tolist()
     low, high = belief_bounds(model)
     rows = []
     for rule in order:
@@ -34,20 +66,17 @@ def rule_table(view: View, model: RuleModel, version_id: int | None) -> list[Any
         marks = [
             badge("Locked", "info") if rule in model.constraints.locked else None,
             badge("At a bound", "warning") if pressed[rule] else None,
+            badge("Outside its bounds", "error") if outside[rule] else None,
             badge("Never fired") if model.fired is not None and not fired[rule] else None,
-            badge("Dip", "error") if base.ordered and has_dip(base.beliefs[rule]) else None,
+            badge("Dip", "error") if shaped and has_dip(base.beliefs[rule]) else None,
         ]
         name = f"R{rule + 1}"
         rows.append(
             [
-                link(name, "/rules", model=version_id, tab="edit", rule=rule + 1) if version_id else name,
+                link(name, "/rules", model=version_id, tab="edit", part="rule", rule=rule + 1) if version_id else name,
                 base.condition(rule),
                 _glyph(zip(low[rule], high[rule], model.expert.beliefs[rule], base.beliefs[rule], strict=True)),
-                ", ".join(
-                    f"{grade} {belief:.0%}"
-                    for grade, belief in zip(base.grades, base.beliefs[rule], strict=True)
-                    if belief >= 0.005
-                ),
+                _beliefs_text(base, base.beliefs[rule]),
                 f"{moved[rule]:.0%}",
                 before if before == after else f"{before} → {after}",
                 "" if model.fired is None else f"{fired[rule]:,}",

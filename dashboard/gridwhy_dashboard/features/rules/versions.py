@@ -2,16 +2,20 @@
 
 from typing import Any
 
+from gridwhy.errors import GridwhyError
+from gridwhy.files import bundles
 from gridwhy.files.export import form_of
 from gridwhy.rules import editing, expert_table
 from gridwhy.rules.dataset import incomplete_notes
 from gridwhy.words import counted
-from gridwhy.workspace.rule_roles import USES
+from gridwhy.workspace.rule_roles import USES, role_of
 from gridwhy.workspace.store.database import when
-from gridwhy_dashboard.features.rules.models import RULE_FILES, stored
+from gridwhy_dashboard.features.rules.draft import read_draft
+from gridwhy_dashboard.features.rules.models import RULE_FILES, approve, stored
+from gridwhy_dashboard.features.rules.structure_forms import check_role
 from gridwhy_dashboard.features.rules.training.words import cases_named
 from gridwhy_dashboard.ui.controls import button, download_link, link, upload
-from gridwhy_dashboard.ui.layout import badge, card, note, row
+from gridwhy_dashboard.ui.layout import badge, card, note, notice, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import paging, table
 from gridwhy_dashboard.ui.view import File, Go, View, action, download, go, region
@@ -19,7 +23,7 @@ from gridwhy_dashboard.ui.view import File, Go, View, action, download, go, regi
 
 @region
 def tab(view: View, version_id: int) -> Any:
-    version, _ = stored(view, version_id)
+    version, model = stored(view, version_id)
     models = view.workspace.models
     history, used = models.versions("rules", version.name), [models.in_use(role) for role in USES]
     start, pager = paging(view, len(history), 10, "versions_page")
@@ -62,7 +66,9 @@ def tab(view: View, version_id: int) -> Any:
     ]
     lead = "Restoring or importing adds a version. None is ever changed or removed."
     earlier = next((each.id for each in history if each.id < version_id), 0)
+    unsaved = notice(["Exports include your unsaved edits. ", link("Back to the editor", None, tab="edit")])
     return [
+        unsaved if read_draft(view, model).changes else None,
         card(listing, pager if len(history) > 10 else None, title="Versions", lead=lead, tools=tools),
         comparison(view, version_id, earlier),
     ]
@@ -91,10 +97,13 @@ def comparison(view: View, version_id: int, earlier: int) -> Any:
 
 @action
 def restore(view: View, fields: Query) -> Go:
+    """If a version of this rule base is in use, the restored one takes its place."""
     version, model = stored(view, fields.integer("model", 0))
-    said = f"Restored version {version.version}"
-    kept = view.workspace.models.save("rules", version.name, model, said, based_on=fields.integer("newest", 0))
-    return go("/rules", model=kept.id, tab="versions", say=f"{said} as version {kept.version}.")
+    models, said = view.workspace.models, f"Restored version {version.version}"
+    used = models.in_use(role_of(view.workspace, model))
+    kept = models.save("rules", version.name, model, said, based_on=fields.integer("newest", 0))
+    use = approve(view, kept) if used and used.name == version.name else "It is not in use."
+    return go("/rules", model=kept.id, tab="versions", say=f"{said} as version {kept.version}. {use}")
 
 
 @action
@@ -102,6 +111,7 @@ def import_table(view: View, fields: Query) -> Go:
     version, model = stored(view, fields.integer("model", 0))
     path = view.workspace.uploads.files(fields.text("upload"))[0]
     imported = expert_table.adopt(model, expert_table.read_model(path))
+    check_role(view, model, imported)
     kept = view.workspace.models.save(
         "rules", version.name, imported, f"From {path.name}", based_on=fields.integer("newest", 0)
     )
@@ -109,7 +119,7 @@ def import_table(view: View, fields: Query) -> Go:
         "/rules",
         model=kept.id,
         tab="versions",
-        say=" ".join([f"Saved as {kept.title}.", *incomplete_notes(imported.base)]),
+        say=" ".join([f"Saved as {kept.title}. It is not yet in use.", *incomplete_notes(imported.base)]),
     )
 
 
@@ -117,7 +127,12 @@ def import_table(view: View, fields: Query) -> Go:
 def export(view: View) -> File:
     version, model = stored(view, view.integer("model", 0))
     form, name = view.choice("form", ("csv", "xlsx", "model")), f"{version.name} v{version.version}"
+    draft = read_draft(view, model)
+    for change in (each for each in draft.changes if each.problem):
+        raise GridwhyError(f"Nothing was exported. Correct or undo the edit of {change.name}. {change.problem}")
+    model, name = draft.model, name + " with unsaved edits" * bool(draft.changes)
     if form == "model":
-        return File(f"{name}.gridwhy", view.workspace.models.export(version))
+        data = bundles.pack("rules", model) if draft.changes else view.workspace.models.export(version)
+        return File(f"{name}.gridwhy", data)
     file = f"{name}.{form}"
     return File(file, expert_table.to_table(model, form_of(file)))

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from dash import html
 
+from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.studies import validation
 from gridwhy.studies.validation import NO_ANSWER, Trial
 from gridwhy.words import percent
@@ -16,6 +18,7 @@ from gridwhy.workspace.store.models import ModelVersion
 from gridwhy_dashboard.features.evidence.figures import fusion_charts
 from gridwhy_dashboard.features.evidence.story import fusion_sentence
 from gridwhy_dashboard.features.lines.figures.evidence import Sketch, sketches_chart
+from gridwhy_dashboard.features.rules.figures.fused import fused_chart, shares_chart
 from gridwhy_dashboard.features.rules.figures.trace import beliefs_chart, matches_chart
 from gridwhy_dashboard.features.validation.figures.errors import calibration_chart, confusion_chart, referral_chart
 from gridwhy_dashboard.ui import theme
@@ -112,6 +115,11 @@ def _headline(version: ModelVersion, model: Any, trial: Trial) -> Any:
             "Each record was judged by sources that had not seen its group. The same predictions set the reliabilities "
             "and the threshold, so these figures lean high: gridwhy lines evaluate repeats all of it inside each fold."
         )
+    elif trial.held_out and model.held_out is None:
+        caveat = note(
+            "Each case was judged by rules trained without it. The same verdicts chose the rule bases and set the "
+            "confidence, so these figures lean a little high. The charts of a case are those of the final rules."
+        )
     elif not trial.held_out:
         caveat = notice(
             "No cases were held out, so these are the ones it learned from. Expect worse on new ones.", "warning"
@@ -172,7 +180,7 @@ def _cases(view: View, model_id: str) -> Any:
     shown, opened = found[start : start + _PAGE].tolist(), view.integer("case", int(found[0]))
     rows = [
         [
-            link(_name(model, case), case=case),
+            link(_name(model, trial, case), case=case),
             trial.classes[trial.truth[case]],
             "none" if (verdict := trial.verdicts[by][case]) == NO_ANSWER else trial.classes[verdict],
             status_badge("accepted" if trial.accepted[case] else "review"),
@@ -189,11 +197,12 @@ def _cases(view: View, model_id: str) -> Any:
     return [filters, title, listed, pager if len(found) > _PAGE else None]
 
 
-def _name(model: Any, case: int) -> str:
-    if isinstance(model, LineModel):
+def _name(model: Any, trial: Trial, case: int) -> str:
+    if trial.inputs is None:
         return model.training_index.names[case]
-    values = zip(model.base.attributes, model.evidence.inputs[case], strict=True)
-    return ", ".join(f"{attribute.name} {attribute.quantity(value)}" for attribute, value in values)
+    values = list(zip(model.base.attributes, trial.inputs[case], strict=True))
+    named = (f"{each.name} {'missing' if np.isnan(value) else each.quantity(value)}" for each, value in values[:3])
+    return ", ".join(named) + ", …" * (len(values) > 3)
 
 
 @region
@@ -204,10 +213,10 @@ def _case(view: View, model_id: str) -> Any:
     if view.get("case") is None and not len(listed):
         return None
     case = view.integer("case", int(listed[0]) if len(listed) else 0, 0, len(trial.truth) - 1)
-    title = html.H2(f"{_name(model, case)}: truly {trial.classes[trial.truth[case]]}")
+    title = html.H2(f"{_name(model, trial, case)}: truly {trial.classes[trial.truth[case]]}")
     return [
         html.Div(title, role="status"),
-        *(_record(model, case) if isinstance(model, LineModel) else _row(model, case)),
+        *(_record(model, case) if trial.inputs is None else _row(model, trial.inputs[case])),
     ]
 
 
@@ -222,12 +231,14 @@ def _record(model: LineModel, case: int) -> list[Any]:
     return [html.P(fusion_sentence(fusion)), charts(drawn, *fusion_charts(fusion))]
 
 
-def _row(model: RuleModel, case: int) -> list[Any]:
-    cases = model.evidence
-    decision = model.explain(cases.inputs[case]) if cases else None
-    if decision is None or decision.trace is None:
+def _row(model: RuleModel, inputs: Array) -> list[Any]:
+    decision, base = model.explain(inputs), model.base
+    if decision.trace is None:
         return []
-    drawn = (beliefs_chart(model, decision.trace), matches_chart(model.base, decision.trace))
+    if isinstance(base, RuleSet):
+        drawn = (shares_chart(model, base, decision.trace), fused_chart(base, decision.trace))
+    else:
+        drawn = (beliefs_chart(model, decision.trace), matches_chart(base, decision.trace))
     return [html.P(decision.outcome.sentence), charts(*drawn)]
 
 

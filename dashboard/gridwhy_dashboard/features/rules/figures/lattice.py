@@ -9,6 +9,8 @@ from gridwhy.rules.base import RuleBase
 from gridwhy.rules.comparison import belief_bounds
 from gridwhy.rules.constraints import has_dip
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets.rule_set import RuleSet
+from gridwhy.words import listed
 from gridwhy_dashboard.features.rules.figures.trace import reference_axis
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, figure
@@ -22,17 +24,21 @@ def lattice_chart(
     model: RuleModel,
     *,
     chosen: int | None = None,
+    around: int = 0,
     rival: RuleBase | None = None,
     domain: tuple[Array, Array] | None = None,
     title: str = "Every rule, before and after training",
     click: dict[str, Any] | None = None,
     compact: bool = False,
 ) -> Chart:
-    """With more than two attributes, the slice through the chosen rule. A click sets `rule`, and all of `click`."""
-    base = model.base
-    cells = _Cells(base, chosen or 0)
+    """With more than two attributes, the slice through the chosen rule, or else through `around`.
+
+    A click sets `rule`, and all of `click`.
+    """
+    base, around = model.base, around if chosen is None else chosen
+    cells, attributes = _Cells(base, around), base.lattice_of(around).attributes
     low, high = belief_bounds(model)
-    trained = model.history is not None
+    trained = model.trained
     tick = int(np.clip((240 if compact else 420) / len(np.unique(cells.x)) / len(base.grades), 4, 14))
     traces = [
         *cells.panels(model, chosen),
@@ -48,22 +54,29 @@ def lattice_chart(
     if click is not None:
         for trace in traces:
             trace["meta"] = {"click": [{"rule": rule + 1, **click} for rule in trace.get("meta", ())]}
-    up: dict[str, Any] = reference_axis(base.attributes[1]) if len(base.shape) > 1 else {"visible": False}
+    up: dict[str, Any] = reference_axis(attributes[1]) if attributes[1:] else {"visible": False}
+    across: dict[str, Any] = reference_axis(attributes[0]) if attributes else {"visible": False}
     drawn = figure(
         traces,
         max(len(np.unique(cells.y)) * (_SMALL_ROW_HEIGHT if compact else _ROW_HEIGHT) + 100, 230),
         barmode="overlay",
-        xaxis=reference_axis(base.attributes[0]) | {"range": [cells.x.min() - 0.5, cells.x.max() + 0.5]},
+        xaxis=across | {"range": [cells.x.min() - 0.5, cells.x.max() + 0.5]},
         yaxis=up | {"range": [cells.y.min() - 0.5, cells.y.max() + 0.5]},
     )
     beliefs = {"lowest allowed": low, "highest allowed": high, "expert": model.expert.beliefs, "belief": base.beliefs}
     beliefs |= {"domain from": domain[0], "domain to": domain[1]} if domain else {}
     drawn["meta"] = {"rows": cells.rows(beliefs | ({"unconstrained": rival.beliefs} if rival else {}))}
     how = f"Each panel is a rule: its belief, 0 to 1, from {base.grades[0]} (left) to {base.grades[-1]} (right)."
+    if not base.ordered and len(base.grades) > 2:
+        how = f"Each panel is a rule: its belief, 0 to 1, in {listed(base.grades)}, from left to right."
+    how += " Level beliefs take no side." * isinstance(base, RuleSet)
     how += "" if compact else " Above it: the rule's weight, and how many training cases fired it."
     how += " A dip: the unconstrained rule backs two grades over one between them." * bool(rival and base.ordered)
-    if len(cells.rules) < len(base):
-        how += f" Shown: the {len(cells.rules)} of {len(base):,} rules around R{(chosen or 0) + 1}."
+    if attributes[2:]:
+        held = zip(attributes[2:], base.position(around)[2:], strict=True)
+        how += f" Shown: the rules where {' and '.join(f'{each.name} is {each.label(at)}' for each, at in held)}."
+    if max(base.lattice_of(around).shape[:2], default=0) > MOST_ACROSS:
+        how += f" Only the {len(cells.rules)} rules around R{around + 1} fit."
     return Chart(title, how, drawn, wide=True)
 
 
@@ -71,13 +84,13 @@ class _Cells:
     """All panels share one pair of axes, a unit square each, because Plotly is slow with many subplots."""
 
     def __init__(self, base: RuleBase, around: int) -> None:
-        centre = base.position(around)
+        numbers, centre = np.atleast_1d(base.lattice_of(around).numbers), base.position(around) or (0,)
         sides = [
             np.arange(size)[max(min(at - MOST_ACROSS // 2, size - MOST_ACROSS), 0) :][:MOST_ACROSS]
-            for size, at in zip(base.shape[:2], centre, strict=False)
+            for size, at in zip(numbers.shape[:2], centre, strict=False)
         ]
         places = [side.ravel() for side in np.meshgrid(*sides, *centre[2:], indexing="ij")]
-        self.base, self.rules = base, np.ravel_multi_index(places, base.shape)
+        self.base, self.rules = base, numbers[tuple(places)]
         self.x, self.y = places[0], places[1] if len(places) > 1 else np.zeros_like(places[0])
         self.step = 2 * _HALF_WIDTH / len(base.grades)
         self.columns = (self.x[:, None] - _HALF_WIDTH + self.step * (np.arange(len(base.grades)) + 0.5)).round(3)
@@ -87,7 +100,8 @@ class _Cells:
 
     def rows(self, beliefs: dict[str, Array]) -> list[list[Any]]:
         """A header, then one row for each rule and grade."""
-        attributes, values = self.base.attributes, np.stack(list(beliefs.values()), axis=-1).round(4)
+        attributes = self.base.lattice_of(self.rules[0]).attributes
+        values = np.stack(list(beliefs.values()), axis=-1).round(4)
         rows: list[list[Any]] = [["rule", *(attribute.title for attribute in attributes), "grade", *beliefs]]
         for rule in self.rules.tolist():
             given = [
@@ -157,7 +171,8 @@ class _Cells:
 
     def captions(self, model: RuleModel, rival: RuleBase | None, compact: bool) -> list[dict[str, Any]]:
         rules, locked = self.rules.tolist(), set(model.constraints.locked)
-        dips = self.base.ordered & (has_dip(model.base.beliefs) | has_dip((rival or model.base).beliefs))
+        shaped = self.base.ordered and not isinstance(self.base, RuleSet)
+        dips = shaped & (has_dip(model.base.beliefs) | has_dip((rival or model.base).beliefs))
         names = [f"R{rule + 1}{' locked' * (rule in locked)}{' ▼ dip' * bool(dips[rule])}" for rule in rules]
         colours = [theme.UNCONSTRAINED if dips[rule] else theme.INK for rule in rules]
         line = {"y": self.y + 0.35, "mode": "text", "hoverinfo": "skip", "showlegend": False}

@@ -1,5 +1,6 @@
 """One rule decision, step by step: the inputs' matches, the rules that fire, and their combined belief."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from gridwhy.rules.base import Attribute, RuleBase
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.trace import Match, Trace
-from gridwhy.words import percent
+from gridwhy.words import percent, significant
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, figure
 
@@ -25,9 +26,13 @@ def grade_looks(base: RuleBase) -> list[tuple[str, str]]:
 
 def reference_axis(attribute: Attribute, margin: float = 0.5, between: str = "\n") -> dict[str, Any]:
     """An axis with one step for each reference value, named and numbered. Put values on it with `Attribute.place`."""
-    names = [f"{value:.3g}" for value in attribute.references]
-    if attribute.labels:
-        names = [f"{label}{between}{name}" for label, name in zip(attribute.labels, names, strict=True)]
+    names = [significant(v) if 1e3 <= abs(v) < 1e6 else f"{v:.3g}" for v in attribute.references]
+    if attribute.scale == "category":
+        names = list(attribute.labels)
+    elif attribute.labels:
+        names = [
+            f"{label}{between}{name}" if label else name for label, name in zip(attribute.labels, names, strict=True)
+        ]
     steps = list(range(0, len(names), len(names) // 13 + 1))
     ticks = {"tickvals": steps, "ticktext": [names[step] for step in steps], "ticks": "", "ticklabelstandoff": 4}
     return axis(
@@ -35,11 +40,12 @@ def reference_axis(attribute: Attribute, margin: float = 0.5, between: str = "\n
     )
 
 
-def matches_chart(base: RuleBase, trace: Trace) -> Chart:
-    count, traces, notes = len(base.attributes), [], []
+def matches_chart(base: RuleBase, trace: Trace, shown: Sequence[int] = ()) -> Chart:
+    read = [(base.axes[at], trace.matches[at]) for at in shown or range(len(base.attributes))]
+    count, traces, notes = len(read), [], []
     axes: dict[str, Any] = {}
     step = 1 / (count - 0.4)  # the last panel's labels lie in the margin
-    for at, (attribute, match) in enumerate(zip(base.attributes, trace.matches, strict=True)):
+    for at, (attribute, match) in enumerate(read):
         own, span = str(at + 1) if at else "", [(count - 1 - at) * step, (count - 0.58 - at) * step]
         traces += [line | {"xaxis": f"x{own}", "yaxis": f"y{own}"} for line in _triangles(attribute, match)]
         axes[f"xaxis{own}"] = reference_axis(attribute, 0.2) | {"anchor": f"y{own}", "title": {"text": ""}}

@@ -11,12 +11,13 @@ from gridwhy.rules.comparison import contenders, standing
 from gridwhy.rules.history import History
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.parameters import Layout, describe, rebuild
+from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.workspace import rule_training
 from gridwhy_dashboard.features.rules.figures.lattice import lattice_chart
 from gridwhy_dashboard.features.rules.figures.search import error_name, price_chart, runs_chart, search_chart
 from gridwhy_dashboard.features.rules.models import approve, stored
 from gridwhy_dashboard.features.rules.table import rule_table
-from gridwhy_dashboard.features.rules.training.words import cases_named, fidelity, gain, to_check
+from gridwhy_dashboard.features.rules.training.words import cases_named, fidelity, gain, promise, to_check
 from gridwhy_dashboard.ui.chart import chart
 from gridwhy_dashboard.ui.controls import checkbox, form, link, select, slider, submit, text_field
 from gridwhy_dashboard.ui.layout import card, columns, note, row, stack, term
@@ -33,7 +34,7 @@ RUNS = {
 MOST_PARAMETERS = 200
 
 
-def _trained(view: View, version_id: int, key: str) -> tuple[RuleModel, History]:
+def _result(view: View, version_id: int, key: str) -> RuleModel:
     """The job's model in the chosen mode or, without a job, the stored one."""
     model = stored(view, version_id)[1]
     if key:
@@ -44,6 +45,11 @@ def _trained(view: View, version_id: int, key: str) -> tuple[RuleModel, History]
         model = rule_training.trained_model(
             view.workspace, runs.get(view.choice("pick", RUNS, "adaptive"), runs["adaptive"])
         )
+    return model
+
+
+def _trained(view: View, version_id: int, key: str) -> tuple[RuleModel, History]:
+    model = _result(view, version_id, key)
     if model.history is None:
         raise GridwhyError("This rule base has not been trained.")
     return model, model.history
@@ -51,6 +57,8 @@ def _trained(view: View, version_id: int, key: str) -> tuple[RuleModel, History]
 
 @region
 def results(view: View, version_id: int, key: str) -> Any:
+    if (model := _result(view, version_id, key)).tuned:
+        return _fused_results(view, version_id, key, model)
     model, history = _trained(view, version_id, key)
     pick = view.choice("pick", RUNS, "adaptive") if key else history.settings.mode
     names = RUNS | ({"expert": "Draft"} if model.drafted else {})
@@ -80,19 +88,33 @@ def results(view: View, version_id: int, key: str) -> Any:
         ". Drag the scrubber to replay the run.",
     ]
     return [
-        card(sentence, columns(chart(picture), stack(standings, ending))),
+        card(sentence, columns(chart(picture), stack(standings, ending)), note(promise(model))),
         card(replay(view, version_id, key), title="How the search domain evolved", lead=lead),
         card(listing(view, version_id, key), title="Rules to check", lead=to_check(model)),
     ]
 
 
+def _fused_results(view: View, version_id: int, key: str, model: RuleModel) -> list[Any]:
+    sentence = html.P(f"{gain(model)} {fidelity(model)}", className="sentence")
+    opening = row(link("Open these rules", "/rules", look="small", model=version_id))
+    ending = (
+        _approval(view, version_id, key, f"Fitted again, freedom {model.constraints.freedom:g}") if key else opening
+    )
+    return [
+        card(sentence, note(promise(model)), ending),
+        card(listing(view, version_id, key), title="Rules to check", lead=to_check(model)),
+    ]
+
+
 def _approval(view: View, version_id: int, key: str, said: str) -> html.Form:
-    version, _ = stored(view, version_id)
+    version, model = stored(view, version_id)
     return form(
         keep,
         row(text_field("note", "Note", said, width=300), text_field("name", "Name", version.name, width=230)),
         row(submit("Approve and put in use", use=1), submit("Save without using", look="button", use=0)),
-        note("The marked row becomes a new version. Click another row's name to choose it instead."),
+        None
+        if isinstance(model.base, RuleSet)
+        else note("The marked row becomes a new version. Click another row's name to choose it instead."),
         model=version_id,
         run=key,
     )
@@ -129,14 +151,16 @@ def replay(view: View, version_id: int, key: str) -> Any:
 
 @region
 def listing(view: View, version_id: int, key: str) -> Any:
-    return rule_table(view, _trained(view, version_id, key)[0], None if key else version_id)
+    return rule_table(view, _result(view, version_id, key), None if key else version_id)
 
 
 @action
 def keep(view: View, fields: Query) -> Go:
     version, _ = stored(view, fields.integer("model", 0))
-    model, _ = _trained(view, version.id, fields.text("run"))
+    model = _result(view, version.id, fields.text("run"))
     if view.text("pick") == "expert":
-        model = replace(model, base=model.expert, history=None, rivals={})
+        model = replace(
+            model, base=model.start, history=None, rivals={}, cross_check=None, confidence=None, margin=None
+        )
     kept = rule_training.keep(view.workspace, version, model, fields.text("note"), fields.text("name"))
     return go("/rules", model=kept.id, say=approve(view, kept) if fields.flag("use") else f"Saved as {kept.title}.")

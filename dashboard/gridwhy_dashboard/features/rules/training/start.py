@@ -6,6 +6,7 @@ from dash import html
 
 from gridwhy import limits
 from gridwhy.rules.history import TABLE_SETTINGS, Settings
+from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.workspace import rule_training
 from gridwhy.workspace.jobs.state import Job
 from gridwhy_dashboard.features.rules.figures.search import live_chart
@@ -49,6 +50,10 @@ def settings(view: View, version_id: int) -> Any:
     last = Settings(**asked["settings"]) if asked else model.history.settings if model.history else TABLE_SETTINGS
     moving = asked.get("reference_freedom", model.constraints.reference_freedom if model.history else None)
     held_out = f", and is tested on {len(model.held_out):,} held out" if model.held_out else ""
+    if isinstance(model.base, RuleSet):
+        freedom = number_field("freedom", "Freedom, 0 to 1", asked.get("freedom", model.constraints.freedom), width=110)
+        about = f"It fits {model.base.size} together on {len(model.training):,} cases{held_out}. Locked rules stay."
+        return form(start, row(freedom, submit("Train")), note(about), model=version_id)
     return form(
         start,
         row(
@@ -84,7 +89,7 @@ def run(view: View, version_id: int) -> Any:
             return results(view, version_id, key)
         return [job_panel(view, key, "Training the rules"), progress(view, key)]
     _, model = stored(view, version_id)
-    return results(view, version_id, "") if model.history else empty("Not trained yet", note(gain(model)))
+    return results(view, version_id, "") if model.trained else empty("Not trained yet", note(gain(model)))
 
 
 @region

@@ -1,45 +1,53 @@
 """Turning an uploaded table into a rule base that is ready to train."""
 
-from functools import lru_cache
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+from dash import html
 
 from gridwhy.errors import GridwhyError
-from gridwhy.files.tables import Table, read_table
-from gridwhy.rules.dataset import Dataset, input_columns, prepare
+from gridwhy.files.tables import Table
+from gridwhy.rules.dataset import NOT_INPUTS, Dataset, Kind, why_unused
 from gridwhy.rules.expert_table import read_model
 from gridwhy.rules.history import TABLE_SETTINGS
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets.drafting import Drafting
 from gridwhy.rules.training import check_trainable
-from gridwhy_dashboard.features.rules.models import RULE_FILES, stored
+from gridwhy.workspace import rule_training
+from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.rule_training import TableSetup, uploaded_table
+from gridwhy_dashboard.features.rules import whole
+from gridwhy_dashboard.features.rules.models import RULE_FILES, marks, stored
 from gridwhy_dashboard.ui.controls import TABLE_FILES, button, checkbox, link, select, text_field, upload
-from gridwhy_dashboard.ui.layout import card, note, notice, row
+from gridwhy_dashboard.ui.jobs import job_panel, shows
+from gridwhy_dashboard.ui.layout import card, details, note, notice, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
 DRAFT, UPLOADED = "draft", "file"
 MOST_LISTED = 60
-
-
-@lru_cache(maxsize=2)
-def _read(path: Path) -> Table:
-    """An upload's path holds the hash of its content, so it can be read once."""
-    return read_table(path)
+_KINDS = {"auto": "Automatic", "classes": "Classes", "quantity": "A quantity"}
 
 
 def _file(view: View, name: str) -> Path:
     return view.workspace.uploads.files(view.text(name))[0]
 
 
+def _table(view: View) -> Table:
+    return uploaded_table(view.workspace, view.text("table"))
+
+
 def _target(view: View, table: Table) -> str:
-    return view.choice("t.target", table.columns, table.columns[-1])
+    usual = next((column for column in reversed(table.columns) if column.lower() not in NOT_INPUTS), table.columns[-1])
+    return view.choice("t.target", table.columns, usual)
 
 
-def _inputs(view: View, table: Table) -> dict[int, bool]:
-    """The columns that a draft could read, by place, and whether each is ticked."""
-    usual, target = input_columns(table, _target(view, table)), _target(view, table)
-    listed = [(at, column) for at, column in enumerate(table.columns[:MOST_LISTED]) if column != target]
-    return {at: view.flag(f"t.use{at}", column in usual) for at, column in listed}
+def _inputs(view: View, table: Table) -> dict[int, tuple[bool, str]]:
+    """The columns that a draft could read, by place: whether each is ticked, and why it would not be by default."""
+    others = (_target(view, table), view.text("t.weight"))
+    reasons = {at: why_unused(table, column) for at, column in enumerate(table.columns) if column not in others}
+    return {at: (view.flag(f"t.use{at}", not why) if at < MOST_LISTED else not why, why) for at, why in reasons.items()}
 
 
 def _expert(view: View) -> RuleModel | None:
@@ -49,26 +57,26 @@ def _expert(view: View) -> RuleModel | None:
     return stored(view, view.integer("t.start", 0))[1]
 
 
-def _dataset(view: View) -> Dataset:
-    table, expert = _read(_file(view, "table")), _expert(view)
-    ticked = [] if expert else [table.columns[at] for at, used in _inputs(view, table).items() if used]
-    if not expert and not ticked:
+def _setup(view: View) -> TableSetup:
+    table, drafting = _table(view), view.text("t.start", DRAFT) == DRAFT
+    ticked = tuple(table.columns[at] for at, (used, _) in _inputs(view, table).items() if used) if drafting else ()
+    if drafting and not ticked:
         raise GridwhyError("Tick at least one column as an input.")
-    dataset = prepare(
-        table,
-        _target(view, table),
-        expert,
-        attributes=ticked,
-        references=view.integer("t.references", 0, 2, 50) if view.text("t.references") else None,
-        test=_read(_file(view, "t.test")) if view.text("t.test") else None,
-        hold_out=True,
-        skip_incomplete=view.flag("t.skip"),
-    )
-    check_trainable(dataset.model.expert, dataset.cases, TABLE_SETTINGS)
+    kind, weight = cast(Kind, view.choice("t.kind", _KINDS)), view.choice("t.weight", ("", *table.columns))
+    given = (view.text("t.test"), view.flag("t.skip"), weight, view.flag("t.balanced"))
+    return TableSetup(view.text("table"), _target(view, table), ticked, kind, *given)
+
+
+def _dataset(view: View, setup: TableSetup) -> Dataset:
+    dataset = setup.dataset(view.workspace, _expert(view))
+    if dataset.model:
+        check_trainable(dataset.model.expert, dataset.cases, TABLE_SETTINGS)
     return dataset
 
 
 def table_setup(view: View) -> Any:
+    if view.text("drafting"):
+        return drafted(view)
     return card(
         choices(view), preview(view), title="Train on your own table", tools=link("Cancel", "/training", look="small")
     )
@@ -76,24 +84,31 @@ def table_setup(view: View) -> Any:
 
 @region
 def choices(view: View) -> Any:
-    table, source = _read(_file(view, "table")), view.text("t.start", DRAFT)
+    table, source = _table(view), view.text("t.start", DRAFT)
     starts = {DRAFT: "Draft them from the data"} | {
         str(each.id): each.title for each in view.workspace.models.newest("rules")
     }
     if view.text("t.expert"):
         starts[UPLOADED] = _file(view, "t.expert").name
-    tested = (
-        f"Tested on {_file(view, 't.test').name}."
-        if view.text("t.test")
-        else "Without one, a quarter of the table is held out."
-    )
-    drafting = []
+    tested: list[Any] = [note("Without one, a quarter of the table is held out.")]
+    if view.text("t.test"):
+        tested = [note(f"Tested on {_file(view, 't.test').name}."), link("Do without it", None, {"t.test": None})]
+    inputs, drafting = [], []
     if source == DRAFT:
-        counts = {"": "Automatic"} | {str(count): str(count) for count in range(2, 10)}
-        drafting = [
-            select("t.references", "Reference values for each input", counts, view.text("t.references"), width=240),
-            *(checkbox(f"t.use{at}", table.columns[at], used) for at, used in _inputs(view, table).items()),
+        inputs = [
+            checkbox(f"t.use{at}", table.columns[at] + f" ({why})" * bool(why), used)
+            for at, (used, why) in _inputs(view, table).items()
+            if at < MOST_LISTED
         ]
+        counts = {"": "Automatic"} | {str(count): str(count) for count in range(2, 10)}
+        pairs = {"": "As they earn it"} | {str(count): str(count) for count in (0, 2, 5, 10, 20)}
+        drafting = [
+            select("t.kind", "A target of numbers holds", _KINDS, view.text("t.kind", "auto"), width=190),
+            select("t.references", "Reference values for each input", counts, view.text("t.references"), width=210),
+            select("t.pairs", "Rule bases on two inputs", pairs, view.text("t.pairs"), width=180),
+            checkbox("t.ratios", "Try ratios and shares", view.flag("t.ratios", True)),
+        ]
+    weights = {"": "All alike"} | {column: column for column in table.columns[:MOST_LISTED]}
     return [
         note(f"{table.name} has {len(table):,} rows and {len(table.columns)} columns."),
         row(
@@ -101,8 +116,8 @@ def choices(view: View) -> Any:
             select("t.start", "Starting rules", starts, source, width=280),
             upload("Upload an expert table", receive, accept=RULE_FILES, into="t.expert"),
         ),
-        row(*drafting),
-        row(upload("Upload a held-out table", receive, accept=TABLE_FILES, into="t.test"), note(tested)),
+        row(note("Inputs:"), *inputs) if inputs else None,
+        row(upload("Upload a held-out table", receive, accept=TABLE_FILES, into="t.test"), *tested),
         row(
             text_field(
                 "t.name",
@@ -114,22 +129,57 @@ def choices(view: View) -> Any:
             ),
             checkbox("t.skip", "Skip incomplete rows", view.flag("t.skip")),
         ),
+        details(
+            "More choices",
+            row(*drafting),
+            row(
+                select("t.weight", "How much each row counts", weights, view.text("t.weight"), width=190),
+                checkbox("t.balanced", "Let each class count alike", view.flag("t.balanced")),
+            ),
+            opened=any(map(view.get, ("t.kind", "t.references", "t.pairs", "t.ratios", "t.weight", "t.balanced"))),
+        ),
     ]
 
 
 @region
 def preview(view: View) -> Any:
-    dataset = _dataset(view)
-    size = f"{len(dataset.model.base):,} rules, and {len(dataset.cases):,} cases to train on."
-    return [notice(" ".join([size, *dataset.notes])), row(button("Use this table", use_table, look="primary"))]
+    try:
+        dataset = _dataset(view, _setup(view))
+    except GridwhyError as error:  # the choices above put it right, so they must stay
+        return notice(str(error), "error")
+    cases = f"{len(dataset.cases):,} cases to train on."
+    size = f"{dataset.model.base.size}, and {cases}" if dataset.model else f"There are {cases}"
+    use = button("Use this table" if dataset.model else "Draft the rules", use_table, look="primary")
+    return [notice(" ".join([size, *dataset.notes])), row(use)]
+
+
+@region
+def drafted(view: View) -> Any:
+    key = view.text("drafting")
+    back = link("Back to the choices", None, drafting=None, look="small")
+    if (version_id := view.job(key).result(rule_training.draft)) is None:
+        return [job_panel(view, key), row(back)]
+    version, _ = stored(view, version_id)
+    opening = link("Open these rules", "/rules", look="primary", model=version_id)
+    title = row(html.H2(version.title), *marks(view, version))
+    return [card(html.Div([title, row(back, opening)], className="pager")), whole.tab(view, version_id)]
+
+
+@shows(rule_training.draft)
+def _address(job: Job) -> Go:
+    return go("/training", table=job.settings["setup"]["table"], drafting=job.key)
 
 
 @action
 def receive(view: View, fields: Query) -> Go:
     """Keep an upload in the address, once it has been read without error."""
     into, token = fields.choice("into", ("table", "t.expert", "t.test")), fields.text("upload")
-    path = view.workspace.uploads.files(token)[0]
-    (read_model if into == "t.expert" else _read)(path)
+    if into == "t.expert":
+        read_model(view.workspace.uploads.files(token)[0])
+    else:
+        uploaded_table(view.workspace, token)
+    if into == "t.test":
+        _dataset(view, replace(_setup(view), test=token))
     if into == "table":
         return go("/training", table=token)
     return go(None, {into: token} | ({"t.start": UPLOADED} if into == "t.expert" else {}))
@@ -137,7 +187,13 @@ def receive(view: View, fields: Query) -> Go:
 
 @action
 def use_table(view: View, fields: Query) -> Go:
-    path, dataset = _file(view, "table"), _dataset(view)
+    path, setup = _file(view, "table"), _setup(view)
+    dataset = _dataset(view, setup)
+    if dataset.model is None:
+        counts = [view.integer(name, 0) if view.text(name) else None for name in ("t.references", "t.pairs")]
+        asked = Drafting(counts[0], counts[1], view.flag("t.ratios", True))
+        work = rule_training.draft.given(setup, asked, view.text("t.name", path.stem))
+        return go(None, drafting=view.workspace.jobs.submit(work, again=True))
     said = " ".join([f"Cases from {path.name}.", *dataset.notes])[:500]
     models, name = view.workspace.models, view.text("t.name", path.stem)
     start = stored(view, view.integer("t.start", 0))[0] if view.text("t.start").isdecimal() else None

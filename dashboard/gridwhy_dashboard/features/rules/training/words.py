@@ -1,8 +1,10 @@
 """What training did to the expert's rules, in words."""
 
-from gridwhy.rules.comparison import at_bound, standing
+import numpy as np
+
+from gridwhy.rules.comparison import at_bound, outside_bounds, standing
 from gridwhy.rules.model import RuleModel
-from gridwhy.words import counted
+from gridwhy.words import counted, percent
 
 
 def cases_named(model: RuleModel) -> str:
@@ -11,11 +13,18 @@ def cases_named(model: RuleModel) -> str:
 
 def gain(model: RuleModel) -> str:
     """How well the rules do, beside those they started from."""
+    size = model.base.size
     if model.evidence is None:
-        return f"These {len(model.base):,} rules have not been trained or tested on any cases."
+        return f"These {size} have not been trained or tested on any cases here."
     before, after = standing(model, model.expert), standing(model, model.base)
-    if model.history is None:
-        return f"Untrained, these {len(model.base):,} rules are right on {after.accuracy:.1%} of {cases_named(model)}."
+    if model.tuned and np.array_equal(model.base.beliefs, model.expert.beliefs):
+        if model.held_out is None and model.cross_check is not None:
+            return f"It has {size}. {checked_on(model)}"
+        if model.base.ordered and model.threshold is None:
+            return f"It has {size}. On {cases_named(model)}, its root mean square error is {after.error**0.5:.3g}."
+        return f"It has {size}, and is right on {after.accuracy:.1%} of {cases_named(model)}."
+    if not model.trained:
+        return f"Untrained, these {size} are right on {after.accuracy:.1%} of {cases_named(model)}."
     cause = "training and later edits" if model.edited else "training"
     return (
         f"On {cases_named(model)}, {cause} took the {'drafted' if model.drafted else 'expert’s'} rules from "
@@ -24,15 +33,41 @@ def gain(model: RuleModel) -> str:
     )
 
 
+def checked_on(model: RuleModel) -> str:
+    """What the same training came to on training cases that it had not seen."""
+    if (check := model.cross_check) is None or model.training is None:
+        return ""
+    judge, count = model.judge, f"{len(check.rows):,} cases"
+    if model.margin is not None:
+        return f"Cross-validated on {count}, it explains {max(model.margin.explained, 0):.0%} of the variance."
+    right = np.mean(judge.verdicts_of(check.beliefs) == judge.expected(model.training.targets[check.rows]))
+    return f"Cross-validated on {count}, it is right on {right:.1%}."
+
+
+def promise(model: RuleModel) -> str:
+    """How far its verdicts can be trusted."""
+    if model.margin is not None:
+        return f"In nine of ten held-out cases, the truth lay within {model.margin.width:.3g} of the score."
+    if (sure := model.confidence) is None:
+        return ""
+    opening = "" if sure.threshold is None else f"A verdict is confident from a belief of {percent(sure.threshold)}. "
+    return opening + sure.promise("case")
+
+
 def fidelity(model: RuleModel) -> str:
     """How far the trained rules kept to the expert's, beside the unconstrained ones."""
-    if model.history is None or model.evidence is None:
+    if not model.trained or model.evidence is None or np.array_equal(model.base.beliefs, model.expert.beliefs):
         return ""
     own, free = standing(model, model.base), model.rivals.get("unconstrained")
-    if model.history.settings.mode == "unconstrained":
+    if model.history and model.history.settings.mode == "unconstrained":
         return f"Without constraints, it moved {own.drift:.0%} of the belief, and left a dip in {_rules(own.dips)}."
-    shape = " and kept one peak" if model.base.ordered else ""
+    shape = " and kept one peak" if model.base.ordered and model.history else ""
     text = f"Every rule stayed within its bounds{shape}, and {own.drift:.0%} of the belief moved"
+    if outside := int(outside_bounds(model).sum()):
+        return (
+            f"The bounds have been narrowed since training, which leaves {_rules(outside)} outside them. "
+            "Train again to bring every rule within its bounds."
+        )
     if free is None:
         return f"{text}."
     other = standing(model, free)

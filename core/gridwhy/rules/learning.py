@@ -1,0 +1,122 @@
+"""From cases to a model that knows how far it can be trusted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+
+from gridwhy.arrays import Array
+from gridwhy.errors import GridwhyError
+from gridwhy.evidence.confidence import earn
+from gridwhy.progress import Progress, part, silent
+from gridwhy.rules.cases import Cases
+from gridwhy.rules.constraints import Constraints
+from gridwhy.rules.decision import COVERAGE, Margin
+from gridwhy.rules.drafting import LEVELS
+from gridwhy.rules.folds import FOLDS, blocks_of, deal
+from gridwhy.rules.history import Settings
+from gridwhy.rules.model import CrossCheck, RuleModel
+from gridwhy.rules.sets.drafting import Answers, Drafting, draft_set
+from gridwhy.rules.sets.inputs import Column
+from gridwhy.rules.training import train
+
+EXPERT_FOLDS = 3  # a search takes far longer than a draft
+ENOUGH_HELD_OUT = 2_000
+
+
+def answers_for(targets: Array, classes: Sequence[str] = (), name: str = "") -> Answers:
+    """With `classes`, the targets are indices into them. Two numbers are two grades; more get five."""
+    levels = np.unique(targets)
+    if len(levels) < 2:
+        raise GridwhyError("Every case has the same target, and one class teaches nothing. Add other cases.")
+    if classes:
+        return Answers(tuple(classes), tuple(range(len(classes))), ordered=False)
+    if len(levels) == 2:
+        return Answers(tuple(f"{name} {level:.12g}".strip() for level in levels), tuple(levels), ordered=True)
+    return Answers(LEVELS[5], tuple(np.linspace(levels[0], levels[-1], 5)), ordered=True)
+
+
+def draft_model(
+    cases: Cases,
+    columns: Sequence[Column],
+    answers: Answers,
+    choices: Drafting,
+    *,
+    target: str = "score",
+    in_order: bool = False,
+    progress: Progress = silent,
+) -> RuleModel:
+    """`in_order` says that neighbouring cases may be near copies of each other, as the rows of a table may."""
+    two = answers.ordered and len(answers.grades) == 2
+    folds = _folds(cases, two or not answers.ordered, FOLDS, choices.seed, in_order)
+    base, check = draft_set(cases, columns, answers, folds, choices, progress)
+    model = RuleModel(base, base, target=target, drafted=True, tuned=True, training=cases, ranges=cases.ranges)
+    if two:
+        verdicts = (answers.grades[0], answers.grades[1])
+        model = replace(model, threshold=float(np.mean(answers.utilities)), verdicts=verdicts, target="the score")
+    return _assured(replace(model, fired=base.fire_counts(cases.inputs)), cases, check)
+
+
+def train_model(
+    start: RuleModel,
+    cases: Cases,
+    settings: Settings,
+    constraints: Constraints,
+    *,
+    in_order: bool = False,
+    progress: Progress = silent,
+) -> RuleModel:
+    """The expert's rules trained, with the confidence that they earn."""
+    first = part(progress, 0, 1 / EXPERT_FOLDS)
+    model = train(start, cases, settings, constraints=constraints, held_out=start.held_out, progress=first)
+    return cross_checked(model, start, settings, in_order=in_order, progress=part(progress, 1 / EXPERT_FOLDS, 1))
+
+
+def cross_checked(
+    model: RuleModel, start: RuleModel, settings: Settings, *, in_order: bool = False, progress: Progress = silent
+) -> RuleModel:
+    """A trained model, with the confidence that the same training earns on parts of its cases that it does not see.
+
+    A draft has seen them all already, so it keeps the confidence that it earned when it was drafted.
+    """
+    cases = model.training
+    if cases is None or (start.drafted and start.training is cases and (start.confidence or start.margin)):
+        return replace(model, confidence=start.confidence, margin=start.margin)
+    classes = not model.base.ordered or model.threshold is not None
+    folds = _folds(cases, classes, EXPERT_FOLDS, settings.seed, in_order, model.judge.expected(cases.targets))
+    count = min(int(folds.max()) + 1, ceil(ENOUGH_HELD_OUT * EXPERT_FOLDS / len(cases)))
+    rows, beliefs = [], []
+    for fold in range(count):
+        held, others = np.flatnonzero(folds == fold), cases.take(folds != fold)
+        steps = part(progress, fold / count, (fold + 1) / count)
+        base = model.start
+        if np.ptp(others.targets):
+            said = f"Checking on held-out cases, {fold + 1} of {count}"
+            base = train(model, others, settings, progress=lambda share, _: steps(share, said)).base  # noqa: B023
+        rows.append(held)
+        beliefs.append(base.predict_beliefs(cases.inputs[held]))
+    return _assured(model, cases, CrossCheck(folds, np.concatenate(rows), np.concatenate(beliefs)))
+
+
+def like(model: RuleModel, checked: RuleModel) -> RuleModel:
+    """The model with another's confidence."""
+    return replace(model, cross_check=checked.cross_check, confidence=checked.confidence, margin=checked.margin)
+
+
+def _folds(cases: Cases, classes: bool, count: int, seed: int, in_order: bool, labels: Array | None = None) -> Array:
+    strata = (cases.targets if labels is None else labels) if classes else np.zeros(len(cases))
+    blocks = blocks_of(cases, strata, in_order)
+    return deal(strata, blocks if len(np.unique(blocks)) > 1 else np.arange(len(cases)), count, seed)
+
+
+def _assured(model: RuleModel, cases: Cases, check: CrossCheck) -> RuleModel:
+    held, judge = cases.take(check.rows), model.judge
+    model = replace(model, cross_check=check)
+    if not model.base.ordered or model.threshold is not None:
+        sureness, labels = judge.sureness(check.beliefs), judge.expected(held.targets)
+        return replace(model, confidence=earn(sureness, labels, held.groups, held.complete))
+    misses = np.abs(model.base.score(check.beliefs.T) - held.targets)
+    rank = min(ceil(COVERAGE * (len(misses) + 1)), len(misses))  # as in conformal prediction
+    explained = 1 - np.mean(misses**2) / max(np.var(held.targets), 1e-300)
+    return replace(model, margin=Margin(float(np.sort(misses)[rank - 1]), float(explained)))
