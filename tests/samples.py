@@ -36,6 +36,16 @@ def class_table(word=""):
     return csv({f"{word}heat": inputs[0], f"{word}load": inputs[1], f"{word}state": classes})
 
 
+def expert_table(word=""):
+    return csv({f"{word}heat": [0, 1], f"{word}low=class": [1, 0], f"{word}high=class": [0, 1]})
+
+
+def probability_table(word=""):
+    odds = np.random.default_rng(0).random((2, 20))
+    truth = [f"{word}{'hot' if chance > 0.5 else 'cold'}" for chance in odds[0]]
+    return csv({"truth": truth, f"{word}svm: {word}hot": odds[0], f"{word}net: {word}hot": odds[1]})
+
+
 def generator_run(fault, seed, word=""):
     table = run_table(simulation.simulate(simulation.Scenario(fault, seed=seed, duration=10)))
     return csv({name.replace("G1_", f"{word}G1_"): values for name, values in table.items()})
@@ -58,6 +68,13 @@ def fill(workspace, tab, word=""):
 
     tab.open("/training")
     do("rules-training-table-receive", {f"{word}table.csv": class_table(word)}, into="table")
+    do("rules-training-table-use_table", job="drafting")
+    drafted = workspace.models.newest("rules")[0].id
+    addresses += [f"/rules?model={drafted}&tab={name}" for name in ("whole", "lattice", "cases", "edit&part=s")]
+    do("rules-training-start-start", job="run", model=drafted)
+    do("rules-own_fusion-receive", {f"{word}odds.csv": probability_table(word)})
+    do("rules-training-table-receive", {f"{word}table.csv": class_table(word)}, into="table")
+    do("rules-training-table-receive", {f"{word}expert.csv": expert_table(word)}, into="t.expert")
     do("rules-training-table-use_table")
     model = tab.query["model"]
     do("rules-training-start-start", job="run", model=model, generations=5, curve=1)
@@ -65,7 +82,8 @@ def fill(workspace, tab, word=""):
     model = tab.query["model"]
     addresses += [f"/rules?model={model}&tab={name}" for name in ("cases", "edit", "versions")]
     addresses += [f"/validation?model={model}", "/rules?tab=edit&e.r1.weight=0.5", "/rules?tab=cases&if.0=0"]
-    do("rules-cases-score_table", {f"{word}rows.csv": class_table(word)}, model=model)
+    tab.open("/rules?tab=cases")
+    do("rules-scoring-score_table", {f"{word}rows.csv": class_table(word)}, job="scoring", model=model)
 
     with tempfile.TemporaryDirectory() as folder:
         channels = {word + name: wave for name, wave in two_bays().items()}

@@ -1,4 +1,4 @@
-"""Measures the figures in docs/results-rules.md: python tests/benchmarks/rule_results.py [pipeline|choice|domain]"""
+"""Measures the figures in docs/results-rules.md: python tests/benchmarks/rule_results.py [STUDY]"""
 
 import argparse
 from dataclasses import replace
@@ -16,17 +16,19 @@ from gridwhy.rules.constraints import Constraints
 from gridwhy.rules.dataset import prepare
 from gridwhy.rules.expert_table import read_model
 from gridwhy.rules.history import TABLE_SETTINGS, Settings
+from gridwhy.rules.sets.drafting import Drafting
 from gridwhy.rules.training import train
 
 PIPELINE = Path(__file__).parents[3] / "shared" / "data" / "pipeline-leak"
 SEEDS = range(10)
 
 
-def leak(drafted=False):
-    expert = None if drafted else read_model(PIPELINE / "expert-rules.csv")
-    model = prepare(
-        read_table(PIPELINE / "train.csv"), "leak_size", expert, test=read_table(PIPELINE / "test.csv")
-    ).model
+def leak_data(expert=None):
+    return prepare(read_table(PIPELINE / "train.csv"), "leak_size", expert, test=read_table(PIPELINE / "test.csv"))
+
+
+def leak():
+    model = leak_data(read_model(PIPELINE / "expert-rules.csv")).model
     return Task(model, model.training, model.held_out)
 
 
@@ -36,15 +38,16 @@ def forest_error(training, test, seed):
 
 
 def pipeline():
-    expert, drafted = leak(), leak(drafted=True)
+    expert = leak()
     print(f"The experts' rules, untrained: {expert.held_out.error(expert.table.base):.3f}")
     print(f"Random forest: {np.mean([forest_error(expert.training, expert.held_out, seed) for seed in SEEDS]):.3f}")
+    drafts = [expert.held_out.error(leak_data().draft(Drafting(seed=seed)).base) for seed in SEEDS]
+    print(f"drafted: {np.mean(drafts):.3f} ({min(drafts):.3f} to {max(drafts):.3f})")
     for name, task, settings, constraints in (
         *((f"freedom {level}", expert, TABLE_SETTINGS, Constraints(level, level)) for level in (0.3, 0.5, 1)),
         ("freedom 1, references held", expert, TABLE_SETTINGS, Constraints(1)),
         ("freedom 1, the paper's method", expert, Settings(), Constraints(1)),
         ("unconstrained", expert, replace(TABLE_SETTINGS, mode="unconstrained"), Constraints(1, 1)),
-        ("drafted", drafted, TABLE_SETTINGS, Constraints(0.3, 0.3)),
     ):
         models = (train(task.table, task.training, replace(settings, seed=s), constraints=constraints) for s in SEEDS)
         results = [standing(task.table, model.base) for model in models]
@@ -53,6 +56,19 @@ def pipeline():
             f"{name}: {np.mean(errors):.3f} ({min(errors):.3f} to {max(errors):.3f}; seed 0 {errors[0]:.3f}),"
             f" moved {np.mean([r.drift for r in results]):.0%}, dips {np.mean([r.dips for r in results]):.1f}"
         )
+
+
+def onset():
+    """Where the error on test.csv lies: the rows labelled 0 whose flow has already dropped as in a leak."""
+    task = leak()
+    dropped = np.median(task.training.inputs[task.training.targets > 0, 0]) / 2
+    early, known = ((cases.targets == 0) & (cases.inputs[:, 0] < dropped) for cases in (task.held_out, task.training))
+    print(f"{early.sum()} test rows and {known.sum()} training rows have no leak and a flow below {dropped:.3g}")
+    forest = RandomForestRegressor(random_state=0).fit(task.training.inputs, task.training.targets)
+    rules = train(task.table, task.training, TABLE_SETTINGS, constraints=Constraints(1, 1)).base
+    for name, model in (("freedom 1, seed 0", rules), ("forest", forest)):
+        errors = (model.predict(task.held_out.inputs) - task.held_out.targets) ** 2
+        print(f"{name}: {errors.mean():.3f}, of which {errors[early].sum() / len(errors):.3f} from those rows")
 
 
 def choice():
@@ -94,7 +110,7 @@ def domain():
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (pipeline, choice, domain)}
+    studies = {study.__name__: study for study in (pipeline, onset, choice, domain)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", nargs="?", choices=studies)
     chosen = parser.parse_args().study

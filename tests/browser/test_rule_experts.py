@@ -165,7 +165,7 @@ def test_a_table_is_drafted_explained_and_edited(visitor, server, tmp_path):
     page = visitor.open("/training")
     visitor.upload("Train on your own table", tmp_path / "gases.csv")
     assert (
-        not page.get_by_label("sample_id").first.is_checked()
+        not page.get_by_role("checkbox", name="sample_id").is_checked()
         and page.get_by_role("checkbox", name="cooling").is_checked()
     )
     visitor.upload("Upload a held-out table", tmp_path / "gases.csv")

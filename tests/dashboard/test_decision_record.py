@@ -237,8 +237,8 @@ def trained(workspace, command, tmp_path, target, name):
         tmp_path / f"{name}.csv",
         "--target",
         target,
-        "--generations",
-        len(name),
+        "--references",
+        2 + len(name),
         "--out",
         tmp_path / name,
     )
@@ -278,7 +278,8 @@ def test_another_table_of_the_same_name_is_another_rule_base(workspace, tab):
         tab.open("/training")
         tab.act("rules-training-table-receive", into="table", upload=tab.upload({"train.csv": table})["token"])
         assert not tab.act("rules-training-table-use_table").error
-        titles.append(workspace.models.get(int(tab.query["model"])).title)
+        workspace.jobs.finish(tab.query["drafting"])
+        titles.append(workspace.models.newest("rules")[0].title)
     assert titles == ["train, version 1", "train (2), version 1", "train (3), version 1"]
 
 
@@ -412,9 +413,11 @@ def test_every_scoring_is_logged_under_its_own_name(workspace, tab):
     names = [attribute.name for attribute in workspace.models.load(locator).base.attributes]
     table = samples.csv({names[0]: [1, 1, 9], names[1]: [1, 1, 1]})
     for name in ("sunday.csv", "monday.csv"):
-        said = tab.act("rules-cases-score_table", model=locator.id, upload=tab.upload({name: table})["token"])
-    assert "Scored 3 rows" in said.data["go"]["say"]
-    rows = exported(tab, batch=tab.query["batch"], sort="name")
+        tab.open("/rules?tab=cases")
+        tab.act("rules-scoring-score_table", model=locator.id, upload=tab.upload({name: table})["token"])
+        workspace.jobs.finish(tab.query["scoring"])
+    assert "Scored 3 rows" in shown(tab.open(tab.address))
+    rows = exported(tab, batch=workspace.jobs.state(tab.query["scoring"]).output["batch"], sort="name")
     assert [(row["input"], row["row"]) for row in rows] == [(f"monday.csv, line {n}", str(n)) for n in (2, 3, 4)]
     assert (len(exported(tab)), len({row["decision_id"] for row in exported(tab)})) == (6, 2)
 

@@ -79,6 +79,6 @@ def test_a_rule_base_trained_by_command_opens_and_stays_one_version(workspace, t
     table.write_bytes(samples.class_table())
     trained = command("rules", "train", table, "--target", "state", "--generations", 5, "--out", model)
     address = re.search(r"/rules\?model=\d+", trained.err)[0]
-    assert "What each rule says" in tab.open(f"{address}&tab=cases").text
+    assert "What each rule base adds" in tab.open(f"{address}&tab=cases").text
     assert command("rules", "predict", table, "--model", model).status == 0
     assert [version.version for version in workspace.models.newest("rules") if version.name == "heat"] == [1]

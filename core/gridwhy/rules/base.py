@@ -99,7 +99,7 @@ class Attribute:
     def quantity(self, value: float) -> str:
         if self.scale == "category":
             return self.labels[int(value)] if value in self.references else "another category"
-        return f"{value:.4g} {self.unit}".rstrip()
+        return f"{float(f'{value:.4g}'):.7g} {self.unit}".rstrip()
 
     def label(self, index: int) -> str:
         """The reference value's name, or else the value, in enough digits to tell it from its neighbours."""
@@ -107,7 +107,7 @@ class Attribute:
             return self.labels[index]
         value, near = self.references[index], self.references[max(index - 1, 0) : index + 2]
         digits = next((n for n in range(4, 17) if len({f"{each:.{n}g}" for each in near}) == len(near)), 17)
-        return f"{value:.{digits}g} {self.unit}".rstrip()
+        return f"{float(f'{value:.{digits}g}'):.{max(digits, 7)}g} {self.unit}".rstrip()
 
     def within(self, span: Span) -> str:
         """A run of its reference values in words; empty for any value."""

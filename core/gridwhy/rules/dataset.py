@@ -144,7 +144,11 @@ def prepare(
     labelled = not answers.ordered or len(np.unique(cases.targets)) == 2
     if test is not None:
         held_out = cases_of(test, "")
-        _check_apart(cases, held_out, test.name)
+        if repeated := _repeats(cases, held_out, test.name):
+            if hold_out:
+                raise GridwhyError(f"{repeated} Give a table of other cases.")
+            held_out = None
+            notes.append(f"{repeated} It was not used.")
     elif hold_out:
         cases, held_out, how = _split(table, cases, labelled, _group_column(table, column))
         notes.append(how)
@@ -207,7 +211,7 @@ def why_unused(table: Table, column: str) -> str:
     """Why a draft leaves a column out unless it is told otherwise; empty if it reads it."""
     name = _bare(column)
     if fold(name) in NOT_INPUTS or _IDENTIFIER.search(name) or fold(name) in ("datetime", "timestamps"):
-        return "it names or dates the rows"
+        return "it labels the rows"
     if not _is_numeric(table, column):
         count = len({fold(text) for text in set(table.texts(column)) if not is_blank(text)})
         if count > min(limits.CATEGORIES.most, len(table) / 2):
@@ -304,16 +308,14 @@ def groups_of(table: Table, target: str) -> Array | None:
     return np.array([numbers[name] for name in names]) if len(numbers) > 1 else None
 
 
-def _check_apart(cases: Cases, held_out: Cases, name: str) -> None:
-    """Refuse held-out rows that are the training rows again. A table of few distinct rows repeats them by nature."""
+def _repeats(cases: Cases, held_out: Cases, name: str) -> str:
+    """Says so if the held-out rows are the training rows again. A table of few distinct rows repeats by nature."""
     seen = {row.tobytes() for row in cases.inputs}
     shared = sum(row.tobytes() in seen for row in held_out.inputs)
     same = cases.inputs.tobytes() == held_out.inputs.tobytes()
     if same or (2 * shared > len(held_out) and len(seen) > 0.9 * len(cases)):
-        raise GridwhyError(
-            f"{name}: {shared:,} of its {len(held_out):,} rows are training rows, so it would test nothing. "
-            "Give a table of other cases."
-        )
+        return f"{name}: {shared:,} of its {len(held_out):,} rows are training rows, so it would test nothing."
+    return ""
 
 
 def _split(table: Table, cases: Cases, labelled: bool, group: str | None) -> tuple[Cases, Cases, str]:

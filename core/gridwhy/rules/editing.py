@@ -207,6 +207,8 @@ def effect(before: RuleModel, after: RuleModel) -> Effect | None:
     """None when there are no cases that both can be tried on."""
     cases = after.evidence
     earlier = carried_cases(cases, after.base, before.base)
+    if earlier is None and (kept := carried_cases(before.evidence, before.base, after.base)) is not None:
+        cases, earlier = kept, before.evidence  # an input has been removed
     if cases is None or earlier is None or len(earlier) != len(cases):
         return None
     was, now = (

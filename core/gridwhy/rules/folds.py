@@ -6,7 +6,7 @@ from gridwhy.arrays import Array
 from gridwhy.rules.cases import Cases
 
 FOLDS = 5
-STRETCHES = 40  # of consecutive rows, in each class
+STRETCHES = 20  # of consecutive rows, in each class
 
 
 def stretches(classes: Array) -> Array:

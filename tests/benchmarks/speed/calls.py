@@ -31,10 +31,11 @@ def score_rows(path, rules, repeats):
 def train_rules(path, rules, repeats):
     from gridwhy import read_rules
     from gridwhy.rules.cases import Cases
+    from gridwhy.rules.history import Settings
     from gridwhy.rules.training import train
 
     given, base = dict(np.load(path)), read_rules(rules)
-    seconds, model = timed(lambda: train(base, Cases(given["inputs"], given["targets"])), repeats)
+    seconds, model = timed(lambda: train(base, Cases(given["inputs"], given["targets"]), Settings()), repeats)
     return {"seconds": seconds, "scores": model.base.predict(given["held_out_inputs"])}
 
 
@@ -122,12 +123,10 @@ def train_lines(labels, layout):
 def train_table(path):
     from gridwhy.files.tables import read_table
     from gridwhy.rules.dataset import prepare
-    from gridwhy.rules.history import TABLE_SETTINGS
-    from gridwhy.rules.training import train
+    from gridwhy.rules.sets.drafting import Drafting
 
     def work():
-        dataset = prepare(read_table(path), "target", None)
-        return train(dataset.model, dataset.cases, TABLE_SETTINGS)
+        return prepare(read_table(path), "target").draft(Drafting())
 
     return {"seconds": timed(work)[0]}
 

@@ -149,11 +149,9 @@ def table_training(bench):
         with bench.dashboard(path="/training") as visitor:
             steps = (
                 partial(visitor.upload, "Train on your own table", path),
-                partial(visitor.click, "Use this table"),
-                visitor.page.locator("input[name=curve]").uncheck,
-                partial(visitor.click, "Train"),
+                partial(visitor.click, "Draft the rules"),
             )
-            yield f"{work}, in all three modes", "page", _in_page(visitor, *steps)
+            yield work, "page", _in_page(visitor, *steps)
 
     return _at_both_sizes(bench, measure, 100_000, "rows")
 

@@ -38,8 +38,9 @@ class Drafting:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.references is not None and not 2 <= self.references <= 50:
-            raise GridwhyError("Each input needs two or more reference values, and at most 50.")
+        limits.REFERENCES.check(self.references or 0, "A draft")
+        if self.references is not None and self.references < 2:
+            raise GridwhyError("Each input needs two or more reference values.")
         if self.pairs is not None and not 0 <= self.pairs <= 100:
             raise GridwhyError("The number of rule bases on two inputs must be from 0 to 100.")
 

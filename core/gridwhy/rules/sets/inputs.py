@@ -14,6 +14,7 @@ from gridwhy.rules.sets.rule_set import Derived, quotient
 
 ENDS = 0.005  # the share of cases beyond the first reference value, and beyond the last
 SKEWED = 2.0  # a log scale is tried when the upper half of the values is this many times as wide as the lower
+RATIO_REACH = 1_000  # a ratio's reference values lie within this factor of its median
 MOST_RELATED = 8  # the largest family of inputs whose ratios and shares are offered
 
 
@@ -97,7 +98,13 @@ def derived_name(attributes: Sequence[Attribute], top: int, bottom: Sequence[int
 
 def derive(attributes: Sequence[Attribute], top: int, bottom: Sequence[int], rows: Array, count: int) -> Derived:
     column = Column(derived_name(attributes, top, bottom))
-    return Derived(attribute_for(column, quotient(rows, top, bottom), count, top not in bottom), top, tuple(bottom))
+    values, share = quotient(rows, top, bottom), top in bottom
+    if share:
+        values = values.round(3)
+    elif (values > 0).any():  # a term that stands for "none found" gives ratios of any size
+        middle = np.median(values[values > 0])
+        values = values.clip(middle / RATIO_REACH, middle * RATIO_REACH)
+    return Derived(attribute_for(column, values, count, log=not share), top, tuple(bottom))
 
 
 def offers(attributes: Sequence[Attribute], rows: Array, count: int) -> list[Derived]:

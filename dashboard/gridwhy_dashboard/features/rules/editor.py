@@ -81,7 +81,7 @@ def fields(view: View, version_id: int) -> Any:
     draft = read_draft(view, saved)
     model, base = draft.footing, draft.footing.base
     inputs = {f"a{at}": axis.name for at, axis in enumerate(base.axes)}
-    rules = {WRITTEN: "As written", "rule": "One case of it"} if base.written else {"rule": "A rule"}
+    rules = {WRITTEN: "As written", "rule": "A cell"} if base.written else {"rule": "A rule"}
     others = {MODEL_WIDE: "Threshold" if base.ordered else "Freedom"}
     others |= {} if has_fixed_make_up(view, saved) else {MAKE_UP: "Add or remove"}
     part = view.text("part")

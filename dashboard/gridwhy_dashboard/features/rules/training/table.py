@@ -116,7 +116,7 @@ def choices(view: View) -> Any:
             select("t.start", "Starting rules", starts, source, width=280),
             upload("Upload an expert table", receive, accept=RULE_FILES, into="t.expert"),
         ),
-        row(note("Inputs:"), *inputs) if inputs else None,
+        html.Div([note("Inputs"), row(*inputs)]) if inputs else None,
         row(upload("Upload a held-out table", receive, accept=TABLE_FILES, into="t.test"), *tested),
         row(
             text_field(
