@@ -276,6 +276,10 @@ class RuleBase:
         """For each written rule, the combinations that it decides."""
         return decided(self.written, self.shape) if self.written else []
 
+    def authors(self, rule: int) -> list[int]:
+        """The written rules that decide this combination."""
+        return [at for at, own in enumerate(self.decided) if rule in own]
+
     @cached_property
     def open_ends(self) -> Array:
         """(rules, attributes, 2): whether a rule was written to hold however far below, or above, an input goes."""
