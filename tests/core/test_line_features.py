@@ -156,6 +156,17 @@ def test_the_sentence_is_true_of_the_waveform(recording, words):
     assert words in told(recording)
 
 
+def test_a_balanced_sag_names_no_phase_and_a_spike_names_its_own():
+    steady = earthed(lambda since: 0)
+    during, spike = (steady.times >= 0.06) & (steady.times < 0.16), np.zeros_like(steady.analog)
+    spike[5, 300] = 0.4
+    assert told(replace(steady, analog=steady.analog * (1 - 0.3 * during))).startswith("All three voltages fall, the")
+    assert "phase C's voltage differs from the cycle before by 40%" in told(
+        replace(steady, analog=steady.analog + spike)
+    )
+    assert told(earthed(lambda since: 0, noise=0.02)).startswith("Taken over a cycle")
+
+
 def test_a_line_that_is_switched_is_told_as_such():
     steady = earthed(lambda since: 0)
     live = steady.times < 0.08
@@ -181,7 +192,7 @@ def test_the_phase_measures_of_a_known_sag_and_overcurrent():
     found = measured(replace(steady, analog=steady.analog * (1 + during * np.array([[3, 0, 0, -0.4, 0, 0]]).T)))
     expected = {"v.start": 100, "v.final": 100, "v.lowest": 60, "v.step_most": 40, "v.step_end": 0, "v.shifts": 1}
     expected |= {"v.shift_most": 40 / 3, "v.sag_time": 5.5, "i.most": 400, "i.spike": 400, "i.over_time": 5.6}
-    expected |= {"event.left": 0, "event.span": 5}
+    expected |= {"event.left": 0, "event.span": 5, "event.back_time": 7.1, "event.dip": 40 / 3}
     assert {id_: found[id_] for id_ in expected} == pytest.approx(expected, rel=0.04, abs=0.05)
 
 

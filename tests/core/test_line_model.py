@@ -388,11 +388,22 @@ def test_the_estimator_works_in_a_pipeline_under_cross_validation():
         estimator.fit(X[:, 0], y)
 
 
-def test_field_records_by_group(shared):
-    read = read_labelled(shared / "line-faults" / "labels.csv", Layout.parse("Ia,Ib,Ic,In,Va,Vb,Vc", 4096, 50))
-    found = evaluate(read.recordings, read.labels, read.groups, repeats=1, workers=1)
+@pytest.fixture(scope="module")
+def field(shared):
+    return read_labelled(shared / "line-faults" / "labels.csv", Layout.parse("Ia,Ib,Ic,In,Va,Vb,Vc", 4096, 50))
+
+
+def test_field_records_by_group(field):
+    found = evaluate(field.recordings, field.labels, field.groups, repeats=1, workers=1)
 
     assert found.scores.accuracy >= 0.9
     assert found.scores.macro_f1 >= 0.85
-    assert found.accepted_share >= 0.7
-    assert found.accepted_accuracy >= 0.97
+    assert found.accepted_share >= 0.35
+    assert found.accepted_accuracy >= 0.98
+
+
+def test_events_laid_on_real_quiet_cycles_are_never_accepted_wrongly(field):
+    model = train(field.recordings, field.labels, field.groups, Settings(slower=False))
+    found = [model.diagnose(event) for event in laid_events.laid_events(field.recordings, 100, seed=3)]
+    accepted = {(one.name.split("_")[0], one.label) for one in found if one.status == "accepted"}
+    assert accepted <= {("standing", "permanent")}

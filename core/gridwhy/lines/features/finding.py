@@ -5,6 +5,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.records.recording import Recording
 
 NO_FAULT, SHORT_CIRCUIT, STANDING = "none", "short", "standing"
+UNSURE = f"{NO_FAULT}:"  # whether there was a fault at all
 
 
 def finding(recording: Recording) -> str:
@@ -17,6 +18,8 @@ def finding(recording: Recording) -> str:
         return f"{NO_FAULT}:{analysis.cause}"
     if not analysis.faults:
         return ""
+    if analysis.answers["fault"].doubt:
+        return UNSURE
     if directions := {fault.direction for fault in analysis.faults if fault.short_circuit}:
         return f"{NO_FAULT}:a short circuit elsewhere" if directions == {"reverse"} else SHORT_CIRCUIT
     return analysis.faults[-1].nature or ""
@@ -28,6 +31,8 @@ def grave(found: str) -> bool:
 
 
 def told(found: str) -> str:
+    if found == UNSURE:
+        return "no clear sign of a fault"
     kind, _, cause = found.partition(":")
     words = {
         NO_FAULT: f"no fault on this line ({cause})",

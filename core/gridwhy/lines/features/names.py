@@ -73,6 +73,8 @@ _NAMES = {
     "event.left_share": "departure of the voltages at the end, against their largest or 3%",
     "event.usual_share": "median departure of the voltages once they have moved, against their largest or 3%",
     "event.least_share": "least departure of the voltages once they have moved, against their largest or 3%",
+    "event.back_longest": "longest time that the voltages are back within 3%, or 15% of their largest departure",
+    "event.back_time": "total time that the voltages are back within 3%, or 15% of their largest departure",
     "event.dip": "deepest fall of the positive-sequence voltage",
     "event.dip_mean": "mean fall of the positive-sequence voltage",
     "event.dip_time": "time for which the positive-sequence voltage is over 10% down",

@@ -22,6 +22,7 @@ from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, RESIDU
 TINY = 1e-12
 DIP = 0.1  # of the voltage, as in the power-quality standards
 REIGNITION_SAMPLES = 64  # a cycle
+RETURNED = 0.15  # of the largest departure
 RETIRED = "course."  # how the ids begin that only models of format 1 read
 ABNORMAL = 0.15  # for those: a departure of the voltages, per unit
 HELD = 0.75  # of the largest departure
@@ -244,6 +245,9 @@ def _event(course: Course) -> Iterator[Measure]:
     yield _percent("event.left_share", course.left, most)
     yield _percent("event.usual_share", float(np.median(after)), most)
     yield _percent("event.least_share", after.min(), most)
+    calm = np.diff(spans(after < max(NOTICEABLE, RETURNED * most))) / course.cycle
+    yield Measure("event.back_longest", float(calm.max(initial=0)), "cycles", 1.0)
+    yield Measure("event.back_time", float(calm.sum()), "cycles", 1.0)
     dip = 1 - course.balanced / (course.balanced[0] + TINY)
     yield _percent("event.dip", dip.max(), 1.0, 1.0)
     yield _percent("event.dip_mean", dip.clip(0).mean(), 1.0, 0.5)

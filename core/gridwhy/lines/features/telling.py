@@ -3,31 +3,37 @@
 import numpy as np
 
 from gridwhy.lines.features.course import NOTICEABLE, Course
+from gridwhy.lines.features.physical import DIP
+from gridwhy.lines.features.waves import delayed
 from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, RESIDUAL_CURRENT, Window
 from gridwhy.words import counted, significant
 
 DEAD = 0.2  # of the largest voltage
+STANDS_OUT = 8.0  # times the median change, which noise alone does not reach
 
 
 def happened(window: Window, course: Course) -> str:
-    body = _voltages(course) if course.lane == PHASE_VOLTAGES else _one_lane(window, course)
+    body = _voltages(window, course) if course.lane == PHASE_VOLTAGES else _one_lane(window, course)
     if course.strikes.size < 2:
         return body
     span = significant(1000 * np.ptp(course.strikes) / window.frequency, 2)
     return f"{body} The signals show {counted(course.strikes.size, 'sudden edge')} in {span} ms."
 
 
-def _voltages(course: Course) -> str:
+def _voltages(window: Window, course: Course) -> str:
     first, last = course.levels[:, 0], course.levels[:, -1]
     if last.max() < DEAD:
         return f"All three voltages fall away, and end under {np.floor(100 * last.max()) + 1:.0f}% of their largest."
     if first.max() < DEAD:
         return f"All three voltages start under {np.floor(100 * first.max()) + 1:.0f}% of their largest, and then rise."
     if course.departure.max() <= NOTICEABLE:
-        return f"Taken over a cycle, every phase voltage stays within {NOTICEABLE:.0%} of how it began."
+        steady = f"Taken over a cycle, every phase voltage stays within {NOTICEABLE:.0%} of how it began."
+        return " ".join([*_brief(window), steady])
     live = first >= DEAD
     lowest = np.where(live, course.levels[:, : course.risen + 1].min(axis=1) / np.maximum(first, DEAD), np.inf)
-    if lowest.min() < 1 - NOTICEABLE:
+    if lowest.max() < 1 - DIP and np.ptp(lowest) < 0.5 * (1 - lowest.max()):
+        opening = f"All three voltages fall, the lowest to {lowest.min():.0%} of how it began."
+    elif lowest.min() < 1 - NOTICEABLE:
         opening = f"Phase {'ABC'[lowest.argmin()]}'s voltage falls to {lowest.min():.0%} of how it began."
     else:
         phase = "ABC"[course.moved.max(axis=1).argmax()]
@@ -36,6 +42,19 @@ def _voltages(course: Course) -> str:
         return f"{opening} At the end the voltages are back within {NOTICEABLE:.0%}."
     trend = "and not returning" if course.held else "but returning"
     return f"{opening} At the end the voltages are still {course.left:.0%} out, {trend}."
+
+
+def _brief(window: Window) -> list[str]:
+    """A disturbance of the voltages that is too brief to move their fundamentals."""
+    now, before = delayed(window.waves[PHASE_VOLTAGES], window.cycle)
+    change = np.abs(now - before)
+    most = change.max(axis=1)
+    if most.max() < max(DIP, STANDS_OUT * float(np.median(change))):
+        return []
+    phase = "ABC"[most.argmax()]
+    return [
+        f"For a moment, phase {phase}'s voltage differs from the cycle before by {most.max():.0%} of its usual peak."
+    ]
 
 
 def _one_lane(window: Window, course: Course) -> str:

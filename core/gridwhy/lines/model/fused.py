@@ -141,7 +141,7 @@ class LineModel:
 
     @cached_property
     def ranges(self) -> tuple[ClassRange, ...]:
-        return class_ranges(self.training_index)
+        return class_ranges(self.training_index, self.looks.faultless)
 
     @cached_property
     def held_out_probabilities(self) -> Array:

@@ -38,6 +38,11 @@ class Looks:
             return bool(of_class >= LEAST_SHARE_OF_NO_FAULT)
         return bool(of_class >= LEAST_SHARE or of_finding > 0.5)
 
+    @property
+    def faultless(self) -> Array:
+        """Which training records look like no fault, in a class that is one."""
+        return np.char.startswith(self.findings, NO_FAULT) & ~self.allows_own(self.labels)
+
     def allows_own(self, verdicts: Array) -> Array:
         """For each training record, whether its finding allows this class."""
         pairs = list(zip(self.findings.tolist(), verdicts.tolist(), strict=True))

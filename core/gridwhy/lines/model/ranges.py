@@ -56,8 +56,10 @@ def _stray(beyond: Array) -> Array:
     return np.sort(beyond)[..., -FURTHEST:].mean(axis=-1)
 
 
-def class_ranges(index: TrainingIndex) -> tuple[ClassRange, ...]:
+def class_ranges(index: TrainingIndex, left_out: Array) -> tuple[ClassRange, ...]:
+    """The records that are `left_out` widen no range, unless their class has no others."""
     rows = [index.labels == label for label in np.unique(index.labels)]
+    rows = [own & ~left_out if (own & ~left_out).any() else own for own in rows]
     return tuple(ClassRange(index.scaled[:, own], index.groups[own]) for own in rows)
 
 

@@ -9,8 +9,8 @@ from gridwhy.lines.features.names import quantity
 from gridwhy.words import listed
 
 MOST_DISAGREEMENT = 0.1  # a witness that leans less than this to another class is undecided, not opposed
-LEAST_THRESHOLD = 0.7
-LOOSEST_BOUND = 0.15  # six events' worth of right verdicts: labelled events are scarce, and the bound is always shown
+LEAST_THRESHOLD = 0.6  # low, since the witnesses must also agree
+LOOSEST_BOUND = 0.2  # four events' worth of right verdicts: labelled events are scarce, and the bound is always shown
 
 SIMULATED_MODEL = "The model learned from simulated records, and this one was recorded. Train on your own records."
 
