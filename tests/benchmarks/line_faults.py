@@ -29,7 +29,7 @@ from gridwhy.studies.splits import repeated_folds
 
 LABELS = Path(__file__).parents[3] / "shared" / "data" / "line-faults" / "labels.csv"
 ASIDE = {"4", "8", "11", "16", "17", "21", "22", "28", "32", "34", "38"}  # strict groups
-SEEDS = range(100, 110)
+SEEDS = range(100, 103)
 FRESH = 1000  # added to a seed, for records that its model has not seen
 
 

@@ -95,7 +95,7 @@ def explain(model: LineModel, diagnosis: Diagnosis) -> Explanation:
     first, second = diagnosis.fusion.ranking[:2]
     own = sketch(diagnosis.window, model.framing)
     changes = (*_changed_measures(model, diagnosis), *_changed_trust(diagnosis.fusion))
-    steady = "No single source or handful of measures changes this verdict."
+    steady = "No single witness or handful of measures changes this verdict."
     return Explanation(
         label=model.classes[first],
         rival=model.classes[second],
@@ -206,20 +206,23 @@ def _similar(model: LineModel, diagnosis: Diagnosis, rival: int) -> tuple[Simila
 
 
 def _changed_trust(fusion: Fusion) -> list[Change]:
-    """For each source, the nearest reliability, in steps of 0.01, at which another class leads."""
+    """For each witness, the nearest reliability of its sources, in steps of 0.01, at which another class leads."""
     found = []
-    for number, (name, now) in enumerate(zip(fusion.sources, fusion.reliabilities, strict=True)):
+    for name in fusion.witnesses:
+        members = [one for one in fusion.members(name) if fusion.reliabilities[one]] or list(fusion.members(name))
+        now = float(fusion.reliabilities[members].max())
         levels = np.array(sorted(np.arange(101) / 100, key=lambda level: abs(level - now)))
         trust = np.repeat(fusion.reliabilities[:, None], len(levels), axis=1)
-        trust[number] = levels
+        trust[members] = levels
         opinions = np.repeat(fusion.opinions[:, None], len(levels), axis=1)
         probabilities = fuse_cases(opinions, trust, fusion.witness_of).probabilities
         flips = probabilities.max(axis=1) > probabilities[:, fusion.ranking[0]] + 1e-9
         if flips.any():
             level = float(levels[flips.argmax()])
-            label = fusion.with_reliabilities({name: level}).label
-            sentence = f"The verdict becomes {label} if the {name} source's reliability is {level:.2f}, not {now:.2f}."
-            found.append((abs(level - now), Change(sentence, label, {name: level})))
+            changes = {fusion.sources[one]: level for one in members}
+            label = fusion.with_reliabilities(changes).label
+            sentence = f"The verdict becomes {label} if the {name} witness's reliability is {level:.2f}, not {now:.2f}."
+            found.append((abs(level - now), Change(sentence, label, changes)))
     return [change for _, change in sorted(found, key=lambda pair: pair[0])]
 
 
