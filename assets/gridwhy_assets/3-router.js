@@ -114,6 +114,7 @@
 
   // Dash Pages wraps each page in this. The address may have moved on while it was drawn.
   gridwhy.Page = function Page({ children, answer, at, ...drawn }) {
+    React.useLayoutEffect(() => root.classList.remove("starting"), []);
     React.useEffect(() => {
       Object.assign(now, { opened: at, opening: undefined });
       missed = false;
@@ -204,5 +205,5 @@
     const given = [form, event.submitter].map((part) => JSON.parse(part?.dataset.values ?? "{}"));
     gridwhy.act(form.dataset.action, Object.assign(Object.fromEntries(typed), ...given), formsOf(form.dataset.action).indexOf(form));
   });
-  root.classList.add("busy");
+  root.classList.add("busy", "starting");
 })();

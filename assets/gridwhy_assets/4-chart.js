@@ -1,6 +1,6 @@
 // The Chart component: a captioned plot that answers clicks and zooms by changing the address.
 (() => {
-  const { createElement: h, useEffect, useLayoutEffect, useMemo, useRef } = React;
+  const { createElement: h, useEffect, useLayoutEffect, useRef } = React;
   const { gridwhy } = window;
   const DOUBLE_CLICK_MS = 400;
   /** @type {Map<HTMLElement, () => Promise<void>>} How to draw each one. */
@@ -75,17 +75,16 @@
   }
 
   gridwhy.Chart = function Chart({ title, how, figure: text, height, wide }) {
-    /** @type {Figure} */
-    const figure = useMemo(() => JSON.parse(text), [text]);
-    const box = useRef(document.body), latest = useRef(figure);
-    latest.current = figure;
+    const box = useRef(document.body), latest = useRef(text), drawn = useRef(/** @type {Figure} */ ({}));
+    latest.current = text;
     /** @param {HTMLElement} element */
     const redraw = (element) =>
       schedule(element, async () => {
         const fresh = !widths.has(element);
         widths.set(element, element.clientWidth);
-        const plot = await gridwhy.plot(element, latest.current, element.clientHeight ? { height: element.clientHeight } : {});
-        if (fresh && element.isConnected) listen(plot, () => latest.current);
+        drawn.current = JSON.parse(latest.current); // only now, so that no chart waits for those below it
+        const plot = await gridwhy.plot(element, drawn.current, element.clientHeight ? { height: element.clientHeight } : {});
+        if (fresh && element.isConnected) listen(plot, () => drawn.current);
         element.dataset.drawn = String(!waiting.has(element));
       });
 
@@ -116,7 +115,7 @@
         h("p", { className: "note" }, how),
         h("div", { className: "savers" },
           saver("SVG", "image/svg+xml", () => gridwhy.svg(box.current)),
-          saver("CSV", "text/csv", () => gridwhy.csv(figure)))),
+          saver("CSV", "text/csv", () => gridwhy.csv(JSON.parse(text))))),
       h("div", { role: "img", "aria-label": `${title}. ${how}` }, h("div", { ref: box, className: "plot", style: { height } })));
   };
 })();

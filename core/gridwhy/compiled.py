@@ -62,8 +62,8 @@ class _Compiled:
         except OSError:  # a full disk; a kernel itself opens no file
             self._forgo_cache()
             return self._code(*arguments)
-        if self._summed != len(self._code.signatures):
-            self._summed = len(self._code.signatures)
+        if self._summed != len(self._code.overloads):
+            self._summed = len(self._code.overloads)
             with suppress(OSError):
                 for file in self._files() if self._code.stats.cache_misses else ():
                     file.with_name(f"{file.name}.crc").write_bytes(_sum(file))

@@ -26,7 +26,8 @@ from gridwhy_dashboard.ui.view import View
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head><base href="PREFIX">{%metas%}<title>{%title%}</title><link rel="icon" href="assets/logo.svg">{%css%}</head>
-<body>{%app_entry%}<div id="toasts" aria-live="polite"></div>{%config%}{%scripts%}{%renderer%}</body>
+<body>{%app_entry%}<div id="toasts" aria-live="polite"></div>
+<script src="assets/builtins.js"></script>{%config%}{%scripts%}{%renderer%}</body>
 </html>"""
 # A Windows registry may call these plain text, which a browser that is told not to guess refuses to use.
 _TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -40,6 +41,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
         title="gridwhy",
         update_title=None,
         assets_folder=str(files("gridwhy_assets")),
+        assets_ignore=r"^builtins\.js$",
         use_pages=True,
         pages_folder="",
         include_pages_meta=False,

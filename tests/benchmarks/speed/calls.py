@@ -10,7 +10,10 @@ def build_demo(folder):
     from gridwhy.workspace import demo
     from gridwhy.workspace.folder import Workspace
 
-    return {"seconds": timed(lambda: [demo.in_use(Workspace(folder), role) for role in demo.ROLES])[0]}
+    workspace = Workspace(folder)
+    seconds, _ = timed(lambda: [workspace.jobs.do(demo.build.given(part)) for part in demo.missing(workspace)])
+    workspace.close()
+    return {"seconds": seconds}
 
 
 def _in_use(folder, role):

@@ -63,7 +63,7 @@ def _own(bench, visitor):
     scroll_to(page.locator('input[name="if.0"]'))
     yield WHAT_IF, "/grid", typing("if.0", [1.3 * turn + 0.4 for turn in turns])
 
-    visitor.open("/lines")
+    visitor.open("/lines?list=records")
     visitor.click("Open this record")
     scroll_to(page.locator("figure"))
     yield CHOOSE, "/lines", [partial(press, page.locator("a", has_text="Next"))] * len(turns)

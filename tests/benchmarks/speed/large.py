@@ -63,7 +63,7 @@ def many_records(bench):
             spent = _in_page(visitor, partial(visitor.upload, "Import files or a .zip", folder / "records.zip"))
             _require(f"{count:,} read" in visitor.text, visitor.text[:400])
             yield work, "page", spent
-            visitor.open("/lines")
+            visitor.open("/lines?list=records")
             yield listed, "page", _sort_and_filter(visitor.page, ("Record", "Verdict", "Probability"), ("01", "02"))
 
     targets = {(work, "command"): {"most": 100 * bench.scale, "most_megabytes": 1000}, (listed, "page"): AT_ONCE}
