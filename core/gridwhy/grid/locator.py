@@ -187,11 +187,15 @@ def _by_steps(watch: _Watch, settled: int, expected: bool, doubts: list[str]) ->
     if len(result.alarmed):
         window, explained = 2 * run.samples(LASTS_S), watch.power - watch.mismatch
         reach = maximum_filter1d(explained, window) - minimum_filter1d(explained, window)
-        slight = maximum_filter1d(np.abs(steps.lasting), window // 2) < INEXACT * reach
+        size, shown = (
+            maximum_filter1d(np.abs(one.lasting), window // 2)
+            for one in (steps, find_steps(watch.power, run.rate, settled))
+        )
+        slight = (size < INEXACT * reach) | (shown < FOLLOWED * size)
         if (inexact := sustained(slight & (result.score >= result.threshold), result.hold)).any():
             doubts.append(
-                f"{watch.name}'s balance steps {when(run, inexact)}, but by little beside the swing that it went "
-                "through: the baseline's own error could explain it."
+                f"{watch.name}'s balance steps {when(run, inexact)}, but its power hardly does, or swings far more. "
+                "The baseline's own error, or a sensor that hangs, could explain it."
             )
             watch = replace(watch, skipped=watch.skipped | inexact)
             result = watch.scores(steps.lasting)

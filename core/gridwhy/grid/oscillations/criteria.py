@@ -161,9 +161,6 @@ def active_energy(swing: Swing) -> Measured:
     return Named(values, (leader.point, NO_UNIT))
 
 
-_FIELD = scale("swing of its field", "× that of its power", still=0.27, moving=0.38)
-
-
 @criterion(
     "voltage",
     "Reactive power in step with voltage",
@@ -171,19 +168,24 @@ _FIELD = scale("swing of its field", "× that of its power", still=0.27, moving=
     "voltage",
     (
         scale("share of the push", some=0.3, most=0.6),
-        scale("reactive swing in step", "× its active swing", slight=0.15, clear=0.25),
-        _FIELD,
+        scale("reactive swing in step", "× its active swing", slight=0.15, clear=0.25, vast=1),
+        scale("swing of its field", "× that of its power", still=0.27, moving=0.38),
+        scale("lead of its power over its rotor", "°", lagging=-7, level=-3),
     ),
     _SOURCE,
-    ("most", "clear", "moving", {UNIT: 0.95}),
+    ("most", "vast", "moving", ANY, {UNIT: 0.95}),
+    ("most", "clear", "moving", "lagging", {UNIT: 0.92}),
+    ("most", "clear", "moving", "level", {UNIT: 0.4}),
 )
 def voltage(swing: Swing) -> Measured:
     """A healthy machine resists a change of voltage: as that rises, its reactive power falls. A faulty exciter raises
-    both at once. This finds a slow exciter oscillation, whose energy flow may point the wrong way."""
+    both at once. This finds a slow exciter oscillation, whose energy flow may point the wrong way. A healthy
+    stabiliser pushes too, but less, and without making its rotor lag."""
     leader = swing.leader("support")
-    if not leader or leader.excitation is None or leader.field is None:
+    if not leader or leader.excitation is None or leader.field is None or leader.rotor is None:
         return NO_REACTIVE if swing.units else NO_UNITS
-    return Named((swing.share(leader, "support"), leader.excitation, leader.field), (leader.point, NO_UNIT))
+    values = swing.share(leader, "support"), leader.excitation, leader.field, leader.rotor
+    return Named(values, (leader.point, NO_UNIT))
 
 
 @criterion(
@@ -191,19 +193,23 @@ def voltage(swing: Swing) -> Measured:
     "The largest swing",
     "source",
     "size",
-    (scale("lead over the next unit", "×", slight=2, clear=4, alone=10),),
+    (
+        scale("lead over the next unit", "×", slight=2, clear=4, alone=10),
+        scale("phase by which it takes in energy", "°", slight=2, clear=5),
+    ),
     _SOURCE,
-    ("clear", {UNIT: 0.4}),
-    ("alone", {UNIT: 0.75}),
+    ("clear", "slight", {UNIT: 0.4}),
+    ("alone", "slight", {UNIT: 0.75}),
 )
 def size(swing: Swing) -> Measured:
-    """Near a natural mode, any unit may swing most. Size tells only when one unit swings far more than all others."""
+    """Near a natural mode, any unit may swing most. Size tells only when one unit swings far more than all others,
+    and does not plainly damp the swing."""
     if len(swing.units) < 2:
         return "It takes two generators to compare."
     first, second = sorted(swing.units, key=lambda flow: -flow.swing)[:2]
     carried = max((flow.swing for flow in swing.flows if not flow.is_unit), default=0.0)
     lead = first.swing / max(second.swing, carried, 1e-3 * first.swing) if first.swing else 0.0
-    return Named((lead,), (first.point, NO_UNIT))
+    return Named((lead, float(np.degrees(np.arctan2(-first.energy, abs(first.stored))))), (first.point, NO_UNIT))
 
 
 @criterion(
@@ -211,31 +217,38 @@ def size(swing: Swing) -> Measured:
     "Reactive against active swing",
     "control",
     "reactive power",
-    (scale("reactive swing in step", "× its active swing", slight=0.12, some=0.2, fair=0.35, large=0.55),),
+    (scale("reactive swing in step", "× its active swing", slight=0.16, some=0.25, fair=0.35, large=0.6, vast=1.3),),
     _CONTROL,
     ("slight", {GOVERNOR: 0.95}),
-    ("large", {EXCITER: 0.95}),
+    ("large", {EXCITER: 0.55}),
+    ("vast", {EXCITER: 0.95}),
 )
 def reactive(swing: Swing) -> Measured:
     """An exciter moves reactive power in step with voltage. A rotor that a governor swings does so too, but by no more
-    than a third of its active swing."""
+    than a third of its active swing, unless a stabiliser answers it."""
     return NO_REACTIVE if not swing.source or swing.source.excitation is None else (swing.source.excitation,)
 
 
 @criterion(
     "field",
-    "The field's own swing",
+    "The field and the rotor",
     "control",
     "field",
-    (_FIELD,),
+    (
+        scale("swing of its field", "× that of its power", still=0.12, slight=0.27, moving=0.38),
+        scale("lead of its power over its rotor", "°", lagging=-1, leading=5),
+    ),
     _CONTROL,
-    ("still", {GOVERNOR: 0.85}),
-    ("moving", {EXCITER: 0.7}),
+    ("still", ANY, {GOVERNOR: 0.9}),
+    ("slight", "leading", {GOVERNOR: 0.85}),
+    ("moving", "leading", {GOVERNOR: 0.35}),
+    ("moving", "lagging", {EXCITER: 0.9}),
 )
 def field(swing: Swing) -> Measured:
-    """Behind its reactance, a machine's voltage holds still unless the exciter moves it. A healthy regulator moves it
-    too, against a swing of the voltage, so a moving field counts for less than a still one."""
-    return NO_REACTIVE if not swing.source or swing.source.field is None else (swing.source.field,)
+    """Behind its reactance, a machine's voltage holds still unless the exciter moves it, and its rotor gives out
+    energy only if the turbine drives it. A stabiliser moves the field with the rotor, and then neither can be told."""
+    unit = swing.source
+    return NO_REACTIVE if not unit or unit.field is None or unit.rotor is None else (unit.field, unit.rotor)
 
 
 CRITERIA = {one.id: one for one in list(globals().values()) if isinstance(one, Criterion)}

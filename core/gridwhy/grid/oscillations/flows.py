@@ -16,6 +16,7 @@ from gridwhy.grid.smoothing import level
 
 MOST_PARTS = 8
 REACTANCES = np.linspace(0.1, 0.7, 25)[:, None]  # pu on its load: the range of machines, with their transformers
+ROTOR_REACTANCE = 0.5  # pu: the quadrature axis's, at the frequencies of swings
 MOST_DOUBTFUL = 0.25  # of the stretch: with more of it bridged, a place's figures would be too small
 
 
@@ -36,6 +37,7 @@ class Flow:
     field: (
         float | None
     )  # the swing of the voltage behind its reactance, as the multiple of its active swing to cause it
+    rotor: float | None  # the phase by which its power leads its rotor's angle: positive if the rotor gives out energy
     by_frequency: bool  # its angle was worked out from a PMU's frequency
     motion: float  # of its speed or frequency, peak to peak
     phase: float  # of that motion, in degrees from the largest
@@ -87,6 +89,7 @@ def measure_flows(channels: Sequence[Channel], hertz: float, span: slice) -> tup
                 if pushed is None or voltage is None
                 else float(pushed.real / (size(voltage) * size(power) or np.inf)),
                 field=None if reactive is None or voltage is None else _field(channel, power, reactive, voltage),
+                rotor=None if reactive is None or voltage is None else _rotor(channel, power, reactive, voltage, angle),
                 by_frequency=point.derived == "angle",
                 motion=2 * size(angle) * hertz * (1 if run.from_pmus else 2 * np.pi),
                 phase=float(np.degrees(np.angle(np.mean(angle * largest.conj())))),
@@ -97,12 +100,24 @@ def measure_flows(channels: Sequence[Channel], hertz: float, span: slice) -> tup
     return tuple(flows)
 
 
-def _field(channel: Channel, power: Array, reactive: Array, voltage: Array) -> float:
-    """E = V + jXI, linearised, for the reactance X that leaves E stillest."""
+def _behind(channel: Channel, x: Array | float, power: Array, reactive: Array, voltage: Array) -> tuple[Array, Array]:
+    """The swings of size and of angle that E = V + jXI adds to the terminal's angle, linearised, in pu on its load."""
     assert channel.point.reactive is not None
-    if not channel.load or not power.any():
-        return 0.0
-    p, q, x = level(channel.point.power) / channel.load, level(channel.point.reactive) / channel.load, REACTANCES
-    power, reactive = power / channel.load, reactive / channel.load
-    moved = (1 + x * q) * (voltage + x * (reactive - q * voltage)) + x * p * x * (power - p * voltage)
-    return float((np.linalg.norm(moved / np.hypot(1 + x * q, x * p) / x, axis=1) / np.linalg.norm(power)).min())
+    load = channel.load or np.inf
+    p, q = level(channel.point.power) / load, level(channel.point.reactive) / load
+    along, across = 1 + x * q, x * p
+    moved_along, moved_across = voltage + x * (reactive / load - q * voltage), x * (power / load - p * voltage)
+    size = np.hypot(along, across)
+    return (along * moved_along + across * moved_across) / size, (along * moved_across - across * moved_along) / size**2
+
+
+def _field(channel: Channel, power: Array, reactive: Array, voltage: Array) -> float:
+    """For the reactance that leaves it stillest."""
+    moved = np.linalg.norm(_behind(channel, REACTANCES, power, reactive, voltage)[0] / REACTANCES, axis=1)
+    return float(moved.min() * channel.load / (np.linalg.norm(power) or np.inf))
+
+
+def _rotor(channel: Channel, power: Array, reactive: Array, voltage: Array, angle: Array) -> float:
+    turned = angle + _behind(channel, ROTOR_REACTANCE, power, reactive, voltage)[1]
+    product = np.mean(power * turned.conj())
+    return float(np.degrees(np.arctan2(product.imag, abs(product.real))))

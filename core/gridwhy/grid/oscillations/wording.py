@@ -61,7 +61,7 @@ def unplaced(subject: str, entry: Entry | None, has_units: bool) -> str:
         cause = "a unit with no PMU, a load, or a mode that has lost its damping"
         return f"{subject} has no source among the measured {'units' if has_units else 'places'}. It may be {cause}."
     side = f"beyond {entry.line}" if entry.line else f"at or behind {entry.bus}"
-    return f"{subject} comes from a place with no PMU. The lines give only its direction: look {side}."
+    return f"{subject} has no source among the measured units, and the lines give only its direction: look {side}."
 
 
 def quiet(run: Run, slowest: float, places: int) -> str:

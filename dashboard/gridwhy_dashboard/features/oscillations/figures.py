@@ -141,7 +141,7 @@ def mode_shape(one: Oscillation) -> Chart:
     names = short_names([tidy(flow.point) for flow in flows], 16)
     labelled: list[int] = []
     for at, tip in enumerate(tips):
-        if len(labelled) < _NAMED_ARROWS and all(abs(tip - tips[other]) > 0.28 for other in labelled):
+        if len(labelled) < _NAMED_ARROWS and all(abs(tip - tips[other]) > 0.4 for other in labelled):
             labelled.append(at)
     circle = np.exp(1j * np.linspace(0, 2 * np.pi, 61)).round(3)
     rim = {"x": circle.real.copy(), "y": circle.imag.copy(), "line": {"color": theme.LINE}, "hoverinfo": "skip"}
