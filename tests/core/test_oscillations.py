@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -134,6 +136,23 @@ def test_a_failed_sensor_is_named_and_the_other_units_are_still_judged(run_of, j
     assert [alarm.generator for alarm in detection.alarms] == ["G2"]
     with pytest.raises(GridwhyError, match=f"G4's.*{what}"):
         calibrate([run_of(spoil=SENSORS[what])])
+
+
+@pytest.mark.parametrize("first", [0, 900])
+def test_a_concentrator_that_hangs_is_no_quiet_grid(run_of, first):
+    def hung(found):
+        for values in (values for own in found.values() for values in own.values()):
+            values[first:] = values[first]
+
+    assert "is stuck" in find_oscillations(run_of(spoil=hung)).outcome.reasons[0]
+
+
+@pytest.mark.parametrize(("control", "moved"), [("governor", "turbine"), ("exciter", "field")])
+def test_power_and_frequency_alone_will_do(run_of, control, moved):
+    run = run_of(**{moved: {2: sine(0.02, 0.5)}})
+    bare = tuple(replace(one, voltage=None, derived="angle") for one in run.generators)
+    (found,) = find_oscillations(replace(run, generators=bare)).oscillations
+    assert (found.source, found.control) == ("G3", control)
 
 
 def test_a_meter_that_is_dead_all_along_is_not_learned_as_healthy(run_of):

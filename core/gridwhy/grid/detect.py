@@ -14,7 +14,7 @@ from gridwhy.grid.dispatch import LASTS_S
 from gridwhy.grid.locator import check_same_grid, locate
 from gridwhy.grid.oscillations import wording as swings
 from gridwhy.grid.oscillations.result import Oscillation
-from gridwhy.grid.oscillations.survey import Survey, survey
+from gridwhy.grid.oscillations.survey import LEAST_S, Survey, survey
 from gridwhy.grid.quality import gap_flaws, inspect_all
 from gridwhy.grid.residual import SMOOTHING_S
 from gridwhy.grid.rulebooks import MISMATCH, SWING, paper_attributes
@@ -138,7 +138,9 @@ class Detection:
             return f"{sentence}."
         sizes = dict.fromkeys(significant(size, 2) for size in (min(least), max(least)))
         said = [
-            f"{sentence}, and no sustained oscillation.",
+            f"{sentence}, and no sustained oscillation."
+            if self.run.duration >= LEAST_S
+            else f"{sentence}. The run is too short to rule out an oscillation.",
             f"A loss of less than {' to '.join(sizes)} {self.power_unit}"
             f"{', depending on the generator,' * (len(sizes) > 1)} would not have shown.",
         ]

@@ -53,7 +53,7 @@ def check_same_grid(run: Run, baseline: Baseline) -> list[str]:
                 f"{foreign}: its {signal} is in {baseline.units[signal]}, not {unit}. {RECALIBRATE}", Code.BASELINE
             )
     settled = slice(min(run.samples(baseline.settling), len(run.time) - 1), None, 1 + len(run.time) // 2000)
-    for signal in ("speed", "power"):
+    for signal in ("power",) if run.from_pmus else ("speed", "power"):
         far = [(g, b, usual) for g, b in pairs if _is_far(b, signal, usual := _level(getattr(g, signal)[settled]))]
         if len(far) > len(pairs) / 2 and (signal == "speed" or len(pairs) > 2):
             generator, behaviour, usual = far[0]
@@ -183,7 +183,7 @@ def _by_steps(watch: _Watch, settled: int, expected: bool, doubts: list[str]) ->
     run, steps = watch.run, find_steps(watch.mismatch, watch.run.rate, settled)
     usual, own = max(watch.sigma, LEAST_SIGMA * watch.load), level(np.abs(steps.lasting[~watch.skipped]), 0.68)
     watch = replace(watch, sigma=max(usual, own), swing=_calmest(watch.swing, run))
-    result = watch.scores(steps.lasting)
+    result, strayed = watch.scores(steps.lasting), not expected or own > NOISIER * usual
     if len(result.alarmed):
         window, explained = 2 * run.samples(LASTS_S), watch.power - watch.mismatch
         reach = maximum_filter1d(explained, window) - minimum_filter1d(explained, window)
@@ -198,14 +198,14 @@ def _by_steps(watch: _Watch, settled: int, expected: bool, doubts: list[str]) ->
                 "The baseline's own error, or a sensor that hangs, could explain it."
             )
             watch = replace(watch, skipped=watch.skipped | inexact)
-            result = watch.scores(steps.lasting)
+            result, strayed = watch.scores(steps.lasting), True
     fast = np.abs(changes(steps.trend, run.rate)) > STEP_S * max(FASTEST_RAMP * watch.load, watch.sigma)
     if len(result.alarmed):
         result = watch.scores(steps.held(int(result.alarmed[0, 0])))
     elif (fast := fast & ~watch.skipped).any():
         doubts.append(f"{watch.name}'s power moves faster than dispatch usually takes it {when(run, fast)}.")
     ramped = not expected or np.ptp(steps.trend) > USUAL_SIGMAS * watch.sigma
-    return replace(result, by_steps=True, strayed=not expected or own > NOISIER * usual, ramped=bool(ramped))
+    return replace(result, by_steps=True, strayed=strayed, ramped=bool(ramped))
 
 
 def _calmest(swing: Array, run: Run) -> Array:

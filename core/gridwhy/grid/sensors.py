@@ -175,6 +175,8 @@ class Sensors:
                 lively = np.median([np.nan_to_num(other[0]) / (other[3] or 1) for other in peers], axis=0)
                 stuck &= lively * usual > LIVELIER * least
                 stuck |= calm & (now > 2 * LIVELIER * least) & (calm.mean() > 0.9)
+            if self.run.from_pmus and signal == "power":  # a concentrator that hangs holds every point at once
+                stuck |= (own == 0) & (np.maximum.accumulate(own > 0) | (not own.any())) & bool(self._loads[point.name])
             if self.run.from_pmus and signal != "angle":
                 stuck = sustained(stuck, round(COARSE_HOLD_S / STUCK_S) - 1)
             where = np.zeros(len(self.run.time), dtype=bool)

@@ -16,6 +16,7 @@ GOVERNOR, EXCITER = "governor", "exciter"
 FREQUENCY_DELAY_S = 0.05  # a PMU's frequency may lag its phasors by this much
 
 NO_UNITS = "The recording measures no generator."
+ONLY_WITHOUT_VOLTAGE = "It serves only where reactive power is measured, and voltage is not."
 NO_REACTIVE = "The recording lacks reactive power or voltage."
 
 
@@ -188,6 +189,28 @@ def voltage(swing: Swing) -> Measured:
     return Named(values, (leader.point, NO_UNIT))
 
 
+_RATIO = scale("reactive swing", "× its active swing", slight=0.2, fair=0.7, large=1.2)
+
+
+@criterion(
+    "reactive-size",
+    "The largest reactive swing",
+    "source",
+    "voltage",
+    (scale("lead over the next unit", "×", none=1, clear=2), _RATIO),
+    _SOURCE,
+    ("clear", "large", {UNIT: 0.7}),
+)
+def reactive_size(swing: Swing) -> Measured:
+    """With no voltage to compare it with, an exciter shows only as a reactive swing that is larger than any other."""
+    units = sorted(swing.units, key=lambda flow: -(flow.reactive_swing or 0))
+    if len(units) < 2 or not units[0].reactive_swing or units[0].support is not None:
+        return ONLY_WITHOUT_VOLTAGE
+    most = units[0].reactive_swing
+    lead, ratio = (most / max(other, 1e-3 * most) for other in (units[1].reactive_swing or 0, units[0].swing))
+    return Named((lead, ratio), (units[0].point, NO_UNIT))
+
+
 @criterion(
     "size",
     "The largest swing",
@@ -227,6 +250,24 @@ def reactive(swing: Swing) -> Measured:
     """An exciter moves reactive power in step with voltage. A rotor that a governor swings does so too, but by no more
     than a third of its active swing, unless a stabiliser answers it."""
     return NO_REACTIVE if not swing.source or swing.source.excitation is None else (swing.source.excitation,)
+
+
+@criterion(
+    "ratio",
+    "Reactive against active swing, by size alone",
+    "control",
+    "reactive power",
+    (_RATIO,),
+    _CONTROL,
+    ("slight", {GOVERNOR: 0.8}),
+    ("large", {EXCITER: 0.7}),
+)
+def ratio(swing: Swing) -> Measured:
+    """A governor moves mostly active power and an exciter reactive power, but near a natural mode either moves both."""
+    unit = swing.source
+    if not unit or unit.reactive_swing is None or not unit.swing or unit.support is not None:
+        return ONLY_WITHOUT_VOLTAGE
+    return (unit.reactive_swing / unit.swing,)
 
 
 @criterion(

@@ -20,8 +20,10 @@ from gridwhy.grid.runs import Run
 from gridwhy.grid.simulation import START_UP_S
 from gridwhy.grid.wording import UNKNOWN_UNIT, amount, few_reasons, listing, tidy
 from gridwhy.outcome import Outcome
+from gridwhy.words import counted
 
 WORTH_ASKING = {"hold": 8.0, "prominence": 8.0}  # below either, the criteria all say "passing"
+LEAST_S = 2 * SHORTEST_S
 UNSURE = 0.4  # a probability of being sustained above which a passing swing is still reported
 HARMONIC_HZ, NEAR_HARMONIC_HZ = 0.003, 0.015  # for each multiple: how exactly a steady and a wandering one is measured
 SIDE_LINE = 0.15  # of a stronger oscillation's size: its by-products are smaller than this
@@ -76,10 +78,10 @@ class Survey:
 
 def find_oscillations(run: Run) -> Survey:
     """Check the sensors, then find what swings and why. It needs no baseline."""
-    if run.duration < 2 * SHORTEST_S:
+    if run.duration < LEAST_S:
         raise GridwhyError(
             f"{run.name}: at {run.duration:.3g} s it is too short to tell a sustained oscillation from a passing one. "
-            f"Give at least {2 * SHORTEST_S:g} s; a minute is better."
+            f"Give at least {LEAST_S:g} s; a minute is better."
         )
     return survey(run, inspect_all(run))
 
@@ -160,7 +162,9 @@ def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
     elif others:
         doubts.append(f"{subject} is also fed by {listing(others)}: a second source, or a unit with poor damping.")
     if len(swing.flows) < FEWEST_PLACES:
-        doubts.append(f"With only {len(swing.flows)} places measured, a unit with no PMU could be the source instead.")
+        doubts.append(
+            f"With only {counted(len(swing.flows), 'place')} measured, a unit with no PMU could be the source instead."
+        )
     if _alone(swing, unit):
         doubts.append(f"Only {unit.point}'s own readings show the oscillation, so it may be in its meter.")
     doubts += _polarity_doubts(swing)

@@ -62,10 +62,13 @@ def assemble(name: str, columns: list[Column]) -> Measured:
     _make_angles_absolute(signals, frames.rate)
 
     points, units = [], set()
+    nominal = max((round(level(own["f"])) for own in signals.values() if "f" in own), default=0)
     for place, own in signals.items():
         if "p" in own or "im" in own:
             lenders = {quantity: _lender(place, quantity, signals) for quantity in ("vm", "va", "f", "stat")}
-            if point := _point(place, own | {q: signals[at][q] for q, at in lenders.items() if at}, frames.rate):
+            if point := _point(
+                place, own | {q: signals[at][q] for q, at in lenders.items() if at}, frames.rate, nominal
+            ):
                 relative = per_unit & ({(place, "p")} if "p" in own else {(place, "im"), (lenders["vm"], "vm")})
                 units.add("pu" if relative else "MW")
                 in_kv = lenders["vm"] and (lenders["vm"], "vm") not in per_unit
@@ -144,6 +147,8 @@ def _mend(own: dict[str, Array], longest: int) -> None:
     """Blank the frames that the PMU disowns, and bridge those that are only briefly missing."""
     if "stat" in own:
         own["stat"] = np.nan_to_num(own["stat"]).astype(np.int64) & BAD_STATUS > 0
+    if "f" in own and "va" in own and np.isnan(own["f"]).all():
+        del own["f"]
     if "f" in own and "va" in own:
         own["f"][(own["f"] == 0) & np.isnan(own["va"])] = np.nan  # some historians blank all but the frequency
     for quantity, values in own.items():
@@ -184,7 +189,7 @@ def _lacks(own: dict[str, Array]) -> str:
     return "has a current, but no " + " or ".join(QUANTITIES[part] for part in ("ia", "vm", "va") if part not in own)
 
 
-def _point(place: str, own: dict[str, Array], rate: float) -> Generator | None:
+def _point(place: str, own: dict[str, Array], rate: float, nominal: float) -> Generator | None:
     """Phasors are of one phase to earth, as IEEE C37.118 has them, unless they are per unit."""
     power, reactive, angle, speed = own.get("p"), own.get("q"), own.get("va"), own.get("f")
     if power is None:
@@ -196,7 +201,7 @@ def _point(place: str, own: dict[str, Array], rate: float) -> Generator | None:
     if speed is None:
         if angle is None:
             return None
-        speed = (np.gradient(unwrapped(angle)) * rate / (2 * np.pi)).astype(angle.dtype)
+        speed = (nominal + np.gradient(unwrapped(angle)) * rate / (2 * np.pi)).astype(angle.dtype)
     elif angle is None:
         angle = _angle_from(speed, rate)
     flagged = own["stat"] if "stat" in own and own["stat"].any() else None

@@ -18,6 +18,7 @@ Mapped: TypeAlias = Mapping[str, Meaning]
 """What the user says that columns hold, by their labels."""
 
 _NAMES_A_ROW = re.compile(r"(?:pmu|signal|point|tag|device|station|channel)?_?(?:id|idcode|no|number)?")
+_WILD = 1e12  # loggers write numbers past this where they have none
 _QUALITY = re.compile(r"quality|status|state")
 _GOOD = re.compile(r"good|ok|valid|normal|0|192|", re.IGNORECASE)
 
@@ -113,7 +114,9 @@ def _headings(table: Table, indices: Sequence[int]) -> list[list[str]]:
 def _numbers(table: Table, index: int, meaning: Meaning) -> Array:
     """A historian writes a word, such as "Bad", where it has no reading. A status word may be in hexadecimal."""
     try:
-        return table.numbers(index).astype(np.float32, copy=False)
+        values = table.numbers(index)
+        wild = np.abs(values) > _WILD
+        return (np.where(wild, np.nan, values) if wild.any() else values).astype(np.float32, copy=False)
     except GridwhyError:
         import pandas as pd
 

@@ -99,11 +99,12 @@ def recognise(headings: Sequence[str], file: str = "", *, by_file: bool = False)
     for heading in headings:
         name, bracketed = split_unit(heading)
         if bracketed and not find_unit(bracketed):
-            name, bracketed = heading, ""
+            closed = bracketed.replace(" ", "")
+            name, bracketed = (name, closed) if find_unit(closed) else (heading, "")
         if words and find_unit(name) and (not _split(name) or any(map(_split, words))):
             name, bracketed = "", name
         unit = unit or bracketed
-        words += [name.strip()] if name.strip() else []
+        words += [name.strip()] if any(map(str.isalnum, name)) else []
 
     splits = [(at, split) for at, word in enumerate(words) if (split := _split(word))]
     of_file = _split(file) if by_file else None

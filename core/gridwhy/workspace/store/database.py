@@ -15,6 +15,7 @@ from gridwhy.errors import Code, GridwhyError
 Values: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
 RESTORE = "Restore it from a backup."
+_STREAMED_BYTES = 10_000_000
 _WAIT_MS = 60_000
 _REMEDIES = {
     "SQLITE_FULL": "Nothing is half saved. Free some disk space, then retry.",
@@ -113,10 +114,15 @@ class Database:
     def keep(self, items: Mapping[str, bytes]) -> None:
         """Store bytes under their hashes. An erased item is an empty one, and is filled again."""
         with self.transaction() as connection:
-            connection.executemany(
-                "INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO UPDATE SET data = excluded.data WHERE length(data) = 0",
-                items.items(),
-            )
+            fill = "ON CONFLICT DO UPDATE SET data = excluded.data WHERE length(data) = 0"
+            small = ((key, data) for key, data in items.items() if len(data) < _STREAMED_BYTES)
+            connection.executemany(f"INSERT INTO blobs VALUES (?, ?) {fill}", small)
+            for key, data in items.items():
+                if len(data) >= _STREAMED_BYTES:  # SQLite would hold two more copies of a value that is bound
+                    query = f"INSERT INTO blobs VALUES (?, zeroblob(?)) {fill} RETURNING rowid"
+                    for (row,) in connection.execute(query, (key, len(data))).fetchall():
+                        with connection.blobopen("blobs", "data", row) as blob:
+                            blob.write(data)
 
     def fetch(self, key: str) -> bytes:
         data = self.value("SELECT data FROM blobs WHERE hash = ?", (key,))
