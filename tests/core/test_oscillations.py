@@ -101,6 +101,11 @@ def test_a_ring_down_is_not_sustained_and_gives_its_decay(run_of, damping):
     assert ring.damping * 2 * np.pi * ring.hertz == pytest.approx(0.4 * damping, rel=0.2)
 
 
+def test_a_mode_that_has_lost_its_damping_is_not_put_down_to_forcing(run_of):
+    outcome = find_oscillations(run_of(damping=-0.12, turbine={3: lambda time: 0.05 * (abs(time - 10) < 0.05)})).outcome
+    assert "lost its damping" in " ".join(outcome.reasons)
+
+
 def test_a_reversed_current_never_gives_a_confident_answer(run_of):
     def reversed_(found):
         found["G3"]["ia"] += 180

@@ -75,7 +75,9 @@ def generator_fault(view: View) -> Any:
         return waiting
     story = tell(generator_case(view))
     method = ["Generator fault, judged by a ", term("belief rule base")]
-    return _example(method, story, [story.signals[0], story.why[0]], link("Explore this run", "/grid", look="button"))
+    forced = link("See a forced oscillation", "/grid", look="button", fault="oscillation")
+    onward = row(link("Explore this run", "/grid", look="button"), forced)
+    return _example(method, story, [story.signals[0], story.why[0]], onward)
 
 
 @region
@@ -89,7 +91,7 @@ def line_fault(view: View) -> Any:
     return _example(method, story, [story.signals[0], story.why[1]], onward)
 
 
-def _example(method: list[Any], story: Story, drawn: list[Chart], onward: html.A) -> Any:
+def _example(method: list[Any], story: Story, drawn: list[Chart], onward: Any) -> Any:
     change = html.P([html.Strong("What would change it. "), story.change])
     return [html.P(method, className="kicker"), verdict(story.outcome, change, stack(*map(chart, drawn)), row(onward))]
 

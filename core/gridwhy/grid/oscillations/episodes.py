@@ -28,6 +28,8 @@ MOST_EPISODES, MOST_SIGNALS = 40, 16
 SMOOTHING_S, SMOOTHING_CYCLES = 5.0, 3.0  # the least that an envelope is measured over
 EPISODE_LEVEL = 1 / 3  # of its usual amplitude, below which it has ended
 KEPT = 0.9  # a swing holds while it keeps this share of its amplitude
+DRIFTING, DRIFT_SEEN = 0.2, 100.0  # a line this far above the noise scatters this much only if its frequency drifts
+AT_FULL_SIZE = 0.8  # of its peak: where a drifting frequency is read
 CONTEXT_S = 40.0
 
 
@@ -44,6 +46,7 @@ class Episode:
     prominence: float  # times the spectrum beside it, over the steady stretch
     rise: float  # times the amplitude outside the episode; NaN if the record holds no such time
     wander: float  # the scatter of its amplitude and phase about a steady sine, as a share of its amplitude
+    runs_away: bool  # it grows ever faster, where a resonance grows ever slower
     peak: slice  # the samples around its largest amplitude
     point: str  # the place that shows it most clearly
 
@@ -182,6 +185,9 @@ def _measure(
     prominence = _prominence(steps[:, steady.start - span.start : steady.stop - span.start], hertz, run)
     clearest = int(prominence.argmax())
     turn, wander = _steady_sine(phasors[clearest, measured][held // 5 if lasts else 0 :])
+    if lasts and wander > DRIFTING and prominence[clearest] > DRIFT_SEEN:
+        full = slice(*_stretch_around(size > AT_FULL_SIZE * size[peak], peak, 0))
+        turn = _steady_sine(phasors[clearest, full])[0] if full.stop - full.start > 2 * width else turn
     hertz += turn * run.rate / hop
     return Episode(
         hertz=hertz,
@@ -195,6 +201,7 @@ def _measure(
         prominence=float(prominence.max()),
         rise=usual / float(np.median(outside)) if len(outside) > width // 4 and outside.any() else np.nan,
         wander=wander,
+        runs_away=lasts and _runs_away(size[plateau]),
         peak=slice(int(centres[peak]) - window // 2, int(centres[peak]) + window // 2),
         point=signals[clearest][0].point.name,
     )
@@ -220,6 +227,11 @@ def _plateau(size: Array, width: int) -> tuple[int, int]:
     lengths = np.where(KEPT * reached <= best_later[-1], ends - np.arange(len(size)), 0)
     began = int(lengths.argmax())
     return began, max(int(lengths[began]), 0)
+
+
+def _runs_away(size: Array) -> bool:
+    early, middle, late = (float(np.median(part)) for part in np.array_split(size, 3))
+    return late > 1.5 * early and late - middle > 1.1 * (middle - early) > 0
 
 
 def _decay(size: Array, skipped: int) -> tuple[float, float]:

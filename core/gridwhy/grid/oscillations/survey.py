@@ -145,6 +145,8 @@ def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
     doubts = []
     if lasting.probability < SURE:
         doubts.append(f"{subject} stands out too little to be sure that it is more than a poorly damped mode.")
+    if swing.episode.runs_away:
+        doubts.append(f"{subject} grows ever faster, like a mode that has lost its damping. Check the stabilisers too.")
     if unit is None:
         enters = entry(swing.flows, swing.episode.hertz)
         doubts.append(wording.unplaced(subject, enters, bool(swing.units)))
