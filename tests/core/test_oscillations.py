@@ -169,6 +169,20 @@ def test_a_meter_that_is_dead_all_along_is_not_learned_as_healthy(run_of):
         calibrate([run_of(spoil=dead)])
 
 
+def test_a_healthy_export_may_miss_a_few_seconds(run_of):
+    def dropped(found):
+        for values in found["G2"].values():
+            values[600:690] = np.nan
+
+    known = calibrate([run_of(1, spoil=dropped), run_of(2, load=step(0.02))])
+    assert detect(run_of(turbine={1: step(-0.04)}), known, locator_table()).outcome.verdict == "G2 faulty"
+
+
+def test_a_loss_in_a_healthy_export_is_refused(run_of):
+    with pytest.raises(GridwhyError, match=r"G2's power balance shifts by .* at about (29|30)"):
+        calibrate([run_of(1, load=step(0.02)), run_of(2, turbine={1: step(-0.06)}), run_of(3)])
+
+
 def test_a_loss_is_found_under_dispatch(run_of, judge):
     detection = judge(run_of(turbine={0: ramp(0.04), 1: lambda time: ramp(-0.03)(time) + step(-0.04)(time)}))
     (alarm,) = detection.alarms

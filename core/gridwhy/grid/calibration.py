@@ -8,10 +8,10 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.grid.baseline import Baseline, Behaviour
-from gridwhy.grid.dispatch import LEAST_SIGMA, STEP_S, changes, find_steps, load_of
+from gridwhy.grid.dispatch import STEP_S, changes, find_steps, is_slight, load_of
 from gridwhy.grid.oscillations import wording
-from gridwhy.grid.oscillations.survey import survey
-from gridwhy.grid.quality import gap_flaws, inspect_all, opens_with_swing
+from gridwhy.grid.oscillations.survey import MOST_MISSING, survey
+from gridwhy.grid.quality import Inspection, gap_flaws, inspect_all, opens_with_swing
 from gridwhy.grid.residual import SMOOTHING_S, balance
 from gridwhy.grid.runs import Generator, Run, key
 from gridwhy.grid.smoothing import level, linger, noise
@@ -23,6 +23,7 @@ FAULT_STEP = 8  # σ: a step this large in a healthy run's mismatch is a fault
 ROUGH_RATIO = 2.5  # a mismatch this far above its sensor noise is doubted, where its peers' is not
 CONTROL_TOLERANCE = 0.2
 AFTER_DISPATCH_S = 10.0
+SURE_LOSS = 0.025  # of a unit's load: a smaller step under dispatch may be the fit's own error in a disturbance
 MOVED_RATIO = 1.5  # a balance whose level spreads this much wider than its steps do was moved by dispatch
 
 
@@ -50,9 +51,8 @@ def calibrate(runs: Sequence[Run], *, power_unit: str = "", progress: Progress =
         )
 
     constant = {name: _constant(runs, name) for name in first.names}
-    for run in runs:
-        _check_healthy(run, constant)
-    stretches = {name: [_stretch(run, name, settling) for run in runs] for name in first.names}
+    checked = [(run, _check_healthy(run, constant)) for run in runs]
+    stretches = {name: [_stretch(run, found[key(name)], settling) for run, found in checked] for name in first.names}
     dispatched = first.from_pmus or _is_dispatched(list(stretches.values()))
     behaviours = []
     for done, name in enumerate(first.names):
@@ -95,18 +95,21 @@ def _constant(runs: Sequence[Run], name: str) -> frozenset[str]:
     return frozenset(signal for signal in signals if np.ptp(np.concatenate([one[signal] for one in logged])) == 0)
 
 
-def _check_healthy(run: Run, constant: dict[str, frozenset[str]]) -> None:
-    """Sensors first, then oscillations."""
+def _check_healthy(run: Run, constant: dict[str, frozenset[str]]) -> dict[str, Inspection[Generator]]:
+    """Sensors first, then oscillations. A PMU may miss a few seconds, which are then left out."""
     by_key = {key(name): signals for name, signals in constant.items()}
     inspected = inspect_all(run, {name: by_key[key(name)] for name in run.names})
     for name in run.names:
-        for flaw in inspected[name].flaws:
+        found = inspected[name]
+        blank = all(" has no reading " in flaw for flaw in found.flaws) and found.doubtful.mean() <= MOST_MISSING
+        for flaw in () if run.from_pmus and blank else found.flaws:
             raise GridwhyError(
                 f"{run.name}: {flaw.partition(' Check that')[0]} Calibrate on runs whose sensors all work."
             )
     for one in survey(run, inspected).oscillations:
         if one.unit and not one.doubts:
             raise GridwhyError(f"{run.name}: it holds a {wording.verdict([one])}. Calibrate on runs without one.")
+    return {key(name): inspected[name] for name in run.names}
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,14 +197,17 @@ def _learn(stretches: list[_Stretch], constant: frozenset[str], dispatched: bool
 
 def _step_spread(stretches: Sequence[_Stretch], fit: _Fit) -> float:
     """The usual size of a lasting step in the balance. One far larger is a fault, and is refused."""
-    lasting = [find_steps(one.power - fit.coefficients @ one.motion, one.run.rate, 0).lasting for one in stretches]
-    usual = level(np.abs(np.concatenate(lasting)), 0.8) / 1.28  # a fault does not widen this
-    for stretch, steps in zip(stretches, lasting, strict=True):
-        at = int(np.abs(steps).argmax())
-        if abs(steps[at]) > FAULT_STEP * max(usual, LEAST_SIGMA * load_of(stretch.run, stretch.generator)):
-            begins = stretch.time[np.argmax(np.abs(steps) > abs(steps[at]) / 2)] - SMOOTHING_S / 2
-            raise _shifted(stretch, abs(steps[at]), f"at about {stretch.run.at(begins)}")
-    return float(np.concatenate(lasting).std())
+    balances = [one.power - fit.coefficients @ one.motion for one in stretches]
+    found = [find_steps(values, one.run.rate, 0) for values, one in zip(balances, stretches, strict=True)]
+    lasting = np.concatenate([steps.lasting for steps in found])
+    usual = level(np.abs(lasting), 0.8) / 1.28  # a fault does not widen this
+    for stretch, values, steps in zip(stretches, balances, found, strict=True):
+        sizes = np.abs(steps.lasting) * ~is_slight(steps, stretch.power, values, stretch.run.rate, 0)
+        least = max(FAULT_STEP * usual, SURE_LOSS * load_of(stretch.run, stretch.generator))
+        if sizes.max() > least:
+            begins = stretch.time[np.argmax(sizes > sizes.max() / 2)] - SMOOTHING_S / 2
+            raise _shifted(stretch, sizes.max(), f"at about {stretch.run.at(begins)}")
+    return float(lasting.std())
 
 
 def _shifted(stretch: _Stretch, size: float, place: str) -> GridwhyError:
@@ -212,11 +218,11 @@ def _shifted(stretch: _Stretch, size: float, place: str) -> GridwhyError:
     )
 
 
-def _stretch(run: Run, name: str, settling: float) -> _Stretch:
-    generator = run.find(name)
-    assert generator
+def _stretch(run: Run, found: Inspection[Generator], settling: float) -> _Stretch:
+    generator = found.mended
     signals = balance(run, generator)
     kept = np.arange(len(run.time)) >= run.samples(settling)
+    kept &= ~linger(found.doubtful, run.samples(SMOOTHING_S))
     power = signals.power
     if signals.setpoint is not None:
         power = power - signals.setpoint

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import median_filter
+from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 
 from gridwhy.arrays import Array
 from gridwhy.grid.residual import SMOOTHING_S
@@ -17,6 +17,8 @@ TREND_S = 20.0  # a step fills too little of this to move its median slope
 LEAST_SIGMA = 0.002  # of a unit's load: the alarm, at about 7 σ, then lies above an AGC move of 1%
 FASTEST_RAMP = 0.25 / 60  # of its load for each second: more than a thermal unit is dispatched at
 IDLING = 0.25  # of the grid's usual unit
+INEXACT = 0.25  # of the power that its motion accounts for: a linear balance may be this far out in a large swing
+FOLLOWED = 0.25  # of a loss, at the least, shows in the machine's own power
 RAMPS_S = (5.0, 8.0, 12.0, 20.0, 40.0)
 RAMP_FIT = 0.7  # of the squared error that the best step leaves: a ramp that leaves less explains a drift better
 _COARSE_RATE = 5  # samples a second that a smoothed signal needs
@@ -58,6 +60,14 @@ def find_steps(balance: Array, rate: float, settled: int) -> Steps:
     rest = balance - fine(trend)
     now, later = rest - before, after - before
     return Steps(fine(trend), rest, before, np.clip(now, np.minimum(later, 0), np.maximum(later, 0)))
+
+
+def is_slight(steps: Steps, power: Array, balance: Array, rate: float, settled: int) -> Array:
+    """For each sample, whether a step there is lost in the swing around it, or hardly shows in the power itself."""
+    window, explained = max(round(LASTS_S * rate), 1), power - balance
+    reach = maximum_filter1d(explained, 2 * window) - minimum_filter1d(explained, 2 * window)
+    size, shown = (maximum_filter1d(np.abs(one.lasting), window) for one in (steps, find_steps(power, rate, settled)))
+    return (size < INEXACT * reach) | (shown < FOLLOWED * size)
 
 
 def load_of(run: Run, generator: Generator) -> float:

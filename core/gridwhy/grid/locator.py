@@ -4,12 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
+from scipy.ndimage import minimum_filter1d
 
 from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.grid.baseline import Baseline, Behaviour
-from gridwhy.grid.dispatch import FASTEST_RAMP, LASTS_S, LEAST_SIGMA, STEP_S, changes, find_steps, is_ramp, load_of
+from gridwhy.grid.dispatch import (
+    FASTEST_RAMP,
+    FOLLOWED,
+    LASTS_S,
+    LEAST_SIGMA,
+    STEP_S,
+    changes,
+    find_steps,
+    is_ramp,
+    is_slight,
+    load_of,
+)
 from gridwhy.grid.oscillations.result import Oscillation
 from gridwhy.grid.oscillations.spectra import envelope, gain
 from gridwhy.grid.quality import Inspection, when
@@ -29,8 +40,6 @@ UNEXPLAINED_S = 2.5
 WOBBLE_SIGMAS = (
     2.5  # an oscillation's amplitude in the balance counts as this many σ, so its swing stays below an alarm
 )
-INEXACT = 0.25  # of the power that its motion accounts for: a linear balance may be this far out in a large swing
-FOLLOWED = 0.25  # of a loss, at the least, shows in the machine's own power
 
 
 def check_same_grid(run: Run, baseline: Baseline) -> list[str]:
@@ -185,13 +194,7 @@ def _by_steps(watch: _Watch, settled: int, expected: bool, doubts: list[str]) ->
     watch = replace(watch, sigma=max(usual, own), swing=_calmest(watch.swing, run))
     result, strayed = watch.scores(steps.lasting), not expected or own > NOISIER * usual
     if len(result.alarmed):
-        window, explained = 2 * run.samples(LASTS_S), watch.power - watch.mismatch
-        reach = maximum_filter1d(explained, window) - minimum_filter1d(explained, window)
-        size, shown = (
-            maximum_filter1d(np.abs(one.lasting), window // 2)
-            for one in (steps, find_steps(watch.power, run.rate, settled))
-        )
-        slight = (size < INEXACT * reach) | (shown < FOLLOWED * size)
+        slight = is_slight(steps, watch.power, watch.mismatch, run.rate, settled)
         if (inexact := sustained(slight & (result.score >= result.threshold), result.hold)).any():
             doubts.append(
                 f"{watch.name}'s balance steps {when(run, inexact)}, but its power hardly does, or swings far more. "

@@ -28,6 +28,7 @@ UNSURE = 0.4  # a probability of being sustained above which a passing swing is 
 HARMONIC_HZ, NEAR_HARMONIC_HZ = 0.003, 0.015  # for each multiple: how exactly a steady and a wandering one is measured
 SIDE_LINE = 0.15  # of a stronger oscillation's size: its by-products are smaller than this
 SECOND_SOURCE = 0.3  # of the leading unit's energy
+RESISTING = 0.9  # of its active swing, in reactive power against the voltage: a regulator's answer, and no forcing
 FEWEST_PLACES = 4  # with fewer, there is too little to compare a unit's energy with
 AGC_HZ, AGC_MARGIN = 0.55, 3  # AGC moves a unit every 2 s or more; a resonance may enlarge that sawtooth this much
 RING_RISE, RING_FIT, RING_SIZE = 4.0, 0.93, 0.005  # times the swing before it; of one exponential; of a place's load
@@ -163,6 +164,8 @@ def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
         doubts.append(f"{subject} points to {unit.point} only weakly. Compare the units' energy flows.")
     elif others:
         doubts.append(f"{subject} is also fed by {listing(others)}: a second source, or a unit with poor damping.")
+    if unit.excitation is not None and unit.excitation < -RESISTING:
+        doubts.append(f"{unit.point} mostly resists a swing of its voltage, which may come from a unit with no PMU.")
     if len(swing.flows) < FEWEST_PLACES:
         doubts.append(
             f"With only {counted(len(swing.flows), 'place')} measured, a unit with no PMU could be the source instead."
