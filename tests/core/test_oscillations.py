@@ -225,7 +225,8 @@ def test_an_export_and_its_baseline_survive_storage(run_of, baseline, judge):
 
 
 def test_the_simulators_oscillation_is_found_and_a_brief_one_doubted():
-    assert find_oscillations(simulate(demo.OSCILLATION)).outcome.verdict == "1.00 Hz oscillation from G1"
+    outcome = find_oscillations(simulate(demo.OSCILLATION)).outcome  # it shrinks slowly, as the controllers adapt
+    assert (outcome.verdict, outcome.reasons) == ("1.00 Hz oscillation from G1", ())
     assert find_oscillations(simulate(Scenario("oscillation", ("G1",)))).outcome.verdict != "no sustained oscillation"
     with pytest.raises(GridwhyError, match="too short"):
         find_oscillations(simulate(Scenario(duration=10)))

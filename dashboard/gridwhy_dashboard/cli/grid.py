@@ -12,6 +12,7 @@ from gridwhy_dashboard.cli.common import (
     JsonOption,
     SeedOption,
     WorkspaceOption,
+    add_reviews,
     check_out,
     chosen_model,
     failure,
@@ -192,6 +193,7 @@ def _judge_all(
                     | {name: getattr(decision.outcome, name) for name in said}
                     | {"decision_id": decision_id}
                 )
+    add_reviews(store, results)
     finish_batch(results, as_json, ("File", "Verdict", "Status", "Decision", "Why"), _row)
 
 

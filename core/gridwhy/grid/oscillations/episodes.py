@@ -28,6 +28,7 @@ MOST_EPISODES, MOST_SIGNALS = 40, 16
 SMOOTHING_S, SMOOTHING_CYCLES = 5.0, 3.0  # the least that an envelope is measured over
 EPISODE_LEVEL = 1 / 3  # of its usual amplitude, below which it has ended
 KEPT = 0.9  # a swing holds while it keeps this share of its amplitude
+NO_DAMPING, SLOW_FALL = 0.002, 0.01  # a ratio, and a share each second: a fall below both is no natural decay
 DRIFTING, DRIFT_SEEN = 0.2, 100.0  # a line this far above the noise scatters this much only if its frequency drifts
 AT_FULL_SIZE = 0.8  # of its peak: where a drifting frequency is read
 CONTEXT_S = 40.0
@@ -171,7 +172,8 @@ def _measure(
         reach *= 4
 
     width = max(window // hop, 1)
-    began, held = _plateau(size[first:last], width // 2)
+    allowed = min(SLOW_FALL, 2 * np.pi * hertz * NO_DAMPING) * hop / run.rate
+    began, held = _plateau(size[first:last] * np.exp(np.minimum(allowed * np.arange(last - first), 50)), width // 2)
     plateau = slice(first + began, first + began + held + 1)
     peak = first + int(size[first:last].argmax())
     lasts = held * hop > window

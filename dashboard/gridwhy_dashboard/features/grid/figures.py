@@ -235,7 +235,7 @@ def topology(detection: Detection, chosen: str, at: float) -> Chart:
         margin={"l": 4, "r": 4, "t": 4, "b": 4},
         showlegend=False,
     )
-    return Chart(f"The grid at {run.at(at, 2)}", "Colour is belief in a fault, and a diamond is an alarm.", drawn)
+    return Chart(f"At {run.at(at, 2)}", "Colour is belief in a fault, and a diamond is an alarm.", drawn)
 
 
 def _state(one: GeneratorScores | None, sample: int) -> tuple[float, str]:
