@@ -54,10 +54,10 @@ class Confidence:
     def promise(self, event: str = "event") -> str:
         """The bound, and what would tighten it."""
         if (bound := self.bound) is None:
-            return f"Its {counted(self.events, event)} earn no confidence, so every verdict needs review."
+            return f"The model's {counted(self.events, event)} earn no confidence, so every verdict needs review."
         said = (
-            f"Its {counted(self.events, event)} support a bound of {percent(bound)}: on new {event}s like them, "
-            "expect no more than that share of its confident verdicts to be wrong."
+            f"The model's {counted(self.events, event)} support a bound of {percent(bound)}: on new {event}s "
+            "like them, expect no more than that share of its confident verdicts to be wrong."
         )
         goal = bound / 2 if bound < 1.25 * self.aim else self.aim
         more = counted(self.events_needed(goal) or 1, f"more {event}")

@@ -9,7 +9,7 @@ from gridwhy.arrays import Array
 from gridwhy.evidence.fusion import Fusion, fuse_cases
 from gridwhy.lines.features import paper
 from gridwhy.lines.features.examples import SKETCH_LANES, sketch
-from gridwhy.lines.features.names import NAMES, quantity
+from gridwhy.lines.features.names import NAMES, quantity, stated
 from gridwhy.lines.model.diagnosis import Diagnosis, likelihood
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.lines.sources.dbn import Dbn
@@ -240,7 +240,7 @@ def _changed_measures(model: LineModel, diagnosis: Diagnosis) -> list[Change]:
     if not (flips := leaders == fusion.ranking[1]).any():
         return []
     moved, label = signs[: flips.argmax() + 1], signs[0].rival
-    named = ", and ".join(f"the {sign.name} is {quantity(sign.rival_usual, sign.unit)}" for sign in moved[:2])
+    named = ", and ".join(stated(sign.id, sign.rival_usual, sign.unit) for sign in moved[:2])
     rest = len(moved) - 2
     more = f", with {counted(rest, 'more measure')} to match" if rest > 0 else ""
     return [Change(f"The verdict becomes {label} if {named}{more}.", label, {})]

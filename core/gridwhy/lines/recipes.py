@@ -46,7 +46,7 @@ class Recipe:
 
 
 BEST = Recipe(
-    title="Best: every channel, independent witnesses",
+    title="Best: every channel and witness",
     suffix="",
     lanes=len(LANES),
     spectra=Bands(),

@@ -107,3 +107,9 @@ def quantity(value: float, unit: str, digits: int = 3) -> str:
         if unit == "%"
         else f"{number} {'cycle' if (number, unit) == ('1', 'cycles') else unit}".rstrip()
     )
+
+
+def stated(id_: str, value: float, unit: str) -> str:
+    """A measure's value, as a clause."""
+    name = NAMES[id_]
+    return f"the {name}{',' * (',' in name)} is {quantity(value, unit)}"

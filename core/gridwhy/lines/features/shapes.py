@@ -12,6 +12,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.compiled import kernel
+from gridwhy.lines.features.course import NOTICEABLE
 from gridwhy.lines.features.window import Framing, Window
 
 TAPS = 9
@@ -35,6 +36,7 @@ def shapes(window: Window, framing: Framing) -> Array:
         if (waves := window.waves.get(lane)) is not None:
             size = 1.0 if window.units[lane] == "pu" else float(np.abs(waves).max()) or 1.0
             wave, outlines = _series(np.ascontiguousarray(waves), 1 / size, window.cycle, step)
+            outlines[1] /= max(outlines[1].max(), NOTICEABLE**0.5)  # so a small step looks like a large one
             _count(wave, _spacings(framing.samples), _PLUS, True, found[row, :1])
             _count(outlines, _spacings(framing.samples // step), _PLUS, False, found[row, 1:])
     return found.ravel()

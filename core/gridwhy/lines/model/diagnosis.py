@@ -7,12 +7,13 @@ import numpy as np
 
 from gridwhy.evidence.confidence import Confidence
 from gridwhy.evidence.fusion import Fusion
-from gridwhy.lines.features.names import NAMES, quantity
+from gridwhy.lines.features.names import NAMES, quantity, stated
 from gridwhy.lines.features.views import Features
 from gridwhy.lines.features.window import Window
 from gridwhy.lines.model import review
 from gridwhy.lines.recipes import Method
 from gridwhy.outcome import Outcome, Status
+from gridwhy.words import capital
 
 
 def likelihood(probability: float) -> str:
@@ -92,8 +93,9 @@ class Diagnosis:
         if not self.signs:
             return ""
         sign = self.signs[0]
-        value, usual, rival = (quantity(one, sign.unit) for one in (sign.value, sign.usual, sign.rival_usual))
-        return f"The {sign.name} is {value}. The usual is {usual} for {self.label}, and {rival} for {sign.rival}."
+        usual, rival = quantity(sign.usual, sign.unit), quantity(sign.rival_usual, sign.unit)
+        said = capital(stated(sign.id, sign.value, sign.unit))
+        return f"{said}. The usual is {usual} for {self.label}, and {rival} for {sign.rival}."
 
     @property
     def outcome(self) -> Outcome:

@@ -210,7 +210,7 @@ class LineModel:
         usual = self.usual[0]
         signs = tuple(
             Sign(m.id, m.unit, m.value, float(usual[first, column]), self.classes[second], float(usual[second, column]))
-            for column in self._telling(found.views["physical"], first, second)
+            for column in self._telling(found.views["physical"], found.views["measures"] == 0, first, second)
             for m in [found.measures[self.measures[column]]]
         )
         return Diagnosis(
@@ -238,7 +238,7 @@ class LineModel:
             if usual.excludes(scaled):
                 column = int(usual.beyond(scaled).argmax())
                 id_, known = self.measures[column], index.measures[index.labels == number, column]
-                own.append(review.out_of_range(name, NAMES[id_], units[id_], views["measures"][column], known))
+                own.append(review.out_of_range(name, id_, units[id_], views["measures"][column], known))
             each.append(tuple(own))
         return tuple(each)
 
@@ -256,9 +256,10 @@ class LineModel:
             )
             return np.array([np.nanmedian(self.training_index.measures[own], axis=0) for own in rows]), middle, spread
 
-    def _telling(self, physical: Array, first: int, second: int) -> Array:
+    def _telling(self, physical: Array, absent: Array, first: int, second: int) -> Array:
         """The measures that lie nearer the first class than the second. Those that count for most in the logistic
-        regression come first or, where it does not read them, those with the widest margin."""
+        regression come first or, where it does not read them, those with the widest margin. What is `absent`, such as a
+        span of no edges, is no sign."""
         _, middle, spread = self.usual
         scale = spread[first] + spread[second] + 0.2 * self.training_index.scaler.deviation
         margin = (np.abs(physical - middle[second]) - np.abs(physical - middle[first])) / scale
@@ -266,5 +267,6 @@ class LineModel:
             if isinstance(plane := source.classifier, Logistic) and source.view == "physical":
                 moved = plane.scaler(physical) - plane.scaler(middle[second])
                 margin = np.where(margin > 0, moved * (plane.weights[:, first] - plane.weights[:, second]), 0.0)
+        margin[absent] = 0.0
         order = np.argsort(-margin, kind="stable")[:SIGNS]
         return order[margin[order] > 0]

@@ -5,7 +5,7 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.evidence.fusion import Fusion
 from gridwhy.lines.features.finding import told
-from gridwhy.lines.features.names import quantity
+from gridwhy.lines.features.names import quantity, stated
 from gridwhy.words import listed
 
 MOST_DISAGREEMENT = 0.1  # a witness that leans less than this to another class is undecided, not opposed
@@ -27,8 +27,8 @@ def overruled(finding: str, label: str) -> str:
     return f"The record analysis finds {told(finding)}, which is not how the model knows {label} to look."
 
 
-def out_of_range(label: str, measure: str, unit: str, value: float, known: Array) -> str:
-    opening = f"The record is unlike any {label} that the model learned from: the {measure} is {quantity(value, unit)}"
+def out_of_range(label: str, id_: str, unit: str, value: float, known: Array) -> str:
+    opening = f"The record is unlike any {label} that the model learned from: {stated(id_, value, unit)}"
     if not (known := known[~np.isnan(known)]).size:
         return f"{opening}."
     return f"{opening}, and theirs ran from {quantity(known.min(), unit)} to {quantity(known.max(), unit)}."
