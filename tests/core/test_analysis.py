@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from gridwhy.analysis import CRITERIA, QUESTIONS, analyse
 from gridwhy.analysis.register import Line, Register
 from gridwhy.analysis.simulation import Feeder, Network, Protection, Recorder, ShortCircuit, Switching, record, simulate
 from gridwhy.analysis.simulation.network import CABLE, FAULT_TYPES
+from gridwhy.analysis.thresholds import THRESHOLDS
 from gridwhy.analysis.trace import Severity
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.files import bundles
@@ -169,6 +171,11 @@ def test_switching_transients_are_no_fault(kind, cause):
 
 def test_a_lasting_balanced_dip_is_a_sag():
     assert said(made(BEFORE, (0.1, 0.8 * HEALTHY)), "fault", "nature") == ("none", "sag")
+
+
+def test_a_dip_that_no_feeder_of_a_station_feeds_is_a_sag():
+    recording = on_network("resistor", Switching("sag", size=0.3))
+    assert said(recording, "fault", "nature", "status") == ("none", "sag", "accepted")
 
 
 def test_a_dip_seen_through_unequal_dividers_is_no_earth_fault():
@@ -339,3 +346,9 @@ def test_with_no_witness_trusted_the_record_cannot_tell():
     assert analysis.with_reliabilities("direction", {}).outcome == analysis.outcome
     with pytest.raises(GridwhyError, match="no witness or source"):
         analysis.with_reliabilities("direction", {"Hearsay": 0})
+
+
+def test_the_manual_lists_every_criterion_and_threshold():
+    manual = (Path(__file__).parents[2] / "docs" / "analysis.md").read_text(encoding="utf-8")
+    assert [name for name in CRITERIA if f"| `{name}` |" not in manual] == []
+    assert [each.name for each in THRESHOLDS if f"| {each.name} | {each.value:g} {each.unit} |" not in manual] == []

@@ -182,7 +182,9 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
         what = "a motor starts" if view.course.held < 0.9 else "a motor starts or a reactor is switched in"
         return f"No fault: {what}{place} {at}" + (f", and the current rises to {amperes(level)}." if primary else ".")
     if cause == "sag":
-        return f"No fault on this line: the voltage falls by {view.dip:.0%} {at}, from the supply side."
+        here = "these feeders" if len(event.views) > 1 else "this line"
+        lasts = f" for {span(view.course.cycles / view.waves.found.frequency)}" if view.course.end else ""
+        return f"No fault on {here}: the voltage falls by {view.dip:.0%}{lasts} {at}, from the supply side."
     if cause == "switching":
         if view.brief or not view.has_currents or abs(level - view.load) < 0.05 * view.load:
             return f"No fault: a switching transient {at}."

@@ -299,6 +299,8 @@ def no_residual(view: View) -> Measured:
     little to have an angle."""
     if not (view.has_residual and view.loaded and view.shifted):
         return "It takes a loaded bay, a residual current and a shifted neutral."
+    if max(view.peaks[AMPS]) > 0.1 * view.load:
+        return "A phase current changes, so the other feeders may have no capacitance to speak of."
     return (ratio(view.peaks[RESIDUAL], view.load * min(ratio(view.peaks[U0], view.nominal), 1)),)
 
 

@@ -26,6 +26,7 @@ HARMONIC = scale("second harmonic", "of the fundamental", low=0.12, high=0.22)
 PASSING = flag("comes and goes")
 _HAS_EDGE = "There is a sudden change, which other criteria judge."
 
+_UNFED = "No feeder of the station feeds it."
 _UNVOUCHED = "Current goes to earth, and there is no U0 to vouch for it."
 
 
@@ -139,7 +140,7 @@ def earth_current(view: View) -> Measured:
         scale("peak", LOAD, slight=0.4, high=1.2),
         scale("width", "cycles", spike=0.05, pulse=0.11),
         scale("share to earth", "3I0 / I", none=0.1, clear=0.25),
-        scale("swings", "reversals", one_way=1, two_loops=2, rings=4),
+        scale("swings", "reversals", one_way=1, two_loops=2, rings=3),
         scale("lasting change", LOAD, none=0.1, some=0.25),
     ),
     ("fault", "switching"),
@@ -364,9 +365,35 @@ def voltage_dip(view: View) -> Measured:
         return "There is no load current to vouch for it."
     if view.rise > 1 and _voltage_unbalance(view) < 0.3 and not view.course.passing:
         return "This bay's own current causes it."
+    if _is_unfed(view):
+        return _UNFED
     if view.rise < -0.75 and _voltage_unbalance(view) < 0.3 and view.course.end is None:
         return "The supply is switched off."
     return view.dip, view.answer, _voltage_unbalance(view), view.course.passing
+
+
+@criterion(
+    "unfed-dip",
+    "A dip that no feeder feeds",
+    "fault",
+    "Voltages",
+    (scale("voltage dip", VOLTAGE, none=0.01, slight=0.03),),
+    ("fault", "sag"),
+    ("slight", {"sag": 0.8}),
+)
+def unfed_dip(view: View) -> Measured:
+    """If none of a station's feeders draws more, nothing goes to earth, and too much voltage is left for a fault on the
+    bus, the dip comes from the supply."""
+    if why := _no_phasors(view, currents=True, voltages=True):
+        return why
+    return (view.dip,) if _is_unfed(view) else "It takes three loaded feeders, none of which draws more."
+
+
+def _is_unfed(view: View) -> bool:
+    views = view.disturbance.views
+    if len(views) < 3 or view.blind or view.dip > 0.6 or view.shift > 0.1 * view.dip or view.answer < 0.35:
+        return False
+    return all(each.loaded and -0.75 < each.rise < 0.1 for each in views)
 
 
 @criterion(
@@ -402,6 +429,32 @@ def _voltage_unbalance(view: View) -> float:
 
 
 @criterion(
+    "brief-dip",
+    "A notch in one voltage",
+    "fault",
+    "Voltages",
+    (
+        scale("fall over its first cycle", VOLTAGE, slight=0.008, clear=0.03),
+        scale("change between phases", "ΔV2 / ΔU0", to_earth=3, clear_of_earth=6),
+        scale("fundamental", "of the change's RMS", little=0.3, much=0.5),
+    ),
+    ("fault", "switching"),
+    ("clear", "to earth", "much", {"fault": 0.75}),
+)
+def brief_dip(view: View) -> Measured:
+    """A loop of current to earth, here or on a neighbour, takes a piece out of one phase's voltage. Ringing gives back
+    what it takes."""
+    if not (view.has_voltages and view.has_u0) or view.blind:
+        return NO_BEFORE if view.has_voltages and view.has_u0 else NO_U0
+    if not view.brief or view.shifted or view.burst < view.waves.cycle / 8:
+        return "It is no loop of short-circuit current."
+    falls = [abs(then) - abs(now) for now, then in zip(view.first[VOLTS], view.before[VOLTS], strict=True)]
+    phase = VOLTS.start + falls.index(max(falls))
+    whole = rms(view.changes[phase, : view.disturbance.first])
+    return max(falls) / view.nominal, view.line_share, ratio(abs(view.first[phase] - view.before[phase]), whole)
+
+
+@criterion(
     "slight-change",
     "A slight change in voltage, with no load to ask",
     "fault",
@@ -434,6 +487,8 @@ def passing_change(view: View) -> Measured:
         return why
     if not view.course.passing or view.blind or view.answer < 0.3:
         return "It does not come and go in the currents and the voltages alike."
+    if _is_unfed(view):
+        return _UNFED
     size = max(view.moved, ratio(abs(view.volts[0]), view.nominal))
     return size, view.course.cycles if view.course.cycles < 60 else 0
 
@@ -448,7 +503,7 @@ def passing_change(view: View) -> Measured:
         scale("peak of 3I0", LOAD, none=0.05, some=0.2),
         scale("dip over its first cycle", VOLTAGE, slight=0.05, large=0.1),
         scale("peak current", LOAD, modest=1.2, high=2.5),
-        scale("lasting change", LOAD, none=0.1, some=0.25, modest=1.2, large=2.2),
+        scale("lasting change", LOAD, none=0.1, some=0.25, modest=4, large=7),
     ),
     ("fault", "switching"),
     ("none", "none", "slight", "modest", "none", {"switching": 0.8}),
