@@ -269,6 +269,17 @@ def test_two_phases_to_earth_are_not_taken_for_one(earthing, bay):
     assert said(recording, "fault", "status") == ("BCG", "accepted")
 
 
+def test_a_feeder_that_was_not_recognised_is_not_taken_for_the_bus():
+    recording = on_network("isolated", ShortCircuit("BG", "F2", 3, 50))
+    channels = [
+        Channel(f"Differential {row}", channel.unit) if channel.name.startswith("F2") else channel
+        for row, channel in enumerate(recording.channels)
+    ]
+    analysis = analyse(replace(recording, channels=tuple(channels), roles={}))
+    assert analysis.fault.bay == "bus"
+    assert "no bay took" in analysis.outcome.reasons[0]
+
+
 def test_an_earth_fault_that_creeps_in_is_found():
     def creeping(times):
         shift = -0.13 * E * np.clip((times - 0.1) / 0.2, 0, 1)

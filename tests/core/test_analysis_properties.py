@@ -13,6 +13,7 @@ import random_networks
 from gridwhy.analysis import analyse
 from gridwhy.analysis.simulation import simulate
 from gridwhy.analysis.simulation.network import FAULT_TYPES
+from gridwhy.errors import GridwhyError
 from textbook_faults import HEALTHY, OPEN, faulted, made
 
 seeds = st.integers(400, 415)
@@ -99,3 +100,20 @@ def test_a_fault_at_any_moment_is_timed(kind, onset, lasting, ohms):
     assert (summary["fault"], summary["direction"], summary["status"]) == (kind, "forward", "accepted")
     assert summary["onset_ms"] == pytest.approx(1000 * onset, abs=1)
     assert summary["cleared_ms"] == pytest.approx(1000 * (onset + lasting), abs=3)
+
+
+@settings(max_examples=100)
+@given(seeds, st.integers(0, 2**32), st.floats(0, 0.7), st.floats(0.01, 0.75))
+def test_any_part_of_a_damaged_record_gets_an_answer_or_a_message(seed, damage, start, length):
+    recording, random = base(seed)[0], np.random.default_rng(damage)
+    kept = (recording.times >= start) & (recording.times <= start + length)
+    analog = recording.analog[:, kept] * random.choice([1, 1, 1, 1, 0, -1, 100], (len(recording.channels), 1))
+    analog[random.integers(len(analog)), random.integers(kept.sum()) :] = random.choice([np.nan, 0, 1e6])
+    times = recording.times[kept]
+    try:
+        analysis = analyse(replace(recording, times=times - times[0], analog=analog, status_names=(), trigger=None))
+    except GridwhyError:
+        return
+    assert np.isfinite(list(analysis.outcome.numbers.values())).all()
+    assert "nan" not in analysis.outcome.sentence.split()
+    assert all(0 <= moment.time + 1e-3 <= length + 0.01 for moment in analysis.moments)

@@ -382,3 +382,12 @@ def test_a_spare_bay_needs_no_contacts_and_a_place_name_is_only_a_name():
     currents = {f"{bay} {role}": share * waves[role] for bay, share in bays.items() for role in CURRENTS}
     found = read_bays(record(currents | {role: waves[role] for role in VOLTAGES}, noise=0))
     assert [bay.name for bay in found.bays] == ["Angle Road", "Far Lane"]
+
+
+def test_one_sound_cycle_shows_the_rotation():
+    fading = np.where(TIMES > 0.025, np.exp(-TIMES * 30), 1)
+    turned = [0, 2, 1]
+    channels = dict(
+        zip((*CURRENTS, *VOLTAGES), (*waves(LOAD[turned]) * fading, *waves(SUPPLY[turned]) * fading), strict=True)
+    )
+    assert read_bays(record(channels)).bays[0].phases == "ACB"

@@ -10,6 +10,9 @@ from gridwhy.analysis.trace import Answer
 from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import AMPS, RESIDUAL, VOLTS, ratio, sequences
 from gridwhy.analysis.wording import span
+from gridwhy.records.bays import Bays
+from gridwhy.records.names import base_unit, is_star_point
+from gridwhy.records.quality import alternates
 
 
 def deciding(finding: Finding) -> list[Answer]:
@@ -25,6 +28,8 @@ def about_a_fault(finding: Finding, earlier: Sequence[Sign]) -> Iterator[str]:
     yield from (answer.doubt for answer in deciding(finding) if answer.doubt)
     if fault.bay == BUS and not view.shifted and not view.dip > 0.6:
         yield "No feeder has the fault ahead of it, yet the voltage stays too high for a fault on the bus."
+    if fault.bay == BUS and (unread := _unread_currents(view.waves.found)):
+        yield f"Channel {unread[0]} is a current that no bay took, so the fault may be on its feeder. Map it."
     if fault.type is None and "earth" in finding.answers:
         yield "One phase changes but nothing goes to earth, as when a fault is seen through a transformer."
     yield from _about_the_record(view, 1.7)
@@ -67,6 +72,19 @@ def _about_the_record(view: View, cycles_needed: float) -> Iterator[str]:
         yield "The phases seem to rotate the other way from how they were read."
     if (cycles := (event.stop - event.onset) / waves.cycle) < cycles_needed:
         yield f"The record is too short: it holds only {cycles:.1f} cycles of what happened."
+
+
+def _unread_currents(found: Bays) -> list[str]:
+    """A feeder that was not recognised looks just like a fault on the bus."""
+    recording, taken = found.recording, {name for bay in found.bays for name in bay.channels}
+    return [
+        channel.name
+        for channel, wave in zip(recording.channels, recording.analog, strict=True)
+        if base_unit(channel)[0] == "I"
+        and channel.name not in taken
+        and not is_star_point(f"{channel.name} {channel.circuit}")
+        and alternates(wave, recording.times)
+    ]
 
 
 def _unsettled(view: View) -> bool:

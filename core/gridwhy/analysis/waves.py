@@ -132,12 +132,23 @@ class Waves:
                     continue
                 if found and onset - found[-1][0].onset < 1.5 * self.cycle + self.lag and strength < 2 * found[-1][1]:
                     continue
-                if found and onset - found[-1][0].onset < 2.2 * self.cycle:
+                if found and self._still_holds(found[-1][0], onset, reference):
                     reference = found[-1][0].reference
                 found.append((Edge(onset, reference), strength))
         least = sorted((strength for _, strength in found), reverse=True)[:MOST_EDGES][-1:]
         edges = [edge for at, (edge, strength) in enumerate(found) if strength >= least[0] or at == 0]
         return sorted(edges + self._creeping(edges), key=lambda edge: edge.onset)
+
+    def _still_holds(self, last: Edge, onset: int, reference: int) -> bool:
+        """Whether the cycle before the last edge is the better one to compare with: that edge is near, and left
+        nothing."""
+        gap = (onset - last.onset) / self.cycle
+        if gap > 2.2 or gap < 1.5:
+            return gap < 1.5
+        start, rows = reference - round(self.cycle / 4), np.arange(len(self.values))
+        left = np.abs(self.change(rows, last.reference, start, reference)).max(axis=1)
+        phases = np.array(self.rows)[:, [0, 1, 2, 4, 5, 6]]
+        return bool((left[phases] <= 0.3 * self.sizes[phases, 0] + 0.02 * self.highest[phases]).all())
 
     def _creeping(self, edges: list[Edge]) -> list[Edge]:
         """Where U0 grows too gently to make an edge, as through a very high resistance."""

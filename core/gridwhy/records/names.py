@@ -146,6 +146,10 @@ def is_backwards(channel: Channel) -> bool:
     return found is not None and found["pair"] in ("ba", "cb", "ac")
 
 
+def is_star_point(name: str) -> bool:
+    return bool(_STAR_POINT.search(plain(name)))
+
+
 def is_far_end(name: str) -> bool:
     return bool(_FAR_END.search(_PLACE_NAME.sub("", plain(name))))
 

@@ -93,6 +93,16 @@ class Measured:
         forwards, backwards = (negative < _ROTATING * positive).sum(), (positive < _ROTATING * negative).sum()
         if forwards == backwards and self.quantity == "V" and not self.findings:
             forwards, backwards = (2.5 * negative < positive).sum(), (2.5 * positive < negative).sum()  # in a fault
+        if (
+            forwards == backwards
+            and self.quantity == "V"
+            and not self.findings
+            and self.level[0] > _ENERGISED * self.size
+        ):
+            _, positive, negative = np.abs(
+                FORTESCUE @ self.phases[:, 0]
+            )  # no cycle repeats, but the first may be sound
+            forwards, backwards = negative < _ROTATING * positive, positive < _ROTATING * negative
         return "" if forwards == backwards else "ABC" if forwards > backwards else "ACB"
 
     def completed(self, values: dict[int, Array]) -> Array | None:

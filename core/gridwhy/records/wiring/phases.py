@@ -109,6 +109,8 @@ def _reversed_phase(found: Measured) -> None:
     first = found.phases[:, found.steady[0]]
     errors = [_out_of_place(first * signs) for signs in 1 - 2 * np.eye(3)]
     place = int(np.argmin(errors))
+    if not first.all():
+        return
     spread = np.abs(first).max() / np.abs(first).min()
     if errors[place] < _NEARLY_APART and spread < _NEARLY_ALIKE:
         row = found.phase_rows[place]
@@ -153,6 +155,8 @@ def _voltage_ratios(found: Measured, currents: Sequence[Measured]) -> None:
 def _current_ratio(found: Measured) -> None:
     first = found.phases[:, found.steady[0]]
     sizes = np.abs(first)
+    if not sizes.all():
+        return
     place = int(np.abs(np.log(sizes / np.median(sizes))).argmax())
     others = np.delete(sizes, place)
     factor, share = others.mean() / sizes[place], _residual_share(found)

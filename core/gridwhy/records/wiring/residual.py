@@ -50,7 +50,7 @@ def check_residual(found: Measured) -> None:
     scale = 3 if found.quantity == "V" else 1
     total = _with_changes(found.phases.sum(axis=0))
     telling = _telling(found, total)
-    if not telling.any():
+    if telling.sum() < 2:  # one cycle fits any ratio, and may be noise
         if scale * np.abs(found.phasors[row]).max() > max(_OF_THE_CHANGE * found.level.max(), 5 * np.abs(total).max()):
             _ignore(found, row, "foreign", "is large while the phases are balanced, so it measures something else")
         elif _faintly_reversed(found, row):
