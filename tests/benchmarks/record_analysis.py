@@ -5,6 +5,7 @@ The criteria were designed on the development part. `--part aside` scores the re
 
 import argparse
 import csv
+import sys
 import time
 import timeit
 from dataclasses import dataclass
@@ -129,6 +130,24 @@ def report(data, part, misses):
         print(f"  {measure:30} {sum(rights):4} of {len(rights):3}  {np.mean(rights):6.1%}")
 
 
+def simulated(seeds=range(6000, 6400)):
+    """Random networks from gridwhy's own simulator, with poor instruments. These seeds played no part in the design."""
+    sys.path.append(str(Path(__file__).parents[1]))
+    import random_networks
+
+    totals = {}
+    for case in [*map(random_networks.awkward, seeds), *map(random_networks.transmission, seeds[:100])]:
+        said, truth = analyse(case.recording()).summary(), case.truth
+        right = all(said[key] == truth[key] for key in ("fault", "feeder", "direction") if truth.get(key))
+        sag = getattr(case.simulation.incident, "kind", "") == "sag" and case.recorder.bay
+        group = "Sags seen from one bay" if sag else "Transmission" if case.recorder.bay == "L1" else "Distribution"
+        totals.setdefault(group, []).append((right, said["status"] == "accepted"))
+    print("\nSimulated: records, right, confident, confident and wrong")
+    for group, rows in sorted(totals.items()):
+        right, confident = np.array(rows).T
+        print(f"  {group:24} {len(rows):4} {right.sum():4} {confident.sum():4} {(confident & ~right).sum():4}")
+
+
 def speed():
     """Simulated records of one second at 64 samples a cycle, each with a fault and a failed reclose."""
     feeders = tuple(Feeder(f"F{number}", 3 + number / 4, load_mva=1) for number in range(1, 25))
@@ -137,7 +156,7 @@ def speed():
     print()
     for bay in ("F4", ""):
         recording = record(simulation, Recorder(bay), "timed")
-        seconds = min(timeit.repeat(partial(analyse, recording), number=1, repeat=20))
+        seconds = min(timeit.repeat(partial(analyse, recording), timer=time.process_time, number=1, repeat=20))
         print(f"{len(recording.channels)} channels: {1000 * seconds:.1f} ms")
 
 
@@ -148,4 +167,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     for data in (FEEDERS, REAL):
         report(data, options.part, options.misses)
+    simulated()
     speed()

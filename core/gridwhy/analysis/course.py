@@ -43,7 +43,10 @@ def follow(view: "View") -> Course:
     grown = float((sizes[AMPS, whole] - np.abs(before[AMPS, 0])).max())
     if event.edge is None:
         grown -= view.load if view.shifted else view.least
-    fed = view.has_currents and grown > thresholds.FED * view.load and not (view.shifted and view.pulse)
+    earthed = event.edge and not view.shifted and 3 * grown > amps[RESIDUAL, whole] > thresholds.FED / 2 * view.load
+    fed = (
+        view.has_currents and bool(grown > thresholds.FED * view.load or earthed) and not (view.shifted and view.pulse)
+    )
     voltage = _voltage_level(view, track, sizes, before)
     if not fed and event.edge:  # then a current that stops has changed for good
         current = np.abs(track[:4] - before[:4]).max(axis=0)

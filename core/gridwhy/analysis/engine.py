@@ -124,7 +124,7 @@ def _of_faults(findings: list[Finding], earlier: list[Sign], lines: Register, bo
 
 def _of_no_fault(signs: list[Sign], panel: Panel) -> Analysis:
     """The largest disturbance speaks for the record, unless something was amiss from the start."""
-    start, notable = signs[0], [sign for sign in signs[1:] if doubts.size(sign.view) > 1]
+    start, notable = signs[0], _notable(signs[1:])
     chosen, cause = start, panel.answer("cause", start.answer.readings)
     if notable and cause.label not in ("swing", "failed VT"):
         chosen = max(notable, key=lambda sign: doubts.size(sign.view))
@@ -152,6 +152,22 @@ def _of_no_fault(signs: list[Sign], panel: Panel) -> Analysis:
         reclose="none" if view.has_currents else None,
         limits=wording.limits_of(view, None),
     )
+
+
+def _notable(signs: list[Sign]) -> list[Sign]:
+    """Those that stand out, but for the end of a sag, which is no second change."""
+    found: list[Sign] = []
+    for sign in signs:
+        view, last = sign.view, found[-1].view if found else None
+        ends = (
+            last
+            and last.dip > 0.02
+            and last.course.passing
+            and abs((last.course.end or 0) - view.disturbance.onset) < view.waves.cycle
+        )
+        if doubts.size(view) > 1 and not ends:
+            found.append(sign)
+    return found
 
 
 def _change(sign: Sign, words: str) -> Moment:

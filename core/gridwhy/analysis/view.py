@@ -255,7 +255,12 @@ class View:
             return 0
         volts = self.changes[VOLTS] - self.changes[VOLTS].sum(axis=0) / 3
         pause = rms(volts[:, last + 1 + round(gap / 4) : last + 1 + round(gap)])
-        if pause > max(0.04 * self.nominal, 0.5 * rms(volts[:, : last + 1])) and not self.neutral_moves:
+        slight = size[: last + 1].max() < ROOT2 * self.load
+        least = 1.5 * (thresholds.LEAST_VOLTAGE * self.nominal + max(self.noise[VOLTS]))
+        if (
+            pause > (least if slight else max(0.04 * self.nominal, 0.5 * rms(volts[:, : last + 1])))
+            and not self.neutral_moves
+        ):
             return 0  # the voltage stays down, so the pulse was only this bay's capacitance
         again = self.changes[rows, round(self.waves.cycle) :][:, : last + 1]
         once = self.changes[rows, : again.shape[1]]

@@ -218,19 +218,23 @@ def charge(view: View) -> Measured:
     "Zero-sequence energy",
     "direction",
     "Residual power",
-    (scale("∫u0·i0", "of the apparent energy", given=-0.12, error=-0.04, slight=0.04, taken=0.12),),
+    (
+        scale("∫u0·i0", "of the apparent energy", much_given=-0.3, given=-0.12, error=-0.04, slight=0.04, taken=0.12),
+        flag("the current is a spike"),
+    ),
     GRADES,
-    ("given", {FORWARD: 0.85}),
-    ("taken", {REVERSE: 0.8}),
+    ("much given", ANY, {FORWARD: 0.85}),
+    ("given", "no", {FORWARD: 0.85}),
+    ("taken", ANY, {REVERSE: 0.8}),
 )
 def energy(view: View) -> Measured:
     """Only the fault gives energy to the zero sequence. By the first crest of U0 it has charged the network and fed the
-    neutral, and a healthy feeder has only taken. The margin is a CT's angle error of 2°."""
+    neutral, and a healthy feeder has only taken. The margin is a CT's angle error of 2°, which is more in a spike."""
     if why := _no_residuals(view) or (NO_BEFORE if view.blind else ""):
         return why
     volts = view.changes[U0, : view.pulse + 1 if view.pulse else view.disturbance.first]
     count = int(np.abs(volts).argmax()) + 1
-    return (likeness(volts[:count], view.changes[RESIDUAL, :count]),)
+    return (likeness(volts[:count], view.changes[RESIDUAL, :count]), bool(view.pulse or view.spiky))
 
 
 @criterion(

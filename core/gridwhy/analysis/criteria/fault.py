@@ -487,8 +487,8 @@ def passing_change(view: View) -> Measured:
         return why
     if not view.course.passing or view.blind or view.answer < 0.3:
         return "It does not come and go in the currents and the voltages alike."
-    if _is_unfed(view):
-        return _UNFED
+    if _is_unfed(view) or (view.change > 0.15 and view.harmonic > 0.22):
+        return _UNFED if _is_unfed(view) else "The current is no sine."
     size = max(view.moved, ratio(abs(view.volts[0]), view.nominal))
     return size, view.course.cycles if view.course.cycles < 60 else 0
 
