@@ -17,11 +17,11 @@ from gridwhy_dashboard.ui.view import Go, View, action, go, region
 Address = Callable[[Job], Go]
 _ADDRESSES: dict[str, Address] = {}
 _IN_BACKGROUND: set[str] = set()
-_MOST_IN_HEADER = 2
+_MOST_RUNNING = 4
 
 
 def shows(*tasks: Task[Any, Any], in_background: bool = False) -> Callable[[Address], Address]:
-    """Declare where a job of these tasks is shown, so that the header and the list of jobs can link to it.
+    """Declare where a job of these tasks is shown, so that every page and the list of jobs can link to it.
 
     `in_background` has a background callback follow it there. That takes a process, so it is for long work.
     """
@@ -45,9 +45,9 @@ def job_link(text: Any, job: Job) -> html.A:
 
 
 def running_now(workspace: Workspace) -> list[Any]:
-    """For the header of every page."""
+    """For the corner of every page."""
     jobs = workspace.jobs.active()
-    shown = jobs[: _MOST_IN_HEADER - (len(jobs) > _MOST_IN_HEADER)]
+    shown = jobs[: _MOST_RUNNING - (len(jobs) > _MOST_RUNNING)]
     links = [
         job_link([html.Span(job.title), html.B("waiting" if job.status == "queued" else f"{job.share:.0%}")], job)
         for job in shown
