@@ -1,8 +1,10 @@
 import zipfile
+from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
 import pytest
 
+from calling import Caller, in_process
 from gridwhy.workspace import grid_runs
 from gridwhy_dashboard.features.grid.story import tell
 from gridwhy_dashboard.ui.query import Query
@@ -93,3 +95,16 @@ def test_the_simulator_forces_an_oscillation(workspace, command, simulated):
     run = simulated("run.csv", "--scenario", "oscillation", "--frequency", 0.6)
     (found,) = command("grid", "detect", run, "--json").json()
     assert (found["verdict"], found["alarms"]) == ("0.60 Hz oscillation from G1", [])
+
+
+def test_a_zip_of_runs_is_listed_with_the_chosen_detectors_verdicts(workspace, simulated, tmp_path):
+    with zipfile.ZipFile(tmp_path / "runs.zip", "w") as archive:
+        for name in ("G1", "G4"):
+            archive.write(simulated("run.csv", "--generators", name, "--onset", 8), f"{name}.csv")
+    tab = Caller(in_process(workspace))
+    tab.open("/grid?source=runs")
+    tab.act("grid-runs-start_detection", upload=tab.upload({"runs.zip": (tmp_path / "runs.zip").read_bytes()})["token"])
+    workspace.jobs.finish(parse_qs(urlsplit(tab.address).query)["job"][0])
+    assert "G4's output has not matched" in tab.open(tab.address).text
+    listed = tab.open(tab.address + "&detector=paper").text
+    assert "The paper's verdict" in listed and "G4's output has not matched" not in listed

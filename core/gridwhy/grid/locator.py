@@ -36,6 +36,7 @@ RECALIBRATE = "Calibrate on healthy runs of this grid, in these units, and use t
 NOISIER = 2.0  # sensors this much noisier than in the healthy runs are not the ones that were calibrated
 NOISE_RATE = 25  # samples a second; below it, a machine's own swings begin to pass for noise
 UNLIKE = 25  # a rate or a motion this many times less than in the healthy runs hints at another unit
+TURBINE_S = 8.0  # a turbine takes this long to pass on a push
 UNEXPLAINED_S = 2.5
 WOBBLE_SIGMAS = (
     2.5  # an oscillation's amplitude in the balance counts as this many σ, so its swing stays below an alarm
@@ -151,7 +152,7 @@ def locate(
     for one in oscillations:  # the first half cycle of forcing, and the last, pass for a step
         for edge in (one.swing.episode.start, one.swing.episode.end):
             if edge is not None and name in (one.source, *one.others):
-                skipped |= np.abs(run.time - edge - SMOOTHING_S / 2) < STEP_S
+                skipped |= (run.time > edge - STEP_S) & (run.time < edge + TURBINE_S)
 
     # A slower logger averages fewer readings, and a noisier sensor worse ones: either widens the healthy spread.
     widened = max(1.0, np.sqrt(max(round(baseline.rate), 1) / run.samples(1)))

@@ -193,7 +193,7 @@ def _measure(
     hertz += turn * run.rate / hop
     return Episode(
         hertz=hertz,
-        start=float(run.time[centres[_onset(size, first, usual, width)]]) if first else None,
+        start=float(run.time[centres[_onset(size, first, last, usual, width)]]) if first else None,
         end=float(run.time[centres[faded]]) if last < len(size) else None,
         steady=steady,
         hold=held * hop / run.rate,
@@ -248,9 +248,12 @@ def _decay(size: Array, skipped: int) -> tuple[float, float]:
     return float(-slope), float(1 - left / whole) if whole else 0.0
 
 
-def _onset(size: Array, first: int, usual: float, width: int) -> int:
+def _onset(size: Array, first: int, last: int, usual: float, width: int) -> int:
     """A sudden start is where the envelope is half way up. A resonance builds slowly, and is traced back."""
     half = first + int(np.argmax(size[first:] >= usual / 2))
+    # The grid's own swings may have reached that level earlier: take the crossing next to the one step that fits best.
+    gained = np.cumsum(np.minimum(size[:last], usual) - usual / 2)
+    half = max(half, min(int(gained.argmin()) + 1, last - 1))
     before = float(np.median(size[:first]))
     low = max(0.2 * usual, 1.5 * before)
     if low > 0.35 * usual or not len(below := np.flatnonzero(size[:half] < low)):
