@@ -25,7 +25,7 @@ from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.records import Inbox, Selection
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.store.log import Search
-from record_files import ground_fault
+from record_files import ground_fault, write_record
 
 RECORDINGS, LABELS = simulate(6, seed=5)
 REVIEW = "decisions-review-add_review"
@@ -173,7 +173,7 @@ def test_a_review_outlives_its_model_and_heads_the_page_and_the_report(workspace
 
 
 def test_superseded_and_reviewed_decisions_do_not_wait(workspace, tab, item):
-    diagnose_again(workspace, tab)  # the paper's method accepts nothing
+    diagnose_again(workspace, tab)
     diagnose_again(workspace, tab, "demo lines")
     inbox = Inbox(workspace)
     latest = [workspace.decisions.get(one) for each in inbox.items() for one in (each.analysis, each.decision)]
@@ -266,10 +266,12 @@ def test_todays_model_is_the_one_in_use_for_the_same_question(workspace, command
     assert heading(tab.open(f"/decisions/{unrelated['decision_id']}"))[0] == unrelated["verdict"]
 
 
-def test_todays_model_gives_its_reasons_for_review(workspace, tab, item):
+def test_todays_model_gives_its_reasons_for_review(workspace, command, tab, tmp_path):
+    (result,) = command("lines", "diagnose", write_record(tmp_path / "a.cfg", ground_fault()[1]), "--json").json()
     workspace.models.approve("lines", workspace.models.in_use("lines-paper"))
-    today = replay.today(workspace, workspace.decisions.get(item.decision))
-    assert today.outcome.reasons[0] in shown(tab.open(f"/decisions/{item.decision}?replay=1"))
+    reasons = replay.today(workspace, workspace.decisions.get(result["decision_id"])).outcome.reasons
+    page = shown(tab.open(f"/decisions/{result['decision_id']}?replay=1"))
+    assert reasons[0] in page.partition("Today's model")[2]
 
 
 def test_another_table_of_the_same_name_is_another_rule_base(workspace, tab):
