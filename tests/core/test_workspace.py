@@ -14,7 +14,6 @@ from gridwhy.workspace import replay
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.kinds.table import KIND
 from gridwhy.workspace.store import log
-from gridwhy.workspace.store.database import digest
 from gridwhy.workspace.store.decisions import Batch, Entry
 
 
@@ -152,10 +151,3 @@ def test_uploads_stay_in_their_folder(tmp_path):
     for forged in ("..", "/etc", f"{token}/.."):
         with pytest.raises(GridwhyError, match="no longer here"):
             uploads.files(forged)
-
-
-def test_a_large_item_is_kept_whole_and_once(tmp_path):
-    database, data = Workspace(tmp_path / "large").database, bytes(range(256)) * 50_000
-    for _ in range(2):
-        database.keep({digest(data): data})
-    assert database.fetch(digest(data)) == data

@@ -108,3 +108,13 @@ def test_a_zip_of_runs_is_listed_with_the_chosen_detectors_verdicts(workspace, s
     assert "G4's output has not matched" in tab.open(tab.address).text
     listed = tab.open(tab.address + "&detector=paper").text
     assert "The paper's verdict" in listed and "G4's output has not matched" not in listed
+
+
+def test_a_long_run_is_stored_through_a_file_as_the_same_decision(workspace, command, simulated, monkeypatch):
+    run = simulated("run.csv", "--onset", 8)
+    with monkeypatch.context() as patched:
+        patched.setattr("gridwhy.workspace.kinds.grid._SPOOLED_FROM", 0)
+        first, again = (command("grid", "detect", run, "--json").json()[0]["decision_id"] for _ in range(2))
+    stored = workspace.decisions.get(first)
+    assert workspace.decisions.run_again(stored).decision.outcome == stored.outcome
+    assert first == again == command("grid", "detect", run, "--json").json()[0]["decision_id"]

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from dataclasses import MISSING, fields
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import IO, Any, TypeVar, get_origin
 
 import cattrs
 import numpy as np
@@ -83,18 +83,22 @@ def stands_in(child: type, parent: type, field: str) -> None:
 
 def pack(kind: str, value: Any) -> bytes:
     """A tree of dataclasses as bytes. Equal values give equal bytes."""
+    data = io.BytesIO()
+    write(data, kind, value)
+    return data.getvalue()
+
+
+def write(data: IO[bytes], kind: str, value: Any) -> None:
     arrays: list[Array] = []
     _arrays.set(arrays)
     content = _converter.unstructure(value)
     index = {"format": FORMAT, "kind": kind, "arrays": len(arrays), "content": content}
-    data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         archive.writestr(_entry(_INDEX), json.dumps(index, default=lambda scalar: scalar.item()))
         for number, array in enumerate(arrays):
             with archive.open(_entry(f"{number}.npy"), "w") as stream:
                 np.lib.format.write_array(stream, array, allow_pickle=False)
     arrays.clear()
-    return data.getvalue()
 
 
 def _entry(name: str) -> zipfile.ZipInfo:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from io import BufferedRandom
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from gridwhy.files import bundles
@@ -53,10 +54,11 @@ class Reading:
     data: bytes
     station: str = ""
     happened: str = ""  # on the device's clock
+    spooled: BufferedRandom | None = None  # a temporary file that holds the bytes in place of `data`, if they are many
 
     @cached_property
     def hash(self) -> str:
-        return digest(self.data)
+        return digest(self.spooled or self.data)
 
 
 class Kind(ABC, Generic[Input, Model, Decision]):

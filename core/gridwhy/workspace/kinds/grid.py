@@ -1,6 +1,8 @@
 """The locator's decision on a generator run."""
 
 import hashlib
+import tempfile
+import weakref
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -17,6 +19,7 @@ from gridwhy.workspace.store.models import Models
 RunCase: TypeAlias = Case[Run, RuleModel, Detection]
 BASELINE = "baseline"
 _BUNDLE = "grid input"
+_SPOOLED_FROM = 500_000  # samples × points: a longer run goes to the store through a file, and is never held twice
 
 
 def run_reading(run: Run) -> Reading:
@@ -25,7 +28,14 @@ def run_reading(run: Run) -> Reading:
         identity.update(key(point.name).encode())
         for signal in REQUIRED:
             identity.update(np.ascontiguousarray(getattr(point, signal)).data)
-    return bundled(_BUNDLE, run, identity.hexdigest()[:16], happened=run.start if run.start[4:5] == "-" else "")
+    known, happened = identity.hexdigest()[:16], run.start if run.start[4:5] == "-" else ""
+    if len(run.time) * len(run.points) < _SPOOLED_FROM:
+        return bundled(_BUNDLE, run, known, happened=happened)
+    nameless, file = replace(run, name=""), tempfile.TemporaryFile()  # noqa: SIM115
+    bundles.write(file, _BUNDLE, nameless)
+    reading = Reading(known, bundles.fingerprint(nameless), b"", happened=happened, spooled=file)
+    weakref.finalize(reading, file.close)
+    return reading
 
 
 def stored_run(data: bytes, name: str) -> Run:

@@ -1,7 +1,9 @@
 """The workspace's one SQLite file. Inputs and models lie in it too, so that every change is one transaction."""
 
 import hashlib
+import io
 import json
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +17,6 @@ from gridwhy.errors import Code, GridwhyError
 Values: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
 RESTORE = "Restore it from a backup."
-_STREAMED_BYTES = 10_000_000
 _WAIT_MS = 60_000
 _REMEDIES = {
     "SQLITE_FULL": "Nothing is half saved. Free some disk space, then retry.",
@@ -37,7 +38,10 @@ def when(stamp: str) -> str:
     return f"{stamp[:10]} {stamp[11:16]} UTC"
 
 
-def digest(data: bytes) -> str:
+def digest(data: bytes | io.BufferedRandom) -> str:
+    if not isinstance(data, bytes):
+        data.seek(0)
+        return hashlib.file_digest(data, "sha256").hexdigest()
     return hashlib.sha256(data).hexdigest()
 
 
@@ -111,18 +115,19 @@ class Database:
         self._local.connection.close()
         del self._local.connection
 
-    def keep(self, items: Mapping[str, bytes]) -> None:
-        """Store bytes under their hashes. An erased item is an empty one, and is filled again."""
+    def keep(self, items: Mapping[str, bytes | io.BufferedRandom]) -> None:
+        """Store bytes, or a file's, under their hashes. An erased item is an empty one, and is filled again."""
         with self.transaction() as connection:
             fill = "ON CONFLICT DO UPDATE SET data = excluded.data WHERE length(data) = 0"
-            small = ((key, data) for key, data in items.items() if len(data) < _STREAMED_BYTES)
-            connection.executemany(f"INSERT INTO blobs VALUES (?, ?) {fill}", small)
-            for key, data in items.items():
-                if len(data) >= _STREAMED_BYTES:  # SQLite would hold two more copies of a value that is bound
+            held = ((key, data) for key, data in items.items() if isinstance(data, bytes))
+            connection.executemany(f"INSERT INTO blobs VALUES (?, ?) {fill}", held)
+            for key, file in items.items():
+                if not isinstance(file, bytes):
                     query = f"INSERT INTO blobs VALUES (?, zeroblob(?)) {fill} RETURNING rowid"
-                    for (row,) in connection.execute(query, (key, len(data))).fetchall():
+                    for (row,) in connection.execute(query, (key, file.seek(0, io.SEEK_END))).fetchall():
+                        file.seek(0)
                         with connection.blobopen("blobs", "data", row) as blob:
-                            blob.write(data)
+                            shutil.copyfileobj(file, blob)
 
     def fetch(self, key: str) -> bytes:
         data = self.value("SELECT data FROM blobs WHERE hash = ?", (key,))

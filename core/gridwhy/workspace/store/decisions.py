@@ -105,7 +105,7 @@ class Decisions:
         rows = [shared | _row(kind, entry, versions, topic) for entry in entries]
         with self._database.transaction() as connection:
             stamp = {"judges": self._models.judges_id(versions), "created": now(), "demo": batch.demo}
-            self._database.keep({entry.reading.hash: entry.reading.data for entry in entries})
+            self._database.keep({entry.reading.hash: entry.reading.spooled or entry.reading.data for entry in entries})
             decided = [row for row in rows if row["key"]]
             self._keep_earlier_ids(decided)
             for row in rows:
