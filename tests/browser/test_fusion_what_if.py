@@ -11,7 +11,7 @@ def test_the_mosaic_and_the_verdict_follow_a_what_if(visitor, server):
     workspace = Workspace(server.workspace)
     version = workspace.models.in_use("lines")
     model = workspace.models.load(version)
-    recording = max(simulate(40, seed=77)[0], key=lambda one: model.diagnose(one).fusion.disagreement)
+    recording = min(simulate(40, seed=77)[0], key=lambda one: model.diagnose(one).fusion.probability)
     diagnosis = model.diagnose(recording)
     decision = workspace.decisions.record(KIND.case(recording.name, recording, {"model": model}), {"model": version})
     page = visitor.open(f"/decisions/{decision}")

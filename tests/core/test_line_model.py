@@ -369,13 +369,13 @@ def test_four_records_train_a_model_that_accepts_nothing(groups):
 
 
 def test_evaluation_of_labels_drawn_by_lot_finds_nothing():
-    """Each record is there twice, so a split that leaked a group would score well."""
-    records = simulate(30)[0]
-    labels, groups = np.random.default_rng(0).permutation(["a", "b"] * 15).tolist(), list(map(str, range(30)))
-    found = evaluate(records * 2, labels * 2, groups * 2, QUICK, folds=3, repeats=1, workers=1)
+    """Each record is there twice, so a split that leaked a group would score well. One draw of 30 can be lucky."""
+    records, groups = simulate(30)[0], list(map(str, range(30)))
+    draws = [np.random.default_rng(seed).permutation(["a", "b"] * 15).tolist() for seed in range(3)]
+    found = [evaluate(records * 2, labels * 2, groups * 2, QUICK, folds=3, repeats=1, workers=1) for labels in draws]
 
-    assert found.scores.accuracy < 0.75
-    assert found.accepted_accuracy is None
+    assert np.mean([one.scores.accuracy for one in found]) < 0.7
+    assert not any(one.accepted.any() for one in found)
 
 
 def test_the_estimator_works_in_a_pipeline_under_cross_validation():

@@ -15,7 +15,7 @@ from gridwhy.words import counted, percent
 ERROR_RATE = 0.02  # the most that confident verdicts may be wrong, out of fold
 LOOSEST_BOUND = 0.1  # so nine events' worth of right verdicts are needed before any is confident
 LEAST_THRESHOLD = 0.8
-ABOVE_CHANCE = 2.5  # standard errors
+ABOVE_CHANCE = 3.0  # standard errors: the sources were chosen and weighed on the same verdicts, which flatters them
 FEWEST_CASES, FEWEST_EVENTS = 3, 2  # of a class that were found out of fold, before that class can be confident
 
 
