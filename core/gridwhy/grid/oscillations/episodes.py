@@ -191,9 +191,10 @@ def _measure(
         full = slice(*_stretch_around(size > AT_FULL_SIZE * size[peak], peak, 0))
         turn = _steady_sine(phasors[clearest, full])[0] if full.stop - full.start > 2 * width else turn
     hertz += turn * run.rate / hop
+    onset = _onset(size, first, last, usual, width)
     return Episode(
         hertz=hertz,
-        start=float(run.time[centres[_onset(size, first, last, usual, width)]]) if first else None,
+        start=None if onset is None else float(run.time[centres[onset]]),
         end=float(run.time[centres[faded]]) if last < len(size) else None,
         steady=steady,
         hold=held * hop / run.rate,
@@ -248,13 +249,15 @@ def _decay(size: Array, skipped: int) -> tuple[float, float]:
     return float(-slope), float(1 - left / whole) if whole else 0.0
 
 
-def _onset(size: Array, first: int, last: int, usual: float, width: int) -> int:
+def _onset(size: Array, first: int, last: int, usual: float, width: int) -> int | None:
     """A sudden start is where the envelope is half way up. A resonance builds slowly, and is traced back."""
     half = first + int(np.argmax(size[first:] >= usual / 2))
     # The grid's own swings may have reached that level earlier: take the crossing next to the one step that fits best.
     gained = np.cumsum(np.minimum(size[:last], usual) - usual / 2)
     half = max(half, min(int(gained.argmin()) + 1, last - 1))
-    before = float(np.median(size[:first]))
+    if not first and half <= width // 2:
+        return None
+    before = float(np.median(size[: first or half]))
     low = max(0.2 * usual, 1.5 * before)
     if low > 0.35 * usual or not len(below := np.flatnonzero(size[:half] < low)):
         return half

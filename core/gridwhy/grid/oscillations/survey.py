@@ -9,7 +9,7 @@ import numpy as np
 
 from gridwhy.errors import GridwhyError
 from gridwhy.grid.oscillations import wording
-from gridwhy.grid.oscillations.criteria import SUSTAINED, Swing
+from gridwhy.grid.oscillations.criteria import NO_UNIT, SUSTAINED, Swing
 from gridwhy.grid.oscillations.episodes import SHORTEST_S, Episode, find_episodes, slowest
 from gridwhy.grid.oscillations.flows import Flow, measure_flows
 from gridwhy.grid.oscillations.judging import SURE, Verdict, ask, entry, largest, source_of
@@ -29,6 +29,8 @@ HARMONIC_HZ, NEAR_HARMONIC_HZ = 0.003, 0.015  # for each multiple: how exactly a
 SIDE_LINE = 0.15  # of a stronger oscillation's size: its by-products are smaller than this
 SECOND_SOURCE = 0.3  # of the leading unit's energy
 RESISTING = 0.9  # of its active swing, in reactive power against the voltage: a regulator's answer, and no forcing
+SOLE_SOURCE = 0.35  # of all that units give and take: one that feeds all the others gives about half
+RIVAL = 0.3  # the belief in a second unit at which a person should weigh the two
 FEWEST_PLACES = 4  # with fewer, there is too little to compare a unit's energy with
 AGC_HZ, AGC_MARGIN = 0.55, 3  # AGC moves a unit every 2 s or more; a resonance may enlarge that sawtooth this much
 RING_RISE, RING_FIT, RING_SIZE = 4.0, 0.93, 0.005  # times the swing before it; of one exponential; of a place's load
@@ -162,6 +164,8 @@ def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
     ]
     if source.probability < SURE:
         doubts.append(f"{subject} points to {unit.point} only weakly. Compare the units' energy flows.")
+    elif swing.share(unit, "energy") < SOLE_SOURCE and (rival := _rival(source)):
+        doubts.append(f"{subject} points to {unit.point}, but {rival} has signs of a source too. Check both.")
     elif others:
         doubts.append(f"{subject} is also fed by {listing(others)}: a second source, or a unit with poor damping.")
     if unit.excitation is not None and unit.excitation < -RESISTING:
@@ -177,6 +181,12 @@ def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
     if control.label and control.probability < SURE:
         doubts.append(f"{unit.point}'s swing fits both its governor and its exciter. Check both.")
     return Oscillation(swing, (lasting, source, control), named, others=tuple(others), doubts=tuple(doubts))
+
+
+def _rival(source: Verdict) -> str:
+    """Another unit that some criterion believes in."""
+    beliefs = (pair for reading in source.readings for pair in zip(reading.meanings, reading.beliefs, strict=True))
+    return next((name for name, belief in beliefs if belief > RIVAL and name not in (source.label, NO_UNIT)), "")
 
 
 def _alone(swing: Swing, unit: Flow) -> bool:
