@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
 
 from gridwhy.arrays import Array
 from gridwhy.grid.residual import SMOOTHING_S
@@ -40,6 +39,8 @@ class Steps:
 
 def find_steps(balance: Array, rate: float, settled: int) -> Steps:
     """Nothing before the sample `settled` is looked at."""
+    from scipy.ndimage import median_filter
+
     stride = max(int(rate / _COARSE_RATE), 1)
     balance = np.concatenate([np.full(settled, balance[settled]), balance[settled:]])
     coarse, pace = balance[::stride], rate / stride
@@ -64,6 +65,8 @@ def find_steps(balance: Array, rate: float, settled: int) -> Steps:
 
 def is_slight(steps: Steps, power: Array, balance: Array, rate: float, settled: int) -> Array:
     """For each sample, whether a step there is lost in the swing around it, or hardly shows in the power itself."""
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
     window, explained = max(round(LASTS_S * rate), 1), power - balance
     reach = maximum_filter1d(explained, 2 * window) - minimum_filter1d(explained, 2 * window)
     size, shown = (maximum_filter1d(np.abs(one.lasting), window) for one in (steps, find_steps(power, rate, settled)))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
 
 from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
@@ -214,6 +213,8 @@ def _by_steps(watch: _Watch, settled: int, expected: bool, doubts: list[str]) ->
 
 def _calmest(swing: Array, run: Run) -> Array:
     """What matters to a step that lasts is the swing that lasts, and not a passing one."""
+    from scipy.ndimage import minimum_filter1d
+
     window = run.samples(LASTS_S + STEP_S)
     return minimum_filter1d(swing, window, origin=-(window // 2), mode="nearest")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from gridwhy.arrays import Array, spans
 from gridwhy.grid.oscillations.spectra import (
@@ -222,7 +222,7 @@ def _stretch_around(flags: Array, anchor: int, bridged: int) -> tuple[int, int]:
 def _plateau(size: Array, width: int) -> tuple[int, int]:
     """Where the longest stretch begins at whose end the amplitude is still KEPT of what it was, and its length."""
     width = max(min(width, len(size)), 1)
-    reached = maximum_filter1d(size, width + 1, origin=-((width + 1) // 2), mode="nearest")
+    reached = sliding_window_view(np.pad(size, (0, width), mode="edge"), width + 1).max(axis=1)
     sums = np.concatenate([[0], np.cumsum(size)])
     means = (sums[width:] - sums[:-width]) / width
     best_later = np.maximum.accumulate(means[::-1])  # rising, from the end backwards

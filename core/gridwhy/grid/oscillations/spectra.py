@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from gridwhy.arrays import Array
 from gridwhy.grid.pmu.frames import wrapped
@@ -78,7 +77,7 @@ def spectrogram(steps: Array, window: int, hop: int, padding: int = 1) -> Array:
     """(windows, frequencies): the amplitudes of the steps. The last window ends with the signal."""
     taper = np.hanning(window).astype(np.float32)
     parts = sliding_window_view(steps, window)[window_starts(len(steps), window, hop)]
-    return np.abs(fft.rfft(parts * (2 * taper / taper.sum()), padding * window))
+    return np.abs(np.fft.rfft(parts * (2 * taper / taper.sum()), padding * window))
 
 
 def spectrum_over_time(channel: Channel, signal: str, top: float, lowest: float) -> tuple[Array, Array, Array]:
@@ -87,7 +86,7 @@ def spectrum_over_time(channel: Channel, signal: str, top: float, lowest: float)
     assert steps is not None
     window = min(run.samples(max(SHOWN_WINDOW_S, 3 / lowest)), len(steps) // 2)
     hop = max(window // 8, len(steps) // SHOWN_TIMES, 1)
-    hertz = fft.rfftfreq(2 * window, 1 / run.rate)
+    hertz = np.fft.rfftfreq(2 * window, 1 / run.rate)
     kept = np.flatnonzero((hertz >= 1.5 * run.rate / window) & (hertz <= top))
     sizes = 2 * spectrogram(steps, window, hop, 2)[:, kept] / gain(hertz[kept], run.rate)
     rows = np.arange(0, len(kept), 1 + len(kept) // SHOWN_FREQUENCIES)
