@@ -218,3 +218,18 @@ def test_a_frame_with_words_goes_through_a_pipeline():
     X, y = gas_frame(0, 200)
     X["cooling"] = pd.Categorical(X["cooling"].mask(np.arange(200) % 9 == 0))
     assert cross_val_score(BeliefRuleClassifier(pairs=1), X, y, cv=2).mean() > 0.7
+
+
+def test_a_wild_reading_does_not_stretch_an_inputs_scale():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = X[:, 0] > 0
+    X[:3, 0] = -9999, -9999, 1e9
+    assert BeliefRuleClassifier().fit(X, y).score(X, y) > 0.93
+
+
+def test_signs_of_two_classes_at_once_go_to_review():
+    generator = np.random.default_rng(0)
+    y = generator.choice(["healthy", "hot", "arcing"], 300)
+    X = np.column_stack([50 + 40 * (y == "hot"), 20 + 150 * (y == "arcing")]) + generator.normal(0, 5, (300, 2))
+    decided = BeliefRuleClassifier().fit(X, y).decide([[90, 20], [50, 170], [98, 170]])
+    assert decided.status.tolist() == ["accepted", "accepted", "review"] and "different answers" in decided.reasons[2]

@@ -69,7 +69,9 @@ def with_rules(
     fired = None if training is None else base.fire_counts(training.inputs)
     carried = RuleModel(base, expert, constraints, threshold, model.verdicts, model.target, model.drafted)
     carried = replace(carried, simulated=model.simulated, training=training, held_out=held_out, fired=fired)
-    return with_confidence_of(replace(carried, ranges=ranges, tuned=model.tuned, margin=model.margin), model)
+    clash = model.most_clash if isinstance(base, RuleSet) else None
+    carried = replace(carried, ranges=ranges, tuned=model.tuned, margin=model.margin, most_clash=clash)
+    return with_confidence_of(carried, model)
 
 
 def with_confidence_of(model: RuleModel, other: RuleModel) -> RuleModel:

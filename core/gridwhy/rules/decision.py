@@ -62,6 +62,7 @@ class Judge:
     confidence: Confidence | None = None
     margin: Margin | None = None
     measured: bool = False  # whether the known range comes from cases
+    most_clash: float | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -223,6 +224,9 @@ class Judge:
             doubt(
                 base.contradicts(rows), lambda _: "The rules contradict each other outright: each answer is ruled out."
             )
+            if self.most_clash is not None:
+                torn = base.clash(rows) > (1 + FAR) * self.most_clash + TOLERANCE
+                doubt(torn, lambda _: "Its inputs point to different answers, more strongly than in any training case.")
         if self.unproven is not None:
             untested = (self.unproven[nearest] & (nearest >= 0)).any(axis=0)
             doubt(answered & untested, lambda _: "The nearest rule was drafted with no training case near it.")

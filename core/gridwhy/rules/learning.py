@@ -17,8 +17,9 @@ from gridwhy.rules.drafting import LEVELS
 from gridwhy.rules.folds import FOLDS, blocks_of, deal
 from gridwhy.rules.history import Settings
 from gridwhy.rules.model import CrossCheck, RuleModel
-from gridwhy.rules.sets.drafting import Answers, Drafting, draft_set
+from gridwhy.rules.sets.drafting import MOST_CASES, Answers, Drafting, draft_set
 from gridwhy.rules.sets.inputs import Column
+from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.rules.training import train
 
 EXPERT_FOLDS = 3  # a search takes far longer than a draft
@@ -114,6 +115,9 @@ def _assured(model: RuleModel, cases: Cases, check: CrossCheck) -> RuleModel:
     held, judge = cases.take(check.rows), model.judge
     model = replace(model, cross_check=check)
     if not model.base.ordered or model.threshold is not None:
+        if isinstance(model.base, RuleSet):
+            sample = cases.inputs[:: len(cases) // MOST_CASES + 1]
+            model = replace(model, most_clash=float(model.base.clash(sample).max()))
         sureness, labels = judge.sureness(check.beliefs), judge.expected(held.targets)
         return replace(model, confidence=earn(sureness, labels, held.groups, held.complete))
     misses = np.abs(model.base.score(check.beliefs.T) - held.targets)

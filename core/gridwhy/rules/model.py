@@ -46,6 +46,7 @@ class RuleModel:
     cross_check: CrossCheck | None = None
     confidence: Confidence | None = None  # for classes: how sure a verdict must be, by the cross-check
     margin: Margin | None = None  # for a quantity: how far off the score was there
+    most_clash: float | None = None  # for a set with classes: the most that its rule bases clashed on a training case
 
     def __post_init__(self) -> None:
         base = self.base
@@ -117,7 +118,7 @@ class RuleModel:
     def judge(self) -> Judge:
         unproven = self.fired == 0 if self.drafted and self.fired is not None else None
         measured = self.ranges is not None
-        learned = (self.confidence, self.margin, measured)
+        learned = (self.confidence, self.margin, measured, self.most_clash)
         return Judge(self.base, self.threshold, self.verdicts, self.target, self.known_range, unproven, *learned)
 
     def explain(self, x: ArrayLike) -> RuleDecision:

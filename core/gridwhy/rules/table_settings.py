@@ -74,6 +74,8 @@ def rows_of(model: RuleModel) -> list[Row]:
         rows += [("proven", name, "yes") for name, proven in zip(model.judge.names, sure.proven, strict=True) if proven]
         counts = {"cases": sure.events, "confident": sure.confident, "confident and wrong": sure.wrong}
         rows += [("held out", name, count) for name, count in counts.items()]
+    if model.most_clash is not None:
+        rows.append(("most clash", "", model.most_clash))
     if model.margin is not None:
         rows += [("held out", "margin", model.margin.width), ("held out", "explained", model.margin.explained)]
     return rows
@@ -93,6 +95,7 @@ def applied(model: RuleModel, listed: Listed) -> RuleModel:
         drafted=fold(listed.text("drafted")) == "yes",
         simulated=fold(listed.text("simulated")) == "yes",
         ranges=None if np.isnan(ranges).all() else np.where(np.isnan(ranges), model.known_range, ranges),
+        most_clash=listed.number("most clash"),
         margin=None if width is None else Margin(width, listed.number("held out", "explained") or 0.0),
     )
     if (events := listed.number("held out", "cases")) is None:

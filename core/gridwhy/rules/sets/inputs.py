@@ -13,6 +13,7 @@ from gridwhy.rules.base import Attribute, category_codes, is_blank
 from gridwhy.rules.sets.rule_set import Derived, quotient
 
 ENDS = 0.005  # the share of cases beyond the first reference value, and beyond the last
+FENCE = 4  # reference values lie within this many interquartile ranges of the quartiles
 SKEWED = 2.0  # a log scale is tried when the upper half of the values is this many times as wide as the lower
 RATIO_REACH = 1_000  # a ratio's reference values lie within this factor of its median
 MOST_RELATED = 8  # the largest family of inputs whose ratios and shares are offered
@@ -54,6 +55,9 @@ def attribute_for(column: Column, values: Array, count: int, log: bool | None = 
     log = (_is_skewed(values) if log is None else log) and distinct[-2] > 0
     if log:
         values = np.log(np.maximum(values, _floor(values)))
+    low, high = np.quantile(values, [0.25, 0.75])
+    if high > low:  # a wild reading, or a code such as −9999, must not stretch the scale
+        values = values.clip(low - FENCE * (high - low), high + FENCE * (high - low))
     levels = np.linspace(ENDS, 1 - ENDS, count)
     at_quantiles = np.quantile(values, levels)
     if at_quantiles[0] == at_quantiles[-1]:  # one value fills nearly all of the column

@@ -173,6 +173,14 @@ class RuleSet(RuleBase):
         ]
         return np.asarray(np.any(out, axis=0).all(axis=1))
 
+    def clash(self, rows: Array) -> Array:
+        """How much the rule bases pull against each other: the evidence for their own favourites that the verdict
+        overrules, in log odds."""
+        own, together = np.zeros(len(rows)), np.zeros((len(rows), len(self.grades)))
+        for term in self.terms(rows):
+            own, together = own + term[:, :-1].max(axis=1), together + term[:, :-1]
+        return own - together.max(axis=1)
+
     def contrast(self, beliefs: Array) -> Array:
         """(samples, grades): what to weigh evidence by, to see how far it speaks for each row's verdict.
 

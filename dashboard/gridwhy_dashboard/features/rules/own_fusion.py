@@ -150,4 +150,4 @@ def receive(view: View, fields: Query) -> Go:
 def verdicts(view: View) -> File:
     source, fused = _opened(view)
     form = form_of(source.name)
-    return File(f"{Path(source.name).stem} fused.{form}", b"".join(returned(source, [fused.verdict_columns()], form)))
+    return File(f"{Path(source.name).stem} fused.{form}", returned(source, [fused.verdict_columns()], form))

@@ -1,9 +1,12 @@
 """Scoring a table of the user's own rows, into the log and into a download."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from dash import html
 
+from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.words import counted, listed
 from gridwhy.workspace import rule_rows
@@ -65,4 +68,9 @@ def scored(view: View) -> File:
     if done is None:
         raise GridwhyError("That table is no longer here. Score it again.")
     path = view.workspace.uploads.files(done.file)[0]
-    return File(path.name, path.read_bytes())
+    return File(path.name, _pieces(path))
+
+
+def _pieces(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(limits.MEGABYTE), b"")
