@@ -128,3 +128,9 @@ def test_rules_from_nothing_say_nothing_until_they_are_written():
     assert model.explain([30]).outcome.status == "review"
     model = editing.edit_rule(model, replace(editing.current(model, 0), beliefs=(1.0, 0.0)))
     assert (model.explain([20]).outcome.status, model.explain([100]).outcome.verdict) == ("accepted", "no verdict")
+
+
+@pytest.mark.parametrize(("right", "wrong"), [(b",log", b",logs"), (b"confident from", b"confidence from")])
+def test_a_misspelt_setting_is_refused(gases, right, wrong):
+    with pytest.raises(GridwhyError, match="rules.csv, line"):
+        read(to_table(gases).replace(right, wrong))

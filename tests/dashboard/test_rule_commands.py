@@ -4,10 +4,13 @@ import pytest
 
 import gridwhy
 from gridwhy.files.tables import parse_table, read_table
-from gridwhy.rules.constraints import has_dip
+from gridwhy.rules import editing
+from gridwhy.rules.constraints import Constraints, has_dip
 from gridwhy.rules.dataset import prepare
+from gridwhy.rules.history import Settings
+from gridwhy.rules.training import train
 from gridwhy.workspace.folder import Workspace
-from rule_examples import WORKED_TABLE, gas_frame, ramp_table
+from rule_examples import WORKED_TABLE, gas_frame, ramp_cases, ramp_table, worked
 
 
 @pytest.fixture
@@ -177,3 +180,13 @@ def test_own_classifiers_are_fused_from_a_table(command, tmp_path):
     assert all(shown.count(f"{rule}'s rule") == 2 for rule in ("Dempster", "Yager", "Murphy"))
     frame.iloc[:, :3].to_csv(tmp_path / "p.csv", index=False)
     assert "fewer than two classifiers" in command("rules", "fuse", tmp_path / "p.csv").err
+
+
+def test_the_page_shows_moved_reference_values_and_rules_left_outside_their_bounds(workspace, tab):
+    model = train(worked(), ramp_cases(0), Settings(generations=30), constraints=Constraints(0.5, 1))
+    wide, narrow = (
+        tab.open(f"/rules?model={workspace.models.save('rules', 'ramp', each).id}").text
+        for each in (model, editing.edit_settings(model, None, 0.01))
+    )
+    assert "Every rule stayed within its bounds" in wide and "Training moved 4 reference values" in wide
+    assert "Every rule stayed" not in narrow and "4 rules outside them" in narrow

@@ -225,7 +225,7 @@ class Judge:
                 base.contradicts(rows), lambda _: "The rules contradict each other outright: each answer is ruled out."
             )
             if self.most_clash is not None:
-                torn = base.clash(rows) > (1 + FAR) * self.most_clash + TOLERANCE
+                torn = base.clash(rows) > self.most_clash + 1e-6
                 doubt(torn, lambda _: "Its inputs point to different answers, more strongly than in any training case.")
         if self.unproven is not None:
             untested = (self.unproven[nearest] & (nearest >= 0)).any(axis=0)

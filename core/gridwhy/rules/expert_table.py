@@ -59,7 +59,7 @@ def from_table(table: Table) -> RuleModel:
     headings, utilities, ordered = _grades(table)
     grades = tuple(plain_text(heading.rpartition("=")[0]) for heading in headings)
     fused, listed = set_table.is_set(table), Listed(table)
-    columns = ["rule base", "input 1"] if fused else _attribute_columns(table, headings, grades)
+    columns = ["input 1"] if fused else _attribute_columns(table, headings, grades)
     rows = _rule_rows(table, columns, headings)
     base: RuleBase
     if fused:

@@ -14,6 +14,12 @@ from gridwhy.rules.decision import Margin
 from gridwhy.rules.model import RuleModel
 
 COLUMNS = ("setting", "setting of", "setting value")
+SETTINGS = (
+    *("target", "verdict below", "verdict above", "drafted", "simulated", "freedom", "lowest case", "highest case"),
+    *("confident from", "proven", "held out", "most clash"),
+    *("input", "top", "bottom", "category", "scale", "reference value", "name"),
+)
+_WORDS = {"scale": ("log", "linear")} | dict.fromkeys(("drafted", "simulated", "proven"), ("yes", "no"))
 Row: TypeAlias = tuple[str, str, Any]
 
 
@@ -25,6 +31,12 @@ class Listed:
         columns = [map(plain_text, table.texts(name)) for name in COLUMNS] if has_settings(table) else []
         self.rows: dict[str, list[tuple[int, str, str]]] = {}
         for row, (setting, of, value) in enumerate(zip(*columns, strict=True)):
+            if setting and fold(setting) not in map(fold, SETTINGS):
+                raise GridwhyError(
+                    f"{table.place(row)}: there is no setting {setting[:40]!r}. Correct it, or clear it."
+                )
+            if (words := _WORDS.get(fold(setting))) and fold(value) not in words:
+                raise GridwhyError(f"{table.place(row)}: {setting} is {value[:40]!r}. Write {' or '.join(words)}.")
             self.rows.setdefault(fold(setting), []).append((row, of, value))
         self.marks = cells.decimal_marks(text for column in table.columns for text in set(table.texts(column)))
 

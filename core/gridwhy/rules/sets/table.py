@@ -10,6 +10,7 @@ import numpy as np
 from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
+from gridwhy.files.cells import is_number
 from gridwhy.files.export import plain_text
 from gridwhy.files.tables import Table, fold
 from gridwhy.rules.base import Attribute
@@ -18,7 +19,8 @@ from gridwhy.rules.table_settings import Listed, Row
 
 
 def is_set(table: Table) -> bool:
-    return all(map(table.find, ("rule base", "input 1", "value 1")))
+    """Whether its rows name their inputs. A single table could have inputs that are called so, but they are numbers."""
+    return all(map(table.find, ("input 1", "value 1"))) and not all(map(is_number, table.texts("input 1")))
 
 
 def condition_columns(base: RuleSet) -> dict[str, list[Any]]:
