@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import gridwhy
+from calling import Caller, in_process
 from gridwhy.files.tables import parse_table, read_table
 from gridwhy.rules import editing
 from gridwhy.rules.constraints import Constraints, has_dip
@@ -182,11 +183,13 @@ def test_own_classifiers_are_fused_from_a_table(command, tmp_path):
     assert "fewer than two classifiers" in command("rules", "fuse", tmp_path / "p.csv").err
 
 
-def test_the_page_shows_moved_reference_values_and_rules_left_outside_their_bounds(workspace, tab):
+def test_the_page_shows_moved_reference_values_and_rules_left_outside_their_bounds(workspace):
+    tab = Caller(in_process(workspace))
     model = train(worked(), ramp_cases(0), Settings(generations=30), constraints=Constraints(0.5, 1))
     wide, narrow = (
         tab.open(f"/rules?model={workspace.models.save('rules', 'ramp', each).id}").text
         for each in (model, editing.edit_settings(model, None, 0.01))
     )
     assert "Every rule stayed within its bounds" in wide and "Training moved 4 reference values" in wide
-    assert "Every rule stayed" not in narrow and "4 rules outside them" in narrow
+    outside = (np.abs(model.base.beliefs - worked().beliefs).max(axis=1) > 0.01).sum()
+    assert "Every rule stayed" not in narrow and outside and f"leaves {outside} rule" in narrow

@@ -12,13 +12,14 @@ from gridwhy.rules.sets.shapes import BEND, PAIR, SLOPE, START, Library, Part, f
 from gridwhy.rules.sets.solver import Link, Problem
 
 FIRST_VARIANCE = {START: 100.0, SLOPE: 0.5, BEND: 0.1, PAIR: 0.1}
-POOLING = 2.0  # how many coefficients' worth of say the other rule bases have in one's penalty
+POOLING = 4.0  # how many coefficients' worth of say the other rule bases have in one's penalty
 MOST_ROUNDS = 8
 STEADY = 0.15  # the penalties have settled when a round changes them by less than this share
 MOST_SINGLES = 60
 MOST_PAIRED = 30  # the inputs among which pairs are sought
 PAIR_STEPS = (2, 4, 6, 10, 14, 14)
 WORTH = 0.01  # the share of the held-out loss that more rule bases must save
+PROOF = 1.0  # and the standard errors by which they must lower it
 TRIFLE = 0.002  # the share of all the evidence below which rule bases are left out together
 KEPT = (0.7, 0.88)  # of the rule bases, at each step of pruning: long steps, then short ones
 
@@ -153,25 +154,28 @@ class _Search:
         self.task, self.folds = task, folds
         self.fits = [Fit(task, everything[~np.isin(task.origin, fold)], {}, {}).with_parts([()], 2) for fold in folds]
         self.whole = Fit(task, everything, {}, {}).with_parts([()], 2)
-        self.loss = self.least = self._loss(self.fits)
+        self.losses = self._losses(self.fits)
+        self.least = self.losses.sum()
 
     def held_out(self, fits: Sequence[Fit]) -> Array:
         return np.hstack([fit.beliefs(fold) for fit, fold in zip(fits, self.folds, strict=True)])
 
-    def _loss(self, fits: Sequence[Fit]) -> float:
+    def _losses(self, fits: Sequence[Fit]) -> Array:
         rows, link = np.concatenate(self.folds), self.task.link
         beliefs, truth = self.held_out(fits), self.task.truth[:, rows]
         if link.quantity:
-            return float(self.task.weights[rows] @ (link.directions[0] @ (beliefs - truth)) ** 2)
-        return float(self.task.weights[rows] @ -np.log((beliefs * truth).sum(axis=0) + 1e-3))
+            return self.task.weights[rows] * (link.directions[0] @ (beliefs - truth)) ** 2
+        return self.task.weights[rows] * -np.log((beliefs * truth).sum(axis=0) + 1e-3)
 
-    def attempt(self, step: Callable[[Fit], Fit], allowed: float) -> bool:
-        """Take the step if it leaves the held-out loss under this multiple of the least so far."""
+    def attempt(self, step: Callable[[Fit], Fit], allowed: float, proof: float = 0.0) -> bool:
+        """Take the step if it leaves the held-out loss under this multiple of the least so far, and if it lowers the
+        present loss by `proof` standard errors."""
         fits = [step(fit) for fit in self.fits]
-        loss = self._loss(fits)
-        if not loss < allowed * self.least:
+        losses = self._losses(fits)
+        gains = self.losses - losses
+        if not losses.sum() < allowed * self.least or (proof and gains.sum() < proof * gains.std() * len(gains) ** 0.5):
             return False
-        self.fits, self.least, self.whole = fits, min(loss, self.least), step(self.whole)
+        self.fits, self.losses, self.least, self.whole = fits, losses, min(losses.sum(), self.least), step(self.whole)
         return True
 
 
@@ -185,10 +189,11 @@ def select(
     search.attempt(partial(Fit.with_singles, inputs=[at for at in varied if at < measured], rounds=3), np.inf)
     if derived := [at for at in varied if at >= measured]:
         progress(0.2, "Ratios and shares")
-        search.attempt(partial(Fit.with_singles, inputs=derived, rounds=2), 1 - WORTH)
+        search.attempt(partial(Fit.with_singles, inputs=derived, rounds=2), 1 - WORTH, PROOF)
     for at, count in enumerate(PAIR_STEPS if pairs is None else [pairs] * (pairs > 0)):
         progress(0.3 + 0.08 * at, "Pairs of inputs")
-        if not search.attempt(partial(Fit.with_pairs, count=count), 1 - WORTH if pairs is None else np.inf):
+        allowed, proof = (1 - WORTH, PROOF) if pairs is None else (np.inf, 0)
+        if not search.attempt(partial(Fit.with_pairs, count=count), allowed, proof):
             break
     progress(0.8, "Leaving out the rule bases that add nothing")
     search.attempt(Fit.without_trifles, 1 + WORTH)
@@ -196,6 +201,6 @@ def select(
         before = np.inf
         while 2 < (left := len(search.whole.coefficients)) < before:
             before = left
-            search.attempt(partial(Fit.pruned, share=share), 1 + WORTH)
+            search.attempt(partial(Fit.pruned, share=share), 1)
     whole = search.whole.with_parts(list(search.whole.coefficients), 1)
     return whole, search.held_out(search.fits)
