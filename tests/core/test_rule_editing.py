@@ -132,5 +132,5 @@ def test_rules_from_nothing_say_nothing_until_they_are_written():
 
 @pytest.mark.parametrize(("right", "wrong"), [(b",log", b",logs"), (b"confident from", b"confidence from")])
 def test_a_misspelt_setting_is_refused(gases, right, wrong):
-    with pytest.raises(GridwhyError, match="rules.csv, line"):
+    with pytest.raises(GridwhyError, match=r"rules\.csv, line"):
         read(to_table(gases).replace(right, wrong))

@@ -9,6 +9,7 @@ from gridwhy_dashboard.cli.common import (
     JsonOption,
     SeedOption,
     WorkspaceOption,
+    add_reviews,
     check_out,
     chosen_model,
     open_workspace,
@@ -199,24 +200,22 @@ def predict(
     if kept is None:
         return
     decided = [row for batch in kept for row in batch]
+    keys = {grade: f"belief in {grade}" for grade in judge.base.grades}
+    results: list[dict[str, Any]] = [
+        {
+            "score": outcome.numbers.get("score"),
+            "beliefs": {grade: outcome.numbers[key] for grade, key in keys.items()} if outcome.numbers else None,
+            "interval": [outcome.numbers[end] for end in ("low", "high")] if "low" in outcome.numbers else None,
+            "verdict": outcome.verdict,
+            "status": outcome.status,
+            "reasons": outcome.reasons,
+            "decision_id": decision_id,
+        }
+        for decision_id, outcome in decided
+    ]
+    add_reviews(space, results)
     if as_json:
-        keys = {grade: f"belief in {grade}" for grade in judge.base.grades}
-        print_json(
-            [
-                {
-                    "score": outcome.numbers.get("score"),
-                    "beliefs": {grade: outcome.numbers[key] for grade, key in keys.items()}
-                    if outcome.numbers
-                    else None,
-                    "interval": [outcome.numbers[end] for end in ("low", "high")] if "low" in outcome.numbers else None,
-                    "verdict": outcome.verdict,
-                    "status": outcome.status,
-                    "reasons": outcome.reasons,
-                    "decision_id": decision_id,
-                }
-                for decision_id, outcome in decided
-            ]
-        )
+        print_json(results)
         return
     rows = (
         (

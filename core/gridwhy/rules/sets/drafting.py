@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gridwhy import limits
 from gridwhy.arrays import Array
@@ -17,7 +16,7 @@ from gridwhy.rules.sets.inputs import Column, attribute_for, offers, reference_c
 from gridwhy.rules.sets.rule_set import Derived, RuleSet, beliefs_of
 from gridwhy.rules.sets.selection import Fit, Task, select
 from gridwhy.rules.sets.shapes import Library
-from gridwhy.rules.sets.solver import Link, true_beliefs
+from gridwhy.rules.sets.solver import Link, one_thread, true_beliefs
 
 MOST_CASES = 40_000  # a longer table is sampled
 MOST_CELLS = 4_000_000
@@ -87,7 +86,7 @@ def draft_set(
     link = Link.of(utilities, answers.ordered and len(utilities) > 2)
     held = [np.flatnonzero(folds[used] == fold) for fold in np.unique(folds[used])]
     held = held[: -(-ENOUGH_HELD_OUT * len(held) // len(used))]
-    with threadpool_limits(1):  # threads only slow matrices this small, and would change the last digits
+    with one_thread():
         task = Task(library, link, truth, weights, origin, choices.pairs is not None)
         fit, beliefs = select(task, held, len(attributes), choices.pairs, progress)
     return _rule_set(fit, attributes, derived, answers), CrossCheck(folds, used[np.concatenate(held)], beliefs.T)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gridwhy import limits
 from gridwhy.arrays import Array
@@ -12,7 +11,7 @@ from gridwhy.rules.base import TOLERANCE
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.constraints import Constraints
 from gridwhy.rules.sets.rule_set import RuleSet
-from gridwhy.rules.sets.solver import Link, Problem, true_beliefs
+from gridwhy.rules.sets.solver import Link, Problem, one_thread, true_beliefs
 
 PULL = 1.0  # the penalty on moving the log of a belief away from the expert's
 ROUNDS = 6
@@ -47,7 +46,7 @@ def retune(expert: RuleSet, constraints: Constraints, cases: Cases, progress: Pr
         offset = np.where(free[:, None], start, held).T @ design
         problem = Problem(link, design[free], link.directions @ truth, weights, np.full(free.sum(), PULL), offset)
         moves = np.zeros((len(link.directions), free.sum()))
-        with threadpool_limits(1):
+        with one_thread():
             for _ in range(3):
                 moves = problem.solve(moves)[0]
         asked = link.beliefs(moves, start[free].T)[0].T

@@ -1,15 +1,23 @@
 """Penalised log-loss of fused beliefs. In the logs of the rules' beliefs it is convex, so it has one minimum."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from gridwhy.arrays import Array
 
 GRADE_WIDTH = 0.6  # for a quantity, how far the fused belief spreads, in grades
 MOST_STEPS = 30
 SETTLED = 0.02  # the log-loss of all cases together that a further step might gain
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Threads only slow matrices this small, and would change the last digits."""
+    import scipy.linalg  # noqa: F401  (only a library that is loaded can be limited)
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +91,8 @@ class Problem:
 
     def _inverses(self, beliefs: Array) -> Array:
         """The inverse Hessian of each number by itself. Cases that are already certain add nothing, and are skipped."""
+        from scipy.linalg import lapack
+
         found = []
         for spread in self.link.spread(beliefs) * self.weights:
             open_ = np.flatnonzero(spread > 0.01 * spread.mean())
