@@ -1,5 +1,7 @@
 import random
 import shutil
+import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -104,6 +106,32 @@ def test_the_dispatcher_runs_jobs_in_turn_with_no_page_open(desk, monkeypatch):
         assert desk.jobs.state(keys[1]).status == "queued"
         waited(lambda: not desk.jobs.active(), "both to end")
     assert all("no longer here" in desk.jobs.state(key).message for key in keys)
+
+
+def test_the_job_that_outgrows_memory_fails_alone_and_says_so(desk, monkeypatch):
+    large, small = (desk.jobs.submit(grid_runs.calibrate_upload.given("gone", name, "")) for name in "ab")
+
+    def memory_of(pid):
+        with suppress(psutil.Error):
+            return dispatcher.MOST_BYTES + 1 if large in psutil.Process(pid).cmdline() else 1
+        return 0
+
+    monkeypatch.setattr(dispatcher, "memory_of", memory_of)
+    with dispatcher.Dispatcher(desk):
+        waited(lambda: not desk.jobs.active(), "both to end")
+    assert (desk.jobs.state(large).status, desk.jobs.state(large).code) == ("failed", Code.MEMORY)
+    assert "GB of memory" in desk.jobs.state(large).message
+    assert "no longer here" in desk.jobs.state(small).message
+
+
+def test_a_workers_memory_counts_what_it_started():
+    holding = "held = b'x' * 100_000_000; print(flush=True); input()"
+    starting = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {holding!r}])"
+    with subprocess.Popen([sys.executable, "-c", starting], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        held = dispatcher.memory_of(parent.pid)
+        parent.communicate(b"\n")
+    assert 100e6 < held < 200e6
 
 
 def test_progress_does_not_wait_for_a_save(desk):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.error_log import log_errors
-from gridwhy.workspace.jobs.worker import WATCH_SECONDS, end, end_with
+from gridwhy.workspace.jobs.worker import WATCH_SECONDS, end, end_with, go_first
 
 _GRACE_SECONDS = 1.5  # for a cancelled job to stop by itself
 
@@ -17,6 +17,7 @@ _GRACE_SECONDS = 1.5  # for a cancelled job to stop by itself
 def work(folder: str, key: str, parent: str) -> None:
     gc.set_threshold(20_000)  # most of a short job is imports, which leave no garbage
     end_with(int(parent))
+    go_first()
     with suppress(GridwhyError):  # the workspace can't be opened: the job then reads as interrupted
         workspace = Workspace(folder)
         log_errors(workspace.path)

@@ -128,6 +128,11 @@ class Jobs:
             return done  # whoever waits in this process still gets it
         return self._note(done)
 
+    def fail(self, key: str, error: GridwhyError) -> None:
+        """For the holder of a claim, whose worker was stopped before it could say why."""
+        if (job := self._states.get(key)).status == "running":
+            self._note(_failed(job, error))
+
     def _queue(self, work: Work[Any], again: bool) -> None:
         job = self.state(work.key)
         if not job.active and (again or job.status != "done"):

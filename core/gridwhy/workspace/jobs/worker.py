@@ -1,4 +1,4 @@
-"""Keeps worker processes from outliving their parent."""
+"""Keeps worker processes from outliving their parent, and from taking its memory."""
 
 import os
 import signal
@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import AbstractContextManager, suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
 import psutil
@@ -31,6 +32,22 @@ def stop_group(leader: int) -> None:
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)
+
+
+def memory_of(leader: int) -> int:
+    """The bytes that a worker and whatever it started have in memory."""
+    held = 0
+    with suppress(psutil.Error):
+        for process in (worker := psutil.Process(leader), *worker.children(recursive=True)):
+            with suppress(psutil.Error):
+                held += process.memory_info().rss
+    return held
+
+
+def go_first() -> None:
+    """If Linux runs out of memory all the same, as in a small container, it ends this process and spares the server."""
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000", encoding="ascii")
 
 
 def end() -> NoReturn:
