@@ -3,6 +3,8 @@
 import io
 import mimetypes
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from calling import Caller, in_process
 from crash_trials import until
@@ -11,7 +13,9 @@ from gridwhy.errors import Code
 from gridwhy.workspace import line_training
 from gridwhy_dashboard.cli.main import main
 from gridwhy_dashboard.server.app import create_app
+from gridwhy_dashboard.server.routes import MOST_DOWNLOADS
 from gridwhy_dashboard.server.security import Access
+from gridwhy_dashboard.ui.view import DOWNLOADS, File
 
 DOWNLOADS_OF_THE_FIRST_RELEASE = [
     "grid-runs-export_baseline",
@@ -39,6 +43,26 @@ def test_a_job_needs_no_page_and_its_unexpected_error_is_logged(workspace):
         until(lambda: not workspace.jobs.state(key).active, "the job to end")
     assert workspace.jobs.state(key).code is Code.UNEXPECTED
     assert "no such setting" in (workspace.path / "logs" / "errors.log").read_text(encoding="utf-8")
+
+
+def test_downloads_take_turns_and_too_many_are_refused_at_once(workspace, monkeypatch):
+    making, release = [], threading.Event()
+
+    def slow(view):
+        making.append(view)
+        release.wait(60)
+        return File("slow.txt", b"whole")
+
+    monkeypatch.setitem(DOWNLOADS, "slow", slow)
+    server = create_app(workspace, Access()).server
+    with ThreadPoolExecutor(MOST_DOWNLOADS + 1) as pool:
+        asked = [pool.submit(server.test_client().get, "/download/slow") for _ in range(MOST_DOWNLOADS + 1)]
+        refused = next(as_completed(asked, 60)).result()
+        at_once = len(making)
+        release.set()
+    assert (refused.status_code, at_once) == (503, 1)
+    assert [each.result().data for each in asked].count(b"whole") == MOST_DOWNLOADS
+    assert server.test_client().get("/download/slow").data == b"whole"
 
 
 def test_scripts_and_styles_keep_their_types_whatever_the_registry_says(workspace):

@@ -1,6 +1,7 @@
 """The routes beside Dash's own: regions and actions, uploads, downloads and the charting library."""
 
 import tempfile
+import threading
 from collections.abc import Iterator
 
 from flask import Flask, Response, abort, jsonify, request, send_file
@@ -19,10 +20,13 @@ _FRAMING_MB = 100  # the names and boundaries between the most files that one up
 MOST_UPLOAD_BYTES = (limits.UPLOAD_MB.most + _FRAMING_MB) * limits.MEGABYTE
 _PIECE_BYTES = 1 << 18
 _IN_MEMORY_BYTES = 1 << 23  # a larger download is made on disk, whole, so that an error in it can still be told
+MOST_DOWNLOADS = 16  # being made or waiting their turn; each holds one of the server's threads
 
 
 def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str) -> None:
     server.config["MAX_CONTENT_LENGTH"] = 20 * limits.MEGABYTE
+    places = threading.Semaphore(MOST_DOWNLOADS)
+    turns = {name: threading.Lock() for name in DOWNLOADS}  # at once, they would end no sooner and starve the pages
 
     @server.post(f"{prefix}regions")
     def regions() -> Response:
@@ -43,14 +47,19 @@ def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str)
     def download(name: str) -> Response | tuple[Response, int]:
         if name not in DOWNLOADS:
             abort(404)
+        if not places.acquire(blocking=False):
+            return jsonify(error="The server is busy with other downloads. Try again in a moment."), 503
         whole = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 (the response closes it)
         try:
-            file = DOWNLOADS[name](View(workspace, values=request.args.to_dict()))
-            for piece in [file.data] if isinstance(file.data, bytes) else file.data:
-                whole.write(piece)
+            with turns[name]:
+                file = DOWNLOADS[name](View(workspace, values=request.args.to_dict()))
+                for piece in [file.data] if isinstance(file.data, bytes) else file.data:
+                    whole.write(piece)
         except Exception as error:
             whole.close()
             return jsonify(error=str(readable(error))), 400
+        finally:
+            places.release()
         called = "".join(c if c.isalnum() or c in " .,-_()" else "_" for c in file.name).lstrip(".")[-120:]
         whole.seek(0)
         return send_file(whole, "application/octet-stream", as_attachment=True, download_name=called)

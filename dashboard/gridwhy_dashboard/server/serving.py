@@ -22,10 +22,11 @@ from gridwhy.workspace.jobs.dispatcher import Dispatcher
 from gridwhy.workspace.jobs.error_log import log_errors
 from gridwhy_dashboard.server import following
 from gridwhy_dashboard.server.app import create_app, warm_up
-from gridwhy_dashboard.server.routes import MOST_UPLOAD_BYTES
+from gridwhy_dashboard.server.routes import MOST_DOWNLOADS, MOST_UPLOAD_BYTES
 from gridwhy_dashboard.server.security import Access
 
 USUAL_PORT = 8050
+_PAGE_THREADS = 8
 _M_ARENA_MAX = -8  # from malloc.h
 
 
@@ -44,7 +45,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
         server = waitress.create_server(
             app.server,
             sockets=[listener],
-            threads=8,
+            threads=_PAGE_THREADS + MOST_DOWNLOADS,
             connection_limit=500,
             asyncore_use_poll=True,  # select() fails once a process has 1,024 files open
             ident="gridwhy",
