@@ -16,7 +16,20 @@
     return toast;
   };
 
-  gridwhy.failed = (text) => void (text && gridwhy.toast(text, "error"));
+  // A callback on a timer may fail again and again.
+  gridwhy.failed = (text) => {
+    if (text && ![...document.querySelectorAll("#toasts .error > div")].some((said) => said.textContent === text)) gridwhy.toast(text, "error");
+  };
+
+  // Dash tells only the console of a callback whose request fails.
+  /** @type {Record<number, string>} */
+  const FAILURES = {
+    413: "That is more than the 20 MB that a page can send at once, so it was not done.",
+    500: "Something went wrong in gridwhy, not in your input. Its log has the details.",
+  };
+  new PerformanceObserver((seen) => {
+    for (const sent of seen.getEntries()) if (sent instanceof PerformanceResourceTiming && sent.initiatorType === "fetch") gridwhy.failed(FAILURES[sent.responseStatus]);
+  }).observe({ type: "resource" });
 
   gridwhy.refusal = (status) =>
     ({

@@ -4,6 +4,7 @@
   const { gridwhy } = window;
   const root = document.documentElement, base = new URL(document.baseURI).pathname;
   const POLL_MS = { job: 250, elsewhere: 1000, lost: 1500, idle: 5000 };
+  const SILENT_MS = 15000; // a follower that has said nothing for so long, while its job moves on, has been killed
   /** @type {Action[]} */
   const actions = [];
   /** @type {Action | {action?: undefined} | null} */
@@ -12,13 +13,15 @@
   let refused = null;
   /** @type {{tree?: string, opened?: string, opening?: string, running?: string, followed?: string | null, step?: unknown}} */
   const now = { opening: location.pathname };
-  let stale = false, timer = 0, missed = false;
+  let stale = false, timer = 0, heard = 0, missed = false;
+  let asked = false; // whether the visitor did something that the page doesn't show yet
 
   const path = () => `/${location.pathname.slice(base.length)}`;
   const query = () => Object.fromEntries(new URLSearchParams(location.search));
 
   function refresh({ quietly = false } = {}) {
     stale = true;
+    asked ||= !quietly;
     if (!quietly) root.classList.add("busy");
     pump();
   }
@@ -31,7 +34,7 @@
 
   /** @param {object} request @returns {Promise<Answer | null>} Null if there is none, which has then been said. */
   async function ask(request) {
-    const body = JSON.stringify({ ...request, path: path(), query: query() });
+    const body = JSON.stringify({ ...request, path: path(), query: query(), search: location.search });
     const response = await fetch(new URL(`${base}regions`, location.origin), { method: "POST", headers: { "Content-Type": "application/json" }, body }).catch(() => null);
     const answer = response?.ok ? await response.json().catch(() => null) : null;
     const why = gridwhy.refusal(response?.status ?? 0), acting = "action" in request;
@@ -56,9 +59,10 @@
     clearTimeout(timer);
     const action = actions.shift(), { opened } = now;
     [sent, stale] = [action ?? {}, Boolean(action)];
-    const whole = !now.tree, { tree } = now;
-    const answer = await ask(action ?? { tree });
-    if (!answer) [stale, now.followed] = [false, null];
+    const whole = !now.tree, { tree } = now, polling = !(asked || action);
+    asked = Boolean(action);
+    const answer = await ask(action ?? { tree, polling });
+    if (!answer) [stale, now.followed, asked] = [false, null, asked || !(polling || action)];
     else if (action) acted(action, answer);
     else if (opened === now.opened && !now.opening && (whole || now.tree)) await show(answer);
     sent = null;
@@ -79,9 +83,12 @@
   async function show({ error, tree, regions = {}, running = [], poll, follow }) {
     if (error) return void gridwhy.toast(error, "error");
     now.tree = tree;
-    if (JSON.stringify(running) !== (now.running ?? "[]")) dash_clientside.set_props("running", { children: running });
-    if (follow) follow === now.followed || dash_clientside.set_props("follow", { data: { key: follow, at: Date.now() } });
-    else if (now.followed) dash_clientside.set_props("unfollow", { data: Date.now() });
+    const moved = JSON.stringify(running) !== (now.running ?? "[]");
+    if (moved) dash_clientside.set_props("running", { children: running });
+    if (follow && (follow !== now.followed || (moved && Date.now() - heard > SILENT_MS))) {
+      heard = Date.now();
+      dash_clientside.set_props("follow", { data: { key: follow, at: heard } });
+    } else if (!follow && now.followed) dash_clientside.set_props("unfollow", { data: Date.now() });
     [now.running, now.followed] = [JSON.stringify(running), follow];
     lookAgain(poll && !follow ? POLL_MS.job : running.length ? POLL_MS.elsewhere : POLL_MS.idle);
     await gridwhy.redraw(regions);
@@ -119,7 +126,7 @@
       Object.assign(now, { opened: at, opening: undefined });
       missed = false;
       show(answer);
-      stale = drawn.path !== path() || JSON.stringify(Object.entries(drawn.query).sort()) !== JSON.stringify(Object.entries(query()).sort());
+      asked = stale = drawn.path !== path() || JSON.stringify(Object.entries(drawn.query).sort()) !== JSON.stringify(Object.entries(query()).sort());
       root.classList.add("busy");
       settle();
       pump();
@@ -128,7 +135,10 @@
   };
 
   // The background callback that follows a job calls these: at each step, and when it stops following.
-  gridwhy.stepped = () => refresh({ quietly: true });
+  gridwhy.stepped = () => {
+    heard = Date.now();
+    refresh({ quietly: true });
+  };
   gridwhy.followed = () => {
     now.followed = null;
     refresh({ quietly: true });
@@ -185,12 +195,22 @@
     return link;
   }
 
+  /** Our links start from the page's base. A stock link to "?bay=2" or "#end" means this page. @param {Event} event */
+  function rebase({ target }) {
+    const mark = document.querySelector("base");
+    if (!(mark && target instanceof Element && target.closest("a[href^='?'], a[href^='#']"))) return;
+    mark.href = location.href;
+    setTimeout(() => (mark.href = base));
+  }
+
+  for (const use of ["click", "auxclick"]) document.addEventListener(use, rebase, true);
   document.addEventListener("pointerover", aim);
   document.addEventListener("focusin", aim);
   document.addEventListener("click", (event) => {
     const link = aim(event), button = event.target instanceof Element ? event.target.closest("button") : null;
     if (button?.dataset.action) gridwhy.act(button.dataset.action, JSON.parse(button.dataset.values ?? "{}"));
-    if (link?.origin !== location.origin || link.target || link.download || link.hash) return;
+    if (!(link?.dataset.set || link?.dataset.download || link?.getAttribute("href")?.startsWith("./"))) return; // not one of ours
+    if (link.target || link.download || link.hash) return;
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     if (link.dataset.download) return void gridwhy.download(link);

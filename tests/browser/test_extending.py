@@ -72,12 +72,48 @@ def layout(bay, phase="A", **_):
     return [html.H1(f"Bay {bay}, phase {phase}"), link("Phase C", phase="C")]
 """
 
+STOCK = """
+import dash
+from dash import Input, Output, callback, dcc, html
+
+from gridwhy.errors import GridwhyError
+
+dash.register_page(__name__, path="/stock", name="Stock")
+
+
+def layout(bay="1", **_):
+    links = [dcc.Link("Two", href="?bay=2"), html.A("Both", href="?bay=3&bay=4"), html.A("Down", href="#end")]
+    links.append(html.A("Export", href="/download/log-exported"))
+    buttons = [html.Button(name, id=name) for name in ("Share", "Fail", "Refuse")]
+    fields = [dcc.Input(id="note"), dcc.Dropdown(["G1"], "G1", id="choice"), dcc.Upload("Upload", id="file")]
+    return [html.H1(f"Bay {bay}"), dcc.Location(id="here", refresh=False), *links, *buttons, *fields, html.P(id="end")]
+
+
+def clicked(name, output=None, **settings):
+    output = output or Output(name, "title")
+    return callback(output, Input(name, "n_clicks"), prevent_initial_call=True, **settings)
+
+
+clicked("Share", Output("here", "search"))(lambda _: "?shared=1")
+callback(Output("end", "title"), Input("file", "contents"), prevent_initial_call=True)(lambda sent: len(sent))
+
+
+@clicked("Fail")
+def fail(clicks):
+    raise GridwhyError("The same again." if clicks < 3 else "Another.")
+
+
+@clicked("Refuse", background=True)
+def refuse(_):
+    raise GridwhyError("There is no such bay.")
+"""
+
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory, copy_demo):
     folder = tmp_path_factory.mktemp("extended")
     package = shutil.copytree(Path(gridwhy_dashboard.__file__).parent, folder / "gridwhy_dashboard")
-    for name, source in {"example": EXAMPLE, "mixed": MIXED, "bay": BAY}.items():
+    for name, source in {"example": EXAMPLE, "mixed": MIXED, "bay": BAY, "stock": STOCK}.items():
         (package / "pages" / f"{name}.py").write_text(source, encoding="utf-8")
     with Server(copy_demo(folder / "ours"), env={"PYTHONPATH": str(folder)}) as running:
         yield running
@@ -132,3 +168,46 @@ def test_a_stock_layout_gets_its_path_and_query(visitor):
     expect(title).to_have_text("Bay 7, phase B")
     visitor.page.go_back()
     expect(title).to_have_text("Mixed")
+
+
+def test_stock_links_lead_where_they_would_in_any_dash_app(visitor):
+    page = visitor.open("/stock")
+    for name, title in (("Two", "Bay 2"), ("Both", "Bay ['3', '4']")):
+        page.get_by_role("link", name=name).click()
+        expect(page.locator("h1")).to_have_text(title)
+    assert visitor.click("Down").url == f"{visitor.url}/stock?bay=3&bay=4#end"
+    with page.expect_download():
+        page.get_by_role("link", name="Export").click()
+    assert visitor.click("Log").url == f"{visitor.url}/log"
+
+
+def test_polling_leaves_a_stock_page_as_it_was_typed(visitor):
+    page = visitor.open("/stock")
+    page.locator("#note").fill("half a thought")
+    page.locator("#Share").click()
+    with page.expect_response(
+        lambda sent: sent.url.endswith("/regions") and "shared" in sent.request.post_data
+    ) as poll:
+        pass
+    assert not poll.value.json().get("regions")
+    assert page.locator("#note").input_value() == "half a thought"
+
+
+def test_a_callback_that_fails_says_why_and_says_it_once(visitor):
+    page = visitor.open("/stock")
+    for _ in range(3):
+        with page.expect_response(lambda sent: "callback-error" in sent.text()):
+            page.locator("#Fail").click()
+    page.locator("#Refuse").click()
+    said = page.locator("#toasts .error > div")
+    expect(said).to_have_text(["The same again.", "Another.", "There is no such bay."])
+    page.locator("#file input").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": bytes(16_000_000)})
+    expect(said.last).to_contain_text("more than the 20 MB")
+    visitor.problems.clear()
+
+
+def test_stock_controls_can_be_read_in_the_dark(visitor):
+    visitor.page.emulate_media(color_scheme="dark")
+    page = visitor.open("/stock")
+    for control in ("#choice", ".dash-input-container"):
+        expect(page.locator(control)).to_have_css("background-color", "rgb(22, 31, 43)")

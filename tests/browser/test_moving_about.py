@@ -64,7 +64,12 @@ def test_training_is_followed_in_the_background_and_found_again_from_any_page(se
         pass
     first = page.locator("#job-message").inner_text()
     until(lambda: page.locator("#job-message").inner_text() != first, "progress")
-    assert len(followers_of(server)) == 1
+    (follower,) = followers_of(server)
+    follower.kill()
+    page.wait_for_timeout(1000)
+    stuck = page.locator("#job-message").inner_text()
+    page.evaluate("() => { const { now } = Date; Date.now = () => now() + 60000; }")
+    until(lambda: page.locator("#job-message").inner_text() != stuck, "another follower")
 
     visitor.click("Log")
     until(lambda: page.wait_for_timeout(50) or not followers_of(server), "the follower to end", 20)

@@ -3,6 +3,7 @@
 import gc
 import mimetypes
 import pkgutil
+import re
 import secrets
 from importlib import import_module
 from importlib.metadata import version
@@ -12,8 +13,9 @@ from typing import Any
 import dash
 import psutil
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, html, set_props
+from dash.exceptions import BackgroundCallbackError
 
-from gridwhy.errors import readable
+from gridwhy.errors import GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.server import following
 from gridwhy_dashboard.server.drawing import Drawer, whole_page
@@ -31,6 +33,8 @@ _INDEX = """<!DOCTYPE html>
 </html>"""
 # A Windows registry may call these plain text, which a browser that is told not to guess refuses to use.
 _TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+# Of an error in a background callback's process, only its traceback comes back.
+_OUR_ERROR = re.compile(r"\ngridwhy\.errors\.\w+: (.*)\s*\Z")
 
 
 def create_app(workspace: Workspace, access: Access) -> Dash:
@@ -96,6 +100,8 @@ def _pages() -> list[dict[str, Any]]:
 
 def _report(error: Exception) -> None:
     """An error in any page's callback is shown as an action's would be."""
+    if isinstance(error, BackgroundCallbackError) and (ours := _OUR_ERROR.search(str(error))):
+        error = GridwhyError(ours[1])
     if not isinstance(error, psutil.NoSuchProcess):  # Dash polled a background callback just as it was cancelled
         set_props("callback-error", {"data": str(readable(error))})
 

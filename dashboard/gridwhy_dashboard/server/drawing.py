@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 import dash
 from dash import html
@@ -37,12 +38,12 @@ _VARIABLE = re.compile("<(.*?)>")
 
 @region
 def whole_page(view: View) -> Any:
-    """A layout that is no region is called as Dash calls it, and is drawn again whenever the address changes."""
+    """A layout that is no region is called as Dash calls it, and again when the visitor changes the address."""
     page, variables = _page_at(view.path)
     layout = page["own_layout"]
     if is_region(layout):
         return layout(view)
-    drawn = layout(**variables | view.prefixed("")) if callable(layout) else layout
+    drawn = layout(**variables | view.prefixed("") | view.repeated) if callable(layout) else layout
     return html.Div(drawn, className="stack", key=page["module"])
 
 
@@ -68,11 +69,15 @@ class Drawer:
             request = _mapping(request)
             if request.get("ping"):
                 return {}
-            view = View(self._workspace, _text(request.get("path")), _texts(request.get("query")))
+            path, search = _text(request.get("path")), _text(request.get("search", ""))
+            view = View(self._workspace, path, _texts(request.get("query")), search)
             if request.get("action"):
                 if (act := ACTIONS.get(str(request["action"]))) is None:
                     raise GridwhyError(_OUT_OF_DATE)
                 return {"go": asdict(act(view, Query(_texts(request.get("fields")))) or go())}
+            if request.get("polling") and not is_region(_page_at(path)[0]["own_layout"]):
+                # A stock layout follows no job, and would lose what was typed if it were drawn again.
+                return {"tree": request.get("tree"), "running": _as_json(running_now(self._workspace))}
             regions: dict[str, Any] = {}
             tree = _refresh(view, self._tree(request.get("tree")), regions)
             followed = (key for source, key, status in _readings(tree) if (source, status) == ("background", "active"))
@@ -89,7 +94,7 @@ class Drawer:
     def _open(self, template: str, /, **given: Any) -> Any:
         path = _VARIABLE.sub(lambda name: str(given.pop(name[1], "")), template)
         query = {name: value[-1] if isinstance(value, list) else value for name, value in given.items()}
-        answer = self.respond({"path": path, "query": query})
+        answer = self.respond({"path": path, "query": query, "search": urlencode(given, doseq=True)})
         root = region_box("page", answer.pop("regions", {}).get("page"))
         return browser_component("Page", children=root, answer=answer, path=path, query=query, at=secrets.token_hex(4))
 

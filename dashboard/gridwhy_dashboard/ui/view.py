@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeAlias, TypeVar, overload
+from urllib.parse import parse_qs
 
 from dash import html
 from flask import current_app
@@ -26,10 +27,12 @@ Node: TypeAlias = dict[str, Any]  # a drawn region: its id, name and arguments, 
 class View(Query):
     """One browser's address, and the workspace behind it."""
 
-    def __init__(self, workspace: Workspace, path: str = "/", values: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, path: str = "/", values: Mapping[str, str] | None = None, search: str = ""
+    ) -> None:
         super().__init__(values)
         self.workspace = workspace
-        self._path = path
+        self._path, self._search = path, search
         self._jobs: dict[str, Job] = {}
         self.drawing: Node = {"id": "", "read": [], "inner": []}
         self.errors: tuple[str, ...] = ()  # those that the regions drawn so far show
@@ -37,6 +40,11 @@ class View(Query):
     @property
     def path(self) -> str:
         return self._read("path", "")
+
+    @property
+    def repeated(self) -> dict[str, list[str]]:
+        """Every value of the parameters that the address gives more than once. `get` gives the last."""
+        return self._read("repeated", "")
 
     def get(self, name: str) -> str | None:
         return self._read("value", name)
@@ -72,6 +80,9 @@ class View(Query):
             return f"{status} {job.share} {job.message}" if source == "progress" else status
         if source == "recent":
             return _short([(job.key, job.status, job.said) for job in self.workspace.jobs.recent()])
+        if source == "repeated":
+            given = parse_qs(self._search.removeprefix("?"), keep_blank_values=True)
+            return {name: values for name, values in given.items() if len(values) > 1}
         if source == "prefixed":
             return super().prefixed(name)
         return self._path if source == "path" else super().get(name)
