@@ -180,8 +180,83 @@ def test_a_dip_that_no_feeder_of_a_station_feeds_is_a_sag():
 
 def test_a_dip_seen_through_unequal_dividers_is_no_earth_fault():
     dividers = np.array([1, np.exp(0.2j), 1, 1, 1, 1])
-    recording = made((0, dividers * HEALTHY), (0.1, 0.7 * dividers * HEALTHY), (0.18, dividers * HEALTHY))
+    dip = faulted("ABC", behind=True)
+    recording = made((0, dividers * HEALTHY), (0.1, dividers * dip), (0.18, dividers * HEALTHY))
     assert said(recording, "fault", "direction") == ("ABC", "reverse")
+
+
+@pytest.mark.parametrize(
+    ("jump", "fault", "status"), [(0, "none", "accepted"), (-2, "none", "review"), (-8, "ABC", "accepted")]
+)
+def test_from_one_bay_a_dip_from_the_supply_is_told_by_its_angle(jump, fault, status):
+    recording = made(BEFORE, (0.1, 0.7 * np.exp(1j * np.radians(jump)) * HEALTHY), (0.18, HEALTHY))
+    assert said(recording, "fault", "status") == (fault, status)
+
+
+REVERSED = np.array([1, 1, 1, -1, -1, -1])
+AT_11_KV = np.array([0.1, 0.1, 0.1, 1, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("recording", "reason"),
+    [
+        (made(BEFORE, (0.1, 1.12 * OPEN)), "load that was thrown off"),
+        (made((0, faulted("ABC"))), "as a three-phase fault's does"),
+        (made(BEFORE, (0.15, OPEN), TRIP=(0, 0.1)), "TRIP shows a trip at 100 ms"),
+        (made((0, faulted("AG", 120, behind=True)), (0.1, HEALTHY)), "may begin in a fault"),
+        (made((0, HEALTHY * [0.96, 0.96, 0.96, 3, 3, 3]), (0.1, OPEN)), "may begin in a fault"),
+        (made(BEFORE, (0.021, faulted("AG", 100)), (0.027, HEALTHY)), "first cycle and a half"),
+        (made(BEFORE, (0.1, DEAD), (0.4, HEALTHY), roles=VOLTAGES), "whether it was a fault"),
+        (made(BEFORE, (0.1, 0.96 * HEALTHY), (0.18, HEALTHY), roles=CURRENTS), "whether it was a fault"),
+        (made(BEFORE, (0.1, faulted("AG", behind=True)), (0.18, HEALTHY), TRIP=(0, 0.12)), "yet this bay trips"),
+        (made((0, HEALTHY * REVERSED), (0.1, faulted("BC") * REVERSED), (0.18, DEAD)), "CTs' polarity"),
+        (made((0, HEALTHY * REVERSED * AT_11_KV), (0.1, faulted("AG") * REVERSED * AT_11_KV)), "CTs are reversed"),
+    ],
+)
+def test_what_the_record_cannot_settle_is_given_its_reason(recording, reason):
+    assert reason in " ".join(analyse(recording).outcome.reasons)
+
+
+def test_a_dead_ct_with_no_residual_channel_may_hide_the_fault():
+    recording = made(BEFORE, (0.1, faulted("BG")), (0.18, HEALTHY))
+    recording.analog[4] = 0
+    assert "current to earth can't be checked" in " ".join(analyse(recording).outcome.reasons)
+
+
+@pytest.mark.parametrize("kind", ["BG", "CA", "ABC"])
+@pytest.mark.parametrize("onset", [0, 0.01, 0.022, 0.024, 0.03])
+@pytest.mark.parametrize("behind", [False, True])
+def test_a_fault_near_the_start_is_never_confidently_misread(kind, onset, behind):
+    recording = made(BEFORE, (onset, faulted(kind, 8, behind)), (0.1, HEALTHY if behind else OPEN))
+    *answer, status = said(recording, "fault", "direction", "status")
+    assert status == "review" or answer == [kind, "reverse" if behind else "forward"]
+
+
+@pytest.mark.parametrize(
+    ("states", "reclose"),
+    [
+        ([(0, faulted("ABC")), (0.08, OPEN), (0.3, faulted("ABC"))], "failed"),
+        ([(0, faulted("ABC", 0.1) * [1, 1, 1, 2, 2, 2]), (0.08, OPEN), (0.3, HEALTHY)], "successful"),
+        ([BEFORE, (0.1, faulted("ABC")), (0.18, OPEN), (0.4, faulted("AG", 50))], "failed"),
+        ([BEFORE, (0.1, faulted("ABC")), (0.18, OPEN), (0.4, HEALTHY * [1, 1, 1, 3, 3, 3])], "successful"),
+    ],
+)
+def test_a_reclose_is_told_with_no_load_known_or_a_weaker_fault(states, reclose):
+    assert said(made(*states), "reclose") == (reclose,)
+
+
+def test_a_fault_ahead_that_strikes_during_one_behind_is_told():
+    behind = faulted("AG", behind=True)
+    analysis = analyse(made(BEFORE, (0.1, behind), (0.16, behind + faulted("BG") - HEALTHY), (0.26, OPEN)))
+    assert [(fault.type, fault.direction) for fault in analysis.faults] == [("AG", "reverse"), ("BG", "forward")]
+    assert "No fault on" not in analysis.outcome.sentence
+
+
+def test_noise_in_u0_is_not_taken_for_earth():
+    for seed in range(12):
+        recording = made(BEFORE, (0.1, faulted("AB", 25)), (0.18, OPEN), rate=800, seconds=0.3)
+        recording.analog[:3] += 0.02 * E * np.random.default_rng(seed).normal(size=(3, recording.times.size))
+        assert said(recording, "fault", "status") != ("ABG", "accepted")
 
 
 def test_a_surge_before_a_fault_is_not_taken_for_it():

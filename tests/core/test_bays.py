@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gridwhy.analysis import simulation
+from gridwhy.analysis.simulation.demo import RIVERSIDE
 from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles
 from gridwhy.files.waveforms import Channel, Waveforms
@@ -302,6 +304,17 @@ def test_a_healthy_feeders_faint_residual_is_found_reversed():
     noisy = waves(LOAD * [1.01, 1, 0.99]) + charging / 3 + np.random.default_rng(1).normal(0, 0.5, (3, TIMES.size))
     for sign, codes in ((1, []), (-1, ["residual-reversed"])):
         assert [f.code for f in read_bays(record(prefixed("I", noisy) | {"IN": sign * charging})).findings] == codes
+
+
+def test_the_cts_errors_in_a_dip_do_not_reverse_a_healthy_feeders_residual():
+    fault = simulation.ShortCircuit(
+        "BG", "Feeder 3", 1, 0.33, 0.116, protection=simulation.Protection(0.01, 0.04, 0.05)
+    )
+    run = simulation.simulate(RIVERSIDE, fault, 0.35)
+    recorder = simulation.Recorder(per_cycle=32, gain_error=0.01, angle_error=0.5, noise=0.002)
+    for seed in range(20):
+        findings = read_bays(simulation.record(run, recorder, "sound", seed=seed)).findings
+        assert "residual-reversed" not in [finding.code for finding in findings]
 
 
 def test_a_saturating_ct_does_not_blame_the_residual_channel():

@@ -1,18 +1,22 @@
 """Reasons for review that no criterion holds: about the record itself, and about what else is in it."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from gridwhy.analysis import thresholds
 from gridwhy.analysis.criteria.phases import CLEAR
+from gridwhy.analysis.distance import TRANSMISSION
 from gridwhy.analysis.judging import Finding, Sign
 from gridwhy.analysis.questions import BUS
 from gridwhy.analysis.trace import Answer
-from gridwhy.analysis.view import View
+from gridwhy.analysis.view import View, degrees_between, likeness
 from gridwhy.analysis.waves import AMPS, RESIDUAL, VOLTS, ratio, sequences
 from gridwhy.analysis.wording import span
 from gridwhy.records.bays import Bays
 from gridwhy.records.names import base_unit, is_star_point
 from gridwhy.records.quality import alternates
+
+_EARLY = "Something changes in the record's first cycle and a half, so there is no healthy cycle to compare with."
 
 
 def deciding(finding: Finding) -> list[Answer]:
@@ -32,7 +36,14 @@ def about_a_fault(finding: Finding, earlier: Sequence[Sign]) -> Iterator[str]:
         yield f"Channel {unread[0]} is a current that no bay took, so the fault may be on its feeder. Map it."
     if fault.type is None and "earth" in finding.answers:
         yield "One phase changes but nothing goes to earth, as when a fault is seen through a transformer."
+    yield from _about_the_place(finding)
+    like_load = not thresholds.LOAD_ANGLE < abs(view.lag) < 180 - thresholds.LOAD_ANGLE
+    shallow = fault.type == "ABC" and view.dip < thresholds.REJECTION
+    if fault.onset is None and shallow and like_load and finding.operation.reclose != "failed":
+        yield "With no healthy cycle before it, this could also be a heavy load that was thrown off."
     yield from _about_the_record(view, 1.7)
+    if _begins_too_early(finding):
+        yield _EARLY
     if _unsettled(view):
         yield "The currents were already disturbed before the fault, so there is no healthy cycle to compare with."
     apart = view.disturbance.onset - 2.5 * view.waves.cycle
@@ -40,18 +51,87 @@ def about_a_fault(finding: Finding, earlier: Sequence[Sign]) -> Iterator[str]:
         event = sign.view.disturbance
         if event.edge and event.onset < apart and sign.belief >= thresholds.LIKELY and size(sign.view) > 1:
             yield f"The change at {span(view.waves.time(event.onset))} may have been an earlier fault."
+        ended = sign.answer.label is None and sign.view.course.passing and sign.view.course.cycles > 1
+        if not event.edge and event.onset < apart and (ended or sign.belief >= thresholds.DISSENT):
+            yield "The record does not begin healthy, so it may begin in an earlier fault."
 
 
-def about_no_fault(chosen: Sign, cause: Answer, signs: Sequence[Sign]) -> Iterator[str]:
+def _begins_too_early(finding: Finding) -> bool:
+    view = finding.view
+    waves, event = view.waves, view.disturbance
+    if event.edge is None:  # a short circuit's own current, ahead, needs no comparison
+        plain = view.course.fed and not view.shifted and finding.fault.direction != "reverse"
+        return waves.changes_early and not plain
+    if event.onset > waves.start + 2.5 * waves.cycle:
+        return False
+    # A spike in the first cycle shows upside down in every later one, as their difference from it.
+    again = view.changes[:4, round(waves.cycle) :][:, : view.pulse]
+    return waves.changes_early or likeness(view.changes[:4, : again.shape[1]], again) > 0.9
+
+
+def _about_the_place(finding: Finding) -> Iterator[str]:
+    view, fault, done = finding.view, finding.fault, finding.operation
+    if fault.direction == "reverse" and (done.interrupted or done.time("trip") is not None):
+        yield "The fault measures behind the relay, yet this bay trips. Look for reversed CTs or a second fault."
+    if fault.direction == "reverse" and done.cut_off and view.course.fed:
+        yield "The fault measures behind the relay, yet this bay feeds it and then goes dead. Check its CTs' polarity."
+    for bay in view.waves.found.bays:
+        dead = [found for found in bay.findings if found.code == "dead" and found.certain]
+        if dead and ("I0" not in bay.roles or (view.shifted and bay is view.bay)):
+            yield f"{dead[0].sentence} So the current to earth can't be checked."
+    if view.loaded and view.has_voltages and fault.direction and not done.interrupted and not view.blind:
+        volts, amps = (sequences(view.before[rows])[1] for rows in (VOLTS, AMPS))
+        backwards = abs(degrees_between(volts, -amps)) < thresholds.LOAD_ANGLE
+        if backwards and (view.shifted or math.sqrt(3) * view.nominal < TRANSMISSION):
+            yield "The load flows towards the bus. Unless this bay generates, its CTs are reversed."
+
+
+def about_no_fault(chosen: Sign, cause: Answer) -> Iterator[str]:
     """Which harmless cause it was needs no review. A failed VT needs someone's hands."""
     if doubt := chosen.answer.doubt or (cause.doubt if cause.label in (None, "failed VT") else ""):
         yield doubt
     yield from _about_the_record(chosen.view, 4 if chosen.view.disturbance.edge else 2)
+
+
+def hidden_fault(chosen: Sign, signs: Sequence[Sign]) -> Iterator[str]:
+    """Signs of a fault that no criterion could judge. The first of `signs` is the record's first cycle."""
     for sign in signs:
-        if sign is not chosen and sign.answer.doubt:
+        if sign is not chosen and (sign.answer.doubt or sign.answer.label == "fault"):
             event = sign.view.disturbance
             at = span(event.waves.time(event.onset))
             yield f"The change at {at} is not explained." if event.edge else "The record does not begin healthy."
+    start = signs[0].view
+    waves = start.waves
+    if waves.changes_early:
+        yield _EARLY
+    if len(signs) > 1 and _heals(signs[1].view):
+        at = span(waves.time(signs[1].view.disturbance.onset))
+        yield f"The voltages recover at {at}, so the record may begin in a fault that ends there."
+    even = start.flowing and start.live and start.unbalance < 0.3 and len(signs) == 1
+    if even and thresholds.LINE_ANGLE < start.lag < thresholds.REACTOR_ANGLE:
+        yield f"The current lags by {start.lag:.0f}° throughout, as a three-phase fault's does."
+    trips = [
+        (time, each.name)
+        for bay in waves.found.bays
+        for each in bay.contacts
+        if each.kind == "trip"
+        for time in each.rises
+    ]
+    if trips:
+        time, name = min(trips)
+        yield f"{name} shows a trip at {span(time)}, though no fault was found."
+
+
+def _heals(view: View) -> bool:
+    """Whether a live network's voltage steps well up, or loses most of its unbalance, for good."""
+    if view.blind or not view.has_voltages or view.course.passing or not view.live:
+        return False
+    (_, positive, negative), (_, later, left) = (
+        map(abs, sequences(each[VOLTS])) for each in (view.before, view.during)
+    )
+    evens = negative - left > max(thresholds.LEAST_VOLTAGE * view.nominal, 0.5 * negative)
+    most = thresholds.RAPID_CHANGE if view.loaded and view.rise < thresholds.DEAD - 1 else thresholds.RECOVERY
+    return evens or later - positive > most * view.nominal
 
 
 def size(view: View) -> float:
@@ -91,5 +171,4 @@ def _unsettled(view: View) -> bool:
     """The cycle before was changing, or was itself a fault's whose end this is."""
     if view.shifted or not view.loaded:
         return False
-    changing = max(view.noise[AMPS]) > thresholds.UNSETTLED * max(view.peaks[AMPS]) > 0.1 * view.load
-    return changing or (min(map(abs, view.before[AMPS])) < 0.4 * view.load and view.rise < thresholds.FED)
+    return view.unsettled or (min(map(abs, view.before[AMPS])) < 0.4 * view.load and view.rise < thresholds.FED)

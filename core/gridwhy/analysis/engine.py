@@ -19,6 +19,7 @@ from gridwhy.analysis.result import Analysis
 from gridwhy.analysis.signature import Signature, signature
 from gridwhy.analysis.trace import Moment, Severity
 from gridwhy.analysis.two_ended import locate_from_both_ends
+from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import Waves
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.outcome import Outcome
@@ -131,10 +132,11 @@ def _of_no_fault(signs: list[Sign], panel: Panel) -> Analysis:
         cause = panel.answer("cause", chosen.answer.readings)
     view, asked = chosen.view, chosen.answer
     found, label = view.waves.found, cause.label if asked.label == "no fault" else None
+    hidden = list(doubts.hidden_fault(chosen, [start, *notable]))
     outcome = Outcome(
         f"No fault: {wording.CAUSES[label]}" if label else "Can't tell",
-        wording.cause_sentence(label, view, not (asked.doubt or cause.doubt)),
-        tuple(dict.fromkeys(doubts.about_no_fault(chosen, cause, [start, *notable]))),
+        wording.cause_sentence(label, view, not (asked.doubt or cause.doubt or hidden)),
+        tuple(dict.fromkeys([*doubts.about_no_fault(chosen, cause), *hidden])),
         {"probability": asked.fusion.probability},
         found.recording.simulated,
     )
@@ -165,9 +167,17 @@ def _notable(signs: list[Sign]) -> list[Sign]:
             and last.course.passing
             and abs((last.course.end or 0) - view.disturbance.onset) < view.waves.cycle
         )
-        if doubts.size(view) > 1 and not ends:
+        # However faint, a change that holds and is then cut off may be a distant fault and its breaker.
+        if (doubts.size(view) > 1 or _holds_and_ends(view)) and not ends:
             found.append(sign)
     return found
+
+
+def _holds_and_ends(view: View) -> bool:
+    end, waves = view.course.end, view.waves
+    if end is None or not view.course.passing or view.course.cycles < 2:
+        return False
+    return any(abs(edge.onset - end) < waves.cycle for edge in waves.edges)
 
 
 def _change(sign: Sign, words: str) -> Moment:

@@ -23,7 +23,8 @@ def walk(judge: Judge) -> tuple[list[Finding], list[Sign]]:
         sign = judge.sign(event)
         # A standing unbalance may be the instruments', so a faint sign in the first cycle hides nothing later.
         faint = event.edge is None and sign.belief < thresholds.DISSENT
-        if sign.answer.label != "fault" or faint or (faults and sign.answer.doubt):
+        swings = not faults and _is_part_of_a_swing(sign, others)
+        if sign.answer.label != "fault" or faint or swings or (faults and sign.answer.doubt):
             others += [] if faults else [sign]
             continue
         finding = judge.fault(sign)
@@ -52,18 +53,32 @@ def _disturbances(judge: Judge) -> Iterator[Disturbance]:
 def _start(judge: Judge) -> Disturbance:
     waves = judge.waves
     limit = min(judge.edges[0].onset if judge.edges else waves.count, waves.stretches[0].stop)
-    length = max(min(round(1.5 * waves.window), limit - waves.start), waves.window)
+    length = max(min(round((2.2 if waves.changes_early else 1.5) * waves.window), limit - waves.start), waves.window)
     return Disturbance(waves, None, limit, waves.start + length)
 
 
 def _begins_disturbed(waves: Waves) -> bool:
     """Whether the first cycle is worth a question of its own."""
+    if waves.changes_early:
+        return True
     first, highest = waves.sizes[:, 0].tolist(), waves.highest.tolist()
     for rows in map(np.ndarray.tolist, waves.rows):
         volts, amps = [first[row] for row in rows[VOLTS]], [first[row] for row in rows[AMPS]]
-        if min(volts) < 0.9 * max(*volts, min(highest[row] for row in rows[VOLTS])) or min(amps) < 0.5 * max(amps):
+        best = max(*volts, min(highest[row] for row in rows[VOLTS]))
+        if min(volts) < (1 - thresholds.RECOVERY) * best or min(amps) < 0.5 * max(amps):
             return True
     return False
+
+
+def _is_part_of_a_swing(sign: Sign, earlier: list[Sign]) -> bool:
+    """Balanced currents that were swinging already have no still cycle to measure a fault against."""
+    view = sign.view
+    moving = view.unsettled or max(view.noise[VOLTS]) > thresholds.UNSETTLED * max(view.peaks[VOLTS])
+    if view.disturbance.edge is None or not (view.unbalance < 0.3 and moving):
+        return False
+    return any(
+        each.view.unbalance < 0.3 and each.view.swing > 0.45 and each.answer.label != "fault" for each in earlier
+    )
 
 
 def _is_new(event: Disturbance, last: Finding) -> bool:
@@ -76,6 +91,8 @@ def _is_new(event: Disturbance, last: Finding) -> bool:
     view = event.main
     if last.view.shifted and not last.view.course.fed:
         return not view.shifted and not (view.pulse or view.brief) and (view.moved > 0.1 or view.rise > 2)
+    if last.fault.direction == "reverse" and not last.view.course.fed and view.course.fed and event.onset < end - near:
+        return True  # this bay did not feed the first, so a second has struck ahead of it
     return view.bay is not last.view.bay and view.course.fed and event.onset > end
 
 

@@ -51,7 +51,7 @@ class Judge:
     def __init__(self, waves: Waves, panel: Panel, earthing: str) -> None:
         """`earthing` is the register's, if it states one."""
         self.waves, self.panel, self.earthing = waves, panel, earthing
-        self.edges = waves.edges()
+        self.edges = waves.edges
         named = [bay.name for bay in waves.found.bays]
         self.names = [
             name if name and name != BUS and named.count(name) == 1 else f"{name or 'bay'} {at + 1}"

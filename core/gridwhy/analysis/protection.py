@@ -9,7 +9,7 @@ from gridwhy.analysis import thresholds
 from gridwhy.analysis.course import last_change
 from gridwhy.analysis.trace import Kind, Moment
 from gridwhy.analysis.view import View
-from gridwhy.analysis.waves import AMPS, ROOT2, U0, VOLTS
+from gridwhy.analysis.waves import AMPS, ROOT2, SEQUENCES, U0, VOLTS
 from gridwhy.arrays import Array
 from gridwhy.words import listed
 
@@ -106,6 +106,11 @@ def _dead_poles(view: View, end: float) -> tuple[int, list[int]]:
     return first + at, np.flatnonzero(dead[:, at]).tolist()
 
 
+def _load(view: View) -> float:
+    """In a record that begins with all three phases faulted, no phase shows it."""
+    return 0.0 if view.disturbance.edge is None and view.unbalance < 0.3 and not view.shifted else view.load
+
+
 def _closing(view: View, column: int, dead: list[int]) -> int | None:
     """The sample at which current flows again in a pole that was open. A line's charging current is enough."""
     waves, rows = view.waves, view.rows[dead]
@@ -113,7 +118,7 @@ def _closing(view: View, column: int, dead: list[int]) -> int | None:
     least = max(
         thresholds.SUDDEN * float(sizes[:6].min()),
         1.5 * float(sizes[0]),
-        thresholds.DEAD * view.load,
+        thresholds.DEAD * _load(view),
         0.0 if view.loaded else 0.002 * max(view.highest[AMPS]),
     )
     flowing = sizes > least
@@ -127,8 +132,8 @@ def _closing(view: View, column: int, dead: list[int]) -> int | None:
 
 
 def _return(view: View, closed: int, dead: list[int]) -> int | None:
-    """When the fault is back: much of its current flows again, the neutral shifts again, or the breaker trips at
-    once."""
+    """When the fault is back: much of its current flows again, or an unbalanced overcurrent; the neutral shifts again;
+    or the breaker trips at once."""
     waves = view.waves
     first, stop = waves.after(closed), waves.after(waves.sample(waves.time(closed) + thresholds.RECLAIM))
     sizes = waves.sizes[view.rows[AMPS], first:stop].max(axis=0)
@@ -136,8 +141,13 @@ def _return(view: View, closed: int, dead: list[int]) -> int | None:
         back = waves.sizes[view.rows[U0], first:stop] > 0.5 * view.shift * view.nominal
         back[:-4] &= back[4:]
     else:
-        back = sizes > view.load + max(0.4 * (max(map(abs, view.during[AMPS])) - view.load), thresholds.FED * view.load)
+        load = _load(view)
+        back = sizes > load + max(0.4 * (max(map(abs, view.during[AMPS])) - load), thresholds.FED * load)
         back[:-1] &= back[1:]
+        if not back.any() and view.loaded:  # it may come back weaker, but load never comes back in one or two phases
+            positive, negative = np.abs(SEQUENCES @ waves.track[view.rows[AMPS], first:stop])
+            uneven = (sizes > 2.5 * load) & (negative > 0.35 * positive)
+            back[:-3] = uneven[:-3] & uneven[1:-2] & uneven[2:-1] & uneven[3:]
         if back.any() and _is_inrush(view, first + np.flatnonzero(back)):
             back[:] = False
     if back.any():

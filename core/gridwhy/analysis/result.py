@@ -13,7 +13,7 @@ from gridwhy.outcome import Outcome
 from gridwhy.records.bays import Bay, Bays
 from gridwhy.records.recording import Recording
 
-REVISION = 1  # raised whenever the same record could get another verdict
+REVISION = 2  # raised whenever the same record could get another verdict
 
 
 @dataclass(frozen=True, eq=False)

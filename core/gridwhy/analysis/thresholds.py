@@ -76,6 +76,19 @@ UNSETTLED = _set(
 EVOLVED = _set(
     "Evolved", 0.3, "change in I2 / I1 or I0 / I1", "Another phase, or earth, changes these by a half or more."
 )
+SAME_ANGLE = _set(
+    "Same impedance angle", 10, "°", "A feeder's impedance angle is further than this from a transformer's."
+)
+RECOVERY = _set("Recovery", 0.08, "of the phase voltage", "Switching moves a voltage by less; a fault's end, by more.")
+RAPID_CHANGE = _set(
+    "Rapid change", 0.03, "of the phase voltage", "Networks are planned so that switching one load moves it by less."
+)
+REJECTION = _set(
+    "Load rejection", 0.25, "of the phase voltage", "The loss of a whole load can raise a weak bus by up to this."
+)
+LOAD_ANGLE = _set("Load angle", 45, "°", "A load's power factor is above 0.7.")
+LINE_ANGLE = _set("Line angle", 60, "°", "A short circuit on an overhead line lags by this or more.")
+REACTOR_ANGLE = _set("Reactor angle", 88, "°", "A shunt reactor has so few losses that it lags by more than any line.")
 SLOW_BREAKER = _set("Slow breaker", 5.5, "cycles from the trip", "Breakers are rated to interrupt in 2 to 5 cycles.")
 RECLAIM = _set("Reclose watched", 1, "s", "A fault that was never gone is back as soon as the voltage is.")
 SURE = _set("Sure", 0.75, "belief", "One clear criterion reaches it, or two fair ones; one fair one does not.")

@@ -213,7 +213,10 @@ class View:
         changes = [now - then for now, then in zip(self.first, self.before, strict=True)]
         zero, _, negative = map(abs, sequences(changes[AMPS]))
         if self.blind:
-            return not negative > max(thresholds.FED * self.load, 2 * zero)
+            sagged = self.has_voltages and 1 - ratio(
+                max(map(abs, between(self.first[VOLTS]))), math.sqrt(3) * self.nominal
+            )
+            return not negative > max(thresholds.FED * self.load, 2 * zero) and sagged < self.shift
         if negative > max(thresholds.FED * self.load, 2 * zero) and self.loaded:
             _, positive, negative_phasor = sequences(changes[AMPS])
             return abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < 30
@@ -464,6 +467,16 @@ class View:
             return [0.0] * 8
         changes = waves.change(self.rows, start, start, edge.reference)
         return np.sqrt((changes * changes).sum(axis=1) / changes.shape[1]).tolist()
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether the currents were changing already in the cycle before."""
+        return max(self.noise[AMPS]) > thresholds.UNSETTLED * max(self.peaks[AMPS]) > 0.1 * self.load
+
+    @property
+    def lag(self) -> float:
+        """Of the change in current behind the voltage, in degrees."""
+        return degrees_between(sequences(self.during[VOLTS])[1], self.amps[1]) if self.has_voltages else NAN
 
     @cached_property
     def explained(self) -> float:

@@ -3,7 +3,7 @@
 import cmath
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -117,6 +117,7 @@ class Waves:
     def sample(self, time: float) -> int:
         return int(self.times.searchsorted(time))
 
+    @cached_property
     def edges(self) -> list[Edge]:
         """Where a waveform suddenly stops repeating itself, in time order. Of very many, the strongest are kept."""
         floors, scales = self._floors()
@@ -138,6 +139,23 @@ class Waves:
         least = sorted((strength for _, strength in found), reverse=True)[:MOST_EDGES][-1:]
         edges = [edge for at, (edge, strength) in enumerate(found) if strength >= least[0] or at == 0]
         return sorted(edges + self._creeping(edges), key=lambda edge: edge.onset)
+
+    @cached_property
+    def changes_early(self) -> bool:
+        """Whether something notable happens too near the start to make an edge."""
+        part, span = self.stretches[0], math.ceil(self.cycle)
+        limit = self.edges[0].onset if self.edges else self.count
+        first = part.start + span
+        stop = min(first + round(self.cycle / 2), limit - max(round(self.cycle / 10), 1), part.stop)
+        rows, (floors, _) = np.arange(len(self.values)), self._floors()
+        early = np.abs(self.change(rows, first, first, stop)).max(axis=1, initial=0)
+        rows = rows[early > thresholds.NOTABLE * floors]
+        starts = range(first + span, part.stop - span + 1, span)[:12]
+        if not rows.size or not starts:
+            return bool(rows.size)
+        quietest = np.min([np.abs(self.change(rows, at, at, at + span)).max(axis=1) for at in starts], axis=0)
+        main = [row for own in self.rows for row in (*own[AMPS], *own[VOLTS], own[U0])]
+        return bool(((early[rows] > thresholds.SUDDEN * quietest) & np.isin(rows, main)).any())
 
     def _still_holds(self, last: Edge, onset: int, reference: int) -> bool:
         """Whether the cycle before the last edge is the better one to compare with: that edge is near, and left

@@ -66,7 +66,7 @@ def fault_sentence(faults: Sequence[Fault], view: View, done: Operation, reclose
         opening = f"{what} on the bus, or on a feeder that is not recorded"
     elif fault.direction == "reverse":
         opening = f"{what}, behind the relay"
-        if all(each.direction == "reverse" for each in faults):
+        if all(each.direction == "reverse" for each in faults) and not done.interrupted and done.time("trip") is None:
             opening = f"no fault on {name or 'this line'}: {opening}"
     elif fault.direction == "forward" and fault.nature == CLEARED and not done.interrupted:
         opening = f"{what} in the direction of {name}" if name else f"{what}, ahead of the relay"
@@ -159,13 +159,15 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
         if lost:
             which = f"phase{'s' * (len(lost) > 1)} {listed(sorted(lost))}"
             return f"The current in {which}{place} stops {at}: an open pole, a broken conductor or a lost CT."
+    if cause == "steady" and not (view.flowing or view.live):
+        return "No fault: no phase carries a current or a voltage."
     if cause and not sure:
         return f"No fault was found. {f'The change {at}' if event.edge else 'It'} looks most like {CAUSES[cause]}."
     if cause == "steady":
-        if not (view.flowing or view.live):
-            return "No fault: no phase carries a current or a voltage."
         load = f", at {amperes(level)}" if view.flowing and primary and len(event.views) == 1 else ""
-        return f"No fault: steady running{load}, with no sudden change of any size."
+        return (
+            f"No fault: steady running{load}, with {'only slight changes' if view.waves.edges else 'no sudden change'}."
+        )
     if cause == "swing":
         return "No fault: the current rises and falls slowly in all three phases, as in a power swing."
     if cause == "failed VT":

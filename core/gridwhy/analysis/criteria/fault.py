@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gridwhy.analysis import thresholds
 from gridwhy.analysis.criteria.table import (
     ANY,
     NO_BEFORE,
@@ -27,6 +28,7 @@ PASSING = flag("comes and goes")
 _HAS_EDGE = "There is a sudden change, which other criteria judge."
 
 _UNFED = "No feeder of the station feeds it."
+_IN_PHASE = "It is balanced and keeps its angle, as a dip from the supply does."
 _UNVOUCHED = "Current goes to earth, and there is no U0 to vouch for it."
 
 
@@ -38,11 +40,6 @@ def _no_phasors(view: View, currents: bool = False, voltages: bool = False) -> s
     if view.disturbance.edge is None or view.brief:
         return TOO_BRIEF if view.disturbance.edge else NO_CHANGE
     return "It builds up over many cycles." if view.gliding else ""
-
-
-def _lag(view: View) -> float:
-    """Of the change in current behind the voltage."""
-    return degrees_between(sequences(view.during[VOLTS])[1], view.amps[1]) if view.has_voltages else NAN
 
 
 def _recovery(view: View) -> float:
@@ -111,8 +108,8 @@ def three_phase_current(view: View) -> Measured:
     course = view.course
     end = 1 if course.passing else -1 if _dies_away(view) else 0
     # Where the dip can't be known, it is taken to be an ordinary one: on a loaded feeder, or with a line's lag.
-    unknown = (view.loaded and not view.has_voltages) or (view.blind and _lag(view) > 50)
-    return view.rise, view.dip if view.dip > 0.1 or not unknown else 0.1, end, _lag(view)
+    unknown = (view.loaded and not view.has_voltages) or (view.blind and view.lag > 50)
+    return view.rise, view.dip if view.dip > 0.1 or not unknown else 0.1, end, view.lag
 
 
 @criterion(
@@ -190,7 +187,7 @@ def load_step(view: View) -> Measured:
         return "It comes and goes."
     if not view.has_u0 and view.earth_share > 0.08:
         return _UNVOUCHED
-    if view.rise > 0.15 and view.unbalance <= 0.3 and (_dies_away(view) or (60 < _lag(view) < 100 and view.rise < 1)):
+    if view.rise > 0.15 and view.unbalance <= 0.3 and (_dies_away(view) or (60 < view.lag < 100 and view.rise < 1)):
         return "It dies away, or lags as a motor's current does."
     dip, shift = view.dip if view.has_voltages else 0.0, view.shift if view.has_u0 else 0.0
     earth = view.earth_rise if view.has_residual else 0.0
@@ -365,8 +362,8 @@ def voltage_dip(view: View) -> Measured:
         return "There is no load current to vouch for it."
     if view.rise > 1 and _voltage_unbalance(view) < 0.3 and not view.course.passing:
         return "This bay's own current causes it."
-    if _is_unfed(view):
-        return _UNFED
+    if _is_unfed(view) or _impedance_angle(view) < thresholds.SAME_ANGLE:
+        return _UNFED if _is_unfed(view) else _IN_PHASE
     if view.rise < -0.75 and _voltage_unbalance(view) < 0.3 and view.course.end is None:
         return "The supply is switched off."
     return view.dip, view.answer, _voltage_unbalance(view), view.course.passing
@@ -397,6 +394,42 @@ def _is_unfed(view: View) -> bool:
 
 
 @criterion(
+    "supply-dip",
+    "A balanced dip that keeps its angle",
+    "fault",
+    "Voltages",
+    (
+        scale("voltage dip", VOLTAGE, slight=0.04, deep=0.09),
+        scale("angle between what is left and what is lost", "°", none=3, some=thresholds.SAME_ANGLE),
+    ),
+    ("fault", "sag"),
+    ("deep", "none", {"sag": 0.8}),
+    ("deep", "some", {"fault": 0.5}),
+    ("slight", ANY, {"sag": 0.4}),
+)
+def supply_dip(view: View) -> Measured:
+    """A three-phase fault divides the voltage between the source and the way to the fault. A feeder has more resistance
+    than its transformer, so a fault on one turns the voltage as it falls. A dip from the grid above does not."""
+    if why := _no_phasors(view, currents=True, voltages=True):
+        return why
+    angle = _impedance_angle(view)
+    if angle < thresholds.SAME_ANGLE:
+        return view.dip, angle
+    return "It is no passing balanced dip that keeps its angle, and that the load only follows."
+
+
+def _impedance_angle(view: View) -> float:
+    """Between the source and the way to a balanced fault that no bay feeds. A bus fault leaves too little to tell."""
+    if view.blind or view.shifted or not (view.course.passing and 0 < view.dip < 0.6 and view.answer > 0.35):
+        return NAN
+    if _voltage_unbalance(view) > 0.15 or not all(
+        each.loaded and each.rise < 0.1 and each.answer < 2.5 for each in view.disturbance.views
+    ):
+        return NAN
+    return abs(degrees_between(sequences(view.during[VOLTS])[1], -view.volts[1]))
+
+
+@criterion(
     "voltage-alone",
     "The voltage dips, with no load to ask",
     "fault",
@@ -408,14 +441,15 @@ def _is_unfed(view: View) -> bool:
         PASSING,
     ),
     ("fault", "sag", "failed VT", "switching"),
-    ("deep", ANY, ANY, "yes", {"fault": 0.85}),
+    ("deep", ANY, "some", "yes", {"fault": 0.85}),
+    ("deep", ANY, "none", "yes", {"switching": 0.4}),
     ("deep", "none", ANY, "no", {"failed VT": 0.65}),
     ("deep", "some", "some", "no", {"fault": 0.6}),
     ("deep", "some", "none", "no", {"switching": 0.6}),
 )
 def voltage_alone(view: View) -> Measured:
     """Protection ends a short circuit, and its dip with it. A blown fuse takes one phase for good, and leaves the
-    others just as they were."""
+    others just as they were. No voltage at all may be a dead short, or only a supply that is off."""
     if why := _no_phasors(view, voltages=True):
         return why
     if view.loaded or view.blind or (view.flowing and not view.course.passing):
@@ -489,6 +523,8 @@ def passing_change(view: View) -> Measured:
         return "It does not come and go in the currents and the voltages alike."
     if _is_unfed(view) or (view.change > 0.15 and view.harmonic > 0.22):
         return _UNFED if _is_unfed(view) else "The current is no sine."
+    if _impedance_angle(view) < thresholds.SAME_ANGLE:
+        return _IN_PHASE
     size = max(view.moved, ratio(abs(view.volts[0]), view.nominal))
     return size, view.course.cycles if view.course.cycles < 60 else 0
 

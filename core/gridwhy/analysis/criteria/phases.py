@@ -351,4 +351,7 @@ def residual_voltage(view: View) -> Measured:
         return (ratio(1, view.line_share),)
     if view.moved < thresholds.LEAST_VOLTAGE:
         return "The voltages hardly change."
+    noise = 3 * view.noise[U0] / math.sqrt(view.waves.cycle)
+    if 0.06 * abs(view.volts[2]) < abs(view.volts[0]) < noise:
+        return "The change in U0 is lost in noise."
     return (ratio(abs(view.volts[0]), abs(view.volts[2])) - view.mismatch,)

@@ -18,6 +18,7 @@ _ALIKE, _ROUGHLY_ALIKE = 0.15, 0.6  # the share of the channel that the sum does
 _DISTORTED = 0.2  # harmonics over the whole, above which a CT may have saturated and the sum be false
 _USUAL_SCALES = {"I": (1 / 3,), "V": (3.0, 3**0.5, 3**-0.5, 1 / 3)}  # I0 for 3I0; and the ways of an open delta
 _FAINTEST = 0.002  # of the phases: in a residual current smaller than this, their errors drown any fit
+_OF_A_STEP = 0.03  # of a step in the phases: two CTs a degree off each leave this much of it in their sum
 _NEXT_TAP = 1.45  # a CT's ratio is wrong by at least this; less is the phases' errors, in a heavy fault
 _SURE = 6.0  # standard errors from a sound channel; half as many from a dead one
 
@@ -142,9 +143,10 @@ def _faintly_reversed(found: Measured, row: int) -> bool:
     A fit over the whole record still shows its sign. The differences between phases take up the CTs' errors of ratio
     and, a quarter of a cycle earlier, of angle.
     """
-    if found.quantity == "V" or found.level.max() > min(
-        3 * found.level[0], np.abs(found.phasors[row]).max() / _FAINTEST
-    ):
+    largest = np.abs(found.phasors[row]).max()
+    if found.quantity == "V" or found.level.max() > min(3 * found.level[0], largest / _FAINTEST):
+        return False
+    if largest < _OF_A_STEP * np.abs(found.phases[:, 1:] - found.phases[:, :-1]).max(initial=0):
         return False
     a, b, c = (found.waves[phase] for phase in found.phase_rows)
     now, earlier = slice(quarter := max(round(found.grid.cycle / 4), 1), None), slice(-quarter)
