@@ -7,7 +7,7 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.grid.residual import SMOOTHING_S
 from gridwhy.grid.runs import Generator, Run
-from gridwhy.grid.smoothing import level
+from gridwhy.grid.smoothing import highest, level, moving_median
 
 STEP_S = 2.0  # a valve closes, and the smoothing follows it, within this time
 LASTS_S = 4.0  # the level before and after a step is taken over this long: more than one swing of the slowest mode
@@ -39,8 +39,6 @@ class Steps:
 
 def find_steps(balance: Array, rate: float, settled: int) -> Steps:
     """Nothing before the sample `settled` is looked at."""
-    from scipy.ndimage import median_filter
-
     stride = max(int(rate / _COARSE_RATE), 1)
     balance = np.concatenate([np.full(settled, balance[settled]), balance[settled:]])
     coarse, pace = balance[::stride], rate / stride
@@ -52,9 +50,9 @@ def find_steps(balance: Array, rate: float, settled: int) -> Steps:
         return np.interp(np.arange(len(balance)), np.arange(len(coarse)) * stride, values)
 
     lag, half = samples(AGC_S), samples(LASTS_S / 2)
-    slopes = median_filter((coarse[lag:] - coarse[:-lag]) / lag, 2 * samples(TREND_S / 2) + 1, mode="mirror")
+    slopes = moving_median((coarse[lag:] - coarse[:-lag]) / lag, samples(TREND_S / 2))
     trend = np.cumsum(np.pad(slopes, (lag // 2, lag - lag // 2), mode="edge"))
-    middle = median_filter(coarse - trend, 2 * half + 1, mode="mirror")
+    middle = moving_median(coarse - trend, half)
     places = np.arange(len(coarse))
     before = fine(middle[np.maximum(places - samples(STEP_S) - half, 0)])
     after = fine(middle[np.minimum(places + half, len(coarse) - 1)])
@@ -65,11 +63,10 @@ def find_steps(balance: Array, rate: float, settled: int) -> Steps:
 
 def is_slight(steps: Steps, power: Array, balance: Array, rate: float, settled: int) -> Array:
     """For each sample, whether a step there is lost in the swing around it, or hardly shows in the power itself."""
-    from scipy.ndimage import maximum_filter1d, minimum_filter1d
-
     window, explained = max(round(LASTS_S * rate), 1), power - balance
-    reach = maximum_filter1d(explained, 2 * window) - minimum_filter1d(explained, 2 * window)
-    size, shown = (maximum_filter1d(np.abs(one.lasting), window) for one in (steps, find_steps(power, rate, settled)))
+    reach = highest(explained, window, window - 1) + highest(-explained, window, window - 1)
+    around = window // 2, (window - 1) // 2
+    size, shown = (highest(np.abs(one.lasting), *around) for one in (steps, find_steps(power, rate, settled)))
     return (size < INEXACT * reach) | (shown < FOLLOWED * size)
 
 

@@ -27,7 +27,7 @@ from gridwhy.grid.residual import SMOOTHING_S, balance
 from gridwhy.grid.rulebooks import allowance
 from gridwhy.grid.runs import Generator, Run
 from gridwhy.grid.scores import HOLD_S, USUAL_SIGMAS, GeneratorScores, score_generator
-from gridwhy.grid.smoothing import NO_READING, level, linger, noise, sustained
+from gridwhy.grid.smoothing import NO_READING, highest, level, linger, noise, sustained
 from gridwhy.grid.wording import listing
 from gridwhy.rules.model import RuleModel
 
@@ -213,10 +213,7 @@ def _by_steps(watch: _Watch, settled: int, expected: bool, doubts: list[str]) ->
 
 def _calmest(swing: Array, run: Run) -> Array:
     """What matters to a step that lasts is the swing that lasts, and not a passing one."""
-    from scipy.ndimage import minimum_filter1d
-
-    window = run.samples(LASTS_S + STEP_S)
-    return minimum_filter1d(swing, window, origin=-(window // 2), mode="nearest")
+    return -highest(-swing, 0, run.samples(LASTS_S + STEP_S) - 1)
 
 
 def _wobble(run: Run, mismatch: Array, oscillations: Sequence[Oscillation]) -> float:

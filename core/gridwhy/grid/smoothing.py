@@ -1,6 +1,7 @@
 """Filters, and a signal's usual figures. A causal filter starts as if the signal had always held its first value."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from gridwhy.arrays import Array, spans
 from gridwhy.compiled import kernel
@@ -14,6 +15,21 @@ def moving_mean(values: Array, window: int) -> Array:
     sums = np.cumsum(values - values[0])
     sums[window:] -= sums[:-window].copy()
     return sums / window + values[0]
+
+
+def moving_median(values: Array, reach: int) -> Array:
+    """Of this many samples to each side, mirrored at the ends."""
+    windows = sliding_window_view(np.pad(values, reach, mode="reflect"), 2 * reach + 1)
+    return np.sort(windows)[:, reach].copy()
+
+
+def highest(values: Array, before: int, after: int) -> Array:
+    """The largest value from this many samples before each to this many after."""
+    most, covered, window = np.pad(values, (before, after), mode="edge"), 1, before + after + 1
+    while covered < window:
+        shift = min(covered, window - covered)
+        most, covered = np.maximum(most[:-shift], most[shift:]), covered + shift
+    return most
 
 
 def low_pass(values: Array, kept: float) -> Array:
