@@ -3,17 +3,16 @@
 from dataclasses import replace
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, ClassVar, Self, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils import check_array, check_random_state, check_scalar
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gridwhy import limits
 from gridwhy.arrays import Array
@@ -31,7 +30,15 @@ from gridwhy.rules.sets.inputs import Column, categories_of
 from gridwhy.rules.sets.rule_set import RuleSet
 
 _ZERO_AND_ONE = (("0", "1"), ("0.0", "1.0"), ("False", "True"))  # classes whose score is the belief in the second
-_SHARE = Interval(Real, 0, 1, closed="both")
+_NUMBERS = {
+    "freedom": (Real, 0, 1),
+    "reference_freedom": (Real, 0, 1),
+    "references": (Integral, 2, 50),
+    "pairs": (Integral, 0, 100),
+    "generations": (Integral, 1, limits.GENERATIONS.most),
+    "smoothing": (Real, 0, 100),
+}
+_OPTIONAL = ("reference_freedom", "references", "pairs")
 
 
 class _BeliefRules(BaseEstimator):
@@ -41,19 +48,6 @@ class _BeliefRules(BaseEstimator):
     `reference_freedom` follows `freedom` unless it is given. After `fit`, `model_` is the `RuleModel`.
     A draft takes missing values, and a data frame's columns of words as categories.
     """
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "rules": [RuleBase, RuleModel, Path, str, None],
-        "freedom": [_SHARE],
-        "reference_freedom": [_SHARE, None],
-        "references": [Interval(Integral, 2, 50, closed="both"), None],
-        "pairs": [Interval(Integral, 0, 100, closed="both"), None],
-        "ratios": ["boolean"],
-        "mode": [StrOptions(set(get_args(Mode)))],
-        "generations": [Interval(Integral, 1, limits.GENERATIONS.most, closed="both")],
-        "smoothing": [Interval(Real, 0, 100, closed="both")],
-        "random_state": ["random_state"],
-    }
 
     def __init__(
         self,
@@ -103,11 +97,25 @@ class _BeliefRules(BaseEstimator):
     def _moved(self) -> bool:
         return self.columns_ != sorted(self.columns_)
 
+    def _check_parameters(self) -> None:
+        for name, (kind, least, most) in _NUMBERS.items():
+            if (value := getattr(self, name)) is not None or name not in _OPTIONAL:
+                check_scalar(value, name, kind, min_val=least, max_val=most)
+                if np.isnan(value):
+                    raise ValueError(f"{name} must be a number.")
+        check_scalar(self.rules, "rules", (RuleBase, RuleModel, Path, str, type(None)))
+        check_scalar(self.ratios, "ratios", (bool, np.bool_))
+        check_random_state(self.random_state)
+        if self.mode not in get_args(Mode):
+            raise ValueError(f"mode must be one of: {', '.join(get_args(Mode))}.")
+        if not (isinstance(weights := getattr(self, "class_weight", None), dict | None) or weights == "balanced"):
+            raise ValueError('class_weight must be "balanced", a weight for each class, or None.')
+
     def _start(self, X: Any, y: Any, **checks: Any) -> tuple[RuleModel | None, Array, Array]:
         """The expert's rules, and the checked data with its categories as numbers."""
         try:
-            self._validate_params()
-        except ValueError as error:
+            self._check_parameters()
+        except (TypeError, ValueError) as error:
             raise _ParameterError(str(error)) from None
         start = read_model(self.rules) if isinstance(self.rules, Path | str) else self.rules
         start = RuleModel(start, start) if isinstance(start, RuleBase) else start
@@ -178,7 +186,11 @@ def _holds_numbers(column: pd.Series) -> bool:
 
 def _cases(X: Array, targets: Array, sample_weight: Any, groups: Any) -> Cases:
     """In an order of their own, with whole weights as copies: the same cases give the same rules, however they come."""
-    weights = _check_sample_weight(sample_weight, X, dtype=float, ensure_non_negative=True)
+    given = 1.0 if sample_weight is None else sample_weight
+    given = np.full(len(X), given) if isinstance(given, Real) else given
+    weights = check_array(given, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != targets.shape or weights.min() < 0:
+        raise GridwhyError("Give one sample weight for each row, and none below zero.")
     if not weights.any():
         raise GridwhyError("Every sample weight is zero. Give some cases a weight above zero.")
     if groups is not None and np.shape(groups) != targets.shape:
@@ -211,11 +223,6 @@ class BeliefRuleRegressor(RegressorMixin, _BeliefRules):
 class BeliefRuleClassifier(ClassifierMixin, _BeliefRules):
     __doc__ = f"""{_BeliefRules.__doc__}`class_weight` is "balanced", or a weight for each class.\n"""
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **_BeliefRules._parameter_constraints,
-        "class_weight": [dict, StrOptions({"balanced"}), None],
-    }
-
     def __init__(
         self,
         rules: RuleBase | RuleModel | Path | str | None = None,
@@ -231,7 +238,7 @@ class BeliefRuleClassifier(ClassifierMixin, _BeliefRules):
         smoothing: float = TABLE_SETTINGS.smoothing,
         random_state: Any = 0,
     ) -> None:
-        given = {name: value for name, value in locals().items() if name in _BeliefRules._parameter_constraints}
+        given = {name: value for name, value in locals().items() if name not in ("self", "class_weight", "__class__")}
         super().__init__(**given)
         self.class_weight = class_weight
 
