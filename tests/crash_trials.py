@@ -178,7 +178,7 @@ class Kills:
 
     def _saving(self, work, victim, moment, number):
         models, decisions = self.workspace.models, self.workspace.decisions
-        name, decision = models.in_use("paper").name, Inbox(self.workspace).items(Selection(), limit=1)[0].decision
+        name, decision = models.in_use("paper").name, Inbox(self.workspace).items(Selection(), limit=1)[0].analysis
         confirmed = {"versions": [], "reviews": []}
 
         def save(tab, note):

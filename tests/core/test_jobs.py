@@ -201,8 +201,9 @@ class Trap:
 def test_a_pickle_planted_in_the_cache_is_never_loaded(desk, tmp_path):
     with diskcache.Cache(desk.cache.folder) as usual:
         usual.set("planted", Trap(tmp_path / "sprung"))
-        assert desk.cache.get("planted") is None
-        assert not (tmp_path / "sprung").exists()
+    assert desk.cache.get("planted") is None
+    assert not (tmp_path / "sprung").exists()
+    with diskcache.Cache(desk.cache.folder) as usual:
         usual.get("planted")
     assert (tmp_path / "sprung").exists()
 

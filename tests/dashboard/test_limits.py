@@ -16,6 +16,7 @@ import pytest
 from calling import Caller, in_process, over_http
 from crash_trials import stored_rows
 from driving import COMMAND, Server
+from gridwhy import limits
 from record_files import config, text_rows
 from samples import class_table, csv, generator_run, record_files
 
@@ -54,7 +55,7 @@ def record(**changed):
 # Each file's name, how to make it, what reads it, and what the refusal says.
 FILES = {
     "endless.csv": (lambda: b"1 " * 50 * MEGABYTE, "table", OVER),
-    "long.csv": (lambda: b"a,b,c,state\n" + b"1,2,3,4\r" * 13_000_000, "table", OVER),
+    "long.csv": (lambda: b"a,b,c,state\n" + b"1,2,3,4\r" * (limits.SAMPLES.most // 4 + 500_000), "table", OVER),
     "wide.csv": (lambda: csv({f"c{number}": [1, 2] for number in range(6000)}), "table", OVER),
     "cell.csv": (lambda: b'a,low=0,high=1\n"' + b"x" * 200_000 + b'",1\n1,2\n', "rules", "cell.csv"),
     "sheet.xlsx": (lambda: zipped({"xl/worksheets/sheet1.xml": b" " * 201 * MEGABYTE}), "table", OVER),

@@ -133,6 +133,7 @@ def test_the_inbox_puts_doubt_first_and_learns_labels_from_reviews(run, workspac
 
     before = inbox.labels_key()
     workspace.reviews.add(workspace.decisions.get(items[1].decision), "Ana", "Seen on site", override="tree contact")
+    workspace.reviews.add(workspace.decisions.get(items[1].analysis), "Ana")
     assert (inbox.items()[-1].id, inbox.tally("label")) == (items[1].id, {"tree contact": 1})
     assert inbox.labels_key() != before
     assert run("import", folder, status=1)["repeated"] == 9
