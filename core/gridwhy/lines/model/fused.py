@@ -160,8 +160,12 @@ class LineModel:
     def acceptance(self) -> Confidence:
         """Worked out from the held-out predictions and never stored, so an earlier model gets today's rules."""
         index = self.training_index
-        verdicts = (self.held_out_probabilities, index.labels, index.groups, self._held_out_unopposed)
-        return earn(*verdicts, least=review.LEAST_THRESHOLD, loosest=review.LOOSEST_BOUND)
+        verdicts = (self.held_out_probabilities, index.labels, index.groups)
+        if not self.recipe.weighed:  # plain posteriors are sure of much that is wrong, so every error counts
+            familiar = index.distances <= index.limit
+            by_record = earn(*verdicts[:2], None, familiar, loosest=review.LOOSEST_UNWEIGHED).threshold
+            return earn(*verdicts, familiar, least=by_record or np.inf, loosest=review.LOOSEST_UNWEIGHED)
+        return earn(*verdicts, self._held_out_unopposed, least=review.LEAST_THRESHOLD, loosest=review.LOOSEST_BOUND)
 
     @property
     def held_out_accepted(self) -> Array:

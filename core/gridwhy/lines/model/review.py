@@ -11,6 +11,7 @@ from gridwhy.words import listed
 MOST_DISAGREEMENT = 0.1  # a witness that leans less than this to another class is undecided, not opposed
 LEAST_THRESHOLD = 0.6  # low, since the witnesses must also agree
 LOOSEST_BOUND = 0.2  # four events' worth of right verdicts: labelled events are scarce, and the bound is always shown
+LOOSEST_UNWEIGHED = 0.04  # 24 events' worth, for a method whose posteriors are taken as they are
 
 SIMULATED_MODEL = "The model learned from simulated records, and this one was recorded. Train on your own records."
 
