@@ -34,7 +34,7 @@
       document.addEventListener("gridwhy:settled", settled, until);
       element.addEventListener("input", send, until);
       element.addEventListener("change", send, until);
-      element.addEventListener("blur", () => (typing.current = false), until);
+      element.addEventListener("blur", () => ([typing.current, step] = [false, {}]), until);
       addEventListener("popstate", () => (typing.current = false), until);
       return () => stop.abort();
     }, [name, kind, lazy, JSON.stringify(also)]);

@@ -36,6 +36,18 @@ def test_back_undoes_one_edit_at_a_time(visitor):
     assert visitor.settle().title() == "Log · gridwhy"
 
 
+def test_leaving_a_field_ends_its_step_even_if_it_reads_as_before(visitor):
+    page = visitor.open("/grid")
+    seed = page.get_by_label("Seed")
+    steps = [seed.input_value(), "77"]
+    for typed in steps:
+        visitor.fill("Seed", typed)
+        seed.blur()
+    for move, typed in zip((page.go_back, page.go_forward), steps, strict=True):
+        move()
+        assert (query(visitor.settle()), seed.input_value()) == ({"seed": typed}, typed)
+
+
 def test_a_double_click_zooms_out_and_chooses_nothing(visitor):
     page = visitor.open("/grid?t=12&zoom=10,14")
     page.locator(".plot").first.locator(".nsewdrag").first.hover()
