@@ -217,6 +217,30 @@ def test_what_the_record_cannot_settle_is_given_its_reason(recording, reason):
     assert reason in " ".join(analyse(recording).outcome.reasons)
 
 
+def test_voltages_between_phases_alone_do_not_show_earth():
+    recording = made(BEFORE, (0.1, faulted("BG")), (0.18, HEALTHY), roles=VOLTAGES)
+    between = dict(zip(("Vab", "Vbc", "Vca"), recording.analog - recording.analog[[1, 2, 0]], strict=True))
+    (reason,) = analyse(Recording.of("made", between, rate=3200)).outcome.reasons
+    assert "No channel can show earth" in reason
+
+
+@pytest.mark.parametrize(
+    ("unit", "volts", "primary"),
+    [("pu", 1, False), ("A sec", 1, False), ("", 1e-3, False), ("A", 1, True), ("", 0.002, True)],
+)
+def test_only_primary_currents_are_given_in_amperes(unit, volts, primary):
+    recording = tripped()
+    recording.analog[:3] *= volts
+    channels = [Channel(each.name, unit if each.name[0] == "I" else "V") for each in recording.channels]
+    sentence = analyse(replace(recording, channels=tuple(channels))).outcome.sentence
+    assert ("3.1 kA" if primary else "in the record's own units") in sentence
+
+
+def test_an_interruption_is_not_told_as_switching_on():
+    (sentence,) = said(made(BEFORE, (0.1, OPEN), (0.4, 1.02 * HEALTHY)), "sentence")
+    assert "is interrupted, and comes back at 400 ms" in sentence
+
+
 def test_a_dead_ct_with_no_residual_channel_may_hide_the_fault():
     recording = made(BEFORE, (0.1, faulted("BG")), (0.18, HEALTHY))
     recording.analog[4] = 0

@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from gridwhy.analysis import analyse
+from gridwhy.analysis import analyse, simulation
 from gridwhy.analysis.events import Signature, group, link, offset, signature
 from gridwhy.analysis.recurrence import DAY, Level, recurrences
 from gridwhy.analysis.register import Register
@@ -146,3 +146,17 @@ def test_a_fault_that_two_devices_saw_counts_once():
 def test_the_demos_tree_is_one_urgent_item():
     (run,) = recurrences(demo(), group(demo()))
     assert (run.bay, run.phases, len(run.events), run.level, run.trend) == ("Forest", "A", 4, Level.URGENT, "worsening")
+
+
+@pytest.mark.parametrize(("seen", "events"), [(("0123", "0123"), 4), (("012", "123"), 4), (("01", "1"), 3)])
+def test_like_faults_seconds_apart_are_not_joined_crosswise(seen, events):
+    network = simulation.Network("Mill", 20, "solid", (simulation.Feeder("F1", 12), simulation.Feeder("F2", 8)))
+    run = simulation.simulate(network, simulation.ShortCircuit("AG", "F1", 3, protection=simulation.Protection()), 0.3)
+    signatures = {}
+    for bay, clock, faults in (("", 0, seen[0]), ("F1", 7, seen[1])):
+        first = signature(analyse(simulation.record(run, simulation.Recorder(bay), "like", "2026-03-01")))
+        for fault in faults:
+            signatures[f"{fault} {bay}"] = replace(first, started=first.started + clock + (0, 8, 21, 45)[int(fault)])
+    found = group(signatures)
+    assert all(name[0] == event[0] for name, event in found.items())
+    assert len(set(found.values())) == events

@@ -30,12 +30,14 @@ def deciding(finding: Finding) -> list[Answer]:
 def about_a_fault(finding: Finding, earlier: Sequence[Sign]) -> Iterator[str]:
     view, fault = finding.view, finding.fault
     yield from (answer.doubt for answer in deciding(finding) if answer.doubt)
-    if fault.bay == BUS and not view.shifted and not view.dip > 0.6:
+    if fault.bay == BUS and not view.shifted and not view.dip > thresholds.BUS_DIP:
         yield "No feeder has the fault ahead of it, yet the voltage stays too high for a fault on the bus."
     if fault.bay == BUS and (unread := _unread_currents(view.waves.found)):
         yield f"Channel {unread[0]} is a current that no bay took, so the fault may be on its feeder. Map it."
     if fault.type is None and "earth" in finding.answers:
         yield "One phase changes but nothing goes to earth, as when a fault is seen through a transformer."
+    if fault.type in ("AG", "BG", "CG") and not (view.has_u0 or view.has_residual):
+        yield "No channel can show earth, and a fault between two phases looks the same through a transformer."
     yield from _about_the_place(finding)
     like_load = not thresholds.LOAD_ANGLE < abs(view.lag) < 180 - thresholds.LOAD_ANGLE
     shallow = fault.type == "ABC" and view.dip < thresholds.REJECTION
@@ -107,7 +109,7 @@ def hidden_fault(chosen: Sign, signs: Sequence[Sign]) -> Iterator[str]:
     if len(signs) > 1 and _heals(signs[1].view):
         at = span(waves.time(signs[1].view.disturbance.onset))
         yield f"The voltages recover at {at}, so the record may begin in a fault that ends there."
-    even = start.flowing and start.live and start.unbalance < 0.3 and len(signs) == 1
+    even = start.flowing and start.live and start.unbalance < thresholds.BALANCED and len(signs) == 1
     if even and thresholds.LINE_ANGLE < start.lag < thresholds.REACTOR_ANGLE:
         yield f"The current lags by {start.lag:.0f}° throughout, as a three-phase fault's does."
     trips = [

@@ -1,5 +1,6 @@
 """Events: the records that devices and stations made of one thing happening."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -16,6 +17,9 @@ Id = TypeVar("Id", int, str)
 MOST_NEIGHBOURS = 2_000  # looked through for each record, so that a mass of records with one time stamp stays quick
 MOST_CANDIDATES = 12  # of those, compared with it
 SYNCHRONISED = 0.002  # s: clocks that agree so well on the onset are better than the onsets
+WANDER = 1e-4  # s a second by which two quartz clocks may run apart
+_ONSETS = 0.04  # s by which two devices' timing of two events may differ
+_MOST_PAIRS = 30  # either side of a pair in time, that it is checked against
 _LONGEST = 10.0  # s by which a record's anchor may lie from the instant that is compared
 
 
@@ -47,9 +51,9 @@ def group(
     for a, b in known(joined):
         merge(events[a], events[b])
     linked = [[at] for at in range(len(ids))]  # what the waveforms alone have joined
-    for a, b in _candidates(records):
+    for a, b in _consistent([(a, b) for a, b in _candidates(records) if link(records[a], records[b])], records):
         one, other = sorted((linked[a], linked[b]), key=len, reverse=True)
-        if one is not other and link(records[a], records[b]) and not _clash(one, other, records):
+        if one is not other and not _clash(one, other, records):
             merge(events[a], events[b])
             if events[a] is events[b]:
                 one += other
@@ -74,6 +78,38 @@ def _clash(one: list[int], other: list[int], records: list[Signature]) -> bool:
             if (a.device == b.device or unlike) and not link(a, b):
                 return True
     return False
+
+
+def _consistent(pairs: list[tuple[int, int]], records: list[Signature]) -> list[tuple[int, int]]:
+    """Like faults that follow each other fit crosswise too. But two devices' clocks differ by one amount at a time.
+
+    So a pair is dropped if more of those devices' other pairs show another amount, or as many and one of those claims
+    its record. Clocks that are in step are believed.
+    """
+    by_devices = defaultdict(list)
+    for pair in pairs:
+        a, b = sorted(pair, key=lambda at: records[at].device)
+        gap = beyond_zones(clock_gap(records[a], records[b]) or 0.0)
+        by_devices[records[a].device, records[b].device].append((records[a].moment or 0.0, gap, a, b))
+    dropped = set()
+    for own in by_devices.values():
+        if len(own) < 2 or all(abs(gap) <= _ONSETS for _, gap, _, _ in own):
+            continue
+        table = np.array(sorted(own))
+        moments, gaps, ends = table[:, 0], table[:, 1], table[:, 2:].astype(int)
+        in_step = np.abs(gaps) <= _ONSETS
+        support, rivals = in_step.astype(int), []
+        for at in range(len(own)):
+            near = np.arange(max(at - _MOST_PAIRS, 0), min(at + _MOST_PAIRS + 1, len(own)))
+            near = near[np.abs(moments[near] - moments[at]) <= REACH]
+            agree = np.abs(gaps[near] - gaps[at]) <= _ONSETS + WANDER * np.abs(moments[near] - moments[at])
+            support[at] += agree.sum()
+            rivals.append(near[~agree])
+        for at in np.flatnonzero(~in_step).tolist():
+            claims = (ends[rivals[at]] == ends[at]).any(axis=1)
+            if (support[rivals[at]] + claims > support[at]).any():
+                dropped.add(frozenset(ends[at].tolist()))
+    return [pair for pair in pairs if frozenset(pair) not in dropped]
 
 
 def _candidates(records: list[Signature]) -> Iterator[tuple[int, int]]:

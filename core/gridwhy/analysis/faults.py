@@ -74,10 +74,13 @@ def _is_part_of_a_swing(sign: Sign, earlier: list[Sign]) -> bool:
     """Balanced currents that were swinging already have no still cycle to measure a fault against."""
     view = sign.view
     moving = view.unsettled or max(view.noise[VOLTS]) > thresholds.UNSETTLED * max(view.peaks[VOLTS])
-    if view.disturbance.edge is None or not (view.unbalance < 0.3 and moving):
+    if view.disturbance.edge is None or not (view.unbalance < thresholds.BALANCED and moving):
         return False
     return any(
-        each.view.unbalance < 0.3 and each.view.swing > 0.45 and each.answer.label != "fault" for each in earlier
+        each.view.unbalance < thresholds.BALANCED
+        and each.view.swing > thresholds.SWINGING
+        and each.answer.label != "fault"
+        for each in earlier
     )
 
 

@@ -108,7 +108,11 @@ def _dead_poles(view: View, end: float) -> tuple[int, list[int]]:
 
 def _load(view: View) -> float:
     """In a record that begins with all three phases faulted, no phase shows it."""
-    return 0.0 if view.disturbance.edge is None and view.unbalance < 0.3 and not view.shifted else view.load
+    return (
+        0.0
+        if view.disturbance.edge is None and view.unbalance < thresholds.BALANCED and not view.shifted
+        else view.load
+    )
 
 
 def _closing(view: View, column: int, dead: list[int]) -> int | None:
@@ -146,7 +150,7 @@ def _return(view: View, closed: int, dead: list[int]) -> int | None:
         back[:-1] &= back[1:]
         if not back.any() and view.loaded:  # it may come back weaker, but load never comes back in one or two phases
             positive, negative = np.abs(SEQUENCES @ waves.track[view.rows[AMPS], first:stop])
-            uneven = (sizes > 2.5 * load) & (negative > 0.35 * positive)
+            uneven = (sizes > thresholds.WEAKER_FAULT * load) & (negative > thresholds.BALANCED * positive)
             back[:-3] = uneven[:-3] & uneven[1:-2] & uneven[2:-1] & uneven[3:]
         if back.any() and _is_inrush(view, first + np.flatnonzero(back)):
             back[:] = False

@@ -76,6 +76,18 @@ UNSETTLED = _set(
 EVOLVED = _set(
     "Evolved", 0.3, "change in I2 / I1 or I0 / I1", "Another phase, or earth, changes these by a half or more."
 )
+BALANCED = _set(
+    "Balanced", 0.3, "negative over positive sequence", "Any fault but a three-phase one gives a half or more."
+)
+BUS_DIP = _set("Bus dip", 0.6, "of the voltage", "A short circuit on the bus leaves only its arc's voltage.")
+FOLLOWS = _set(
+    "Load follows", 0.35, "ΔI / ΔV", "Real load answers a dip by this much or more; to a failed VT it does not."
+)
+PASSIVE = _set("Passive load", 2.5, "ΔI / ΔV", "Load answers a dip by less; a bay that feeds the fault, by more.")
+SWINGING = _set("Swinging", 0.45, "of the highest current", "Load does not rise and fall by this much within a record.")
+WEAKER_FAULT = _set(
+    "Weaker fault", 2.5, "× the load", "Load that comes back on draws as much only in all three phases."
+)
 SAME_ANGLE = _set(
     "Same impedance angle", 10, "°", "A feeder's impedance angle is further than this from a transformer's."
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gridwhy.analysis import thresholds
 from gridwhy.analysis.criteria.nature import CLEARED, INTERMITTENT, SELF_CLEARING, STANDING
 from gridwhy.analysis.protection import Operation
 from gridwhy.analysis.questions import BUS
@@ -195,7 +196,9 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
                 f", from {amperes(view.load)}." if primary else "."
             )
         if not view.loaded:
-            return f"No fault: the current{place} is switched on {at}" + (f", at {amperes(level)}." if primary else ".")
+            broken = view.waves.sizes[view.rows[AMPS], 0].max() > thresholds.DEAD * level
+            how = "is interrupted, and comes back" if broken else "is switched on"
+            return f"No fault: the current{place} {how} {at}" + (f", at {amperes(level)}." if primary else ".")
         if view.gliding:
             return f"No fault: the current{place} moves gradually, from {at.removeprefix('at ')} on."
         step = f"from {amperes(view.load)} to {amperes(level)}" if primary else "up" if level > view.load else "down"

@@ -1,5 +1,6 @@
 """Every bay of a record, as an analysis reads it: evenly sampled, in primary values, with its wiring checked."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
+from gridwhy.files.waveforms import Channel
 from gridwhy.records.channels import CURRENTS, OWN, VOLTAGES, Circuit, Transformers, dispute, recognise
 from gridwhy.records.contacts import Contact, contacts
 from gridwhy.records.filtering import LAG, is_filtered
@@ -19,6 +21,8 @@ from gridwhy.records.wiring.finding import Finding
 from gridwhy.records.wiring.measured import Measured, measure
 
 _LOST_CYCLES = 5  # a gap shorter than this is lost samples; recorders leave longer ones on purpose
+_LOWEST_SUPPLY = 85.0  # V to earth: no network runs below 100 V, and a VT gives 58 to 70 V
+_NOT_PRIMARY = re.compile(r"^p\.?u\.?$|%|sec", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +38,7 @@ class Bay:
     formed: tuple[str, ...] = ()  # the roles that were computed from others
     between_phases: bool = False  # the voltages come from those between phases, so hold U0 only if that is measured
     voltage_of: str = ""  # line or bus, where the names say
-    primary: bool = True  # False where the currents are secondary values of an unknown ratio
+    primary: bool = True  # False where the currents are per unit, or secondary values of an unknown ratio
     contacts: tuple[Contact, ...] = ()
     findings: tuple[Finding, ...] = ()  # of its currents and its voltages
     doubts: tuple[str, ...] = ()  # about which channel is which
@@ -231,6 +235,20 @@ def _currents(found: Measured) -> tuple[Array | None, Array | None, tuple[str, .
     return _turned(phases, found.order), residual, missing
 
 
+def _is_unscaled(channel: Channel, voltages: Measured | None) -> bool:
+    """Whether its values are not primary ones: by the file's word, by its unit, or beside a VT's secondary voltage."""
+    if channel.side != "unstated":
+        return channel.side == "secondary" and channel.ratio is None
+    if _NOT_PRIMARY.search(channel.unit):
+        return True
+    if voltages is None or not (voltages.live and voltages.phase_rows) or not voltages.steady.size:
+        return False
+    return bool(
+        np.median(np.abs(voltages.phases[:, voltages.steady[0]])) < _LOWEST_SUPPLY
+        and voltages.size < 2 * _LOWEST_SUPPLY
+    )
+
+
 def _bay(currents: Measured | None, voltages: Measured | None, made: _Voltages) -> Bay:
     sets = [found for found in (currents, voltages) if found]
     first, channels = sets[0], sets[0].recording.channels
@@ -256,7 +274,7 @@ def _bay(currents: Measured | None, voltages: Measured | None, made: _Voltages) 
         formed=(*formed, *formed_voltages),
         between_phases="Va" in formed_voltages,
         voltage_of=place,
-        primary=not any(channel.side == "secondary" and channel.ratio is None for channel in read),
+        primary=not any(_is_unscaled(channel, voltages) for channel in read),
         findings=tuple(finding for found in sets for finding in found.findings),
         doubts=tuple(doubts),
     )

@@ -116,7 +116,7 @@ def seen_impedance(view: View) -> Measured:
     """A three-phase fault ahead draws a current that lags what is left of the voltage, by the line's angle."""
     if why := _no_impedance(view):
         return why
-    if not view.blind or view.unbalance > 0.3 or max(view.retained) < 0.03:
+    if not view.blind or view.unbalance > thresholds.BALANCED or max(view.retained) < 0.03:
         return "It is for a balanced fault that has no healthy cycle before it, and some voltage left."
     volts, amps = (sequences(view.during[rows])[1] for rows in (VOLTS, AMPS))
     return abs(degrees_between(volts, amps * _SOURCE)), ratio(abs(amps), view.least)

@@ -103,7 +103,7 @@ def three_phase_current(view: View) -> Measured:
     go gradually. A three-phase fault is cut off."""
     if why := _no_phasors(view, currents=True):
         return why
-    if view.unbalance > 0.3:
+    if view.unbalance > thresholds.BALANCED:
         return "The change is unbalanced."
     course = view.course
     end = 1 if course.passing else -1 if _dies_away(view) else 0
@@ -187,13 +187,17 @@ def load_step(view: View) -> Measured:
         return "It comes and goes."
     if not view.has_u0 and view.earth_share > 0.08:
         return _UNVOUCHED
-    if view.rise > 0.15 and view.unbalance <= 0.3 and (_dies_away(view) or (60 < view.lag < 100 and view.rise < 1)):
+    if (
+        view.rise > 0.15
+        and view.unbalance <= thresholds.BALANCED
+        and (_dies_away(view) or (60 < view.lag < 100 and view.rise < 1))
+    ):
         return "It dies away, or lags as a motor's current does."
     dip, shift = view.dip if view.has_voltages else 0.0, view.shift if view.has_u0 else 0.0
     earth = view.earth_rise if view.has_residual else 0.0
     if _energised(view):
         return (
-            0.0 if view.unbalance < 0.3 else NAN,
+            0.0 if view.unbalance < thresholds.BALANCED else NAN,
             dip,
             shift,
             ratio(abs(view.delta[RESIDUAL]), view.step),
@@ -360,11 +364,11 @@ def voltage_dip(view: View) -> Measured:
         return view.dip, 1, _voltage_unbalance(view), view.course.passing
     if not view.loaded:
         return "There is no load current to vouch for it."
-    if view.rise > 1 and _voltage_unbalance(view) < 0.3 and not view.course.passing:
+    if view.rise > 1 and _voltage_unbalance(view) < thresholds.BALANCED and not view.course.passing:
         return "This bay's own current causes it."
     if _is_unfed(view) or _impedance_angle(view) < thresholds.SAME_ANGLE:
         return _UNFED if _is_unfed(view) else _IN_PHASE
-    if view.rise < -0.75 and _voltage_unbalance(view) < 0.3 and view.course.end is None:
+    if view.rise < -0.75 and _voltage_unbalance(view) < thresholds.BALANCED and view.course.end is None:
         return "The supply is switched off."
     return view.dip, view.answer, _voltage_unbalance(view), view.course.passing
 
@@ -388,7 +392,13 @@ def unfed_dip(view: View) -> Measured:
 
 def _is_unfed(view: View) -> bool:
     views = view.disturbance.views
-    if len(views) < 3 or view.blind or view.dip > 0.6 or view.shift > 0.1 * view.dip or view.answer < 0.35:
+    if (
+        len(views) < 3
+        or view.blind
+        or view.dip > thresholds.BUS_DIP
+        or view.shift > 0.1 * view.dip
+        or view.answer < thresholds.FOLLOWS
+    ):
         return False
     return all(each.loaded and -0.75 < each.rise < 0.1 for each in views)
 
@@ -420,10 +430,14 @@ def supply_dip(view: View) -> Measured:
 
 def _impedance_angle(view: View) -> float:
     """Between the source and the way to a balanced fault that no bay feeds. A bus fault leaves too little to tell."""
-    if view.blind or view.shifted or not (view.course.passing and 0 < view.dip < 0.6 and view.answer > 0.35):
+    if (
+        view.blind
+        or view.shifted
+        or not (view.course.passing and 0 < view.dip < thresholds.BUS_DIP and view.answer > thresholds.FOLLOWS)
+    ):
         return NAN
     if _voltage_unbalance(view) > 0.15 or not all(
-        each.loaded and each.rise < 0.1 and each.answer < 2.5 for each in view.disturbance.views
+        each.loaded and each.rise < 0.1 and each.answer < thresholds.PASSIVE for each in view.disturbance.views
     ):
         return NAN
     return abs(degrees_between(sequences(view.during[VOLTS])[1], -view.volts[1]))

@@ -70,7 +70,7 @@ def current_sequences(view: View) -> Measured:
     if not view.has_currents or view.brief:
         return TOO_BRIEF if view.has_currents else NO_CURRENTS
     if view.disturbance.edge is None:  # then the load is in it, which matters little beside a large current
-        load = max(view.least, view.load if view.unbalance > 0.3 else 0)
+        load = max(view.least, view.load if view.unbalance > thresholds.BALANCED else 0)
         return NO_BEFORE if view.shifted else _by_sequences(view.amps[1], view.amps[2], ratio(view.step, 2 * load))
     if view.shifted and abs(view.amps[2]) < 0.15 * abs(view.amps[0]):
         return "The three phases change alike, as on a healthy feeder."
