@@ -13,16 +13,21 @@ from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet
 
 
-def carried_cases(cases: Cases | None, old: RuleBase, new: RuleBase) -> Cases | None:
-    """The cases as the new rules count inputs, categories and classes; None if those need what the cases lack."""
+def carried_cases(cases: Cases | None, old: RuleBase, new: RuleBase, *, lacking: bool = False) -> Cases | None:
+    """The cases as the new rules count inputs, categories and classes; None if those need what the cases lack.
+
+    With `lacking`, a set's new inputs are missing from each case instead.
+    """
     places = {attribute.name: at for at, attribute in enumerate(old.attributes)}
-    if cases is None or old.ordered != new.ordered or any(each.name not in places for each in new.attributes):
+    added = any(each.name not in places for each in new.attributes)
+    if cases is None or old.ordered != new.ordered or (added and not (lacking and isinstance(new, RuleSet))):
         return None
     if _coding(old) == _coding(new) and (isinstance(new, RuleSet) or cases.complete.all()):
         return cases
-    inputs = cases.inputs[:, [places[attribute.name] for attribute in new.attributes]]
+    inputs = np.column_stack([cases.inputs, np.full(len(cases), np.nan)])
+    inputs = inputs[:, [places.get(attribute.name, -1) for attribute in new.attributes]]
     for values, now in zip(inputs.T, new.attributes, strict=True):
-        was = old.attributes[places[now.name]]
+        was = old.attributes[places[now.name]] if now.name in places else now
         if (was.scale == "category") != (now.scale == "category"):
             return None
         if now.scale == "category" and was.labels != now.labels:
@@ -70,14 +75,18 @@ def with_rules(
     carried = RuleModel(base, expert, constraints, threshold, model.verdicts, model.target, model.drafted)
     carried = replace(carried, simulated=model.simulated, training=training, held_out=held_out, fired=fired)
     clash = model.most_clash if isinstance(base, RuleSet) else None
-    carried = replace(carried, ranges=ranges, tuned=model.tuned, margin=model.margin, most_clash=clash)
+    carried = replace(
+        carried, ranges=ranges, tuned=model.tuned, margin=model.margin, most_clash=clash, earned=model.earned
+    )
     return with_confidence_of(carried, model)
 
 
 def with_confidence_of(model: RuleModel, other: RuleModel) -> RuleModel:
     """A verdict that the other did not have is not proven."""
-    if other.confidence is None or (model.base.ordered and model.threshold is None):
+    if other.confidence is None or (model.base.ordered and model.threshold is None and len(model.base.grades) > 2):
         return replace(model, confidence=None)
+    if model.base.ordered and len(model.judge.names) == len(other.judge.names):
+        return replace(model, confidence=other.confidence)
     proven = dict(zip(other.judge.names, other.confidence.proven, strict=True))
     own = tuple(proven.get(name, False) for name in model.judge.names)
     return replace(model, confidence=replace(other.confidence, proven=own))

@@ -9,6 +9,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.sets.rule_set import RuleSet
 
+NO_READING = (999, 999.9, 9999, 9999.9, 99999, 999999, 32767, 32768, 65535)  # of either sign, as loggers write it
 _INCOMPLETE = "A case has a missing or infinite value. Fill it in, or drop the case."
 
 
@@ -38,7 +39,18 @@ class Cases:
     @property
     def ranges(self) -> Array:
         """(attributes, 2): the lowest and highest inputs."""
-        return np.nan_to_num(np.column_stack([np.fmin.reduce(self.inputs), np.fmax.reduce(self.inputs)]))
+        inputs = self.without_codes().inputs
+        return np.nan_to_num(np.column_stack([np.fmin.reduce(inputs), np.fmax.reduce(inputs)]))
+
+    def without_codes(self) -> "Cases":
+        """With a gap for each code such as −999 that lies further from the readings than those are wide."""
+        coded = np.isin(np.abs(self.inputs), NO_READING)
+        if not coded.any():
+            return self
+        readings = np.where(coded, np.nan, self.inputs)
+        low, high = np.fmin.reduce(readings), np.fmax.reduce(readings)
+        far = (self.inputs < 2 * low - high) | (self.inputs > 2 * high - low) | ((self.inputs < 0) & (low >= 0))
+        return replace(self, inputs=np.where(coded & far & (high > low), np.nan, self.inputs))
 
     @property
     def complete(self) -> Array:

@@ -17,6 +17,7 @@ from gridwhy.rules import learning
 from gridwhy.rules.base import UNKNOWN, RuleBase, category_codes, is_blank
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.folds import blocks_of, deal
+from gridwhy.rules.learning import columns_of
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.drafting import Answers, Drafting
 from gridwhy.rules.sets.inputs import Column, categories_of
@@ -24,9 +25,12 @@ from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.words import listed
 
 GROUP_COLUMNS = ("group", "run", "event")
+ASSET_COLUMNS = ("asset", "device", "equipment", "machine", "transformer", "breaker", "motor", "turbine", "unit")
 NOT_INPUTS = (*GROUP_COLUMNS, "id", "index", "row", "no", "time", "timestamp", "date", "fold", "split", "unnamed:0")
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|uid|uuid|nr|serial|no\.?|#)$|^id[\W_]|^serial[\W_]?n)|[a-z]I[Dd]$")
+GIVES_AWAY = "it gives the target away"
 FEWEST_ROWS = 20
+FEWEST_ASSETS = 10
 MOST_CODES = 10  # a target of so few whole numbers, with no unit, holds the codes of classes
 NOTED_SUM = 0.98  # beliefs that sum to less were not merely rounded
 
@@ -48,10 +52,6 @@ class Dataset:
             self.cases, self.columns, self.answers, choices, target=self.target, in_order=True, progress=progress
         )
         return replace(drafted, held_out=self.held_out)
-
-
-def columns_of(base: RuleBase) -> tuple[Column, ...]:
-    return tuple(Column(a.name, a.unit, a.labels if a.scale == "category" else ()) for a in base.attributes)
 
 
 def read_inputs(table: Table, base: RuleBase) -> Array:
@@ -142,6 +142,8 @@ def prepare(
     answers = Answers(base.grades, base.utilities, base.ordered) if base else None
     answers = answers or learning.answers_for(cases.targets, classes, _bare(column))
     labelled = not answers.ordered or len(np.unique(cases.targets)) == 2
+    if cases.groups is not None and (test is not None or not hold_out):
+        notes.append(f"Rows with the same {_group_column(table, column)!r} count as one case in the checks.")
     if test is not None:
         held_out = cases_of(test, "")
         if repeated := _repeats(cases, held_out, test.name):
@@ -159,6 +161,9 @@ def prepare(
             )
         _, label = np.unique(cases.targets, return_inverse=True)
         cases = cases.weighted(1 / np.bincount(label, cases.weights)[label])
+    if expert is None and (coded := np.isnan(cases.without_codes().inputs) & ~np.isnan(cases.inputs)).any():
+        named = [repr(each.name) for each, own in zip(columns, coded.T, strict=True) if own.any()]
+        notes.append(f"Read codes such as {cases.inputs[coded][0]:g} in {listed(named)} as missing readings.")
     for each, (low, high) in zip(columns, cases.ranges, strict=True):
         if low == high and (len(columns) == 1 or (expert and not isinstance(base, RuleSet))):
             remedy = "Leave it out, or check its sensor."
@@ -171,7 +176,7 @@ def prepare(
 
 def _with_cases(model: RuleModel, target: str, cases: Cases, held_out: Cases | None) -> RuleModel:
     base, levels = model.start, np.unique(cases.targets)
-    model = replace(model, cross_check=None, confidence=None, margin=None, tuned=False)
+    model = replace(model, cross_check=None, confidence=None, margin=None, earned=None, tuned=False)
     if model.threshold is None and base.ordered and tuple(levels) == (base.utilities[0], base.utilities[-1]):
         names = [f"{target} {level:g}" for level in levels] if model.drafted else (base.grades[0], base.grades[-1])
         model = replace(model, threshold=float(levels.mean()), verdicts=(names[0], names[1]))
@@ -207,11 +212,24 @@ def _is_numeric(table: Table, column: str) -> bool:
     return 2 * sum(map(cells.is_number, filled)) >= len(filled)
 
 
-def why_unused(table: Table, column: str) -> str:
+def _restates(table: Table, column: str, target: str) -> bool:
+    """Whether it is the target under other names, as a fault's code is, or the action that was taken on it."""
+    if len(table) < FEWEST_ROWS or len(table.columns) < 3:
+        return False
+    pairs = set(zip(table.texts(column), table.texts(target), strict=True))
+    if len(pairs) > min(limits.CATEGORIES.most, len(table) / 4):
+        return False
+    pairs = {("" if is_blank(own) else fold(own) or own, fold(answer)) for own, answer in pairs if not is_blank(answer)}
+    return 1 < len(pairs) == len({own for own, _ in pairs}) == len({answer for _, answer in pairs})
+
+
+def why_unused(table: Table, column: str, target: str) -> str:
     """Why a draft leaves a column out unless it is told otherwise; empty if it reads it."""
     name = _bare(column)
     if fold(name) in NOT_INPUTS or _IDENTIFIER.search(name) or fold(name) in ("datetime", "timestamps"):
         return "it labels the rows"
+    if _restates(table, column, target):
+        return GIVES_AWAY
     if not _is_numeric(table, column):
         count = len({fold(text) for text in set(table.texts(column)) if not is_blank(text)})
         if count > min(limits.CATEGORIES.most, len(table) / 2):
@@ -233,7 +251,9 @@ def _draft_columns(
     names = list(dict.fromkeys(map(table.require, chosen)))
     if not chosen:
         others = [column for column in table.columns if column not in (target, weight and table.require(weight))]
-        reasons = {column: why_unused(table, column) for column in others}
+        reasons = {column: why_unused(table, column, target) for column in others}
+        if all(reasons.values()):
+            reasons = {column: "" if why == GIVES_AWAY else why for column, why in reasons.items()}
         names = [column for column in others if not reasons[column]]
         for reason in dict.fromkeys(filter(None, reasons.values())):
             left = [repr(column) for column in others if reasons[column] == reason]
@@ -296,7 +316,17 @@ def _weights(table: Table, column: str) -> Array:
 
 
 def _group_column(table: Table, target: str) -> str | None:
-    return next((found for found in map(table.find, GROUP_COLUMNS) if found not in (None, target)), None)
+    """One that is named as such; else an identifier that repeats, as a transformer's does in each of its samples."""
+    if named := next((found for found in map(table.find, GROUP_COLUMNS) if found not in (None, target)), None):
+        return named
+    counts = {
+        column: len(set(names)) + len(table) - len(names)
+        for column in table.columns
+        if column != target and (_IDENTIFIER.search(_bare(column)) or fold(_bare(column)) in ASSET_COLUMNS)
+        for names in [[text for text in table.texts(column) if not is_blank(text)]]
+    }
+    repeating = [column for column, count in counts.items() if FEWEST_ASSETS <= count < len(table)]
+    return min(repeating, key=counts.__getitem__, default=None)
 
 
 def groups_of(table: Table, target: str) -> Array | None:

@@ -207,6 +207,10 @@ class Judge:
             doubt(unsure & ~unwritten, lambda row: " ".join(confidence.reasons(sureness[row], self.names, "case")))
         if self.margin is not None and self.margin.explained < LEAST_EXPLAINED:
             doubt(answered, lambda _: "On held-out cases, the rules did hardly better than always giving the mean.")
+        if self.margin is not None and self.threshold is not None and confidence is None:
+            low, high = self.interval(base.score(beliefs.T)).T
+            astride = (low < self.threshold) & (self.threshold <= high)
+            doubt(astride, lambda _: "Its interval reaches both sides of the threshold.")
         if base.ordered:
             scores, reach = base.score(beliefs.T), base.reach(unassigned)
             unsettled = self.grade_scores(scores - reach) != self.grade_scores(scores + reach)

@@ -19,6 +19,7 @@ from gridwhy.files.export import Form, plain_text, table_bytes
 from gridwhy.files.tables import Table, fold, read_table
 from gridwhy.files.text import read_bytes
 from gridwhy.rules import sparse, table_settings
+from gridwhy.rules.assurance import as_edited, rechecked
 from gridwhy.rules.base import TOLERANCE, Attribute, RuleBase
 from gridwhy.rules.carrying import with_confidence_of, with_grades, with_rules
 from gridwhy.rules.constraints import Constraints, RuleBounds
@@ -215,9 +216,11 @@ def adopt(model: RuleModel, table: RuleModel) -> RuleModel:
         model, base, base, constraints, model.threshold if table.threshold is None else table.threshold
     )
     adopted = replace(adopted, drafted=table.drafted, tuned=False)
-    if table.confidence is not None and set(table.judge.names) == set(adopted.judge.names):
-        return with_confidence_of(adopted, table)
-    return adopted
+    own = table.earned is None or as_edited(model).earned is None  # whether the table's confidence is the better guide
+    if own and as_edited(table).earned is not None and set(table.judge.names) == set(adopted.judge.names):
+        adopted = replace(with_confidence_of(adopted, table), margin=table.margin, earned=table.earned)
+        return adopted if table.earned is None else rechecked(adopted, replace(model, earned=table.earned))
+    return rechecked(adopted, model)
 
 
 def _grades(table: Table) -> tuple[list[str], tuple[float, ...], bool]:

@@ -7,6 +7,10 @@ from gridwhy.rules.cases import Cases
 
 FOLDS = 5
 STRETCHES = 20  # of consecutive rows, in each class
+MEASURED = 8  # an input with so many different values is a measurement, in which rows seldom agree by chance
+NEAR = (0.3, 0.45, 0.6)  # of the distance to the nearest row, were the inputs unrelated; the first finds the clusters
+MOST_SEARCHED, MOST_COMPARED = 10_000, 8  # rows and inputs, in the search for near copies
+FEWEST_CLUSTERS = 10
 
 
 def stretches(classes: Array) -> Array:
@@ -19,13 +23,42 @@ def stretches(classes: Array) -> Array:
 
 
 def blocks_of(cases: Cases, classes: Array, in_order: bool) -> Array:
-    """What must stay together: the cases' own groups; else stretches of a table; else rows with equal inputs."""
+    """What must stay together: the cases' own groups; else copies, and the stretches of a table."""
     if cases.groups is not None and len(np.unique(cases.groups)) > 1:
         return cases.groups
-    _, first, equal = np.unique(np.nan_to_num(cases.inputs), axis=0, return_index=True, return_inverse=True)
     blocks = stretches(classes) if in_order else np.arange(len(cases))
-    # Where most rows have equals, the inputs take few values, and equal rows are no copies.
-    return blocks[first[equal]] if 2 * len(first) > len(cases) else blocks
+    _, first, copy = np.unique(copies(cases.inputs), return_index=True, return_inverse=True)
+    return blocks[first[copy]]
+
+
+def copies(inputs: Array) -> Array:
+    """A number for each row, which its copies and near copies share. Together they are one piece of evidence."""
+    rows, equal = np.unique(np.nan_to_num(inputs), axis=0, return_inverse=True)
+    counts = np.array([len(np.unique(column)) for column in rows.T])
+    measured = np.argsort(-counts, kind="stable")[: min((counts >= MEASURED).sum(), MOST_COMPARED)]
+    if 2 * len(rows) <= len(inputs) and counts[measured].prod(dtype=float) < MEASURED * len(rows):
+        return np.arange(len(inputs))  # the inputs take few values, so equal rows are no copies
+    return _clusters(rows[:, measured])[equal] if len(measured) > 2 and len(rows) <= MOST_SEARCHED else equal
+
+
+def _clusters(rows: Array) -> Array:
+    """Repeated readings of one thing lie in small, tight clusters. Unless most rows do, each is a cluster alone."""
+    from scipy.sparse import coo_array, csgraph
+    from scipy.spatial import KDTree
+
+    places = np.column_stack([np.searchsorted(np.sort(column), column) for column in rows.T])
+    unrelated = np.random.default_rng(0).permuted(places, axis=0)
+    usual = np.median(KDTree(unrelated).query(unrelated[:: len(rows) // 500 + 1], 2)[0][:, 1])
+    distances, near = KDTree(places).query(places, MEASURED, distance_upper_bound=NEAR[-1] * usual)
+    found = np.arange(len(rows))
+    for reach in NEAR:
+        row, rank = np.nonzero(distances < reach * usual)
+        links = coo_array((np.ones(len(row)), (row, near[row, rank])), shape=(len(rows), len(rows)))
+        count, cluster = csgraph.connected_components(links, directed=False)
+        if 3 * count > 2 * len(rows) or FEWEST_CLUSTERS * np.bincount(cluster).max() > len(rows):
+            break
+        found = cluster
+    return found
 
 
 def deal(classes: Array, blocks: Array, count: int, seed: int) -> Array:

@@ -8,13 +8,13 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
-from gridwhy.evidence.confidence import earn
 from gridwhy.progress import Progress, part, silent
+from gridwhy.rules.assurance import confidence_from, margin_from, rechecked
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.constraints import Constraints
-from gridwhy.rules.decision import COVERAGE, Margin
 from gridwhy.rules.drafting import LEVELS
-from gridwhy.rules.folds import FOLDS, blocks_of, deal
+from gridwhy.rules.folds import FOLDS, blocks_of, copies, deal
 from gridwhy.rules.history import Settings
 from gridwhy.rules.model import CrossCheck, RuleModel
 from gridwhy.rules.sets.drafting import MOST_CASES, Answers, Drafting, draft_set
@@ -49,6 +49,7 @@ def draft_model(
     progress: Progress = silent,
 ) -> RuleModel:
     """`in_order` says that neighbouring cases may be near copies of each other, as the rows of a table may."""
+    cases = cases.without_codes()
     two = answers.ordered and len(answers.grades) == 2
     folds = _folds(cases, two or not answers.ordered, FOLDS, choices.seed, in_order)
     base, check = draft_set(cases, columns, answers, folds, choices, progress)
@@ -79,11 +80,13 @@ def cross_checked(
 ) -> RuleModel:
     """A trained model, with the confidence that the same training earns on parts of its cases that it does not see.
 
-    A draft has seen them all already, so it keeps the confidence that it earned when it was drafted.
+    A draft has seen them all already, so it keeps the confidence that it earned when it was drafted. It may have
+    seen those of any other table too, so there it is never surer than a fresh draft would be.
     """
     cases = model.training
     if cases is None or (start.drafted and start.training is cases and (start.confidence or start.margin)):
-        return replace(model, confidence=start.confidence, margin=start.margin)
+        kept = replace(model, confidence=start.confidence, margin=start.margin, earned=start.earned)
+        return kept if start.earned is None else rechecked(kept, start)
     classes = not model.base.ordered or model.threshold is not None
     folds = _folds(cases, classes, EXPERT_FOLDS, settings.seed, in_order, model.judge.expected(cases.targets))
     count = min(int(folds.max()) + 1, ceil(ENOUGH_HELD_OUT * EXPERT_FOLDS / len(cases)))
@@ -97,12 +100,28 @@ def cross_checked(
             base = train(model, others, settings, progress=lambda share, _: steps(share, said)).base  # noqa: B023
         rows.append(held)
         beliefs.append(base.predict_beliefs(cases.inputs[held]))
-    return _assured(model, cases, CrossCheck(folds, np.concatenate(rows), np.concatenate(beliefs)))
+    checked = _assured(model, cases, CrossCheck(folds, np.concatenate(rows), np.concatenate(beliefs)))
+    if not start.drafted:
+        return checked
+    answers = Answers(model.base.grades, model.base.utilities, model.base.ordered)
+    _, fresh = draft_set(cases, columns_of(model.base), answers, folds, Drafting(seed=settings.seed))
+    return max(checked, _assured(model, cases, fresh), key=_caution)
+
+
+def _caution(model: RuleModel) -> float:
+    if model.confidence is not None:
+        return model.confidence.threshold or np.inf
+    return model.margin.width if model.margin else 0
+
+
+def columns_of(base: RuleBase) -> tuple[Column, ...]:
+    return tuple(Column(a.name, a.unit, a.labels if a.scale == "category" else ()) for a in base.attributes)
 
 
 def like(model: RuleModel, checked: RuleModel) -> RuleModel:
     """The model with another's confidence."""
-    return replace(model, cross_check=checked.cross_check, confidence=checked.confidence, margin=checked.margin)
+    model = replace(model, confidence=checked.confidence, margin=checked.margin, earned=checked.earned)
+    return replace(model, cross_check=checked.cross_check)
 
 
 def _folds(cases: Cases, classes: bool, count: int, seed: int, in_order: bool, labels: Array | None = None) -> Array:
@@ -119,8 +138,6 @@ def _assured(model: RuleModel, cases: Cases, check: CrossCheck) -> RuleModel:
             sample = cases.inputs[:: len(cases) // MOST_CASES + 1]
             model = replace(model, most_clash=float(model.base.clash(sample).max()))
         sureness, labels = judge.sureness(check.beliefs), judge.expected(held.targets)
-        return replace(model, confidence=earn(sureness, labels, held.groups, held.complete))
-    misses = np.abs(model.base.score(check.beliefs.T) - held.targets)
-    rank = min(ceil(COVERAGE * (len(misses) + 1)), len(misses))  # as in conformal prediction
-    explained = 1 - np.mean(misses**2) / max(np.var(held.targets), 1e-300)
-    return replace(model, margin=Margin(float(np.sort(misses)[rank - 1]), float(explained)))
+        events = cases.groups if cases.groups is not None else copies(cases.inputs)
+        return replace(model, confidence=confidence_from(sureness, labels, events[check.rows], held.complete))
+    return replace(model, margin=margin_from(model.base.score(check.beliefs.T), held.targets))

@@ -26,6 +26,14 @@ class CrossCheck:
     beliefs: Array  # (rows, grades)
 
 
+@dataclass(frozen=True)
+class Earned:
+    """What training had earned before the rules were edited. An edited model is never surer than that."""
+
+    threshold: float | None
+    margin: Margin | None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class RuleModel:
     base: RuleBase  # the rules that decide
@@ -47,6 +55,7 @@ class RuleModel:
     confidence: Confidence | None = None  # for classes: how sure a verdict must be, by the cross-check
     margin: Margin | None = None  # for a quantity: how far off the score was there
     most_clash: float | None = None  # for a set with classes: the most that its rule bases clashed on a training case
+    earned: Earned | None = None  # only once it has been edited, and then it states no error bound
 
     def __post_init__(self) -> None:
         base = self.base

@@ -10,13 +10,14 @@ from gridwhy.evidence.confidence import Confidence
 from gridwhy.files import cells
 from gridwhy.files.export import plain_text
 from gridwhy.files.tables import Table, fold
+from gridwhy.rules.assurance import as_edited, numbers_of
 from gridwhy.rules.decision import Margin
 from gridwhy.rules.model import RuleModel
 
 COLUMNS = ("setting", "setting of", "setting value")
 SETTINGS = (
     *("target", "verdict below", "verdict above", "drafted", "simulated", "freedom", "lowest case", "highest case"),
-    *("confident from", "proven", "held out", "most clash"),
+    *("confident from", "proven", "held out", "most clash", "check sum"),
     *("input", "top", "bottom", "category", "scale", "reference value", "name"),
 )
 _WORDS = {"scale": ("log", "linear")} | dict.fromkeys(("drafted", "simulated", "proven"), ("yes", "no"))
@@ -90,10 +91,23 @@ def rows_of(model: RuleModel) -> list[Row]:
         rows.append(("most clash", "", model.most_clash))
     if model.margin is not None:
         rows += [("held out", "margin", model.margin.width), ("held out", "explained", model.margin.explained)]
+    if model.earned is None and (model.confidence or model.margin):
+        rows.append(("check sum", "", _check_sum(model)))
     return rows
 
 
+def _check_sum(model: RuleModel) -> float:
+    numbers = np.arcsinh(numbers_of(model))
+    return round(float(numbers @ (2 + np.sin(np.arange(len(numbers))))), 6)
+
+
 def applied(model: RuleModel, listed: Listed) -> RuleModel:
+    """A table whose rules have been changed since its export keeps its settings, but not their error bound."""
+    model, stated = _with_settings(model, listed), listed.number("check sum")
+    return model if stated is not None and abs(stated - _check_sum(model)) < 1e-4 else as_edited(model)
+
+
+def _with_settings(model: RuleModel, listed: Listed) -> RuleModel:
     ends = [
         [listed.number(f"{end} case", each.name) for end in ("lowest", "highest")] for each in model.base.attributes
     ]

@@ -49,7 +49,7 @@ def train(
     if settings is None:
         settings, constraints = TABLE_SETTINGS, constraints or model.constraints.with_freedom(model.constraints.freedom)
     model = replace(model, constraints=constraints or model.constraints, training=cases, held_out=held_out, rivals={})
-    model, expert = replace(model, cross_check=None, confidence=None, margin=None), model.start
+    model, expert = replace(model, cross_check=None, confidence=None, margin=None, earned=None), model.start
     check_trainable(expert, cases, settings)
     if isinstance(expert, RuleSet):
         fitted = retune(expert, model.constraints, cases, progress)

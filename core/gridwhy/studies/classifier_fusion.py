@@ -12,12 +12,13 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.evidence import masses
-from gridwhy.evidence.confidence import Confidence, earn
+from gridwhy.evidence.confidence import Confidence
 from gridwhy.evidence.fusion import Fusion, fuse
 from gridwhy.evidence.reliability import fit_reliabilities, log_loss
 from gridwhy.files.cells import fold
 from gridwhy.files.tables import Table
 from gridwhy.outcome import Outcome
+from gridwhy.rules.assurance import confidence_from
 from gridwhy.rules.base import UNKNOWN, category_codes, category_text
 from gridwhy.rules.dataset import groups_of
 from gridwhy.rules.folds import FOLDS, deal
@@ -206,5 +207,5 @@ def _learned(
     standings = [standing(f"{rule}'s rule", own, heard.sum(axis=0) > 0) for rule, own in fused.items()]
     for name, own, spoke, reliability in zip(probabilities, said, heard, reliabilities.tolist(), strict=True):
         standings.append(standing(name, masses.pignistic(masses.discount(own)), spoke, reliability))
-    confidence = earn(fused["Dempster"], truth, blocks, heard.mean(axis=0) == 1)
+    confidence = confidence_from(fused["Dempster"], truth, blocks, heard.mean(axis=0) == 1)
     return FusedClassifiers(classes, tuple(probabilities), opinions, labels, reliabilities, (*standings,), confidence)

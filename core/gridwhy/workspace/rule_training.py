@@ -143,6 +143,12 @@ def trained_model(workspace: Workspace, key: str) -> RuleModel:
     return bundles.unpack(data, "rules", RuleModel)
 
 
+def untrained(trained: RuleModel, start: RuleModel) -> RuleModel:
+    """The rules that a run started from. No person stands behind a draft, so it keeps the doubts that it had earned."""
+    model = replace(trained, base=trained.start, history=None, rivals={})
+    return learning.like(model, start if start.drafted else RuleModel(model.base, model.base))
+
+
 def keep(workspace: Workspace, start: ModelVersion, trained: RuleModel, note: str, name: str = "") -> ModelVersion:
     """Store a run as the next version of the rule base it started from, or under another name."""
     workspace.models.check_new_name(start, name)

@@ -182,6 +182,7 @@ def predict(
     from gridwhy.rules.scoring import returned
     from gridwhy.workspace.rule_rows import added_columns, decide_rows
     from gridwhy.workspace.store.decisions import Batch
+    from gridwhy_dashboard.features.rules.training.words import promise
 
     if out:
         check_out(out, table, model)
@@ -191,7 +192,7 @@ def predict(
     inputs = read_inputs(source, judge.base)
     version = space.models.adopt("rules", model.stem, judge, f"From {model.name}") if model else _in_use(space)
     batches = decide_rows(space, version, source, inputs, Batch(), str(table))
-    for note in incomplete_notes(judge.base):
+    for note in [*incomplete_notes(judge.base), *[promise(judge)] * (judge.earned is not None)]:
         say(note)
     kept = list(batches) if as_json or not out else None
     if out:

@@ -11,6 +11,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.progress import Progress, silent
 from gridwhy.rules.base import Attribute
 from gridwhy.rules.cases import Cases
+from gridwhy.rules.folds import copies
 from gridwhy.rules.model import CrossCheck
 from gridwhy.rules.sets.inputs import Column, attribute_for, offers, reference_count
 from gridwhy.rules.sets.rule_set import Derived, RuleSet, beliefs_of
@@ -74,6 +75,11 @@ def draft_set(
         weights = weights / _chances(cases, answers, most)[used]
         weights /= weights.mean()
     origin = np.arange(len(used))
+    distinct, events = np.unique(copies(cases.inputs)[used], return_inverse=True)
+    if 3 * len(distinct) <= 2 * len(used):  # a table of copies holds no more evidence than its originals
+        weights = weights * len(distinct) / len(used)
+    else:
+        events = origin
     if len(used) < FEW_CASES and len(columns) > 2 and derived:
         blanked = np.where(
             generator.integers(len(columns), size=(len(used), 1)) == np.arange(len(columns)), np.nan, rows
@@ -87,7 +93,7 @@ def draft_set(
     held = [np.flatnonzero(folds[used] == fold) for fold in np.unique(folds[used])]
     held = held[: -(-ENOUGH_HELD_OUT * len(held) // len(used))]
     with one_thread():
-        task = Task(library, link, truth, weights, origin, choices.pairs is not None)
+        task = Task(library, link, truth, weights, origin, events, choices.pairs is not None)
         fit, beliefs = select(task, held, len(attributes), choices.pairs, progress)
     return _rule_set(fit, attributes, derived, answers), CrossCheck(folds, used[np.concatenate(held)], beliefs.T)
 

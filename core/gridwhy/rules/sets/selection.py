@@ -31,6 +31,7 @@ class Task:
     truth: Array  # (grades, cases): each case's true beliefs
     weights: Array
     origin: Array  # the case that each one is a copy of, or itself
+    events: Array  # of the cases that are their own origin: those that repeat one reading share a number
     keeps_pairs: bool = False  # their number was asked for
 
 
@@ -172,7 +173,8 @@ class _Search:
         present loss by `proof` standard errors."""
         fits = [step(fit) for fit in self.fits]
         losses = self._losses(fits)
-        gains = self.losses - losses
+        _, event = np.unique(self.task.events[np.concatenate(self.folds)], return_inverse=True)
+        gains = np.bincount(event, self.losses - losses)
         if not losses.sum() < allowed * self.least or (proof and gains.sum() < proof * gains.std() * len(gains) ** 0.5):
             return False
         self.fits, self.losses, self.least, self.whole = fits, losses, min(losses.sum(), self.least), step(self.whole)

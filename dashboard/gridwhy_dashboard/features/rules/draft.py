@@ -10,6 +10,7 @@ from typing import Any
 
 from gridwhy.errors import GridwhyError
 from gridwhy.rules import editing
+from gridwhy.rules.assurance import rechecked
 from gridwhy.rules.base import Attribute
 from gridwhy.rules.editing import RuleEdit
 from gridwhy.rules.model import RuleModel
@@ -75,7 +76,7 @@ def read_draft(query: Query, saved: RuleModel) -> Draft:
         except GridwhyError as error:
             problem = str(error)
         changes.append(Change(key, name, problem))
-    return Draft(model, tuple(changes), footing, stage)
+    return Draft(rechecked(model, saved) if changes else model, tuple(changes), footing, stage)
 
 
 def _name(model: RuleModel, part: str) -> str:

@@ -27,7 +27,7 @@ from gridwhy_dashboard.features.rules.draft import (
 from gridwhy_dashboard.features.rules.figures.lattice import lattice_chart
 from gridwhy_dashboard.features.rules.models import stored
 from gridwhy_dashboard.features.rules.structure_forms import check_role, has_fixed_make_up, make_up_forms, value_forms
-from gridwhy_dashboard.features.rules.training.words import cases_named
+from gridwhy_dashboard.features.rules.training.words import cases_named, cost_of_change
 from gridwhy_dashboard.ui.chart import chart
 from gridwhy_dashboard.ui.controls import checkbox, form, link, number_field, segments, select, submit, text_field
 from gridwhy_dashboard.ui.layout import attributes, card, columns, note, notice, row, stack, term
@@ -246,7 +246,8 @@ def effects(view: View, version_id: int) -> Any:
     undo = link("Undo", None, draft.changes[-1].undo, look="small")
     problems = [notice(f"Not applied. {change.problem}", "error") for change in draft.changes if change.problem]
     tools = row(note("Unsaved:"), *edited, undo, link("Discard all", None, {f"{EDITS}*": None}, look="quiet"))
-    return [moved_on, *_effect(saved, draft), *problems, tools]
+    costs = [notice(each, "warning") for each in cost_of_change(saved, draft.model)]
+    return [moved_on, *_effect(saved, draft), *costs, *problems, tools]
 
 
 def _showing(change: Change) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.features.rules.draft import read_draft
 from gridwhy_dashboard.features.rules.models import RULE_FILES, approve, stored
 from gridwhy_dashboard.features.rules.structure_forms import check_role
-from gridwhy_dashboard.features.rules.training.words import cases_named
+from gridwhy_dashboard.features.rules.training.words import cases_named, cost_of_change
 from gridwhy_dashboard.ui.controls import button, download_link, link, upload
 from gridwhy_dashboard.ui.layout import badge, card, note, notice, row
 from gridwhy_dashboard.ui.query import Query
@@ -87,6 +87,7 @@ def comparison(view: View, version_id: int, earlier: int) -> Any:
             f" On {cases_named(after)}, version {new.version} fixes {len(effect.fixed):,} and breaks"
             f" {len(effect.broken):,}; the error goes from {effect.error_before:.4g} to {effect.error_after:.4g}."
         )
+    lead = " ".join([lead, *cost_of_change(before, after)])
     start, pager = paging(view, len(changes), 15)
     listing = table(
         ["What", f"Version {old.version}", f"Version {new.version}"], changes[start : start + 15], label="Differences"

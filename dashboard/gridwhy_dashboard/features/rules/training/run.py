@@ -156,11 +156,9 @@ def listing(view: View, version_id: int, key: str) -> Any:
 
 @action
 def keep(view: View, fields: Query) -> Go:
-    version, _ = stored(view, fields.integer("model", 0))
+    version, start = stored(view, fields.integer("model", 0))
     model = _result(view, version.id, fields.text("run"))
     if view.text("pick") == "expert":
-        model = replace(
-            model, base=model.start, history=None, rivals={}, cross_check=None, confidence=None, margin=None
-        )
+        model = rule_training.untrained(model, start)
     kept = rule_training.keep(view.workspace, version, model, fields.text("note"), fields.text("name"))
     return go("/rules", model=kept.id, say=approve(view, kept) if fields.flag("use") else f"Saved as {kept.title}.")

@@ -46,7 +46,9 @@ def _target(view: View, table: Table) -> str:
 def _inputs(view: View, table: Table) -> dict[int, tuple[bool, str]]:
     """The columns that a draft could read, by place: whether each is ticked, and why it would not be by default."""
     others = (_target(view, table), view.text("t.weight"))
-    reasons = {at: why_unused(table, column) for at, column in enumerate(table.columns) if column not in others}
+    reasons = {
+        at: why_unused(table, column, others[0]) for at, column in enumerate(table.columns) if column not in others
+    }
     return {at: (view.flag(f"t.use{at}", not why) if at < MOST_LISTED else not why, why) for at, why in reasons.items()}
 
 

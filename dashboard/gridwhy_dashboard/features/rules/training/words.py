@@ -46,12 +46,40 @@ def checked_on(model: RuleModel) -> str:
 
 def promise(model: RuleModel) -> str:
     """How far its verdicts can be trusted."""
+    if model.earned is not None:
+        return _since_edited(model)
     if model.margin is not None:
         return f"In nine of ten held-out cases, the truth lay within {model.margin.width:.3g} of the score."
     if (sure := model.confidence) is None:
         return ""
     opening = "" if sure.threshold is None else f"A verdict is confident from a belief of {percent(sure.threshold)}. "
     return opening + sure.promise("case")
+
+
+def _since_edited(model: RuleModel) -> str:
+    said = "The rules have been edited since they were checked on held-out cases, so no error rate is promised."
+    if (sure := model.confidence) is not None and sure.threshold is None:
+        said += " Every verdict needs review."
+    elif sure is not None:
+        said += f" A verdict is confident from a belief of {percent(sure.threshold or 1)}."
+    return f"{said} Train them on a table to check them again."
+
+
+def cost_of_change(before: RuleModel, after: RuleModel) -> list[str]:
+    """What a new version loses, besides verdicts: its cases, or its confidence."""
+    said = []
+    had, has = (len(each.training or ()) + len(each.held_out or ()) for each in (before, after))
+    if has < had:
+        said.append(
+            f"{had - has:,} of the {had:,} stored cases don't fit these rules, and stay with the earlier version. "
+            "Train the new one on a table to give it cases."
+        )
+    was, now = (each.confidence and each.confidence.threshold for each in (before, after))
+    if was and after.confidence is not None and now is None:
+        said.append("These rules are too often sure and wrong on the stored cases, so every verdict will need review.")
+    elif was and now and now > was + 0.01:
+        said.append(f"A verdict will be confident from a belief of {percent(now)}, not {percent(was)}.")
+    return said
 
 
 def fidelity(model: RuleModel) -> str:
