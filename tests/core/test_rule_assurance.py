@@ -19,6 +19,7 @@ from gridwhy.rules.history import Settings
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.drafting import Drafting
 from gridwhy.workspace.rule_training import untrained
+from gridwhy_dashboard.features.rules.training.words import cost_of_change
 
 
 def table_of(frame):
@@ -107,6 +108,7 @@ def test_an_edit_that_breaks_the_cases_loses_its_confidence_until_it_is_taken_ba
     rows = hot(1).iloc[:, :2]
     broken = rechecked(reversed_rules(sure), sure)
     assert accepted(sure, rows).mean() > 0.8 and not accepted(broken, rows).any()
+    assert "Since an edit" in broken.explain([30, 50]).outcome.reasons[0]
     assert not accepted(read(to_table(broken)), rows).any()
     broken = bundles.unpack(bundles.pack("rules", broken), "rules", RuleModel)
     assert accepted(rechecked(reversed_rules(broken), broken), rows).mean() > 0.8
@@ -115,6 +117,8 @@ def test_an_edit_that_breaks_the_cases_loses_its_confidence_until_it_is_taken_ba
 
 
 def test_adding_an_input_does_not_hide_a_bad_edit(sure):
+    harmless = rechecked(reshaping.add_input(sure, Attribute("age", (0, 40))), sure)
+    assert harmless.confidence == sure.confidence and "lose all 300" in cost_of_change(sure, harmless)[0]
     wider = reshaping.add_input(reversed_rules(sure), Attribute("age", (0, 40)))
     assert not accepted(rechecked(wider, sure), hot(1).iloc[:, :2].assign(age=10)).any()
 

@@ -43,7 +43,7 @@ def as_edited(model: RuleModel) -> RuleModel:
     """Marked as changed since it earned its confidence, if it has earned any."""
     if model.earned is not None or (model.confidence is None and model.margin is None):
         return model
-    return replace(model, earned=Earned(model.confidence and model.confidence.threshold, model.margin))
+    return replace(model, earned=Earned(model.confidence.threshold if model.confidence else None, model.margin))
 
 
 def rechecked(model: RuleModel, before: RuleModel) -> RuleModel:
@@ -61,6 +61,8 @@ def rechecked(model: RuleModel, before: RuleModel) -> RuleModel:
         sure = replace(sure, threshold=earned.threshold)
         passed = sure.passes(sureness)
         holds = np.array(found.proven)[sureness.argmax(axis=1)[passed]].all()
+        if holds and passed.any() and found.threshold == min(sureness[passed].max(axis=1).min(), 1):
+            return replace(model, confidence=sure)
         return replace(model, confidence=replace(sure, threshold=found.threshold if holds else None))
     if not model.base.ordered:
         return model

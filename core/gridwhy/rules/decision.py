@@ -63,6 +63,7 @@ class Judge:
     margin: Margin | None = None
     measured: bool = False  # whether the known range comes from cases
     most_clash: float | None = None
+    discredited: bool = False  # whether an edit has cost it all of its confidence
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -204,7 +205,10 @@ class Judge:
         if (confidence := self.confidence) is not None:
             sureness = self.sureness(np.nan_to_num(beliefs))
             unsure = answered & ~confidence.passes(sureness)
-            doubt(unsure & ~unwritten, lambda row: " ".join(confidence.reasons(sureness[row], self.names, "case")))
+            lost = self.discredited and "Since an edit, the rules are too often sure and wrong on their own cases."
+            doubt(
+                unsure & ~unwritten, lambda row: lost or " ".join(confidence.reasons(sureness[row], self.names, "case"))
+            )
         if self.margin is not None and self.margin.explained < LEAST_EXPLAINED:
             doubt(answered, lambda _: "On held-out cases, the rules did hardly better than always giving the mean.")
         if self.margin is not None and self.threshold is not None and confidence is None:

@@ -127,7 +127,8 @@ class RuleModel:
     def judge(self) -> Judge:
         unproven = self.fired == 0 if self.drafted and self.fired is not None else None
         measured = self.ranges is not None
-        learned = (self.confidence, self.margin, measured, self.most_clash)
+        lost = bool(self.earned and self.earned.threshold and self.confidence and not self.confidence.threshold)
+        learned = (self.confidence, self.margin, measured, self.most_clash, lost)
         return Judge(self.base, self.threshold, self.verdicts, self.target, self.known_range, unproven, *learned)
 
     def explain(self, x: ArrayLike) -> RuleDecision:

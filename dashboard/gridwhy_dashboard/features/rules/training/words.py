@@ -69,11 +69,13 @@ def cost_of_change(before: RuleModel, after: RuleModel) -> list[str]:
     """What a new version loses, besides verdicts: its cases, or its confidence."""
     said = []
     had, has = (len(each.training or ()) + len(each.held_out or ()) for each in (before, after))
-    if has < had:
+    if has < had and (not has or after.earned is not None):
         said.append(
-            f"{had - has:,} of the {had:,} stored cases don't fit these rules, and stay with the earlier version. "
-            "Train the new one on a table to give it cases."
+            f"These rules lose {f'{had - has:,} of the' if has else 'all'} {had:,} stored cases, which don't fit them. "
+            "The earlier version keeps its cases, and training on a table gives this one its own."
         )
+    if after.earned is None:
+        return said
     was, now = (each.confidence and each.confidence.threshold for each in (before, after))
     if was and after.confidence is not None and now is None:
         said.append("These rules are too often sure and wrong on the stored cases, so every verdict will need review.")
