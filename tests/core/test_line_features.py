@@ -167,6 +167,22 @@ def test_a_balanced_sag_names_no_phase_and_a_spike_names_its_own():
     assert told(earthed(lambda since: 0, noise=0.02)).startswith("Taken over a cycle")
 
 
+@pytest.mark.parametrize(
+    ("early", "late", "words"),
+    [
+        ((1, 0.6, 0.5), (1, 1, 1), "The voltages of phases B and C fall, to 60% and 50% of how they began."),
+        ((1.1, 1.1, 1.1), (1.1, 1.1, 1.1), "All three voltages rise, the highest to 110%"),
+        ((0.4, 1, 1), (0.1, 1, 1), "falls to 40% of how it began. Later, phase A's is down to 10%."),
+        ((1, 0, 1), (1, 0, 1), "At the end phase B has under 20% of the voltage left."),
+    ],
+)
+def test_the_sentence_leaves_out_no_phase_and_no_deeper_fall(early, late, words):
+    steady = earthed(lambda since: 0)
+    scale = np.ones_like(steady.analog)
+    scale[3:, 240:], scale[3:, 720:] = np.array([early]).T, np.array([late]).T
+    assert words in told(replace(steady, analog=steady.analog * scale))
+
+
 def test_a_line_that_is_switched_is_told_as_such():
     steady = earthed(lambda since: 0)
     live = steady.times < 0.08

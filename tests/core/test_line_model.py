@@ -183,16 +183,17 @@ def test_the_analysis_overrules_a_verdict_in_words(best, sure):
     assert "The record analysis finds" in other.diagnose(station_event("standing", 0)).objections[0][0]
 
 
-def station_event(kind, seed):
+def station_event(kind, seed, cycles=12, then=lambda since, shape: shape):
     """A recorder's seven channels, at 64 samples a cycle: an earth fault that stands, or one that rings down."""
-    random, time = np.random.default_rng(seed), np.arange(768) / 64
+    random, time = np.random.default_rng(seed), np.arange(64 * cycles) / 64
     turning = np.exp(2j * np.pi * (time - np.arange(3)[:, None] / 3 + random.random()))
     waves = np.vstack([random.uniform(50, 200) * turning * np.exp(-0.3j), 0 * time, 8000 * turning])
     noise = random.normal(size=waves.shape) * np.array([[0.3] * 4 + [20] * 3]).T
     scene = laid_events.Scene(waves.real + noise, waves, time - 3, random)
     if kind != "quiet":
         phase, size = random.integers(3), random.uniform(0.3, 0.9)
-        shift = -size * scene.unit[phase] * (scene.on if kind == "standing" else scene.decay(random.uniform(1, 3)))
+        shape = scene.on if kind == "standing" else scene.decay(random.uniform(1, 3))
+        shift = -size * scene.unit[phase] * then(scene.since, shape)
         strike = random.uniform(100, 300) * scene.decay(0.08) * np.cos(12 * np.pi * scene.since)
         scene.waves[4:] += 8000 * shift.real
         scene.draw(np.eye(3)[phase, :, None] * (strike + 20 * (-1j * shift).real))
@@ -214,6 +215,55 @@ def test_no_switching_event_is_accepted_and_no_standing_fault_as_cleared(station
         ("standing_earth_fault", "standing")
     }
     assert any("is unlike any cleared that the model learned from" in " ".join(one.reasons) for one in found)
+
+
+@pytest.mark.parametrize(
+    ("kind", "later", "reason", "end"),
+    [
+        ("cleared", 1, "after that the disturbance grows", "and not returning"),
+        ("standing", 0, "after that the disturbance dies away", "back within 3%"),
+        ("cleared", 0, "", "back within 3%"),
+        ("standing", 1, "", "and not returning"),
+    ],
+)
+def test_what_follows_the_window_is_told_and_a_change_there_needs_review(station, kind, later, reason, end):
+    def then(since, shape):
+        return 0.7 * (later + (shape - later) * np.exp(-(since - 14).clip(0)))
+
+    diagnosis = station.diagnose(station_event(kind, 100, cycles=30, then=then))
+    unread = " ".join(one for one in diagnosis.reasons if "reads only 240 ms" in one)
+    assert end in diagnosis.sentence
+    assert reason in unread
+    assert bool(unread) == bool(reason)
+
+
+def test_a_fault_that_is_fading_as_the_window_ends_and_then_stands_needs_review(station):
+    def then(since, shape):
+        return 0.7 * shape * np.where(since < 14, np.exp(-(since - 7).clip(0)), 1)
+
+    diagnosis = station.diagnose(station_event("standing", 100, cycles=30, then=then))
+    assert "after that the disturbance comes back and stays" in " ".join(diagnosis.reasons)
+
+
+@pytest.mark.parametrize(("last", "words"), [(9, "the sudden edges stop"), (27, "")])
+def test_strikes_that_stop_after_the_window_need_review(station, last, words):
+    event = station_event("quiet", 0, cycles=30)
+    waves = event.analog.copy()
+    waves[np.ix_([0, 3, 4], np.arange(3, last + 3, 2) * 64)] += np.array([[300, 300, -3000]]).T
+    reasons = station.diagnose(replace(event, analog=waves)).reasons
+    assert [one.split("after that ")[1] for one in reasons if "reads only" in one] == [f"{words}."] * bool(words)
+
+
+def test_a_fault_of_several_cycles_is_not_passed_off_as_a_brief_one(station):
+    def four_cycles(scene):
+        shift = -0.6 * scene.on * np.exp(-(scene.since - 4).clip(0)) * scene.unit[0]
+        scene.waves[4:] += scene.sizes * shift.real
+        scene.draw(np.eye(3)[0, :, None] * 20 * (-1j * shift).real)
+
+    diagnosis = station.diagnose(laid_events.lay(four_cycles, station_event("quiet", 0), 0))
+    assert (diagnosis.status, diagnosis.misfit) == ("review", True)
+    assert "finds an earth fault that lasts over a cycle before it clears, which speaks against" in diagnosis.sentence
+    assert "likely" not in diagnosis.sentence
 
 
 @pytest.mark.parametrize(("cycle", "read_at"), [(48, 32), (32, 32), (20, 16), (16, 16)])

@@ -87,11 +87,11 @@ def facts(values: Mapping[Any, Any], *, large: bool = False) -> html.Dl:
     return html.Dl(items, className="facts large" if large else "facts")
 
 
-def verdict(outcome: Outcome, *more: Any, edited: bool = False) -> html.Section:
+def verdict(outcome: Outcome, *more: Any, edited: bool = False, heading: str = "") -> html.Section:
     """The opening of every decision: the verdict, its sentence, and why it needs review."""
     marks = [status_badge(outcome.status), simulated_badge(outcome.simulated)]
     what_if = badge("What-if: edited input", "info") if edited else None
-    title = html.H2(outcome.verdict, className="verdict-name")
+    title = html.H2(heading or outcome.verdict, className="verdict-name")
     reasons = html.Ul([html.Li(reason) for reason in outcome.reasons], className="reasons") if outcome.reasons else None
     return html.Section(
         [row(title, *marks, what_if), html.P(outcome.sentence, className="sentence"), reasons, *more],

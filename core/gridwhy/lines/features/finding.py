@@ -4,12 +4,13 @@ from gridwhy.analysis import analyse
 from gridwhy.errors import GridwhyError
 from gridwhy.records.recording import Recording
 
-NO_FAULT, SHORT_CIRCUIT, STANDING = "none", "short", "standing"
+NO_FAULT, SHORT_CIRCUIT, STANDING, LASTING = "none", "short", "standing", "lasting"
 UNSURE = f"{NO_FAULT}:"  # whether there was a fault at all
 
 
 def finding(recording: Recording) -> str:
-    """`none:` and the cause, `short`, or the nature of an earth fault. Empty where the analysis can't tell."""
+    """`none:` and the cause, `short`, or the nature of an earth fault: `lasting` if it clears itself, but only after
+    more than a cycle. Empty where the analysis can't tell."""
     try:
         analysis = analyse(recording)
     except GridwhyError:
@@ -22,12 +23,15 @@ def finding(recording: Recording) -> str:
         return UNSURE
     if directions := {fault.direction for fault in analysis.faults if fault.short_circuit}:
         return f"{NO_FAULT}:a short circuit elsewhere" if directions == {"reverse"} else SHORT_CIRCUIT
-    return analysis.faults[-1].nature or ""
+    last = analysis.faults[-1]
+    if last.nature == "self-clearing" and last.onset is not None and last.cleared is not None:
+        return LASTING if (last.cleared - last.onset) * recording.frequency > 1 else last.nature
+    return last.nature or ""
 
 
 def grave(found: str) -> bool:
     """Whether this counts against a class even where nothing is known of how its training records looked."""
-    return found.partition(":")[0] in (NO_FAULT, SHORT_CIRCUIT, STANDING)
+    return found.partition(":")[0] in (NO_FAULT, SHORT_CIRCUIT, STANDING, LASTING)
 
 
 def told(found: str) -> str:
@@ -38,5 +42,6 @@ def told(found: str) -> str:
         NO_FAULT: f"no fault on this line ({cause})",
         SHORT_CIRCUIT: "a short circuit",
         STANDING: "an earth fault that stands",
+        LASTING: "an earth fault that lasts over a cycle before it clears",
     }
     return words.get(kind, f"an earth fault that is {kind}")

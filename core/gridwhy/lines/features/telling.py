@@ -6,7 +6,7 @@ from gridwhy.lines.features.course import NOTICEABLE, Course
 from gridwhy.lines.features.physical import DIP
 from gridwhy.lines.features.waves import delayed
 from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, RESIDUAL_CURRENT, Window
-from gridwhy.words import counted, significant
+from gridwhy.words import counted, listed, significant
 
 DEAD = 0.2  # of the largest voltage
 STANDS_OUT = 8.0  # times the median change, which noise alone does not reach
@@ -31,13 +31,31 @@ def _voltages(window: Window, course: Course) -> str:
         return " ".join([*_brief(window), steady])
     live = first >= DEAD
     lowest = np.where(live, course.levels[:, : course.risen + 1].min(axis=1) / np.maximum(first, DEAD), np.inf)
-    if lowest.max() < 1 - DIP and np.ptp(lowest) < 0.5 * (1 - lowest.max()):
+    shares = np.where(live[:, None], course.levels / np.maximum(first, DEAD)[:, None], np.nan)
+    deepest, highest = np.nanmin(shares), shares.max(axis=1)
+    fallen = lowest < 1 - max(NOTICEABLE, 0.5 * (1 - lowest.min()))
+    later = ""
+    if deepest < min(lowest.min(), 1) - DIP:
+        later = f" Later, phase {'ABC'[np.nanargmin(shares) // shares.shape[1]]}'s is down to {deepest:.0%}."
+    if fallen.all():
         opening = f"All three voltages fall, the lowest to {lowest.min():.0%} of how it began."
-    elif lowest.min() < 1 - NOTICEABLE:
+    elif fallen.sum() == 2:
+        one, other = np.flatnonzero(fallen)
+        opening = (
+            f"The voltages of phases {'ABC'[one]} and {'ABC'[other]} fall, "
+            f"to {lowest[one]:.0%} and {lowest[other]:.0%} of how they began."
+        )
+    elif fallen.any():
         opening = f"Phase {'ABC'[lowest.argmin()]}'s voltage falls to {lowest.min():.0%} of how it began."
+    elif highest.min() > 1 + max(NOTICEABLE, 0.5 * (highest.max() - 1)):
+        opening = f"All three voltages rise, the highest to {highest.max():.0%} of how it began."
     else:
         phase = "ABC"[course.moved.max(axis=1).argmax()]
         opening = f"Phase {phase}'s voltage moves furthest, by {course.departure.max():.0%}."
+    opening += later
+    if lost := [name for name, end in zip("ABC", shares[:, -1], strict=True) if end < DEAD]:
+        whose = f"phase {lost[0]} has" if len(lost) == 1 else f"phases {listed(lost)} have"
+        return f"{opening} At the end {whose} under {DEAD:.0%} of the voltage left."
     if course.left <= NOTICEABLE:
         return f"{opening} At the end the voltages are back within {NOTICEABLE:.0%}."
     trend = "and not returning" if course.held else "but returning"

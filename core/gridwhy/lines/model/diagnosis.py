@@ -7,6 +7,7 @@ import numpy as np
 
 from gridwhy.evidence.confidence import Confidence
 from gridwhy.evidence.fusion import Fusion
+from gridwhy.lines.features.finding import told
 from gridwhy.lines.features.names import NAMES, quantity, stated
 from gridwhy.lines.features.views import Features
 from gridwhy.lines.features.window import Window
@@ -48,7 +49,8 @@ class Diagnosis:
     novelty: float  # above 1, the record is unfamiliar
     doubts: tuple[str, ...]  # reasons for review that no weighing of the sources removes
     objections: tuple[tuple[str, ...], ...]  # for each class, why the record may not be accepted as it
-    happened: str  # what the window shows, in words
+    against: tuple[str, ...]  # for each class, the analysis's finding if that speaks against it
+    happened: str  # what the record shows, in words
     notes: tuple[str, ...]  # faults of the wiring that were allowed for
     signs: tuple[Sign, ...]  # the most telling first
     edited: bool = False
@@ -67,6 +69,11 @@ class Diagnosis:
         return (*self.doubts, *objection, *review.disagreement(fusion), *unsure)
 
     @property
+    def misfit(self) -> bool:
+        """Whether the record does not look like its class, which is then only the nearest that the model knows."""
+        return self.novelty > 1 or bool(self.fusion.combinable and self.objections[self.fusion.ranking[0]])
+
+    @property
     def status(self) -> Status:
         return self.outcome.status
 
@@ -80,6 +87,10 @@ class Diagnosis:
         votes = list(fusion.votes.values())
         if not fusion.combinable or not votes:
             return "The witnesses make no class likelier than another."
+        if found := self.against[fusion.ranking[0]]:
+            return f"The record analysis finds {told(found)}, which speaks against the nearest class, {self.label}."
+        if self.misfit:
+            return f"The nearest class is {self.label}, but the record is unlike those that the model learned it from."
         agreeing, verdict = votes.count(self.label), f"{self.label} ({likelihood(fusion.probability)} likely)"
         if len(votes) == 1:
             return f"The one witness says {verdict}."

@@ -16,9 +16,11 @@ from gridwhy.evidence.fusion import Fusion, Verdicts, fuse, fuse_cases
 from gridwhy.evidence.reliability import temper
 from gridwhy.files import bundles
 from gridwhy.lines.checks import finite, indices, require
+from gridwhy.lines.features.course import course
 from gridwhy.lines.features.examples import sketch
 from gridwhy.lines.features.finding import finding
 from gridwhy.lines.features.names import NAMES
+from gridwhy.lines.features.sequel import to_the_end, unread
 from gridwhy.lines.features.telling import happened
 from gridwhy.lines.features.views import features, widths
 from gridwhy.lines.features.window import Framing, cut, serving
@@ -210,6 +212,10 @@ class LineModel:
         novelty = self.training_index.novelty(found.views["physical"])
         doubts = [review.SIMULATED_MODEL] if self.simulated and not recording.simulated else []
         doubts += [*window.doubts, *([review.unfamiliar(novelty)] if novelty > 1 else [])]
+        whole = to_the_end(record, window)
+        event = found.course if whole is window else course(whole)
+        doubts += unread(window, found.course, event)
+        seen = str(found.views["finding"][0])
         first, second = fusion.ranking[:2]
         usual = self.usual[0]
         signs = tuple(
@@ -228,7 +234,8 @@ class LineModel:
             novelty=novelty,
             doubts=tuple(doubts),
             objections=self.objections(found.views, {id_: one.unit for id_, one in found.measures.items()}),
-            happened=happened(window, found.course),
+            against=tuple("" if self.looks.allows(seen, number) else seen for number in range(len(self.classes))),
+            happened=happened(whole, event),
             notes=tuple(one.sentence for one in record.findings if one.certain),
             signs=signs,
         )

@@ -84,7 +84,10 @@ def _opening(view: View, decision_id: str) -> Any:
         for name, value in story.key_numbers(diagnosis).items()
     }
     what_if = diagnosis.outcome if diagnosis.edited else None
-    return recorded_verdict(view, decision_id, telling, outlook, facts(numbers), caution, what_if=what_if)
+    shown = what_if or view.workspace.decisions.get(decision_id).outcome
+    heading = f"Class in doubt (nearest: {shown.verdict})" if diagnosis.misfit and shown.reasons else ""
+    more = telling, outlook, facts(numbers), caution
+    return recorded_verdict(view, decision_id, *more, what_if=what_if, heading=heading)
 
 
 @region
