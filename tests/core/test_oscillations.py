@@ -248,3 +248,64 @@ def test_a_real_event_and_a_contest_case_read_as_they_are(shared):
     assert (real.hertz, real.source, real.beyond) == (pytest.approx(1.13, abs=0.01), None, "Sub:2:Ln:2")
     (slow,) = find_oscillations(read_run(shared / "pmu-runs" / "contest" / "case7.zip")).oscillations
     assert (slow.source[:4], slow.control) == ("2634", "exciter")
+
+
+@pytest.mark.parametrize(
+    "forcing",
+    [sine(0.04, 0.8, 53), sine(0.04, 0.8, 20, 27), lambda time: sine(0.04, 0.8, 10)(time) * (time % 12 < 6)],
+    ids=["late", "brief", "on and off"],
+)
+def test_a_large_swing_that_is_too_short_to_judge_needs_review(run_of, forcing):
+    outcome = find_oscillations(run_of(3, turbine={2: forcing})).outcome
+    assert any("swings at 0.8" in reason or "swings at 0.79" in reason for reason in outcome.reasons)
+
+
+def test_a_loss_in_the_last_second_needs_review(run_of, judge):
+    assert "G3's balance drops as the run ends" in " ".join(
+        judge(run_of(turbine={2: step(-0.08, 59.2)})).outcome.reasons
+    )
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_ring_down_begins_with_its_disturbance(run_of, seed):
+    rings = find_oscillations(run_of(seed, turbine={2: step(-0.1, 20), 4: step(0.005, 12)})).summary()["ringdowns"]
+    assert rings
+    assert [ring["start"] for ring in rings] == pytest.approx([20] * len(rings), abs=1.5)
+
+
+def counted_backwards(found):
+    for own in found.values():
+        own["va"], own["ia"] = -own["va"], -own["ia"]
+
+
+def from_a_bus_that_is_left_out(found):
+    reference = found.pop("G2")["va"]
+    for own in found.values():
+        own["va"], own["ia"] = ((own[part] - reference + 180) % 360 - 180 for part in ("va", "ia"))
+
+
+@pytest.mark.parametrize("spoil", [counted_backwards, from_a_bus_that_is_left_out])
+def test_angles_are_squared_with_the_frequency(run_of, spoil):
+    plain, spoilt = (
+        {flow.point: flow.energy for flow in find_oscillations(run).oscillations[0].swing.flows}
+        for run in (run_of(spoil=change, turbine={0: sine(0.01, 1.28)}) for change in (lambda found: None, spoil))
+    )
+    assert spoilt == pytest.approx({name: plain[name] for name in spoilt}, abs=0.1 * plain["G1"])
+
+
+def test_a_frequency_that_lags_blames_no_other_unit_with_confidence(tmp_path):
+    frames = 6
+    time, found = readings(turbine={0: sine(0.01, 1.28)}, damping=0.4)
+    columns = {"Time": time}
+    for name, own in found.items():
+        columns[f"{name} MW"] = 0.003 * own["vm"] * own["im"] * np.cos(np.radians(own["va"] - own["ia"]))
+        columns[f"{name} Frequency"] = np.pad(own["f"], (frames, 0), mode="edge")[:-frames]
+    pd.DataFrame(columns).to_csv(tmp_path / "run.csv", index=False)
+    survey = find_oscillations(read_run(tmp_path / "run.csv"))
+    assert survey.oscillations[0].source != "G1"
+    assert "would point to G1 if the frequency lags" in " ".join(survey.outcome.reasons)
+
+
+def test_too_few_frames_for_the_fastest_modes_need_review(tmp_path):
+    wide(*readings(turbine={2: sine(0.1, 3.2)}))[::6].to_csv(tmp_path / "run.csv", index=False)
+    assert "shows at a false frequency" in find_oscillations(read_run(tmp_path / "run.csv")).outcome.reasons[0]

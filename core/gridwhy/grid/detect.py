@@ -70,7 +70,8 @@ class Detection:
 
     @cached_property
     def outcome(self) -> Outcome:
-        reasons = wording.few_reasons([*self.doubts, *self._alarm_doubts()])
+        faint = self.survey.faint if self.survey and not (self.alarms or self.oscillations) else ()
+        reasons = wording.few_reasons([*self.doubts, *self._alarm_doubts(), *faint])
         numbers = self.survey.numbers if self.survey else {}
         for one in self.scored:
             if np.isfinite(one.score).any():
@@ -138,7 +139,7 @@ class Detection:
             return f"{sentence}."
         sizes = dict.fromkeys(significant(size, 2) for size in (min(least), max(least)))
         said = [
-            f"{sentence}, and no sustained oscillation."
+            f"{sentence}, and no sustained oscillation {swings.band(self.run)}."
             if self.run.duration >= LEAST_S
             else f"{sentence}. The run is too short to rule out an oscillation.",
             f"A loss of less than {' to '.join(sizes)} {self.power_unit}"
@@ -147,7 +148,7 @@ class Detection:
         if ramps := [one.generator for one in self.scored if one.ramped]:
             said.append(f"{wording.listing(ramps)} ramped as under dispatch.")
         if any(one.by_steps for one in self.scored):
-            said.append("Without set-points, a slow loss can't be told from dispatch.")
+            said.append("Without set-points, a slow loss can't be told from dispatch, nor can an earlier one.")
         return " ".join(said)
 
 

@@ -14,6 +14,7 @@ from gridwhy.grid.dispatch import (
     LASTS_S,
     LEAST_SIGMA,
     STEP_S,
+    Steps,
     changes,
     find_steps,
     is_ramp,
@@ -207,8 +208,15 @@ def _by_steps(watch: _Watch, settled: int, expected: bool, doubts: list[str]) ->
         result = watch.scores(steps.held(int(result.alarmed[0, 0])))
     elif (fast := fast & ~watch.skipped).any():
         doubts.append(f"{watch.name}'s power moves faster than dispatch usually takes it {when(run, fast)}.")
+    if not len(result.alarmed) and not watch.skipped[-1] and _drops_at_the_end(watch, steps):
+        doubts.append(f"{watch.name}'s balance drops as the run ends, too late to see whether that lasts.")
     ramped = not expected or np.ptp(steps.trend) > USUAL_SIGMAS * watch.sigma
     return replace(result, by_steps=True, strayed=strayed, ramped=bool(ramped))
+
+
+def _drops_at_the_end(watch: _Watch, steps: Steps) -> bool:
+    """The smoothing has passed on only a part of such a step, so less than an alarm's worth counts."""
+    return bool(steps.before[-1] - steps.rest[-1] > USUAL_SIGMAS * watch.sigma * allowance(watch.swing[-1:])[0])
 
 
 def _calmest(swing: Array, run: Run) -> Array:

@@ -182,7 +182,9 @@ class Sensors:
             where = np.zeros(len(self.run.time), dtype=bool)
             where[: len(stuck) * self._block] = np.repeat(stuck, self._block)
             where[len(stuck) * self._block :] = stuck[-1]
-            yield Finding(point.name, signal, "is stuck", where)
+            is_reference = signal == "angle" and not np.nan_to_num(point.angle).any()
+            what = "is zero, as if the others were measured from it with no frequency," if is_reference else "is stuck"
+            yield Finding(point.name, signal, what, where)
 
     def _ranges_of(self, signal: str) -> dict[str, tuple[Array, float, float, float]]:
         """For each point: the range in each block, the last digit, the noise at first, and the usual range."""

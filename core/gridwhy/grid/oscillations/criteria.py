@@ -14,6 +14,8 @@ SUSTAINED, PASSING = "sustained", "passing"
 UNIT, NO_UNIT = "this unit", "no measured unit"
 GOVERNOR, EXCITER = "governor", "exciter"
 FREQUENCY_DELAY_S = 0.05  # a PMU's frequency may lag its phasors by this much
+MOVING, LEADING = 0.38, 5  # a field's swing that is plainly its own; the degrees by which a driving rotor leads
+LONG_S, RANDOM = 22, 0.35  # a steady sine holds for this long; a mode that loads stir scatters this much
 
 NO_UNITS = "The recording measures no generator."
 ONLY_WITHOUT_VOLTAGE = "It serves only where reactive power is measured, and voltage is not."
@@ -84,7 +86,7 @@ def line(swing: Swing) -> Measured:
     "A steady sine",
     "lasting",
     "envelope",
-    (scale("time that it holds", "s", brief=12, long=22), scale("scatter", steady=0.05, loose=0.15, random=0.35)),
+    (scale("time that it holds", "s", brief=12, long=LONG_S), scale("scatter", steady=0.05, loose=0.15, random=RANDOM)),
     _LASTING,
     ("long", "steady", {SUSTAINED: 0.92}),
     (ANY, "random", {PASSING: 0.4}),
@@ -170,7 +172,7 @@ def active_energy(swing: Swing) -> Measured:
     (
         scale("share of the push", some=0.3, most=0.6),
         scale("reactive swing in step", "× its active swing", slight=0.15, clear=0.25, vast=1),
-        scale("swing of its field", "× that of its power", still=0.27, moving=0.38),
+        scale("swing of its field", "× that of its power", still=0.27, moving=MOVING),
         scale("lead of its power over its rotor", "°", lagging=-7, level=-3),
     ),
     _SOURCE,
@@ -276,8 +278,8 @@ def ratio(swing: Swing) -> Measured:
     "control",
     "field",
     (
-        scale("swing of its field", "× that of its power", still=0.12, slight=0.27, moving=0.38),
-        scale("lead of its power over its rotor", "°", lagging=-1, leading=5),
+        scale("swing of its field", "× that of its power", still=0.12, slight=0.27, moving=MOVING),
+        scale("lead of its power over its rotor", "°", lagging=-1, leading=LEADING),
     ),
     _CONTROL,
     ("still", ANY, {GOVERNOR: 0.9}),

@@ -24,6 +24,7 @@ SHORTEST_S = 8.0
 HIGHEST_SHARE = 0.45  # of the frame rate
 LEAST_SIZE = 0.001  # of a place's apparent power, peak to peak: a tenth of a PMU's permitted error
 LEAST_PROMINENCE = 6.0  # times the spectrum beside it; noise alone reaches 4
+LATE_RISE = 16.0  # times the usual amplitude at that frequency
 MOST_EPISODES, MOST_SIGNALS = 40, 16
 SMOOTHING_S, SMOOTHING_CYCLES = 5.0, 3.0  # the least that an envelope is measured over
 EPISODE_LEVEL = 1 / 3  # of its usual amplitude, below which it has ended
@@ -50,6 +51,9 @@ class Episode:
     runs_away: bool  # it grows ever faster, where a resonance grows ever slower
     peak: slice  # the samples around its largest amplitude
     point: str  # the place that shows it most clearly
+    surge: float  # its largest amplitude, as a multiple of that in the calmest quarter of the time around it
+    struck: float | None  # when it rose to that amplitude; None if that was before the first sample
+    cut_off: bool  # the recording ends while it is at full size
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +139,11 @@ def _scan(run: Run, signals: Sequence[tuple[Channel, str]], skipped: int) -> _Pe
             rows, bins = np.nonzero(large)
             bins += low
             prominence = spectra[rows, bins] / floor_at(spectra, rows, bins)
+            # A swing that the end cuts short makes no sharp line, but it towers over what came before.
+            final = rows == len(spectra) - 1
+            earlier = np.sort(spectra[:, bins[final]], axis=0)[(len(spectra) - 1) // 2]
             kept = prominence > LEAST_PROMINENCE
+            kept[final] |= spectra[-1, bins[final]] > LATE_RISE * earlier
             rows, bins = rows[kept], bins[kept]
             below, at, above = (spectra[rows, bins + side] for side in (-1, 0, 1))
             offset = 2 * (above - below) / (below + 2 * at + above)  # exact for a Hann window
@@ -191,7 +199,8 @@ def _measure(
         full = slice(*_stretch_around(size > AT_FULL_SIZE * size[peak], peak, 0))
         turn = _steady_sine(phasors[clearest, full])[0] if full.stop - full.start > 2 * width else turn
     hertz += turn * run.rate / hop
-    onset = _onset(size, first, last, usual, width)
+    onset = _onset(size, first, plateau.stop if lasts else peak + 1, usual, width)
+    lower = np.flatnonzero(size[:peak] < size[peak] / 2)
     return Episode(
         hertz=hertz,
         start=None if onset is None else float(run.time[centres[onset]]),
@@ -207,6 +216,9 @@ def _measure(
         runs_away=lasts and _runs_away(size[plateau]),
         peak=slice(int(centres[peak]) - window // 2, int(centres[peak]) + window // 2),
         point=signals[clearest][0].point.name,
+        surge=float(size[peak] / (np.quantile(size, 0.25) or np.inf)),
+        struck=float(run.time[centres[lower[-1] + 1]]) if len(lower) else None,
+        cut_off=span.stop == len(run.time) and bool(size[-1] > AT_FULL_SIZE * size[peak]),
     )
 
 

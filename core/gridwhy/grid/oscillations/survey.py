@@ -9,8 +9,8 @@ import numpy as np
 
 from gridwhy.errors import GridwhyError
 from gridwhy.grid.oscillations import wording
-from gridwhy.grid.oscillations.criteria import NO_UNIT, SUSTAINED, Swing
-from gridwhy.grid.oscillations.episodes import SHORTEST_S, Episode, find_episodes, slowest
+from gridwhy.grid.oscillations.criteria import GOVERNOR, LEADING, LONG_S, MOVING, NO_UNIT, RANDOM, SUSTAINED, Swing
+from gridwhy.grid.oscillations.episodes import HIGHEST_SHARE, SHORTEST_S, Episode, find_episodes
 from gridwhy.grid.oscillations.flows import Flow, measure_flows
 from gridwhy.grid.oscillations.judging import SURE, Verdict, ask, entry, largest, source_of
 from gridwhy.grid.oscillations.result import Oscillation, RingDown
@@ -35,6 +35,10 @@ FEWEST_PLACES = 4  # with fewer, there is too little to compare a unit's energy 
 AGC_HZ, AGC_MARGIN = 0.55, 3  # AGC moves a unit every 2 s or more; a resonance may enlarge that sawtooth this much
 RING_RISE, RING_FIT, RING_SIZE = 4.0, 0.93, 0.005  # times the swing before it; of one exponential; of a place's load
 BRIEF_PROMINENCE = 25.0  # times the spectrum beside it: more than loads stir a mode to
+FAINT_PROMINENCE, FAINT_RISE = 20.0, 3.0  # times the spectrum beside it, and the swing before it
+FLAT = 0.7  # of its life: a ring-down holds for less
+FASTEST_HZ = 2.5  # the machines' own modes reach this far
+DELAYS_S = (0.05, 0.1, 0.15, 0.2)  # by which a PMU's filter may hold its frequency back
 MOST_RING_DOWNS = 3
 MOST_MISSING = 0.1  # of a place's frames
 
@@ -48,6 +52,7 @@ class Survey:
     flaws: tuple[str, ...]  # of the input
     unsure: tuple[str, ...]  # swings that may or may not be sustained
     power_unit: str
+    faint: tuple[str, ...] = ()  # lines that only just fail the test, which speak against a verdict of nothing
 
     @property
     def doubts(self) -> tuple[str, ...]:
@@ -64,10 +69,10 @@ class Survey:
 
     @cached_property
     def outcome(self) -> Outcome:
-        reasons = few_reasons([*self.flaws, *self.doubts])
+        reasons = few_reasons([*self.flaws, *self.doubts, *(() if self.oscillations else self.faint)])
         verdict = wording.verdict(self.oscillations) or "no sustained oscillation" + ", but in doubt" * bool(reasons)
         said = wording.sentences(self.run, self.oscillations, self.power_unit) or [
-            wording.quiet(self.run, slowest(self.run), len(self.channels))
+            wording.quiet(self.run, len(self.channels))
         ]
         said += [wording.ring_down(self.run, one, self.power_unit) for one in self.ringdowns[: not self.oscillations]]
         return Outcome(tidy(verdict), tidy(" ".join(said)), reasons, self.numbers, self.run.simulated)
@@ -99,7 +104,12 @@ def survey(run: Run, inspected: Mapping[str, Inspection[Any]]) -> Survey:
     flaws = [
         flaw for one in inspected.values() if one.failure or one.doubtful.mean() > MOST_MISSING for flaw in one.flaws
     ]
-    found, rings, unsure = [], [], []
+    if run.from_pmus and HIGHEST_SHARE * run.rate < FASTEST_HZ:
+        flaws.append(
+            f"At {run.rate:.3g} frames a second, a swing above {HIGHEST_SHARE * run.rate:.2g} Hz is missed or "
+            "shows at a false frequency. Export 10 or more."
+        )
+    found, rings, unsure, faint = [], [], [], []
     settling = START_UP_S if not run.from_pmus and (run.simulated or opens_with_swing(run)) else 0.0
     for episode in find_episodes(run, channels, settling):
         lasting = None
@@ -114,19 +124,54 @@ def survey(run: Run, inspected: Mapping[str, Inspection[Any]]) -> Survey:
         decays = episode.decay_fit > RING_FIT and episode.damping > 0
         if (lasting and 1 - lasting.probability > UNSURE) or _is_brief(episode, decays):
             unsure.append(episode)
+        elif (not decays and _is_burst(channels, episode)) or _is_late(run, channels, episode):
+            unsure.append(replace(episode, start=episode.struck))
+        elif _is_faint(episode):
+            faint.append(wording.unsure(run, episode))
         elif decays and episode.rise > RING_RISE:
-            rings.append(episode)
+            rings.append(replace(episode, start=episode.struck))
     oscillations = _without_by_products(found)
     doubts = [wording.unsure(run, one) for one in unsure if not any(_explains(it, one) for it in oscillations)]
     ringdowns = _ring_downs(channels, [one for one in rings if not any(_explains(it, one) for it in oscillations)])
     unit = run.units.get("power", UNKNOWN_UNIT)
-    return Survey(run, oscillations, ringdowns, channels, (*gap_flaws(run), *flaws), tuple(doubts[:2]), unit)
+    return Survey(
+        run, oscillations, ringdowns, channels, (*gap_flaws(run), *flaws), tuple(doubts[:2]), unit, tuple(faint[:2])
+    )
 
 
 def _is_brief(episode: Episode, decays: bool) -> bool:
     """It stands far out and does not fade, but it stopped, or the run did, before it had held for long."""
     stands_out = episode.prominence > BRIEF_PROMINENCE and not episode.rise < 2 * RING_RISE
-    return stands_out and episode.hold > (0.7 if decays else 0.5) * episode.life
+    return stands_out and episode.hold > (FLAT if decays else 0.5) * episode.life
+
+
+def _is_faint(episode: Episode) -> bool:
+    """It appeared, and has kept its size and phase since, but only just fails to stand out enough."""
+    appeared = episode.rise > FAINT_RISE and episode.end is None
+    return appeared and episode.prominence > FAINT_PROMINENCE and episode.hold > LONG_S and episode.wander < RANDOM
+
+
+def _at_peak(channels: Sequence[Channel], episode: Episode) -> Swing | None:
+    """Only of a swing that is large, and far larger than the grid's own."""
+    if episode.surge > 2 * RING_RISE and (flows := measure_flows(channels, episode.hertz, episode.peak)):
+        return Swing(episode, flows) if _is_large(largest(flows)) else None
+    return None
+
+
+def _is_large(flow: Flow) -> bool:
+    return max(flow.swing, flow.reactive_swing or 0) > RING_SIZE * flow.load
+
+
+def _is_burst(channels: Sequence[Channel], episode: Episode) -> bool:
+    """It keeps its size while one unit feeds it, and then stops. Nothing feeds a ring-down."""
+    swing = _at_peak(channels, episode) if FLAT * episode.life < episode.hold < LEAST_S else None
+    return bool(swing and swing.units and swing.lead("energy") > SOLE_SOURCE)
+
+
+def _is_late(run: Run, channels: Sequence[Channel], episode: Episode) -> bool:
+    """The recording ends before it could either fade or hold."""
+    just_begun = episode.struck is not None and run.time[-1] - episode.struck < LEAST_S
+    return episode.cut_off and just_begun and _at_peak(channels, episode) is not None
 
 
 def _is_agc(swing: Swing) -> bool:
@@ -168,6 +213,11 @@ def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
         doubts.append(f"{subject} points to {unit.point}, but {rival} has signs of a source too. Check both.")
     elif others:
         doubts.append(f"{subject} is also fed by {listing(others)}: a second source, or a unit with poor damping.")
+    if delayed := _leader_if_delayed(swing, unit):
+        doubts.append(
+            f"{subject} would point to {delayed} if the frequency lags the power, as a PMU's may. "
+            "Export the voltage angles to settle it."
+        )
     if unit.excitation is not None and unit.excitation < -RESISTING:
         doubts.append(f"{unit.point} mostly resists a swing of its voltage, which may come from a unit with no PMU.")
     if len(swing.flows) < FEWEST_PLACES:
@@ -178,7 +228,7 @@ def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
         doubts.append(f"Only {unit.point}'s own readings show the oscillation, so it may be in its meter.")
     doubts += _polarity_doubts(swing)
     named = control.label if control.probability > 0.6 else None
-    if control.label and control.probability < SURE:
+    if control.label and (control.probability < SURE or (control.label == GOVERNOR and _is_field_driven(unit))):
         doubts.append(f"{unit.point}'s swing fits both its governor and its exciter. Check both.")
     return Oscillation(swing, (lasting, source, control), named, others=tuple(others), doubts=tuple(doubts))
 
@@ -187,6 +237,29 @@ def _rival(source: Verdict) -> str:
     """Another unit that some criterion believes in."""
     beliefs = (pair for reading in source.readings for pair in zip(reading.meanings, reading.beliefs, strict=True))
     return next((name for name, belief in beliefs if belief > RIVAL and name not in (source.label, NO_UNIT)), "")
+
+
+def _is_field_driven(unit: Flow) -> bool:
+    """A turbine that drives a swing makes its rotor give out energy. This one doesn't, and its field moves."""
+    return unit.field is not None and unit.rotor is not None and unit.field > MOVING and unit.rotor < LEADING
+
+
+def _leader_if_delayed(swing: Swing, unit: Flow) -> str:
+    """Where angles come from frequency, its delay turns energy that only goes to and fro into energy that flows."""
+    if not unit.by_frequency:
+        return ""
+    for delay in DELAYS_S:
+        turn = np.exp(-2j * np.pi * swing.episode.hertz * delay)
+        flows = [
+            replace(one, energy=one.energy - one.active_energy + (complex(one.stored, one.active_energy) * turn).imag)
+            if one.by_frequency
+            else one
+            for one in swing.flows
+        ]
+        mended = Swing(swing.episode, tuple(flows))
+        if (leader := mended.leader("energy")) and leader.point != unit.point and mended.lead("energy") > SOLE_SOURCE:
+            return leader.point
+    return ""
 
 
 def _alone(swing: Swing, unit: Flow) -> bool:
@@ -251,7 +324,5 @@ def _ring_downs(channels: Sequence[Channel], episodes: Sequence[Episode]) -> tup
     found: list[RingDown] = []
     for episode in episodes[: 3 * MOST_RING_DOWNS]:
         if flows := measure_flows(channels, episode.hertz, episode.peak):
-            most = largest(flows)
-            if max(most.swing, most.reactive_swing or 0) > RING_SIZE * most.load:
-                found.append(RingDown(episode, most))
+            found += [RingDown(episode, most)] if _is_large(most := largest(flows)) else []
     return tuple(sorted(found, key=lambda one: -one.largest.swing)[:MOST_RING_DOWNS])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gridwhy.grid.oscillations.episodes import HIGHEST_SHARE, Episode
+from gridwhy.grid.oscillations.episodes import HIGHEST_SHARE, Episode, slowest
 from gridwhy.grid.oscillations.flows import Flow
 from gridwhy.grid.oscillations.judging import Entry
 from gridwhy.grid.oscillations.result import Oscillation, RingDown
@@ -64,9 +64,15 @@ def unplaced(subject: str, entry: Entry | None, has_units: bool) -> str:
     return f"{subject} has no source among the measured units, and the lines give only its direction: look {side}."
 
 
-def quiet(run: Run, slowest: float, places: int) -> str:
-    band = f"between {slowest:.2f} and {HIGHEST_SHARE * run.rate:.3g} Hz"
-    return f"No sustained oscillation {band} at {counted(places, 'measured place')}, over {run.duration:,.0f} s."
+def band(run: Run) -> str:
+    return f"between {slowest(run):.2f} and {HIGHEST_SHARE * run.rate:.3g} Hz"
+
+
+def quiet(run: Run, places: int) -> str:
+    return (
+        f"No sustained oscillation {band(run)} at {counted(places, 'measured place')}, over {run.duration:,.0f} s. "
+        "One no larger than the grid's own swings would not have shown."
+    )
 
 
 def ring_down(run: Run, one: RingDown, unit: str) -> str:

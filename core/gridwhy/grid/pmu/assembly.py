@@ -1,7 +1,8 @@
 """From an export's columns to its generators and lines, each with power, angle and frequency."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,10 @@ from gridwhy.grid.smoothing import level
 
 GENERATOR_KV = 30.0  # no machine's terminals are above this
 BAD_STATUS = 0xE000  # IEEE C37.118.2 STAT: bits 15 and 14 mark bad data or a test, and bit 13 a lost clock
+LEAST_HZ = 10  # a frequency below this is a deviation, whose sign is no surer than the angle's
+COMPARED_S, MOST_COMPARED = 0.5, 12  # angle and frequency are compared over this time, at this many places
+AGREES = 0.5  # signs that agree three times in four
+REFERRED, SHARED = 0.8, 3  # a reference's motion: of the grid's common one, and times each place's own error
 _PRODUCT_UNITS = {"voltage": 1e3, "current": 1.0, "power": 1e6, "frequency": 1.0, "angle": 1.0}  # kV, A, MW, Hz, rad
 
 
@@ -157,15 +162,53 @@ def _mend(own: dict[str, Array], longest: int) -> None:
             bridge(values, longest, wraps=MEASURES[quantity] == "angle")
 
 
+def _square_angles_with_frequency(signals: dict[str, dict[str, Array]], rate: float) -> None:
+    """An angle turns at its frequency. Where it doesn't, it counts the other way, or from a bus that is left out."""
+    both = [own for own in signals.values() if own.keys() >= {"va", "f"} and level(own["f"]) > LEAST_HZ][:MOST_COMPARED]
+    lag = max(round(COMPARED_S * rate), 1)
+    if len(both) < 2 or len(both[0]["f"]) < 10 * lag:
+        return
+
+    def turns(angles: Iterable[Array]) -> Array:
+        found = np.array([wrapped(np.diff(angle[::lag])) for angle in angles])
+        return np.nan_to_num(found - np.array([[level(row)] for row in found]))
+
+    logged, implied = turns(own["va"] for own in both), turns(_angle_from(own["f"], rate) for own in both)
+    # Signs are compared, so that one leap of an angle weighs no more than any other moment.
+    apart = [found - np.median(found, axis=0) for found in (logged, implied)]
+    agreement = np.mean(np.sign(logged * implied)), np.mean(np.sign(apart[0] * apart[1]))
+    if max(agreement) < 0 and min(agreement) < -AGREES:
+        _change_angles(signals, np.negative)
+        logged = -logged
+    missing = np.median(implied - logged, axis=0)
+    shared, own_error, motion = (
+        level(np.abs(part).ravel(), 0.9) for part in (missing, implied - logged - missing, np.median(implied, axis=0))
+    )
+    if shared > max(REFERRED * motion, SHARED * own_error):
+        lacking = [wrapped(np.diff(_angle_from(own["f"], rate)) - np.diff(own["va"])) for own in both]
+        steps = np.ma.median(np.ma.masked_invalid(lacking), axis=0).filled(0)
+        turned = wrapped(np.cumsum(np.append(0.0, steps))).astype(steps.dtype)
+        _change_angles(signals, partial(_turn, turned))
+
+
+def _change_angles(signals: dict[str, dict[str, Array]], change: Callable[[Array], Array]) -> None:
+    for own in signals.values():
+        for quantity in own.keys() & {"va", "ia"}:
+            own[quantity] = change(own[quantity])
+
+
 def _make_angles_absolute(signals: dict[str, dict[str, Array]], rate: float) -> None:
     """Angles may be exported against one bus's. Energy flow needs that bus's own motion too."""
     for own in signals.values():
         if own.keys() >= {"va", "f"} and not np.nan_to_num(own["va"]).any() and level(own["f"]):
             turned = _angle_from(own["f"], rate)
-            for other in signals.values():
-                for quantity in other.keys() & {"va", "ia"}:
-                    other[quantity] = wrapped(other[quantity] + turned)
+            _change_angles(signals, partial(_turn, turned))
             return
+    _square_angles_with_frequency(signals, rate)
+
+
+def _turn(by: Array, angle: Array) -> Array:
+    return wrapped(angle + by)
 
 
 def _angle_from(frequency: Array, rate: float) -> Array:

@@ -44,7 +44,7 @@ def find_frames(name: str, times: Sequence[Array], columns: int) -> Frames:
     first, last = min(seconds.min() for seconds in times), max(seconds.max() for seconds in times)
     if rate < SLOWEST_RATE:
         raise GridwhyError(
-            f"{name}: it has {rate:.3g} frames a second, too few to show a machine's swings. "
+            f"{name}: it has {rate:.3g} frame{'s' * (rate != 1)} a second, too few to show a machine's swings. "
             "Export 10 or more, with time in seconds or as a clock time."
         )
     count = round((last - first) * rate) + 1
