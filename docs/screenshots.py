@@ -16,11 +16,12 @@ with tempfile.TemporaryDirectory() as scratch:
     workspace = Workspace(Path(scratch) / "workspace")
     for role in demo.ROLES:
         demo.in_use(workspace, role)
+    workspace.jobs.do(demo.build.given(demo.EVENTS))
     pictures = {
-        "overview": ("/", False),
+        "record": (f"/lines?decision={demo.told_event(workspace)}", False),
+        "events": ("/lines", False),
         "generators": ("/grid", True),
-        "rules": ("/?tour=4", False),
-        "fusion": ("/?tour=5", True),
+        "fusion": ("/?tour=5", False),
     }
     with Server(workspace.path) as server, chromium() as browser:
         for name, (address, dark) in pictures.items():

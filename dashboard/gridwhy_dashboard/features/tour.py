@@ -116,21 +116,21 @@ def _rules_kept(view: View) -> Step:
     return Step("The expert's rules are kept", words, [drawn], link("Open the rules", "/rules", model=version))
 
 
-def _disagreement(view: View) -> Step:
+def _conflict(view: View) -> Step:
     decision_id, case = line_case(view)
     fusion = case.decision.fusion
     words = [
         [
             "For a fault on a line, several ",
-            term("source", "sources"),
-            " each give an opinion. Where they name different classes, the evidence is in ",
+            term("witness", "witnesses"),
+            " each spread their belief over the classes. Where one believes what another does not, they are in ",
             term("conflict"),
             ". It is shown hatched, not hidden.",
         ],
         html.Strong(fusion_sentence(fusion)),
     ]
     onward = link("Switch a source off", f"/decisions/{decision_id}")
-    return Step("When sources disagree", words, list(fusion_charts(fusion)), onward)
+    return Step("Where evidence conflicts", words, list(fusion_charts(fusion)), onward)
 
 
 def _errors(view: View) -> Step:
@@ -164,7 +164,7 @@ _STEPS: dict[str, Callable[[View], Step]] = {
     "Fault": _fault,
     "Why": _why,
     "The expert": _rules_kept,
-    "Disagreement": _disagreement,
+    "Conflict": _conflict,
     "Errors": _errors,
 }
 
