@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from gridwhy.analysis.events import signature
 from gridwhy.analysis.recurrence import BRIEF
-from gridwhy.analysis.trace import Fault
+from gridwhy.analysis.result import Analysis
 from gridwhy.errors import Code, GridwhyError, readable
 from gridwhy.outcome import Outcome
 from gridwhy.records.finding import RecordFile
@@ -123,7 +123,7 @@ class Examiner:
         if ends := self.ends.get(identity):
             analysis = ANALYSES.decide(recording, criteria, given := given_with(register, ends))
         listed: dict[str, Any] = {"signature": own.to_json(), "moment": own.moment, "brief": own.nature in BRIEF}
-        listed |= {"severity": int(analysis.severity), "current": _current(analysis.fault)}
+        listed |= {"severity": int(analysis.severity), "current": _current(analysis)}
         return Finding(analysis.outcome, analysis.summary(), given, listed=listed)
 
     def _classify(self, recording: Recording) -> Finding:
@@ -144,9 +144,12 @@ def _hash(file: RecordFile) -> str:
     return "".join(digest(content)[:16] for content in file.contents)
 
 
-def _current(fault: Fault | None) -> float | None:
-    """The phase current of a small earth fault is mostly load."""
-    return None if fault is None else fault.current if fault.short_circuit else fault.earth_current
+def _current(analysis: Analysis) -> float | None:
+    """The phase current of a small earth fault is mostly load, and so is that of a fault elsewhere."""
+    fault = analysis.fault
+    if fault is None or fault.direction == "reverse" or fault.bay == "bus" or not analysis.subject.primary:
+        return None
+    return fault.current if fault.short_circuit else fault.earth_current
 
 
 _opened = lru_cache(maxsize=32)(open_model)
