@@ -37,7 +37,7 @@ def class_table(word=""):
 
 
 def expert_table(word=""):
-    return csv({f"{word}heat": [0, 1], f"{word}low=class": [1, 0], f"{word}high=class": [0, 1]})
+    return csv({f"input: {word}heat": [0, 1], f"{word}low=class": [1, 0], f"{word}high=class": [0, 1]})
 
 
 def probability_table(word=""):

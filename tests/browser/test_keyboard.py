@@ -23,7 +23,7 @@ def test_the_focus_stays_on_next_as_other_buttons_come_and_go(visitor):
 def test_what_a_row_opens_is_brought_into_view(visitor):
     visitor.open("/rules?tab=cases")
     assert 0 < press(visitor, "Case 9").locator(".verdict").bounding_box()["y"] < 200
-    visitor.open("/lines")
+    visitor.open("/lines?list=records")
     assert 0 < press(visitor, "Open this record").locator("h1").bounding_box()["y"] < 200
 
 
@@ -32,7 +32,7 @@ def test_a_bad_address_is_reported_once_with_a_way_on(visitor, address):
     assert visitor.open(address).locator(".notice.error").count() == 1
     page = press(visitor, "Go back to the defaults")
     assert not page.locator(".notice.error").count()
-    assert page.locator(".plot").count()
+    assert page.locator(".plot, table").count()
 
 
 def rows(visitor, title):

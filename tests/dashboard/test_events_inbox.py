@@ -9,7 +9,10 @@ import pytest
 from calling import Caller, in_process, walk
 from gridwhy.analysis import CRITERIA
 from gridwhy.analysis.register import register_bytes
-from gridwhy.analysis.simulation.demo import demo_records
+from gridwhy.analysis.simulation.demo import RIVERSIDE, demo_records
+from gridwhy.analysis.simulation.incidents import simulate
+from gridwhy.analysis.simulation.network import ShortCircuit
+from gridwhy.analysis.simulation.recorders import Recorder, record
 from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.events import Events
@@ -245,3 +248,12 @@ def test_a_layout_is_asked_for_with_the_first_lines_and_remembered_for_the_devic
     assert "1 found, 1 read" in imported(0.8, time_column="1", time_unit="ms")
     assert "1 found, 1 read" in imported(0.7)
     assert [round(Inbox(fresh).recording(item).rate) for item in Inbox(fresh).items()] == [4000, 4000]
+
+
+@pytest.mark.parametrize(("watched", "listed"), [("Feeder 1", True), ("Feeder 2", False)])
+def test_the_inbox_lists_a_current_only_where_the_fault_drew_it(fresh, tmp_path, watched, listed):
+    fault = simulate(RIVERSIDE, ShortCircuit("BC", "Feeder 1", 1.0, 0.1, 0.1), 0.3)
+    write_comtrade(record(fault, Recorder(watched), "one", "2026-03-16T14:32:07"), tmp_path / "one.cfg")
+    Intake(fresh).files([tmp_path / "one.cfg"])
+    (event,) = Events(fresh).listed()
+    assert (event.current is not None, "Phase B to phase C" in event.verdict) == (listed, True)
