@@ -32,7 +32,9 @@ _URGENT = Severity.FAILED_VT  # from here up, something is still wrong
 
 def shows_events(view: View) -> bool:
     """An address that filters or sorts records, or tries a what-if on the first, lists them."""
-    of_records = any(map(view.text, ("state", "verdict", "device", "find", "evidence"))) or view.prefixed("trust.")
+    of_records = any(map(view.text, ("state", "verdict", "device", "find", "evidence"))) or bool(
+        view.prefixed("trust.")
+    )
     of_records = of_records or view.text("sort").lstrip("-") not in ("", *ORDERS)
     return view.choice("list", ("events", "records"), "records" if of_records else "events") == "events"
 
