@@ -1,5 +1,6 @@
 """Shares many records among this machine's cores or a Dask cluster's, in bounded memory."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import islice
@@ -33,10 +34,20 @@ def examine_all(
             stack.enter_context(joblib.parallel_config("dask", n_jobs=-1, wait_for_workers_timeout=30))
         else:
             stack.enter_context(tethered(n_jobs=workers))
-        # In rounds, since joblib would otherwise run ahead of whoever stores the results.
-        while this_round := list(islice(shares, 2 * max(joblib.effective_n_jobs(None), 1))):
-            parallel = joblib.Parallel(batch_size=1, pre_dispatch="all", max_nbytes=None)
-            yield from parallel(map(joblib.delayed(examiner()), this_round))
+        # In rounds, since joblib would otherwise run far ahead of whoever stores the results. One is stored while the
+        # next is examined.
+        under_way: Any = None
+        try:
+            while this_round := list(islice(shares, 2 * max(joblib.effective_n_jobs(None), 1))):
+                done = list(under_way or ())
+                parallel = joblib.Parallel(batch_size=1, pre_dispatch="all", max_nbytes=None, return_as="generator")
+                under_way = parallel(map(joblib.delayed(examiner()), this_round))
+                yield from done
+            yield from under_way or ()
+        finally:
+            if under_way:
+                with warnings.catch_warnings(action="ignore"):  # of the results that a cancelled import leaves
+                    under_way.close()
 
 
 def _client(scheduler: str) -> Any:
