@@ -206,7 +206,7 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
     return (
         f"Something changes {at}, and no criterion can say what."
         if event.edge
-        else "Nothing changes suddenly, but no criterion can say that the network is healthy."
+        else "No onset was found, and no criterion can say that the network is healthy."
     )
 
 

@@ -64,7 +64,7 @@ def many_records(bench):
             _require(f"{count:,} read" in visitor.text, visitor.text[:400])
             yield work, "page", spent
             visitor.open("/lines?list=records")
-            yield listed, "page", _sort_and_filter(visitor.page, ("Record", "Verdict", "Probability"), ("01", "02"))
+            yield listed, "page", _sort_and_filter(visitor.page, ("Record", "Class", "Probability"), ("01", "02"))
 
     targets = {(work, "command"): {"most": 100 * bench.scale, "most_megabytes": 1000}, (listed, "page"): AT_ONCE}
     return _at_both_sizes(bench, measure, 10_000, "records", targets)
