@@ -176,9 +176,9 @@ def trace(view: View, source: str) -> Any:
     detection = detection_of(view, source)
     try:
         asked = question(detection, view)
+        moment, story = asked.moment, asked.story()
     except GridwhyError:  # `moment_words` says what is wrong
         return None
-    moment, story = asked.moment, asked.story
     if asked.case is None or story is None:
         return None
     edited = [html.Strong(moment.sentence), " ", moment.change]

@@ -24,7 +24,9 @@ class Questioned:
 
     moment: Moment
     case: WhatIf | None  # none where the moment was not judged
-    story: Story | None
+
+    def story(self) -> Story | None:
+        return rule_story(self.moment.model, self.case) if self.case else None
 
 
 def chosen_moment(detection: Detection, query: Query) -> tuple[str, float]:
@@ -39,23 +41,22 @@ def question(detection: Detection, query: Query) -> Questioned:
     generator, time = chosen_moment(detection, query)
     moment = explain_moment(detection, generator, time)
     if moment.decision is None:
-        return Questioned(moment, None, None)
+        return Questioned(moment, None)
     case = what_if(moment.model, detection.scores_of(generator).inputs[detection.run.index(time)].tolist(), query)
     if case.edits:
         moment = explain_moment(detection, generator, time, case.inputs)
         if moment.decision and detection.scores_of(generator).mismatch is not None:
             # The rules read a mismatch's size, whichever way it lies.
             case = replace(case, inputs=(abs(case.inputs[0]), *case.inputs[1:]), decision=moment.decision)
-    case = replace(case, flip=moment.flip)
-    return Questioned(moment, case, rule_story(moment.model, case))
+    return Questioned(moment, replace(case, flip=moment.flip))
 
 
 def edited_outcome(detection: Detection, asked: Questioned) -> Outcome | None:
     """What the moment would read as, during a what-if."""
-    moment, rules, outcome = asked.moment, asked.story, detection.outcome
-    if not (rules and rules.edits):
+    moment, case, outcome = asked.moment, asked.case, detection.outcome
+    if not (case and case.edits):
         return None
-    told = moment.decision.outcome if moment.decision else rules.outcome
+    told = (moment.decision or case.decision).outcome
     verdict = f"{moment.generator} at {detection.run.at(moment.time, 2)}: {told.verdict}"
     reasons = outcome.reasons if moment.decision else told.reasons
     return Outcome(verdict, moment.sentence, reasons, told.numbers, outcome.simulated)
@@ -64,7 +65,7 @@ def edited_outcome(detection: Detection, asked: Questioned) -> Outcome | None:
 def tell(case: RunCase, query: Query) -> Story:
     detection: Detection = case.decision
     asked, survey = question(detection, query), detection.survey
-    moment, rules, edited = asked.moment, asked.story, edited_outcome(detection, asked)
+    moment, rules, edited = asked.moment, asked.story(), edited_outcome(detection, asked)
     baseline = case.judges.get(BASELINE) if is_locator(case.model) else None
     limits = (*_limits(detection, baseline), *(LIMITS if survey else ()), *model_limits(case.model))
     swings = survey_story(survey, detection.outcome, query) if survey and survey.oscillations else None
