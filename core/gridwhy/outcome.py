@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 Status: TypeAlias = Literal["accepted", "review"]
+STATUS_WORDS = {"accepted": "Confident", "review": "Needs review"}  # as people read a status
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Outcome:
     reasons: tuple[str, ...]  # why it needs review; none when it is accepted
     numbers: dict[str, float]  # the finite figures behind the verdict, by name; a replay compares them
     simulated: bool = False  # whether the input is simulated
+    advice: str = ""  # what to do about it; where it needs review, what to check first
 
     @property
     def status(self) -> Status:

@@ -114,7 +114,7 @@ class Decisions:
             connection.executemany(
                 "INSERT INTO decisions VALUES (NULL, :id, :key, :kind, :revision, :input, :question, :status, :verdict,"
                 " :probability, :simulated, :station, :happened, :created, :reading, :judges, :engine, :given,"
-                " :sentence, :reasons, :numbers) ON CONFLICT (id) DO NOTHING",
+                " :sentence, :reasons, :numbers, :advice) ON CONFLICT (id) DO NOTHING",
                 decided,
             )
             connection.executemany(
@@ -158,7 +158,7 @@ class Decisions:
             **{name: row[name] for name in as_stored},
             input_hash=row["reading"],
             versions=self._models.judges(row["judges"]),
-            outcome=Outcome(row["verdict"], row["sentence"], reasons, numbers, bool(row["simulated"])),
+            outcome=Outcome(row["verdict"], row["sentence"], reasons, numbers, bool(row["simulated"]), row["advice"]),
             erased=bool(row["erased"]),
         )
 
@@ -211,6 +211,7 @@ def _row(kind: Kind[Any, Any, Any], entry: Entry, versions: Versions, topic: str
         "probability": kind.probability(outcome),
         "simulated": bool(outcome.simulated),
         "sentence": outcome.sentence,
+        "advice": outcome.advice,
         "reasons": json.dumps(outcome.reasons),
         "numbers": json.dumps(outcome.numbers, default=float),
     }

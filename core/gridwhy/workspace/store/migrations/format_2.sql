@@ -36,7 +36,8 @@ CREATE TABLE decisions (
     given TEXT NOT NULL,
     sentence TEXT NOT NULL,
     reasons TEXT NOT NULL,
-    numbers TEXT NOT NULL
+    numbers TEXT NOT NULL,
+    advice TEXT NOT NULL
 );
 CREATE INDEX decisions_carried_over ON decisions (key) WHERE key != id;
 CREATE INDEX decisions_on ON decisions (input);
