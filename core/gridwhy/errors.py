@@ -19,6 +19,7 @@ class Code(StrEnum):
     HAND_LABELS = "hand-labels"  # a labels file differs from labels that were set by hand
     LIMIT = "limit"
     CONFLICT = "conflict"
+    ROLE = "role"  # the person's role doesn't allow it
     WORKSPACE = "workspace"
     MEMORY = "memory"
     UNEXPECTED = "unexpected"  # gridwhy's own fault

@@ -11,11 +11,12 @@ from crash_trials import until
 from driving import Server
 from gridwhy.errors import Code
 from gridwhy.workspace import line_training
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.cli.main import main
 from gridwhy_dashboard.server.app import create_app
 from gridwhy_dashboard.server.routes import MOST_DOWNLOADS
 from gridwhy_dashboard.server.security import Access
-from gridwhy_dashboard.ui.view import DOWNLOADS, File
+from gridwhy_dashboard.ui.view import DOWNLOADS, File, Guarded
 
 DOWNLOADS_OF_THE_FIRST_RELEASE = [
     "grid-runs-export_baseline",
@@ -53,7 +54,7 @@ def test_downloads_take_turns_and_too_many_are_refused_at_once(workspace, monkey
         release.wait(60)
         return File("slow.txt", b"whole")
 
-    monkeypatch.setitem(DOWNLOADS, "slow", slow)
+    monkeypatch.setitem(DOWNLOADS, "slow", Guarded(slow, Role.VIEWER))
     server = create_app(workspace, Access()).server
     with ThreadPoolExecutor(MOST_DOWNLOADS + 1) as pool:
         asked = [pool.submit(server.test_client().get, "/download/slow") for _ in range(MOST_DOWNLOADS + 1)]

@@ -14,6 +14,7 @@ from gridwhy.workspace import grid_runs
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.kinds import oscillations
 from gridwhy.workspace.kinds.grid import BASELINE
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.decisions.handover import report_link
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.grid.panel import (
@@ -152,7 +153,7 @@ def _address(job: Job) -> Go:
     return go("/grid", detector="paper")
 
 
-@action
+@action(Role.REVIEWER)
 def train_detectors(view: View, fields: Query) -> None:
     view.workspace.jobs.submit(grid_runs.train_paper_detectors.given(), again=True)
 
@@ -167,12 +168,12 @@ def hand_over() -> Any:
     )
 
 
-@action
+@action(Role.REVIEWER)
 def record(view: View, fields: Query) -> Go:
     return go(f"/decisions/{grid_runs.record_simulated(view.workspace, read_scenario(view))}")
 
 
-@download("grid-simulated_run")
+@download("grid-simulated_run", Role.VIEWER)
 def simulated_run(view: View) -> File:
     scenario = read_scenario(view)
     return File(f"simulated-{scenario.fault}-{scenario.seed}.csv", table_bytes(run_table(simulate(scenario))))

@@ -7,6 +7,7 @@ from dash import html
 
 from gridwhy.files.export import form_of, table_pieces
 from gridwhy.workspace.kinds import TITLES
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.store import log
 from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.ui.controls import date_field, download_link, link, select, text_field
@@ -114,7 +115,7 @@ def _cells(line: log.Line) -> list[Any]:
     ]
 
 
-@download("log-exported")
+@download("log-exported", Role.VIEWER)
 def exported(view: View) -> File:
     name = f"gridwhy-decisions.{view.choice('form', ('csv', 'xlsx'))}"
     rows = view.workspace.log.export(_search(view), *sorting(view, _COLUMNS, "-time")[:2])

@@ -8,6 +8,7 @@ from dash import html
 from gridwhy.rules.dataset import incomplete_notes
 from gridwhy.rules.expert_table import read_model
 from gridwhy.rules.sets.rule_set import RuleSet
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.rules import cases, editor, overview, own_fusion, versions, whole
 from gridwhy_dashboard.features.rules.criteria import criteria_page, criterion_notice
 from gridwhy_dashboard.features.rules.models import RULE_FILES, chooser, chosen_version, marks, stored
@@ -48,7 +49,7 @@ def layout(view: View) -> Any:
     ]
 
 
-@action
+@action(Role.REVIEWER)
 def import_rules(view: View, fields: Query) -> Go:
     """A model file or an expert table, as a rule base of its own."""
     path = view.workspace.uploads.files(fields.text("upload"))[0]

@@ -19,6 +19,7 @@ from gridwhy.errors import GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
 from gridwhy_dashboard.server import following
 from gridwhy_dashboard.server.drawing import Drawer, whole_page
+from gridwhy_dashboard.server.roles import declare_dash_routes
 from gridwhy_dashboard.server.routes import add_routes
 from gridwhy_dashboard.server.security import Access, protect
 from gridwhy_dashboard.ui.controls import link
@@ -59,6 +60,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
         shared_storage=None,
         add_log_handler=False,
     )
+    declare_dash_routes(app.server)
     app.server.secret_key = secrets.token_bytes()
     app.server.config["WORKSPACE"] = workspace
     drawer = Drawer(workspace, app.server.secret_key)

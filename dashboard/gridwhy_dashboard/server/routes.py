@@ -13,7 +13,9 @@ from werkzeug.sansio import multipart
 from gridwhy import limits
 from gridwhy.errors import GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.server.drawing import Drawer
+from gridwhy_dashboard.server.roles import needs
 from gridwhy_dashboard.ui.view import DOWNLOADS, View
 
 _FRAMING_MB = 100  # the names and boundaries between the most files that one upload may hold
@@ -29,11 +31,13 @@ def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str)
     turns = {name: threading.Lock() for name in DOWNLOADS}  # at once, they would end no sooner and starve the pages
 
     @server.post(f"{prefix}regions")
+    @needs(Role.VIEWER)
     def regions() -> Response:
         """Not a callback, since Dash tells a page nothing when one fails."""
         return Response(to_json_plotly(drawer.respond(request.get_json())), mimetype="application/json")
 
     @server.post(f"{prefix}upload")
+    @needs(Role.REVIEWER)
     def upload() -> Response | tuple[Response, int]:
         request.max_content_length = MOST_UPLOAD_BYTES
         try:
@@ -44,6 +48,7 @@ def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str)
             return jsonify(error=str(readable(error))), 400
 
     @server.get(f"{prefix}download/<name>")
+    @needs(Role.VIEWER)
     def download(name: str) -> Response | tuple[Response, int]:
         if name not in DOWNLOADS:
             abort(404)
@@ -65,6 +70,7 @@ def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str)
         return send_file(whole, "application/octet-stream", as_attachment=True, download_name=called)
 
     @server.get(f"{prefix}plotly.js")
+    @needs(Role.VIEWER)
     def plotly() -> Response:
         return Response(get_plotlyjs(), headers={"Cache-Control": "max-age=31536000"}, mimetype="text/javascript")
 

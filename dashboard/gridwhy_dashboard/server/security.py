@@ -5,13 +5,16 @@ import ipaddress
 import re
 import socket
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, abort, request
+from flask import Flask, Response, abort, g, request
 from flask_httpauth import HTTPBasicAuth
 
 from gridwhy.errors import GridwhyError
+from gridwhy.workspace.people import Known, Person, Role, acting
+from gridwhy_dashboard.server.roles import least_role
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,18 @@ def protect(server: Flask, access: Access, script_hashes: Callable[[], Sequence[
             abort(403, "Other sites may link to these pages, but not load them.")
         if request.method == "OPTIONS":  # Flask-HTTPAuth would let it pass
             abort(405)
-        return ask_password() if access.password else None
+        role = least_role(server, request.endpoint) if request.endpoint else Role.VIEWER
+        if role is None:
+            return None
+        if access.password and (asked := ask_password()):
+            return asked
+        g.caller, g.acting = Person("", Role.ADMINISTRATOR, Known.UNVERIFIED), ExitStack()
+        g.acting.enter_context(acting(g.caller))
+        return None
+
+    @server.teardown_request
+    def leave(_error: BaseException | None) -> None:
+        g.pop("acting", ExitStack()).close()
 
     server.before_request_funcs.setdefault(None, []).insert(0, admit)
 

@@ -9,6 +9,7 @@ from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.jobs.tasks import Task
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.ui.controls import button, link
 from gridwhy_dashboard.ui.layout import attributes, card, note, notice, row
 from gridwhy_dashboard.ui.query import Query
@@ -99,11 +100,11 @@ def demo_panel(view: View, *roles: str) -> list[Any]:
     return panels
 
 
-@action
+@action(Role.REVIEWER)
 def cancel(view: View, fields: Query) -> None:
     view.workspace.jobs.cancel(fields.text("key"))
 
 
-@action
+@action(Role.REVIEWER)
 def retry(view: View, fields: Query) -> None:
     view.workspace.jobs.retry(fields.text("key"))

@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeAlias, TypeVar, overload
+from typing import Any, Generic, TypeAlias, TypeVar
 from urllib.parse import parse_qs
 
 from dash import html
@@ -18,6 +18,7 @@ from flask import current_app
 from gridwhy.errors import readable
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.people import Role, actor
 from gridwhy_dashboard.ui.layout import attributes, notice, row
 from gridwhy_dashboard.ui.query import Query
 
@@ -25,13 +26,14 @@ Node: TypeAlias = dict[str, Any]  # a drawn region: its id, name and arguments, 
 
 
 class View(Query):
-    """One browser's address, and the workspace behind it."""
+    """One browser's address, the person at it, and the workspace behind it."""
 
     def __init__(
         self, workspace: Workspace, path: str = "/", values: Mapping[str, str] | None = None, search: str = ""
     ) -> None:
         super().__init__(values)
         self.workspace = workspace
+        self.person = actor()
         self._path, self._search = path, search
         self._jobs: dict[str, Job] = {}
         self.drawing: Node = {"id": "", "read": [], "inner": []}
@@ -114,13 +116,28 @@ class File:
     data: bytes | Iterable[bytes]  # in pieces, if it may be large
 
 
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Guarded(Generic[Result]):
+    """An action or a download, as the browser calls it."""
+
+    function: Callable[..., Result]
+    role: Role
+
+    def __call__(self, view: View, *fields: Query) -> Result:
+        view.person.require(self.role)
+        return self.function(view, *fields)
+
+
 Action = TypeVar("Action", bound=Callable[[View, Query], Go | None])
 Download = TypeVar("Download", bound=Callable[[View], File])
 
 # Filled as modules are imported, and never changed after.
 REGIONS: dict[str, Callable[..., Any]] = {}
-ACTIONS: dict[str, Callable[[View, Query], Go | None]] = {}
-DOWNLOADS: dict[str, Callable[[View], File]] = {}
+ACTIONS: dict[str, Guarded[Go | None]] = {}
+DOWNLOADS: dict[str, Guarded[File]] = {}
 _DOWNLOAD_NAMES: dict[str, str] = {}
 
 
@@ -191,25 +208,24 @@ def _way_on(node: Node) -> html.Div:
     return row(html.A("Go back to the defaults", href="./", className="button small", **marks))
 
 
-def action(function: Action) -> Action:
-    """Let forms and buttons call `function(view, fields)`. The page is then drawn again."""
-    ACTIONS[name_of(function)] = function
-    return function
+def action(role: Role) -> Callable[[Action], Action]:
+    """Let forms and buttons call `function(view, fields)`, for that role and above. The page is then drawn again."""
 
-
-@overload
-def download(name: str, /) -> Callable[[Download], Download]: ...
-@overload
-def download(function: Download, /) -> Download: ...
-def download(given: Any, /) -> Any:
-    """Let links fetch `function(view)` from `/download/<name>`. Without a name, its address moves with its module."""
-
-    def declare(function: Download) -> Download:
-        name = given if isinstance(given, str) else name_of(function)
-        DOWNLOADS[name], _DOWNLOAD_NAMES[name_of(function)] = function, name
+    def declare(function: Action) -> Action:
+        ACTIONS[name_of(function)] = Guarded(function, role)
         return function
 
-    return declare if isinstance(given, str) else declare(given)
+    return declare
+
+
+def download(name: str, role: Role) -> Callable[[Download], Download]:
+    """Let links fetch `function(view)` from `/download/<name>`, for that role and above."""
+
+    def declare(function: Download) -> Download:
+        DOWNLOADS[name], _DOWNLOAD_NAMES[name_of(function)] = Guarded(function, role), name
+        return function
+
+    return declare
 
 
 def download_name(function: Callable[..., Any]) -> str:

@@ -11,6 +11,7 @@ from gridwhy.files.cells import class_key
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.kinds import kind_of
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.database import when
 from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.reviews import Review
@@ -112,7 +113,7 @@ def _buttons(view: View, decision_id: str) -> Any:
     return [said if editing else None, buttons]
 
 
-@action
+@action(Role.REVIEWER)
 def add_review(view: View, fields: Query) -> Go:
     workspace = view.workspace
     stored = workspace.decisions.get(fields.text("decision"))

@@ -12,6 +12,7 @@ from gridwhy.grid.pmu.mapping import mapping_table, meaning_of, read_mapping
 from gridwhy.grid.pmu.names import KINDS, QUANTITIES, UNUSED, Meaning
 from gridwhy.words import capital, counted
 from gridwhy.workspace import grid_runs
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.grid.uploading import judge
 from gridwhy_dashboard.ui.controls import TABLE_FILES, download_link, form, select, submit, text_field, upload
 from gridwhy_dashboard.ui.layout import card, note, row
@@ -83,7 +84,7 @@ def _judge_again(view: View, mapped: Mapping[str, Meaning]) -> Go:
     return judge(view, view.job(view.text("job")).settings["upload"])
 
 
-@action
+@action(Role.REVIEWER)
 def save_mapping(view: View, fields: Query) -> Go:
     mapped = {}
     for at, (name, points) in enumerate(_questions(_asked(view)).items()):
@@ -93,13 +94,13 @@ def save_mapping(view: View, fields: Query) -> Go:
     return _judge_again(view, mapped)
 
 
-@action
+@action(Role.REVIEWER)
 def upload_mapping(view: View, fields: Query) -> Go:
     _asked(view)
     return _judge_again(view, read_mapping(view.workspace.uploads.files(fields.text("upload"))[0]))
 
 
-@download("grid-columns")
+@download("grid-columns", Role.VIEWER)
 def template(view: View) -> File:
     columns = _asked(view)
     known = {label: meaning for label, meaning in columns.items() if meaning}

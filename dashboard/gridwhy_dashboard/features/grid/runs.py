@@ -11,6 +11,7 @@ from gridwhy.outcome import Outcome
 from gridwhy.words import counted
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy_dashboard.features.grid.columns import mapping_card
@@ -189,25 +190,25 @@ def _batch(view: View, files: list[grid_runs.Judged]) -> Any:
     return card(listed, pager if len(rows) > _RESULTS_AT_ONCE else None, title=summary, tools=dismiss)
 
 
-@action
+@action(Role.REVIEWER)
 def start_calibration(view: View, fields: Query) -> Go:
     name, unit = (text.strip() for text in _last_calibration(view))
     name = name or "My grid"
     return go(decision=None, job=start(view, grid_runs.calibrate_upload.given(fields.text("upload"), name, unit)).key)
 
 
-@action
+@action(Role.REVIEWER)
 def start_detection(view: View, fields: Query) -> Go:
     return judge(view, fields.text("upload"))
 
 
-@action
+@action(Role.REVIEWER)
 def import_baseline(view: View, fields: Query) -> Go:
     models = view.workspace.models
     return _use(view, models.import_file("baseline", view.workspace.uploads.files(fields.text("upload"))[0]))
 
 
-@action
+@action(Role.REVIEWER)
 def use_baseline(view: View, fields: Query) -> Go:
     return _use(view, view.workspace.models.get(fields.integer("baseline", 0), "baseline"))
 
@@ -217,7 +218,7 @@ def _use(view: View, version: ModelVersion) -> Go:
     return go(job=None, say=f"“{version.title}” is now the baseline in use.")
 
 
-@download("grid-runs-export_baseline")
+@download("grid-runs-export_baseline", Role.VIEWER)
 def export_baseline(view: View) -> File:
     version = view.workspace.models.get(view.integer("baseline", 0), "baseline")
     return File(f"{version.name}.baseline", view.workspace.models.export(version))

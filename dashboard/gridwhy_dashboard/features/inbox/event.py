@@ -7,6 +7,7 @@ from gridwhy.words import capital, counted
 from gridwhy.workspace.inbox.events import Event, Events, clock
 from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.inbox.records import Inbox, Item
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.analysis.overlay import overlay
 from gridwhy_dashboard.features.inbox.listing import LEAVING, standing_verdict
 from gridwhy_dashboard.ui.controls import button, form, link, select, submit, text_field
@@ -87,14 +88,14 @@ def _named(event: Event, lead: Item) -> str:
     return " · ".join(filter(None, (clock(event.moment), event.station, capital(event.verdict), lead.name)))
 
 
-@action
+@action(Role.REVIEWER)
 def join(view: View, fields: Query) -> Go:
     Events(view.workspace).join(fields.text("record"), fields.text("other"))
     Intake(view.workspace).place()
     return go(None, {"v.*": None}, say="They are now one event.")
 
 
-@action
+@action(Role.REVIEWER)
 def split(view: View, fields: Query) -> Go:
     Events(view.workspace).split(fields.text("record"))
     Intake(view.workspace).place()

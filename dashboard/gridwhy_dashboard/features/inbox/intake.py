@@ -10,6 +10,7 @@ from gridwhy.workspace.inbox import intake
 from gridwhy.workspace.inbox.summary import Problem, Summary, without_name
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.jobs.tasks import Work
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.inbox.layout import ASKING, first_lines, layout_fields, typed_layout
 from gridwhy_dashboard.ui.controls import button, form, link, submit, upload
 from gridwhy_dashboard.ui.jobs import job_panel, shows
@@ -29,14 +30,14 @@ def import_buttons() -> list[Any]:
     ]
 
 
-@action
+@action(Role.REVIEWER)
 def start_import(view: View, fields: Query) -> Go:
     view.workspace.uploads.folder(token := fields.text("upload"))
     work = intake.import_upload.given(token, typed_layout(fields))
     return go("/lines", job=view.workspace.jobs.submit(work, again=True))
 
 
-@action
+@action(Role.REVIEWER)
 def diagnose_again(view: View, fields: Query) -> Go:
     return go("/lines", job=intake.afresh(view.workspace))
 
@@ -90,7 +91,7 @@ def _repeats(view: View, summary: Summary) -> html.Details:
     )
 
 
-@action
+@action(Role.REVIEWER)
 def replace_labels(view: View, fields: Query) -> Go:
     job = view.workspace.jobs.state(fields.text("job"))
     if not job.does(intake.import_upload):

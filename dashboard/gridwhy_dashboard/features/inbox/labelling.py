@@ -7,6 +7,7 @@ from dash import html
 from gridwhy.errors import GridwhyError
 from gridwhy.files.cells import class_key
 from gridwhy.workspace.inbox.records import Inbox, Item
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.features.decisions.review import choices, saved
 from gridwhy_dashboard.ui.controls import form, select, submit, text_field
@@ -40,7 +41,7 @@ def label_card(view: View, item: Item, **place: str | None) -> Any:
     )
 
 
-@action
+@action(Role.REVIEWER)
 def save_label(view: View, fields: Query) -> Go:
     inbox, chosen, new = Inbox(view.workspace), fields.text("label"), fields.text("new")
     item = inbox.get(fields.text("record"))

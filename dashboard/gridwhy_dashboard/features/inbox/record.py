@@ -6,6 +6,7 @@ from dash import html
 
 from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.inbox.records import Inbox, Item, Selection
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.features.decisions.handover import report_link
 from gridwhy_dashboard.features.decisions.panel import explained_decision
@@ -190,7 +191,7 @@ def _about(view: View, item: Item) -> Any:
     )
 
 
-@action
+@action(Role.REVIEWER)
 def diagnose_with(view: View, fields: Query) -> Go:
     model = view.workspace.models.get(fields.integer("model", 0), "lines")
     (result,) = Intake(view.workspace, model).again([Inbox(view.workspace).get(fields.text("record"))])

@@ -11,6 +11,7 @@ from gridwhy.words import counted
 from gridwhy.workspace.inbox.intake import afresh
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.inbox.register import Lines, Row
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.searching import searchable, words
 from gridwhy_dashboard.ui.controls import (
     TABLE_FILES,
@@ -151,7 +152,7 @@ def _changed(view: View, say: str) -> Go:
     return go(line=None, saved=view.integer("saved", 0) + 1, job=job, say=say)
 
 
-@action
+@action(Role.REVIEWER)
 def save_line(view: View, fields: Query) -> Go:
     typed: dict[str, Any] = {name: fields.number(name, 0) for name in NUMBERS if fields.text(name)}
     typed |= {name: fields.text(name) for name in ("station", "bay", "file")}
@@ -160,7 +161,7 @@ def save_line(view: View, fields: Query) -> Go:
     return _changed(view, "The line is saved.")
 
 
-@action
+@action(Role.REVIEWER)
 def remove_line(view: View, fields: Query) -> Go:
     lines = Lines(view.workspace.database)
     line = lines.get(number := fields.integer("number", 0)).line
@@ -171,7 +172,7 @@ def remove_line(view: View, fields: Query) -> Go:
     return _changed(view, f"Removed {line.title}{f', which had {held}' * bool(held)}.")
 
 
-@action
+@action(Role.REVIEWER)
 def import_register(view: View, fields: Query) -> Go:
     read = read_register(view.workspace.uploads.files(fields.text("upload"))[0])
     changed = [line.title for line, _ in Lines(view.workspace.database).take(Register(read.lines))]
@@ -180,6 +181,6 @@ def import_register(view: View, fields: Query) -> Go:
     return _changed(view, f"Imported {counted(len(read.lines), 'line')}.{replaced}")
 
 
-@download("line-register")
+@download("line-register", Role.VIEWER)
 def exported(view: View) -> File:
     return File("lines.csv", register_bytes([one.line for one in Lines(view.workspace.database).rows()]))

@@ -6,6 +6,7 @@ from dash import html
 
 from gridwhy.workspace.inbox import erasing
 from gridwhy.workspace.inbox.records import Inbox, Item
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.ui.controls import button, form, link, submit, text_field
 from gridwhy_dashboard.ui.layout import card, notice, row
 from gridwhy_dashboard.ui.query import Query
@@ -47,19 +48,19 @@ def erasing_card(view: View, item: Item) -> Any:
     )
 
 
-@action
+@action(Role.REVIEWER)
 def hide(view: View, fields: Query) -> Go:
     Inbox(view.workspace).hide(fields.text("record"))
     return go(None, {"v.*": None}, record=None, decision=None, tab=None, hidden=fields.text("record"))
 
 
-@action
+@action(Role.REVIEWER)
 def show(view: View, fields: Query) -> Go:
     Inbox(view.workspace).hide(fields.text("record"), False)
     return go(hidden=None, say="It is back in the inbox.")
 
 
-@action
+@action(Role.ADMINISTRATOR)
 def erase(view: View, fields: Query) -> Go:
     return go(
         "/lines", say=erasing.erase(view.workspace, fields.text("record"), fields.text("who"), fields.text("reason"))

@@ -15,6 +15,7 @@ from gridwhy.workspace import line_training
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.line_training import ROLE
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.database import when
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy_dashboard.features.lines.figures import training as figures
@@ -83,7 +84,7 @@ def _inbox_labels(view: View) -> tuple[Any, bool]:
     return f"{sum(counts.values()):,} labelled records: {listed}.", True
 
 
-@action
+@action(Role.REVIEWER)
 def start(view: View, fields: Query) -> Go:
     settings = Settings(
         method=cast(Method, fields.choice("method", _METHODS)),
@@ -191,20 +192,20 @@ def _comparison(view: View, shown: ModelVersion | None) -> Any:
     )
 
 
-@action
+@action(Role.REVIEWER)
 def approve(view: View, fields: Query) -> Go:
     version = view.workspace.models.get(fields.integer("model", 0), KIND)
     view.workspace.models.approve(ROLE, version)
     return go(say=f"{version.title} now diagnoses new records. Past decisions keep the model that made them.")
 
 
-@action
+@action(Role.REVIEWER)
 def import_model(view: View, fields: Query) -> Go:
     version = view.workspace.models.import_file(KIND, view.workspace.uploads.files(fields.text("upload"))[0])
     return go(line_model=version.id, line_job=None, line_page=None, say=f"Imported {version.title}.")
 
 
-@download("training-lines-export")
+@download("training-lines-export", Role.VIEWER)
 def export(view: View) -> File:
     version = view.workspace.models.get(view.integer("line_model", 0), KIND)
     return File(f"{version.title}.gridwhy", view.workspace.models.export(version))

@@ -10,6 +10,7 @@ from gridwhy.records.viewing import by_number, by_role
 from gridwhy.words import capital
 from gridwhy.workspace.inbox.devices import Device
 from gridwhy.workspace.inbox.records import Inbox, Selection
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.records.figures import lanes_chart
 from gridwhy_dashboard.features.records.viewer import recording_of
 from gridwhy_dashboard.features.records.wiring import read_again
@@ -76,7 +77,7 @@ def _preview(recording: Recording, roles: dict[str, int]) -> Any:
     return card(chart(lanes_chart(display, title=title, lane_pixels=64)), *found)
 
 
-@action
+@action(Role.REVIEWER)
 def save_roles(view: View, fields: Query) -> Go:
     devices = Inbox(view.workspace).devices
     device = devices.get(fields.text("device"))

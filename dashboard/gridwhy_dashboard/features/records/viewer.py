@@ -17,6 +17,7 @@ from gridwhy.records.phasors import Cycle, check_sampling
 from gridwhy.records.recording import Recording
 from gridwhy.records.viewing import Display, by_number, by_role, changing_status
 from gridwhy.workspace.inbox.records import Inbox, Item
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.records.cursors import measurements, reading
 from gridwhy_dashboard.features.records.figures import lanes_chart, surroundings
 from gridwhy_dashboard.features.records.wiring import wiring_card
@@ -141,7 +142,7 @@ def _in_rms(view: View, recording: Recording) -> bool:
     return view.choice("v.values", ("instant", "rms")) == "rms" and not _why_no_rms(recording)
 
 
-@download("lines-viewer-samples_csv")
+@download("lines-viewer-samples_csv", Role.VIEWER)
 def samples_csv(view: View) -> File:
     """Every sample of the channels and the stretch in view."""
     choice = _choice(view, view.text("record"))

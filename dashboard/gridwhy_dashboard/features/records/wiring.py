@@ -14,6 +14,7 @@ from gridwhy.records.wiring.finding import Finding
 from gridwhy.workspace.inbox.devices import Device
 from gridwhy.workspace.inbox.intake import Intake, afresh
 from gridwhy.workspace.inbox.records import Inbox, Selection
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.database import digest
 from gridwhy_dashboard.ui.controls import button, form, link, number_field, select, submit
 from gridwhy_dashboard.ui.layout import badge, card, details, note, row, stack
@@ -104,7 +105,7 @@ def _device(view: View, fields: Query) -> Device:
     return device
 
 
-@action
+@action(Role.REVIEWER)
 def correct(view: View, fields: Query) -> Go:
     device, how = _device(view, fields), fields.text("how")
     rows = [int(typed_number(row, "The channel")) for row in fields.text("channels").split()]
@@ -116,7 +117,7 @@ def correct(view: View, fields: Query) -> Go:
     return read_again(view, device, fields.text("record"), said, tab=fields.text("tab"))
 
 
-@action
+@action(Role.REVIEWER)
 def undo(view: View, fields: Query) -> Go:
     device = _device(view, fields)
     number = fields.integer("number", 0, 0, len(device.corrections) - 1)

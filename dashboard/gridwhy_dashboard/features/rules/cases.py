@@ -14,6 +14,7 @@ from gridwhy.rules.model import RuleModel
 from gridwhy.words import capital
 from gridwhy.workspace.kinds.base import MODEL
 from gridwhy.workspace.kinds.table import KIND
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.rules.decision import RESET, decision_panel
 from gridwhy_dashboard.features.rules.draft import read_draft
 from gridwhy_dashboard.features.rules.models import stored
@@ -127,7 +128,7 @@ def _cell(attribute: Attribute, value: float) -> str:
     return replace(attribute, unit="").quantity(value) if isfinite(value) else "–"
 
 
-@action
+@action(Role.REVIEWER)
 def record_case(view: View, fields: Query) -> Go:
     """The real inputs are recorded; the what-if goes along in the address, where it stays marked."""
     version, model = stored(view, fields.integer("model", 0))

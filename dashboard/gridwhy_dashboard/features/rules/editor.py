@@ -11,6 +11,7 @@ from gridwhy.rules.editing import Check, RuleEdit
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.words import counted
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.rules.draft import (
     EDITS,
     MAKE_UP,
@@ -294,7 +295,7 @@ def lattice(view: View, version_id: int) -> Any:
     )
 
 
-@action
+@action(Role.REVIEWER)
 def save(view: View, fields: Query) -> Go:
     version, saved = stored(view, fields.integer("model", 0))
     draft, name = read_draft(view, saved), fields.text("name")

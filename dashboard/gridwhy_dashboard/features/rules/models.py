@@ -4,6 +4,7 @@ from typing import Any
 
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace import criteria
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.rule_roles import USES, role_of
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy_dashboard.ui.controls import TABLE_FILES, button, select
@@ -62,6 +63,6 @@ def approve(view: View, version: ModelVersion) -> str:
     return f"{version.title} is now in use {USES[role]}."
 
 
-@action
+@action(Role.REVIEWER)
 def put_in_use(view: View, fields: Query) -> Go:
     return go(say=approve(view, stored(view, fields.integer("model", 0))[0]))

@@ -12,6 +12,7 @@ from gridwhy.files.tables import Table
 from gridwhy.rules.scoring import returned
 from gridwhy.studies.classifier_fusion import RULES, TARGETS, FusedClassifiers, fuse_table
 from gridwhy.words import percent
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.rule_training import uploaded_table
 from gridwhy_dashboard.features.evidence.panel import fusion_levels, reset, trust_controls
 from gridwhy_dashboard.features.evidence.story import asked_trust
@@ -140,13 +141,13 @@ def breakdown(view: View, case: int) -> Any:
     return [*fusion_levels(view, fusion.with_reliabilities(asked_trust(view, fusion))), *trust_controls(view, fusion)]
 
 
-@action
+@action(Role.REVIEWER)
 def receive(view: View, fields: Query) -> Go:
     uploaded_table(view.workspace, fields.text("upload"))
     return go("/rules", task="fuse", table=fields.text("upload"))
 
 
-@download("fused-classifiers")
+@download("fused-classifiers", Role.VIEWER)
 def verdicts(view: View) -> File:
     source, fused = _opened(view)
     form = form_of(source.name)

@@ -11,6 +11,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.words import counted, listed
 from gridwhy.workspace import rule_rows
 from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.rules.draft import read_draft
 from gridwhy_dashboard.features.rules.models import stored
 from gridwhy_dashboard.ui.controls import TABLE_FILES, download_link, link, upload
@@ -53,7 +54,7 @@ def _address(job: Job) -> Go:
     return go("/rules", model=job.settings["model"], tab="cases", scoring=job.key)
 
 
-@action
+@action(Role.REVIEWER)
 def score_table(view: View, fields: Query) -> Go:
     version, model = stored(view, fields.integer("model", 0))
     if read_draft(view, model).changes:
@@ -62,7 +63,7 @@ def score_table(view: View, fields: Query) -> Go:
     return go(None, model=version.id, scoring=view.workspace.jobs.submit(work, again=True))
 
 
-@download("scored-table")
+@download("scored-table", Role.VIEWER)
 def scored(view: View) -> File:
     done = view.workspace.jobs.state(view.text("scoring")).result(rule_rows.score)
     if done is None:

@@ -7,6 +7,7 @@ from gridwhy.rules import reshaping
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.rule_roles import role_of
 from gridwhy_dashboard.features.rules.draft import EDITS, read_draft
 from gridwhy_dashboard.features.rules.models import stored
@@ -43,7 +44,7 @@ def new_rules() -> Any:
     return card(fields, title="Start from nothing", lead=lead, tools=link("Cancel", "/rules", look="small"))
 
 
-@action
+@action(Role.REVIEWER)
 def create(view: View, fields: Query) -> Go:
     given = [(fields.text(f"input{at}"), fields.text(f"values{at}")) for at in range(2)]
     attributes = [typed_attribute(*each) for each in given if any(each)]
@@ -147,7 +148,7 @@ def check_role(view: View, saved: RuleModel, changed: RuleModel) -> None:
         )
 
 
-@action
+@action(Role.REVIEWER)
 def restructure(view: View, fields: Query) -> Go:
     """Try the change, and then add it to the unsaved edits."""
     version, saved = stored(view, fields.integer("model", 0))

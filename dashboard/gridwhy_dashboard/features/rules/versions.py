@@ -8,6 +8,7 @@ from gridwhy.files.export import form_of
 from gridwhy.rules import editing, expert_table
 from gridwhy.rules.dataset import incomplete_notes
 from gridwhy.words import counted
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.rule_roles import USES, role_of
 from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.features.rules.draft import read_draft
@@ -96,7 +97,7 @@ def comparison(view: View, version_id: int, earlier: int) -> Any:
     return card(*shown, title=f"From version {old.version} to version {new.version}", lead=lead)
 
 
-@action
+@action(Role.REVIEWER)
 def restore(view: View, fields: Query) -> Go:
     """If a version of this rule base is in use, the restored one takes its place."""
     version, model = stored(view, fields.integer("model", 0))
@@ -107,7 +108,7 @@ def restore(view: View, fields: Query) -> Go:
     return go("/rules", model=kept.id, tab="versions", say=f"{said} as version {kept.version}. {use}")
 
 
-@action
+@action(Role.REVIEWER)
 def import_table(view: View, fields: Query) -> Go:
     version, model = stored(view, fields.integer("model", 0))
     path = view.workspace.uploads.files(fields.text("upload"))[0]
@@ -124,7 +125,7 @@ def import_table(view: View, fields: Query) -> Go:
     )
 
 
-@download("rules-versions-export")
+@download("rules-versions-export", Role.VIEWER)
 def export(view: View) -> File:
     version, model = stored(view, view.integer("model", 0))
     form, name = view.choice("form", ("csv", "xlsx", "model")), f"{version.name} v{version.version}"

@@ -11,6 +11,7 @@ from gridwhy.studies.reproduction import PAPERS, Results, findings
 from gridwhy.workspace import reproduction
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.jobs.tasks import Work
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.evidence.figures import fusion_charts
 from gridwhy_dashboard.features.validation.figures.claims import finding_charts, overview_chart, surface_chart
 from gridwhy_dashboard.ui.chart import chart, charts
@@ -142,13 +143,13 @@ def _evidence(claim: Claim, finding: Finding | None) -> list[Any]:
     return [*parts, html.H4("Assumptions"), html.Ul([html.Li(text) for text in claim.assumptions])]
 
 
-@action
+@action(Role.REVIEWER)
 def measure(view: View, fields: Query) -> Go:
     view.workspace.jobs.submit(work := _work(fields))
     return go(seed=work.settings["seed"], seeds=work.settings["seeds"])
 
 
-@download("validation-claims-measurements")
+@download("validation-claims-measurements", Role.VIEWER)
 def measurements(view: View) -> File:
     rows = [
         (claim.title, finding.judgement.verdict, one.label, one.unit, one.paper, found.mean, found.low, found.high)

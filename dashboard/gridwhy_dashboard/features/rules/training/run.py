@@ -13,6 +13,7 @@ from gridwhy.rules.model import RuleModel
 from gridwhy.rules.parameters import Layout, describe, rebuild
 from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.workspace import rule_training
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.rules.figures.lattice import lattice_chart
 from gridwhy_dashboard.features.rules.figures.search import error_name, price_chart, runs_chart, search_chart
 from gridwhy_dashboard.features.rules.models import approve, stored
@@ -154,7 +155,7 @@ def listing(view: View, version_id: int, key: str) -> Any:
     return rule_table(view, _result(view, version_id, key), None if key else version_id)
 
 
-@action
+@action(Role.REVIEWER)
 def keep(view: View, fields: Query) -> Go:
     version, start = stored(view, fields.integer("model", 0))
     model = _result(view, version.id, fields.text("run"))

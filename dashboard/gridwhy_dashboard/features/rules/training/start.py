@@ -9,6 +9,7 @@ from gridwhy.rules.history import TABLE_SETTINGS, Settings
 from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.workspace import rule_training
 from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.rules.figures.search import live_chart
 from gridwhy_dashboard.features.rules.models import chooser, chosen_version, marks, stored
 from gridwhy_dashboard.features.rules.training.run import results
@@ -105,7 +106,7 @@ def _address(job: Job) -> Go:
     return go("/training", model=job.settings["model"], run=job.key)
 
 
-@action
+@action(Role.REVIEWER)
 def start(view: View, fields: Query) -> Go:
     version, _ = stored(view, fields.integer("model", 0))
     generations = fields.integer("generations", TABLE_SETTINGS.generations, 1, limits.GENERATIONS.most)

@@ -16,6 +16,7 @@ from gridwhy.rules.sets.drafting import Drafting
 from gridwhy.rules.training import check_trainable
 from gridwhy.workspace import rule_training
 from gridwhy.workspace.jobs.state import Job
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.rule_training import TableSetup, uploaded_table
 from gridwhy_dashboard.features.rules import whole
 from gridwhy_dashboard.features.rules.models import RULE_FILES, marks, stored
@@ -172,7 +173,7 @@ def _address(job: Job) -> Go:
     return go("/training", table=job.settings["setup"]["table"], drafting=job.key)
 
 
-@action
+@action(Role.REVIEWER)
 def receive(view: View, fields: Query) -> Go:
     """Keep an upload in the address, once it has been read without error."""
     into, token = fields.choice("into", ("table", "t.expert", "t.test")), fields.text("upload")
@@ -187,7 +188,7 @@ def receive(view: View, fields: Query) -> Go:
     return go(None, {into: token} | ({"t.start": UPLOADED} if into == "t.expert" else {}))
 
 
-@action
+@action(Role.REVIEWER)
 def use_table(view: View, fields: Query) -> Go:
     path, setup = _file(view, "table"), _setup(view)
     dataset = _dataset(view, setup)

@@ -1,0 +1,67 @@
+"""Who is acting, and what their role lets them do. It is set once for each request, job and command."""
+
+import getpass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+
+from gridwhy.errors import Code, GridwhyError
+
+
+class Role(IntEnum):
+    """Each may do all that those before it may."""
+
+    VIEWER = 1  # looks and downloads, and changes nothing
+    REVIEWER = 2  # does the engineering: imports, reviews, edits, trains and approves
+    ADMINISTRATOR = 3  # manages people and the server, and erases
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Known(StrEnum):
+    """How gridwhy knows who someone is."""
+
+    ACCOUNT = "account"
+    TOKEN = "token"
+    SYSTEM = "system"  # the operating system's user, who runs a command or a program
+    UNVERIFIED = "unverified"  # nobody signs in, or all share one password
+    AUTOMATIC = "automatic"  # no one: gridwhy did it by itself
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    role: Role
+    known: Known
+
+    def may(self, role: Role) -> bool:
+        return self.role >= role
+
+    def refusal(self, role: Role) -> str:
+        return f"This needs the {role} role, and you have the {self.role} role. Ask an administrator."
+
+    def require(self, role: Role) -> None:
+        if not self.may(role):
+            raise GridwhyError(self.refusal(role), Code.ROLE)
+
+
+GRIDWHY = Person("gridwhy", Role.ADMINISTRATOR, Known.AUTOMATIC)
+_ACTING: ContextVar[Person] = ContextVar("acting")
+
+
+def actor() -> Person:
+    """Unless another is acting, the operating system's user, who can change the workspace's files anyway."""
+    return _ACTING.get(None) or Person(getpass.getuser(), Role.ADMINISTRATOR, Known.SYSTEM)
+
+
+@contextmanager
+def acting(person: Person) -> Iterator[None]:
+    """All that this thread does meanwhile is that person's doing."""
+    before = _ACTING.set(person)
+    try:
+        yield
+    finally:
+        _ACTING.reset(before)
