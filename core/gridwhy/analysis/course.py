@@ -1,6 +1,5 @@
 """How long a disturbance lasts, how it ends, and whether it strikes again."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -147,24 +146,3 @@ def _run_down(size: Array, last: int, cycle: float) -> float:
     reach = max(round(cycle / 32), 1)
     slope = max(size[last] - size[last + 1], (size[max(last - reach, 0)] - size[last]) / reach)
     return last + min(float(size[last] / slope) if slope > 0 else 1.0, max(cycle / 8, 1))
-
-
-def strikes(view: "View", stop: int) -> list[int]:
-    """The sample at which each strike of an earth fault begins: a jolt that no sine of the system's frequency
-    explains."""
-    waves, onset = view.waves, view.disturbance.onset
-    wave = waves.values[view.rows[RESIDUAL if view.has_residual else U0]]
-    reach = max(round(waves.cycle / 16), 1)
-    start = max(onset - reach, waves.stretch(onset).start + reach)
-    if stop - start < 4 * reach:
-        return [onset]
-    factor = 2 * math.cos(2 * math.pi * reach / waves.cycle)
-    middle = wave[start : stop - reach]
-    jolts = np.abs(wave[start + reach : stop] + wave[start - reach : stop - 2 * reach] - factor * middle)
-    peak = view.peaks[RESIDUAL] if view.has_residual else 0.0
-    usual = np.partition(jolts, jolts.size // 2)[jolts.size // 2]
-    above = np.flatnonzero(jolts > max(thresholds.STRIKE * max(jolts.max(), peak / 2), 2.5 * thresholds.SUDDEN * usual))
-    if view.spiky:  # then the current itself shows them
-        above = np.flatnonzero(np.abs(middle) > 2 * thresholds.STRIKE * np.abs(middle).max()) - reach
-    firsts = above[np.diff(above, prepend=-waves.count) > 0.15 * (2 - view.spiky) * waves.cycle] + start + reach
-    return [onset, *(first for first in firsts.tolist() if first > onset + 0.4 * waves.cycle + view.pulse / 2)]

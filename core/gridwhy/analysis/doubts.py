@@ -9,8 +9,8 @@ from gridwhy.analysis.distance import TRANSMISSION
 from gridwhy.analysis.judging import Finding, Sign
 from gridwhy.analysis.questions import BUS
 from gridwhy.analysis.trace import Answer
-from gridwhy.analysis.view import View, degrees_between, likeness
-from gridwhy.analysis.waves import AMPS, RESIDUAL, VOLTS, ratio, sequences
+from gridwhy.analysis.view import View
+from gridwhy.analysis.waves import AMPS, RESIDUAL, VOLTS, degrees_between, likeness, ratio, sequences
 from gridwhy.analysis.wording import span
 from gridwhy.records.bays import Bays
 from gridwhy.records.names import base_unit, is_star_point

@@ -8,8 +8,8 @@ import numpy as np
 
 from gridwhy.analysis import thresholds
 from gridwhy.analysis.criteria.nature import INTERMITTENT, SELF_CLEARING, Ending
+from gridwhy.analysis.disturbance import Disturbance
 from gridwhy.analysis.judging import Finding, Judge, Sign
-from gridwhy.analysis.view import Disturbance
 from gridwhy.analysis.waves import AMPS, VOLTS, Waves
 
 

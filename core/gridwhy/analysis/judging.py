@@ -10,11 +10,12 @@ from gridwhy.analysis import thresholds
 from gridwhy.analysis.asking import Panel
 from gridwhy.analysis.criteria.nature import INTERMITTENT, SELF_CLEARING, Ending
 from gridwhy.analysis.criteria.phases import CLEAR, EARTH
+from gridwhy.analysis.disturbance import Disturbance
 from gridwhy.analysis.protection import Operation, operation
 from gridwhy.analysis.questions import BUS
 from gridwhy.analysis.settled import Settled
 from gridwhy.analysis.trace import Answer, Fault, Reading
-from gridwhy.analysis.view import Disturbance, View
+from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import RESIDUAL, Edge, Waves
 
 Answers = dict[str, Answer]

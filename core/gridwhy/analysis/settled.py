@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gridwhy.analysis import thresholds
+from gridwhy.analysis.disturbance import Disturbance
 from gridwhy.analysis.trace import Phasors
-from gridwhy.analysis.view import Disturbance, View
+from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import AMPS, VOLTS, Edge, sequences
 
 _MOST_WINDOWS = 16

@@ -6,108 +6,35 @@ Sizes are relative: voltages to the phase voltage, currents to the load. NaN is 
 import cmath
 import math
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gridwhy.analysis import thresholds
-from gridwhy.analysis.course import Course, follow, strikes
+from gridwhy.analysis import neutral, pulses, thresholds
+from gridwhy.analysis.course import Course, follow
 from gridwhy.analysis.waves import (
     AMPS,
+    NAN,
     RESIDUAL,
     ROOT2,
     SEQUENCES,
     TURN,
     U0,
     VOLTS,
-    Edge,
-    Waves,
     between,
+    degrees_between,
     ratio,
+    rms,
     sequences,
 )
 from gridwhy.arrays import Array
 
-NAN = math.nan
-
-
-def rms(wave: Array) -> float:
-    flat = wave.ravel()
-    return math.sqrt(float(flat @ flat) / max(flat.size, 1))
-
-
-def likeness(one: Array, other: Array) -> float:
-    """From −1, opposite, to 1, in step."""
-    one, other = one.ravel(), other.ravel()
-    return ratio(float(one @ other), math.sqrt(float(one @ one) * float(other @ other)))
-
-
-def degrees_between(one: complex, other: complex) -> float:
-    """How far the first leads the second, from −180 to 180."""
-    return math.degrees(cmath.phase(one * other.conjugate()))
-
-
-class Disturbance:
-    """What follows one edge, up to the next. Without an edge, it is the state in which the record begins."""
-
-    def __init__(self, waves: Waves, edge: Edge | None, limit: int, window_end: int | None = None) -> None:
-        self.waves, self.edge = waves, edge
-        self.onset = edge.onset if edge else waves.start
-        self.stop = waves.stretch(self.onset).stop
-        self.limit = min(limit, self.stop)
-        self._window_end = window_end
-        self.before = waves.phasors([edge.reference])[:, 0] if edge else np.zeros(len(waves.values), complex)
-        # What earlier questions have settled, for the criteria of later ones.
-        self.earthing = ""
-        self.ahead: list[View] = []  # the bays that have the fault in front of them
-        self.behind: list[View] = []
-        self.views = [View(self, index) for index in range(len(waves.rows))]
-
-    @cached_property
-    def changes(self) -> Array:
-        """Every row's first two cycles, less what it would have been."""
-        waves = self.waves
-        stop = min(self.onset + round(2 * waves.cycle + waves.lag), self.stop)
-        if self.edge is None:
-            return waves.values[:, self.onset : stop]
-        return waves.change(np.arange(len(waves.values)), self.edge.reference, self.onset, stop)
-
-    @cached_property
-    def first(self) -> int:
-        """The samples in its first cycle, or up to the next edge."""
-        return max(min(round(self.waves.cycle + self.waves.lag / 2), self.limit - self.onset), 1)
-
-    @cached_property
-    def main(self) -> "View":
-        """The bay in which the most changes."""
-        return max(self.views, key=lambda view: view.weight) if len(self.views) > 1 else self.views[0]
-
-    @cached_property
-    def window_end(self) -> int:
-        """Past the first transient if it can be, and before the first pole opens."""
-        if self._window_end is not None:
-            return self._window_end
-        waves, end = self.waves, self.main.course.end
-        whole = self.onset + waves.window
-        latest = min(self.limit, math.inf if end is None else end - thresholds.POLE_SPREAD * waves.cycle)
-        return round(min(max(min(whole + 0.4 * waves.cycle + waves.lag, latest), whole), self.stop))
-
-    @cached_property
-    def during(self) -> Array:
-        return self.waves.phasors([self.window_end])[:, 0]
-
-    @cached_property
-    def transients(self) -> tuple[Array, Array]:
-        """The bays' residual currents in the first quarter cycle: each one's likeness to each other, and their
-        sizes."""
-        count = max(round(self.waves.cycle / 4), 3)
-        amps = self.changes[[view.rows[RESIDUAL] for view in self.views], :count].cumsum(axis=1)
-        products = amps @ amps.T
-        sizes = np.sqrt(products.diagonal())
-        return products / np.maximum(np.outer(sizes, sizes), 1e-300), sizes
+if TYPE_CHECKING:
+    from gridwhy.analysis.disturbance import Disturbance
 
 
 class View:
-    def __init__(self, disturbance: Disturbance, index: int) -> None:
+    def __init__(self, disturbance: "Disturbance", index: int) -> None:
         waves = disturbance.waves
         self.disturbance, self.waves, self.rows = disturbance, waves, waves.rows[index]
         self.bay = bay = waves.found.bays[index]
@@ -157,38 +84,6 @@ class View:
         return math.sqrt(float((first * first).sum(axis=1).max())) * (self.nominal if self.has_voltages else 1.0)
 
     @cached_property
-    def line_share(self) -> float:
-        """The change between the phase voltages over the change in U0: ΔV2 / ΔU0, for any waveform."""
-        if not (self.has_voltages and self.has_u0):
-            return NAN
-        changes = [now - then * (not self.blind) for now, then in zip(self.first, self.before, strict=True)]
-        zero, positive, negative = sequences(changes[VOLTS])
-        share = ratio(
-            max(abs(negative), abs(positive) * (not self.blind)), abs(changes[U0] if self.bay.between_phases else zero)
-        )
-        if self.blind:
-            return share
-        volts = self.changes[VOLTS, : self.disturbance.first]
-        common = volts.sum(axis=0) / 3
-        neutral = self.changes[U0, : common.size] if self.bay.between_phases else common
-        waveforms = ratio(rms(volts - common) / ROOT2, rms(neutral))
-        return min(waveforms, share) if abs(zero) > 0.5 * rms(neutral) else waveforms  # ringing inflates the first
-
-    @cached_property
-    def shift(self) -> float:
-        """How far U0 rises. Through a high resistance that takes many cycles; after a strike it may be a steady
-        charge."""
-        if not self.has_u0:
-            return NAN
-        waves, event = self.waves, self.disturbance
-        columns = slice(waves.after(event.onset), waves.after(min(event.limit, event.onset + 12 * waves.cycle)))
-        track = waves.track[self.rows[U0], columns]
-        grown = np.minimum(np.abs(track - self.before[U0]), 3 * np.abs(track)).max(initial=0)
-        first = np.sort(np.abs(self.changes[U0, : event.first]))
-        held = min(first[first.size // 2], 3 * rms(waves.values[self.rows[U0], event.onset : event.onset + first.size]))
-        return ratio(max(float(grown), float(held)), self.nominal)
-
-    @cached_property
     def first(self) -> list[complex]:
         """The phasors of its first cycle."""
         waves, event = self.waves, self.disturbance
@@ -196,46 +91,24 @@ class View:
         return waves.phasors([end])[self.rows, 0].tolist()
 
     @cached_property
+    def line_share(self) -> float:
+        return neutral.line_share(self)
+
+    @cached_property
+    def shift(self) -> float:
+        return neutral.shift(self)
+
+    @cached_property
     def neutral_moves(self) -> bool:
-        limit = thresholds.NEUTRAL_SHIFT + self.mismatch / 2
-        if self.disturbance.edge is None and self.load > 0.8 * max(map(abs, self.first[AMPS])) > 0:
-            limit *= 2  # the currents are even, so it is no short circuit, and the dividers' errors are not known
-        return self.shift > 3 * thresholds.LEAST_VOLTAGE and not self.line_share > limit
+        return neutral.moves(self)
 
     @cached_property
     def shifted(self) -> bool:
-        """Whether the neutral moves and little else does: one phase to earth, in a network not solidly earthed.
-
-        Two phases to earth move it too, but they also drive a short circuit's current from one to the other.
-        """
-        if not self.neutral_moves or self.pulse:
-            return self.neutral_moves
-        changes = [now - then for now, then in zip(self.first, self.before, strict=True)]
-        zero, _, negative = map(abs, sequences(changes[AMPS]))
-        if self.blind:
-            sagged = self.has_voltages and 1 - ratio(
-                max(map(abs, between(self.first[VOLTS]))), math.sqrt(3) * self.nominal
-            )
-            return not negative > max(thresholds.FED * self.load, 2 * zero) and sagged < self.shift
-        if negative > max(thresholds.FED * self.load, 2 * zero) and self.loaded:
-            _, positive, negative_phasor = sequences(changes[AMPS])
-            return abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < 30
-        zero_volts, positive, negative_phasor = sequences(changes[VOLTS])
-        if abs(negative_phasor) <= thresholds.LEAST_VOLTAGE * self.nominal + self.mismatch * abs(zero_volts):
-            return True
-        halfway = abs(changes[U0]) < 0.65 * self.nominal  # two phases to earth shift it by half at most
-        return not halfway or abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < 35
+        return neutral.shifted(self)
 
     @cached_property
     def struck(self) -> bool:
-        """A strike that shifts the neutral and goes out. One that stayed would hold its phase near earth, or U0
-        steady."""
-        if not (self.shifted and self.pulse and self.has_voltages):
-            return False
-        start = self.waves.after(self.disturbance.onset + self.waves.window)
-        later = np.abs(self.waves.track[self.rows[U0], start : start + 10] - self.before[U0])
-        held = later.size == 10 and later.min() > 0.9 * later.max() > 0.5 * self.peaks[U0]
-        return min(map(abs, self.first[VOLTS])) > 0.5 * self.nominal and not held
+        return neutral.struck(self)
 
     @cached_property
     def course(self) -> Course:
@@ -243,36 +116,19 @@ class View:
 
     @cached_property
     def pulse(self) -> int:
-        """The samples of the first pulse of current, if the current then pauses; else 0."""
-        if self.disturbance.edge is None or self.waves.lag:
-            return 0
-        rows = slice(0, 4) if self.has_residual or self.has_currents else slice(4, 8)
-        size = np.abs(self.changes[rows]).max(axis=0)
-        above = np.flatnonzero(size > thresholds.PULSE_FLOOR * size[: self.disturbance.first].max()).tolist()
-        gap = thresholds.PULSE_GAP * self.waves.cycle
-        stops = [*above[1:], size.size]
-        if self.disturbance.limit < self.disturbance.stop:
-            stops[-1] = max(stops[-1], self.disturbance.limit - self.disturbance.onset)
-        last = next((at for at, later in zip(above, stops, strict=False) if later - at > gap), None)
-        if last is None or last >= 1.1 * self.waves.cycle:
-            return 0
-        volts = self.changes[VOLTS] - self.changes[VOLTS].sum(axis=0) / 3
-        pause = rms(volts[:, last + 1 + round(gap / 4) : last + 1 + round(gap)])
-        slight = size[: last + 1].max() < ROOT2 * self.load
-        least = 1.5 * (thresholds.LEAST_VOLTAGE * self.nominal + max(self.noise[VOLTS]))
-        if (
-            pause > (least if slight else max(0.04 * self.nominal, 0.5 * rms(volts[:, : last + 1])))
-            and not self.neutral_moves
-        ):
-            return 0  # the voltage stays down, so the pulse was only this bay's capacitance
-        again = self.changes[rows, round(self.waves.cycle) :][:, : last + 1]
-        once = self.changes[rows, : again.shape[1]]
-        periodic = again.size and likeness(once, again) > 0.8 and rms(again) > 0.5 * rms(once)
-        return 0 if periodic and not self.neutral_moves else last + 1
+        return pulses.first_pulse(self)
+
+    @cached_property
+    def spiky(self) -> bool:
+        return pulses.spiky(self)
+
+    @cached_property
+    def strikes(self) -> list[int]:
+        return pulses.strikes(self)
 
     @cached_property
     def burst(self) -> int:
-        """The samples of that pulse, or of anything else that is over within a cycle; else 0."""
+        """The samples of the first pulse, or of anything else that is over within a cycle; else 0."""
         course = self.disturbance.main.course
         if self.pulse or self.shifted or not course.brief or course.end is None or self.disturbance.edge is None:
             return self.pulse
@@ -313,22 +169,6 @@ class View:
     def earth_share(self) -> float:
         """The residual current's peak change, over the phases'."""
         return ratio(self.peaks[RESIDUAL], max(self.peaks[AMPS]))
-
-    @cached_property
-    def spiky(self) -> bool:
-        """Whether the earth current goes on in spikes with nothing between, as an arc's that keeps going out."""
-        main, waves = self.disturbance.main, self.waves
-        if main is not self:
-            return main.spiky
-        start = self.disturbance.onset + round(waves.cycle)
-        end = math.inf if self.course.brief else self.course.end or math.inf
-        stop = round(min(start + 4 * waves.cycle, self.disturbance.stop, end - waves.cycle))
-        if not (self.shifted and self.has_residual) or stop - start < waves.cycle:
-            return False
-        size = np.sort(np.abs(waves.values[self.rows[RESIDUAL], start:stop]))
-        return bool(
-            size[size.size // 2] < thresholds.SPIKY * rms(size) and size[-1] > 0.2 * ROOT2 * self.peaks[RESIDUAL]
-        )
 
     @property
     def brief(self) -> bool:
@@ -484,15 +324,6 @@ class View:
         follows = self.moved if self.has_voltages and not self.blind else 0.0
         noise = 3 * max(self.noise[AMPS]) / math.sqrt(self.waves.cycle)
         return self.load * (0.5 * follows + 0.001) + noise + 0.02 * abs(self.amps[0])
-
-    @cached_property
-    def strikes(self) -> list[int]:
-        """A fault that holds steadily until it is cut off has struck once, whatever jolts follow."""
-        course, cycle = self.course, self.waves.cycle
-        found = strikes(self, self.disturbance.stop)
-        if course.end is None or not course.abrupt or course.cycles < 2:
-            return found
-        return found if self.spiky or any(found[0] < strike < course.end - cycle for strike in found) else found[:1]
 
     @cached_property
     def restrikes(self) -> bool:

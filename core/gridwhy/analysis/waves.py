@@ -15,6 +15,7 @@ from gridwhy.records.bays import Bay, Bays
 
 # A bay's rows, in order.
 AMPS, RESIDUAL, VOLTS, U0 = slice(0, 3), 3, slice(4, 7), 7
+NAN = math.nan
 ROOT2 = math.sqrt(2)
 TURN = cmath.exp(2j * math.pi / 3)
 SEQUENCES = np.array([[1, TURN, TURN**2], [1, TURN**2, TURN]]) / 3  # positive and negative
@@ -37,6 +38,22 @@ def between(phases: list[complex]) -> list[complex]:
 def ratio(top: float, bottom: float) -> float:
     """Finite however small the divisor is."""
     return top / max(bottom, 1e-6 * abs(top), 1e-300)
+
+
+def rms(wave: Array) -> float:
+    flat = wave.ravel()
+    return math.sqrt(float(flat @ flat) / max(flat.size, 1))
+
+
+def likeness(one: Array, other: Array) -> float:
+    """From −1, opposite, to 1, in step."""
+    one, other = one.ravel(), other.ravel()
+    return ratio(float(one @ other), math.sqrt(float(one @ one) * float(other @ other)))
+
+
+def degrees_between(one: complex, other: complex) -> float:
+    """How far the first leads the second, from −180 to 180."""
+    return math.degrees(cmath.phase(one * other.conjugate()))
 
 
 @dataclass(frozen=True)

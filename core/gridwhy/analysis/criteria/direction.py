@@ -19,8 +19,8 @@ from gridwhy.analysis.criteria.table import (
     flag,
     scale,
 )
-from gridwhy.analysis.view import View, degrees_between, likeness, rms
-from gridwhy.analysis.waves import AMPS, RESIDUAL, U0, VOLTS, ratio, sequences
+from gridwhy.analysis.view import View
+from gridwhy.analysis.waves import AMPS, RESIDUAL, U0, VOLTS, degrees_between, likeness, ratio, rms, sequences
 
 FORWARD, REVERSE = GRADES = ("forward", "reverse")
 _SOURCE = cmath.exp(1j * math.radians(55))  # between a cable network's impedance angle and a transformer's

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gridwhy.analysis.criteria.table import ANY, NO_U0, Measured, criterion, scale
-from gridwhy.analysis.view import View, degrees_between
-from gridwhy.analysis.waves import RESIDUAL, U0, ratio
+from gridwhy.analysis.view import View
+from gridwhy.analysis.waves import RESIDUAL, U0, degrees_between, ratio
 
 SOLID, RESISTOR, ISOLATED, COMPENSATED = GRADES = ("solid", "resistor", "isolated", "compensated")
 

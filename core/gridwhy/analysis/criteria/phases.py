@@ -21,8 +21,8 @@ from gridwhy.analysis.criteria.table import (
     scale,
 )
 from gridwhy.analysis.questions import PAIRS, PHASES
-from gridwhy.analysis.view import NAN, View, degrees_between, rms
-from gridwhy.analysis.waves import AMPS, RESIDUAL, U0, VOLTS, ratio, sequences
+from gridwhy.analysis.view import View
+from gridwhy.analysis.waves import AMPS, NAN, RESIDUAL, U0, VOLTS, degrees_between, ratio, rms, sequences
 from gridwhy.arrays import Array
 
 ONE, TWO, THREE = COUNTS = ("one phase", "two phases", "three phases")

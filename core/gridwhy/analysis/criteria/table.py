@@ -7,7 +7,7 @@ from inspect import cleandoc
 from typing import Any, NamedTuple
 
 from gridwhy.errors import GridwhyError
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sparse import sparse_rules
 from gridwhy.words import listed

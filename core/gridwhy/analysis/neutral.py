@@ -1,0 +1,95 @@
+"""What the neutral does in a disturbance: how far it shifts, and whether little else moves with it."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gridwhy.analysis import thresholds
+from gridwhy.analysis.waves import (
+    AMPS,
+    NAN,
+    ROOT2,
+    U0,
+    VOLTS,
+    between,
+    degrees_between,
+    ratio,
+    rms,
+    sequences,
+)
+
+if TYPE_CHECKING:
+    from gridwhy.analysis.view import View
+
+
+def line_share(view: "View") -> float:
+    """The change between the phase voltages over the change in U0: ΔV2 / ΔU0, for any waveform."""
+    if not (view.has_voltages and view.has_u0):
+        return NAN
+    changes = [now - then * (not view.blind) for now, then in zip(view.first, view.before, strict=True)]
+    zero, positive, negative = sequences(changes[VOLTS])
+    share = ratio(
+        max(abs(negative), abs(positive) * (not view.blind)), abs(changes[U0] if view.bay.between_phases else zero)
+    )
+    if view.blind:
+        return share
+    volts = view.changes[VOLTS, : view.disturbance.first]
+    common = volts.sum(axis=0) / 3
+    neutral = view.changes[U0, : common.size] if view.bay.between_phases else common
+    waveforms = ratio(rms(volts - common) / ROOT2, rms(neutral))
+    return min(waveforms, share) if abs(zero) > 0.5 * rms(neutral) else waveforms  # ringing inflates the first
+
+
+def shift(view: "View") -> float:
+    """How far U0 rises. Through a high resistance that takes many cycles; after a strike it may be a steady
+    charge."""
+    if not view.has_u0:
+        return NAN
+    waves, event = view.waves, view.disturbance
+    columns = slice(waves.after(event.onset), waves.after(min(event.limit, event.onset + 12 * waves.cycle)))
+    track = waves.track[view.rows[U0], columns]
+    grown = np.minimum(np.abs(track - view.before[U0]), 3 * np.abs(track)).max(initial=0)
+    first = np.sort(np.abs(view.changes[U0, : event.first]))
+    held = min(first[first.size // 2], 3 * rms(waves.values[view.rows[U0], event.onset : event.onset + first.size]))
+    return ratio(max(float(grown), float(held)), view.nominal)
+
+
+def moves(view: "View") -> bool:
+    limit = thresholds.NEUTRAL_SHIFT + view.mismatch / 2
+    if view.disturbance.edge is None and view.load > 0.8 * max(map(abs, view.first[AMPS])) > 0:
+        limit *= 2  # the currents are even, so it is no short circuit, and the dividers' errors are not known
+    return view.shift > 3 * thresholds.LEAST_VOLTAGE and not view.line_share > limit
+
+
+def shifted(view: "View") -> bool:
+    """Whether the neutral moves and little else does: one phase to earth, in a network not solidly earthed.
+
+    Two phases to earth move it too, but they also drive a short circuit's current from one to the other.
+    """
+    if not view.neutral_moves or view.pulse:
+        return view.neutral_moves
+    changes = [now - then for now, then in zip(view.first, view.before, strict=True)]
+    zero, _, negative = map(abs, sequences(changes[AMPS]))
+    if view.blind:
+        sagged = view.has_voltages and 1 - ratio(max(map(abs, between(view.first[VOLTS]))), math.sqrt(3) * view.nominal)
+        return not negative > max(thresholds.FED * view.load, 2 * zero) and sagged < view.shift
+    if negative > max(thresholds.FED * view.load, 2 * zero) and view.loaded:
+        _, positive, negative_phasor = sequences(changes[AMPS])
+        return abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < 30
+    zero_volts, positive, negative_phasor = sequences(changes[VOLTS])
+    if abs(negative_phasor) <= thresholds.LEAST_VOLTAGE * view.nominal + view.mismatch * abs(zero_volts):
+        return True
+    halfway = abs(changes[U0]) < 0.65 * view.nominal  # two phases to earth shift it by half at most
+    return not halfway or abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < 35
+
+
+def struck(view: "View") -> bool:
+    """A strike that shifts the neutral and goes out. One that stayed would hold its phase near earth, or U0
+    steady."""
+    if not (view.shifted and view.pulse and view.has_voltages):
+        return False
+    start = view.waves.after(view.disturbance.onset + view.waves.window)
+    later = np.abs(view.waves.track[view.rows[U0], start : start + 10] - view.before[U0])
+    held = later.size == 10 and later.min() > 0.9 * later.max() > 0.5 * view.peaks[U0]
+    return min(map(abs, view.first[VOLTS])) > 0.5 * view.nominal and not held
