@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gridwhy.files.export import table_bytes
-from gridwhy.rules.base import Attribute, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 
 WORKED_TABLE = """\

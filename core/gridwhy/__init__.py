@@ -11,7 +11,7 @@ _LAZY = {
     "find_oscillations": "gridwhy.grid.oscillations.survey",
     "calibrate": "gridwhy.grid.calibration",
     "detect": "gridwhy.grid.detect",
-    "read_rules": "gridwhy.rules.expert_table",
+    "read_rules": "gridwhy.rules.expert_table.reading",
     "RuleBase": "gridwhy.rules.base",
     "RuleSet": "gridwhy.rules.sets.rule_set",
     "fuse_classifiers": "gridwhy.studies.classifier_fusion",

@@ -14,7 +14,7 @@ from gridwhy.grid.tasks import Task, locator_task, paper_task
 from gridwhy.rules.comparison import standing
 from gridwhy.rules.constraints import Constraints
 from gridwhy.rules.dataset import prepare
-from gridwhy.rules.expert_table import read_model
+from gridwhy.rules.expert_table.reading import read_model
 from gridwhy.rules.history import TABLE_SETTINGS, Settings
 from gridwhy.rules.sets.drafting import Drafting
 from gridwhy.rules.training import train

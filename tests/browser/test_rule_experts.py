@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from driving import Visitor
 from gridwhy.files.tables import read_table
-from gridwhy.rules.expert_table import read_model
+from gridwhy.rules.expert_table.reading import read_model
 from gridwhy.workspace.folder import Workspace
 from rule_examples import WORKED_TABLE, gas_frame, ramp_table
 

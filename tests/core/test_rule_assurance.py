@@ -11,9 +11,11 @@ from gridwhy.files import bundles
 from gridwhy.files.tables import parse_table
 from gridwhy.rules import editing, learning, reshaping
 from gridwhy.rules.assurance import rechecked
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.dataset import prepare
-from gridwhy.rules.expert_table import adopt, from_table, to_table
+from gridwhy.rules.expert_table.adopting import adopt
+from gridwhy.rules.expert_table.reading import from_table
+from gridwhy.rules.expert_table.writing import to_table
 from gridwhy.rules.folds import copies
 from gridwhy.rules.history import Settings
 from gridwhy.rules.model import RuleModel

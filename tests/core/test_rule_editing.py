@@ -9,11 +9,13 @@ from gridwhy import BeliefRuleClassifier
 from gridwhy.errors import GridwhyError
 from gridwhy.files.tables import parse_table
 from gridwhy.rules import editing, reshaping
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.comparison import belief_bounds, outside_bounds
 from gridwhy.rules.constraints import Constraints
 from gridwhy.rules.dataset import prepare
-from gridwhy.rules.expert_table import adopt, from_table, to_table
+from gridwhy.rules.expert_table.adopting import adopt
+from gridwhy.rules.expert_table.reading import from_table
+from gridwhy.rules.expert_table.writing import to_table
 from gridwhy.rules.history import Settings
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.training import train

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridwhy.errors import GridwhyError
-from gridwhy.rules.base import BATCH, Attribute
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import BATCH
 from gridwhy.rules.flip import smallest_flip
 from gridwhy.rules.model import RuleModel
 from rule_examples import random_base, worked

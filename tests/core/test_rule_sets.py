@@ -14,10 +14,11 @@ from gridwhy.evidence.masses import dempster
 from gridwhy.files import bundles
 from gridwhy.files.tables import parse_table
 from gridwhy.rules import editing, effects
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.comparison import outside_bounds
-from gridwhy.rules.expert_table import from_table, to_table
+from gridwhy.rules.expert_table.reading import from_table
+from gridwhy.rules.expert_table.writing import to_table
 from gridwhy.rules.flip import smallest_flip
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet

@@ -7,12 +7,14 @@ import gridwhy
 from gridwhy.errors import GridwhyError
 from gridwhy.files.tables import read_table
 from gridwhy.rules import editing
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.constraints import Constraints, RuleBounds
 from gridwhy.rules.dataset import prepare
 from gridwhy.rules.editing import RuleEdit
-from gridwhy.rules.expert_table import adopt, read_model, to_table
+from gridwhy.rules.expert_table.adopting import adopt
+from gridwhy.rules.expert_table.reading import read_model
+from gridwhy.rules.expert_table.writing import to_table
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.drafting import Drafting
 from rule_examples import WORKED_TABLE, ramp_cases, worked

@@ -1,6 +1,7 @@
 import numpy as np
 
-from gridwhy.rules.base import Attribute, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.editing import differences
 from gridwhy.rules.model import RuleModel
 

@@ -6,9 +6,10 @@ import pytest
 from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles
 from gridwhy.files.tables import parse_table
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.cases import Cases
-from gridwhy.rules.expert_table import from_table, to_table
+from gridwhy.rules.expert_table.reading import from_table
+from gridwhy.rules.expert_table.writing import to_table
 from gridwhy.rules.history import Settings
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sparse import sparse_rules

@@ -7,7 +7,8 @@ import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix, f1_score
 
-from gridwhy.rules.base import Attribute, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.model import RuleModel
 from gridwhy.studies.validation import ErrorRates, trial

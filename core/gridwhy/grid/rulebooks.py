@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.rules.base import Attribute, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.constraints import Constraints
 from gridwhy.rules.model import RuleModel
 

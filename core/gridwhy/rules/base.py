@@ -1,11 +1,11 @@
 """A belief rule base: one rule for each combination of reference values, each with a belief in every grade."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,111 +14,19 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.compiled import across_cores
 from gridwhy.errors import GridwhyError
-from gridwhy.files.cells import MISSING, fold
 from gridwhy.rules import inference
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.categories import category_codes, category_text
 from gridwhy.rules.trace import FiredRule, Match, Trace
-from gridwhy.rules.written import Span, WrittenRule, decided
+from gridwhy.rules.written import WrittenRule, decided
 from gridwhy.words import counted
 
 TOLERANCE = 1e-9
 BATCH = 16_384  # rows scored at a time, so that memory does not grow with the table
-UNKNOWN = -1.0  # stands for a category that the rules do not have
-
-Scale: TypeAlias = Literal["linear", "log", "category"]
-
-
-def is_blank(text: str) -> bool:
-    """Whether a cell of words says nothing. "None" is a word like any other there: no fault, no cooling."""
-    return text in MISSING and fold(text) != "none"
-
-
-def category_text(value: Any) -> str:
-    """A category as it would stand in a table."""
-    text = "" if value is None else str(value).strip()
-    return "" if text in ("<NA>", "NaT") else text.removesuffix(".0") if isinstance(value, float) else text
-
-
-def category_codes(categories: Sequence[str], texts: Iterable[str]) -> Array:
-    """Categories by number: NaN for a blank, and `UNKNOWN` for one that is not among them."""
-    texts, known = list(texts), {fold(name): float(at) for at, name in enumerate(categories)}
-    found = {text: known.get(fold(text), np.nan if is_blank(text) else UNKNOWN) for text in set(texts)}
-    return np.array([found[text] for text in texts])
 
 
 def _few(names: Sequence[str]) -> str:
     return ", ".join(names) if len(names) <= 6 else f"{', '.join(names[:5])} and {len(names) - 5} more"
-
-
-@dataclass(frozen=True)
-class Attribute:
-    name: str
-    references: tuple[float, ...]
-    labels: tuple[str, ...] = ()  # a name for each reference value, or none
-    unit: str = ""
-    weight: float = 1.0
-    scale: Scale = "linear"  # categories are the labels, and their reference values count from 0
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "references", tuple(map(float, self.references)))
-        if not self.name.strip():
-            raise GridwhyError("An attribute has no name. Give it one.")
-        if len(self.references) < 2:
-            raise GridwhyError(f"{self.name}: an attribute needs two or more reference values. Add one, or drop it.")
-        if not (np.abs(self.references) < 1e100).all() or (np.diff(self.references) <= 0).any():
-            raise GridwhyError(f"{self.name}: reference values must be finite and rise strictly. Put them in order.")
-        if self.labels and len(self.labels) != len(self.references):
-            raise GridwhyError(f"{self.name}: {len(self.labels)} names for {len(self.references)} reference values.")
-        if not 1e-9 <= self.weight <= 1e9:
-            raise GridwhyError(f"{self.name}: the attribute weight is {self.weight:g}. Give a weight above 0.")
-        if self.scale == "log" and self.references[0] <= 0:
-            raise GridwhyError(f"{self.name}: on a log scale, reference values must be above 0.")
-        if self.scale == "category":
-            distinct = {fold(label) for label in self.labels} - {""}
-            if self.references != tuple(range(len(distinct))):
-                raise GridwhyError(f"{self.name}: each category needs a name of its own.")
-
-    @property
-    def title(self) -> str:
-        return f"{self.name} ({self.unit})" if self.unit else self.name
-
-    def place(self, values: ArrayLike) -> Array:
-        """Values on a scale of one step for each reference value, held at the ends as the rules read them."""
-        values, steps = np.asarray(values, dtype=float), range(len(self.references))
-        if self.scale == "category":
-            return np.where(np.isin(values, steps), values, np.nan)
-        if self.scale == "log":
-            return np.interp(np.log(np.maximum(values, self.references[0])), np.log(self.references), steps)
-        return np.interp(values, self.references, steps)
-
-    def value_at(self, places: Array) -> Array:
-        steps = range(len(self.references))
-        if self.scale == "log":
-            return np.exp(np.interp(places, steps, np.log(self.references)))
-        return np.interp(np.round(places) if self.scale == "category" else places, steps, self.references)
-
-    def quantity(self, value: float) -> str:
-        if self.scale == "category":
-            return self.labels[int(value)] if value in self.references else "another category"
-        return f"{float(f'{value:.4g}'):.7g} {self.unit}".rstrip()
-
-    def label(self, index: int) -> str:
-        """The reference value's name, or else the value, in enough digits to tell it from its neighbours."""
-        if self.labels and self.labels[index]:
-            return self.labels[index]
-        value, near = self.references[index], self.references[max(index - 1, 0) : index + 2]
-        digits = next((n for n in range(4, 17) if len({f"{each:.{n}g}" for each in near}) == len(near)), 17)
-        return f"{float(f'{value:.{digits}g}'):.{max(digits, 7)}g} {self.unit}".rstrip()
-
-    def within(self, span: Span) -> str:
-        """A run of its reference values in words; empty for any value."""
-        below, above = span.first < 0, span.last >= len(self.references)
-        if below and above:
-            return ""
-        if below:
-            return f"under {self.label(span.last + 1)}" if span.strict else f"{self.label(span.last)} or less"
-        if above:
-            return f"over {self.label(span.first - 1)}" if span.strict else f"{self.label(span.first)} or more"
-        return " to ".join(map(self.label, sorted({span.first, span.last})))
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gridwhy.rules.base import UNKNOWN, RuleBase, category_codes
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
+from gridwhy.rules.categories import UNKNOWN, category_codes
 from gridwhy.rules.constraints import Constraints, RuleBounds
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet

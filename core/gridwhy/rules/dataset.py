@@ -14,8 +14,9 @@ from gridwhy.files import cells
 from gridwhy.files.tables import Table, fold
 from gridwhy.progress import Progress, silent
 from gridwhy.rules import learning
-from gridwhy.rules.base import UNKNOWN, RuleBase, category_codes, is_blank
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
+from gridwhy.rules.categories import UNKNOWN, category_codes, is_blank
 from gridwhy.rules.folds import blocks_of, deal
 from gridwhy.rules.learning import columns_of
 from gridwhy.rules.model import RuleModel

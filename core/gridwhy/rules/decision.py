@@ -14,7 +14,8 @@ from gridwhy.errors import GridwhyError
 from gridwhy.evidence.confidence import Confidence
 from gridwhy.files.cells import tidy
 from gridwhy.outcome import Outcome
-from gridwhy.rules.base import TOLERANCE, Attribute, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import TOLERANCE, RuleBase
 from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.rules.trace import Trace
 from gridwhy.words import listed, percent

@@ -8,7 +8,8 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.rules import sparse
-from gridwhy.rules.base import TOLERANCE, Attribute, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import TOLERANCE, RuleBase
 from gridwhy.rules.carrying import carried_cases, with_confidence_of
 from gridwhy.rules.constraints import RuleBounds, has_dip
 from gridwhy.rules.model import RuleModel

@@ -18,10 +18,11 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.rules import learning
-from gridwhy.rules.base import RuleBase, category_text
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
+from gridwhy.rules.categories import category_text
 from gridwhy.rules.decision import RuleDecision
-from gridwhy.rules.expert_table import read_model
+from gridwhy.rules.expert_table.reading import read_model
 from gridwhy.rules.history import TABLE_SETTINGS, Mode, Settings
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.scoring import verdict_columns

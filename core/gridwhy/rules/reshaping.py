@@ -10,7 +10,8 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.files.cells import fold
-from gridwhy.rules.base import Attribute, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.carrying import with_grades, with_rules
 from gridwhy.rules.constraints import RuleBounds
 from gridwhy.rules.model import RuleModel

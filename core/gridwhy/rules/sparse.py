@@ -13,7 +13,8 @@ import numpy as np
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.files.cells import fold, tidy
-from gridwhy.rules.base import Attribute, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.written import Span, WrittenRule, spread
 
 EDGE_DIGITS = 3  # a range stops within a thousandth of the gap to the nearest other value

@@ -19,7 +19,7 @@ from gridwhy.files.cells import fold
 from gridwhy.files.tables import Table
 from gridwhy.outcome import Outcome
 from gridwhy.rules.assurance import confidence_from
-from gridwhy.rules.base import UNKNOWN, category_codes, category_text
+from gridwhy.rules.categories import UNKNOWN, category_codes, category_text
 from gridwhy.rules.dataset import groups_of
 from gridwhy.rules.folds import FOLDS, deal
 from gridwhy.rules.sets.inputs import categories_of

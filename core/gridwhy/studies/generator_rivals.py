@@ -8,7 +8,8 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.grid.rulebooks import level_table
-from gridwhy.rules.base import Attribute, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.history import Settings
 from gridwhy.rules.training import train

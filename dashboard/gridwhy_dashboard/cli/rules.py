@@ -88,7 +88,7 @@ def train(
     from gridwhy.progress import part
     from gridwhy.rules import comparison, learning, training
     from gridwhy.rules.dataset import prepare
-    from gridwhy.rules.expert_table import read_model
+    from gridwhy.rules.expert_table.reading import read_model
     from gridwhy.rules.history import TABLE_SETTINGS
     from gridwhy.rules.sets.drafting import Drafting
     from gridwhy_dashboard.features.rules.training.words import checked_on, promise
@@ -178,7 +178,7 @@ def predict(
     from gridwhy.files.tables import read_table
     from gridwhy.files.text import write_atomic
     from gridwhy.rules.dataset import incomplete_notes, read_inputs
-    from gridwhy.rules.expert_table import read_model
+    from gridwhy.rules.expert_table.reading import read_model
     from gridwhy.rules.scoring import returned
     from gridwhy.workspace.rule_rows import added_columns, decide_rows
     from gridwhy.workspace.store.decisions import Batch
@@ -241,7 +241,8 @@ def export(
     """Write a model's rules as an expert table, to edit in a spreadsheet."""
     from gridwhy.files.export import form_of
     from gridwhy.files.text import write_atomic
-    from gridwhy.rules.expert_table import read_model, to_table
+    from gridwhy.rules.expert_table.reading import read_model
+    from gridwhy.rules.expert_table.writing import to_table
 
     check_out(out, model)
     space = open_workspace(workspace)

@@ -6,7 +6,7 @@ import dash
 from dash import html
 
 from gridwhy.rules.dataset import incomplete_notes
-from gridwhy.rules.expert_table import read_model
+from gridwhy.rules.expert_table.reading import read_model
 from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.rules import cases, editor, overview, own_fusion, versions, whole

@@ -19,8 +19,9 @@ from gridwhy.lines.simulate import simulate, stream
 from gridwhy.lines.sources.common import fit_scaler
 from gridwhy.lines.sources.folds import grouped_folds
 from gridwhy.records.recording import Recording
-from gridwhy.rules.base import Attribute, RuleBase
-from gridwhy.rules.expert_table import to_table
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import RuleBase
+from gridwhy.rules.expert_table.writing import to_table
 from gridwhy.rules.model import RuleModel
 
 FAULTY = "U7"  # in a long run

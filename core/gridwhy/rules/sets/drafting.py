@@ -9,7 +9,7 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.progress import Progress, silent
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.cases import Cases
 from gridwhy.rules.folds import copies
 from gridwhy.rules.model import CrossCheck

@@ -9,7 +9,8 @@ import numpy as np
 from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.files.cells import fold
-from gridwhy.rules.base import Attribute, category_codes, is_blank
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.categories import category_codes, is_blank
 from gridwhy.rules.sets.rule_set import Derived, quotient
 
 ENDS = 0.005  # the share of cases beyond the first reference value, and beyond the last

@@ -19,7 +19,8 @@ from gridwhy.errors import GridwhyError
 from gridwhy.evidence.fusion import Fusion, fuse
 from gridwhy.files import bundles
 from gridwhy.rules import inference
-from gridwhy.rules.base import BATCH, TOLERANCE, Attribute, Lattice, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import BATCH, TOLERANCE, Lattice, RuleBase
 from gridwhy.rules.trace import FiredRule, Match, Trace
 from gridwhy.words import counted
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.sets.rule_set import around
 
 Part: TypeAlias = tuple[int, ...]

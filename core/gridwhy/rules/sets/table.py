@@ -13,7 +13,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.files.cells import is_number
 from gridwhy.files.export import plain_text
 from gridwhy.files.tables import Table, fold
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.sets.rule_set import Derived, RuleSet
 from gridwhy.rules.table_settings import Listed, Row
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.rules import editing
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.effects import inputs_read
 from gridwhy.rules.model import RuleModel
 from gridwhy.words import capital

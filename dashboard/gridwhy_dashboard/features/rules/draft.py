@@ -11,7 +11,7 @@ from typing import Any
 from gridwhy.errors import GridwhyError
 from gridwhy.rules import editing
 from gridwhy.rules.assurance import rechecked
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.editing import RuleEdit
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet

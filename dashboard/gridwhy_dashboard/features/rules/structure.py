@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from gridwhy.errors import GridwhyError
 from gridwhy.files import cells
 from gridwhy.rules import reshaping
-from gridwhy.rules.base import Attribute
+from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.model import RuleModel
 from gridwhy_dashboard.ui.query import Query, typed_number
 

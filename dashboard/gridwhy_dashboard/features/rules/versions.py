@@ -5,8 +5,11 @@ from typing import Any
 from gridwhy.errors import GridwhyError
 from gridwhy.files import bundles
 from gridwhy.files.export import form_of
-from gridwhy.rules import editing, expert_table
+from gridwhy.rules import editing
 from gridwhy.rules.dataset import incomplete_notes
+from gridwhy.rules.expert_table.adopting import adopt
+from gridwhy.rules.expert_table.reading import read_model
+from gridwhy.rules.expert_table.writing import to_table
 from gridwhy.words import counted
 from gridwhy.workspace.people import Role
 from gridwhy.workspace.rule_roles import USES, role_of
@@ -112,7 +115,7 @@ def restore(view: View, fields: Query) -> Go:
 def import_table(view: View, fields: Query) -> Go:
     version, model = stored(view, fields.integer("model", 0))
     path = view.workspace.uploads.files(fields.text("upload"))[0]
-    imported = expert_table.adopt(model, expert_table.read_model(path))
+    imported = adopt(model, read_model(path))
     check_role(view, model, imported)
     kept = view.workspace.models.save(
         "rules", version.name, imported, f"From {path.name}", based_on=fields.integer("newest", 0)
@@ -137,4 +140,4 @@ def export(view: View) -> File:
         data = bundles.pack("rules", model) if draft.changes else view.workspace.models.export(version)
         return File(f"{name}.gridwhy", data)
     file = f"{name}.{form}"
-    return File(file, expert_table.to_table(model, form_of(file)))
+    return File(file, to_table(model, form_of(file)))

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gridwhy.rules.base import Attribute, RuleBase
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.trace import Match, Trace
 from gridwhy.words import percent, significant

@@ -9,7 +9,7 @@ from dash import html
 from gridwhy.errors import GridwhyError
 from gridwhy.files.tables import Table
 from gridwhy.rules.dataset import NOT_INPUTS, Dataset, Kind, why_unused
-from gridwhy.rules.expert_table import read_model
+from gridwhy.rules.expert_table.reading import read_model
 from gridwhy.rules.history import TABLE_SETTINGS
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.drafting import Drafting
