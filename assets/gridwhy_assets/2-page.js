@@ -110,6 +110,7 @@
     const control = target instanceof Element && target.closest("a[href], button");
     if (!(control instanceof HTMLElement)) return;
     remember(control);
+    if (control.matches("button[data-set]")) gridwhy.go(null, JSON.parse(control.dataset.set ?? "{}"));
     if (control.matches(".theme-switch")) {
       localStorage.theme = root.dataset.theme === "dark" ? "light" : "dark";
       setTheme();

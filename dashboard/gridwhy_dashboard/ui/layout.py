@@ -7,8 +7,10 @@ from dash import html
 
 from gridwhy.outcome import Outcome
 from gridwhy_dashboard.ui.glossary import TERMS
+from gridwhy_dashboard.ui.story import Advice
 
-Tone: TypeAlias = Literal["plain", "info", "good", "warning", "error"]
+Tone: TypeAlias = Literal["plain", "info", "good", "warning", "error", "fault"]
+STATUS_WORDS = {"accepted": "Confident", "review": "Needs review"}
 
 
 def attributes(**values: Any) -> dict[str, Any]:
@@ -78,7 +80,16 @@ def simulated_badge(simulated: bool = True) -> html.Span | None:
 
 
 def status_badge(status: str) -> html.Span:
-    return badge("✓ Accepted", "good") if status == "accepted" else badge("! Needs review", "warning")
+    """gridwhy's own opinion of a verdict."""
+    return badge(STATUS_WORDS["accepted"], "info") if status == "accepted" else badge(STATUS_WORDS["review"], "warning")
+
+
+def review_badge(reviewer: str = "", *, overridden: bool = False) -> html.Span:
+    """A person's. Nothing else on a page has a tick."""
+    by = f" by {reviewer}" if reviewer else ""
+    return (
+        html.Span(f"Overridden{by}", className="badge overridden") if overridden else badge(f"✓ Confirmed{by}", "good")
+    )
 
 
 def facts(values: Mapping[Any, Any], *, large: bool = False) -> html.Dl:
@@ -87,15 +98,53 @@ def facts(values: Mapping[Any, Any], *, large: bool = False) -> html.Dl:
     return html.Dl(items, className="facts large" if large else "facts")
 
 
-def verdict(outcome: Outcome, *more: Any, edited: bool = False, heading: str = "") -> html.Section:
-    """The opening of every decision: the verdict, its sentence, and why it needs review."""
+def headline(value: str, name: Any, remark: Any = None, *, tone: Tone = "plain", href: str | None = None) -> html.Div:
+    """One large number, for `headlines`. `href` is a `controls.address`."""
+    named = html.A(name, href=href) if href else name
+    parts = [html.Dt(named), html.Dd(value), html.Dd(remark, className="note") if remark else None]
+    return html.Div(parts, className=f"headline {tone}")
+
+
+def headlines(*numbers: html.Div) -> html.Dl:
+    """The few numbers that a page or a card opens with."""
+    return html.Dl(list(numbers), className="headlines")
+
+
+def verdict(
+    outcome: Outcome, *more: Any, advice: Advice | None = None, edited: bool = False, heading: str = ""
+) -> html.Section:
+    """The opening of every decision: what happened, how sure we are, and what to do."""
     marks = [status_badge(outcome.status), simulated_badge(outcome.simulated)]
     what_if = badge("What-if: edited input", "info") if edited else None
-    title = html.H2(heading or outcome.verdict, className="verdict-name")
     reasons = html.Ul([html.Li(reason) for reason in outcome.reasons], className="reasons") if outcome.reasons else None
+    return verdict_block(
+        heading or outcome.verdict,
+        [*marks, what_if],
+        outcome.sentence,
+        *more,
+        sure=[part for part in (advice and advice.sure, reasons) if part],
+        action=advice and advice.action,
+        look="edited" if edited else outcome.status,
+        fault=bool(advice and advice.fault),
+    )
+
+
+def verdict_block(
+    title: str,
+    marks: list[Any],
+    happened: Any,
+    *more: Any,
+    sure: Any = None,
+    action: Any = None,
+    look: Literal["accepted", "review", "edited", "confirmed", "overridden"] = "accepted",
+    fault: bool = False,
+) -> html.Section:
+    """For a verdict that is not an outcome's own, such as a person's. A part that is empty is left out."""
+    said = {"What happened": html.P(happened, className="sentence"), "How sure we are": sure, "What to do": action}
+    parts = [html.Div([html.Dt(name), html.Dd(part)]) for name, part in said.items() if part is not None and part != []]
     return html.Section(
-        [row(title, *marks, what_if), html.P(outcome.sentence, className="sentence"), reasons, *more],
-        className=f"card verdict {'edited' if edited else outcome.status}",
+        [row(html.H2(title, className="verdict-name"), *marks), html.Dl(parts, className="answers"), *more],
+        className=f"card verdict {look}{' fault' * fault}",
     )
 
 

@@ -7,6 +7,15 @@ from gridwhy_dashboard.ui.figure import Chart
 
 
 @dataclass(frozen=True)
+class Advice:
+    """What follows an outcome's sentence, which says what happened."""
+
+    sure: str  # how sure we are; an outcome's reasons for review are listed under it
+    action: str  # what to do
+    fault: bool = False  # whether something is wrong on the grid, which gives the verdict the colour of faults
+
+
+@dataclass(frozen=True)
 class Story:
     outcome: Outcome  # of the edited inputs, if there are edits
     change: str  # what would change the verdict
@@ -15,3 +24,4 @@ class Story:
     limits: tuple[str, ...]  # what the model can't be trusted for
     facts: dict[str, str] = field(default_factory=dict)  # the key numbers, with their units
     edits: dict[str, str] = field(default_factory=dict)  # what-if changes: an input's name, and "from → to"
+    advice: Advice | None = None

@@ -13,7 +13,7 @@ ON_COLOUR = "var(--on-colour)"  # text on a series colour
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 BLUE, ORANGE, GREEN, PINK, RED, SKY, _, VIOLET = SERIES = tuple(f"var(--series-{n})" for n in range(1, 9))
 TRAINED, UNCONSTRAINED, EXPERT = BLUE, RED, INK
-FAULT = RED
+FAULT = "var(--fault)"  # for faults, and nothing else
 DASHES = ("solid", "dash", "dot", "dashdot")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star", "triangle-down")
 
