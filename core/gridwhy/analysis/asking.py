@@ -28,6 +28,8 @@ _SUBJECTS = {
     "nature": "how it ended",
 }
 
+CARRYING = 0.05  # of the largest bay's change
+
 
 def phase_names(name: str, phases: str) -> str:
     """Phases that are named by their order of rotation, in the record's own letters."""
@@ -78,7 +80,7 @@ class Panel:
         by_bay = [own + self.read("bay", view, name) for view, name, own in zip(views, names, directions, strict=True)]
         # A bay that sees a twentieth of what another does is not the faulted one, whether or not it has a direction.
         sizes = [view.peaks[RESIDUAL] if view.disturbance.main.shifted else view.weight for view in views]
-        carrying = [size > 0.05 * max(sizes) for size in sizes]
+        carrying = [size > CARRYING * max(sizes) for size in sizes]
         opinions = {}
         for column in zip(*by_bay, strict=True):
             ahead, behind = zip(*(reading.beliefs or (0.0, 0.0) for reading in column), strict=True)

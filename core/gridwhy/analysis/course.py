@@ -6,11 +6,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gridwhy.analysis import thresholds
-from gridwhy.analysis.waves import AMPS, RESIDUAL, SEQUENCES, U0, VOLTS, Waves
+from gridwhy.analysis.waves import AMPS, CURRENTS, RESIDUAL, SEQUENCES, U0, VOLTS, Waves
 from gridwhy.arrays import Array
 
 if TYPE_CHECKING:
     from gridwhy.analysis.view import View
+
+ABOVE_LOAD = 1.5  # times the load: a current that falls below this is no longer a fault's
+HALF_GONE = 0.5  # of its highest: a current this low has gone, if the voltage is back too
+CUT_OFF = 2.5  # times by which the level falls within an abrupt end
+RINGING = 0.15  # of its highest: U0 that is still this high just after the end is ringing down
+PLATEAU = 0.93  # of its highest: U0 stays above this while the fault burns
+FAULTED_PHASE = 0.5  # of the largest phase's change: the phases that time the end
+OWN_LEVEL = 0.3  # of the highest level: what is reached before the next edge, if the course is this disturbance's
+SEARCHED_CYCLES = 4.5  # before the settled one, in which the last change is sought
+MOVING_ROW = 0.4  # of the largest row's change: a row that moves less does not time it
+STILL_MOVING = 0.12  # of the peak change: below it, the change is over
+FILTER_DELAY = 0.75  # of the time that a step takes through a relay's filter, by which the end shows late
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,7 @@ def follow(view: "View") -> Course:
     whole = min(int(ends.searchsorted(event.onset + waves.window + waves.lag)), ends.size - 1)
 
     # A current is a fault's only while it is neither the load as it was, nor nothing.
-    amps = np.minimum(sizes[:4], np.abs(track[:4] - before[:4]))
+    amps = np.minimum(sizes[CURRENTS], np.abs(track[CURRENTS] - before[CURRENTS]))
     current = amps[AMPS].max(axis=0) if view.has_currents else amps[RESIDUAL]
     grown = float((sizes[AMPS, whole] - np.abs(before[AMPS, 0])).max())
     if event.edge is None:
@@ -48,16 +60,16 @@ def follow(view: "View") -> Course:
     )
     voltage = _voltage_level(view, track, sizes, before)
     if not fed and event.edge:  # then a current that stops has changed for good
-        current = np.abs(track[:4] - before[:4]).max(axis=0)
+        current = np.abs(track[CURRENTS] - before[CURRENTS]).max(axis=0)
     if fed or voltage is None:
         level, rows = current, AMPS if view.has_currents else slice(RESIDUAL, RESIDUAL + 1)
         load = view.load if event.edge else view.least
         highest = np.maximum.accumulate(level)
-        floor = np.clip(1.5 * load, thresholds.GONE_SURELY * highest, thresholds.GONE * highest)
+        floor = np.clip(ABOVE_LOAD * load, thresholds.GONE_SURELY * highest, thresholds.GONE * highest)
         gone = _first_lasting(level < floor, whole)
         if voltage is not None and not view.blind:
             back = _first_lasting(voltage < thresholds.GONE * np.maximum.accumulate(voltage), whole)
-            if back is not None and (gone is None or back + 2 < gone) and level[back] < 0.5 * highest[back]:
+            if back is not None and (gone is None or back + 2 < gone) and level[back] < HALF_GONE * highest[back]:
                 gone = back
     else:
         level, rows = voltage, slice(U0, U0 + 1) if view.shifted or not view.has_voltages else VOLTS
@@ -73,22 +85,22 @@ def follow(view: "View") -> Course:
         return Course(None, (event.stop - event.onset) / waves.cycle, fed=fed, held=held, brief=False)
 
     recent = level[max(gone - round(2 * thresholds.ABRUPT + waves.lag / waves.step), 0) : gone + 2]
-    abrupt = bool(recent.max() > 2.5 * recent[-1])
-    if view.shifted and not fed and level[min(gone + 1, ends.size - 1)] > 0.15 * highest[gone]:
+    abrupt = bool(recent.max() > CUT_OFF * recent[-1])
+    if view.shifted and not fed and level[min(gone + 1, ends.size - 1)] > RINGING * highest[gone]:
         abrupt = False  # the neutral rings down, so the fault went when its voltage began to fall
-        plateau = int(np.flatnonzero(level[: gone + 1] >= 0.93 * highest[gone])[-1])
+        plateau = int(np.flatnonzero(level[: gone + 1] >= PLATEAU * highest[gone])[-1])
         end = max(float(ends[plateau] - waves.window), event.onset + max(view.pulse, 1))
     elif abrupt:
         settled = int(ends[min(gone + 1, ends.size - 1)])
         timed = view.rows[rows]
         if fed and gone - 3 >= whole:  # the healthy phases' load is not the fault's current
-            timed = timed[amps[AMPS, gone - 3] >= 0.5 * amps[AMPS, gone - 3].max()]
+            timed = timed[amps[AMPS, gone - 3] >= FAULTED_PHASE * amps[AMPS, gone - 3].max()]
         end = last_change(waves, timed, event.onset, settled, between_phases=rows == VOLTS)
     else:
         end = float(ends[gone] - waves.window / 2)
     cycles = (end - event.onset) / waves.cycle
     own = (
-        level[: max(int(ends.searchsorted(event.limit, "right")), 1)].max() > 0.3 * highest[gone]
+        level[: max(int(ends.searchsorted(event.limit, "right")), 1)].max() > OWN_LEVEL * highest[gone]
     )  # not a later edge's
     passing = abrupt and bool(own) and cycles < thresholds.PASSING * waves.found.frequency
     return Course(end, cycles, abrupt, cycles < 1 and not waves.lag, fed, float(level[gone] / highest[gone]), passing)
@@ -96,7 +108,7 @@ def follow(view: "View") -> Course:
 
 def _pulse(view: "View") -> Course:
     waves, onset = view.waves, view.disturbance.onset
-    rows = slice(0, 4) if view.has_residual or view.has_currents else slice(4, 8)
+    rows = view.telling
     size = np.abs(view.changes[rows]).max(axis=0)
     end = onset + _run_down(size, view.pulse - 1, waves.cycle)
     return Course(end, (end - onset) / waves.cycle, True, True, view.has_currents, 0.0, True)
@@ -127,16 +139,16 @@ def _first_lasting(flags: Array, start: int) -> int | None:
 def last_change(waves: Waves, rows: Array, onset: int, settled: int, between_phases: bool = False) -> float:
     """The last moment at which these rows differ from their cycle that ends at `settled`."""
     cycle = round(waves.cycle)
-    start = max(onset, settled - round(4.5 * cycle + waves.lag))
+    start = max(onset, settled - round(SEARCHED_CYCLES * cycle + waves.lag))
     changes = waves.change(rows, settled, start, min(settled + cycle // 2, waves.stretch(onset).stop))
     changes = np.abs(changes - changes.sum(axis=0) / 3 if between_phases else changes)
     peaks = changes.max(axis=1)
-    size = changes[peaks >= 0.4 * peaks.max()].max(axis=0)
+    size = changes[peaks >= MOVING_ROW * peaks.max()].max(axis=0)
     noise = size[settled - start :].max(initial=0)
-    floor = min(max(0.12 * peaks.max(), 2 * noise), 0.5 * peaks.max())
+    floor = min(max(STILL_MOVING * peaks.max(), 2 * noise), 0.5 * peaks.max())
     above = np.flatnonzero(size[: settled - start] >= floor)
     last = int(above[-1]) if above.size else 0
-    return max(start + _run_down(size, last, waves.cycle) - 0.75 * waves.lag, onset + 1)
+    return max(start + _run_down(size, last, waves.cycle) - FILTER_DELAY * waves.lag, onset + 1)
 
 
 def _run_down(size: Array, last: int, cycle: float) -> float:

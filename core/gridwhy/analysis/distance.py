@@ -8,6 +8,7 @@ import numpy as np
 from gridwhy.analysis import distance_loops as loops
 from gridwhy.analysis.distance_loops import Loop, Solution
 from gridwhy.analysis.header import has_series_capacitor
+from gridwhy.analysis.questions import BUS
 from gridwhy.analysis.register import Line
 from gridwhy.analysis.trace import Fault, Phasors
 from gridwhy.arrays import Array
@@ -54,6 +55,12 @@ _NO_HEALTHY_CYCLE = "The record has no cycle before the fault, to tell load from
 _SATURATION = "The fault current is distorted, as by a CT that saturates."
 _SMALL_DIFFERENCE = "The loop's voltage is a small difference between two VTs' readings."
 _MISFIT = "The waveforms do not fit the line: a CT may saturate, or an arc distort them."
+NEAR_INFEED = 0.3  # of the infeed's angle, for a fault at this end
+FAR_INFEED = 0.7  # the rest of it, which grows with the distance
+MISFIT_REJECTED = 0.25  # of what the waveform fit leaves, that still spoils a phasor
+ANYWHERE = 0.5  # of the line, either way: a wider range is no answer
+NO_FLOW = 0.01  # of the fault's power: less than this flowing out of a line is none
+FEWEST_FITTED = 7.5  # samples a cycle that the waveform fit needs
 
 
 @dataclass(frozen=True)
@@ -138,7 +145,7 @@ def locate(fault: Fault, bays: Bays, bay: Bay, line: Line | None, earthing: str 
             if loop.before is None:
                 spreads[_NO_HEALTHY_CYCLE] = plain.per_radian * math.radians(LOAD_ANGLE)
     if fitted := _waveform_fit(fault, bays, bay, line):
-        spreads[_MISFIT] = fitted[1] * (0.25 if found else 2)  # phasors reject most of what does not fit
+        spreads[_MISFIT] = fitted[1] * (MISFIT_REJECTED if found else 2)  # phasors reject most of what does not fit
         found["Waveform fit"] = replace(fitted[0], place=loops.uncharged(fitted[0].place, line.z1 * y[1]))
     # A series capacitor sets up swings below the system's frequency. They spoil phasors, but not the line's equation.
     name = next((name for name in ("Waveform fit",) * capacitor + _PREFERRED if name in found), None)
@@ -159,7 +166,7 @@ def _is_transmission(fault: Fault, bays: Bays, bay: Bay) -> bool:
 
 def _allowances(best: Solution, fault: str, high: bool, radial: bool, capacitor: bool) -> dict[str, float]:
     place = min(max(best.place, 0.0), 1.0)
-    angle = math.radians(math.hypot(ANGLE_ERROR, 0 if radial else INFEED_ANGLE * (0.3 + 0.7 * place)))
+    angle = math.radians(math.hypot(ANGLE_ERROR, 0 if radial else INFEED_ANGLE * (NEAR_INFEED + FAR_INFEED * place)))
     infeed = "" if radial else ", and current from the far end shifts what this end sees"
     spreads = {
         f"The fault's resistance is high beside the line's reactance{infeed}.": best.per_radian * angle,
@@ -190,7 +197,7 @@ def placed(
     if place - reach > 1 or place + reach < 0:
         side = "beyond the far end of the line" if place > 1 else "behind this end of the line"
         return replace(known, reason=f"The fault measures {side}: it is elsewhere, or the line's data are wrong.")
-    if reach > 0.5:
+    if reach > ANYWHERE:
         return replace(known, reason=f"The fault could be anywhere on the line. {ranked[0].cause}")
     return replace(
         known,
@@ -203,7 +210,7 @@ def placed(
 
 def _obstacle(fault: Fault, bay: Bay, line: Line | None, earthing: str | None) -> str:
     to_earth = fault.type is not None and bool(loops.weights(fault.type)[0])
-    if fault.bay == "bus" or fault.direction == "reverse":
+    if fault.bay == BUS or fault.direction == "reverse":
         return "The fault is not on this line, so it has no distance."
     if not fault.short_circuit or (to_earth and earthing in ("isolated", "compensated")):
         return "One end can't tell the distance of a single earth fault in an isolated or compensated network."
@@ -245,7 +252,7 @@ def _feeds_load(loop: Loop) -> bool:
     if loop.before is None:
         return True
     volts, amps = (each[1] for each in loop.before)
-    return (amps * volts.conjugate()).real > -0.01 * abs(volts * loop.added[1])
+    return (amps * volts.conjugate()).real > -NO_FLOW * abs(volts * loop.added[1])
 
 
 def _settled(phasors: Phasors, fault: str, line: Line) -> tuple[Loop, float]:
@@ -299,7 +306,11 @@ def _distortion(fault: Fault, bays: Bays, bay: Bay) -> float:
 def _waveform_fit(fault: Fault, bays: Bays, bay: Bay, line: Line) -> tuple[Solution, float] | None:
     assert fault.type and bay.voltages is not None and bay.currents is not None
     during, smoothing = _during(fault, bays), max(round(bays.cycle / 16), 1)
-    if fault.onset is None or bays.cycle < 7.5 or during.stop - during.start < max(bays.cycle / 5, smoothing + 4):
+    if (
+        fault.onset is None
+        or bays.cycle < FEWEST_FITTED
+        or during.stop - during.start < max(bays.cycle / 5, smoothing + 4)
+    ):
         return None
     cycle, times, kind = 1 / bays.frequency, bays.times[during], (fault.type, bay.phases)
     healthy = fault.onset - cycle / 8

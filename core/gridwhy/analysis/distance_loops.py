@@ -23,6 +23,9 @@ ZERO_CAPACITANCE = 0.65  # of an overhead line's positive-sequence capacitance
 OVERHEAD = 0.004  # Ω/km for each Hz: a cable has less
 LONGEST_CABLE = 80.0  # km
 NOTHING: Three = (0j, 0j, 0j)
+MOST_STEPS = 12  # of the search for a place
+CONVERGED = 1e-4  # of the line: a step this small ends it
+ASTRAY = 20  # line lengths: a search that goes this far has no answer
 
 
 def weights(fault: str) -> Three:
@@ -106,7 +109,7 @@ class Loop:
     def solve(self, current: Callable[[float], complex], y: Three = NOTHING) -> Solution | None:
         """`current` gives the fault's current for a place. None where the loop's current is too small to tell."""
         place = 0.5
-        for _ in range(12):
+        for _ in range(MOST_STEPS):
             volts, amps = zip(*map(carried, self.volts, self.amps, self.z, y, [place] * 3), strict=True)
             left, fault = self.total(volts), current(place)
             slope = (self.total([z * each for z, each in zip(self.z, amps, strict=True)]) * fault.conjugate()).imag
@@ -114,9 +117,9 @@ class Loop:
                 return None
             power = left * fault.conjugate()
             place += power.imag / slope
-            if abs(power.imag / slope) < 1e-4:
+            if abs(power.imag / slope) < CONVERGED:
                 return Solution(place, power.real / abs(fault) ** 2, abs(power.real) / slope)
-            if abs(place) > 20:
+            if abs(place) > ASTRAY:
                 break
         return None
 

@@ -14,6 +14,8 @@ from gridwhy.analysis.waves import (
 )
 from gridwhy.arrays import Array
 
+FIRST_TRANSIENT = 0.4  # cycles that are left out before the fault's phasors are taken
+
 
 class Disturbance:
     """What follows one edge, up to the next. Without an edge, it is the state in which the record begins."""
@@ -58,7 +60,7 @@ class Disturbance:
         waves, end = self.waves, self.main.course.end
         whole = self.onset + waves.window
         latest = min(self.limit, math.inf if end is None else end - thresholds.POLE_SPREAD * waves.cycle)
-        return round(min(max(min(whole + 0.4 * waves.cycle + waves.lag, latest), whole), self.stop))
+        return round(min(max(min(whole + FIRST_TRANSIENT * waves.cycle + waves.lag, latest), whole), self.stop))
 
     @cached_property
     def during(self) -> Array:

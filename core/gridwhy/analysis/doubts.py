@@ -7,22 +7,40 @@ from gridwhy.analysis import thresholds
 from gridwhy.analysis.criteria.phases import CLEAR
 from gridwhy.analysis.distance import TRANSMISSION
 from gridwhy.analysis.judging import Finding, Sign
-from gridwhy.analysis.questions import BUS
+from gridwhy.analysis.questions import BUS, EARTH_FAULTS
 from gridwhy.analysis.trace import Answer
 from gridwhy.analysis.view import View
-from gridwhy.analysis.waves import AMPS, RESIDUAL, VOLTS, degrees_between, likeness, ratio, sequences
+from gridwhy.analysis.waves import (
+    AMPS,
+    CURRENTS,
+    IDLE,
+    RESIDUAL,
+    VOLTAGES,
+    VOLTS,
+    degrees_between,
+    likeness,
+    ratio,
+    sequences,
+)
 from gridwhy.analysis.wording import span
 from gridwhy.records.bays import Bays
 from gridwhy.records.names import base_unit, is_star_point
 from gridwhy.records.quality import alternates
 
 _EARLY = "Something changes in the record's first cycle and a half, so there is no healthy cycle to compare with."
+FAULT_CYCLES = 1.7  # that a record must hold of a fault
+CHANGE_CYCLES = 4  # of a change, to rule a fault out
+STEADY_CYCLES = 2  # of steady running, to do so
+APART_CYCLES = 2.5  # from the fault, or from the record's start, beyond which a change stands on its own
+MIRRORED = 0.9  # likeness of a change to the next cycle's, where both only mirror a spike in the first
+NOTABLE_SWING = 0.25  # of the highest current
+UNEVEN_LOAD = 0.4  # the least phase's current over the largest's: a healthy cycle is more even
 
 
 def deciding(finding: Finding) -> list[Answer]:
     """The answers that the verdict rests on. One phase can only be faulted to earth, unless that is denied."""
     answers = finding.answers
-    implied = finding.fault.type in ("AG", "BG", "CG") and answers["earth"].label != CLEAR
+    implied = finding.fault.type in EARTH_FAULTS and answers["earth"].label != CLEAR
     questions = ("fault", "phases", *(() if implied else ("earth",)), "bay", "direction")
     return [answers[question] for question in questions if question in answers]
 
@@ -36,19 +54,19 @@ def about_a_fault(finding: Finding, earlier: Sequence[Sign]) -> Iterator[str]:
         yield f"Channel {unread[0]} is a current that no bay took, so the fault may be on its feeder. Map it."
     if fault.type is None and "earth" in finding.answers:
         yield "One phase changes but nothing goes to earth, as when a fault is seen through a transformer."
-    if fault.type in ("AG", "BG", "CG") and not (view.has_u0 or view.has_residual):
+    if fault.type in EARTH_FAULTS and not (view.has_u0 or view.has_residual):
         yield "No channel can show earth, and a fault between two phases looks the same through a transformer."
     yield from _about_the_place(finding)
     like_load = not thresholds.LOAD_ANGLE < abs(view.lag) < 180 - thresholds.LOAD_ANGLE
     shallow = fault.type == "ABC" and view.dip < thresholds.REJECTION
     if fault.onset is None and shallow and like_load and finding.operation.reclose != "failed":
         yield "With no healthy cycle before it, this could also be a heavy load that was thrown off."
-    yield from _about_the_record(view, 1.7)
+    yield from _about_the_record(view, FAULT_CYCLES)
     if _begins_too_early(finding):
         yield _EARLY
     if _unsettled(view):
         yield "The currents were already disturbed before the fault, so there is no healthy cycle to compare with."
-    apart = view.disturbance.onset - 2.5 * view.waves.cycle
+    apart = view.disturbance.onset - APART_CYCLES * view.waves.cycle
     for sign in earlier:
         event = sign.view.disturbance
         if event.edge and event.onset < apart and sign.belief >= thresholds.LIKELY and size(sign.view) > 1:
@@ -64,11 +82,11 @@ def _begins_too_early(finding: Finding) -> bool:
     if event.edge is None:  # a short circuit's own current, ahead, needs no comparison
         plain = view.course.fed and not view.shifted and finding.fault.direction != "reverse"
         return waves.changes_early and not plain
-    if event.onset > waves.start + 2.5 * waves.cycle:
+    if event.onset > waves.start + APART_CYCLES * waves.cycle:
         return False
     # A spike in the first cycle shows upside down in every later one, as their difference from it.
-    again = view.changes[:4, round(waves.cycle) :][:, : view.pulse]
-    return waves.changes_early or likeness(view.changes[:4, : again.shape[1]], again) > 0.9
+    again = view.changes[CURRENTS, round(waves.cycle) :][:, : view.pulse]
+    return waves.changes_early or likeness(view.changes[CURRENTS, : again.shape[1]], again) > MIRRORED
 
 
 def _about_the_place(finding: Finding) -> Iterator[str]:
@@ -92,7 +110,7 @@ def about_no_fault(chosen: Sign, cause: Answer) -> Iterator[str]:
     """Which harmless cause it was needs no review. A failed VT needs someone's hands."""
     if doubt := chosen.answer.doubt or (cause.doubt if cause.label in (None, "failed VT") else ""):
         yield doubt
-    yield from _about_the_record(chosen.view, 4 if chosen.view.disturbance.edge else 2)
+    yield from _about_the_record(chosen.view, CHANGE_CYCLES if chosen.view.disturbance.edge else STEADY_CYCLES)
 
 
 def hidden_fault(chosen: Sign, signs: Sequence[Sign]) -> Iterator[str]:
@@ -138,11 +156,13 @@ def _heals(view: View) -> bool:
 
 def size(view: View) -> float:
     """How far a disturbance stands above what a healthy network does all day; 1 is where it starts to."""
-    load = max(view.load, 0.02 * max(view.highest[AMPS]))
-    volts = max(ratio(max(view.peaks[4:]), view.nominal), view.shift if view.has_u0 else 0) / thresholds.LEAST_VOLTAGE
-    amps = ratio(max(view.peaks[:4]), load) / thresholds.LEAST_CURRENT if view.has_currents else 0.0
+    load = max(view.load, IDLE * max(view.highest[AMPS]))
+    volts = (
+        max(ratio(max(view.peaks[VOLTAGES]), view.nominal), view.shift if view.has_u0 else 0) / thresholds.LEAST_VOLTAGE
+    )
+    amps = ratio(max(view.peaks[CURRENTS]), load) / thresholds.LEAST_CURRENT if view.has_currents else 0.0
     earth = 0.0 if view.has_u0 else ratio(view.peaks[RESIDUAL], load) / thresholds.LEAST_RESIDUAL
-    return max(max(volts, amps) / thresholds.NOTABLE, earth, view.swing / 0.25 if view.gliding else 0.0)
+    return max(max(volts, amps) / thresholds.NOTABLE, earth, view.swing / NOTABLE_SWING if view.gliding else 0.0)
 
 
 def _about_the_record(view: View, cycles_needed: float) -> Iterator[str]:
@@ -173,4 +193,4 @@ def _unsettled(view: View) -> bool:
     """The cycle before was changing, or was itself a fault's whose end this is."""
     if view.shifted or not view.loaded:
         return False
-    return view.unsettled or (min(map(abs, view.before[AMPS])) < 0.4 * view.load and view.rise < thresholds.FED)
+    return view.unsettled or (min(map(abs, view.before[AMPS])) < UNEVEN_LOAD * view.load and view.rise < thresholds.FED)

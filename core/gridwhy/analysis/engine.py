@@ -28,6 +28,9 @@ from gridwhy.records.recording import Recording
 from gridwhy.rules.model import RuleModel
 from gridwhy.words import capital
 
+SAG = 0.02  # of the voltage: a dip whose end makes an edge of its own
+HOLDS = 2  # cycles: no relay and breaker together take less
+
 
 def analyse(
     recording: Recording,
@@ -163,7 +166,7 @@ def _notable(signs: list[Sign]) -> list[Sign]:
         view, last = sign.view, found[-1].view if found else None
         ends = (
             last
-            and last.dip > 0.02
+            and last.dip > SAG
             and last.course.passing
             and abs((last.course.end or 0) - view.disturbance.onset) < view.waves.cycle
         )
@@ -175,7 +178,7 @@ def _notable(signs: list[Sign]) -> list[Sign]:
 
 def _holds_and_ends(view: View) -> bool:
     end, waves = view.course.end, view.waves
-    if end is None or not view.course.passing or view.course.cycles < 2:
+    if end is None or not view.course.passing or view.course.cycles < HOLDS:
         return False
     return any(abs(edge.onset - end) < waves.cycle for edge in waves.edges)
 

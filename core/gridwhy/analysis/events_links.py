@@ -24,6 +24,8 @@ SAME_LINE = 0.12  # of its reactance: the data that two devices hold for one lin
 NOTABLE = 0.05  # of the normal voltage: a smaller change is like too many others
 SEQUENTIAL = 2.5  # cycles by which the breakers at a line's two ends may differ
 _SECONDARY = 500.0  # V: a lower voltage is a secondary one, and says nothing of the level
+VT_ERROR = 0.004  # of the normal voltage: two VTs may differ by this much however slight the change
+PEAK_ERROR = 2.5  # times SAME_CURRENT: two devices sample and filter a spike differently
 
 
 def beyond_zones(seconds: float) -> float:
@@ -102,7 +104,7 @@ def _same_length_of_line(a: Signature, b: Signature) -> bool:
 def _same_place(a: Signature, b: Signature, in_step: bool) -> str:
     """On one bus, or one behind the other in one circuit."""
     blur, cycle, level = a.blur + b.blur, 1 / a.frequency, _level(a, b)
-    one_station = bool(a.station) and fold(a.station) == fold(b.station)
+    one_station = _one_station(a, b)
     # Behind a fault, its end shows only in the voltage's recovery, which may be slow.
     behind = (a.direction == "reverse") != (b.direction == "reverse")
     timed = _same_length(a, b, blur + cycle * (3 if behind and one_station else 0.5 if behind or one_station else 0))
@@ -111,7 +113,7 @@ def _same_place(a: Signature, b: Signature, in_step: bool) -> str:
         return ""
     current = _same_current(a, b, SAME_CURRENT)
     if brief and a.peak and b.peak:  # a strike is too short for a phasor
-        current = _near(a.peak, b.peak, 2.5 * SAME_CURRENT) and _near(a.load or 0, b.load or 0, SAME_CURRENT / 2)
+        current = _near(a.peak, b.peak, PEAK_ERROR * SAME_CURRENT) and _near(a.load or 0, b.load or 0, SAME_CURRENT / 2)
     if a.added and b.added and not current and a.direction == b.direction != "reverse":
         return ""  # each has a fault of its own
     if {a.direction, b.direction} == {"bus", "forward"}:
@@ -119,7 +121,7 @@ def _same_place(a: Signature, b: Signature, in_step: bool) -> str:
     if a.sag and b.sag:
         change = max(abs(1 - share) for share in a.sag + b.sag)
         apart = max(abs(mine - theirs) for mine, theirs in zip(a.sag, b.sag, strict=True))
-        one_bus = apart <= min(SAME_VOLTAGE * max(*a.sag, 1), 0.004 + change / 4)
+        one_bus = apart <= min(SAME_VOLTAGE * max(*a.sag, 1), VT_ERROR + change / 4)
         one_bus &= level == "unknown" or _near(a.volts or 0, b.volts or 0, SAME_VOLTAGE)
         if one_bus and current and _near(a.load or 0, b.load or 0, SAME_CURRENT / 2, 0.002 * max(a.added, default=0)):
             return "They show the same voltages and currents."
@@ -147,7 +149,7 @@ def _downstream(a: Signature, b: Signature) -> bool:
 def _from_afar(a: Signature, b: Signature, alike: bool, sudden: bool) -> str:
     """A fault on the transmission network shows at many stations, and any fault on both sides of a transformer."""
     through_transformer = _level(a, b) == "other"
-    one_station = bool(a.station) and fold(a.station) == fold(b.station)
+    one_station = _one_station(a, b)
     if a.fault == "none" or not (_is_high(a, b) or (through_transformer and one_station)):
         return ""
     both_forward = a.direction == b.direction == "forward"
@@ -204,6 +206,10 @@ def _level(a: Signature, b: Signature) -> str:
     if not a.volts or not b.volts or min(a.volts, b.volts) < _SECONDARY:
         return "unknown"
     return "same" if _near(a.volts, b.volts, SAME_LEVEL) else "other"
+
+
+def _one_station(a: Signature, b: Signature) -> bool:
+    return bool(a.station) and fold(a.station) == fold(b.station)
 
 
 def _is_high(a: Signature, b: Signature) -> bool:

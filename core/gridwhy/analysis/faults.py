@@ -12,6 +12,13 @@ from gridwhy.analysis.disturbance import Disturbance
 from gridwhy.analysis.judging import Finding, Judge, Sign
 from gridwhy.analysis.waves import AMPS, VOLTS, Waves
 
+START_WINDOWS = 1.5  # that the record's first state is measured over
+DISTURBED_START_WINDOWS = 2.2  # the same, past a change that comes too early for an edge
+UNEVEN = 0.5  # the least phase's current over the largest's: load is more even than this
+SAME_MOMENT = 1.5  # cycles: a change so near a fault's end, or a reclose, belongs to it
+SHORT_CIRCUIT_DIP = 0.1  # of the voltage between phases, which an earth fault that only shifts the neutral leaves alone
+SHORT_CIRCUIT_RISE = 2  # times the load
+
 
 def walk(judge: Judge) -> tuple[list[Finding], list[Sign]]:
     """The faults in time order, and what came before the first. With no fault, that starts with the first cycle."""
@@ -53,7 +60,13 @@ def _disturbances(judge: Judge) -> Iterator[Disturbance]:
 def _start(judge: Judge) -> Disturbance:
     waves = judge.waves
     limit = min(judge.edges[0].onset if judge.edges else waves.count, waves.stretches[0].stop)
-    length = max(min(round((2.2 if waves.changes_early else 1.5) * waves.window), limit - waves.start), waves.window)
+    length = max(
+        min(
+            round((DISTURBED_START_WINDOWS if waves.changes_early else START_WINDOWS) * waves.window),
+            limit - waves.start,
+        ),
+        waves.window,
+    )
     return Disturbance(waves, None, limit, waves.start + length)
 
 
@@ -65,7 +78,7 @@ def _begins_disturbed(waves: Waves) -> bool:
     for rows in map(np.ndarray.tolist, waves.rows):
         volts, amps = [first[row] for row in rows[VOLTS]], [first[row] for row in rows[AMPS]]
         best = max(*volts, min(highest[row] for row in rows[VOLTS]))
-        if min(volts) < (1 - thresholds.RECOVERY) * best or min(amps) < 0.5 * max(amps):
+        if min(volts) < (1 - thresholds.RECOVERY) * best or min(amps) < UNEVEN * max(amps):
             return True
     return False
 
@@ -86,14 +99,18 @@ def _is_part_of_a_swing(sign: Sign, earlier: list[Sign]) -> bool:
 
 def _is_new(event: Disturbance, last: Finding) -> bool:
     """While one fault stands or its breaker is open, only a short circuit that it does not explain is another."""
-    end, done, near = math.inf if last.end is None else last.end, last.operation, 1.5 * event.waves.cycle
+    end, done, near = math.inf if last.end is None else last.end, last.operation, SAME_MOMENT * event.waves.cycle
     if last.unsure:
         return abs(event.onset - end) > near or event.main.weight > 2 * last.view.weight
     if event.onset > (end if not done.poles else done.closed or math.inf) + near:
         return True
     view = event.main
     if last.view.shifted and not last.view.course.fed:
-        return not view.shifted and not (view.pulse or view.brief) and (view.moved > 0.1 or view.rise > 2)
+        return (
+            not view.shifted
+            and not (view.pulse or view.brief)
+            and (view.moved > SHORT_CIRCUIT_DIP or view.rise > SHORT_CIRCUIT_RISE)
+        )
     if last.fault.direction == "reverse" and not last.view.course.fed and view.course.fed and event.onset < end - near:
         return True  # this bay did not feed the first, so a second has struck ahead of it
     return view.bay is not last.view.bay and view.course.fed and event.onset > end
@@ -113,7 +130,7 @@ def _joined(earlier: Finding, later: Finding, judge: Judge) -> list[Finding]:
         )
         fault = replace(first, nature=nature.label, strikes=strikes, cleared=None, current=None)
         return [replace(earlier, fault=fault, answers={**earlier.answers, "nature": nature}, end=later.end)]
-    if earlier.end is not None and later.view.disturbance.onset > earlier.end + 1.5 * later.view.waves.cycle:
+    if earlier.end is not None and later.view.disturbance.onset > earlier.end + SAME_MOMENT * later.view.waves.cycle:
         return [earlier, later]
     if then.type in (first.type, None):
         fault = replace(then, type=first.type, onset=first.onset, evolved=first.evolved + then.evolved)

@@ -31,6 +31,7 @@ _STATED_DISTANCE = (
 )
 _SEL_LOCATION = re.compile(rf"(?:LOCATION *=|Location:) *({_NUMBER})")
 _LINE_SECTION = re.compile(r"Line_#\d+\]([^\[]*)")
+HIGH_VOLTAGE_XR = 5  # X / R: at 60 Hz only a high-voltage line has so little reactance for each kilometre
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,7 @@ def _length_km(length: float | None, unit: str, z1: complex, frequency: float) -
     if not length or length in _NO_LENGTH:
         return None
     each = z1.imag / length
-    if OHMS_A_KM[0] <= each <= OHMS_A_KM[1] and (frequency == 50 or z1.imag > 5 * z1.real):
+    if OHMS_A_KM[0] <= each <= OHMS_A_KM[1] and (frequency == 50 or z1.imag > HIGH_VOLTAGE_XR * z1.real):
         return length
     return length * KM_IN["mi"] if OHMS_A_MILE[0] <= each <= OHMS_A_MILE[1] else None
 

@@ -12,13 +12,16 @@ from gridwhy.analysis.criteria.nature import INTERMITTENT, SELF_CLEARING, Ending
 from gridwhy.analysis.criteria.phases import CLEAR, EARTH
 from gridwhy.analysis.disturbance import Disturbance
 from gridwhy.analysis.protection import Operation, operation
-from gridwhy.analysis.questions import BUS
+from gridwhy.analysis.questions import BUS, EARTH_FAULTS
 from gridwhy.analysis.settled import Settled
 from gridwhy.analysis.trace import Answer, Fault, Reading
 from gridwhy.analysis.view import View
-from gridwhy.analysis.waves import RESIDUAL, Edge, Waves
+from gridwhy.analysis.waves import CURRENTS, RESIDUAL, Edge, Waves
 
 Answers = dict[str, Answer]
+TO_EARTH = 0.25  # 3I0 over the phase current's change, in a strike to earth
+MOST_RESTRIKES = 4  # later disturbances that are searched for one
+SPIKE_SHIFT = 0.03  # of the phase voltage: a spike that moves the neutral by more is the network's own charge
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,8 @@ class Judge:
         event, answers = sign.view.disturbance, {"fault": sign.answer}
         shown = event
         if event.edge is None and sign.view.shifted:  # it shows its phase and its place when it strikes again
-            later = islice(self.disturbances(), 4)
-            shown = next((each for each in later if each.main.pulse and each.main.earth_share > 0.25), event)
+            later = islice(self.disturbances(), MOST_RESTRIKES)
+            shown = next((each for each in later if each.main.pulse and each.main.earth_share > TO_EARTH), event)
         placed, fault = self._place(shown, answers)
         view = event.views[shown.views.index(placed)]
         kind = self._type(view, answers)
@@ -130,7 +133,7 @@ class Judge:
         """With the network's earthing, what protection did, how the fault ended, and its sizes."""
         waves, event = self.waves, view.disturbance
         earthing = self.earthing or None
-        if (view.shifted or fault.type in ("AG", "BG", "CG")) and not fault.on_reclose:
+        if (view.shifted or fault.type in EARTH_FAULTS) and not fault.on_reclose:
             answers["earthing"] = self.panel.ask("earthing", view)
             earthing = earthing or (None if answers["earthing"].doubt else answers["earthing"].label)
         short_circuit = _is_short_circuit(view, earthing)
@@ -151,7 +154,7 @@ class Judge:
         if nature == INTERMITTENT:
             end = None if event.stop - strikes[-1] < 2 * spacing * waves.cycle else strikes[-1] + waves.cycle
 
-        first = waves.values[view.rows[:4], event.onset : event.onset + event.first]
+        first = waves.values[view.rows[CURRENTS], event.onset : event.onset + event.first]
         fault = replace(
             fault,
             onset=waves.time(event.onset - 0.5) if event.edge else None,
@@ -189,7 +192,7 @@ def _is_behind(readings: list[Reading]) -> bool:
 
 def _is_short_circuit(view: View, earthing: str | None) -> bool:
     """A spike that moves the neutral is the network's own charge, and no current from the source."""
-    spike = 0 < view.pulse < view.waves.cycle / 5 and view.shift > 0.03
+    spike = 0 < view.pulse < view.waves.cycle / 5 and view.shift > SPIKE_SHIFT
     if not (view.shifted or spike):
         return True
     return earthing in ("solid", "resistor") or (earthing is None and view.course.fed and not (spike or view.spiky))

@@ -22,6 +22,17 @@ from gridwhy.analysis.waves import (
 if TYPE_CHECKING:
     from gridwhy.analysis.view import View
 
+MOSTLY_SINE = 0.5  # of U0's RMS: with this much at the system's frequency, its phasor can be believed
+GROWING_CYCLES = 12  # for which U0 is followed, as through a high resistance it grows slowly
+EVEN_CURRENTS = 0.8  # the least phase's current over the largest's, where no short circuit draws on them
+HALFWAY = 0.65  # of the phase voltage: a shift that two phases to earth can't reach
+CURRENT_AXIS = 30  # degrees by which ΔI2 against ΔI1 may lie off one phase's axis
+VOLTAGE_AXIS = 35  # the same for ΔV2 against ΔV1
+HELD_COLUMNS = 10  # half cycles for which U0 must hold, if the fault stayed
+HELD_LEVEL = 0.9  # of its highest in that time
+HELD_PEAK = 0.5  # of its first peak
+NEAR_EARTH = 0.5  # of the phase voltage: a fault that stayed holds its phase below this
+
 
 def line_share(view: "View") -> float:
     """The change between the phase voltages over the change in U0: ΔV2 / ΔU0, for any waveform."""
@@ -38,7 +49,7 @@ def line_share(view: "View") -> float:
     common = volts.sum(axis=0) / 3
     neutral = view.changes[U0, : common.size] if view.bay.between_phases else common
     waveforms = ratio(rms(volts - common) / ROOT2, rms(neutral))
-    return min(waveforms, share) if abs(zero) > 0.5 * rms(neutral) else waveforms  # ringing inflates the first
+    return min(waveforms, share) if abs(zero) > MOSTLY_SINE * rms(neutral) else waveforms  # ringing inflates the first
 
 
 def shift(view: "View") -> float:
@@ -47,7 +58,7 @@ def shift(view: "View") -> float:
     if not view.has_u0:
         return NAN
     waves, event = view.waves, view.disturbance
-    columns = slice(waves.after(event.onset), waves.after(min(event.limit, event.onset + 12 * waves.cycle)))
+    columns = slice(waves.after(event.onset), waves.after(min(event.limit, event.onset + GROWING_CYCLES * waves.cycle)))
     track = waves.track[view.rows[U0], columns]
     grown = np.minimum(np.abs(track - view.before[U0]), 3 * np.abs(track)).max(initial=0)
     first = np.sort(np.abs(view.changes[U0, : event.first]))
@@ -57,7 +68,7 @@ def shift(view: "View") -> float:
 
 def moves(view: "View") -> bool:
     limit = thresholds.NEUTRAL_SHIFT + view.mismatch / 2
-    if view.disturbance.edge is None and view.load > 0.8 * max(map(abs, view.first[AMPS])) > 0:
+    if view.disturbance.edge is None and view.load > EVEN_CURRENTS * max(map(abs, view.first[AMPS])) > 0:
         limit *= 2  # the currents are even, so it is no short circuit, and the dividers' errors are not known
     return view.shift > 3 * thresholds.LEAST_VOLTAGE and not view.line_share > limit
 
@@ -76,12 +87,12 @@ def shifted(view: "View") -> bool:
         return not negative > max(thresholds.FED * view.load, 2 * zero) and sagged < view.shift
     if negative > max(thresholds.FED * view.load, 2 * zero) and view.loaded:
         _, positive, negative_phasor = sequences(changes[AMPS])
-        return abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < 30
+        return abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < CURRENT_AXIS
     zero_volts, positive, negative_phasor = sequences(changes[VOLTS])
     if abs(negative_phasor) <= thresholds.LEAST_VOLTAGE * view.nominal + view.mismatch * abs(zero_volts):
         return True
-    halfway = abs(changes[U0]) < 0.65 * view.nominal  # two phases to earth shift it by half at most
-    return not halfway or abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < 35
+    halfway = abs(changes[U0]) < HALFWAY * view.nominal  # two phases to earth shift it by half at most
+    return not halfway or abs(math.remainder(degrees_between(negative_phasor, positive), 120)) < VOLTAGE_AXIS
 
 
 def struck(view: "View") -> bool:
@@ -90,6 +101,6 @@ def struck(view: "View") -> bool:
     if not (view.shifted and view.pulse and view.has_voltages):
         return False
     start = view.waves.after(view.disturbance.onset + view.waves.window)
-    later = np.abs(view.waves.track[view.rows[U0], start : start + 10] - view.before[U0])
-    held = later.size == 10 and later.min() > 0.9 * later.max() > 0.5 * view.peaks[U0]
-    return min(map(abs, view.first[VOLTS])) > 0.5 * view.nominal and not held
+    later = np.abs(view.waves.track[view.rows[U0], start : start + HELD_COLUMNS] - view.before[U0])
+    held = later.size == HELD_COLUMNS and later.min() > HELD_LEVEL * later.max() > HELD_PEAK * view.peaks[U0]
+    return min(map(abs, view.first[VOLTS])) > NEAR_EARTH * view.nominal and not held

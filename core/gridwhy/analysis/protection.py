@@ -21,6 +21,19 @@ _CONTACT_WORDS: dict[Kind, str] = {
     "close": "The breaker's contact shows it closed",
 }
 
+EARLY_CONTACT = 0.25  # cycles by which a status channel may lead the onset
+LATE_CONTACT = 6  # cycles by which it may trail the fault's end
+DEAD_BUS = 0.5  # of the phase voltage
+NO_CURRENT = 0.003  # of the fault's current: an unloaded bay's pole that carries less is open
+CHARGING_CURRENT = 0.002  # of the fault's current: an unloaded bay's pole that carries more has closed
+FLOWS_AGAIN = 1.5  # times what the open pole reads
+SHIFT_RETURNS = 0.5  # of the first fault's U0
+CURRENT_RETURNS = 0.4  # of the first fault's current above the load
+TRIPS_AGAIN = 20  # half cycles after a reclose, within which a second opening is a trip
+OPEN_AGAIN = 0.02  # of the current after the reclose
+INRUSH_HARMONIC = 0.12  # second harmonic over fundamental
+DIES_AWAY = 0.3  # of its last level: inrush stays above this for the next cycles, and a cleared fault does not
+
 
 @dataclass(frozen=True)
 class Operation:
@@ -41,8 +54,8 @@ class Operation:
 
 def operation(view: View, end: float | None, forward: bool) -> Operation:
     waves, onset = view.waves, view.disturbance.onset
-    start = waves.time(onset) - (0.25 + waves.lag / waves.cycle) / waves.found.frequency
-    stop = math.inf if end is None else waves.time(end) + 6 / waves.found.frequency
+    start = waves.time(onset) - (EARLY_CONTACT + waves.lag / waves.cycle) / waves.found.frequency
+    stop = math.inf if end is None else waves.time(end) + LATE_CONTACT / waves.found.frequency
     moments = _contacts(view, ("pickup", "trip", "open"), start, stop)
     by_contact = any(moment.kind == "open" for moment in moments)
     if end is None or not view.has_currents:
@@ -51,7 +64,7 @@ def operation(view: View, end: float | None, forward: bool) -> Operation:
         )
     column, dead = _dead_poles(view, end)
     # A bay that did not feed the fault, and has lost its voltage too, has lost its supply and not opened.
-    cut_off = bool(dead) and waves.sizes[view.rows[VOLTS], column].max() < 0.5 * view.nominal
+    cut_off = bool(dead) and waves.sizes[view.rows[VOLTS], column].max() < DEAD_BUS * view.nominal
     if not dead or (cut_off and not (forward or by_contact)):
         return Operation(tuple(moments), interrupted=by_contact, reclose="none", cut_off=cut_off)
 
@@ -99,7 +112,7 @@ def _dead_poles(view: View, end: float) -> tuple[int, list[int]]:
     if waves.ends[first] - waves.window < end - 1:
         return first, []
     sizes = waves.sizes[view.rows[AMPS], first : first + 10]
-    nothing = 0.003 * max(view.highest[AMPS]) if view.course.fed else 0.0
+    nothing = NO_CURRENT * max(view.highest[AMPS]) if view.course.fed else 0.0
     floors = [max(thresholds.DEAD * abs(load) * view.loaded, nothing * (not view.loaded)) for load in view.before[AMPS]]
     dead = sizes < np.array(floors)[:, None]
     at = int(dead.sum(axis=0).argmax())
@@ -121,9 +134,9 @@ def _closing(view: View, column: int, dead: list[int]) -> int | None:
     sizes = waves.sizes[rows, column:].max(axis=0)
     least = max(
         thresholds.SUDDEN * float(sizes[:6].min()),
-        1.5 * float(sizes[0]),
+        FLOWS_AGAIN * float(sizes[0]),
         thresholds.DEAD * _load(view),
-        0.0 if view.loaded else 0.002 * max(view.highest[AMPS]),
+        0.0 if view.loaded else CHARGING_CURRENT * max(view.highest[AMPS]),
     )
     flowing = sizes > least
     flowing[:-2] &= flowing[2:]
@@ -142,11 +155,11 @@ def _return(view: View, closed: int, dead: list[int]) -> int | None:
     first, stop = waves.after(closed), waves.after(waves.sample(waves.time(closed) + thresholds.RECLAIM))
     sizes = waves.sizes[view.rows[AMPS], first:stop].max(axis=0)
     if view.shifted:
-        back = waves.sizes[view.rows[U0], first:stop] > 0.5 * view.shift * view.nominal
+        back = waves.sizes[view.rows[U0], first:stop] > SHIFT_RETURNS * view.shift * view.nominal
         back[:-4] &= back[4:]
     else:
         load = _load(view)
-        back = sizes > load + max(0.4 * (max(map(abs, view.during[AMPS])) - load), thresholds.FED * load)
+        back = sizes > load + max(CURRENT_RETURNS * (max(map(abs, view.during[AMPS])) - load), thresholds.FED * load)
         back[:-1] &= back[1:]
         if not back.any() and view.loaded:  # it may come back weaker, but load never comes back in one or two phases
             positive, negative = np.abs(SEQUENCES @ waves.track[view.rows[AMPS], first:stop])
@@ -156,8 +169,8 @@ def _return(view: View, closed: int, dead: list[int]) -> int | None:
             back[:] = False
     if back.any():
         return max(int(waves.ends[first + int(back.argmax())]) - waves.window, closed) if back.argmax() > 2 else closed
-    again = waves.sizes[view.rows[dead], first : min(first + 20, stop)].max(axis=0)
-    return closed if again.size > 6 and again.max() > view.load and again[-1] < 0.02 * again.max() else None
+    again = waves.sizes[view.rows[dead], first : min(first + TRIPS_AGAIN, stop)].max(axis=0)
+    return closed if again.size > 6 and again.max() > view.load and again[-1] < OPEN_AGAIN * again.max() else None
 
 
 def _is_inrush(view: View, columns: Array) -> bool:
@@ -165,4 +178,7 @@ def _is_inrush(view: View, columns: Array) -> bool:
     waves, rows = view.waves, view.rows[AMPS]
     sizes = waves.sizes[rows].max(axis=0)
     second = np.abs(waves.phasors(waves.ends[columns], 2)[rows]).max(axis=0)
-    return bool((second > 0.12 * sizes[columns]).all() and sizes[columns[-1] :][:5].min() > 0.3 * sizes[columns[-1]])
+    return bool(
+        (second > INRUSH_HARMONIC * sizes[columns]).all()
+        and sizes[columns[-1] :][:5].min() > DIES_AWAY * sizes[columns[-1]]
+    )

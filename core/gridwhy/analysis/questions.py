@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 PHASES = "ABC"
 PAIRS = ("BC", "CA", "AB")  # each leaves out the phase of the same index
+EARTH_FAULTS = ("AG", "BG", "CG")  # of one phase
 BUS = "bus"
 
 

@@ -11,6 +11,8 @@ from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import AMPS, VOLTS, Edge, sequences
 
 _MOST_WINDOWS = 16
+FULL_CURRENT = 0.7  # of the highest: the cycles that give the fault's phasors
+SHIFTED_CYCLES = 10  # that are read of an earth fault that only shifts the neutral
 
 
 class Settled:
@@ -18,7 +20,7 @@ class Settled:
         waves, event = view.waves, view.disturbance
         last = event.stop if end is None else end - thresholds.POLE_SPREAD * waves.cycle
         if view.shifted:
-            last = min(last, event.onset + 10 * waves.cycle)
+            last = min(last, event.onset + SHIFTED_CYCLES * waves.cycle)
         length = max(last - event.window_end, 0)
         count = min(int(4 * length / waves.cycle) + 1, _MOST_WINDOWS)
         self.view = view
@@ -54,7 +56,7 @@ class Settled:
         """Those at full current: a high resistance may flash over, or an infeed be lost."""
         view = self.view
         sizes = np.abs(self.cycles[:, AMPS]).max(axis=1)
-        full = sizes >= 0.7 * sizes.max()
+        full = sizes >= FULL_CURRENT * sizes.max()
         order = ["ABC".index(letter) for letter in view.bay.phases]
         during, before = self.cycles[full], np.array(view.before)
         return Phasors(

@@ -16,6 +16,10 @@ from gridwhy.analysis.signature import Signature
 SEARCHED = (-0.25, 1.25)  # shares of the line
 MOST_PAIRS = 12
 _DISAGREE = "The two ends, each alone, do not agree with both together."
+LOADED = 0.05  # of the fault's current: two records that both send this much load the same way are not of two ends
+SAME_REACTANCE = 0.05  # share by which two ends' data for one line may differ
+SAME_WINDOW = 0.6  # cycles by which the two ends' windows may lie apart
+LEAST_LEVER = 0.2  # of the line: errors in its data count at least as they do this far from its middle
 
 
 def locate_from_both_ends(signatures: Mapping[Id, Signature], line: Line | None = None) -> dict[Id, Location]:
@@ -55,11 +59,16 @@ def _facing(a: Signature, b: Signature) -> bool:
         return True
     if not (a.line and b.line and a.volts and b.volts and math.isclose(a.volts, b.volts, rel_tol=SAME_LEVEL)):
         return False
-    if a.power and b.power and a.power * b.power > 0 and min(a.load or 0, b.load or 0) > 0.05 * max(a.added + b.added):
+    if (
+        a.power
+        and b.power
+        and a.power * b.power > 0
+        and min(a.load or 0, b.load or 0) > LOADED * max(a.added + b.added)
+    ):
         return False
     sources = [median(volts / math.hypot(*amps) for _, volts, *amps in each.windows if any(amps)) for each in (a, b)]
     one_terminal = math.isclose(*sources, rel_tol=SAME_CURRENT)
-    return math.isclose(a.line[1], b.line[1], rel_tol=0.05) and not one_terminal
+    return math.isclose(a.line[1], b.line[1], rel_tol=SAME_REACTANCE) and not one_terminal
 
 
 def _solve(a: Signature, b: Signature, line: Line) -> tuple[float, float] | None:
@@ -67,14 +76,16 @@ def _solve(a: Signature, b: Signature, line: Line) -> tuple[float, float] | None
     shift, y, found = offset(a, b), loops.charging(line, a.frequency)[1], []
     for time, *mine in a.windows:
         then, *theirs = min(b.windows, key=lambda window: abs(window[0] + shift - time))
-        if abs(then + shift - time) <= 0.6 / a.frequency and (met := _meeting(mine, theirs, line.z1, y)):
+        if abs(then + shift - time) <= SAME_WINDOW / a.frequency and (met := _meeting(mine, theirs, line.z1, y)):
             found.append(met)
     if not found:
         return None
     places = sorted(place for place, _ in found)
     place, moved = median(places), places[-1 - (len(places) + 1) // 4] - places[(len(places) + 1) // 4]
     sensors = median(per_share for _, per_share in found) * distance.RATIO_ERROR * math.sqrt(2)
-    data = (distance.LINE_ERROR + distance.CAPACITOR_ERROR * (a.capacitor or b.capacitor)) * max(abs(place - 0.5), 0.2)
+    data = (distance.LINE_ERROR + distance.CAPACITOR_ERROR * (a.capacitor or b.capacitor)) * max(
+        abs(place - 0.5), LEAST_LEVER
+    )
     return place, math.hypot(distance.LEAST, sensors, data, moved)
 
 

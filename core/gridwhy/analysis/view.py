@@ -14,12 +14,15 @@ from gridwhy.analysis import neutral, pulses, thresholds
 from gridwhy.analysis.course import Course, follow
 from gridwhy.analysis.waves import (
     AMPS,
+    CURRENTS,
+    FEWEST_SAMPLES,
     NAN,
     RESIDUAL,
     ROOT2,
     SEQUENCES,
     TURN,
     U0,
+    VOLTAGES,
     VOLTS,
     between,
     degrees_between,
@@ -31,6 +34,22 @@ from gridwhy.arrays import Array
 
 if TYPE_CHECKING:
     from gridwhy.analysis.disturbance import Disturbance
+
+STANDING_U0 = 30  # times a healthy network's U0, which is about the phase voltage
+GLIDING_UNBALANCE = 0.35  # ΔI2 / ΔI1: rotors and controllers move the three phases alike
+FEWEST_GLIDING = 5  # half cycles that it takes to see a current glide
+BRIEF_CYCLES = 1.25  # after which a brief event has left only what lasts
+NOTHING = 1e-3  # of a channel's highest: below it there is no waveform
+FUNDAMENTAL = 0.6  # of a cycle's RMS: noise has less of it at the system's frequency
+DIVIDER_CLASS = 0.005  # of the voltage: the error of a class 0.5 transformer
+WORST_DIVIDERS = 0.3  # of the voltage: the most that unequal dividers are allowed
+DIVIDER_MARGIN = 1.5  # times the unbalance that they show when healthy
+SLIGHT_CHANGE = 0.1  # of the load: a smaller error in the cycle before does no harm
+LOAD_ANSWER = 0.5  # ΔI / ΔV that load is taken to give
+LOAD_WANDER = 0.001  # of the load, that it changes by of itself
+CT_LEAK = 0.02  # of ΔI0, that unequal CTs turn into the other sequences
+RESTRIKE_CYCLES = 0.8  # between strikes: a steady arc takes up its current again sooner
+COIL_CYCLES = 8  # in which a coil's transient dies down
 
 
 class View:
@@ -46,6 +65,8 @@ class View:
         self.load = (
             max(map(abs, self.before[AMPS])) if disturbance.edge else float(waves.sizes[self.rows[AMPS], 0].min())
         )
+        # The rows that show a pulse best.
+        self.telling = CURRENTS if self.has_residual or self.has_currents else VOLTAGES
         level = abs(sequences(self.before[VOLTS])[1])
         # With no healthy cycle to compare with, changes mean nothing: the record begins faulted, or the line is dead.
         self.blind = disturbance.edge is None or level < 2 * thresholds.DEAD * max(self.highest[VOLTS])
@@ -55,7 +76,7 @@ class View:
         """The phase voltage, by the best that it holds for two cycles. With U0 alone, a standing U0 is a few per cent
         of it."""
         if not self.has_voltages:
-            return max(self.highest[U0], 30 * abs(self.before[U0]))
+            return max(self.highest[U0], STANDING_U0 * abs(self.before[U0]))
         volts = self.waves.track[self.rows[VOLTS]]
         positive = np.abs(SEQUENCES @ volts).max(axis=0)
         held = np.minimum(positive[3:], positive[:-3]).max(initial=0)
@@ -80,7 +101,7 @@ class View:
     @cached_property
     def weight(self) -> float:
         """The change in current, as a power where there are voltages, so that voltage levels compare."""
-        first = self.changes[:4, : self.disturbance.first]
+        first = self.changes[CURRENTS, : self.disturbance.first]
         return math.sqrt(float((first * first).sum(axis=1).max())) * (self.nominal if self.has_voltages else 1.0)
 
     @cached_property
@@ -140,7 +161,12 @@ class View:
         waves, event = self.waves, self.disturbance
         start = waves.after(event.onset + waves.window + waves.lag)
         stop = min(start + 8, waves.after(event.limit))
-        if not self.has_currents or event.edge is None or stop - start < 5 or self.unbalance > 0.35:
+        if (
+            not self.has_currents
+            or event.edge is None
+            or stop - start < FEWEST_GLIDING
+            or self.unbalance > GLIDING_UNBALANCE
+        ):
             return False
         positive = (SEQUENCES[0] @ waves.track[self.rows[AMPS], start:stop]).tolist()
         least = min(abs(later - now) for now, later in zip(positive, positive[2:], strict=False))
@@ -163,7 +189,7 @@ class View:
     @cached_property
     def lasting(self) -> float:
         """The change in the phase currents that is left in the second cycle."""
-        return ratio(rms(self.changes[AMPS, round(1.25 * self.waves.cycle) :]), self.load)
+        return ratio(rms(self.changes[AMPS, round(BRIEF_CYCLES * self.waves.cycle) :]), self.load)
 
     @cached_property
     def earth_share(self) -> float:
@@ -187,7 +213,7 @@ class View:
         if self.blind:
             positive = sequences(self.during[VOLTS])[1]
             healthy = self.nominal * cmath.exp(1j * cmath.phase(positive)) * self.has_voltages
-            before = [*before[:4], healthy, healthy / TURN, healthy * TURN, 0j]
+            before = [*before[CURRENTS], healthy, healthy / TURN, healthy * TURN, 0j]
         return [now - then for now, then in zip(self.during, before, strict=True)]
 
     @cached_property
@@ -250,10 +276,10 @@ class View:
     def _alternates(self, rows: slice, phasors: list[complex], end: int) -> bool:
         """Whether the cycle before `end` is a waveform, and not the noise of an open circuit."""
         size = max(map(abs, phasors[rows]))
-        if size <= 1e-3 * max(self.highest[rows]):
+        if size <= NOTHING * max(self.highest[rows]):
             return False
         cycle = self.waves.values[self.rows[rows], end - round(self.waves.cycle) : end]
-        return size > 0.6 * rms(cycle - cycle.sum(axis=1, keepdims=True) / cycle.shape[1])
+        return size > FUNDAMENTAL * rms(cycle - cycle.sum(axis=1, keepdims=True) / cycle.shape[1])
 
     @cached_property
     def loaded(self) -> bool:
@@ -278,7 +304,7 @@ class View:
     def harmonic(self) -> float:
         """The second harmonic's share of the change in current: the least of the first cycles, as a CT recovers."""
         waves, event = self.waves, self.disturbance
-        if not self.has_currents or waves.lag or waves.cycle < 7:
+        if not self.has_currents or waves.lag or waves.cycle < FEWEST_SAMPLES:
             return 0.0
         end = self.course.end
         latest = max(
@@ -296,7 +322,7 @@ class View:
         """How far the voltage dividers may differ: by their class, or by the unbalance that they show when healthy."""
         zero, positive, negative = map(abs, sequences(self.before[VOLTS]))
         shown = ratio(negative + zero * ("U0" in self.bay.formed), positive)
-        return 0.005 + (0.0 if self.blind else min(1.5 * shown, 0.3))
+        return DIVIDER_CLASS + (0.0 if self.blind else min(DIVIDER_MARGIN * shown, WORST_DIVIDERS))
 
     @cached_property
     def noise(self) -> list[float]:
@@ -311,7 +337,7 @@ class View:
     @property
     def unsettled(self) -> bool:
         """Whether the currents were changing already in the cycle before."""
-        return max(self.noise[AMPS]) > thresholds.UNSETTLED * max(self.peaks[AMPS]) > 0.1 * self.load
+        return max(self.noise[AMPS]) > thresholds.UNSETTLED * max(self.peaks[AMPS]) > SLIGHT_CHANGE * self.load
 
     @property
     def lag(self) -> float:
@@ -323,20 +349,24 @@ class View:
         """The change in current, in amperes, that load following the voltage, noise and the CTs' errors could give."""
         follows = self.moved if self.has_voltages and not self.blind else 0.0
         noise = 3 * max(self.noise[AMPS]) / math.sqrt(self.waves.cycle)
-        return self.load * (0.5 * follows + 0.001) + noise + 0.02 * abs(self.amps[0])
+        return self.load * (LOAD_ANSWER * follows + LOAD_WANDER) + noise + CT_LEAK * abs(self.amps[0])
 
     @cached_property
     def restrikes(self) -> bool:
         """Whether the fault goes out and strikes again, at longer intervals than a steady arc's."""
         main = self.disturbance.main
         found = main.strikes
-        return main.spiky or (len(found) > 1 and (found[-1] - found[0]) / (len(found) - 1) > 0.8 * self.waves.cycle)
+        return main.spiky or (
+            len(found) > 1 and (found[-1] - found[0]) / (len(found) - 1) > RESTRIKE_CYCLES * self.waves.cycle
+        )
 
     @cached_property
     def settled(self) -> list[complex]:
         """The changes some cycles on, when a coil's transient has died down."""
         waves, event, end = self.waves, self.disturbance, self.disturbance.main.course.end
-        latest = min(event.limit, event.onset + 8 * waves.cycle, math.inf if end is None else end - waves.cycle)
+        latest = min(
+            event.limit, event.onset + COIL_CYCLES * waves.cycle, math.inf if end is None else end - waves.cycle
+        )
         if latest <= event.window_end:
             return self.delta
         return (waves.track[self.rows, waves.after(latest) - 1] - event.before[self.rows]).tolist()

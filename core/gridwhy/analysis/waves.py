@@ -15,12 +15,27 @@ from gridwhy.records.bays import Bay, Bays
 
 # A bay's rows, in order.
 AMPS, RESIDUAL, VOLTS, U0 = slice(0, 3), 3, slice(4, 7), 7
+CURRENTS, VOLTAGES = slice(0, 4), slice(4, 8)  # the phases with their residual
+IDLE = 0.02  # of the highest current: what stands for the load of a bay that has next to none
+FEWEST_SAMPLES = 7  # in a cycle: with fewer, a waveform's shape can't be read
 NAN = math.nan
 ROOT2 = math.sqrt(2)
 TURN = cmath.exp(2j * math.pi / 3)
 SEQUENCES = np.array([[1, TURN, TURN**2], [1, TURN**2, TURN]]) / 3  # positive and negative
 MOST_EDGES = 16
 _HARMONICS = 5
+SHORTEST = 1.25  # windows: a shorter stretch of samples gives no phasor
+STEADY_SIZE = 0.003  # share by which a steady phasor's size may change in half a cycle
+MOST_TURN = 0.2  # rad in half a cycle, which is 6% off the nominal frequency
+SAME_TURN = 0.001  # rad in half a cycle: turns that agree so well show the frequency
+SAME_EDGE = 1.5  # cycles: a change so soon after another is its echo, unless it is twice as strong
+NEAR_EDGE = 2.2  # cycles: after a longer gap, the cycle just before is the one to compare with
+LITTLE_LEFT = 0.3  # of a phase's size in the first cycle: an edge that leaves less has left nothing
+LIVE_AT_FIRST = 0.5  # of the highest voltage: with less in the first cycle, U0 has nothing to creep from
+QUIET_CYCLES = 12  # that are searched for a quiet one, which shows the noise
+FLANK = 0.12  # of a change's peak: where it is surely under way
+FOOT = 0.01  # of a change's peak: where it began
+FOOT_NOISE = 1.3  # times the noise, in which that foot is lost
 
 
 def sequences(phases: list[complex]) -> tuple[complex, complex, complex]:
@@ -71,7 +86,7 @@ class Waves:
         self.count = found.times.size
         self.values, self.rows = _stack(found.bays, self.count)
         self._tune(found.cycle)
-        self.stretches = [part for part in found.stretches if part.stop - part.start > 1.25 * self.window]
+        self.stretches = [part for part in found.stretches if part.stop - part.start > SHORTEST * self.window]
         if not self.stretches:
             raise GridwhyError(f"{found.recording.name}: it holds under a cycle and a half. Export the whole event.")
         self.start = self.stretches[0].start
@@ -102,8 +117,10 @@ class Waves:
             if np.abs(positive).min() > 0:
                 estimates = np.log(positive[1:] / positive[:-1]).tolist()
                 break
-        steady = [turn.imag for turn in estimates if abs(turn.real) < 0.003 and abs(turn.imag) < 0.2]
-        alike = [turn for turn in steady if abs(turn - steady[0]) < 0.001]  # the later ones may hold the disturbance
+        steady = [turn.imag for turn in estimates if abs(turn.real) < STEADY_SIZE and abs(turn.imag) < MOST_TURN]
+        alike = [
+            turn for turn in steady if abs(turn - steady[0]) < SAME_TURN
+        ]  # the later ones may hold the disturbance
         return 1 / (1 / self.cycle + sum(alike) / len(alike) / (2 * math.pi * self.step)) if alike else self.cycle
 
     def phasors(self, ends: Array | list[int], harmonic: int = 1) -> Array:
@@ -148,7 +165,11 @@ class Waves:
                 reference = max(onset - max(round(self.cycle / 10), 1), part.start + self.window)
                 if reference > onset:
                     continue
-                if found and onset - found[-1][0].onset < 1.5 * self.cycle + self.lag and strength < 2 * found[-1][1]:
+                if (
+                    found
+                    and onset - found[-1][0].onset < SAME_EDGE * self.cycle + self.lag
+                    and strength < 2 * found[-1][1]
+                ):
                     continue
                 if found and self._still_holds(found[-1][0], onset, reference):
                     reference = found[-1][0].reference
@@ -167,7 +188,7 @@ class Waves:
         rows, (floors, _) = np.arange(len(self.values)), self._floors()
         early = np.abs(self.change(rows, first, first, stop)).max(axis=1, initial=0)
         rows = rows[early > thresholds.NOTABLE * floors]
-        starts = range(first + span, part.stop - span + 1, span)[:12]
+        starts = range(first + span, part.stop - span + 1, span)[:QUIET_CYCLES]
         if not rows.size or not starts:
             return bool(rows.size)
         quietest = np.min([np.abs(self.change(rows, at, at, at + span)).max(axis=1) for at in starts], axis=0)
@@ -178,18 +199,21 @@ class Waves:
         """Whether the cycle before the last edge is the better one to compare with: that edge is near, and left
         nothing."""
         gap = (onset - last.onset) / self.cycle
-        if gap > 2.2 or gap < 1.5:
-            return gap < 1.5
+        if gap > NEAR_EDGE or gap < SAME_EDGE:
+            return gap < SAME_EDGE
         start, rows = reference - round(self.cycle / 4), np.arange(len(self.values))
         left = np.abs(self.change(rows, last.reference, start, reference)).max(axis=1)
         phases = np.array(self.rows)[:, [0, 1, 2, 4, 5, 6]]
-        return bool((left[phases] <= 0.3 * self.sizes[phases, 0] + 0.02 * self.highest[phases]).all())
+        return bool((left[phases] <= LITTLE_LEFT * self.sizes[phases, 0] + IDLE * self.highest[phases]).all())
 
     def _creeping(self, edges: list[Edge]) -> list[Edge]:
         """Where U0 grows too gently to make an edge, as through a very high resistance."""
         for rows in {int(rows[U0]): rows for rows in self.rows if rows[U0] and rows[VOLTS.start]}.values():
             level = self.sizes[rows[VOLTS], 0].max()
-            if self.highest[rows[U0]] < thresholds.CREEP * level or level < 0.5 * self.highest[rows[VOLTS]].max():
+            if (
+                self.highest[rows[U0]] < thresholds.CREEP * level
+                or level < LIVE_AT_FIRST * self.highest[rows[VOLTS]].max()
+            ):
                 continue
             positive = SEQUENCES[0] @ self.track[rows[VOLTS]]
             relative = self.track[rows[U0]] * positive.conj() / np.maximum(np.abs(positive) ** 2, 1e-300)
@@ -208,10 +232,10 @@ class Waves:
         """For each row, the least change that counts, and the peak against which its changes are sized."""
         first, highest = self.sizes[:, 0].tolist(), self.highest.tolist()
         floors, scales = [0.0] * len(first), [1.0] * len(first)
-        most = max(highest[row] for rows in self.rows for row in rows[:4])
+        most = max(highest[row] for rows in self.rows for row in rows[CURRENTS])
         for rows in map(np.ndarray.tolist, self.rows):
-            volts = max(highest[row] for row in rows[4:])
-            load = max(*(first[row] for row in rows[AMPS]), 0.02 * most)
+            volts = max(highest[row] for row in rows[VOLTAGES])
+            load = max(*(first[row] for row in rows[AMPS]), IDLE * most)
             least = [thresholds.LEAST_CURRENT] * 3 + [thresholds.LEAST_RESIDUAL] + [thresholds.LEAST_VOLTAGE] * 4
             for place, row in enumerate(rows):
                 floors[row] = ROOT2 * least[place] * (load if place < 4 else volts) or math.inf
@@ -314,7 +338,7 @@ def _edges(
                 peak = max(peak, abs(now[i] - lower * then[i] - upper * then[i + 1]))
             peaks[row, at] = peak
         quietest = peaks[row].max()  # the first blocks have too few before them to show the noise
-        for at in range(max(min(blocks, 12 * memory) - memory, 1)):
+        for at in range(max(min(blocks, QUIET_CYCLES * memory) - memory, 1)):
             quietest = min(quietest, peaks[row, at : at + memory].max())
         for at in range(1, blocks):
             for earlier in range(max(at - 1 - memory, 0), max(at - 1, 1)):
@@ -332,13 +356,13 @@ def _edges(
             if peak <= max(floors[row], sudden * noise):
                 continue
             strength = max(strength, peak / scales[row])
-            wave, level = values[row], max(0.5 * floors[row], 0.75 * sudden * noise, 0.12 * peak)
+            wave, level = values[row], max(0.5 * floors[row], 0.75 * sudden * noise, FLANK * peak)
             earliest = first + (at - 1) * block
             i = earliest
             while abs(wave[i] - lower * wave[i - whole] - upper * wave[i - whole + 1]) <= level:
                 i += 1
             # Back down the flank to its foot, and not on into the ringing that a recorder's filter puts ahead of it.
-            level = max(1.3 * noise, 0.01 * peak)
+            level = max(FOOT_NOISE * noise, FOOT * peak)
             later = wave[i] - lower * wave[i - whole] - upper * wave[i - whole + 1]
             while i > max(earliest - block, first):
                 change = wave[i - 1] - lower * wave[i - 1 - whole] - upper * wave[i - whole]

@@ -25,6 +25,8 @@ CONTROL_TOLERANCE = 0.2
 AFTER_DISPATCH_S = 10.0
 SURE_LOSS = 0.025  # of a unit's load: a smaller step under dispatch may be the fit's own error in a disturbance
 MOVED_RATIO = 1.5  # a balance whose level spreads this much wider than its steps do was moved by dispatch
+NORMAL_QUANTILE = 1.28  # standard deviations within which eight in ten normal values lie
+SETPOINT_MOVES = 0.1  # of the power's spread, in a second
 
 
 def calibrate(runs: Sequence[Run], *, power_unit: str = "", progress: Progress = silent) -> Baseline:
@@ -200,7 +202,7 @@ def _step_spread(stretches: Sequence[_Stretch], fit: _Fit) -> float:
     balances = [one.power - fit.coefficients @ one.motion for one in stretches]
     found = [find_steps(values, one.run.rate, 0) for values, one in zip(balances, stretches, strict=True)]
     lasting = np.concatenate([steps.lasting for steps in found])
-    usual = level(np.abs(lasting), 0.8) / 1.28  # a fault does not widen this
+    usual = level(np.abs(lasting), 0.8) / NORMAL_QUANTILE  # a fault does not widen this
     for stretch, values, steps in zip(stretches, balances, found, strict=True):
         sizes = np.abs(steps.lasting) * ~is_slight(steps, stretch.power, values, stretch.run.rate, 0)
         least = max(FAULT_STEP * usual, SURE_LOSS * load_of(stretch.run, stretch.generator))
@@ -227,7 +229,7 @@ def _stretch(run: Run, found: Inspection[Generator], settling: float) -> _Stretc
     if signals.setpoint is not None:
         power = power - signals.setpoint
         # A turbine lags a new set-point: leave out what follows a move, unless it moves all the time.
-        moved = np.abs(signals.setpoint - np.roll(signals.setpoint, run.samples(1))) > 0.1 * power.std()
+        moved = np.abs(signals.setpoint - np.roll(signals.setpoint, run.samples(1))) > SETPOINT_MOVES * power.std()
         steady = kept & ~linger(moved & kept, run.samples(AFTER_DISPATCH_S))
         kept = steady if steady.sum() > kept.sum() / 4 else kept
     return _Stretch(run, generator, run.time[kept], signals.motion[:, kept], power[kept])

@@ -27,6 +27,7 @@ from gridwhy.words import significant
 
 FEWEST_FOR_MOST = 3  # two generators of three may well fail together
 BRIEF_S = SMOOTHING_S + HOLD_S  # one bad reading can hold the smoothed mismatch up for this long
+LEAST_BELIEF = 0.5  # that a rule must assign for its score to mean much
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +172,7 @@ def detect(run: Run, baseline: Baseline, model: RuleModel) -> Detection:
         scored += [one] if one else []
         doubts += own_doubts
     doubts += [*swinging.flaws, *swinging.doubts]
-    if model.base.beliefs.sum(axis=1).min() < 0.5:
+    if model.base.beliefs.sum(axis=1).min() < LEAST_BELIEF:
         doubts.append("Some rules leave most of their belief unassigned, so their scores say little.")
     unit = run.units.get("power") or baseline.units.get("power") or wording.UNKNOWN_UNIT
     return Detection(run, tuple(scored), baseline.settling, unit, tuple(doubts), replace(swinging, power_unit=unit))

@@ -42,6 +42,12 @@ WOBBLE_SIGMAS = (
     2.5  # an oscillation's amplitude in the balance counts as this many σ, so its swing stays below an alarm
 )
 
+FAR_SPEED = 0.08  # of the usual speed
+FAR_SPEED_SPREADS = 300  # times its healthy spread, where it is logged as a deviation
+FAR_POWER = 0.75  # of the larger of the two powers
+FAR_POWER_SIGMAS = 100  # σ, where power is logged as a deviation
+ONE_SIGMA = 0.68  # the share of normal values that lie within one standard deviation
+
 
 def check_same_grid(run: Run, baseline: Baseline) -> list[str]:
     """Refuse a baseline that is plainly another grid's. Return the doubts about one that only partly fits."""
@@ -112,8 +118,8 @@ def _is_far(behaviour: Behaviour, signal: str, now: float) -> bool:
     """Further than any dispatch or disturbance takes a signal."""
     usual = getattr(behaviour, signal)
     if signal == "speed":
-        return abs(now - usual) > max(0.08 * abs(usual), 300 * behaviour.speed_spread)
-    return abs(now - usual) > max(0.75 * max(abs(usual), abs(now)), 100 * behaviour.spread)
+        return abs(now - usual) > max(FAR_SPEED * abs(usual), FAR_SPEED_SPREADS * behaviour.speed_spread)
+    return abs(now - usual) > max(FAR_POWER * max(abs(usual), abs(now)), FAR_POWER_SIGMAS * behaviour.spread)
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,7 +197,7 @@ def _ramps(watch: _Watch) -> bool:
 def _by_steps(watch: _Watch, settled: int, expected: bool, doubts: list[str]) -> GeneratorScores:
     """Judge only the steps that last. `expected` is whether the healthy runs were dispatched too."""
     run, steps = watch.run, find_steps(watch.mismatch, watch.run.rate, settled)
-    usual, own = max(watch.sigma, LEAST_SIGMA * watch.load), level(np.abs(steps.lasting[~watch.skipped]), 0.68)
+    usual, own = max(watch.sigma, LEAST_SIGMA * watch.load), level(np.abs(steps.lasting[~watch.skipped]), ONE_SIGMA)
     watch = replace(watch, sigma=max(usual, own), swing=_calmest(watch.swing, run))
     result, strayed = watch.scores(steps.lasting), not expected or own > NOISIER * usual
     if len(result.alarmed):

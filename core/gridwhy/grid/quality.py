@@ -22,6 +22,7 @@ NOISELESS = 1e-4  # a simulated speed sensor below this much noise has been swit
 
 
 Inspected = TypeVar("Inspected", bound=Point)
+FROZEN_PARTS = 4  # a reading that holds for more than one in this many of a run's samples is frozen, however coarse
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +123,7 @@ def _frozen(values: Array, shortest: int) -> Array:
     lengths = stretches[:, 1] - stretches[:, 0] + 1
     for (first, last), length in zip(stretches[lengths >= shortest], lengths[lengths >= shortest], strict=True):
         usual = (len(values) - length) / max(len(repeats) - int(lengths.sum()) + len(lengths), 1)
-        frozen[first : last + 1] = length >= FROZEN_RATIO * usual or 4 * length > len(values)
+        frozen[first : last + 1] = length >= FROZEN_RATIO * usual or FROZEN_PARTS * length > len(values)
     return frozen
 
 

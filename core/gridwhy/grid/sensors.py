@@ -31,6 +31,12 @@ LIVELIER = 5  # a working sensor ranges at least this much wider than a stuck on
 SLIP_DEG_S = 0.15  # redispatch turns neighbouring buses together to within this
 SLIP_WINDOW_S, SLIP_WINDOWS = 8.0, 3  # half-overlapping: a step in angle reaches only two
 FULL_LOAD_DEG = 40.0  # the most that a place's own full load turns its angle against its neighbours'
+WILD_VOLTAGE = 3  # times the usual voltage: not even for one sample
+WILD_SPEED = 0.5  # of nominal: a PMU's frequency is not this far out even for one frame
+ONLY_NOISE = 4  # times a sensor's noise: a power below it is none
+MOST_NOISE = 0.1  # of the usual power: the most that is put down to noise
+MOST_LEAPS = 50  # that are looked into
+ALWAYS_CALM = 0.9  # of the run: a sensor this often calm has no usual range of its own to go by
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +100,9 @@ class Sensors:
         yield Finding(point.name, "voltage", "is filled with zeros", point.voltage == 0)
         dead = sustained(point.voltage < 2 * DEAD_SHARE * usual, lasting)
         yield Finding(point.name, "voltage", "is dead", dead | (usual < LIVE_RATIO * noise(point.voltage)))
-        off = sustained(np.abs(point.voltage - usual) > OFF_VOLTAGE * usual, lasting) | (point.voltage > 3 * usual)
+        off = sustained(np.abs(point.voltage - usual) > OFF_VOLTAGE * usual, lasting) | (
+            point.voltage > WILD_VOLTAGE * usual
+        )
         yield Finding(point.name, "voltage", "is impossible", off)
 
     def _speed(self, point: Point) -> Iterator[Finding]:
@@ -105,19 +113,21 @@ class Sensors:
         yield Finding(point.name, "speed", "is dead" if share[dead].any() else "is filled with zeros", dead)
         # A PMU's frequency leaps for a few frames at a short circuit. A rotor's speed can't.
         off = sustained(np.abs(share - 1) > OFF_SPEED, self.run.samples(BRIDGED_S) if self.run.from_pmus else 1)
-        yield Finding(point.name, "speed", "is impossible", off | (self.run.from_pmus & (np.abs(share - 1) > 0.5)))
+        yield Finding(
+            point.name, "speed", "is impossible", off | (self.run.from_pmus & (np.abs(share - 1) > WILD_SPEED))
+        )
 
     def _power(self, point: Point) -> Iterator[Finding]:
         if not self._loaded:
             return
         power = np.where(np.abs(point.power) < NO_READING, point.power, np.nan)
         usual, jitter = self._loads[point.name], noise(power)
-        if usual <= 4 * jitter and not np.isnan(power).all():
+        if usual <= ONLY_NOISE * jitter and not np.isnan(power).all():
             if isinstance(point, Generator):
                 what = "is dead, unless the machine is off line,"
                 yield Finding(point.name, "power", what, np.ones(len(power), dtype=bool))
             return
-        nothing = _apparent(point) <= max(DEAD_SHARE * usual, min(4 * jitter, 0.1 * usual))
+        nothing = _apparent(point) <= max(DEAD_SHARE * usual, min(ONLY_NOISE * jitter, MOST_NOISE * usual))
         dead = sustained(nothing, self.run.samples(LASTING_S))
         zeros = (power == 0) & ~dead
         if zeros.any() and np.nanmax(np.abs(np.diff(power))[np.diff(zeros)], initial=0) > usual / 2:
@@ -141,7 +151,7 @@ class Sensors:
         limit = max(least, LEAP_RATIO * ordinary_step(power))
         reach = self.run.samples(LASTING_S) if self.run.from_pmus else 2  # a current's angle may spike as it wraps
         found = []
-        for first, last in spans(steps > limit)[:50]:
+        for first, last in spans(steps > limit)[:MOST_LEAPS]:
             before, after = power[max(first - reach, 0) : first + 1], power[last : last + reach + 1]
             if abs(level(after) - level(before)) > limit:
                 found.append((int(first) + 1, int(last) + 1))
@@ -174,7 +184,7 @@ class Sensors:
                 now = np.median([np.nan_to_num(other[0]) for other in peers], axis=0)
                 lively = np.median([np.nan_to_num(other[0]) / (other[3] or 1) for other in peers], axis=0)
                 stuck &= lively * usual > LIVELIER * least
-                stuck |= calm & (now > 2 * LIVELIER * least) & (calm.mean() > 0.9)
+                stuck |= calm & (now > 2 * LIVELIER * least) & (calm.mean() > ALWAYS_CALM)
             if self.run.from_pmus and signal == "power":  # a concentrator that hangs holds every point at once
                 stuck |= (own == 0) & (np.maximum.accumulate(own > 0) | (not own.any())) & bool(self._loads[point.name])
             if self.run.from_pmus and signal != "angle":

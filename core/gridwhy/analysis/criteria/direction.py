@@ -8,6 +8,7 @@ import numpy as np
 from gridwhy.analysis import thresholds
 from gridwhy.analysis.criteria.table import (
     ANY,
+    BEYOND_LOAD,
     NO_BEFORE,
     NO_CURRENTS,
     NO_RESIDUAL,
@@ -20,7 +21,20 @@ from gridwhy.analysis.criteria.table import (
     scale,
 )
 from gridwhy.analysis.view import View
-from gridwhy.analysis.waves import AMPS, RESIDUAL, U0, VOLTS, degrees_between, likeness, ratio, rms, sequences
+from gridwhy.analysis.waves import (
+    AMPS,
+    CURRENTS,
+    FEWEST_SAMPLES,
+    IDLE,
+    RESIDUAL,
+    U0,
+    VOLTS,
+    degrees_between,
+    likeness,
+    ratio,
+    rms,
+    sequences,
+)
 
 FORWARD, REVERSE = GRADES = ("forward", "reverse")
 _SOURCE = cmath.exp(1j * math.radians(55))  # between a cable network's impedance angle and a transformer's
@@ -29,6 +43,18 @@ _ANSWER = scale("the currents' answer", "ΔI / ΔV", load=1.3, fault=2.5)
 _SIZE = scale("voltage change", "pu", noise=0.002, clear=0.008)
 _SEQUENCE_RULES = (("ahead", "fault", "clear", {FORWARD: 0.88}), ("behind", ANY, "clear", {REVERSE: 0.88}))
 _NOT_SHIFTED = "It is a short circuit, and more than the neutral moves."
+SEQUENCE_SHOWS = 0.2  # negative over positive sequence: with less, the other sequences are too small to read
+RESISTIVE = 65  # degrees: the negative-sequence impedance of a load has less
+EARTH_CURRENT = 0.05  # ΔI0 over the largest phase's change, in a short circuit to earth
+EARTH_VOLTAGE = 0.18  # ΔU0 over ΔV2, in the same
+READABLE_I0 = 0.1  # of the load
+READABLE_VOLTAGE = 0.03  # of what it was: with less left, its angle means nothing
+CT_ERRORS = 0.05  # of the phases' change, that is left in the sum of three CTs
+LOAD_RESIDUAL = 0.03  # of the load, that its own unbalance puts in the residual
+LIKE_A_COIL = 25  # degrees by which I0 lags U0 at a feeder with a coil of its own: at least
+LIKE_A_FAULT = 80  # and at most: beyond this, it is the faulted feeder of an isolated network
+PHASE_CHANGES = 0.1  # of the load
+CARRIES_THE_FAULT = 0.7  # of the largest bay's change
 
 
 def _no_impedance(view: View) -> str:
@@ -81,10 +107,10 @@ def negative_impedance(view: View) -> Measured:
     source, the load behind the relay shows as a resistance, which no cable ahead could."""
     if why := _no_impedance(view):
         return why
-    if abs(view.volts[2]) < 0.2 * abs(view.volts[1]) and view.unbalance < 0.2:
+    if abs(view.volts[2]) < SEQUENCE_SHOWS * abs(view.volts[1]) and view.unbalance < SEQUENCE_SHOWS:
         return "The fault is balanced."
     found = _impedance(view, 2)
-    return found if isinstance(found, str) else (*found, abs(degrees_between(-view.volts[2], view.amps[2])) < 65)
+    return found if isinstance(found, str) else (*found, abs(degrees_between(-view.volts[2], view.amps[2])) < RESISTIVE)
 
 
 @criterion(
@@ -95,9 +121,9 @@ def zero_impedance(view: View) -> Measured:
     the only source."""
     if why := _no_impedance(view):
         return why
-    if abs(view.amps[0]) < 0.05 * view.step or abs(view.volts[0]) < 0.18 * abs(view.volts[2]):
+    if abs(view.amps[0]) < EARTH_CURRENT * view.step or abs(view.volts[0]) < EARTH_VOLTAGE * abs(view.volts[2]):
         return "It is no short circuit to earth."
-    if view.neutral_moves or abs(view.amps[0]) < 0.1 * view.load or view.unbalance < 0.2:
+    if view.neutral_moves or abs(view.amps[0]) < READABLE_I0 * view.load or view.unbalance < SEQUENCE_SHOWS:
         return "The residual current is too small."
     return _impedance(view, 0)
 
@@ -116,7 +142,7 @@ def seen_impedance(view: View) -> Measured:
     """A three-phase fault ahead draws a current that lags what is left of the voltage, by the line's angle."""
     if why := _no_impedance(view):
         return why
-    if not view.blind or view.unbalance > thresholds.BALANCED or max(view.retained) < 0.03:
+    if not view.blind or view.unbalance > thresholds.BALANCED or max(view.retained) < READABLE_VOLTAGE:
         return "It is for a balanced fault that has no healthy cycle before it, and some voltage left."
     volts, amps = (sequences(view.during[rows])[1] for rows in (VOLTS, AMPS))
     return abs(degrees_between(volts, amps * _SOURCE)), ratio(abs(amps), view.least)
@@ -145,7 +171,7 @@ def own_breaker(view: View) -> Measured:
     after = waves.sizes[view.rows, min(waves.after(end + 1.5 * waves.window + waves.lag), len(waves.ends) - 1)].tolist()
     start, stop = waves.time(view.disturbance.onset), waves.time(end)
     trips = any(start <= time <= stop for each in view.bay.contacts if each.kind == "trip" for time in each.rises)
-    return ratio(min(after[AMPS]), max(view.load, 0.02 * view.step)), ratio(max(after[VOLTS]), view.nominal), trips
+    return ratio(min(after[AMPS]), max(view.load, IDLE * view.step)), ratio(max(after[VOLTS]), view.nominal), trips
 
 
 @criterion(
@@ -163,7 +189,7 @@ def first_half_cycle(view: View) -> Measured:
     before a phasor can, and before a CT saturates."""
     if not (view.has_currents and view.has_voltages) or view.blind:
         return NO_CURRENTS if not view.has_currents else NO_BEFORE if view.has_voltages else NO_VOLTAGES
-    if view.shifted or view.waves.cycle < 7:
+    if view.shifted or view.waves.cycle < FEWEST_SAMPLES:
         return "Only the neutral moves." if view.shifted else "The samples are too far apart."
     if not (view.loaded or view.flowing or view.pulse):
         return "The bay carries no current."
@@ -183,9 +209,9 @@ def _no_residuals(view: View) -> str:
         return _NOT_SHIFTED
     least = thresholds.LEAST_RESIDUAL * view.load / 2
     if "I0" in view.bay.formed:  # the three CTs' errors are in their sum
-        least += 0.05 * max(view.peaks[AMPS])
+        least += CT_ERRORS * max(view.peaks[AMPS])
     if view.blind:  # and the load's own residual can't be taken out
-        least += 0.03 * view.load
+        least += LOAD_RESIDUAL * view.load
     noise = view.noise[RESIDUAL]
     size = max(view.peaks[RESIDUAL] - 3 * noise, abs(view.settled[RESIDUAL]) - 5 * noise / math.sqrt(view.waves.cycle))
     return "" if size > least else "The residual current hardly changes."
@@ -258,9 +284,9 @@ def admittance(view: View) -> Measured:
     if view.brief or view.restrikes:
         return "The fault does not stay long enough to settle."
     lead = degrees_between(view.settled[RESIDUAL], view.settled[U0])
-    if -80 < lead < -25:
+    if -LIKE_A_FAULT < lead < -LIKE_A_COIL:
         return "The feeder looks like a coil, as where compensation is distributed."
-    return (lead + 360 if lead <= -80 else max(lead, 0),)
+    return (lead + 360 if lead <= -LIKE_A_FAULT else max(lead, 0),)
 
 
 @criterion(
@@ -270,7 +296,7 @@ def admittance(view: View) -> Measured:
     "Phase currents",
     (
         scale("ΔI2", "of ΔI0", alike=0.05, near=0.15, unlike=0.3),
-        scale("the change, beyond what load explains", "×", load=1, fault=3),
+        BEYOND_LOAD,
     ),
     GRADES,
     ("alike", ANY, {REVERSE: 0.5}),
@@ -303,7 +329,7 @@ def no_residual(view: View) -> Measured:
     little to have an angle."""
     if not (view.has_residual and view.loaded and view.shifted):
         return "It takes a loaded bay, a residual current and a shifted neutral."
-    if max(view.peaks[AMPS]) > 0.1 * view.load:
+    if max(view.peaks[AMPS]) > PHASE_CHANGES * view.load:
         return "A phase current changes, so the other feeders may have no capacitance to speak of."
     return (ratio(view.peaks[RESIDUAL], view.load * min(ratio(view.peaks[U0], view.nominal), 1)),)
 
@@ -316,7 +342,7 @@ def no_residual(view: View) -> Measured:
     (
         scale("over the next bay's", "×", alike=1.15, larger=1.6),
         scale("of the largest of all", "", small=0.2, large=0.5),
-        scale("the change, beyond what load explains", "×", load=1, fault=3),
+        BEYOND_LOAD,
     ),
     GRADES,
     ("larger", "large", "fault", {FORWARD: 0.85}),
@@ -329,7 +355,7 @@ def largest_current(view: View) -> Measured:
     if view in event.behind:
         return "This bay feeds the fault."
     rivals = [other.weight for other in event.views if other is not view and other not in event.behind]
-    strength = ratio(max(view.peaks[:4]), 2 * view.explained)
+    strength = ratio(max(view.peaks[CURRENTS]), 2 * view.explained)
     return ratio(view.weight, max(rivals, default=0)), ratio(view.weight, event.main.weight), strength
 
 
@@ -350,7 +376,7 @@ def past_the_incomer(view: View) -> Measured:
     is the one that carried the other feeders' load as well."""
     event = view.disturbance
     rivals = [other for other in event.views if other is not view and other not in event.behind]
-    if not rivals or view in event.behind or view.weight < 0.7 * event.main.weight or not view.course.fed:
+    if not rivals or view in event.behind or view.weight < CARRIES_THE_FAULT * event.main.weight or not view.course.fed:
         return "It is not one of two bays that carry the fault's current."
     rival = max(rivals, key=lambda other: other.weight)
     own, other = (each.changes[AMPS, : event.first] for each in (view, rival))

@@ -7,6 +7,8 @@ from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import RESIDUAL, U0, degrees_between, ratio
 
 SOLID, RESISTOR, ISOLATED, COMPENSATED = GRADES = ("solid", "resistor", "isolated", "compensated")
+AFTERMATH = 1.4  # windows after the fault's end, at which the neutral is read
+AFTERMATH_NEEDED = 1.5  # windows that the record must go on for
 
 
 @criterion(
@@ -70,9 +72,9 @@ def earthing_aftermath(view: View) -> Measured:
     """A coil and the network's capacitance ring on near the system's frequency. With nothing on the neutral the charge
     stays. A resistor drains it within a cycle."""
     waves, end = view.waves, view.course.end
-    if not view.shifted or end is None or end + 1.5 * waves.window > view.disturbance.stop or view.blind:
+    if not view.shifted or end is None or end + AFTERMATH_NEEDED * waves.window > view.disturbance.stop or view.blind:
         return "The record does not show the neutral after the fault."
-    stop = round(end + 1.4 * waves.window)
+    stop = round(end + AFTERMATH * waves.window)
     cycle = round(waves.cycle)
     after = waves.values[view.rows[U0], stop - cycle : min(stop + 3 * cycle, view.disturbance.stop)]
     charges = after[: after.size // cycle * cycle].reshape(-1, cycle).mean(axis=1)

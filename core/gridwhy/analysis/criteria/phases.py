@@ -8,6 +8,7 @@ import numpy as np
 from gridwhy.analysis import thresholds
 from gridwhy.analysis.criteria.table import (
     ANY,
+    BEYOND_LOAD,
     NO_BEFORE,
     NO_CURRENTS,
     NO_RESIDUAL,
@@ -27,8 +28,21 @@ from gridwhy.arrays import Array
 
 ONE, TWO, THREE = COUNTS = ("one phase", "two phases", "three phases")
 EARTH, CLEAR = GRADES = ("to earth", "clear of earth")
+NO_EARTH = 0.06  # ΔU0 over ΔV2: the dividers' errors alone give this much
 _OFF_AXIS = scale("angle off one phase's axis", "°", one_phase=20, two_phases=40)
+_LEAST_PAIR = scale("least pair", "of the largest", none=0.2, half=0.4, most=0.6, all=0.8)
 _SHIFTED = "Only the neutral moves."
+PHASES_ALIKE = 0.15  # ΔI2 / ΔI0, below which a feeder only carries its own charging current
+RINGING_PAIR = 0.3  # the least pair's change over the largest's: a strike on one phase gives less
+TO_EARTH = 0.08  # I0 and I2 over the largest phase's change, in a short circuit to earth
+RAISED = 1.2  # of what it was: a healthy phase's voltage that an earth fault has lifted
+LOW = 0.7  # of what it was: a faulted phase's voltage
+BETWEEN_PHASES = 0.15  # ΔU0 / ΔV2, in a fault that is clear of earth
+SINE_SHARE = 0.5  # of U0's peak, that its phasor has if it is a sine
+FULL_SHIFT = 0.75  # of the phase voltage
+USUAL_LAG = 32  # degrees: the middle of the 120° in which −U0 may follow its phase
+JUMP_BEGINS = 0.2  # of U0's first jump
+STRIKING_CYCLES = 6  # over which the strikes are read
 
 
 def _by_sequences(positive: complex, negative: complex, strength: float) -> Named:
@@ -57,7 +71,7 @@ def _by_pairs(sizes: list[float], strength: float) -> Named:
     (
         scale("unbalance", "ΔI2 / ΔI1", balanced=0.17, unbalanced=0.33),
         _OFF_AXIS,
-        scale("the change, beyond what load explains", "×", load=1, fault=3),
+        BEYOND_LOAD,
     ),
     COUNTS,
     ("balanced", ANY, "fault", {THREE: 0.9}),
@@ -72,7 +86,7 @@ def current_sequences(view: View) -> Measured:
     if view.disturbance.edge is None:  # then the load is in it, which matters little beside a large current
         load = max(view.least, view.load if view.unbalance > thresholds.BALANCED else 0)
         return NO_BEFORE if view.shifted else _by_sequences(view.amps[1], view.amps[2], ratio(view.step, 2 * load))
-    if view.shifted and abs(view.amps[2]) < 0.15 * abs(view.amps[0]):
+    if view.shifted and abs(view.amps[2]) < PHASES_ALIKE * abs(view.amps[0]):
         return "The three phases change alike, as on a healthy feeder."
     change = max(abs(view.amps[1]), abs(view.amps[2])) if not view.shifted else min(map(abs, view.amps[1:]))
     return _by_sequences(view.amps[1], view.amps[2], ratio(change, view.explained))
@@ -84,8 +98,8 @@ def current_sequences(view: View) -> Measured:
     "phases",
     "Currents",
     (
-        scale("least pair", "of the largest", none=0.2, half=0.4, most=0.6, all=0.8),
-        scale("the change, beyond what load explains", "×", load=1, fault=3),
+        _LEAST_PAIR,
+        BEYOND_LOAD,
     ),
     COUNTS,
     ("none", "fault", {ONE: 0.85}),
@@ -98,7 +112,7 @@ def current_pairs(view: View) -> Measured:
     if not view.has_currents or not view.burst:
         return "The current is no brief pulse." if view.has_currents else NO_CURRENTS
     sizes = _pair_sizes(view.changes[AMPS, : view.burst])
-    if view.shifted and min(sizes) > 0.3 * max(sizes):
+    if view.shifted and min(sizes) > RINGING_PAIR * max(sizes):
         return "The network's own ringing hides the fault's current."
     follows = ratio(max(_pair_sizes(view.changes[VOLTS, : view.burst])), view.nominal) if view.has_voltages else 0.0
     noise = thresholds.LEAST_CURRENT * math.sqrt(view.burst)
@@ -124,7 +138,7 @@ def earth_sequences(view: View) -> Measured:
     if not view.has_currents or view.brief:
         return TOO_BRIEF if view.has_currents else NO_CURRENTS
     zero, _, negative = view.amps
-    if view.shifted or min(abs(zero), abs(negative)) < 0.08 * view.step or view.rise < thresholds.FED:
+    if view.shifted or min(abs(zero), abs(negative)) < TO_EARTH * view.step or view.rise < thresholds.FED:
         return "This bay carries no short-circuit current to earth."
     angle = degrees_between(zero, negative)
     axis = round(angle / 120)
@@ -166,7 +180,7 @@ def voltage_sequences(view: View) -> Measured:
     "phases",
     "Voltages between phases",
     (
-        scale("least pair", "of the largest", none=0.2, half=0.4, most=0.6, all=0.8),
+        _LEAST_PAIR,
         scale("voltage change", "pu", noise=0.01, clear=0.04),
     ),
     COUNTS,
@@ -208,9 +222,9 @@ def low_voltage(view: View) -> Measured:
         )
     kept = view.retained
     order = sorted(kept)
-    if order[2] > 1.2 and 0.7 < order[1] < 1:
+    if order[2] > RAISED and LOW < order[1] < 1:
         return "One voltage is high and the next is not, which fits one phase or two."
-    if order[1] > 0.7 and not view.shifted and abs(view.volts[0]) < 0.15 * abs(view.volts[2]):
+    if order[1] > LOW and not view.shifted and abs(view.volts[0]) < BETWEEN_PHASES * abs(view.volts[2]):
         return "The fault is between phases, and turns their voltages more than it lowers them."
     return Named(tuple(order), (PHASES[kept.index(order[0])], PAIRS[kept.index(order[2])], "ABC"))
 
@@ -240,10 +254,10 @@ def neutral_angle(view: View) -> Measured:
         return NO_BEFORE if view.blind else TOO_BRIEF
     first = view.first
     neutral, source = first[U0] - view.before[U0], sequences(first[VOLTS])[1]
-    if (view.pulse and abs(neutral) < 0.5 * view.peaks[U0]) or (view.spiky and view.shift > 0.75):
+    if (view.pulse and abs(neutral) < SINE_SHARE * view.peaks[U0]) or (view.spiky and view.shift > FULL_SHIFT):
         return "The fault strikes and goes out, and U0 is no sine."
     lag = degrees_between(source, -neutral)
-    phase = round((lag - 32) / 120)
+    phase = round((lag - USUAL_LAG) / 120)
     lag -= 120 * phase
     size = ratio(abs(neutral), abs(source) * max(math.cos(math.radians(lag)), 0.05))
     return Named((lag, size), (PHASES[phase % 3], "", ""))
@@ -268,7 +282,7 @@ def first_strike(view: View) -> Measured:
     waves, onset = view.waves, view.disturbance.onset
     neutral = view.changes[U0, : max(round(waves.cycle / 4), 3)]
     jump = float(neutral[np.abs(neutral).argmax()])
-    start = int((neutral * jump > 0.2 * jump**2).argmax())  # a recorder's filter may ring ahead of it
+    start = int((neutral * jump > JUMP_BEGINS * jump**2).argmax())  # a recorder's filter may ring ahead of it
     turn = cmath.exp(2j * math.pi * waves.found.rate / waves.cycle * waves.time(onset + start - 0.5))
     against = [-math.copysign(1, jump) * ratio((each * turn).real, abs(each)) for each in view.before[VOLTS]]
     return Named((max(against), view.shift), (PHASES[against.index(max(against))], "", ""))
@@ -292,7 +306,7 @@ def held_to_earth(view: View) -> Measured:
     if not (view.has_voltages and view.has_residual and view.spiky):
         return "The earth current does not come in spikes."
     waves, event = view.waves, view.disturbance
-    samples = waves.values[view.rows, event.onset : min(event.onset + round(6 * waves.cycle), event.stop)]
+    samples = waves.values[view.rows, event.onset : min(event.onset + round(STRIKING_CYCLES * waves.cycle), event.stop)]
     sizes = np.sqrt(samples[VOLTS] ** 2 @ samples[RESIDUAL] ** 2).tolist()
     lowest, second, _ = sorted(sizes)
     return Named((ratio(lowest, second), view.shift), (PHASES[sizes.index(lowest)], "", ""))
@@ -335,7 +349,7 @@ def residual_current(view: View) -> Measured:
     "Residual voltage",
     "earth",
     "Voltages",
-    (scale("ΔU0", "of ΔV2", none=0.06, clear=0.18),),
+    (scale("ΔU0", "of ΔV2", none=NO_EARTH, clear=0.18),),
     GRADES,
     ("none", {CLEAR: 0.85}),
     ("clear", {EARTH: 0.9}),
@@ -352,6 +366,6 @@ def residual_voltage(view: View) -> Measured:
     if view.moved < thresholds.LEAST_VOLTAGE:
         return "The voltages hardly change."
     noise = 3 * view.noise[U0] / math.sqrt(view.waves.cycle)
-    if 0.06 * abs(view.volts[2]) < abs(view.volts[0]) < noise:
+    if NO_EARTH * abs(view.volts[2]) < abs(view.volts[0]) < noise:
         return "The change in U0 is lost in noise."
     return (ratio(abs(view.volts[0]), abs(view.volts[2])) - view.mismatch,)

@@ -83,6 +83,8 @@ def flag(name: str) -> Attribute:
     return scale(name, no=0, yes=1)
 
 
+BEYOND_LOAD = scale("the change, beyond what load explains", "×", load=1, fault=3)
+
 NO_CURRENTS = "The record has no phase currents."
 NO_VOLTAGES = "The record has no phase voltages."
 NO_RESIDUAL = "The record has no residual current."

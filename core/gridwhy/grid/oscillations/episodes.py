@@ -33,6 +33,15 @@ NO_DAMPING, SLOW_FALL = 0.002, 0.01  # a ratio, and a share each second: a fall 
 DRIFTING, DRIFT_SEEN = 0.2, 100.0  # a line this far above the noise scatters this much only if its frequency drifts
 AT_FULL_SIZE = 0.8  # of its peak: where a drifting frequency is read
 CONTEXT_S = 40.0
+SAME_HZ = 0.04  # two episodes this near in frequency are one
+SAME_SHARE = 0.1  # the same for slow swings, as a share of the frequency
+IDLE_PLACE = 0.1  # of the usual place's power: what stands for the load of one that has next to none
+GROWS = 1.5  # times its early amplitude, that a swing which runs away reaches
+FASTER = 1.1  # times its earlier growth, that its later growth then is
+FOOT = 0.2  # of its usual amplitude: where a slow climb is traced back from
+ABOVE_STIRRING = 1.5  # times the amplitude before it, which that foot must clear
+HIGHEST_FOOT = 0.35  # of its usual amplitude: from higher up, the climb is too short to trace
+SIDE_HZ = 0.3  # of spectrum to each side that a steady line is measured against
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +121,7 @@ def _extent(run: Run, episode: Episode) -> tuple[int, int]:
 def _same(run: Run, one: Episode, other: Episode) -> bool:
     """A weak peak on the skirt of a strong line is drawn to that line when its frequency is refined."""
     (first, last), (begins, ends) = _extent(run, one), _extent(run, other)
-    return abs(one.hertz - other.hertz) < min(0.04, 0.1 * other.hertz) and first < ends and begins < last
+    return abs(one.hertz - other.hertz) < min(SAME_HZ, SAME_SHARE * other.hertz) and first < ends and begins < last
 
 
 def _scan(run: Run, signals: Sequence[tuple[Channel, str]], skipped: int) -> _Peaks:
@@ -133,7 +142,7 @@ def _scan(run: Run, signals: Sequence[tuple[Channel, str]], skipped: int) -> _Pe
                 continue
             spectra = spectrogram(coarse, window, hop)[:, : high + FLOOR_BINS + 1]
             inner = spectra[:, low : high + 1]
-            least = LEAST_SIZE / 2 * max(channel.load, 0.1 * usual_load)
+            least = LEAST_SIZE / 2 * max(channel.load, IDLE_PLACE * usual_load)
             large = inner > least * gain(np.arange(low, high + 1) * width, run.rate / stride).astype(np.float32)
             large &= (inner >= spectra[:, low - 1 : high]) & (inner > spectra[:, low + 1 : high + 2])
             rows, bins = np.nonzero(large)
@@ -246,7 +255,7 @@ def _plateau(size: Array, width: int) -> tuple[int, int]:
 
 def _runs_away(size: Array) -> bool:
     early, middle, late = (float(np.median(part)) for part in np.array_split(size, 3))
-    return late > 1.5 * early and late - middle > 1.1 * (middle - early) > 0
+    return late > GROWS * early and late - middle > FASTER * (middle - early) > 0
 
 
 def _decay(size: Array, skipped: int) -> tuple[float, float]:
@@ -270,8 +279,8 @@ def _onset(size: Array, first: int, last: int, usual: float, width: int) -> int 
     if not first and half <= width // 2:
         return None
     before = float(np.median(size[: first or half]))
-    low = max(0.2 * usual, 1.5 * before)
-    if low > 0.35 * usual or not len(below := np.flatnonzero(size[:half] < low)):
+    low = max(FOOT * usual, ABOVE_STIRRING * before)
+    if low > HIGHEST_FOOT * usual or not len(below := np.flatnonzero(size[:half] < low)):
         return half
     climb = max(half - int(below[-1]) - 0.2 * width, 0)  # less what the smoothing takes
     return max(round(half - climb * 0.5 / (0.5 - low / usual) * 0.8), 0)
@@ -280,7 +289,7 @@ def _onset(size: Array, first: int, last: int, usual: float, width: int) -> int 
 def _prominence(steps: Array, hertz: float, run: Run) -> Array:
     window = min(steps.shape[1], run.samples(max(30.0, 8 / hertz)))
     width = run.rate / window
-    reach, at = max(FLOOR_BINS, round(min(0.3, hertz) / width)), round(2 * hertz / width)
+    reach, at = max(FLOOR_BINS, round(min(SIDE_HZ, hertz) / width)), round(2 * hertz / width)
     ratios = []
     for one in steps:
         spectrum = np.median(spectrogram(one, window, max(window // 2, 1), 2), axis=0)[None]

@@ -18,6 +18,7 @@ MOST_PARTS = 8
 REACTANCES = np.linspace(0.1, 0.7, 25)[:, None]  # pu on its load: the range of machines, with their transformers
 ROTOR_REACTANCE = 0.5  # pu: the quadrature axis's, at the frequencies of swings
 MOST_DOUBTFUL = 0.25  # of the stretch: with more of it bridged, a place's figures would be too small
+ABSORBS = 0.1  # of its load: a unit whose power is this far below zero takes power in
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def measure_flows(channels: Sequence[Channel], hertz: float, span: slice) -> tup
                 motion=2 * size(angle) * hertz * (1 if run.from_pmus else 2 * np.pi),
                 phase=float(np.degrees(np.angle(np.mean(angle * largest.conj())))),
                 drift=float(second.mean() - first.mean()) * run.rate / max(half, 1),
-                absorbs=isinstance(point, Generator) and float(first.mean()) < -0.1 * channel.load,
+                absorbs=isinstance(point, Generator) and float(first.mean()) < -ABSORBS * channel.load,
             )
         )
     return tuple(flows)

@@ -41,6 +41,13 @@ FASTEST_HZ = 2.5  # the machines' own modes reach this far
 DELAYS_S = (0.05, 0.1, 0.15, 0.2)  # by which a PMU's filter may hold its frequency back
 MOST_RING_DOWNS = 3
 MOST_MISSING = 0.1  # of a place's frames
+FLAT_WITHOUT_DECAY = 0.5  # of its life, that a swing which fits no decay must hold for
+AGC_MATCH = 0.03  # cycles by which a sawtooth may miss a whole number in AGC's period
+FEEDS = 0.1  # of all that units give and take: a unit with less is no second source
+LIKELY_CONTROL = 0.6  # the probability above which the governor or the exciter is named
+ELSEWHERE = 0.05  # of a unit's swing, that the other places show between them if it is real
+REVERSED_SHARE = 0.2  # of all that units give and take: a reversed current on a unit that takes this much would matter
+SKIRT_HZ = 0.1  # a lesser swing this near a stronger one is its skirt
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +149,7 @@ def survey(run: Run, inspected: Mapping[str, Inspection[Any]]) -> Survey:
 def _is_brief(episode: Episode, decays: bool) -> bool:
     """It stands far out and does not fade, but it stopped, or the run did, before it had held for long."""
     stands_out = episode.prominence > BRIEF_PROMINENCE and not episode.rise < 2 * RING_RISE
-    return stands_out and episode.hold > (FLAT if decays else 0.5) * episode.life
+    return stands_out and episode.hold > (FLAT if decays else FLAT_WITHOUT_DECAY) * episode.life
 
 
 def _is_faint(episode: Episode) -> bool:
@@ -177,7 +184,9 @@ def _is_late(run: Run, channels: Sequence[Channel], episode: Episode) -> bool:
 def _is_agc(swing: Swing) -> bool:
     """A unit that is moved in even steps leaves a sawtooth, whose size follows from the rate of its move."""
     hertz = swing.episode.hertz
-    if hertz > AGC_HZ or not any(abs(hertz * seconds - round(hertz * seconds)) < 0.03 for seconds in (2, 3, 4, 5, 6)):
+    if hertz > AGC_HZ or not any(
+        abs(hertz * seconds - round(hertz * seconds)) < AGC_MATCH for seconds in (2, 3, 4, 5, 6)
+    ):
         return False
     sawtooth = max((2 * abs(flow.drift) / (np.pi * hertz) for flow in swing.units), default=0.0)
     return all(
@@ -205,7 +214,7 @@ def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
     others = [
         flow.point
         for flow in swing.units
-        if flow is not unit and flow.energy > SECOND_SOURCE * abs(unit.energy) and swing.share(flow, "energy") > 0.1
+        if flow is not unit and flow.energy > SECOND_SOURCE * abs(unit.energy) and swing.share(flow, "energy") > FEEDS
     ]
     if source.probability < SURE:
         doubts.append(f"{subject} points to {unit.point} only weakly. Compare the units' energy flows.")
@@ -227,7 +236,7 @@ def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
     if _alone(swing, unit):
         doubts.append(f"Only {unit.point}'s own readings show the oscillation, so it may be in its meter.")
     doubts += _polarity_doubts(swing)
-    named = control.label if control.probability > 0.6 else None
+    named = control.label if control.probability > LIKELY_CONTROL else None
     if control.label and (control.probability < SURE or (control.label == GOVERNOR and _is_field_driven(unit))):
         doubts.append(f"{unit.point}'s swing fits both its governor and its exciter. Check both.")
     return Oscillation(swing, (lasting, source, control), named, others=tuple(others), doubts=tuple(doubts))
@@ -266,14 +275,14 @@ def _alone(swing: Swing, unit: Flow) -> bool:
     """Power that really swings goes somewhere, and moves the machine or its bus."""
     others = [flow for flow in swing.flows if flow is not unit]
     taken = sum(max(flow.swing, flow.reactive_swing or 0) for flow in others)
-    return bool(others) and taken < 0.05 * unit.swing
+    return bool(others) and taken < ELSEWHERE * unit.swing
 
 
 def _polarity_doubts(swing: Swing) -> list[str]:
     return [
         f"{flow.point}'s power reads negative. Unless it pumps, its current is reversed, and so is its energy flow."
         for flow in swing.units
-        if flow.absorbs and (flow is swing.source or swing.share(flow, "energy") < -0.2)
+        if flow.absorbs and (flow is swing.source or swing.share(flow, "energy") < -REVERSED_SHARE)
     ]
 
 
@@ -289,7 +298,7 @@ def _multiple(of: Episode, one: Episode, within: float) -> int:
 def _explains(oscillation: Oscillation, episode: Episode) -> bool:
     """Whether a lesser swing is its harmonic, its skirt, or its own dying away."""
     own = oscillation.swing.episode
-    return bool(_multiple(own, episode, NEAR_HARMONIC_HZ)) or abs(own.hertz - episode.hertz) < 0.1
+    return bool(_multiple(own, episode, NEAR_HARMONIC_HZ)) or abs(own.hertz - episode.hertz) < SKIRT_HZ
 
 
 def _without_by_products(found: Sequence[Oscillation]) -> tuple[Oscillation, ...]:
@@ -312,7 +321,7 @@ def _without_by_products(found: Sequence[Oscillation]) -> tuple[Oscillation, ...
         own_source = one.unit is not None and not one.doubts and one.source not in [it.source for it in stronger]
         if own_source or not any(
             one.size < SIDE_LINE * other.size
-            or abs(one.hertz - other.hertz) < 0.1
+            or abs(one.hertz - other.hertz) < SKIRT_HZ
             or (one.verdicts[0].probability < SURE)
             for other in stronger
         ):

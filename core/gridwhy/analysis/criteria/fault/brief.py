@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridwhy.analysis.criteria.fault.common import LOAD, UNVOUCHED, VOLTAGE
+from gridwhy.analysis.criteria.fault.common import EARTH_SHARE, LOAD, UNVOUCHED, VOLTAGE
 from gridwhy.analysis.criteria.table import (
     ANY,
     NO_CHANGE,
@@ -14,7 +14,10 @@ from gridwhy.analysis.criteria.table import (
     scale,
 )
 from gridwhy.analysis.view import View
-from gridwhy.analysis.waves import AMPS, NAN, RESIDUAL, U0, ratio, rms
+from gridwhy.analysis.waves import AMPS, CURRENTS, NAN, RESIDUAL, U0, ratio, rms
+
+SPIKE_CYCLES = 0.9  # that are searched: short of the next cycle, where the spike's echo lies
+SPIKE_WIDTH = 0.3  # of its height: the samples above this are the spike
 
 
 @criterion(
@@ -37,7 +40,7 @@ def transient(view: View) -> Measured:
     """A brief disturbance that stays between the phases and leaves little behind is switching, here or nearby."""
     if view.disturbance.edge is None or not view.brief:
         return NOT_BRIEF if view.disturbance.edge else NO_CHANGE
-    if not view.has_u0 and view.earth_share > 0.08:
+    if not view.has_u0 and view.earth_share > EARTH_SHARE:
         return UNVOUCHED
     peaks = view.peaks
     return (
@@ -92,9 +95,9 @@ def bad_sample(view: View) -> Measured:
     """A network has inductance and capacitance, so whatever strikes it leaves a trace in the next samples."""
     if view.disturbance.edge is None or view.waves.lag:
         return NO_CHANGE if view.disturbance.edge is None else "The samples are filtered."
-    scales = np.array([view.load or max(view.highest[:4]) or 1.0] * 4 + [view.nominal or 1.0] * 4)
-    size = (np.abs(view.changes[:, : round(0.9 * view.waves.cycle)]) / scales[:, None]).max(axis=0)
+    scales = np.array([view.load or max(view.highest[CURRENTS]) or 1.0] * 4 + [view.nominal or 1.0] * 4)
+    size = (np.abs(view.changes[:, : round(SPIKE_CYCLES * view.waves.cycle)]) / scales[:, None]).max(axis=0)
     at = int(size.argmax())
-    high = size > 0.3 * size[at]
+    high = size > SPIKE_WIDTH * size[at]
     left = max(rms(size[at + 2 : at + 6]), 2 * rms(size[~high]))
     return int(high.sum()), ratio(left, float(size[at])), view.has_u0 or view.has_voltages

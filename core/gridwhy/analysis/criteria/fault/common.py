@@ -11,6 +11,8 @@ from gridwhy.analysis.view import View
 
 LOAD, VOLTAGE = "× load", "pu"
 PASSING = flag("comes and goes")
+NO_SINE = 0.22  # second harmonic over fundamental: inrush has this much or more
+EARTH_SHARE = 0.08  # 3I0 over the phase current's change: more than the CTs' errors give
 UNVOUCHED = "Current goes to earth, and there is no U0 to vouch for it."
 
 

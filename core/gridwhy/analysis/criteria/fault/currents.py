@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridwhy.analysis import thresholds
-from gridwhy.analysis.criteria.fault.common import LOAD, PASSING, UNVOUCHED, VOLTAGE, no_phasors
+from gridwhy.analysis.criteria.fault.common import EARTH_SHARE, LOAD, NO_SINE, PASSING, UNVOUCHED, VOLTAGE, no_phasors
 from gridwhy.analysis.criteria.table import (
     ANY,
     NO_BEFORE,
@@ -20,11 +20,23 @@ from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import AMPS, NAN, RESIDUAL, ratio, rms
 
 UNBALANCE = scale("unbalance of the change", "ΔI2 / ΔI1", balanced=0.15, unbalanced=0.35)
-HARMONIC = scale("second harmonic", "of the fundamental", low=0.12, high=0.22)
+HARMONIC = scale("second harmonic", "of the fundamental", low=0.12, high=NO_SINE)
+DIED_AWAY = 0.6  # of its highest: a starting motor's current has fallen below this by the record's end
+ORDINARY_DIP = 0.1  # of the voltage: taken for a three-phase fault's where the record can't show it
+LINE_LAG = 50  # degrees: more than a load's current lags by
+LOOP = 0.2  # of its peak: a pulse that reverses by more has made another loop
+MOTOR_RISE = 0.15  # of the load: a smaller step is not worth telling from a motor's
+MOTOR_LAG = 60  # degrees, at least, by which a starting motor's current lags
+MOST_MOTOR_LAG = 100  # degrees
+LOAD_OFF = 0.5  # of the load: a fall that shows it being switched off
+VOLTAGE_GOES = 0.1  # of the voltage
+INRUSH_CYCLES = 3  # that inrush lasts for, at least
+FADED = 0.4  # of the first cycle's change: inrush keeps more in the second
+INRUSH_SHIFT = 0.05  # of the phase voltage: inrush moves the neutral by less
 
 
 def _dies_away(view: View) -> bool:
-    return view.course.held < 0.6 and not view.course.abrupt
+    return view.course.held < DIED_AWAY and not view.course.abrupt
 
 
 def _energised(view: View) -> bool:
@@ -80,8 +92,8 @@ def three_phase_current(view: View) -> Measured:
     course = view.course
     end = 1 if course.passing else -1 if _dies_away(view) else 0
     # Where the dip can't be known, it is taken to be an ordinary one: on a loaded feeder, or with a line's lag.
-    unknown = (view.loaded and not view.has_voltages) or (view.blind and view.lag > 50)
-    return view.rise, view.dip if view.dip > 0.1 or not unknown else 0.1, end, view.lag
+    unknown = (view.loaded and not view.has_voltages) or (view.blind and view.lag > LINE_LAG)
+    return view.rise, view.dip if view.dip > ORDINARY_DIP or not unknown else ORDINARY_DIP, end, view.lag
 
 
 @criterion(
@@ -129,7 +141,7 @@ def pulse(view: View) -> Measured:
     peaks = view.peaks
     peak = max(peaks[AMPS])
     wave = view.changes[peaks.index(peak), : view.burst]
-    signs = wave[np.abs(wave) > 0.2 * peak] > 0
+    signs = wave[np.abs(wave) > LOOP * peak] > 0
     reversals = int(np.count_nonzero(signs[1:] != signs[:-1]))
     return ratio(peak, view.load), (signs.size - 1) / view.waves.cycle, view.earth_share, reversals, view.lasting
 
@@ -157,12 +169,12 @@ def load_step(view: View) -> Measured:
         return why
     if view.course.passing:
         return "It comes and goes."
-    if not view.has_u0 and view.earth_share > 0.08:
+    if not view.has_u0 and view.earth_share > EARTH_SHARE:
         return UNVOUCHED
     if (
-        view.rise > 0.15
+        view.rise > MOTOR_RISE
         and view.unbalance <= thresholds.BALANCED
-        and (_dies_away(view) or (60 < view.lag < 100 and view.rise < 1))
+        and (_dies_away(view) or (MOTOR_LAG < view.lag < MOST_MOTOR_LAG and view.rise < 1))
     ):
         return "It dies away, or lags as a motor's current does."
     dip, shift = view.dip if view.has_voltages else 0.0, view.shift if view.has_u0 else 0.0
@@ -192,7 +204,7 @@ def residual_alone(view: View) -> Measured:
     single-phase load on four wires, which only U0 could rule out."""
     if view.has_u0 or not view.has_residual or view.disturbance.edge is None:
         return "There is a U0 to ask." if view.has_u0 else NO_CHANGE if view.has_residual else NO_RESIDUAL
-    if not view.brief and view.rise < -0.5:
+    if not view.brief and view.rise < -LOAD_OFF:
         return "The load is switched off."
     return ratio(view.peaks[RESIDUAL], view.load), view.earth_share
 
@@ -255,7 +267,7 @@ def opening(view: View) -> Measured:
     if not view.loaded:
         return "The bay carried no load before."
     left, first = (max(map(abs, phasors[AMPS])) / view.load for phasors in (view.during, view.first))
-    return left, first, view.course.passing and view.dip > 0.1
+    return left, first, view.course.passing and view.dip > VOLTAGE_GOES
 
 
 @criterion(
@@ -278,11 +290,11 @@ def inrush(view: View) -> Measured:
     15%. A saturated CT does so too, but under a fault that pulls the voltage down and is soon cut off."""
     if not view.has_currents or view.disturbance.edge is None:
         return NO_CHANGE if view.has_currents else NO_CURRENTS
-    if view.brief or (view.course.end is not None and view.course.cycles < 3):
+    if view.brief or (view.course.end is not None and view.course.cycles < INRUSH_CYCLES):
         return "It does not last."
     cycle = round(view.waves.cycle)
-    if rms(view.changes[AMPS, cycle:]) < 0.4 * rms(view.changes[AMPS, :cycle]):
+    if rms(view.changes[AMPS, cycle:]) < FADED * rms(view.changes[AMPS, :cycle]):
         return "It fades within a cycle."
-    if view.shifted and view.shift > 0.05:
+    if view.shifted and view.shift > INRUSH_SHIFT:
         return "The neutral has shifted."
     return view.harmonic, view.change, view.dip if view.has_voltages else 0.0, view.course.passing

@@ -1,7 +1,7 @@
 """Criteria that read a sudden change in the voltages."""
 
 from gridwhy.analysis import thresholds
-from gridwhy.analysis.criteria.fault.common import PASSING, VOLTAGE, no_phasors
+from gridwhy.analysis.criteria.fault.common import NO_SINE, PASSING, VOLTAGE, no_phasors
 from gridwhy.analysis.criteria.table import (
     ANY,
     NO_BEFORE,
@@ -16,6 +16,17 @@ from gridwhy.analysis.waves import AMPS, NAN, VOLTS, degrees_between, ratio, rms
 
 _UNFED = "No feeder of the station feeds it."
 _IN_PHASE = "It is balanced and keeps its angle, as a dip from the supply does."
+UNKNOWN_SHARE = 0.4  # ΔV2 / ΔU0, between the rule's two values: stands in where the record has U0 alone
+DEAD_LINE = 0.97  # of the voltage: a dip this deep leaves nothing to measure
+CLOSED_ON_FAULT = 0.3  # of the record's highest current
+SUPPLY_OFF = 0.75  # of the load: a fall that shows its supply gone
+FEWEST_FEEDERS = 3  # that make a record a whole station's
+NOT_TO_EARTH = 0.1  # the rise in U0 over the dip, in a dip from the supply
+DRAWS_MORE = 0.1  # of the load: a rise that shows a bay to feed the dip
+EVEN_DIP = 0.15  # ΔV2 / ΔV1: a dip from the supply is more balanced
+CURRENTS_ANSWER = 0.3  # ΔI / ΔV: with less, the currents did not notice the change
+CLEAR_CHANGE = 0.15  # of the load: a change large enough to show its harmonics
+LONGEST_CYCLES = 60  # that a distant fault stands for before it is cleared
 
 
 @criterion(
@@ -35,7 +46,7 @@ def neutral_shift(view: View) -> Measured:
     moves one phase alone."""
     if not view.has_u0 or view.disturbance.edge is None:
         return NO_CHANGE if view.has_u0 else NO_U0
-    return view.shift, view.line_share if view.has_voltages else 0.4
+    return view.shift, view.line_share if view.has_voltages else UNKNOWN_SHARE
 
 
 @criterion(
@@ -61,7 +72,7 @@ def voltage_dip(view: View) -> Measured:
     if why := no_phasors(view, voltages=True):
         return why
     if view.blind:  # a line that is closed on to a fault carries its highest current
-        if view.dip > 0.97 or view.step < 0.3 * max(view.highest[AMPS]):
+        if view.dip > DEAD_LINE or view.step < CLOSED_ON_FAULT * max(view.highest[AMPS]):
             return NO_BEFORE
         return view.dip, 1, _voltage_unbalance(view), view.course.passing
     if not view.loaded:
@@ -70,7 +81,7 @@ def voltage_dip(view: View) -> Measured:
         return "This bay's own current causes it."
     if _is_unfed(view) or _impedance_angle(view) < thresholds.SAME_ANGLE:
         return _UNFED if _is_unfed(view) else _IN_PHASE
-    if view.rise < -0.75 and _voltage_unbalance(view) < thresholds.BALANCED and view.course.end is None:
+    if view.rise < -SUPPLY_OFF and _voltage_unbalance(view) < thresholds.BALANCED and view.course.end is None:
         return "The supply is switched off."
     return view.dip, view.answer, _voltage_unbalance(view), view.course.passing
 
@@ -95,14 +106,14 @@ def unfed_dip(view: View) -> Measured:
 def _is_unfed(view: View) -> bool:
     views = view.disturbance.views
     if (
-        len(views) < 3
+        len(views) < FEWEST_FEEDERS
         or view.blind
         or view.dip > thresholds.BUS_DIP
-        or view.shift > 0.1 * view.dip
+        or view.shift > NOT_TO_EARTH * view.dip
         or view.answer < thresholds.FOLLOWS
     ):
         return False
-    return all(each.loaded and -0.75 < each.rise < 0.1 for each in views)
+    return all(each.loaded and -SUPPLY_OFF < each.rise < DRAWS_MORE for each in views)
 
 
 @criterion(
@@ -138,8 +149,8 @@ def _impedance_angle(view: View) -> float:
         or not (view.course.passing and 0 < view.dip < thresholds.BUS_DIP and view.answer > thresholds.FOLLOWS)
     ):
         return NAN
-    if _voltage_unbalance(view) > 0.15 or not all(
-        each.loaded and each.rise < 0.1 and each.answer < thresholds.PASSIVE for each in view.disturbance.views
+    if _voltage_unbalance(view) > EVEN_DIP or not all(
+        each.loaded and each.rise < DRAWS_MORE and each.answer < thresholds.PASSIVE for each in view.disturbance.views
     ):
         return NAN
     return abs(degrees_between(sequences(view.during[VOLTS])[1], -view.volts[1]))
@@ -235,11 +246,11 @@ def passing_change(view: View) -> Measured:
     """A change that holds for some cycles and is then cut off is what a distant fault and its breaker leave."""
     if why := no_phasors(view, voltages=True):
         return why
-    if not view.course.passing or view.blind or view.answer < 0.3:
+    if not view.course.passing or view.blind or view.answer < CURRENTS_ANSWER:
         return "It does not come and go in the currents and the voltages alike."
-    if _is_unfed(view) or (view.change > 0.15 and view.harmonic > 0.22):
+    if _is_unfed(view) or (view.change > CLEAR_CHANGE and view.harmonic > NO_SINE):
         return _UNFED if _is_unfed(view) else "The current is no sine."
     if _impedance_angle(view) < thresholds.SAME_ANGLE:
         return _IN_PHASE
     size = max(view.moved, ratio(abs(view.volts[0]), view.nominal))
-    return size, view.course.cycles if view.course.cycles < 60 else 0
+    return size, view.course.cycles if view.course.cycles < LONGEST_CYCLES else 0
