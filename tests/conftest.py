@@ -41,11 +41,10 @@ def demo_folder(tmp_path_factory):
     from gridwhy.workspace.folder import Workspace
 
     workspace = Workspace(os.environ.get("GRIDWHY_TEST_DEMO") or tmp_path_factory.mktemp("demo"))
+    for part in demo.missing(workspace):
+        workspace.jobs.do(demo.build.given(part))
     if workspace.models.in_use("lines-paper"):
         return workspace.path
-    for role in demo.ROLES:
-        demo.in_use(workspace, role)
-    workspace.jobs.do(demo.build.given(demo.EVENTS))
     paper = train(*simulate(170, seed=1), None, Settings("paper", folds=3))
     workspace.models.approve("lines-paper", workspace.models.save("lines", "Simulated feeder, paper's method", paper))
     return workspace.path

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from gridwhy.progress import Progress, part, silent
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.tasks import task
+from gridwhy.workspace.kinds.base import MODEL
+from gridwhy.workspace.store.decisions import Batch, Entry
 from gridwhy.workspace.store.models import ModelVersion
 
 
@@ -16,10 +18,13 @@ class Role:
     name: str  # of that model
 
 
-EVENTS = "events"  # the part that is records alone, and needs no model; it serves as its own role
+# These two parts make no model, so each serves as its own role.
+EVENTS = "events"
+RUN = "run"
 PARTS = {
     EVENTS: "relay records",
     "grid": "generator faults",
+    RUN: "a generator fault",
     "lines": "line faults",
     "paper": "the paper's generator detector",
 }
@@ -33,7 +38,7 @@ _RECORDS = 24
 _NOTE = "The demo's, made from simulated data"
 
 
-def missing(workspace: Workspace, roles: Iterable[str] = (*ROLES, EVENTS)) -> list[str]:
+def missing(workspace: Workspace, roles: Iterable[str] = (*ROLES, EVENTS, RUN)) -> list[str]:
     """The parts of the demo that these roles still wait for."""
     waiting = (role for role in roles if not (original(workspace, role) or workspace.remembered.get(f"demo {role}")))
     return list(dict.fromkeys(ROLES[role].part if role in ROLES else role for role in waiting))
@@ -63,6 +68,13 @@ def told_event(workspace: Workspace) -> str:
     )
 
 
+def told_run(workspace: Workspace) -> str:
+    """The id of the demo's decision on its generator fault."""
+    return workspace.database.value(
+        "SELECT d.id FROM occurrences o JOIN decisions d ON d.number = o.decision WHERE o.demo AND o.kind = 'grid'"
+    )
+
+
 def ask(workspace: Workspace, which: str) -> str:
     """The key of the job that builds a part. One that stopped is left for the user to try again."""
     key = build.given(which).key
@@ -85,27 +97,50 @@ def in_use(workspace: Workspace, role: str, progress: Progress = silent) -> Mode
 
 @task("Preparing the demo")
 def build(workspace: Workspace, progress: Progress, which: str) -> None:
-    if which == EVENTS:
-        _add_events(workspace)
-        return
-    if which != "lines":
-        from gridwhy.grid import demo as grid_demo
+    _BUILDERS[which](workspace, progress)
 
-        built = vars(grid_demo.build(progress)) if which == "grid" else {which: grid_demo.paper_demo(progress)}
-        _install(workspace, built)
-        return
+
+def _add_grid(workspace: Workspace, progress: Progress) -> None:
+    from gridwhy.grid.demo import build
+
+    _install(workspace, vars(build(progress)))
+
+
+def _add_paper(workspace: Workspace, progress: Progress) -> None:
+    from gridwhy.grid.demo import paper_demo
+
+    _install(workspace, {"paper": paper_demo(progress)})
+
+
+def _add_run(workspace: Workspace, progress: Progress) -> None:
+    from gridwhy.grid.demo import FAULT
+    from gridwhy.grid.simulation import simulate
+    from gridwhy.workspace.kinds.grid import BASELINE, KIND
+
+    if missing(workspace, ("baseline", "locator")):
+        workspace.jobs.do(build.given("grid"), progress, again=True)
+    roles = {MODEL: "locator", BASELINE: "baseline"}
+    versions = {judge: version for judge, role in roles.items() if (version := original(workspace, role))}
+    case = KIND.case(FAULT.title, simulate(FAULT), workspace.models.load_all(versions))
+    entry = Entry(case.name, KIND.reading(case.input, case.judges), case.decision.outcome)
+    with workspace.database.transaction():
+        workspace.decisions.record_all(KIND, [entry], versions, Batch(demo=True))
+        workspace.remembered.put(f"demo {RUN}", "built")
+
+
+def _add_classifier(workspace: Workspace, progress: Progress) -> None:
     from gridwhy.lines.demo import demo_model, demo_records
     from gridwhy.workspace.inbox.intake import add_demo
 
     model = demo_model(part(progress, 0, 0.95))
     records, labels = demo_records(_RECORDS)
     with workspace.database.transaction():
-        versions = _install(workspace, {which: model})
+        versions = _install(workspace, {"lines": model})
         known = zip(add_demo(workspace, records, versions[0]), labels, strict=True)
         workspace.labels.say("label", known, "file", "the simulator")
 
 
-def _add_events(workspace: Workspace) -> None:
+def _add_events(workspace: Workspace, progress: Progress) -> None:
     from gridwhy.analysis.register import Register
     from gridwhy.analysis.simulation.demo import demo_records
     from gridwhy.workspace.inbox.intake import add_demo
@@ -116,6 +151,9 @@ def _add_events(workspace: Workspace) -> None:
         Lines(workspace.database, demo=True).take(Register(lines))
         add_demo(workspace, records)
         workspace.remembered.put(f"demo {EVENTS}", "built")
+
+
+_BUILDERS = {EVENTS: _add_events, "grid": _add_grid, RUN: _add_run, "lines": _add_classifier, "paper": _add_paper}
 
 
 def _install(workspace: Workspace, models: Mapping[str, object]) -> list[ModelVersion]:

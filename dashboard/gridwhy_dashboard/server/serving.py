@@ -39,7 +39,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
         stopping.callback(workspace.close)
         stopping.enter_context(Dispatcher(workspace))
         stopping.callback(following.stop_all)
-        first_jobs = demo.submit_missing(workspace, "locator", "lines", demo.EVENTS)
+        first_jobs = demo.submit_missing(workspace, demo.RUN, demo.EVENTS)
         app = create_app(workspace, access)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = waitress.create_server(
@@ -66,7 +66,7 @@ def _get_ready(workspace: Workspace, first_jobs: list[str]) -> None:
         while any(workspace.jobs.state(key).active for key in first_jobs):
             time.sleep(0.1)
         warm_up(workspace)
-        demo.submit_missing(workspace, "paper")
+        demo.submit_missing(workspace, "lines", "paper")
         if Inbox(workspace).outdated():  # by an earlier release, or by work that was cut short
             afresh(workspace)
 
