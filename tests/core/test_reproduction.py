@@ -1,12 +1,15 @@
 """Intervals, verdicts on claims, and the job that measures them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from joblib import parallel_config
 from scipy import stats
 
+from gridwhy import __version__
 from gridwhy.errors import GridwhyError
-from gridwhy.studies.claims import Claim, Judgement, Measure, Paper, above, estimate, examine, overall
+from gridwhy.studies.claims import Claim, Judgement, Measure, Paper, above, estimate, examine, overall, percent
 from gridwhy.studies.reproduction import PAPERS, findings
 from gridwhy.workspace import reproduction
 from gridwhy.workspace.folder import Workspace
@@ -18,6 +21,27 @@ def test_the_interval_is_students():
     assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval(0.95))
     assert estimate([1.0, 3.0]).text(1, "s") == "2.0 s (-10.7 to 14.7)"
     assert estimate([80.0]).text(1, "%") == "80.0%"
+
+
+def test_no_interval_passes_what_is_possible():
+    claim = Claim("", "", "", "", lambda samples: Judgement("inconclusive", percent(samples, "right")))
+    measures = (Measure("right", ""), Measure("wrong", ""), Measure("time", "", "s"))
+    runs = [{"right": 97.0, "wrong": 3.0, "time": 90.0}, {"right": 99.0, "wrong": 1.0, "time": 110.0}]
+    finding = examine(replace(claim, measures=measures), runs)
+    assert finding.judgement.sentence == "98.0% (85.3 to 100.0)"
+    assert [(round(one.low, 1), round(one.high, 1)) for one in finding.estimates] == [
+        (85.3, 100),
+        (0, 14.7),
+        (0, 227.1),
+    ]
+
+
+def test_the_release_comes_with_every_claim_measured():
+    measured = reproduction.shipped()
+    assert (measured.version, measured.seeds) == (__version__, list(range(10)))
+    found = [finding for paper in PAPERS.values() for finding in findings(paper, measured.studies)]
+    assert len(found) == 23
+    assert {len(one.seeds) for finding in found for one in finding.estimates} == {10}
 
 
 @pytest.mark.parametrize(

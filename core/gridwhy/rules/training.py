@@ -150,11 +150,11 @@ def _search(
         progress(now / generations, f"Generation {now} of {generations}: error {errors[now]:.4g}")
         if now == generations:
             break
-        steps = strategy.ask()
+        steps = strategy.ask_geno()  # `ask` would also transform and archive each one, and ours need neither
         vectors, moved = space.repair(np.array(steps), *domain_around(points[now], radii[now], bounds))
         error, cost = measure(vectors)
         # The strategy learns from the point it asked for: telling it the repaired one distorts its covariance.
-        strategy.tell(steps, (cost / unit + REPAIR_PENALTY * moved).tolist())
+        strategy.tell(steps, (cost / unit + REPAIR_PENALTY * moved).tolist(), check_points=False)
         winner = cost.argmin()
         if cost[winner] < costs[now]:
             points[now + 1], errors[now + 1], costs[now + 1] = vectors[winner], error[winner], cost[winner]

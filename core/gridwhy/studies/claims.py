@@ -20,7 +20,7 @@ Samples: TypeAlias = Mapping[str, Array]
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean over seeds and its 95% Student interval. One seed gives no interval."""
+    """A mean over seeds and its 95% Student interval, cut to what is possible. One seed gives no interval."""
 
     mean: float
     low: float | None
@@ -32,7 +32,12 @@ class Estimate:
         return mean if self.low == self.high else f"{mean} ({self.low:.{digits}f} to {self.high:.{digits}f})"
 
 
-def estimate(values: Array | Sequence[float]) -> Estimate:
+PERCENT = (0.0, 100.0)
+AMOUNT = (0.0, np.inf)  # a time, a count or an error
+POINTS = (-100.0, 100.0)  # a difference of two percentages
+
+
+def estimate(values: Array | Sequence[float], possible: tuple[float, float] = (-np.inf, np.inf)) -> Estimate:
     from scipy.special import stdtrit
 
     seeds = tuple(float(value) for value in values)
@@ -40,11 +45,11 @@ def estimate(values: Array | Sequence[float]) -> Estimate:
     if len(seeds) < 2:
         return Estimate(mean, None, None, seeds)
     half = float(stdtrit(len(seeds) - 1, 0.975) * np.std(seeds, ddof=1) / np.sqrt(len(seeds)))
-    return Estimate(mean, mean - half, mean + half, seeds)
+    return Estimate(mean, max(mean - half, possible[0]), min(mean + half, possible[1]), seeds)
 
 
 def percent(samples: Samples, key: str) -> str:
-    return estimate(samples[key]).text(1, "%")
+    return estimate(samples[key], PERCENT).text(1, "%")
 
 
 def above(values: Array, bar: Array | float = 0.0) -> Verdict:
@@ -71,6 +76,9 @@ class Measure:
     unit: str = "%"  # a study gives percentages as 0 to 100
     paper: float | None = None  # the paper's own figure, where it prints one
     digits: int = 1
+
+    def estimated(self, samples: Samples) -> Estimate:
+        return estimate(samples[self.key], PERCENT if self.unit == "%" else AMOUNT)
 
 
 @dataclass(frozen=True)
@@ -135,4 +143,4 @@ class Finding:
 def examine(claim: Claim, runs: Sequence[Mapping[str, Any]]) -> Finding:
     """Judge a claim by its study's measurements, one mapping for each seed."""
     samples = {key: np.array([run[key] for run in runs], dtype=float) for key in (runs[0] if runs else ())}
-    return Finding(claim, claim.judge(samples), tuple(estimate(samples[measure.key]) for measure in claim.measures))
+    return Finding(claim, claim.judge(samples), tuple(measure.estimated(samples) for measure in claim.measures))

@@ -3,6 +3,7 @@
 from functools import partial
 
 from gridwhy.studies.claims import (
+    AMOUNT,
     Claim,
     Judgement,
     Measure,
@@ -45,7 +46,7 @@ def _lead(samples: Samples, rival: str) -> Verdict:
 def _consensus(samples: Samples) -> Judgement:
     return Judgement(
         above(-samples["agreed"], -20),
-        f"Every angle and speed is within 0.001 of rest after {estimate(samples['agreed']).text(1, 's')}.",
+        f"Every angle and speed is within 0.001 of rest after {estimate(samples['agreed'], AMOUNT).text(1, 's')}.",
     )
 
 
@@ -85,10 +86,10 @@ def _interpretability(samples: Samples) -> Judgement:
 
 
 def _domain(samples: Samples) -> Judgement:
+    adaptive, fixed = (estimate(samples[f"{mode} error"], AMOUNT).text(4) for mode in ("adaptive", "fixed"))
     return Judgement(
         above(samples["fixed error"], samples["adaptive error"]),
-        f"The held-out squared error is {estimate(samples['adaptive error']).text(4)} with the adaptive domain and "
-        f"{estimate(samples['fixed error']).text(4)} with a fixed one.",
+        f"The held-out squared error is {adaptive} with the adaptive domain and {fixed} with a fixed one.",
     )
 
 

@@ -8,6 +8,9 @@ from gridwhy.evidence.fusion import fuse
 from gridwhy.lines.simulate import CLASSES
 from gridwhy.lines.sources.svm import PAPER_POWERS
 from gridwhy.studies.claims import (
+    AMOUNT,
+    PERCENT,
+    POINTS,
     Claim,
     Example,
     Judgement,
@@ -38,7 +41,7 @@ SETTING = (
 
 
 def _lead(samples: Samples, first: str, second: str) -> str:
-    return estimate(samples[first] - samples[second]).text(1, "points")
+    return estimate(samples[first] - samples[second], POINTS).text(1, "points")
 
 
 def _worked_example(_: Samples) -> Judgement:
@@ -115,7 +118,7 @@ def _training_time(samples: Samples) -> Judgement:
     times = [samples[f"{name}, time"] for name in DEPTHS]
     return Judgement(
         overall(*(above(deeper, shallower) for shallower, deeper in pairwise(times))),
-        f"Four layers take {estimate(times[-1] / times[0]).text(1, 'times')} as long to train as one. "
+        f"Four layers take {estimate(times[-1] / times[0], AMOUNT).text(1, 'times')} as long to train as one. "
         f"The fourth itself adds {estimate(times[-1] - times[-2]).text(2, 's')}.",
     )
 
@@ -136,8 +139,8 @@ def _grid(samples: Samples) -> Judgement:
     theirs = samples["paper's cell"]
     return Judgement(
         above(theirs, samples["grid"][:, row, column] - NEAR),
-        f"The paper's cell scores {estimate(theirs).text(1, '%')}. The best cell on average, c = {2.0**c:g} and "
-        f"g = {2.0**g:g}, scores {mean.max():.1f}%.",
+        f"The paper's cell scores {estimate(theirs, PERCENT).text(1, '%')}. The best cell on average, "
+        f"c = {2.0**c:g} and g = {2.0**g:g}, scores {mean.max():.1f}%.",
         (surface,),
     )
 

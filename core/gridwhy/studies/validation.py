@@ -64,7 +64,8 @@ class Trial:
         return float(np.mean(self.verdicts[by] == self.truth))
 
     def macro_f1(self, by: str) -> float:
-        return float(np.nanmean(class_f1(self.confusion(by))))
+        scores = class_f1(self.confusion(by))
+        return 0.0 if np.isnan(scores).all() else float(np.nanmean(scores))
 
     def confusion(self, by: str) -> Array:
         answered = self.verdicts[by] != NO_ANSWER

@@ -1,12 +1,16 @@
 """The job that measures the papers' claims. Each study and seed is cached, so a stopped run carries on."""
 
+import json
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from gridwhy import limits
+from gridwhy import __version__, limits
 from gridwhy.errors import GridwhyError
-from gridwhy.progress import Progress
+from gridwhy.progress import Progress, silent
 from gridwhy.studies.claims import Study
 from gridwhy.studies.reproduction import PAPERS, studies
 from gridwhy.workspace.folder import Workspace
@@ -15,11 +19,20 @@ from gridwhy.workspace.jobs.tasks import Work, task
 from gridwhy.workspace.jobs.worker import tethered
 
 SEEDS = 10
+_SHIPPED = Path(__file__).with_name("claims.json")
 
 
 @dataclass(frozen=True)
 class Measured:
     studies: dict[str, list[dict[str, Any]]]  # by name: what each seed gave
+    seeds: list[int]
+    version: str  # of the gridwhy that measured
+
+
+@cache
+def shipped() -> Measured:
+    """The measurement that comes with this release. `python -m gridwhy.workspace.reproduction` makes it again."""
+    return Measured(**json.loads(_SHIPPED.read_bytes()))
 
 
 def work(seed: int = 0, seeds: int = SEEDS, papers: Sequence[str] = tuple(PAPERS)) -> Work[Measured]:
@@ -51,7 +64,7 @@ def run(workspace: Workspace, progress: Progress, seed: int, seeds: int, papers:
             runs[name, number] = found
             workspace.cache.put(_key(name, number), found)
             report(done)
-    return Measured({name: [runs[name, number] for number in numbers] for name in wanted})
+    return Measured({name: [runs[name, number] for number in numbers] for name in wanted}, list(numbers), __version__)
 
 
 def _key(study: str, seed: int) -> str:
@@ -63,3 +76,9 @@ def _measure(study: Study, name: str, seed: int) -> tuple[str, int, dict[str, An
 
     with threadpool_limits(1):  # so that a seed gives the same sums on any number of cores
         return name, seed, study(seed)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        measured = run.function(Workspace(folder), silent, 0, SEEDS, list(PAPERS))
+    _SHIPPED.write_text(json.dumps(vars(measured), default=float, separators=(",", ":")) + "\n", encoding="utf-8")
