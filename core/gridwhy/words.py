@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+_NUMBERS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+
 
 def listed(parts: Sequence[str], last: str = "and") -> str:
     """With commas between, and "and" or another word before the last."""
@@ -12,6 +14,16 @@ def listed(parts: Sequence[str], last: str = "and") -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def agreeing(count: int, whole: int, noun: str) -> str:
+    """As in "Four of five methods agree"."""
+    some, every = (_NUMBERS[one] if one < len(_NUMBERS) else str(one) for one in (count, whole))
+    if whole == 1:
+        return f"Only one {noun} has a say"
+    if count == whole:
+        return f"{'Both' if whole == 2 else f'All {every}'} {noun}s agree"
+    return f"{capital(some)} of {every} {noun}s agree{'s' * (count == 1)}"
 
 
 def capital(text: str) -> str:

@@ -60,8 +60,8 @@ def test_the_sentence_tells_the_whole_story():
     assert analysis.location.range_km[0] < 20 < analysis.location.range_km[1]
     assert analysis.outcome.verdict == "Phase C to earth"
     assert analysis.outcome.sentence == (
-        f"Phase C to earth, ahead of the relay, {analysis.location.words}. 3.1 kA. "
-        "The relay tripped after 14 ms, the breaker cleared at 72 ms, and the reclose held."
+        f"A short circuit from phase C to earth, ahead of the relay, {analysis.location.words}. It drew 3.1 kA. "
+        "The relay tripped after 14 ms, the breaker cleared it at 72 ms, and the reclose held."
     )
     kinds = list(dict.fromkeys(moment.kind for moment in analysis.moments))
     assert kinds[:4] == ["onset", "pickup", "trip", "open"]
@@ -80,7 +80,7 @@ def test_the_sentence_tells_the_whole_story():
             Severity.CLEARED,
             "after 1 failed attempt the reclose held",
         ),
-        ([(0.3, OPEN)], "none", Severity.SLOW_BREAKER, "the breaker cleared at 200 ms"),
+        ([(0.3, OPEN)], "none", Severity.SLOW_BREAKER, "the breaker cleared it at 200 ms"),
         ([(0.2, HEALTHY)], "none", Severity.CLEARED, "cleared elsewhere after 100 ms"),
         ([], "none", Severity.STANDING, "still there when the record ends"),
     ],

@@ -149,7 +149,7 @@ def test_the_sentence_names_the_phase_and_says_what_is_left(phase):
         (earthed(lambda since: 0.6 * np.exp(-since / 12.5)), "still 22% out, but returning."),
         (earthed(lambda since: 0.5 * (since < 4)), "falls to 50% of how it began. At the end the voltages are back"),
         (earthed(lambda since: 0, frequency=50.3), "every phase voltage stays within 3% of how it began."),
-        (feeder([(0, 0.5), (6, 6.5)]), "4 sudden edges in 130 ms."),
+        (feeder([(0, 0.5), (6, 6.5)]), "suddenly 4 times in 130 ms."),
     ],
 )
 def test_the_sentence_is_true_of_the_waveform(recording, words):
@@ -199,7 +199,7 @@ def test_the_residual_measures_of_a_known_wave():
     found = measured(recording, framing)
 
     assert {name: found[f"i0.{name}"] for name in expected} == pytest.approx(expected, rel=0.02, abs=0.25)
-    assert told(recording, framing).startswith("The earth current peaks at 9 A, and reaches 50% of that in the last")
+    assert told(recording, framing).startswith("The earth current peaks at 9 A, and is still at 50% of that at")
 
 
 def test_the_phase_measures_of_a_known_sag_and_overcurrent():

@@ -153,7 +153,7 @@ def test_a_witness_that_disagrees_sends_a_likely_verdict_to_review(best, sure):
     split = replace(diagnosis, fusion=fuse(best.classes, best.source_names, opinions, trust, best.witness_of))
 
     assert split.fusion.probability > 0.99
-    assert split.reasons == (f"The witnesses disagree: Shapes says {best.classes[fusion.ranking[1]]}.",)
+    assert split.reasons == (f"The methods disagree: “Shapes” points to {best.classes[fusion.ranking[1]]}.",)
 
 
 @pytest.mark.parametrize(
@@ -245,7 +245,7 @@ def test_a_fault_that_is_fading_as_the_window_ends_and_then_stands_needs_review(
     assert "after that the disturbance comes back and stays" in " ".join(diagnosis.reasons)
 
 
-@pytest.mark.parametrize(("last", "words"), [(9, "the sudden edges stop"), (27, "")])
+@pytest.mark.parametrize(("last", "words"), [(9, "the sudden jumps stop"), (27, "")])
 def test_strikes_that_stop_after_the_window_need_review(station, last, words):
     event = station_event("quiet", 0, cycles=30)
     waves = event.analog.copy()

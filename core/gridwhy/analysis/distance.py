@@ -106,14 +106,29 @@ class Location:
     @property
     def words(self) -> str:
         """To follow the fault's type in a sentence; empty if there is no place."""
-        if self.share is None or self.range_share is None:
+        if not self._figures:
             return ""
-        if not self.length_km:
-            low, high = _outward(self.range_share, 100, 0)
-            return f"about {self.share:.0%} of the way along the line ({low:.0f} to {high:.0f}%)"
-        digits = 0 if self.length_km >= 100 else 1 if self.length_km >= 3 else 2
-        low, high = _outward(self.range_share, self.length_km, digits)
-        return f"about {self.share * self.length_km:.{digits}f} km out ({low:.{digits}f} to {high:.{digits}f})"
+        place, low, high = self._figures
+        if self.length_km:
+            return f"about {place} km out ({low} to {high})"
+        return f"about {place}% of the way along the line ({low} to {high}%)"
+
+    @property
+    def between(self) -> str:
+        """The stretch to patrol; empty if there is no place."""
+        if not self._figures:
+            return ""
+        _, low, high = self._figures
+        return f"between {low} and {high}{' km from this station' if self.length_km else '% of its length from here'}"
+
+    @property
+    def _figures(self) -> tuple[str, ...]:
+        """The place and the ends of its range, in km or else in per cent."""
+        if self.share is None or self.range_share is None:
+            return ()
+        whole = self.length_km or 100
+        digits = 0 if whole >= 100 else 1 if whole >= 3 else 2
+        return tuple(f"{one:.{digits}f}" for one in (self.share * whole, *_outward(self.range_share, whole, digits)))
 
 
 def _outward(shares: tuple[float, float], whole: float, digits: int) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from gridwhy.analysis import doubts, thresholds, wording
+from gridwhy.analysis import advice, doubts, thresholds, wording
 from gridwhy.analysis.asking import Panel
 from gridwhy.analysis.criteria import CRITERIA
 from gridwhy.analysis.criteria.nature import CLEARED, INTERMITTENT, SELF_CLEARING, STANDING
@@ -103,7 +103,7 @@ def _of_faults(findings: list[Finding], earlier: list[Sign], lines: Register, bo
         {name: value for name, value in numbers.items() if value is not None},
         found.recording.simulated,
     )
-    return Analysis(
+    analysis = Analysis(
         found.recording,
         outcome,
         found,
@@ -124,6 +124,11 @@ def _of_faults(findings: list[Finding], earlier: list[Sign], lines: Register, bo
         location=location,
         line=line,
     )
+    return _advised(analysis, advice.about_faults(analysis, done, any(map(_slow, findings))))
+
+
+def _advised(analysis: Analysis, said: str) -> Analysis:
+    return replace(analysis, outcome=replace(analysis.outcome, advice=said))
 
 
 def _of_no_fault(signs: list[Sign], panel: Panel) -> Analysis:
@@ -144,7 +149,7 @@ def _of_no_fault(signs: list[Sign], panel: Panel) -> Analysis:
         found.recording.simulated,
     )
     words = capital(wording.CAUSES[label]) if label else "A change"
-    return Analysis(
+    analysis = Analysis(
         found.recording,
         outcome,
         found,
@@ -157,6 +162,7 @@ def _of_no_fault(signs: list[Sign], panel: Panel) -> Analysis:
         reclose="none" if view.has_currents else None,
         limits=wording.limits_of(view, None),
     )
+    return _advised(analysis, advice.about_no_fault(analysis, view))
 
 
 def _notable(signs: list[Sign]) -> list[Sign]:
@@ -187,15 +193,21 @@ def _change(sign: Sign, words: str) -> Moment:
     return Moment(sign.view.waves.time(sign.view.disturbance.onset), "disturbance", words)
 
 
-def _severity(finding: Finding, reclose: str | None) -> Severity:
+def _slow(finding: Finding) -> bool:
+    """Whether the fault went on for too long after the trip."""
     fault, waves = finding.fault, finding.view.waves
     trip = finding.operation.time("trip")
     until = waves.time(waves.count - 1) if fault.cleared is None else fault.cleared
+    return trip is not None and (until - trip) * waves.found.frequency > thresholds.SLOW_BREAKER
+
+
+def _severity(finding: Finding, reclose: str | None) -> Severity:
+    fault = finding.fault
     if fault.nature == STANDING and not fault.on_reclose and (fault.direction != "reverse" or not fault.short_circuit):
         return Severity.STANDING
     if reclose == "failed":
         return Severity.FAILED_RECLOSE
-    if trip is not None and (until - trip) * waves.found.frequency > thresholds.SLOW_BREAKER:
+    if _slow(finding):
         return Severity.SLOW_BREAKER
     if fault.direction == "reverse":
         return Severity.FAULT_ELSEWHERE

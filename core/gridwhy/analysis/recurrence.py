@@ -34,6 +34,15 @@ class Level(IntEnum):
         return ("watch", "warning", "urgent", "has failed")[self - 1]
 
 
+_ADVICE = {
+    Level.WATCH: "Keep an eye on this feeder. One more fault makes it a warning.",
+    Level.WARNING: "Plan a patrol: look for a tree, a cracked insulator or a failing joint on this phase.",
+    Level.URGENT: "Patrol the feeder soon, for a tree, a cracked insulator or a failing joint: such faults often end "
+    "in a lasting one.",
+    Level.FAILED: "Check that the lasting fault was dealt with, and that the repair found what caused the brief ones.",
+}
+
+
 @dataclass(frozen=True)
 class Occurrence(Generic[Id]):
     record: Id  # the event's record that tells most
@@ -106,6 +115,10 @@ class Recurrence(Generic[Id]):
                 f"A lasting fault followed {_span(self.failure.moment - self.occurrences[-1].moment)} later."
             )
         return " ".join(sentences)
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self.level]
 
     @property
     def _bursting(self) -> bool:

@@ -76,6 +76,7 @@ class Analysis:
             "distance_km": self.location.km,
             "distance_range_km": self.location.range_km and list(self.location.range_km),
             "sentence": self.outcome.sentence,
+            "advice": self.outcome.advice,
             "status": self.outcome.status,
             "reasons": list(self.outcome.reasons),
         }

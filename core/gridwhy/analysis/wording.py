@@ -11,6 +11,11 @@ from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import AMPS, RESIDUAL
 from gridwhy.words import capital, counted, listed, significant
 
+_STOPS, _GOES_ON, _SWITCHED_OFF, _UNCHANGED = 0.06, 0.5, 0.1, 0.05  # shares of the load before
+_LOW_VOLTAGE = 0.9  # of the voltage before
+_RUNS_UP = 0.9  # a motor's starting current falls below this share of itself, and a reactor's does not
+_EARLIER_RESIDUAL = 0.25  # of the load
+
 CAUSES = {
     "steady": "steady running",
     "switching": "switching",
@@ -53,6 +58,15 @@ def _named(fault: Fault) -> str:
     return "an earth fault" if fault.type is None and fault.shift else type_words(fault.type)
 
 
+def _described(fault: Fault) -> str:
+    """For one who does not know that "phase C to earth" is a fault."""
+    if fault.type is None:
+        return _named(fault)
+    if fault.type == "ABC":
+        return "a three-phase short circuit"
+    return f"a {'short circuit' if fault.short_circuit else 'fault'} from {type_words(fault.type)}"
+
+
 def verdict(fault: Fault) -> str:
     """What a reviewer confirms: the type, and the place."""
     place = "on the bus" if fault.bay == BUS else f"on {fault.bay}" if fault.bay else ""
@@ -62,7 +76,7 @@ def verdict(fault: Fault) -> str:
 
 def fault_sentence(faults: Sequence[Fault], view: View, done: Operation, reclose: str | None, distance: str) -> str:
     fault, name = faults[0], view.bay.name
-    what = _named(fault)
+    what = _described(fault)
     if fault.bay == BUS:
         opening = f"{what} on the bus, or on a feeder that is not recorded"
     elif fault.direction == "reverse":
@@ -102,16 +116,15 @@ def _since(fault: Fault, time: float, word: str = "at") -> str:
 def _size(fault: Fault, view: View) -> str:
     primary, own = view.bay.primary, fault.direction != "reverse" and fault.bay != BUS
     if fault.current and own and (view.course.fed or not view.shifted):
-        return amperes(fault.current, primary)
+        return f"it drew {amperes(fault.current, primary)}"
     if fault.nature in (SELF_CLEARING, INTERMITTENT) and fault.peak and own and primary and view.pulse:
-        return f"{amperes(fault.peak)} at the first peak"
+        return f"it drew {amperes(fault.peak)} at the first peak"
     if fault.shift:
         earth = (
-            f", with {amperes(fault.earth_current)} of residual current"
-            if fault.earth_current and own and primary
-            else ""
+            f", with {amperes(fault.earth_current)} of earth current" if fault.earth_current and own and primary else ""
         )
-        return f"U0 {'is' if fault.onset is None else 'rose by'} {fault.shift:.0%} of the phase voltage{earth}"
+        moved = "is" if fault.onset is None else "rose by"
+        return f"the neutral voltage {moved} {fault.shift:.0%} of the phase voltage{earth}"
     return f"the voltage fell by {fault.dip:.0%}" if fault.dip and fault.dip >= 0.01 else ""
 
 
@@ -127,7 +140,7 @@ def _ending(fault: Fault, view: View, done: Operation, reclose: str | None, fail
         steps.append(f"{last} when the record ends")
     elif done.interrupted:
         breaker = f"pole {done.poles}" if len(done.poles) == 1 else "the breaker"
-        steps.append(f"{breaker} cleared {_since(fault, fault.cleared)}")
+        steps.append(f"{breaker} cleared it {_since(fault, fault.cleared)}")
     elif fault.nature == SELF_CLEARING:
         steps.append(f"it went out by itself {_since(fault, fault.cleared, 'after')}")
     else:
@@ -144,6 +157,14 @@ def _ending(fault: Fault, view: View, done: Operation, reclose: str | None, fail
     return f"{', '.join(steps[:-1])}, and {steps[-1]}" if len(steps) > 1 else steps[0]
 
 
+def lost_phases(view: View) -> list[str]:
+    """Those whose current stops while another's goes on."""
+    levels = [abs(amps) for amps in view.during[AMPS]]
+    if not view.loaded or view.brief or not max(levels) > _GOES_ON * view.load:
+        return []
+    return sorted(phase for phase, amps in zip(view.bay.phases, levels, strict=True) if amps < _STOPS * view.load)
+
+
 def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
     """Here times count from the record's start."""
     event = view.disturbance
@@ -151,15 +172,9 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
     primary = view.bay.primary
     level = max(map(abs, view.during[AMPS]))
     place = f" on {view.bay.name}" if view.bay.name and len(event.views) > 1 else ""
-    if cause == "switching" and view.loaded and not view.brief and level > 0.5 * view.load:
-        lost = [
-            phase
-            for phase, amps in zip(view.bay.phases, view.during[AMPS], strict=True)
-            if abs(amps) < 0.06 * view.load
-        ]
-        if lost:
-            which = f"phase{'s' * (len(lost) > 1)} {listed(sorted(lost))}"
-            return f"The current in {which}{place} stops {at}: an open pole, a broken conductor or a lost CT."
+    if cause == "switching" and (lost := lost_phases(view)):
+        which = f"phase{'s' * (len(lost) > 1)} {listed(lost)}"
+        return f"The current in {which}{place} stops {at}: an open pole, a broken conductor or a lost CT."
     if cause == "steady" and not (view.flowing or view.live):
         return "No fault: no phase carries a current or a voltage."
     if cause and not sure:
@@ -172,26 +187,26 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
     if cause == "swing":
         return "No fault: the current rises and falls slowly in all three phases, as in a power swing."
     if cause == "failed VT":
-        low = [phase for phase, kept in zip(view.bay.phases, view.retained, strict=True) if kept < 0.9]
+        low = [phase for phase, kept in zip(view.bay.phases, view.retained, strict=True) if kept < _LOW_VOLTAGE]
         which = f"phase {listed(sorted(low))}'s voltage" if len(low) == 1 else "the voltage"
         when = f"falls {at}" if event.edge else "is low throughout"
         unmoved = ", and no current changes with it" if view.loaded else ""
-        return f"No fault on the line: {which} {when}{unmoved}. Check the VT and its fuses."
+        return f"No fault on the line: {which} {when}{unmoved}, as when a voltage transformer fails."
     if cause == "bad sample":
         return f"No fault: a spike {at} leaves no trace in the next samples, so it is a bad sample."
     if cause == "inrush":
-        return f"No fault: a transformer's inrush{place} {at}, with {view.harmonic:.0%} of second harmonic."
+        return f"No fault: the inrush of current{place} {at} is that of a transformer being switched in."
     if cause == "motor start":
-        what = "a motor starts" if view.course.held < 0.9 else "a motor starts or a reactor is switched in"
+        what = "a motor starts" if view.course.held < _RUNS_UP else "a motor starts or a reactor is switched in"
         return f"No fault: {what}{place} {at}" + (f", and the current rises to {amperes(level)}." if primary else ".")
     if cause == "sag":
         here = "these feeders" if len(event.views) > 1 else "this line"
         lasts = f" for {span(view.course.cycles / view.waves.found.frequency)}" if view.course.end else ""
         return f"No fault on {here}: the voltage falls by {view.dip:.0%}{lasts} {at}, from the supply side."
     if cause == "switching":
-        if view.brief or not view.has_currents or abs(level - view.load) < 0.05 * view.load:
+        if view.brief or not view.has_currents or abs(level - view.load) < _UNCHANGED * view.load:
             return f"No fault: a switching transient {at}."
-        if level < 0.1 * view.load:
+        if level < _SWITCHED_OFF * view.load:
             return f"No fault: the current{place} is switched off {at}" + (
                 f", from {amperes(view.load)}." if primary else "."
             )
@@ -204,9 +219,9 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
         step = f"from {amperes(view.load)} to {amperes(level)}" if primary else "up" if level > view.load else "down"
         return f"No fault: switching {at} takes the current{place} {step}."
     return (
-        f"Something changes {at}, and no criterion can say what."
+        f"Something changes {at}, and no check can say what."
         if event.edge
-        else "No onset was found, and no criterion can say that the network is healthy."
+        else "No onset was found, and no check can say that the network is healthy."
     )
 
 
@@ -227,7 +242,7 @@ def limits_of(view: View, fault: Fault | None) -> tuple[str, ...]:
         return tuple(found)
     if fault.onset is None:
         found.append("The fault is there in the first cycle, so its onset is not known.")
-    if view.loaded and abs(view.before[RESIDUAL]) > 0.25 * view.load and view.bay.primary:
+    if view.loaded and abs(view.before[RESIDUAL]) > _EARLIER_RESIDUAL * view.load and view.bay.primary:
         earlier = amperes(abs(view.before[RESIDUAL]))
         found.append(f"{earlier} of residual current flowed already, so a weaker fault may have come first.")
     if not view.bay.contacts:

@@ -95,7 +95,7 @@ def explain(model: LineModel, diagnosis: Diagnosis) -> Explanation:
     first, second = diagnosis.fusion.ranking[:2]
     own = sketch(diagnosis.window, model.framing)
     changes = (*_changed_measures(model, diagnosis), *_changed_trust(diagnosis.fusion))
-    steady = "No single witness or handful of measures changes this verdict."
+    steady = "No single method or handful of measures changes this verdict."
     return Explanation(
         label=model.classes[first],
         rival=model.classes[second],
@@ -179,8 +179,8 @@ def _by_rule(model: LineModel, diagnosis: Diagnosis) -> RuleEvidence | None:
     terms = zip(base.attributes, base.position(strongest.index), values, strict=True)
     condition = " and ".join(f"{a.name} is {a.label(level)} ({quantity(value, a.unit)})" for a, level, value in terms)
     sentence = (
-        f"Rule R{strongest.index + 1} fits best: if {condition}, "
-        f"then {base.grades[int(np.argmax(strongest.beliefs))]}, with a belief of {likelihood(max(strongest.beliefs))}."
+        f"If {condition}, "
+        f"then {base.grades[int(np.argmax(strongest.beliefs))]} is {likelihood(max(strongest.beliefs))} likely."
     )
     return RuleEvidence(base, trace, sentence)
 
@@ -221,7 +221,7 @@ def _changed_trust(fusion: Fusion) -> list[Change]:
             level = float(levels[flips.argmax()])
             changes = {fusion.sources[one]: level for one in members}
             label = fusion.with_reliabilities(changes).label
-            sentence = f"The verdict becomes {label} if the {name} witness's reliability is {level:.2f}, not {now:.2f}."
+            sentence = f"The verdict becomes {label} if the method “{name}” is trusted {level:.0%}, not {now:.0%}."
             found.append((abs(level - now), Change(sentence, label, changes)))
     return [change for _, change in sorted(found, key=lambda pair: pair[0])]
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from gridwhy.errors import GridwhyError
+from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, open_workspace, print_json, say
 
 DecisionId = Annotated[str, typer.Argument(help="As a command printed it, or as the log shows it.")]
@@ -47,7 +48,7 @@ def replay(decision_id: DecisionId, as_json: JsonOption = False, workspace: Work
         if again.differences and again.later_engine:
             say(f"The engine has been revised since gridwhy {stored.engine} decided this.")
         for name, one in both.items() if again.differences else ():
-            say(f"{name.capitalize()}: {one.verdict} ({one.status}). {one.sentence}")
+            say(f"{name.capitalize()}: {one.verdict} ({STATUS_WORDS[one.status].lower()}). {one.sentence}")
     raise typer.Exit(bool(again.differences))
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gridwhy.errors import GridwhyError
+from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli import common, lines_train
 from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, say
 from gridwhy_dashboard.cli.lines_analyse import analyse
@@ -142,10 +143,15 @@ def diagnose(
     common.finish_batch(
         told,
         as_json,
-        ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "Reasons"),
+        ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "What to do"),
         lambda r: (
             *(r["file"] + " (simulated)" * r["simulated"], r["label"], percent(r["probability"])),
-            *(f"{r['conflict']:.2f}", r["status"], r["decision_id"], " ".join(r["reasons"])),
+            *(
+                f"{r['conflict']:.2f}",
+                STATUS_WORDS[r["status"]],
+                r["decision_id"],
+                " ".join([*r["reasons"], r["advice"]]),
+            ),
         ),
     )
 

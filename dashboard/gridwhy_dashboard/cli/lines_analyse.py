@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli import common
 from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, say
 from gridwhy_dashboard.cli.lines_options import (
@@ -46,17 +47,18 @@ def analyse(
         event = {"event": item.event_id or item.id, "recurring": runs.get(item.event_id)} if item else {}
         told.append(listed(result, "analysis") | event)
     for run in dict.fromkeys(runs.values()):
-        say(f"Early warning: {events.recurrence(events.get(run)).sentence}")
+        warning = events.recurrence(events.get(run))
+        say(f"Early warning: {warning.sentence} {warning.advice}")
     common.add_reviews(opened, told)
     common.finish_batch(
         told,
         as_json,
-        ("File", "Status", "Decision", "Event", "What happened"),
+        ("File", "Status", "Decision", "Event", "What happened, and what to do"),
         lambda r: (
             r["file"] + " (simulated)" * r["simulated"],
-            r["status"],
+            STATUS_WORDS[r["status"]],
             r["decision_id"],
             r["event"],
-            " ".join([r["sentence"], *r["reasons"]]),
+            " ".join([r["sentence"], *r["reasons"], r["advice"]]),
         ),
     )

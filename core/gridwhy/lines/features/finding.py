@@ -5,6 +5,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.records.recording import Recording
 
 NO_FAULT, SHORT_CIRCUIT, STANDING, LASTING = "none", "short", "standing", "lasting"
+INTERMITTENT = "intermittent"
 UNSURE = f"{NO_FAULT}:"  # whether there was a fault at all
 
 

@@ -39,11 +39,11 @@ def unread(window: Window, read: Course, whole: Course) -> tuple[str, ...]:
     elif whole.held and whole.left > GROWTH * read.left + NOTICEABLE:
         change = "the disturbance comes back and stays"
     elif (whole.strikes >= read.cycles).any() and not striking:
-        change = "there is another sudden edge"
+        change = "the signals jump again"
     elif (read.held or striking) and ending < max(FADED * before, NOTICEABLE) < before:
         change = "the disturbance dies away"
     elif striking and ending <= NOTICEABLE and whole.strikes[-1] < whole.cycles - read.cycles / 2:
-        change = "the sudden edges stop"
+        change = "the sudden jumps stop"
     else:
         return ()
     length = 1000 * read.cycles / window.frequency

@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from gridwhy.arrays import Array, spans
 from gridwhy.lines.features.course import NOTICEABLE, Course
 from gridwhy.lines.features.physical import DIP
 from gridwhy.lines.features.waves import delayed
 from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, RESIDUAL_CURRENT, Window
-from gridwhy.words import counted, listed, significant
+from gridwhy.words import listed, significant
 
 DEAD = 0.2  # of the largest voltage
+DIED_AWAY, COMES_BACK, AS_STRONG = 0.1, 0.3, 0.9  # of a wave's peak
 STANDS_OUT = 8.0  # times the median change, which noise alone does not reach
 
 
@@ -17,7 +19,11 @@ def happened(window: Window, course: Course) -> str:
     if course.strikes.size < 2:
         return body
     span = significant(1000 * np.ptp(course.strikes) / window.frequency, 2)
-    return f"{body} The signals show {counted(course.strikes.size, 'sudden edge')} in {span} ms."
+    return f"{body} The signals jump suddenly {_times(course.strikes.size)} in {span} ms."
+
+
+def _times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
 
 
 def _voltages(window: Window, course: Course) -> str:
@@ -86,4 +92,18 @@ def _one_lane(window: Window, course: Course) -> str:
     if not peak:
         return f"{subject} is zero throughout."
     size = f"{significant(peak)} {window.units[lane]}".rstrip()
-    return f"{subject} peaks at {size}, and reaches {waves[:, -2 * half :].max() / peak:.0%} of that in the last cycle."
+    left = waves[:, -2 * half :].max() / peak
+    if left < DIED_AWAY:
+        ending = "has died away by the end"
+    else:
+        ending = "is as strong at the end" if left > AS_STRONG else f"is still at {left:.0%} of that at the end"
+    returns = _returns(waves.max(axis=0), half)
+    broken = f" It drops away and comes back {_times(returns)}." if returns else ""
+    return f"{subject} peaks at {size}, and {ending}.{broken}"
+
+
+def _returns(sizes: Array, half: int) -> int:
+    """How often a wave comes back after it has been small for over half a cycle."""
+    bursts = spans(sizes > DIED_AWAY * sizes.max())
+    gaps = zip(bursts[:-1, 1], bursts[1:, 0], strict=True)
+    return sum(start - end > half and sizes[start:].max() > COMES_BACK * sizes.max() for end, start in gaps)

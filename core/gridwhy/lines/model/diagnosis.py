@@ -12,9 +12,10 @@ from gridwhy.lines.features.names import NAMES, quantity, stated
 from gridwhy.lines.features.views import Features
 from gridwhy.lines.features.window import Window
 from gridwhy.lines.model import review
+from gridwhy.lines.model.advice import advice
 from gridwhy.lines.recipes import Method
 from gridwhy.outcome import Outcome, Status
-from gridwhy.words import capital
+from gridwhy.words import agreeing, capital
 
 
 def likelihood(probability: float) -> str:
@@ -84,19 +85,24 @@ class Diagnosis:
     @property
     def _said(self) -> str:
         fusion = self.fusion
-        votes = list(fusion.votes.values())
-        if not fusion.combinable or not votes:
-            return "The witnesses make no class likelier than another."
+        if not fusion.combinable or not fusion.votes:
+            return "The methods make no class likelier than another."
         if found := self.against[fusion.ranking[0]]:
             return f"The record analysis finds {told(found)}, which speaks against the nearest class, {self.label}."
         if self.misfit:
             return f"The nearest class is {self.label}, but the record is unlike those that the model learned it from."
-        agreeing, verdict = votes.count(self.label), f"{self.label} ({likelihood(fusion.probability)} likely)"
-        if len(votes) == 1:
-            return f"The one witness says {verdict}."
-        if agreeing == len(votes):
-            return f"{'Both' if agreeing == 2 else f'All {agreeing}'} witnesses say {verdict}."
-        return f"The witnesses lean to {verdict}, with {agreeing} of {len(votes)} for it."
+        return f"{'The nearest class is' if self.reasons else 'It is classed as'} {self.label}."
+
+    @property
+    def agreement(self) -> str:
+        """How sure the witnesses are, which a reader knows as methods. Empty if they come to no class."""
+        fusion = self.fusion
+        if not fusion.combinable or not (votes := list(fusion.votes.values())):
+            return ""
+        agreed = agreeing(votes.count(self.label), len(votes), "method")
+        if self.misfit:
+            return f"{agreed}, but they can only choose among the classes that they know."
+        return f"{agreed}, which makes it {likelihood(fusion.probability)} likely."
 
     @property
     def telling(self) -> str:
@@ -106,7 +112,7 @@ class Diagnosis:
         sign = self.signs[0]
         usual, rival = quantity(sign.usual, sign.unit), quantity(sign.rival_usual, sign.unit)
         said = capital(stated(sign.id, sign.value, sign.unit))
-        return f"{said}. The usual is {usual} for {self.label}, and {rival} for {sign.rival}."
+        return f"{said}: nearer to {self.label} (usually {usual}) than to {sign.rival} ({rival})."
 
     @property
     def outcome(self) -> Outcome:
@@ -118,7 +124,10 @@ class Diagnosis:
             "flaws": float(len(self.window.doubts)),
         }
         numbers |= {f"belief in {name}": float(mass) for name, mass in zip(fusion.classes, fusion.belief, strict=True)}
-        return Outcome(self.label, self.sentence, self.reasons, numbers, self.simulated)
+        reasons, found = self.reasons, str(self.features.views["finding"][0])
+        return Outcome(
+            self.label, self.sentence, reasons, numbers, self.simulated, advice(self.label, found, not reasons)
+        )
 
     def with_reliabilities(self, changes: Mapping[str, float]) -> "Diagnosis":
         """What if these sources were trusted so much? A reliability of 0 switches one off."""

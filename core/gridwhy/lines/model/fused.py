@@ -211,7 +211,7 @@ class LineModel:
         fusion = self.fuse(self.posteriors({name: view[None] for name, view in found.views.items()})[:, 0])
         novelty = self.training_index.novelty(found.views["physical"])
         doubts = [review.SIMULATED_MODEL] if self.simulated and not recording.simulated else []
-        doubts += [*window.doubts, *([review.unfamiliar(novelty)] if novelty > 1 else [])]
+        doubts += [*window.doubts, *([review.UNFAMILIAR] if novelty > 1 else [])]
         whole = to_the_end(record, window)
         event = found.course if whole is window else course(whole)
         doubts += unread(window, found.course, event)

@@ -14,14 +14,15 @@ LOOSEST_BOUND = 0.2  # four events' worth of right verdicts: labelled events are
 LOOSEST_UNWEIGHED = 0.04  # 24 events' worth, for a method whose posteriors are taken as they are
 
 SIMULATED_MODEL = "The model learned from simulated records, and this one was recorded. Train on your own records."
+UNFAMILIAR = "The record is unlike those the model learned from, and may be no fault that it knows."
 
 
 def disagreement(fusion: Fusion) -> tuple[str, ...]:
     if not fusion.combinable:
-        return ("The witnesses contradict each other outright, so they cannot be combined.",)
+        return ("The methods contradict each other outright, so they cannot be combined.",)
     votes, dissent = fusion.votes, zip(fusion.witnesses, fusion.dissent, strict=True)
-    against = [f"{name} says {votes[name]}" for name, own in dissent if own > MOST_DISAGREEMENT]
-    return (f"The witnesses disagree: {listed(against)}.",) if against else ()
+    against = [f"“{name}” points to {votes[name]}" for name, own in dissent if own > MOST_DISAGREEMENT]
+    return (f"The methods disagree: {listed(against)}.",) if against else ()
 
 
 def overruled(finding: str, label: str) -> str:
@@ -33,10 +34,3 @@ def out_of_range(label: str, id_: str, unit: str, value: float, known: Array) ->
     if not (known := known[~np.isnan(known)]).size:
         return f"{opening}."
     return f"{opening}, and theirs ran from {quantity(known.min(), unit)} to {quantity(known.max(), unit)}."
-
-
-def unfamiliar(novelty: float) -> str:
-    return (
-        "The record is unlike those the model learned from, and may be no fault that it knows: "
-        f"it lies {novelty:.2f} times as far from them as the limit."
-    )

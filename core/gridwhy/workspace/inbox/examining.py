@@ -132,6 +132,7 @@ class Examiner:
         told = {"label": outcome.verdict, "status": outcome.status, "reasons": outcome.reasons}
         figures = {
             "sentence": outcome.sentence,
+            "advice": outcome.advice,
             "probability": fusion.probability,
             "probabilities": dict(zip(fusion.classes, fusion.probabilities.tolist(), strict=True)),
             "beliefs": dict(zip(fusion.classes, fusion.belief.tolist(), strict=True)),

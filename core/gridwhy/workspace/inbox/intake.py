@@ -195,7 +195,7 @@ def _entry(result: Result, kind: str) -> Entry:
 def add_demo(workspace: Workspace, recordings: Sequence[Recording], model: ModelVersion | None = None) -> list[str]:
     """Put simulated records in the inbox, to be shown until the user brings any. Returns their ids."""
     tasks = [Packed(recording.name, record_reading(recording).data) for recording in recordings]
-    intake = Intake(workspace, model, only="" if model else "analysis", batch=Batch(demo=True))
+    intake = Intake(workspace, model, only="lines" if model else "analysis", batch=Batch(demo=True))
     return [result.record_id for result in intake.run(tasks, len(tasks))]
 
 

@@ -18,12 +18,6 @@ from gridwhy_dashboard.ui.layout import badge, card, heading, row, simulated_bad
 from gridwhy_dashboard.ui.table import paging
 from gridwhy_dashboard.ui.view import View, region
 
-_ADVICE = {
-    Level.WATCH: "Keep an eye on this feeder. One more fault makes it a warning.",
-    Level.WARNING: "Plan a patrol: look for a tree, a cracked insulator or a failing joint on this phase.",
-    Level.URGENT: "Patrol the feeder soon: such faults often end in a lasting one.",
-    Level.FAILED: "Check that the repair found what caused the brief faults before it.",
-}
 _ROWS = 15
 
 
@@ -49,9 +43,7 @@ def run_page(view: View, run_id: str) -> Any:
     place = " · ".join(filter(None, (run.station, run.bay)))
     return [
         heading("Recurring fault", place, link("Inbox", run=None, faults=None, look="button")),
-        html.Section(
-            [*opening, html.P([html.Strong("What to do. "), _ADVICE[run.level]])], className="card verdict review"
-        ),
+        html.Section([*opening, html.P([html.Strong("What to do. "), run.advice])], className="card verdict review"),
         card(charts(*trend_charts(run))),
         card(listed, pager if len(faults) > _ROWS else None, title="Its faults, the latest first"),
     ]

@@ -1,0 +1,26 @@
+"""What to do about a class. Users name their own classes, so how urgent it is comes from the record analysis."""
+
+from gridwhy.analysis.advice import DANGER
+from gridwhy.lines.features.finding import INTERMITTENT, SHORT_CIRCUIT, STANDING, UNSURE
+
+# The paper's classes, which are all earth faults, and what usually causes each.
+_USUAL_CAUSES = {
+    "low resistance": "a conductor that touches earthed metal, or a failed cable",
+    "high resistance": "a tree on the line, or a fallen conductor",
+    "arcing": "a cracked insulator or a damaged cable",
+    "intermittent arcing": "a failing cable joint or a cracked insulator",
+}
+_URGENT = (STANDING, INTERMITTENT)
+
+
+def advice(label: str, finding: str, confident: bool) -> str:
+    """`finding` is the record analysis's; it is empty where that can't tell."""
+    causes = _USUAL_CAUSES.get(label.casefold())
+    urgent = finding in _URGENT or bool(causes and finding in ("", UNSURE))
+    if not confident:
+        check = "Have an engineer check the waveforms, and confirm or correct the class."
+        return f"{check} Warn the control room meanwhile: {DANGER}." if urgent else check
+    search = f"Look for {causes}." if causes else f"Follow your practice for “{label}”."
+    if urgent:
+        return f"Tell the control room now, unless it is known to be cleared: {DANGER}. {search}"
+    return f"Confirm that protection cleared the short circuit. {search}" if finding == SHORT_CIRCUIT else search
