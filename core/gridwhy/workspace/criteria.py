@@ -5,6 +5,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.kinds.analysis import KIND, role_of_criterion
+from gridwhy.workspace.people import GRIDWHY, acting
 from gridwhy.workspace.store.models import ModelVersion
 
 
@@ -32,7 +33,7 @@ def opened(workspace: Workspace, criterion_id: str) -> ModelVersion:
     criterion, models, role = CRITERIA[criterion_id], workspace.models, role_of_criterion(criterion_id)
     if own := edited(workspace, criterion_id):
         return own
-    with workspace.database.transaction():
+    with acting(GRIDWHY), workspace.database.transaction():
         shipped = models.adopt("rules", f"Criterion: {criterion.title}", criterion.model, "gridwhy's own")
         for each in (f"demo {role}", role):
             models.approve(each, shipped)

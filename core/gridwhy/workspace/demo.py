@@ -7,6 +7,7 @@ from gridwhy.progress import Progress, part, silent
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.tasks import task
 from gridwhy.workspace.kinds.base import MODEL
+from gridwhy.workspace.people import GRIDWHY, acting
 from gridwhy.workspace.store.decisions import Batch, Entry
 from gridwhy.workspace.store.models import ModelVersion
 
@@ -75,6 +76,7 @@ def told_run(workspace: Workspace) -> str:
     )
 
 
+@acting(GRIDWHY)
 def ask(workspace: Workspace, which: str) -> str:
     """The key of the job that builds a part. One that stopped is left for the user to try again."""
     key = build.given(which).key
@@ -83,11 +85,13 @@ def ask(workspace: Workspace, which: str) -> str:
     return key
 
 
+@acting(GRIDWHY)
 def submit_missing(workspace: Workspace, *roles: str) -> list[str]:
     """Ask for the parts that these roles wait for. Returns the jobs' keys."""
     return [workspace.jobs.submit(build.given(which), again=True) for which in missing(workspace, roles)]
 
 
+@acting(GRIDWHY)
 def in_use(workspace: Workspace, role: str, progress: Progress = silent) -> ModelVersion:
     """The model in use for a role, building the demo's if there is none."""
     while (version := workspace.models.in_use(role)) is None:
@@ -96,6 +100,7 @@ def in_use(workspace: Workspace, role: str, progress: Progress = silent) -> Mode
 
 
 @task("Preparing the demo")
+@acting(GRIDWHY)
 def build(workspace: Workspace, progress: Progress, which: str) -> None:
     _BUILDERS[which](workspace, progress)
 

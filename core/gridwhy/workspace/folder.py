@@ -21,6 +21,7 @@ from gridwhy.workspace.store.log import Log
 from gridwhy.workspace.store.models import Models
 from gridwhy.workspace.store.remembered import Remembered
 from gridwhy.workspace.store.reviews import Reviews
+from gridwhy.workspace.store.trail import Trail
 from gridwhy.workspace.uploads import Uploads
 
 DATABASE = "workspace.db"
@@ -37,6 +38,7 @@ class Workspace:
         self.reviews = Reviews(self.database, self.labels)
         self.remembered = Remembered(self.database)
         self.log = Log(self.database, self.models)
+        self.trail = Trail(self.database)
         self.cache = Cache(self.path / "cache", self.path / "locks" / "cache.lock")
         self.uploads = Uploads(self.path / "cache" / "uploads")
         self.jobs = Jobs(self, self.cache, self.path / "locks")

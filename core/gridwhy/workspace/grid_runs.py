@@ -48,7 +48,7 @@ def mapped_columns(workspace: Workspace) -> dict[str, Meaning]:
 def remember_columns(workspace: Workspace, columns: Mapped) -> None:
     with workspace.database.transaction():
         for label, meaning in columns.items():
-            workspace.remembered.put(_MAPPED + label, json.dumps(asdict(meaning)))
+            workspace.remembered.put(_MAPPED + label, json.dumps(asdict(meaning)), noted=("Mapped a column", label))
 
 
 def judge_run(

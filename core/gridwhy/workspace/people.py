@@ -1,11 +1,11 @@
 """Who is acting, and what their role lets them do. It is set once for each request, job and command."""
 
-import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from functools import cache
 
 from gridwhy.errors import Code, GridwhyError
 
@@ -31,11 +31,29 @@ class Known(StrEnum):
     AUTOMATIC = "automatic"  # no one: gridwhy did it by itself
 
 
+def signed(name: str, known: Known) -> str:
+    """A name as it is shown. Only an account's, and gridwhy's own, stand bare."""
+    marks = {Known.TOKEN: " (token)", Known.SYSTEM: " (system user)", Known.UNVERIFIED: " (unverified)"}
+    return name + marks.get(known, "") if name else "someone not signed in"
+
+
 @dataclass(frozen=True)
 class Person:
     name: str
     role: Role
     known: Known
+
+    @property
+    def signed(self) -> str:
+        return signed(self.name, self.known)
+
+    @property
+    def signed_in(self) -> bool:
+        return self.known in (Known.ACCOUNT, Known.TOKEN)
+
+    def signing(self, typed: str) -> "Person":
+        """Who signs a review or an erasure. A typed name counts only where nobody is signed in."""
+        return self if self.signed_in else Person(typed.strip(), self.role, Known.UNVERIFIED)
 
     def may(self, role: Role) -> bool:
         return self.role >= role
@@ -54,7 +72,14 @@ _ACTING: ContextVar[Person] = ContextVar("acting")
 
 def actor() -> Person:
     """Unless another is acting, the operating system's user, who can change the workspace's files anyway."""
-    return _ACTING.get(None) or Person(getpass.getuser(), Role.ADMINISTRATOR, Known.SYSTEM)
+    return _ACTING.get(None) or _system_user()
+
+
+@cache
+def _system_user() -> Person:
+    import psutil  # getpass would believe any name in the environment
+
+    return Person(psutil.Process().username(), Role.ADMINISTRATOR, Known.SYSTEM)
 
 
 @contextmanager

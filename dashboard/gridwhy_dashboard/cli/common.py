@@ -126,7 +126,7 @@ def add_reviews(workspace: "Workspace", results: Iterable[dict[str, Any]]) -> No
             told = {"verdict": review.verdict, "reviewer": review.reviewer, "reason": review.reason}
             result["review"] = told | {"overrides": against}
             place = result.get("file") or f"Decision {result['decision_id']}"
-            overruled += [f"{place}: {review.reviewer} reviewed it as “{review.verdict}”, not “{verdict}”."] * against
+            overruled += [f"{place}: {review.by} reviewed it as “{review.verdict}”, not “{verdict}”."] * against
     for line in dict.fromkeys(overruled):
         say(line)
 

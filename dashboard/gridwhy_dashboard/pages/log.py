@@ -110,7 +110,7 @@ def _cells(line: log.Line) -> list[Any]:
         TITLES[found["kind"]],
         html.S(found["verdict"]) if overridden else found["verdict"],
         badge("Superseded") if found["superseded"] else badge("Reviewed") if review else status_badge(found["status"]),
-        [mark, f" {review.reviewer}"] if review else note("–"),
+        [mark, f" {review.by}"] if review else note("–"),
         f"{line.model.name}, v{line.model.version}" if line.model else "Criteria",
     ]
 

@@ -35,14 +35,14 @@ def tell(case: Case[Any, Any, Any], query: Query | None = None) -> Story:
 
 
 def standing(stored: StoredDecision, review: Review) -> Standing:
-    outcome, by = stored.outcome, f"{review.reviewer}, {when(review.created)}"
+    outcome, by = stored.outcome, f"{review.by}, {when(review.created)}"
     if not review.overrules(stored.id, outcome.verdict):
         doubted = f" gridwhy had asked for a review: {' '.join(outcome.reasons)}" * bool(outcome.reasons)
         remark = f"{by}{f': {review.reason}' * bool(review.reason)}".rstrip(".") + f".{doubted}"
-        return Standing(outcome.verdict, False, f"✓ Confirmed by {review.reviewer}", outcome.sentence, remark)
+        return Standing(outcome.verdict, False, f"✓ Confirmed by {review.by}", outcome.sentence, remark)
     said = f"{by}: {review.reason}" if review.reason else f"{by}, confirmed this as “{review.verdict}”."
     rejected = f"gridwhy said “{outcome.verdict}”, which does not stand. Its reasons were: {outcome.sentence}"
-    return Standing(review.verdict, True, f"Overridden by {review.reviewer}", said, rejected)
+    return Standing(review.verdict, True, f"Overridden by {review.by}", said, rejected)
 
 
 def judged_by(versions: Versions) -> str:

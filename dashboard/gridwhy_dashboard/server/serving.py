@@ -20,6 +20,7 @@ from gridwhy.workspace.inbox.intake import afresh
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.jobs.dispatcher import Dispatcher
 from gridwhy.workspace.jobs.error_log import log_errors
+from gridwhy.workspace.people import GRIDWHY, acting
 from gridwhy_dashboard.server import following
 from gridwhy_dashboard.server.app import create_app, warm_up
 from gridwhy_dashboard.server.routes import MOST_DOWNLOADS, MOST_UPLOAD_BYTES
@@ -60,6 +61,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
         server.run()
 
 
+@acting(GRIDWHY)
 def _get_ready(workspace: Workspace, first_jobs: list[str]) -> None:
     """The first page has the cores to itself; the rest of the demo is made while it is being read."""
     with suppress(GridwhyError):  # the pages say what is wrong with the workspace

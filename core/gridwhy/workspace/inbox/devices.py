@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass, field, replace
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files.waveforms import Channel
-from gridwhy.records.corrections import Correction
+from gridwhy.records.corrections import Correction, check_corrections, describe
 from gridwhy.records.recording import Recording, check_roles
 from gridwhy.records.sample_table import Layout
+from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import Database, stored_json
 
 
@@ -77,13 +78,20 @@ class Devices:
                 " WHERE key = ?",
                 (json.dumps(roles, sort_keys=True), frequency, key),
             )
+            said = [f"{role}: {device.channels[at].name}" for role, at in roles.items()]
+            said += [f"{frequency:g} Hz"] if frequency else []
+            trail.note(self._database, "Mapped channels", device.name, ", ".join(said))
             self._changed(key)
 
     def correct(self, key: str, corrections: Iterable[Correction]) -> None:
         """Remember these corrections of its wiring, in place of those that it had."""
         with self._database.transaction() as connection:
-            listed = json.dumps(list(corrections), sort_keys=True)
-            connection.execute("UPDATE devices SET corrections = ? WHERE key = ?", (listed, self.get(key).key))
+            device, corrections = self.get(key), list(corrections)
+            check_corrections(corrections, len(device.channels), device.name)
+            listed = json.dumps(corrections, sort_keys=True)
+            connection.execute("UPDATE devices SET corrections = ? WHERE key = ?", (listed, key))
+            said = "; ".join(describe(one, device.channels) for one in corrections) or "None"
+            trail.note(self._database, "Set wiring corrections", device.name, said)
             self._changed(key)
 
     def succeed(self, key: str, device: Device) -> None:

@@ -11,7 +11,8 @@ from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.base import MODEL
 from gridwhy.workspace.kinds.records import unpack_record
-from gridwhy.workspace.store import backups
+from gridwhy.workspace.people import Role, actor
+from gridwhy.workspace.store import backups, trail
 from gridwhy.workspace.store.database import now
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy.workspace.store.searching import searchable
@@ -51,16 +52,16 @@ def remains(workspace: Workspace, item: Item) -> Remains:
 
 
 def erase(workspace: Workspace, record_id: str, who: str, reason: str = "") -> str:
-    """Returns the note that it leaves in the log."""
+    """Returns the note that it leaves in the log. `who` is a typed name, which counts where nobody is signed in."""
     database, item = workspace.database, Inbox(workspace).get(record_id)
     limits.TEXT.check(max(len(who), len(reason)), "The name or reason")
-    if not who.strip():
+    if not (person := actor().signing(who)).name:
         raise GridwhyError("Erasing a record needs your name.")
     if item.demo:
         raise GridwhyError("The demo's records are simulated, and the tour needs them. Hide it instead.")
     why = f": {reason.strip().rstrip('.')}" * bool(reason.strip())
-    note = " ".join([f"{who.strip()} erased this record's samples{why}.", *remains(workspace, item).sentences])
-    with database.transaction() as connection:
+    note = " ".join([f"{person.signed} erased this record's samples{why}.", *remains(workspace, item).sentences])
+    with database.transaction(Role.ADMINISTRATOR) as connection:
         Inbox(workspace).hide(item.id)  # which takes it out of its event
         for statement in (
             "DELETE FROM records WHERE id = ?",
@@ -72,6 +73,7 @@ def erase(workspace: Workspace, record_id: str, who: str, reason: str = "") -> s
             "INSERT INTO occurrences VALUES (NULL, '', 0, 'lines', ?, NULL, ?, ?, ?, ?, NULL, ?)",
             (now(), item.id, searchable(item.path, note), item.name, item.path, note),
         )
+        trail.note(database, "Erased a record", item.path, reason.strip(), typed=person.name)
     database.settle(_READERS_WAIT_MS)  # until then the old pages are still in the file
     for (batch,) in database.rows("SELECT DISTINCT batch FROM occurrences WHERE input = ?", (item.id,)):
         workspace.uploads.discard(batch.partition(" ")[2])

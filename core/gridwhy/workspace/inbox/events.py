@@ -13,6 +13,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.grouping import RUN, runs_at, ungroup
 from gridwhy.workspace.inbox.records import OWN, Inbox, Item, Selection
+from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import now
 
 ORDERS = {
@@ -166,5 +167,8 @@ class Events:
     def _say(self, these: list[str], those: list[str], together: bool) -> None:
         for pair in product(these, those):
             self._database.rows("INSERT OR REPLACE INTO pairs VALUES (?, ?, ?, ?)", (*sorted(pair), together, now()))
+        one, other = (trail.record_path(self._database, ids[0]) for ids in (these, those))
+        what, detail = ("Joined events", f"With {other}") if together else ("Split an event", f"From {other}")
+        trail.note(self._database, what, one, detail, about=f"record {these[0]}")
         for record_id in (these[0], those[0]):
             ungroup(self._database, record_id)

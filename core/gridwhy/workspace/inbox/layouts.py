@@ -45,7 +45,8 @@ def to_remember(file: RecordFile, given: Layout) -> str:
 
 def remember(remembered: Remembered, openings: set[str], given: Layout) -> None:
     for one in openings - {""}:
-        remembered.put(_PREFIX + one, json.dumps(json.loads(remembered.get(_PREFIX + one) or "{}") | _said(given)))
+        said = json.dumps(json.loads(remembered.get(_PREFIX + one) or "{}") | _said(given))
+        remembered.put(_PREFIX + one, said, noted=("Said how tables are laid out", one))
 
 
 def opening(file: RecordFile | Found) -> str:

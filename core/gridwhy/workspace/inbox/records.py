@@ -17,6 +17,7 @@ from gridwhy.workspace.inbox.devices import Devices
 from gridwhy.workspace.inbox.grouping import regroup, ungroup
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.records import unpack_record
+from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import digest
 from gridwhy.workspace.store.labels import DISPUTED, Label, standing
 from gridwhy.workspace.store.models import ModelVersion
@@ -223,6 +224,8 @@ class Inbox:
         """Take a record out of the lists and out of training, or put it back. Nothing of it is lost."""
         with self._database.transaction() as connection:
             connection.execute("UPDATE records SET hidden = ? WHERE id = ?", (hidden, self.get(record_id).id))
+            what = "Hid a record" if hidden else "Showed a record again"
+            trail.note(self._database, what, self.get(record_id).path, about=f"record {record_id}")
             ungroup(self._database, record_id)
             regroup(self._database)
 

@@ -15,6 +15,7 @@ from gridwhy.files.text import TABLE_SUFFIXES
 from gridwhy.records.finding import Found
 from gridwhy.records.recording import Recording
 from gridwhy.workspace.inbox.summary import Summary
+from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import Database, now, stored_json
 
 _ANYWHERE = "/"  # as a register's folder: its paths are whole, so a record on this machine is matched by its own
@@ -116,6 +117,8 @@ class Lines:
             record = self._database.value("SELECT record FROM lines WHERE key = ? ORDER BY number DESC", (key,)) or ""
             row = (self._demo, key, json.dumps(asdict(line)) if line else "", record, now())
             self._database.rows("INSERT INTO lines VALUES (NULL, ?, ?, ?, ?, ?)", row)
+            if not self._demo:
+                self._note(about, line)
             met.add(record)
             if not about.file:
                 stations.add(about.key[0])
@@ -130,6 +133,11 @@ class Lines:
             ]
             marked = "UPDATE records SET analyser = '' WHERE id IN (SELECT value FROM json_each(?))"
             self._database.rows(marked, (json.dumps(concerned),))
+
+    def _note(self, about: Line, line: Line | None) -> None:
+        called = about.file or " ".join(filter(None, (about.station, about.bay)))
+        said = ", ".join(f"{name} {value}" for name, value in asdict(about).items() if value not in (None, ""))
+        trail.note(self._database, "Saved a line" if line else "Removed a line", called, said)
 
 
 def take_registers(database: Database, found: Sequence[Found], summary: Summary) -> list[Found]:

@@ -18,6 +18,7 @@ from gridwhy.workspace.jobs import tasks
 from gridwhy.workspace.jobs.cache import Cache
 from gridwhy.workspace.jobs.state import Job, States
 from gridwhy.workspace.jobs.tasks import Result, Work
+from gridwhy.workspace.people import Role, acting, actor
 
 _REPORT_SECONDS = 0.15
 _FULL_DISK_BYTES = 200_000
@@ -68,6 +69,7 @@ class Jobs:
         self.submit(Work(tasks.named(job.task), job.settings))
 
     def cancel(self, key: str) -> None:
+        actor().require(Role.REVIEWER)
         with self._desk:
             self._states.cancel(key)
 
@@ -115,7 +117,8 @@ class Jobs:
 
         publish(None)
         try:
-            output = tasks.named(job.task).run(self._workspace, report, job.settings)
+            with acting(job.person):
+                output = tasks.named(job.task).run(self._workspace, report, job.settings)
         except _Cancelled:
             return self._note(replace(job, status="cancelled"))
         except Exception as error:
@@ -136,10 +139,9 @@ class Jobs:
     def _queue(self, work: Work[Any], again: bool) -> None:
         job = self.state(work.key)
         if not job.active and (again or job.status != "done"):
-            task = work.task
-            self._states.begin(
-                Job(work.key, "queued", task.name, task.title, work.settings, time.time(), message="Waiting its turn")
-            )
+            actor().require(Role.REVIEWER)
+            job = Job(work.key, "queued", work.task.name, work.task.title, work.settings, time.time(), person=actor())
+            self._states.begin(replace(job, message="Waiting its turn"))
 
     def _claim(self, key: str) -> FileLock | None:
         job, lock = self._states.get(key), self._lock(key)

@@ -3,18 +3,19 @@
 import json
 import sqlite3
 from contextlib import closing, suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import astuple, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.workspace.jobs.tasks import Result, Task
+from gridwhy.workspace.people import GRIDWHY, Known, Person, Role
 
 _KEPT = 200  # jobs that have ended
 _DAMAGE = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
 _TABLE = """CREATE TABLE IF NOT EXISTS jobs (
     key TEXT PRIMARY KEY, status TEXT, task TEXT, title TEXT, settings TEXT, asked REAL,
-    share REAL, message TEXT, code TEXT, live TEXT, cancelling INTEGER)"""
+    share REAL, message TEXT, code TEXT, live TEXT, cancelling INTEGER, person TEXT)"""
 _ACTIVE = "status IN ('queued', 'running')"
 
 
@@ -31,6 +32,7 @@ class Job:
     code: Code | None = None  # of the error that it failed with
     live: Any = None  # what the task last published
     cancelling: bool = False
+    person: Person = GRIDWHY  # who asked for it, and for whom it acts
     output: Any = None  # the result as JSON, which the cache holds
 
     @property
@@ -112,10 +114,13 @@ class States:
 
 
 def _row(job: Job) -> dict[str, Any]:
-    return vars(job) | {"settings": json.dumps(job.settings), "live": json.dumps(job.live)}
+    written = {"settings": job.settings, "live": job.live, "person": astuple(job.person)}
+    return vars(job) | {column: json.dumps(value) for column, value in written.items()}
 
 
 def _job(row: sqlite3.Row) -> Job:
     read: dict[str, Any] = {"settings": json.loads(row["settings"]), "live": json.loads(row["live"])}
     read |= {"code": row["code"] and Code(row["code"]), "cancelling": bool(row["cancelling"])}
+    name, role, known = json.loads(row["person"])
+    read |= {"person": Person(name, Role(role), Known(known))}
     return Job(**dict(row) | read)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from gridwhy.errors import Code, GridwhyError
+from gridwhy.workspace.people import Role, actor
 
 Values: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
@@ -85,8 +86,9 @@ class Database:
         return next((row[0] for row in self.rows(query, values)), None)
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing. One inside another joins it."""
+    def transaction(self, needs: Role = Role.REVIEWER) -> Iterator[sqlite3.Connection]:
+        """All or nothing. One inside another joins it. By whichever way a viewer gets here, it is refused."""
+        actor().require(needs)
         with self._connection() as connection:
             if connection.in_transaction:
                 yield connection

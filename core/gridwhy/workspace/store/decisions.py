@@ -11,8 +11,10 @@ from gridwhy import __version__
 from gridwhy.errors import GridwhyError
 from gridwhy.files.text import storable
 from gridwhy.outcome import Outcome
-from gridwhy.workspace.kinds import kind_of
+from gridwhy.workspace.kinds import TITLES, kind_of
 from gridwhy.workspace.kinds.base import MODEL, Case, Kind, Reading, Versions
+from gridwhy.workspace.people import GRIDWHY, actor
+from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import Database, digest, now, stored_json
 from gridwhy.workspace.store.models import Models, ModelVersion
 from gridwhy.workspace.store.searching import searchable
@@ -127,6 +129,10 @@ class Decisions:
                 " AND NOT EXISTS (SELECT 1 FROM reviews WHERE question = :question) FROM decisions WHERE id = :id",
                 decided,
             )
+            if rows and batch.repeats and actor() != GRIDWHY:
+                more = f" and {len(rows) - 1:,} more" * (len(rows) > 1)
+                about = f"decision {decided[0]['id']}" if len(rows) == len(decided) == 1 else ""
+                trail.note(self._database, "Had input judged", entries[0].name + more, TITLES[kind.id], about=about)
         return [row["id"] for row in rows]
 
     def _stands(self, decision_id: str) -> bool:

@@ -10,10 +10,15 @@ from typing import Literal, TypeAlias
 from gridwhy import limits
 from gridwhy.files.cells import class_key
 from gridwhy.files.text import storable
+from gridwhy.words import counted
+from gridwhy.workspace.people import actor
+from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import Database, now
 
 Field: TypeAlias = Literal["label", "event"]
 Source: TypeAlias = Literal["file", "person", "review", "earlier"]  # format 1 did not keep who gave a label
+
+_CALLED = {"label": "label", "event": "training group"}
 
 DISPUTED = (
     "SELECT input FROM (SELECT input, source, value, max(number) FROM labels WHERE field = 'label' GROUP BY input)"
@@ -35,16 +40,16 @@ class Label:
     number: int
     value: str  # empty where it was taken off
     source: Source
-    origin: str  # the labels file, or the reviewer
+    origin: str  # the labels file, or the person
     created: str
 
     @property
     def whose(self) -> str:
         return {
             "file": f"from {self.origin or 'a file'}",
-            "person": "set by hand",
+            "person": f"set by {self.origin or 'hand'}",
             "earlier": "kept from before the upgrade",
-            "review": f"by {self.origin}'s review",
+            "review": f"reviewed by {self.origin}",
         }[self.source]
 
 
@@ -78,7 +83,8 @@ class Labels:
 
         With `overrule`, a file replaces what was set by hand, though never a review.
         """
-        withstood = {}
+        withstood, changed = {}, 0
+        origin = actor().signed if source == "person" and actor().signed_in else origin
         with self._database.transaction() as connection:
             spellings = {class_key(value): value for value in reversed(self.values(field))}
             for identity, typed in said:
@@ -93,4 +99,14 @@ class Labels:
                     continue
                 row = (identity, field, value, source, storable(origin), now())
                 connection.execute("INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+                changed += 1
+                if source == "person":
+                    self._note(field, identity, value, before.value if before else "")
+            if changed and source == "file":
+                trail.note(self._database, f"Took {_CALLED[field]}s from a file", origin, counted(changed, "record"))
         return withstood
+
+    def _note(self, field: Field, identity: str, value: str, before: str) -> None:
+        now_is, was = (f"“{text}”" if text else "none" for text in (value, before))
+        what, path = f"Set a record's {_CALLED[field]}", trail.record_path(self._database, identity)
+        trail.note(self._database, what, path, f"Now {now_is}; it was {was}", about=f"record {identity}")

@@ -14,6 +14,7 @@ from gridwhy import limits
 from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.files import bundles
 from gridwhy.files.text import read_bytes, storable
+from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import Database, digest, now, stored_json
 
 # Named, not imported: a command loads only the engine that it needs.
@@ -72,7 +73,9 @@ class Models:
             self._database.keep({digest(data): data})
             row = (kind, name, version, digest(data), note, bool(model.simulated), now(), fingerprint)
             added = connection.execute("INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-            return self.get(added.lastrowid)
+            saved = self.get(added.lastrowid)
+            trail.note(self._database, trail.SAVED, saved.title, note, about=f"model {saved.id}")
+            return saved
 
     def start(self, kind: str, name: str, model: Any, note: str = "") -> ModelVersion:
         """Add a model that is no version of another, whatever its name. The same one twice is added once."""
@@ -143,6 +146,10 @@ class Models:
         with self._database.transaction() as connection:
             if self.in_use(role) != version:
                 connection.execute("INSERT INTO approvals VALUES (NULL, ?, ?, ?)", (role, version.id, now()))
+                if not role.startswith("demo "):
+                    trail.note(
+                        self._database, trail.PUT_IN_USE, version.title, f"As {role}", about=f"model {version.id}"
+                    )
 
     def in_use(self, role: str, name: str | None = None) -> ModelVersion | None:
         """With a name, the version of that name which was last in use."""

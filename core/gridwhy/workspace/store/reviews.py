@@ -7,6 +7,8 @@ from gridwhy import limits
 from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.files.cells import class_key
 from gridwhy.workspace.kinds import kind_of
+from gridwhy.workspace.people import Known, actor, signed
+from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import Database, now, when
 from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.labels import Label, Labels
@@ -23,6 +25,12 @@ class Review:
     reviewer: str
     reason: str
     created: str
+    known: Known = Known.UNVERIFIED
+
+    @property
+    def by(self) -> str:
+        """The reviewer, marked where the name was only typed."""
+        return signed(self.reviewer, self.known)
 
     def overrules(self, decision_id: str, verdict: str) -> bool:
         """Whether it stands against a decision, which may be another model's than the reviewer saw."""
@@ -31,7 +39,7 @@ class Review:
         return class_key(verdict) != class_key(self.verdict)
 
 
-FIELDS = "number, question, decision, action, verdict, reviewer, reason, created"
+FIELDS = "number, question, decision, action, verdict, reviewer, reason, created, known"
 
 
 class Reviews:
@@ -74,10 +82,13 @@ class Reviews:
     ) -> None:
         """Accept the verdict, or override it with another. Saying the same thing twice in a row adds nothing.
 
+        `reviewer` is a typed name, which counts only where nobody is signed in.
+
         `seen` is the number of the latest review that the reviewer was shown, or 0. If there is a newer one, nothing
         is saved. Nor does accepting replace another label, unless `relabel` is that label's number.
         """
-        reviewer, reason = reviewer.strip(), reason.strip()
+        person = actor().signing(reviewer)
+        reviewer, reason = person.name, reason.strip()
         verdict = stored.outcome.verdict if override is None else " ".join(override.split())
         limits.TEXT.check(max(map(len, (reviewer, reason, verdict))), "The review")
         if not reviewer:
@@ -87,13 +98,13 @@ class Reviews:
         action = "accepted" if override is None else "overridden"
         with self._database.transaction() as connection:
             last = self.standing(stored)
-            if last and (last.decision, last.action, class_key(last.verdict), last.reviewer, last.reason) == (
-                *(stored.id, action, class_key(verdict), reviewer, reason),
+            if last and (last.decision, last.action, class_key(last.verdict), last.by, last.reason) == (
+                *(stored.id, action, class_key(verdict), person.signed, reason),
             ):
                 return
             if last and seen is not None and last.number > seen:
                 raise ConflictError(
-                    f"{last.reviewer} reviewed this as “{last.verdict}” on {when(last.created)}, after you opened it. "
+                    f"{last.by} reviewed this as “{last.verdict}” on {when(last.created)}, after you opened it. "
                     "Yours is not saved. Read theirs, then send yours again if it should stand."
                 )
             if override is None and (label := self.label_against(stored)) and label.number != relabel:
@@ -102,10 +113,13 @@ class Reviews:
                     f"“{verdict}”. Nothing is saved. Confirm that the label should change, or override."
                 )
             if kind_of(stored.kind).names_a_class:
-                self._labels.say("label", [(stored.input, verdict)], "review", reviewer)
-            said = (action, verdict, reviewer, reason, now(), searchable(reviewer, verdict, reason))
+                self._labels.say("label", [(stored.input, verdict)], "review", person.signed)
+            said = (action, verdict, reviewer, reason, now(), searchable(reviewer, verdict, reason), person.known)
             connection.execute(
-                "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (stored.input, stored.question, stored.id, *said),
             )
             connection.execute("UPDATE latest SET waiting = 0 WHERE question = ?", (stored.question,))
+            what = "Accepted a verdict" if override is None else "Overrode a verdict"
+            detail = ": ".join(filter(None, (f"“{verdict}”", reason)))
+            trail.note(self._database, what, stored.name, detail, about=f"decision {stored.id}", typed=reviewer)

@@ -83,7 +83,7 @@ def _history(reviews: Sequence[Review], stored: StoredDecision) -> html.Ol:
                 row(
                     badge(review.action.capitalize(), "good" if review.action == "accepted" else "warning"),
                     html.Strong(review.verdict),
-                    note(f"{review.reviewer}, {when(review.created)}"),
+                    note(f"{review.by}, {when(review.created)}"),
                     link("on another decision", f"/decisions/{review.decision}")
                     if review.decision != stored.id
                     else None,

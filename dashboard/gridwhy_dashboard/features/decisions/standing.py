@@ -29,7 +29,7 @@ def recorded_verdict(
     kept = None if said.overridden else advice
     return verdict_block(
         said.verdict,
-        [review_badge(review.reviewer, overridden=said.overridden), simulated_badge(stored.outcome.simulated)],
+        [review_badge(review.by, overridden=said.overridden), simulated_badge(stored.outcome.simulated)],
         said.sentence,
         *more,
         sure=said.remark,

@@ -13,7 +13,7 @@ from gridwhy.workspace.store.database import RESTORE, Database
 
 FORMAT = 2
 _HERE = Path(__file__).parent
-_ONLY_ADDED_TO = ("models", "approvals", "decisions", "occurrences", "reviews", "labels")
+_ONLY_ADDED_TO = ("models", "approvals", "decisions", "occurrences", "reviews", "labels", "trail")
 
 
 def migrate(database: Database) -> None:

@@ -123,7 +123,7 @@ def _reviews(database: Database) -> None:
     for old in database.rows("SELECT * FROM reviews_1 ORDER BY number"):
         database.rows(
             "INSERT INTO reviews SELECT :number, input, question, id, :action, :verdict, :reviewer, :reason, :created,"
-            " :search FROM decisions WHERE id = :decision",
+            " :search, 'unverified' FROM decisions WHERE id = :decision",
             dict(old) | {"search": searchable(old["reviewer"], old["verdict"], old["reason"])},
         )
 

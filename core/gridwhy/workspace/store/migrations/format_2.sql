@@ -77,7 +77,8 @@ CREATE TABLE reviews (
     reviewer TEXT NOT NULL,
     reason TEXT NOT NULL,
     created TEXT NOT NULL,
-    search TEXT NOT NULL
+    search TEXT NOT NULL,
+    known TEXT NOT NULL  -- how the reviewer was known
 );
 CREATE INDEX reviews_of ON reviews (question, number);
 CREATE INDEX reviews_on ON reviews (input);
@@ -174,3 +175,36 @@ CREATE TABLE lines (
 CREATE INDEX lines_of ON lines (key);
 
 CREATE TABLE remembered (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+-- Who changed what. `known` says how the person was known.
+CREATE TABLE trail (
+    number INTEGER PRIMARY KEY,
+    created TEXT NOT NULL,
+    person TEXT NOT NULL,
+    known TEXT NOT NULL,
+    what TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    about TEXT NOT NULL,
+    search TEXT NOT NULL
+);
+CREATE INDEX trail_about ON trail (about);
+
+-- `key` is the name without its letter case. Passwords, sessions and tokens are held only as hashes.
+CREATE TABLE accounts (
+    key TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    role INTEGER NOT NULL,
+    hash TEXT NOT NULL,
+    created TEXT NOT NULL
+);
+CREATE TABLE sessions (hash TEXT PRIMARY KEY, account TEXT NOT NULL REFERENCES accounts, ends REAL NOT NULL);
+CREATE TABLE tokens (
+    key TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    role INTEGER NOT NULL,
+    hash TEXT NOT NULL UNIQUE,
+    created TEXT NOT NULL,
+    maker TEXT NOT NULL
+);
+CREATE TABLE cookie_key AS SELECT randomblob(32) AS key;
