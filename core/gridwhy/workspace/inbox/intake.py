@@ -118,6 +118,7 @@ class Intake:
             share = [as_first_known(self.workspace, result) for result in share] if self.batch.repeats else share
             examiner, held = self._examiner(), self._inbox.held(result.record_id for result in share)
             share = [self._up_to_date(result, held.get(result.record_id), examiner) for result in share]
+            share = [_class_alone(result) for result in share] if self.batch.demo else share
             if self.only and self.batch.repeats:
                 share = [one if self.only in one.findings else Result(one.path, one.errors) for one in share]
             for kind in self._versions:
@@ -195,7 +196,7 @@ def _entry(result: Result, kind: str) -> Entry:
 def add_demo(workspace: Workspace, recordings: Sequence[Recording], model: ModelVersion | None = None) -> list[str]:
     """Put simulated records in the inbox, to be shown until the user brings any. Returns their ids."""
     tasks = [Packed(recording.name, record_reading(recording).data) for recording in recordings]
-    intake = Intake(workspace, model, only="lines" if model else "analysis", batch=Batch(demo=True))
+    intake = Intake(workspace, model, only="" if model else "analysis", batch=Batch(demo=True))
     return [result.record_id for result in intake.run(tasks, len(tasks))]
 
 
@@ -227,6 +228,11 @@ def afresh(workspace: Workspace) -> str:
     """Start catching up. Returns the job's key. A run that began before the latest change does not stand in for it."""
     known = Inbox(workspace).devices.settled(), Lines(workspace.database).revision(), workspace.models.in_use("lines")
     return workspace.jobs.submit(diagnose_again.given(cache_key(repr(known), analyser(workspace))), again=True)
+
+
+def _class_alone(result: Result) -> Result:
+    """The demo's records for the classifier begin less than a cycle before their fault: too late to analyse."""
+    return replace(result, findings={"lines": result.findings["lines"]}) if "lines" in result.findings else result
 
 
 def _load(found: Found) -> Task:
