@@ -209,6 +209,18 @@ class Table:
             self._texts |= found
         return self._texts[index]
 
+    def is_numeric(self, column: Column) -> bool:
+        """Whether most of its first cells are numbers, so that a stray word is an error and not a class."""
+        if self.index(column) in self._numbers:
+            return True
+        filled = [text for text in self.texts(column)[:200] if text not in cells.MISSING]
+        return 2 * sum(map(cells.is_number, filled)) >= len(filled)
+
+    def has_more_values(self, column: Column, than: int) -> bool:
+        """Whether it holds more different values than that. A column of numbers is not read again as text."""
+        numbers = self._numbers.get(self.index(column))
+        return len(set(self.texts(column)) if numbers is None else np.unique(numbers)) > than
+
     def text_rows(self) -> Iterator[list[str]]:
         """Every row's cells as they are written, read a block at a time."""
         every = list(range(len(self.columns)))

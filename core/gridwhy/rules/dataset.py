@@ -207,15 +207,11 @@ def _bare(column: str) -> str:
     return cells.split_unit(column)[0]
 
 
-def _is_numeric(table: Table, column: str) -> bool:
-    """Whether most of its first cells are numbers, so that a stray word is an error and not a class."""
-    filled = [text for text in table.texts(column)[:200] if text not in cells.MISSING]
-    return 2 * sum(map(cells.is_number, filled)) >= len(filled)
-
-
 def _restates(table: Table, column: str, target: str) -> bool:
     """Whether it is the target under other names, as a fault's code is, or the action that was taken on it."""
     if len(table) < FEWEST_ROWS or len(table.columns) < 3:
+        return False
+    if any(table.has_more_values(each, limits.CATEGORIES.most) for each in (column, target)):
         return False
     pairs = set(zip(table.texts(column), table.texts(target), strict=True))
     if len(pairs) > min(limits.CATEGORIES.most, len(table) / 4):
@@ -231,7 +227,7 @@ def why_unused(table: Table, column: str, target: str) -> str:
         return "it labels the rows"
     if _restates(table, column, target):
         return GIVES_AWAY
-    if not _is_numeric(table, column):
+    if not table.is_numeric(column):
         count = len({fold(text) for text in set(table.texts(column)) if not is_blank(text)})
         if count > min(limits.CATEGORIES.most, len(table) / 2):
             return "it holds too many different words to be categories"
@@ -261,7 +257,7 @@ def _draft_columns(
             notes.append(f"Left out {listed(left if len(left) < 8 else [*left[:6], 'others'])}: {reason}.")
     if not names:
         raise GridwhyError(f"{table.name}: no column of measurements besides the target. Add some.")
-    worded = [name for name in names if not _is_numeric(table, name)]
+    worded = [name for name in names if not table.is_numeric(name)]
     if worded:
         notes.append(f"Read {listed(list(map(repr, worded)))} as categories.")
     categories = {name: categories_of(table.texts(name), f"{table.name}, column {name!r}") for name in worded}
@@ -270,7 +266,7 @@ def _draft_columns(
 
 def _classes(table: Table, column: str, kind: Kind, notes: list[str]) -> tuple[str, ...]:
     """The class names, each as first spelt; none for a quantity, nor for two numbers, which are two grades."""
-    if not _is_numeric(table, column):
+    if not table.is_numeric(column):
         if kind == "quantity":
             raise GridwhyError(f"{table.name}, column {column!r}: it holds words, which are classes and no quantity.")
         return categories_of(table.texts(column), f"{table.name}, column {column!r}")
@@ -288,7 +284,7 @@ def _classes(table: Table, column: str, kind: Kind, notes: list[str]) -> tuple[s
 
 def _targets(table: Table, column: str, expert: RuleModel | None, classes: Sequence[str]) -> Array:
     known: dict[str, float] = {name: index for index, name in enumerate(classes)}
-    numeric = _is_numeric(table, column)
+    numeric = table.is_numeric(column)
     if expert and not (expert.base.ordered and numeric):
         utilities = expert.base.utilities
         known = dict(zip(expert.base.grades, utilities, strict=True))
