@@ -17,6 +17,7 @@ class Code(StrEnum):
     BASELINE = "baseline"  # the baseline is another grid's
     INCOMPLETE_ROWS = "incomplete-rows"
     HAND_LABELS = "hand-labels"  # a labels file differs from labels that were set by hand
+    MISSING = "missing"  # the workspace has no such thing
     LIMIT = "limit"
     CONFLICT = "conflict"
     ROLE = "role"  # the person's role doesn't allow it

@@ -15,6 +15,7 @@ from gridwhy.analysis.simulation.network import ShortCircuit
 from gridwhy.analysis.simulation.recorders import Recorder, record
 from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.choice import Choice
 from gridwhy.workspace.inbox.events import Events
 from gridwhy.workspace.inbox.intake import Intake, catch_up
 from gridwhy.workspace.inbox.records import Inbox
@@ -112,9 +113,7 @@ def test_events_are_the_same_in_whatever_order_the_records_come(fresh, archive, 
     for file in sorted((archive / "records").glob("*.cfg"), reverse=True):
         Intake(other).files([file])
     assert partition(fresh) == partition(other)
-    assert [replace(event, state="") for event in Events(fresh).listed()] == [
-        replace(event, state="") for event in Events(other).listed()
-    ]
+    assert Events(fresh).listed() == Events(other).listed()
 
 
 def test_the_inbox_lists_the_worst_first_and_a_recurring_fault_once(fresh, tab, analyse):
@@ -126,7 +125,7 @@ def test_the_inbox_lists_the_worst_first_and_a_recurring_fault_once(fresh, tab, 
     assert all(text in shown(tab.open("/lines")) for text in ("Hilltop", "Recurring fault", "kA", "2026-03-15 05:48"))
     assert "How often it comes back" in shown(tab.open(f"/lines?run={run.id}"))
     assert "keeps coming back" in shown(tab.open(f"/lines?record={run.lead}"))
-    assert [event.gravity for event in Events(fresh).listed("riverside slow")] == ["slow breaker"]
+    assert [event.gravity for event in Events(fresh).listed(Choice("riverside slow"))] == ["slow breaker"]
 
     dismissed = {"decision": Inbox(fresh).get(run.lead).analysis, "verdict": "Switching", "reason": "In the log"}
     tab.act("decisions-review-add_review", **dismissed, reviewer="Ana", choice="override")

@@ -47,6 +47,7 @@ class Signature:
     blur: float = 0.0  # how far off those two may be
     strikes: int = 0
     peak: float | None = None  # instantaneous amperes
+    breaker: float | None = None  # from the relay's trip to the clearing
 
     volts: float | None = None  # to earth, before the onset
     wave: float | None = None  # degrees through phase A's cycle at the onset
@@ -115,12 +116,20 @@ def signature(analysis: Analysis) -> Signature:
         blur=ONSET_ERROR + 1 / bays.rate + bays.lag / 2,
         strikes=len(fault.strikes),
         peak=fault.peak,
+        breaker=_breaker_time(fault, analysis.trip),
         windows=_windows(fault),
         line=(line.z1.real, line.z1.imag, line.length_km or 0.0) if line and line.has_impedance else (),
         place=tuple(value for method in location.methods if method.chosen for value in (method.share, reach)),
         capacitor=any(spread.cause == CAPACITOR for spread in location.spreads),
         **_levels(fault, bays, bay),
     )
+
+
+def _breaker_time(fault: Fault, trip: float | None) -> float | None:
+    """A fault that went out by itself, or lay behind the relay, says nothing of this bay's breaker."""
+    if trip is None or fault.cleared is None or fault.nature != "cleared" or fault.direction == "reverse":
+        return None
+    return fault.cleared - trip if fault.cleared > trip else None
 
 
 def _seconds(started: str) -> float | None:

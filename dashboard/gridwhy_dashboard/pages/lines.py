@@ -9,6 +9,7 @@ from gridwhy.workspace.inbox.records import Inbox
 from gridwhy_dashboard.features.inbox.events import events_card, events_sentence, shows_events
 from gridwhy_dashboard.features.inbox.intake import import_buttons, import_report
 from gridwhy_dashboard.features.inbox.listing import inbox_card, open_questions, training_card
+from gridwhy_dashboard.features.inbox.narrowing import NARROWING
 from gridwhy_dashboard.features.inbox.record import first_record, record_page
 from gridwhy_dashboard.features.inbox.recurring import run_page
 from gridwhy_dashboard.features.inbox.register import register_page
@@ -20,7 +21,9 @@ from gridwhy_dashboard.ui.layout import heading
 from gridwhy_dashboard.ui.view import View, region
 
 _LISTS = {"events": "Events", "records": "Records and classes"}
-_OF_A_LIST = dict.fromkeys(("state", "verdict", "device", "find", "show", "search", "sort", "page", "evidence"))
+_OF_A_LIST = NARROWING | dict.fromkeys(
+    ("state", "verdict", "device", "find", "show", "search", "sort", "page", "evidence")
+)
 
 
 @region

@@ -1,39 +1,47 @@
 """The inbox's events, worst first, and people's word on which records belong together."""
 
 import json
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import product
+from typing import Any
 
 from gridwhy.analysis.events import Signature
 from gridwhy.analysis.recurrence import Recurrence
 from gridwhy.analysis.trace import Severity
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.choice import EVERY_EVENT, STATES, Choice
 from gridwhy.workspace.inbox.grouping import RUN, runs_at, ungroup
-from gridwhy.workspace.inbox.records import OWN, Inbox, Item, Selection
+from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import now
+from gridwhy.workspace.trends.periods import Period
 
+# Each has an index of its name, so that no page of the list needs sorting.
 ORDERS = {
-    "worst": "reviewed {}, -severity {}, -moment {}",
-    "time": "moment {}",
-    "station": "station COLLATE NOCASE {}, feeder {}",
-    "fault": "verdict {}",
-    "current": "current {}",
-    "duration": "duration {}",
+    "worst": ("reviewed", "-severity", "-moment", "id"),
+    "time": ("moment", "id"),
+    "station": ("station COLLATE NOCASE", "feeder", "id"),
+    "fault": ("verdict", "id"),
+    "current": ("current", "id"),
+    "duration": ("duration", "id"),
 }
 _WORDS: dict[float, str] = {
     Severity.NOTHING: "steady",
     Severity.FAULT_ELSEWHERE: "elsewhere",
     Severity.STANDING: "still standing",
 }
-STATES = ("review", "accepted", "reviewed")
-# By the record that tells it. So a recurring fault rises again with each fault that no one has looked at.
-_REVIEWED = "lead IN (SELECT input FROM reviews JOIN decisions d USING (input, question) WHERE d.kind = 'analysis')"
-_STATE = f"CASE WHEN {_REVIEWED} THEN 'reviewed' WHEN doubtful THEN 'review' ELSE 'accepted' END"
-_FIELDS = f"id, run, lead, size, severity, moment, station, feeder, verdict, current, duration, {_STATE} state"
+_TALLIED = ("review", "accepted", "reviewed")
+# The parts of a choice that an order's index can tell, each with its default.
+_IN_INDEX: dict[str, dict[str, Any]] = {"time": {"period": Period(), "undated": False, "fault": "", "serious": None}}
+_IN_INDEX["worst"] = _IN_INDEX["time"] | {"state": "", "status": "", "recurring": False}
+FIELDS = (
+    "id, run, lead, size, severity, moment, station, feeder, verdict, current, duration, doubtful, reviewed,"
+    " corrected, fault, cause, analysis"
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,16 @@ class Event:
     verdict: str
     current: float | None
     duration: float | None  # seconds
-    state: str  # one of STATES
+    doubtful: bool
+    reviewed: bool  # whether a person has reviewed what happened in its lead
+    corrected: str  # their verdict, where it overrules this one
+    fault: str  # its type, as corrected: see `analysis.verdicts`. A run has none
+    cause: str  # its label or its confident class; or what it was, if no fault
+    analysis: str | None  # the id of its lead's decision
+
+    @property
+    def state(self) -> str:
+        return "reviewed" if self.reviewed else "review" if self.doubtful else "accepted"
 
     @property
     def recurring(self) -> bool:
@@ -68,57 +85,65 @@ def clock(moment: float | None) -> str:
 
 
 class Events:
-    def __init__(self, workspace: Workspace) -> None:
-        self._database, self._inbox = workspace.database, Inbox(workspace)
+    def __init__(self, workspace: Workspace, demo: bool | None = None) -> None:
+        """Unless told which, it lists the demo's events until the user has brought a record."""
+        self._workspace, self._database, self._inbox = workspace, workspace.database, Inbox(workspace)
+        self.demo = not self._inbox.has_own if demo is None else demo
 
     def listed(
-        self, text: str = "", state: str = "", order: str = "worst", offset: int = 0, limit: int = -1
+        self, choice: Choice = EVERY_EVENT, order: str = "worst", offset: int = 0, limit: int = -1
     ) -> list[Event]:
-        where, values = self._where(text, state)
-        terms = ORDERS[order.lstrip("-")].replace("{}", "DESC" if order.startswith("-") else "ASC")
-        rows = self._database.rows(
-            f"SELECT {_FIELDS}, {_REVIEWED} reviewed FROM events WHERE {where} ORDER BY {terms}, id LIMIT ? OFFSET ?",
-            [*values, limit, offset],
-        )
-        return [Event(*row[:-1]) for row in rows]
+        source, values = self.source(choice, order.lstrip("-"))
+        page = f"SELECT rowid FROM {source} ORDER BY {_terms(order)} LIMIT {limit:d} OFFSET {offset:d}"
+        query = f"SELECT {FIELDS} FROM events WHERE rowid IN ({page}) ORDER BY {_terms(order)}"
+        return [Event(*row) for row in self._database.rows(query, values)]
 
-    def count(self, text: str = "", state: str = "") -> int:
-        where, values = self._where(text, state)
-        return self._database.value(f"SELECT count(*) FROM events WHERE {where}", values)
+    def count(self, choice: Choice = EVERY_EVENT) -> int:
+        return sum(self.tally(choice).values())
 
-    def tally(self) -> dict[str, int]:
+    def tally(self, choice: Choice = EVERY_EVENT) -> dict[str, int]:
         """How many are in each state."""
-        return dict(
-            map(
-                tuple, self._database.rows(f"SELECT {_STATE}, count(*) FROM events WHERE {OWN} AND run = '' GROUP BY 1")
+        source, values = self.source(choice)
+        counts = ", ".join(f"count(*) FILTER (WHERE {STATES[state]})" for state in _TALLIED)
+        (row,) = self._database.rows(f"SELECT {counts} FROM {source}", values)
+        return {state: count for state, count in zip(_TALLIED, row, strict=True) if count}
+
+    def source(self, choice: Choice, order: str = "") -> tuple[str, dict[str, Any]]:
+        """The SQL after FROM that gives these events, in the order of an index if one is named; and its values.
+
+        To fetch each row in an index's order takes many times as long as to read the table straight through. So what
+        the index can't tell is found first, in one pass.
+        """
+        tests, values = choice.tests(self._workspace.labels.values() if choice.text else ())
+        by_index = replace(choice, each=False, **_IN_INDEX.get(order or "worst", {})) == EVERY_EVENT
+        if not by_index and order:
+            tests = [f"+rowid IN (SELECT rowid FROM events NOT INDEXED WHERE {' AND '.join([choice.rows, *tests])})"]
+        way = f"INDEXED BY events_by_{order or 'worst'}" if by_index or order else "NOT INDEXED"
+        where = " AND ".join(["demo = :demo", choice.rows, *tests])
+        return f"events {way} WHERE {where}", values | {"demo": self.demo}
+
+    def neighbours(self, event: Event, choice: Choice, order: str) -> tuple[str | None, str | None]:
+        """The leads of the events before and after this one. If it has left the list, the first one comes next."""
+        with self._database.snapshot():
+            source, values = self.source(choice, order.lstrip("-"))
+            listed = self._database.value(
+                f"SELECT json_group_array(rowid) FROM (SELECT rowid FROM {source} ORDER BY {_terms(order)})", values
             )
-        )
-
-    def unseen(self, least: Severity) -> int:
-        """How many of at least this severity no one has reviewed."""
-        query = f"SELECT count(*) FROM events WHERE {OWN} AND run = '' AND severity >= ? AND NOT {_REVIEWED}"
-        return self._database.value(query, (least,))
-
-    def _where(self, text: str, state: str) -> tuple[str, list[str | int]]:
-        tests = [OWN, "run = ''"]
-        values: list[str | int] = []
-        if text:
-            where, values = self._inbox.where(Selection(text))
-            found = f"SELECT event_id FROM records WHERE {where}"
-            tests.append(f"id IN (SELECT iif(run = '', id, run) FROM events WHERE id IN ({found}))")
-        if state:
-            tests.append(f"{_STATE} = ?")
-            values.append(state)
-        return " AND ".join(tests), values
+            rows = [None, *json.loads(listed), None]
+            shown = event.id if choice.each else event.run or event.id
+            own = self._database.value("SELECT rowid FROM events WHERE id = ?", (shown,))
+            near = (rows[rows.index(own) - 1], rows[rows.index(own) + 1]) if own and own in rows else (None, rows[1])
+            before, after = (self._database.value("SELECT lead FROM events WHERE rowid = ?", (row,)) for row in near)
+        return before, after
 
     def get(self, event_id: str) -> Event:
         """By its id or any of its records', so that a link holds when more records join it."""
         own = "(SELECT event_id FROM records WHERE id = :record)"
         wanted = f"(SELECT run FROM events WHERE id = {own})" if event_id.startswith(RUN) else own
-        query = f"SELECT {_FIELDS} FROM events WHERE id = {wanted}"
+        query = f"SELECT {FIELDS} FROM events WHERE id = {wanted}"
         for row in self._database.rows(query, {"record": event_id.removeprefix(RUN)}):
             return Event(*row)
-        raise GridwhyError(f"The inbox has no event {event_id[:40]!r}. Choose one from the list.")
+        raise GridwhyError(f"The inbox has no event {event_id[:40]!r}. Choose one from the list.", Code.MISSING)
 
     def records(self, event: Event) -> list[Item]:
         """The one that tells it best comes first."""
@@ -138,11 +163,23 @@ class Events:
 
     def nearest(self, event: Event, most: int) -> list[Event]:
         """Other events, the nearest in time first, that someone may want to join to this one."""
-        query = (
-            f"SELECT {_FIELDS} FROM events WHERE {OWN} AND id != ? AND id NOT GLOB '{RUN}*'"
-            " ORDER BY moment IS NULL != ?, abs(moment - ?), id LIMIT ?"
+        sides = (
+            "moment IS NULL ORDER BY id",
+            "moment < :moment ORDER BY moment DESC",
+            "moment >= :moment ORDER BY moment",
         )
-        return [Event(*row) for row in self._database.rows(query, (event.id, event.moment is None, event.moment, most))]
+        query = f"SELECT {FIELDS} FROM events WHERE demo = :demo AND id != :id AND fault != ''"
+        values = {"demo": self.demo, "id": event.id, "moment": math.inf if event.moment is None else event.moment}
+        found = [
+            Event(*row) for side in sides for row in self._database.rows(f"{query} AND {side} LIMIT {most:d}", values)
+        ]
+
+        def gap(other: Event) -> float:
+            if other.moment is None or event.moment is None:
+                return 0 if other.moment == event.moment else math.inf
+            return abs(other.moment - event.moment)
+
+        return sorted(found, key=gap)[:most]
 
     def joined_by_hand(self, one: str, other: str) -> bool:
         query = "SELECT together FROM pairs WHERE one = ? AND other = ?"
@@ -172,3 +209,11 @@ class Events:
         trail.note(self._database, what, one, detail, about=f"record {these[0]}")
         for record_id in (these[0], those[0]):
             ungroup(self._database, record_id)
+
+
+def _terms(order: str) -> str:
+    """A leading "-" reverses an order, or one of its terms."""
+    terms = ORDERS[order.lstrip("-")]
+    return ", ".join(
+        f"{term.lstrip('-')} {'ASC' if (term[0] == '-') == (order[0] == '-') else 'DESC'}" for term in terms
+    )

@@ -3,29 +3,22 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from gridwhy.analysis.events import REACH, Signature, group
-from gridwhy.analysis.recurrence import Level, Recurrence, recurrences
-from gridwhy.analysis.trace import Severity
+from gridwhy.analysis.recurrence import Recurrence, recurrences
 from gridwhy.analysis.two_ended import locate_from_both_ends
 from gridwhy.files.cells import fold
+from gridwhy.workspace.inbox.event_rows import AMONG, run_row, save_events, save_rows, standing_reviews
 from gridwhy.workspace.store.database import Database
 
 RUN = "run-"  # how a recurring fault's id begins
 # The demo's labelled records are for the classifier: they have no station and no time.
 LISTED = "signature != '' AND NOT hidden AND NOT (demo AND station = '')"
-_RUN_SEVERITY = {
-    Level.WATCH: Severity.SELF_CLEARING + 0.5,
-    Level.WARNING: Severity.INTERMITTENT + 0.3,
-    Level.URGENT: Severity.INTERMITTENT + 0.6,
-    Level.FAILED: Severity.INTERMITTENT + 0.9,
-}
 _OVERRIDDEN = (
     "SELECT input FROM (SELECT input, action, max(r.number) FROM reviews r JOIN decisions d USING (input, question)"
     " WHERE d.kind = 'analysis' GROUP BY input) WHERE action = 'overridden'"
 )
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def regroup(database: Database) -> list[str]:
@@ -37,7 +30,7 @@ def regroup(database: Database) -> list[str]:
         moved = []
         for demo in (False, True):
             if rows := _near_the_changed(database, demo):
-                moved += _place(connection, rows)
+                moved += _place(database, connection, rows)
                 _find_runs(database, demo, {row["station"] for row in rows})
         connection.execute("UPDATE records SET grouped = 1 WHERE NOT grouped")
     return moved
@@ -60,12 +53,14 @@ def _near_the_changed(database: Database, demo: bool) -> list[sqlite3.Row]:
     pairs, count = database.rows("SELECT one, other FROM pairs WHERE together"), 0
     while len(ids) > count:  # and whatever they are, or are to be, of one event with
         count = len(ids)
-        events = f"SELECT event_id FROM records WHERE id {_AMONG} AND event_id != ''"
+        events = f"SELECT event_id FROM records WHERE id {AMONG} AND event_id != ''"
         fellows = database.rows(f"SELECT id FROM records WHERE event_id IN ({events})", (json.dumps(list(ids)),))
         ids.update([row[0] for row in fellows], *(pair for pair in pairs if not ids.isdisjoint(pair)))
     return database.rows(
         "SELECT id, demo, station, started, moment, signature, severity, finding, reason, current, ends, event_id,"
-        f" {LISTED} AS listed, id IN ({_OVERRIDDEN}) AS overridden FROM records WHERE id {_AMONG} AND demo = ?",
+        " analysis, search || ' ' || coalesce((SELECT group_concat(search, ' ') FROM occurrences"
+        " WHERE input = records.id), '') AS search,"
+        f" {LISTED} AS listed FROM records WHERE id {AMONG} AND +demo = ?",
         (json.dumps(list(ids)), demo),
     )
 
@@ -80,7 +75,7 @@ def _spans(moments: Iterable[float]) -> list[list[float]]:
     return spans
 
 
-def _place(connection: sqlite3.Connection, rows: list[sqlite3.Row]) -> list[str]:
+def _place(database: Database, connection: sqlite3.Connection, rows: list[sqlite3.Row]) -> list[str]:
     listed = {row["id"]: row for row in rows if row["listed"]}
     signatures = {key: Signature.from_json(row["signature"]) for key, row in listed.items()}
     said = connection.execute("SELECT one, other, together FROM pairs").fetchall()
@@ -92,38 +87,15 @@ def _place(connection: sqlite3.Connection, rows: list[sqlite3.Row]) -> list[str]
     for members in events.values():
         for key in locate_from_both_ends({key: signatures[key] for key in members}) if members[1:] else ():
             ends[key] = json.dumps([listed[other]["signature"] for other in sorted(members) if other != key])
-    connection.executemany("DELETE FROM events WHERE id = ?", [(row["event_id"],) for row in rows])
     connection.executemany(
-        "UPDATE records SET event_id = ?, ends = ? WHERE id = ?",
-        [(event_of.get(row["id"], ""), ends.get(row["id"], ""), row["id"]) for row in rows],
+        "UPDATE records SET event_id = :event, ends = :ends WHERE id = :id AND (event_id, ends) != (:event, :ends)",
+        [{"event": event_of.get(row["id"], ""), "ends": ends.get(row["id"], ""), "id": row["id"]} for row in rows],
     )
-    connection.executemany(
-        "INSERT OR REPLACE INTO events VALUES (?, ?, '', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [_event(event, [listed[key] for key in members], signatures) for event, members in events.items()],
-    )
+    placed = {event: [listed[key] for key in sorted(members)] for event, members in events.items()}
+    save_events(database, [row["event_id"] for row in rows], placed, signatures)
     moved = [row["id"] for row in rows if row["ends"] != ends.get(row["id"], "")]
-    connection.execute(f"UPDATE records SET analyser = '' WHERE id {_AMONG}", (json.dumps(moved),))
+    connection.execute(f"UPDATE records SET analyser = '' WHERE id {AMONG}", (json.dumps(moved),))
     return moved
-
-
-def _event(event: str, members: list[sqlite3.Row], signatures: Mapping[str, Signature]) -> tuple[object, ...]:
-    """It is told by the record that saw it best, and is as grave as the gravest. It is in doubt if that one is, or
-    if two records are sure of different faults."""
-
-    def telling(row: sqlite3.Row) -> tuple[object, ...]:
-        own = signatures[row["id"]]
-        on_its_line = own.fault not in ("none", None) and own.direction != "reverse"
-        return on_its_line, own.accepted, row["severity"], bool(own.place), row["current"] or 0, row["id"]
-
-    lead = max(members, key=telling)
-    standing = [row for row in members if row is lead or not row["overridden"]]
-    own, seen = signatures[lead["id"]], [signatures[row["id"]] for row in standing]
-    faults = {one.fault for one in seen if one.accepted and one.direction == "forward" and one.station == own.station}
-    return (
-        *(event, lead["demo"], lead["id"], len(members), max(row["severity"] for row in standing)),
-        *(not own.accepted or len(faults) > 1, own.moment, lead["station"]),
-        *("bus" if own.direction == "bus" else own.bay, lead["finding"], lead["current"], own.lasted),
-    )
 
 
 def runs_at(database: Database, demo: bool, stations: Iterable[str]) -> list[Recurrence[str]]:
@@ -131,7 +103,7 @@ def runs_at(database: Database, demo: bool, stations: Iterable[str]) -> list[Rec
     wanted = set(map(fold, stations))
     names = [name for (name,) in database.rows("SELECT DISTINCT station FROM records") if fold(name) in wanted]
     # Only a station that has had brief faults can have a run of them.
-    brief = f"SELECT station FROM records WHERE station {_AMONG} AND brief GROUP BY 1"
+    brief = f"SELECT station FROM records WHERE station {AMONG} AND brief GROUP BY 1"
     rows = database.rows(
         f"SELECT id, event_id, signature FROM records WHERE station IN ({brief}) AND demo = ? AND {LISTED}"
         f" AND id NOT IN ({_OVERRIDDEN})",
@@ -142,17 +114,15 @@ def runs_at(database: Database, demo: bool, stations: Iterable[str]) -> list[Rec
 
 def _find_runs(database: Database, demo: bool, stations: set[str]) -> None:
     wanted = set(map(fold, stations))
-    for run, station in database.rows(f"SELECT id, station FROM events WHERE id GLOB '{RUN}*' AND demo = ?", (demo,)):
-        if fold(station) in wanted:
-            database.rows("DELETE FROM events WHERE id = ?", (run,))
-            database.rows("UPDATE events SET run = '' WHERE run = ?", (run,))
-    for found in runs_at(database, demo, stations):
-        last, phases = found.occurrences[-1], f" on phase {found.phases}" * bool(found.phases)
-        database.rows(
-            "INSERT OR REPLACE INTO events VALUES (?, ?, '', ?, ?, ?, 0, ?, ?, ?, ?, NULL, NULL)",
-            (
-                *(RUN + found.id, demo, last.record, len(found.events), _RUN_SEVERITY[found.level], last.moment),
-                *(found.station, found.bay, f"Recurring fault{phases}: {found.level.words}"),
-            ),
+    held = database.rows(f"SELECT id, station FROM events WHERE id GLOB '{RUN}*' AND +demo = ?", (demo,))
+    before = [run for run, station in held if fold(station) in wanted]
+    found = {RUN + run.id: run for run in runs_at(database, demo, stations)}
+    reviewed = standing_reviews(database, [run.occurrences[-1].record for run in found.values()])
+    save_rows(database, before, [run_row(name, demo, run, reviewed) for name, run in found.items()])
+    members = database.rows(f"SELECT id FROM events WHERE run != '' AND run {AMONG}", (json.dumps(before),))
+    run_of = {row[0]: "" for row in members} | {event: name for name, run in found.items() for event in run.events}
+    with database.transaction() as connection:
+        connection.executemany(
+            "UPDATE events SET run = :run WHERE id = :id AND run != :run",
+            [{"id": event, "run": run} for event, run in run_of.items()],
         )
-        database.rows(f"UPDATE events SET run = ? WHERE id {_AMONG}", (RUN + found.id, json.dumps(found.events)))

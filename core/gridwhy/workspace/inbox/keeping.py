@@ -40,7 +40,8 @@ _ALL = ["id", "path", "simulated", "demo", *_CHANGING]
 _KEEP = (
     f"INSERT INTO records ({', '.join(_ALL)}) VALUES (:{', :'.join(_ALL)}) ON CONFLICT (id) DO UPDATE SET"
     " path = iif(demo AND NOT :demo, :path, path), demo = demo AND :demo,"
-    " grouped = grouped AND signature = :signature AND finding = :finding AND severity = :severity AND demo <= :demo, "
+    " grouped = grouped AND signature = :signature AND finding = :finding AND severity = :severity AND demo <= :demo"
+    " AND analysis IS :analysis AND decision IS :decision AND search = :search, "
     + ", ".join(f"{name} = :{name}" for name in _CHANGING)
 )
 

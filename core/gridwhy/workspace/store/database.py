@@ -98,6 +98,17 @@ class Database:
                 yield connection
             self.settle()
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Every query inside sees the workspace as the first one did, and holds up no one who saves."""
+        with self._connection() as connection:
+            if connection.in_transaction:
+                yield
+                return
+            connection.execute("BEGIN")
+            with connection:
+                yield
+
     def settle(self, wait_ms: int = 0) -> bool:
         """Move what is saved from the write-ahead log into the file, so that the file alone is the whole workspace.
 

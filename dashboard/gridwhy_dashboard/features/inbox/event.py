@@ -4,6 +4,7 @@ from typing import Any
 
 from gridwhy.analysis import events as matching
 from gridwhy.words import capital, counted
+from gridwhy.workspace.inbox.choice import Choice
 from gridwhy.workspace.inbox.events import Event, Events, clock
 from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.inbox.records import Inbox, Item
@@ -71,7 +72,7 @@ def _why(events: Events, member: Item, members: list[Item]) -> str:
 def _joining(view: View, record_id: str) -> Any:
     events, wanted = Events(view.workspace), view.text("v.join")
     own = events.get(record_id)
-    found = events.listed(wanted, limit=_OFFERED) if wanted else events.nearest(own, _OFFERED)
+    found = events.listed(Choice(wanted), limit=_OFFERED) if wanted else events.nearest(own, _OFFERED)
     leads = Inbox(view.workspace).held(event.lead for event in found)
     options = {
         event.id: _named(event, leads[event.lead]) for event in found if event.id != own.id and not event.recurring

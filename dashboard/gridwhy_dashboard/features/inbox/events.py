@@ -1,19 +1,31 @@
 """The inbox as events, the worst first."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from dash import html
 
-from gridwhy.analysis.trace import Severity
 from gridwhy.words import capital, counted, significant
+from gridwhy.workspace.inbox.choice import SERIOUS, Choice
 from gridwhy.workspace.inbox.events import ORDERS, Event, Events, clock
 from gridwhy.workspace.inbox.intake import diagnose_again
 from gridwhy.workspace.inbox.records import Inbox, Selection
-from gridwhy_dashboard.features.inbox.listing import LEAVING, standing_verdict
+from gridwhy_dashboard.features.inbox.listing import LEAVING, overruled
+from gridwhy_dashboard.features.inbox.narrowing import chosen, narrowed_to
 from gridwhy_dashboard.ui.controls import link, segments, text_field
 from gridwhy_dashboard.ui.jobs import job_panel
-from gridwhy_dashboard.ui.layout import Tone, badge, card, empty, note, row, simulated_badge, status_badge
+from gridwhy_dashboard.ui.layout import (
+    STATUS_WORDS,
+    badge,
+    card,
+    empty,
+    note,
+    review_badge,
+    row,
+    simulated_badge,
+    status_badge,
+)
 from gridwhy_dashboard.ui.table import paging, sorting, table
 from gridwhy_dashboard.ui.view import View, region
 
@@ -25,9 +37,8 @@ _COLUMNS = {
     "current": "Current",
     "duration": "Duration",
 }
-_STATES = {"review": "Needs review", "accepted": "Accepted", "reviewed": "Reviewed"}
+_STATES = {"review": STATUS_WORDS["review"], "accepted": STATUS_WORDS["accepted"], "reviewed": "Reviewed"}
 _ROWS = 15
-_URGENT = Severity.FAILED_VT  # from here up, something is still wrong
 
 
 def shows_events(view: View) -> bool:
@@ -40,57 +51,60 @@ def shows_events(view: View) -> bool:
 
 
 def events_sentence(view: View) -> str:
-    events, inbox = Events(view.workspace), Inbox(view.workspace)
+    events = Events(view.workspace)
     states = events.tally()
     if not states:
         return "Import relay records, and read what happened in each. No training is needed."
-    urgent, doubtful = events.unseen(_URGENT), states.get("review", 0)
+    urgent, doubtful = events.count(Choice(state="open", serious=True)), states.get("review", 0)
     said = f"{counted(sum(states.values()), 'event')}: {urgent:,} call{'s' * (urgent == 1)} for action"
     said += f", and {doubtful:,} need{'s' * (doubtful == 1)} an engineer's eye." if doubtful else "."
-    demo = " These are simulated; import your own records to replace them." * inbox.items(limit=1)[0].demo
+    demo = " These are simulated; import your own records to replace them." * events.demo
     return said + demo
 
 
-def _chosen(view: View) -> tuple[str, str, str]:
-    order = view.choice("sort", [sign + order for order in ORDERS for sign in ("", "-")])
-    return view.text("search"), view.choice("show", ("", *_STATES)), order
+def _order(view: View) -> str:
+    return view.choice("sort", [sign + order for order in ORDERS for sign in ("", "-")])
 
 
 def event_neighbours(view: View, event_id: str) -> tuple[str | None, str | None]:
     """The records that tell the events before and after this one. The queue ends before those that are reviewed."""
-    events, (text, state, order) = Events(view.workspace), _chosen(view)
-    listed, own = events.listed(text, state, order), events.get(event_id)
-    if order == "worst" and own.state != "reviewed":
-        listed = [event for event in listed if event.state != "reviewed"]
-    leads = [None, *(event.lead for event in listed), None]
-    at = next((at for at, event in enumerate(listed, 1) if event.id in (own.id, own.run)), None)
-    return (leads[at - 1], leads[at + 1]) if at else (None, leads[1])
+    events, choice, order = Events(view.workspace), chosen(view), _order(view)
+    own = events.get(event_id)
+    if order == "worst" and not own.reviewed:
+        choice = replace(choice, state=choice.state or "open")
+    return events.neighbours(own, choice, order)
 
 
 @region
 def events_card(view: View) -> Any:
-    events, (text, state, order) = Events(view.workspace), _chosen(view)
-    states, unread = events.tally(), Inbox(view.workspace).count(Selection(state="attention"))
+    events, choice = Events(view.workspace), chosen(view)
+    states, unread = events.tally(replace(choice, state="")), Inbox(view.workspace).count(Selection(state="attention"))
+    nothing = not states and not events.listed(limit=1)
     aside = note(link(f"{counted(unread, 'record')} with no verdict", "/lines", state="attention")) if unread else None
-    if not states and (records := Inbox(view.workspace).count()) > unread:
+    if nothing and (records := Inbox(view.workspace).count()) > unread:
         running = [job.key for job in view.workspace.jobs.active() if job.does(diagnose_again)]
         for key in running:
             view.job(key)
         there = link(f"All {records:,} are under Records and classes", list="records")
         return [empty("The records are not analysed yet", note(there)), *(job_panel(view, key) for key in running[:1])]
-    if not states:
+    if nothing:
         return empty("No event yet", note("Import COMTRADE, SEL .cev or table files, a folder or a .zip."), aside)
-    held = {"": "All"} | {key: f"{name} {states[key]:,}" for key, name in _STATES.items() if key in states}
+    held = {"": "All"} | {
+        key: f"{name} {states.get(key, 0):,}" for key, name in _STATES.items() if key in (*states, choice.state)
+    }
     hint = {"placeholder": "Station, feeder, fault or file", "width": 240, "bare": True, "also": {"page": None}}
     filters = row(
-        segments("show", held, state, label="Status", page=None),
-        text_field("search", "Search the events", text, **hint),
+        segments("show", held, choice.state, label="Status", page=None),
+        text_field("search", "Search the events", choice.text, **hint),
         aside,
     )
-    start, pager = paging(view, events.count(text, state), _ROWS)
-    listed = events.listed(text, state, order, start, _ROWS)
+    counted_in = {"": _STATES, "open": STATUS_WORDS}.get(choice.state, [choice.state])
+    total = sum(states.get(state, 0) for state in counted_in)
+    start, pager = paging(view, total, _ROWS)
+    listed = events.listed(choice, _order(view), start, _ROWS) if total else []
     headings = [*sorting(view, _COLUMNS, "worst")[2], "Status"]
-    return card(filters, *([events_table(view, listed, headings), pager] if listed else [note("No event matches.")]))
+    rows = [events_table(view, listed, headings), pager] if listed else [note("No event matches.")]
+    return card(narrowed_to(view, choice), filters, *rows)
 
 
 def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = (*_COLUMNS.values(), "Status")) -> Any:
@@ -99,7 +113,7 @@ def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = 
     for event in events:
         item = items[event.lead]
         target = {"run": event.id, "record": None} if event.recurring else {"record": event.lead, "run": None}
-        told = event.verdict if event.recurring else standing_verdict(view, item, item.analysis, capital(event.verdict))
+        told = overruled(capital(event.verdict), event.corrected)
         size = counted(event.size, "fault" if event.recurring else "record")
         rows.append(
             [
@@ -118,20 +132,13 @@ def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = 
 
 
 def gravity_badge(event: Event) -> html.Span:
-    tone: Tone = (
-        "error"
-        if event.severity >= Severity.SLOW_BREAKER
-        else "warning"
-        if event.recurring or event.severity >= _URGENT
-        else "plain"
-    )
-    return badge(capital(event.gravity), tone)
+    return badge(capital(event.gravity), "fault" if event.recurring or event.severity >= SERIOUS else "plain")
 
 
 def _state_badge(event: Event, reason: str) -> html.Span:
-    if event.state == "reviewed":
-        return badge("Reviewed", "info")
-    return html.Span(status_badge(event.state), title=reason if event.state == "review" else None)
+    if event.reviewed:
+        return badge("Reviewed") if event.recurring else review_badge(overridden=bool(event.corrected))
+    return html.Span(status_badge(event.state), title=reason if event.doubtful else None)
 
 
 def amperes(current: float | None) -> str:

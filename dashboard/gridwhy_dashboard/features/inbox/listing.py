@@ -13,7 +13,17 @@ from gridwhy_dashboard.features.decisions.review import PLACE
 from gridwhy_dashboard.features.inbox.intake import diagnose_again
 from gridwhy_dashboard.features.lines.panel import RESET
 from gridwhy_dashboard.ui.controls import button, link, segments, select, text_field
-from gridwhy_dashboard.ui.layout import badge, card, empty, note, notice, row, simulated_badge, status_badge
+from gridwhy_dashboard.ui.layout import (
+    STATUS_WORDS,
+    badge,
+    card,
+    empty,
+    note,
+    notice,
+    row,
+    simulated_badge,
+    status_badge,
+)
 from gridwhy_dashboard.ui.table import paging, sorting, table
 from gridwhy_dashboard.ui.view import View, region
 
@@ -33,7 +43,12 @@ _COLUMNS = {
     "label": "Label",
     "started": "Recorded",
 }
-_STATES = {"attention": "No verdict", "review": "Needs review", "accepted": "Accepted", "reviewed": "Reviewed"}
+_STATES = {
+    "attention": "No verdict",
+    "review": STATUS_WORDS["review"],
+    "accepted": STATUS_WORDS["accepted"],
+    "reviewed": "Reviewed",
+}
 _ROWS = 10
 _MOST_QUESTIONS = 3
 _MOST_NAMED = 8
@@ -173,8 +188,12 @@ def standing_verdict(view: View, item: Item, decision_id: str | None, verdict: s
     if decision_id and item.reviewed:
         stored = view.workspace.decisions.get(decision_id)
         if (review := view.workspace.reviews.standing(stored)) and review.overrules(stored.id, stored.outcome.verdict):
-            return html.Span([html.Strong(review.verdict), " ", html.S(verdict, className="note")])
+            return overruled(verdict, review.verdict)
     return verdict
+
+
+def overruled(verdict: str, correction: str) -> Any:
+    return html.Span([html.Strong(correction), " ", html.S(verdict, className="note")]) if correction else verdict
 
 
 def _cells(view: View, item: Item) -> list[Any]:

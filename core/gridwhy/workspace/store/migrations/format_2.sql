@@ -142,23 +142,112 @@ CREATE INDEX records_in ON records (event_id);
 CREATE INDEX records_from ON records (station, brief);
 CREATE INDEX records_to_group ON records (demo) WHERE NOT grouped;
 
--- Made from the records and the pairs, and only for listing. A recurring fault is a row too, which its events name.
+-- Made from the records, the pairs and the reviews, and only for listing. A recurring fault is a row too, which its
+-- events name. inbox/events.py says what the columns hold.
 CREATE TABLE events (
     id TEXT PRIMARY KEY,
     demo INTEGER NOT NULL,
-    run TEXT NOT NULL,
+    run TEXT NOT NULL DEFAULT '',
     lead TEXT NOT NULL,
     size INTEGER NOT NULL,
     severity REAL NOT NULL,
     doubtful INTEGER NOT NULL,
+    reviewed INTEGER NOT NULL,
     moment REAL,
     station TEXT NOT NULL,
     feeder TEXT NOT NULL,
+    place TEXT NOT NULL DEFAULT '',
     verdict TEXT NOT NULL,
+    corrected TEXT NOT NULL DEFAULT '',
+    fault TEXT NOT NULL DEFAULT '',
+    found_cause TEXT NOT NULL DEFAULT '',  -- what it was, if no fault
+    cause TEXT NOT NULL DEFAULT '',
     current REAL,
-    duration REAL
+    duration REAL,
+    analysis TEXT,
+    changed INTEGER NOT NULL DEFAULT 0,
+    members TEXT NOT NULL DEFAULT '',
+    search TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX events_of ON events (run) WHERE run != '';
+CREATE INDEX events_by_worst ON events (demo, reviewed, severity DESC, moment DESC, id, run, fault, doubtful);
+CREATE INDEX events_by_time ON events (demo, moment, id, run, fault, changed, severity);
+CREATE INDEX events_by_station ON events (demo, station COLLATE NOCASE, feeder, id, run, fault);
+CREATE INDEX events_by_fault ON events (demo, verdict, id, run, fault);
+CREATE INDEX events_by_current ON events (demo, current, id, run, fault);
+CREATE INDEX events_by_duration ON events (demo, duration, id, run, fault);
+CREATE INDEX events_by_place ON events (demo, place, moment, severity) WHERE place != '';
+CREATE INDEX events_by_cause ON events (demo, fault, cause, moment);
+CREATE INDEX events_reviewed ON events (demo, moment, fault, doubtful, corrected, reviewed) WHERE reviewed;
+
+-- An event's cause: a record's label, else what the analysis or its review found, else a confident class.
+CREATE VIEW causes AS SELECT id, coalesce(
+    (SELECT value FROM records r JOIN labels l
+        ON l.number = (SELECT max(number) FROM labels WHERE input = r.id AND field = 'label')
+        WHERE r.event_id = e.id AND value != '' ORDER BY l.number DESC),
+    nullif(found_cause, ''),
+    (SELECT r.verdict FROM records r JOIN decisions d ON d.id = r.decision
+        WHERE r.event_id = e.id AND r.verdict != '' AND status = 'accepted' ORDER BY r.probability DESC),
+    ''
+) AS named FROM events e;
+CREATE TRIGGER a_label_names_a_cause AFTER INSERT ON labels BEGIN
+    UPDATE events SET cause = (SELECT named FROM causes WHERE id = events.id)
+    WHERE id = (SELECT event_id FROM records WHERE id = NEW.input)
+    AND cause != (SELECT named FROM causes WHERE id = events.id);
+END;
+
+-- Each change to an event, and each review or hiding of an input, in the order in which they were saved.
+CREATE TABLE changes (
+    number INTEGER PRIMARY KEY,
+    subject TEXT NOT NULL,  -- 'event' or 'input'
+    id TEXT NOT NULL,
+    demo INTEGER,  -- of an event, like its moment
+    moment REAL,
+    gone INTEGER NOT NULL DEFAULT 0,
+    created TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ'))
+);
+CREATE INDEX changes_of ON changes (id, number) WHERE subject = 'event';
+CREATE INDEX changes_gone ON changes (number) WHERE gone;
+CREATE TRIGGER an_event_comes AFTER INSERT ON events BEGIN
+    INSERT INTO changes (subject, id, demo, moment) VALUES ('event', NEW.id, NEW.demo, NEW.moment);
+    UPDATE events SET changed = last_insert_rowid() WHERE id = NEW.id;
+END;
+CREATE TRIGGER an_event_changes AFTER UPDATE OF run, lead, cause ON events BEGIN
+    INSERT INTO changes (subject, id, demo, moment) VALUES ('event', NEW.id, NEW.demo, NEW.moment);
+    UPDATE events SET changed = last_insert_rowid() WHERE id = NEW.id;
+END;
+CREATE TRIGGER an_event_goes AFTER DELETE ON events BEGIN
+    INSERT INTO changes (subject, id, demo, gone) VALUES ('event', OLD.id, OLD.demo, 1);
+END;
+CREATE TRIGGER an_input_is_reviewed AFTER INSERT ON reviews BEGIN
+    INSERT INTO changes (subject, id) VALUES ('input', NEW.input);
+    UPDATE records SET grouped = 0 WHERE id = NEW.input AND event_id != '';
+END;
+CREATE TRIGGER an_input_is_hidden AFTER UPDATE OF hidden ON records BEGIN
+    INSERT INTO changes (subject, id) VALUES ('input', NEW.id);
+END;
+
+-- Each time that a breaker cleared a fault, and what each breaker's latest times show. Both are made with the events.
+CREATE TABLE operations (
+    event TEXT NOT NULL,
+    place TEXT NOT NULL,
+    demo INTEGER NOT NULL,
+    record TEXT NOT NULL,
+    moment REAL NOT NULL,
+    seconds REAL NOT NULL,  -- from the trip to the clearing
+    PRIMARY KEY (event, place)
+) WITHOUT ROWID;
+CREATE INDEX operations_at ON operations (demo, place, moment, seconds);
+CREATE TABLE breakers (
+    demo INTEGER NOT NULL,
+    place TEXT NOT NULL,
+    record TEXT NOT NULL,  -- of its latest operation
+    operations INTEGER NOT NULL,
+    early REAL NOT NULL,
+    late REAL NOT NULL,
+    chance REAL,
+    PRIMARY KEY (demo, place)
+) WITHOUT ROWID;
 
 -- People's word that two records are, or are not, of one event.
 CREATE TABLE pairs (one TEXT, other TEXT, together INTEGER NOT NULL, created TEXT NOT NULL, PRIMARY KEY (one, other));

@@ -1,0 +1,171 @@
+"""What is kept of each event for listing and counting. A row is written only where it changes, which is logged."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from gridwhy.analysis.events import Signature
+from gridwhy.analysis.questions import BUS
+from gridwhy.analysis.recurrence import Level, Recurrence
+from gridwhy.analysis.register import bay_key
+from gridwhy.analysis.trace import Severity
+from gridwhy.analysis.verdicts import NO_FAULT, OTHER, UNKNOWN, UNTYPED, Verdict, read_verdict
+from gridwhy.files.cells import fold
+from gridwhy.workspace.store.database import Database
+from gridwhy.workspace.store.reviews import FIELDS, Review
+from gridwhy.workspace.store.searching import searchable
+from gridwhy.workspace.trends.operations import Operation, save_operations
+
+Row: TypeAlias = dict[str, Any]
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+_RUN_SEVERITY = {
+    Level.WATCH: Severity.SELF_CLEARING + 0.5,
+    Level.WARNING: Severity.INTERMITTENT + 0.3,
+    Level.URGENT: Severity.INTERMITTENT + 0.6,
+    Level.FAILED: Severity.INTERMITTENT + 0.9,
+}
+
+
+def standing_reviews(database: Database, record_ids: Iterable[str]) -> dict[str, Review]:
+    """The review of what happened that stands on each of these records."""
+    fields = ", ".join(f"r.{name}" for name in FIELDS.split(", "))
+    rows = database.rows(
+        f"SELECT r.input, {fields} FROM reviews r JOIN decisions d ON d.id = r.decision"
+        f" WHERE r.input {AMONG} AND d.kind = 'analysis' ORDER BY r.number",
+        (json.dumps(list(record_ids)),),
+    )
+    return {row[0]: Review(*row[1:]) for row in rows}
+
+
+def save_events(
+    database: Database,
+    before: Sequence[str],
+    events: Mapping[str, list[sqlite3.Row]],
+    signatures: Mapping[str, Signature],
+) -> None:
+    """These events, each with its records, take the place of those in `before`."""
+    reviews = standing_reviews(database, signatures)
+    records = [row for members in events.values() for row in members]
+    corrected = {
+        row["id"]: review.verdict
+        for row in records
+        if (review := reviews.get(row["id"])) and review.overrules(row["analysis"], row["finding"])
+    }
+    rows = [_event(event, members, signatures, corrected) for event, members in events.items()]
+    save_rows(database, before, [row | {"reviewed": row["lead"] in reviews} for row in rows])
+    named = "(SELECT named FROM causes WHERE id = events.id)"
+    database.rows(f"UPDATE events SET cause = {named} WHERE id {AMONG} AND cause != {named}", (json.dumps([*events]),))
+    operations = [
+        Operation(event, _place(own, own.bay), row["demo"], row["id"], own.moment, own.breaker)
+        for event, members in events.items()
+        for row in members
+        if (own := signatures[row["id"]]).breaker and own.moment is not None and row["id"] not in corrected
+        if own.accepted or row["id"] in reviews
+    ]
+    save_operations(database, [*before, *events], operations)
+
+
+def save_rows(database: Database, before: Sequence[str], rows: Sequence[Row]) -> None:
+    """Rows that all have the same columns take the place of those in `before`."""
+    with database.transaction() as connection:
+        gone = set(before) - {row["id"] for row in rows}
+        connection.execute(f"DELETE FROM events WHERE id {AMONG}", (json.dumps(sorted(gone)),))
+        if rows:
+            names, values = ", ".join(rows[0]), ", ".join(f":{name}" for name in rows[0])
+            changing = [name for name in rows[0] if name != "id"]
+            old, new = ", ".join(changing), ", ".join(f":{name}" for name in changing)
+            connection.executemany(
+                f"INSERT INTO events ({names}) VALUES ({values}) ON CONFLICT (id) DO UPDATE"
+                f" SET run = iif(demo = :demo, run, ''), ({old}) = ({new}) WHERE ({old}) IS NOT ({new})",
+                rows,
+            )
+
+
+def run_row(name: str, demo: bool, run: Recurrence[str], reviews: Mapping[str, Review]) -> Row:
+    """It is reviewed when its last fault is. So it rises again with each fault that no one has looked at."""
+    last, phases = run.occurrences[-1], f" on phase {run.phases}" * bool(run.phases)
+    return {
+        "id": name,
+        "demo": demo,
+        "lead": last.record,
+        "size": len(run.events),
+        "severity": _RUN_SEVERITY[run.level],
+        "doubtful": False,
+        "reviewed": last.record in reviews,
+        "moment": last.moment,
+        "station": run.station,
+        "feeder": run.bay,
+        "verdict": f"Recurring fault{phases}: {run.level.words}",
+    }
+
+
+def _event(
+    event: str, members: list[sqlite3.Row], signatures: Mapping[str, Signature], corrected: Mapping[str, str]
+) -> Row:
+    """It is told by the record that saw it best, and is as grave as the gravest. It is in doubt if that one is, or
+    if two records are sure of different faults."""
+
+    def telling(row: sqlite3.Row) -> tuple[object, ...]:
+        own = signatures[row["id"]]
+        on_its_line = own.fault not in (NO_FAULT, None) and own.direction != "reverse"
+        return on_its_line, own.accepted, row["severity"], bool(own.place), row["current"] or 0, row["id"]
+
+    lead = max(members, key=telling)
+    standing = [row for row in members if row is lead or row["id"] not in corrected]
+    own, seen = signatures[lead["id"]], [signatures[row["id"]] for row in standing]
+    faults = {one.fault for one in seen if one.accepted and one.direction == "forward" and one.station == own.station}
+    said, severity = _found(own), max(row["severity"] for row in standing)
+    if correction := corrected.get(lead["id"], ""):
+        said = _corrected(said, read_verdict(correction), lead["finding"])
+        severity = _corrected_severity(severity, said)
+    on_a_feeder = said.fault not in (NO_FAULT, UNKNOWN, OTHER) and not said.behind
+    words = " ".join([*(row["search"] for row in members), searchable(correction)]).split()
+    return {
+        "id": event,
+        "demo": lead["demo"],
+        "lead": lead["id"],
+        "size": len(members),
+        "severity": severity,
+        "doubtful": not own.accepted or len(faults) > 1,
+        "moment": own.moment,
+        "station": lead["station"],
+        "feeder": said.place,
+        "place": _place(own, said.place) if on_a_feeder else "",
+        "verdict": lead["finding"],
+        "corrected": correction,
+        "fault": said.fault,
+        "found_cause": said.cause,
+        "current": lead["current"],
+        "duration": own.lasted,
+        "analysis": lead["analysis"],
+        "members": " ".join(f"{row['id']}:{row['analysis']}" for row in members),
+        "search": " ".join(sorted(set(words))),
+    }
+
+
+def _found(own: Signature) -> Verdict:
+    feeder = BUS if own.direction == BUS else own.bay
+    if own.fault == NO_FAULT:
+        return Verdict(NO_FAULT if own.nature else UNKNOWN, own.nature or "", feeder)
+    return Verdict(own.fault or UNTYPED, "", feeder, own.direction == "reverse")
+
+
+def _corrected(found: Verdict, said: Verdict, finding: str) -> Verdict:
+    """What follows a person's "on" is a feeder only where the analysis had several to choose from."""
+    placed = bool(said.place) and " on " in finding
+    return Verdict(
+        said.fault, said.cause, said.place if placed else found.place, said.behind or (found.behind and not said.place)
+    )
+
+
+def _corrected_severity(severity: int, said: Verdict) -> int:
+    if said.fault == NO_FAULT:
+        return Severity.FAILED_VT if said.cause == "failed VT" else Severity.DISTURBANCE
+    return severity if said.fault == OTHER or said.behind else max(severity, Severity.CLEARED)
+
+
+def _place(own: Signature, feeder: str) -> str:
+    """What all the spellings of one feeder share. A device that names no bay stands for its own."""
+    return f"{fold(own.station) or own.device}/{bay_key(feeder) or own.device}"
