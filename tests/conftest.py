@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -34,19 +35,27 @@ def demo_folder(tmp_path_factory):
 
     While working on the pages, name a folder in GRIDWHY_TEST_DEMO to build it there once.
     """
+    own = tmp_path_factory.getbasetemp()
+    run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    folder = os.environ.get("GRIDWHY_TEST_DEMO") or run / "demo"
+    with FileLock(f"{folder}.lock"):  # the test processes share one
+        return _with_demo(folder)
+
+
+def _with_demo(folder):
     from gridwhy.lines.model.settings import Settings
     from gridwhy.lines.simulate import simulate
     from gridwhy.lines.training import train
     from gridwhy.workspace import demo
     from gridwhy.workspace.folder import Workspace
 
-    workspace = Workspace(os.environ.get("GRIDWHY_TEST_DEMO") or tmp_path_factory.mktemp("demo"))
+    workspace = Workspace(folder)
     for part in demo.missing(workspace):
         workspace.jobs.do(demo.build.given(part))
-    if workspace.models.in_use("lines-paper"):
-        return workspace.path
-    paper = train(*simulate(170, seed=1), None, Settings("paper", folds=3))
-    workspace.models.approve("lines-paper", workspace.models.save("lines", "Simulated feeder, paper's method", paper))
+    if not workspace.models.in_use("lines-paper"):
+        paper = train(*simulate(170, seed=1), None, Settings("paper", folds=3))
+        version = workspace.models.save("lines", "Simulated feeder, paper's method", paper)
+        workspace.models.approve("lines-paper", version)
     return workspace.path
 
 

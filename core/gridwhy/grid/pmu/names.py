@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from gridwhy.files.cells import split_unit
 from gridwhy.files.units import find_unit
@@ -61,9 +62,6 @@ _FORMS = (
     r"(?P<point>.+?)[\s_.:/|-]+(?:{words})" + _UNIT_AFTER,
     r"(?:{words})[\s_.:/|-]+(?P<point>.+)",
 )
-_PATTERNS = [
-    [(quantity, re.compile(form.format(words=words), re.IGNORECASE)) for quantity, words in _WORDS] for form in _FORMS
-]
 _BY_UNIT = {"voltage": "vm", "current": "im", "frequency": "f", "power": "p"}
 _VALUE = re.compile(r"val(?:ue)?|reading|measurement|data", re.IGNORECASE)
 
@@ -126,7 +124,7 @@ def recognise(headings: Sequence[str], file: str = "", *, by_file: bool = False)
 
 def _split(text: str) -> Meaning | None:
     """The longest words for a quantity win, so that "reactive power" is not a place called "reactive"."""
-    for patterns in _PATTERNS:
+    for patterns in _patterns():
         if found := [(quantity, match.groupdict()) for quantity, p in patterns if (match := p.fullmatch(text))]:
             quantity, parts = min(found, key=lambda pair: len(pair[1].get("point", "")))
             name, _, phase = quantity.partition(" of ")
@@ -163,3 +161,9 @@ def rated_kv(bus: str) -> float | None:
 def kind_by_name(point: str) -> str:
     """One of KINDS, or empty."""
     return "line" if _LINE.search(point) else "generator" if _GENERATOR.search(point) else ""
+
+
+@cache
+def _patterns() -> list[list[tuple[str, re.Pattern[str]]]]:
+    """Compiled on first use, since that takes long enough to delay every start."""
+    return [[(quantity, re.compile(form.format(words=words), re.I)) for quantity, words in _WORDS] for form in _FORMS]
