@@ -52,7 +52,8 @@ interface UploadProps {
 interface Gridwhy {
   plot(element: HTMLElement, figure: Figure, size?: { height?: number }): Promise<Plot>;
   svg(element: HTMLElement): Promise<string>;
-  csv(figure: Figure): string;
+  sketch(element: HTMLElement, figure: Figure): undefined;
+  csv(figure: Figure, title: string): string;
   sharing(value: any, old: any): any;
 
   toast(text: string, tone: "good" | "warning" | "error"): HTMLElement;
@@ -72,10 +73,10 @@ interface Gridwhy {
 
   // Components.
   Page: React.FC<{ children: React.ReactNode; answer: Answer; at: string; path: string; query: Record<string, string> }>;
-  Chart: React.FC<{ title: string; how: string; figure: string; height: number; wide: boolean }>;
+  Chart: React.FC<{ title: string; how: string; figure: string; height: number; least: number; wide: boolean; sketch: boolean }>;
   Field: React.FC<FieldProps>;
   Upload: React.FC<UploadProps>;
-  Table: React.FC<{ label: string; rows: (string | number)[][][]; children?: React.ReactNode; numeric: number[]; current?: number }>;
+  Table: React.FC<{ label: string; rows: (string | number)[][][]; names: string[]; children?: React.ReactNode; numeric: number[]; current?: number }>;
 }
 
 interface DashClientside {

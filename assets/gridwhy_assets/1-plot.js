@@ -1,4 +1,4 @@
-// Draws a figure with Plotly, and turns it into files. The dashboard and the report both use this.
+// Draws a figure with Plotly, and saves its picture. The dashboard and the report both use this.
 (() => {
   const gridwhy = /** @type {Gridwhy} */ ({});
   window.gridwhy = gridwhy;
@@ -52,44 +52,5 @@
   gridwhy.svg = async (element) => {
     const url = await Plotly.toImage(element, { format: "svg", width: null, height: null });
     return decodeURIComponent(url.slice(url.indexOf(",") + 1));
-  };
-
-  /** An axis that steps by reference value lists those values as its `meta`. @param {unknown} place @param {number[]} [values] */
-  function unstepped(place, values) {
-    if (!values || typeof place !== "number") return place;
-    const within = Math.min(Math.max(place, 0), values.length - 1), low = Math.min(Math.floor(within), values.length - 2);
-    return Number((values[low] + (within - low) * (values[low + 1] - values[low])).toPrecision(6));
-  }
-
-  /** One row for each point drawn. @param {Figure} figure */
-  function points(figure) {
-    /** @type {unknown[][]} */
-    const rows = [["series", "x", "y", "value", "label"]];
-    /** @param {unknown} values @param {number} i */
-    const at = (values, i) => (Array.isArray(values) ? values[i] : values);
-    figure.data.forEach((trace, number) => {
-      const name = trace.name ?? `series ${number + 1}`;
-      /** @param {string} axis @param {number} i */
-      const value = (axis, i) => trace[axis]?.[i] ?? (trace[axis] ? null : (trace[`${axis}0`] ?? 0) + i * (trace[`d${axis}`] ?? 1));
-      /** @param {string} axis @param {number} i */
-      const place = (axis, i) => unstepped(value(axis, i), figure.layout[`${axis}axis${trace[`${axis}axis`]?.slice(1) ?? ""}`]?.meta);
-      for (const [j, line] of (trace.z ?? []).entries()) {
-        for (const [i, z] of line.entries()) rows.push([name, place("x", i), place("y", j), z, ""]);
-      }
-      for (const i of trace.z ? [] : (trace.y ?? trace.x ?? []).keys()) {
-        const [x, y] = [place("x", i), place("y", i)];
-        if (x !== null || y !== null) rows.push([name, x, y, at(trace.customdata, i), at(trace.hovertext, i) ?? at(trace.text, i)]);
-      }
-    });
-    return rows;
-  }
-
-  // Text that a spreadsheet would run as a formula is marked as text.
-  gridwhy.csv = (figure) => {
-    const rows = figure.meta?.rows ?? points(figure);
-    /** @param {unknown} value */
-    const cell = (value) =>
-      typeof value === "number" ? value : `"${String(value ?? "").replace(/^\s*[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
-    return `\ufeff${rows.map((row) => row.map(cell).join(",")).join("\r\n")}`;
   };
 })();

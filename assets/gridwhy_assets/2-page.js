@@ -106,8 +106,20 @@
   dark.addEventListener("change", setTheme);
   setTheme();
 
+  /** Opens or shuts a menu, and shuts the others. @param {unknown} pressed */
+  function switchMenus(pressed) {
+    for (const opener of document.querySelectorAll(".opens")) opener.ariaExpanded = String(opener === pressed && opener.ariaExpanded === "false");
+  }
+  document.addEventListener("keydown", ({ key }) => {
+    const open = document.querySelector(".opens[aria-expanded=true]");
+    if (key !== "Escape" || !(open instanceof HTMLElement)) return;
+    switchMenus(null);
+    open.focus();
+  });
+
   document.addEventListener("click", ({ target }) => {
     const control = target instanceof Element && target.closest("a[href], button");
+    switchMenus(control);
     if (!(control instanceof HTMLElement)) return;
     remember(control);
     if (control.matches("button[data-set]")) gridwhy.go(null, JSON.parse(control.dataset.set ?? "{}"));

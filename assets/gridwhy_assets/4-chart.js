@@ -3,6 +3,8 @@
   const { createElement: h, useEffect, useLayoutEffect, useRef } = React;
   const { gridwhy } = window;
   const DOUBLE_CLICK_MS = 400;
+  const TEXT_PIXELS = 12; // a figure is laid out for this, and then enlarged to the size that the style sheet gives its text
+  const STACKED = matchMedia("(max-width: 900px)"); // where the style sheet puts all in one column
   /** @type {Map<HTMLElement, () => Promise<void>>} How to draw each one. */
   const waiting = new Map();
   /** @type {WeakMap<HTMLElement, number>} Of those that have been drawn. */
@@ -12,7 +14,7 @@
   /** Charts in view are drawn at once; the rest follow one at a time, so that the page stays responsive. @param {boolean} all */
   function drawWaiting(all) {
     scheduled = false;
-    if (!window.Plotly) return;
+    if (!window.Plotly) return loadPlotly();
     /** @param {HTMLElement} element */
     const inView = (element) => {
       const box = element.getBoundingClientRect();
@@ -35,7 +37,27 @@
     if (!scheduled) queueMicrotask(() => drawWaiting(false));
     scheduled = true;
   }
-  document.addEventListener("load", ({ target }) => target === document.getElementById("plotly") && drawWaiting(true), true);
+
+  function loadPlotly() {
+    if (window.Plotly || document.getElementById("plotly")) return;
+    const src = document.querySelector("meta[name=plotly]")?.getAttribute("content");
+    const script = Object.assign(document.createElement("script"), { id: "plotly", src, onload: () => drawWaiting(true), onerror: () => script.remove() });
+    document.head.append(script);
+  }
+  // A page that needs none has it ready for the next.
+  document.addEventListener("gridwhy:settled", () => setTimeout(loadPlotly, 100));
+
+  /** Sizes the plot to its box. On a narrow screen, one that would overprint keeps its least width, and scrolls. @param {HTMLElement} plot @param {number} least */
+  function fit(plot, least) {
+    const canvas = plot.parentElement ?? plot, { clientWidth, clientHeight } = canvas;
+    const times = parseFloat(getComputedStyle(canvas).fontSize) / TEXT_PIXELS;
+    const room = Math.floor((clientWidth || 600) / times), scrolls = STACKED.matches && room < least;
+    widths.set(plot, clientWidth);
+    Object.assign(plot.style, { width: `${scrolls ? least : room}px`, height: `${Math.round(clientHeight / times)}px`, transform: `scale(${times})` });
+    if (scrolls) canvas.tabIndex = 0;
+    else canvas.removeAttribute("tabindex");
+    return scrolls;
+  }
 
   /** @param {Plot} plot @param {() => Figure} current */
   function listen(plot, current) {
@@ -74,25 +96,27 @@
     });
   }
 
-  gridwhy.Chart = function Chart({ title, how, figure: text, height, wide }) {
-    const box = useRef(document.body), latest = useRef(text), drawn = useRef(/** @type {Figure} */ ({}));
-    latest.current = text;
+  gridwhy.Chart = function Chart({ title, how, figure: text, height, least, wide, sketch }) {
+    const box = useRef(document.body), latest = useRef({ text, least }), drawn = useRef(/** @type {Figure} */ ({}));
+    latest.current = { text, least };
     /** @param {HTMLElement} element */
-    const redraw = (element) =>
-      schedule(element, async () => {
-        const fresh = !widths.has(element);
-        widths.set(element, element.clientWidth);
-        drawn.current = JSON.parse(latest.current); // only now, so that no chart waits for those below it
-        const plot = await gridwhy.plot(element, drawn.current, element.clientHeight ? { height: element.clientHeight } : {});
-        if (fresh && element.isConnected) listen(plot, () => drawn.current);
-        element.dataset.drawn = String(!waiting.has(element));
-      });
+    const draw = async (element) => {
+      const fresh = !widths.has(element), scrolls = fit(element, latest.current.least);
+      drawn.current = JSON.parse(latest.current.text); // only now, so that no chart waits for those below it
+      if (scrolls) drawn.current.layout.dragmode = false; // or a swipe would zoom
+      const plot = sketch ? gridwhy.sketch(element, drawn.current) : await gridwhy.plot(element, drawn.current, element.clientHeight ? { height: element.clientHeight } : {});
+      if (plot && fresh && element.isConnected) listen(plot, () => drawn.current);
+      element.dataset.drawn = String(!waiting.has(element));
+    };
+    /** @param {HTMLElement} element */
+    const redraw = (element) => void (sketch ? draw(element) : schedule(element, () => draw(element)));
 
     useLayoutEffect(() => redraw(box.current), [text]);
     useEffect(() => {
       const element = box.current, again = () => redraw(element);
-      const resized = new ResizeObserver(() => widths.has(element) && element.clientWidth && widths.get(element) !== element.clientWidth && again());
-      resized.observe(element);
+      const canvas = element.parentElement ?? element;
+      const resized = new ResizeObserver(() => widths.has(element) && canvas.clientWidth && widths.get(element) !== canvas.clientWidth && again());
+      resized.observe(canvas);
       document.addEventListener("gridwhy:theme", again);
       return () => {
         resized.disconnect();
@@ -114,8 +138,9 @@
         h("strong", null, title),
         h("p", { className: "note" }, how),
         h("div", { className: "savers" },
-          saver("SVG", "image/svg+xml", () => gridwhy.svg(box.current)),
-          saver("CSV", "text/csv", () => gridwhy.csv(JSON.parse(text))))),
-      h("div", { role: "img", "aria-label": `${title}. ${how}` }, h("div", { ref: box, className: "plot", style: { height } })));
+          saver("SVG", "image/svg+xml", () => (sketch ? new XMLSerializer().serializeToString(box.current.children[0]) : gridwhy.svg(box.current))),
+          saver("CSV", "text/csv", () => gridwhy.csv(JSON.parse(text), title)))),
+      h("div", { role: "img", className: "canvas", "aria-label": `${title}. ${how}`, style: { height: `${height / TEXT_PIXELS}em` } },
+        h("div", { ref: box, className: "plot" })));
   };
 })();

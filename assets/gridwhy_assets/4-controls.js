@@ -2,6 +2,7 @@
 (() => {
   const { createElement: h, useEffect, useLayoutEffect, useRef, useState } = React;
   const { gridwhy } = window;
+  const MOST_PHONE_COLUMNS = 4;
 
   gridwhy.Field = function Field({ kind, name, label, value, options, hint, unit, width, bare, invalid, also, lazy, ...props }) {
     const input = useRef(/** @type {HTMLInputElement | null} */ (null)), latest = useRef(value), typing = useRef(false);
@@ -44,7 +45,7 @@
     const control = kind === "select"
       ? h("select", shared, options?.map(([option, text]) => h("option", { key: option, value: option }, text)))
       : h("input", { ...shared, min, max, step, placeholder, autoComplete: "off", type: kind === "number" ? "text" : kind, inputMode: kind === "number" ? "decimal" : undefined });
-    return h("label", { className: `field ${kind}`, style: { width } },
+    return h("label", { className: `field ${kind}`, style: { width: width && `${width / 15}rem` } },
       h("span", { className: bare ? "unseen" : "label" }, label, kind === "range" ? h("b", null, ` ${slid}${unit ? ` ${unit}` : ""}`) : unit && ` (${unit})`),
       control,
       hint && h("small", null, hint));
@@ -95,15 +96,15 @@
   };
 
   // A cell is a list of texts, and of numbers that stand for the table's children.
-  gridwhy.Table = function Table({ label, rows: [headings, ...rows], children, numeric, current }) {
+  gridwhy.Table = function Table({ label, rows: [headings, ...rows], names, children, numeric, current }) {
     const components = [children].flat();
     /** @param {string} tag @param {(string | number)[][]} row */
     const cells = (tag, row) =>
       row.map((cell, i) =>
-        h(tag === "th" && !cell.some((part) => part !== "") ? "td" : tag, { key: i, className: numeric.includes(i) ? "numeric" : undefined },
+        h(tag === "th" && !cell.some((part) => part !== "") ? "td" : tag, { key: i, "data-heading": names[i] || undefined, className: numeric.includes(i) ? "numeric" : undefined },
           ...cell.map((part) => (typeof part === "number" ? components[part] : part))));
     return h("div", { className: "table", tabIndex: 0, role: "group", "aria-label": label },
-      h("table", null,
+      h("table", { className: names.length > MOST_PHONE_COLUMNS ? "listed" : undefined },
         h("thead", null, h("tr", null, cells("th", headings))),
         h("tbody", null, rows.map((row, i) => h("tr", { key: i, "aria-current": i === current || undefined }, cells("td", row))))));
   };

@@ -22,8 +22,8 @@ from gridwhy_dashboard.server.drawing import Drawer, whole_page
 from gridwhy_dashboard.server.roles import declare_dash_routes
 from gridwhy_dashboard.server.routes import add_routes
 from gridwhy_dashboard.server.security import Access, protect
-from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.layout import attributes
+from gridwhy_dashboard.ui.menu import menu
 from gridwhy_dashboard.ui.view import View
 
 _INDEX = """<!DOCTYPE html>
@@ -52,7 +52,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
         include_pages_meta=False,
         url_base_pathname=access.prefix,
         index_string=_INDEX.replace("PREFIX", access.prefix),
-        external_scripts=[{"src": f"plotly.js?v={version('plotly')}", "async": "async", "id": "plotly"}],
+        meta_tags=[{"name": "plotly", "content": f"plotly.js?v={version('plotly')}"}],  # for the first chart to load
         suppress_callback_exceptions=True,
         background_callback_manager=following.manager(workspace),
         on_error=_report,
@@ -110,8 +110,6 @@ def _report(error: Exception) -> None:
 
 def _frame() -> html.Div:
     brand = html.A([html.Img(src="assets/logo.svg", alt=""), "gridwhy"], href="./", className="brand")
-    listed = [page for page in dash.page_registry.values() if page.get("in_menu", not page["path_template"])]
-    menu = html.Nav([link(page["name"], page["path"]) for page in listed], **attributes(aria_label="Pages"))
     running = html.Div(id="running", className="running", disable_n_clicks=True)
     switch = html.Button(
         type="button",
@@ -122,9 +120,7 @@ def _frame() -> html.Div:
     return html.Div(
         [
             html.Button("Skip to the content", type="button", className="skip"),
-            html.Header(
-                [brand, menu, running, link("Take the tour", "/", look="small", tour=1), switch], className="top"
-            ),
+            html.Header([brand, menu(dash.page_registry.values()), running, switch], className="top"),
             html.Main(dash.page_container, tabIndex=-1),
             *(dcc.Store(id=name) for name in ("callback-error", *following.STORES)),
         ]

@@ -48,6 +48,7 @@ class Chart:
     how_to_read: str
     figure: Figure
     wide: bool = False  # takes a whole row, where charts stand two abreast
+    least_width: int | None = None  # in pixels, where the usual would not do: on a narrower screen it scrolls
 
     def still(self, how_to_read: str | None = None) -> "Chart":
         """The same chart, deaf to clicks, for use away from its own page."""

@@ -5,12 +5,11 @@ from typing import Any, Literal, TypeAlias
 
 from dash import html
 
-from gridwhy.outcome import Outcome
+from gridwhy.outcome import STATUS_WORDS, Outcome
 from gridwhy_dashboard.ui.glossary import TERMS
 from gridwhy_dashboard.ui.story import Advice
 
 Tone: TypeAlias = Literal["plain", "info", "good", "warning", "error", "fault"]
-STATUS_WORDS = {"accepted": "Confident", "review": "Needs review"}
 
 
 def attributes(**values: Any) -> dict[str, Any]:
@@ -46,8 +45,13 @@ def card(*children: Any, title: Any = None, lead: Any = None, tools: Any = None)
 def columns(*children: Any, widths: str | None = None) -> html.Div:
     """Side by side, equally or as `widths` says ("280px 1fr"); stacked on a narrow screen."""
     sizes = (widths or "1fr " * len(children)).split()
-    template = " ".join(f"minmax(0, {size})" for size in sizes)
+    template = " ".join(f"minmax(0, {_growing(size)})" for size in sizes)
     return html.Div(list(children), className="columns", style={"--columns": template})
+
+
+def _growing(size: str) -> str:
+    """Pixels as they are beside text of 15 px, which grows with the screen."""
+    return f"{float(size[:-2]) / 15:.4g}rem" if size.endswith("px") else size
 
 
 def stack(*children: Any) -> html.Div:
@@ -123,7 +127,7 @@ def verdict(
         outcome.sentence,
         *more,
         sure=[part for part in (advice and advice.sure, reasons) if part],
-        action=advice and advice.action,
+        action=(advice.action if advice else outcome.advice) or None,
         look="edited" if edited else outcome.status,
         fault=bool(advice and advice.fault),
     )

@@ -30,9 +30,16 @@ def table(
         return len(components) - 1
 
     cells = [[[placed(part) for part in flat([cell]) if part is not None] for cell in row] for row in [headings, *rows]]
+    names = [_words(heading).strip(" ↑↓") for heading in headings]
     return browser_component(
-        "Table", label=label, rows=cells, children=components, numeric=list(numeric), current=current
+        "Table", label=label, names=names, rows=cells, children=components, numeric=list(numeric), current=current
     )
+
+
+def _words(part: Any) -> str:
+    if isinstance(part, list | tuple):
+        return "".join(map(_words, part))
+    return part if isinstance(part, str) else _words(getattr(part, "children", None) or "")
 
 
 def sorting(view: View, columns: Mapping[str, str], default: str) -> tuple[str, bool, list[html.A]]:
