@@ -14,9 +14,10 @@ from gridwhy.words import counted, percent
 
 ERROR_RATE = 0.02  # the most that confident verdicts may be wrong, out of fold
 LOOSEST_BOUND = 0.1  # so nine events' worth of right verdicts are needed before any is confident
-LEAST_THRESHOLD = 0.8
+LEAST_THRESHOLD = 0.8  # a less likely verdict is never confident, however well such verdicts did
 ABOVE_CHANCE = 3.0  # standard errors: the sources were chosen and weighed on the same verdicts, which flatters them
 FEWEST_CASES, FEWEST_EVENTS = 3, 2  # of a class that were found out of fold, before that class can be confident
+NEAR_AIM = 1.25  # times the aim: a bound this near it is told how to halve instead
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Confidence:
             f"The model's {counted(self.events, event)} support a bound of {percent(bound)}: on new {event}s "
             "like them, expect no more than that share of its confident verdicts to be wrong."
         )
-        goal = bound / 2 if bound < 1.25 * self.aim else self.aim
+        goal = bound / 2 if bound < NEAR_AIM * self.aim else self.aim
         more = counted(self.events_needed(goal) or 1, f"more {event}")
         return f"{said} With {more} and no new error, it would be {percent(goal)}."
 

@@ -37,10 +37,8 @@ NOISIER = 2.0  # sensors this much noisier than in the healthy runs are not the 
 NOISE_RATE = 25  # samples a second; below it, a machine's own swings begin to pass for noise
 UNLIKE = 25  # a rate or a motion this many times less than in the healthy runs hints at another unit
 TURBINE_S = 8.0  # a turbine takes this long to pass on a push
-UNEXPLAINED_S = 2.5
-WOBBLE_SIGMAS = (
-    2.5  # an oscillation's amplitude in the balance counts as this many σ, so its swing stays below an alarm
-)
+UNEXPLAINED_S = 2.5  # a raised mismatch that lasts this long with no alarm needs review
+WOBBLE_SIGMAS = 2.5  # an oscillation's amplitude in the balance counts as so many σ, which is below an alarm
 
 FAR_SPEED = 0.08  # of the usual speed
 FAR_SPEED_SPREADS = 300  # times its healthy spread, where it is logged as a deviation

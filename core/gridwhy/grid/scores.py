@@ -12,7 +12,7 @@ from gridwhy.grid.smoothing import level, sustained
 from gridwhy.rules.base import TOLERANCE
 from gridwhy.rules.model import RuleModel
 
-HOLD_S = 0.3
+HOLD_S = 0.3  # for which the score must stay up before an alarm is raised
 USUAL_SIGMAS = 4.0  # healthy mismatch stays below this
 
 

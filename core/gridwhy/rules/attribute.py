@@ -11,6 +11,9 @@ from gridwhy.errors import GridwhyError
 from gridwhy.files.cells import fold
 from gridwhy.rules.written import Span
 
+LARGEST = 1e100  # of a reference value or a utility, so that products of them stay finite
+LEAST_WEIGHT, MOST_WEIGHT = 1e-9, 1e9  # of an attribute or a rule
+
 Scale: TypeAlias = Literal["linear", "log", "category"]
 
 
@@ -29,11 +32,11 @@ class Attribute:
             raise GridwhyError("An attribute has no name. Give it one.")
         if len(self.references) < 2:
             raise GridwhyError(f"{self.name}: an attribute needs two or more reference values. Add one, or drop it.")
-        if not (np.abs(self.references) < 1e100).all() or (np.diff(self.references) <= 0).any():
+        if not (np.abs(self.references) < LARGEST).all() or (np.diff(self.references) <= 0).any():
             raise GridwhyError(f"{self.name}: reference values must be finite and rise strictly. Put them in order.")
         if self.labels and len(self.labels) != len(self.references):
             raise GridwhyError(f"{self.name}: {len(self.labels)} names for {len(self.references)} reference values.")
-        if not 1e-9 <= self.weight <= 1e9:
+        if not LEAST_WEIGHT <= self.weight <= MOST_WEIGHT:
             raise GridwhyError(f"{self.name}: the attribute weight is {self.weight:g}. Give a weight above 0.")
         if self.scale == "log" and self.references[0] <= 0:
             raise GridwhyError(f"{self.name}: on a log scale, reference values must be above 0.")

@@ -15,7 +15,7 @@ from gridwhy.arrays import Array
 from gridwhy.compiled import across_cores
 from gridwhy.errors import GridwhyError
 from gridwhy.rules import inference
-from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.attribute import LARGEST, LEAST_WEIGHT, MOST_WEIGHT, Attribute
 from gridwhy.rules.categories import category_codes, category_text
 from gridwhy.rules.trace import FiredRule, Match, Trace
 from gridwhy.rules.written import WrittenRule, decided
@@ -81,7 +81,7 @@ class RuleBase:
             raise GridwhyError("A rule base needs at least one attribute, each with a name of its own.")
         if not 2 <= len(set(self.grades)) == len(self.grades) == len(self.utilities):
             raise GridwhyError("A rule base needs two or more grades, each with its own name and a utility.")
-        if not (np.abs(self.utilities) < 1e100).all() or (np.diff(self.utilities) <= 0).any():
+        if not (np.abs(self.utilities) < LARGEST).all() or (np.diff(self.utilities) <= 0).any():
             raise GridwhyError("The grades' utilities must be finite and rise strictly. Put the grades in order.")
         if self.beliefs.shape != (len(self), len(self.grades)) or self.rule_weights.shape != (len(self),):
             raise GridwhyError(f"The rule base needs {len(self)} rules, each with a weight and a belief in each grade.")
@@ -97,7 +97,7 @@ class RuleBase:
         for wrong, remedy in (
             (~(self.beliefs >= 0).all(axis=1), "a belief is negative or missing. Give each a value from 0 to 1."),
             (self.beliefs.sum(axis=1) > 1 + TOLERANCE, "its beliefs sum to more than 1. Lower one."),
-            (~((weights >= 1e-9) & (weights <= 1e9)), "its weight must be a number above 0."),
+            (~((weights >= LEAST_WEIGHT) & (weights <= MOST_WEIGHT)), "its weight must be a number above 0."),
         ):
             if wrong.any():
                 raise GridwhyError(f"Rule R{wrong.argmax() + 1} ({self.condition(int(wrong.argmax()))}): {remedy}")

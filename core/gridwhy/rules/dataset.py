@@ -36,6 +36,10 @@ MOST_CODES = 10  # a target of so few whole numbers, with no unit, holds the cod
 NOTED_SUM = 0.98  # beliefs that sum to less were not merely rounded
 
 Kind: TypeAlias = Literal["auto", "classes", "quantity"]
+ROWS_A_CODE = 4  # rows that each pairing with the target must have on average, to be no coincidence
+ROWS_A_CATEGORY = 2  # on average: with fewer, the words are names and no categories
+ROWS_A_CLASS = 3  # on average: with fewer, whole numbers are a quantity
+HELD_OUT_PARTS = 4  # of a table, one of which is held out
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,7 +218,7 @@ def _restates(table: Table, column: str, target: str) -> bool:
     if any(table.has_more_values(each, limits.CATEGORIES.most) for each in (column, target)):
         return False
     pairs = set(zip(table.texts(column), table.texts(target), strict=True))
-    if len(pairs) > min(limits.CATEGORIES.most, len(table) / 4):
+    if len(pairs) > min(limits.CATEGORIES.most, len(table) / ROWS_A_CODE):
         return False
     pairs = {("" if is_blank(own) else fold(own) or own, fold(answer)) for own, answer in pairs if not is_blank(answer)}
     return 1 < len(pairs) == len({own for own, _ in pairs}) == len({answer for _, answer in pairs})
@@ -229,7 +233,7 @@ def why_unused(table: Table, column: str, target: str) -> str:
         return GIVES_AWAY
     if not table.is_numeric(column):
         count = len({fold(text) for text in set(table.texts(column)) if not is_blank(text)})
-        if count > min(limits.CATEGORIES.most, len(table) / 2):
+        if count > min(limits.CATEGORIES.most, len(table) / ROWS_A_CATEGORY):
             return "it holds too many different words to be categories"
         return "" if count > 1 else "it never changes"
     try:
@@ -272,7 +276,9 @@ def _classes(table: Table, column: str, kind: Kind, notes: list[str]) -> tuple[s
         return categories_of(table.texts(column), f"{table.name}, column {column!r}")
     values = table.numbers(column)
     levels = np.unique(values[~np.isnan(values)])
-    coded = len(levels) <= min(MOST_CODES, len(table) / 3) and (levels % 1 == 0).all() and not table.unit(column)
+    coded = (
+        len(levels) <= min(MOST_CODES, len(table) / ROWS_A_CLASS) and (levels % 1 == 0).all() and not table.unit(column)
+    )
     if len(levels) < 3 or kind == "quantity" or not (coded or kind == "classes"):
         return ()
     limits.GRADES.check(len(levels), f"{table.name}, column {column!r}")
@@ -353,7 +359,7 @@ def _split(table: Table, cases: Cases, labelled: bool, group: str | None) -> tup
         )
     classes = cases.targets if labelled else np.zeros(len(cases))
     blocks = blocks_of(cases, classes, in_order=True)
-    folds = deal(classes, blocks, 4, seed=0)
+    folds = deal(classes, blocks, HELD_OUT_PARTS, seed=0)
     whole = [fold for fold in np.unique(folds)[::-1] if set(classes[folds != fold]) == set(classes)]
     if not whole:
         raise GridwhyError(f"{table.name}: no rows can be held out without losing a class. Give a held-out table.")

@@ -21,11 +21,13 @@ from gridwhy.rules.trace import Trace
 from gridwhy.words import listed, percent
 
 FAR = 0.25  # an input this share of the known range beyond either end is far outside it
-MAJORITY = 0.5
+MAJORITY = 0.5  # of the belief, that the likeliest class needs
 NO_VERDICT = "no verdict"
-COVERAGE = 0.9
+COVERAGE = 0.9  # of the held-out cases, that a quantity's interval holds
 LEAST_EXPLAINED = 0.1  # a score that explains less of a quantity's variance is hardly better than its mean
 AMOUNTS = ("ppm", "ppb", "ppmv", "μl/l", "ul/l", "mg/l", "mg/kg")  # units in which nothing is negative
+MOST_NAMED = 10  # inputs that a sentence lists
+FEW_PARTS = 3  # rule bases: a set with more names only the inputs that weigh most
 
 
 @dataclass(frozen=True)
@@ -154,11 +156,11 @@ class Judge:
         base = self.base
         if isinstance(base, RuleSet):
             values, opening = base.values(rows), "Mainly from"
-            shown = base.weightiest(rows, beliefs).tolist() if len(base.parts) > 3 else None
+            shown = base.weightiest(rows, beliefs).tolist() if len(base.parts) > FEW_PARTS else None
         else:
             values, shown = rows, None
         if shown is None:
-            shown, opening = [list(range(min(len(base.attributes), 10)))] * len(rows), "With"
+            shown, opening = [list(range(min(len(base.attributes), MOST_NAMED)))] * len(rows), "With"
         axes, found = base.axes, []
         for own, chosen in zip(values.tolist(), shown, strict=True):
             given = [
@@ -244,7 +246,7 @@ class Judge:
     def _is_strange(self, attribute: Attribute, values: Array, low: float, high: float) -> Array:
         if attribute.scale == "category":
             return ~np.isin(values, attribute.references)
-        far = np.abs(values - (low + high) / 2) > (0.5 + FAR) * (high - low)
+        far = _is_far(values, low, high)
         return far | _is_impossible(attribute, values) | ((values < 0) & (low >= 0) & self.measured)
 
     def _input_doubt(self, at: int, values: Array, row: int) -> str:
@@ -256,8 +258,12 @@ class Judge:
         given = f"{attribute.name} is {attribute.quantity(values[row])}"
         if _is_impossible(attribute, values[row]):
             return f"{given}, which is impossible: it can't be negative."
-        how = "far outside" if abs(values[row] - (low + high) / 2) > (0.5 + FAR) * (high - low) else "negative, unlike"
+        how = "far outside" if _is_far(values[row], low, high) else "negative, unlike"
         return f"{given}, {how} what the model knows ({low:.4g} to {attribute.quantity(high)})."
+
+
+def _is_far(values: Array, low: float, high: float) -> Array:
+    return np.abs(values - (low + high) / 2) > (0.5 + FAR) * (high - low)
 
 
 def _is_impossible(attribute: Attribute, values: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.rules import sparse
-from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.attribute import LEAST_WEIGHT, MOST_WEIGHT, Attribute
 from gridwhy.rules.base import TOLERANCE, RuleBase
 from gridwhy.rules.carrying import carried_cases, with_confidence_of
 from gridwhy.rules.constraints import RuleBounds, has_dip
@@ -70,7 +70,7 @@ def check(model: RuleModel, edit: RuleEdit) -> tuple[Check, ...]:
         raise GridwhyError("That edit is not for this rule base.")
     if len(edit.low) != len(edit.high) or len(edit.low) not in (0, len(base.grades)):
         raise GridwhyError("Give a lower and an upper bound for each grade, or none.")
-    weight = Check("Weight", 1e-9 <= edit.weight <= 1e9, "It must be above 0.")
+    weight = Check("Weight", LEAST_WEIGHT <= edit.weight <= MOST_WEIGHT, "It must be above 0.")
     return _sum(edit), _shape(model, edit), _bounds(model, edit), weight
 
 

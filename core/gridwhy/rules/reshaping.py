@@ -20,6 +20,8 @@ from gridwhy.rules.sets.rule_set import Derived, RuleSet, beliefs_of
 from gridwhy.rules.written import Span, WrittenRule
 
 NEW = -1
+DRAWN_CASES = 500  # that place a new ratio's reference values, where the model has no cases of its own
+NEW_REFERENCES = 5  # of a new ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,11 +212,11 @@ def add_quotient(model: RuleModel, top: int, bottom: Sequence[int]) -> RuleModel
     if not set(bottom) - {top} or any(attributes[at].scale == "category" for at in (top, *bottom)):
         raise GridwhyError("A ratio or a share needs two or more different inputs that are numbers.")
     _check_new(derived_name(attributes, top, bottom), [axis.name for axis in model.base.axes])
-    spread = np.random.default_rng(0).random((len(attributes), 500))
+    spread = np.random.default_rng(0).random((len(attributes), DRAWN_CASES))
     anywhere = np.column_stack(
         [a.value_at(own * (len(a.references) - 1)) for a, own in zip(attributes, spread, strict=True)]
     )
-    derived = derive(attributes, top, bottom, anywhere if cases is None else cases.inputs, 5)
+    derived = derive(attributes, top, bottom, anywhere if cases is None else cases.inputs, NEW_REFERENCES)
 
     def change(pieces: _Pieces) -> None:
         pieces.fuse()

@@ -15,6 +15,7 @@ TREND_CYCLES = 4
 STANDS_OUT = 3.0  # times the usual sharpness
 WEAKEST_STRIKE = 0.1  # of the strongest
 _TURN = np.exp(2j * np.pi / 3 * np.arange(3))
+LEAST_NOISE = 1e-3  # of a lane's peak: what stands for the noise of a lane that has none
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ def _strikes(window: Window) -> Array:
     total = np.zeros(window.samples)
     for waves in window.waves.values():
         sudden = suddenness(waves, window.cycle)
-        total += sudden / (np.median(sudden) + 1e-3 * np.abs(waves).max() + TINY) / len(window.waves)
+        total += sudden / (np.median(sudden) + LEAST_NOISE * np.abs(waves).max() + TINY) / len(window.waves)
     rim = round(window.cycle / 4)  # where resampling rings
     total[:rim] = total[-rim:] = 0
     starts, ends = spans(total > max(STANDS_OUT, WEAKEST_STRIKE * total.max())).T

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridwhy.arrays import Array, spans
-from gridwhy.lines.features.course import NOTICEABLE, Course
+from gridwhy.lines.features.course import NOTICEABLE, TINY, Course
 from gridwhy.lines.features.names import KEYS, NAMES
 from gridwhy.lines.features.waves import (
     Bursts,
@@ -19,7 +19,6 @@ from gridwhy.lines.features.waves import (
 )
 from gridwhy.lines.features.window import PHASE_CURRENTS, PHASE_VOLTAGES, RESIDUAL_CURRENT, Window
 
-TINY = 1e-12
 DIP = 0.1  # of the voltage, as in the power-quality standards
 REIGNITION_SAMPLES = 64  # a cycle
 RETURNED = 0.15  # of the largest departure
@@ -27,6 +26,14 @@ RETIRED = "course."  # how the ids begin that only models of format 1 read
 ABNORMAL = 0.15  # for those: a departure of the voltages, per unit
 HELD = 0.75  # of the largest departure
 SMALL_AMOUNT = 1e-4  # the floor under an amount in amperes or volts
+RESPONDS = 0.25  # of its first cycle's peak: where a wave begins to answer the onset
+SMALL_PER_UNIT = 0.02  # the same floor, for a voltage in per unit
+TRANSIENT_CYCLES = 0.75  # that are left out before a wave's shape is measured
+FIRST_STRIKE_CYCLES = 0.25  # that are left out before its reignitions are
+NEAR_ZERO = 0.15  # of the peak: an arc that is out carries less
+LEAST_SHIFT = 0.05  # of the phase voltage: a rise in U0 that counts as a shift
+OVERCURRENT = 1.5  # times the load
+DISTURBED = 0.25  # of the largest change from cycle to cycle
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,7 @@ def _percent(id_: str, part: float, whole: float, floor: float | None = None) ->
 def _after_onset(wave: Array, window: Window, wait: float = 0.0) -> Array:
     """The wave from `wait` cycles after it first responds to the onset; never less than its last two cycles."""
     opening = np.abs(wave[window.onset : window.onset + round(window.cycle)])
-    start = window.onset + int(np.argmax(opening >= 0.25 * opening.max())) + round(wait * window.cycle)
+    start = window.onset + int(np.argmax(opening >= RESPONDS * opening.max())) + round(wait * window.cycle)
     return wave[max(0, min(start, wave.size - round(2 * window.cycle))) :]
 
 
@@ -93,7 +100,7 @@ def _residual_size(lane: str, wave: Array, window: Window) -> Iterator[Measure]:
     peak, most = float(np.abs(fault).max()), float(halves.max())
     phasors = sliding_phasors(fault, cycle)
     fundamental = np.abs(phasors)
-    floor = 0.02 if unit == "pu" else SMALL_AMOUNT
+    floor = SMALL_PER_UNIT if unit == "pu" else SMALL_AMOUNT
     yield Measure(f"{KEYS[lane]}.peak", peak, unit, floor)
     yield Measure(f"{KEYS[lane]}.rms_most", most, unit, floor)
     yield Measure(f"{KEYS[lane]}.rms_least", float(halves.min()), unit, floor)
@@ -112,7 +119,7 @@ def _residual_size(lane: str, wave: Array, window: Window) -> Iterator[Measure]:
 def _residual_shape(lane: str, wave: Array, window: Window) -> Iterator[Measure]:
     """How far 3I0 or U0 is from a steady sine once the first transient is over."""
     cycle = window.cycle
-    settled = _after_onset(wave, window, wait=0.75)
+    settled = _after_onset(wave, window, wait=TRANSIENT_CYCLES)
     settled = settled - settled.mean()
     size = rms(settled)
     halves = moving_rms(settled, cycle / 2)
@@ -123,7 +130,7 @@ def _residual_shape(lane: str, wave: Array, window: Window) -> Iterator[Measure]
     yield _percent(f"{KEYS[lane]}.unrepeated", rms(now - before), size, 0.5)
     now, before = delayed(smooth, cycle / 2)
     yield _percent(f"{KEYS[lane]}.asymmetry", rms(now + before), size, 0.5)
-    near_zero = np.abs(smooth) < 0.15 * np.abs(smooth).max()
+    near_zero = np.abs(smooth) < NEAR_ZERO * np.abs(smooth).max()
     starts, ends = spans(near_zero).T
     yield _percent(f"{KEYS[lane]}.near_zero", near_zero.sum(), near_zero.size, 1.0)
     yield Measure(f"{KEYS[lane]}.pause", float((ends - starts).max(initial=0) / cycle), "cycles", 0.02)
@@ -142,7 +149,7 @@ def _residual_shape(lane: str, wave: Array, window: Window) -> Iterator[Measure]
 def _reignition(wave: Array, window: Window) -> Iterator[Measure]:
     """An arc's current fades out and comes back with a jump. A resistance, even a non-linear one, is symmetrical."""
     cycle = window.cycle
-    settled = _after_onset(wave, window, wait=0.25)
+    settled = _after_onset(wave, window, wait=FIRST_STRIKE_CYCLES)
     size = float(np.sqrt(2) * settled.std())
     for name, parts in (("sudden", 96), ("quick", 32)):
         lag = max(1, round(cycle / parts))
@@ -178,14 +185,14 @@ def _voltage_levels(waves: Array, bursts: list[Bursts] | None, cycle: float) -> 
     yield _percent("v.step_end", change[-round(cycle) :].mean(), 1.0, 2.0)
     yield _percent("v.step_share", change[-round(cycle) :].mean(), change.max())
     yield _percent("v.spread_end", unbalance[-round(cycle) :].mean(), 1.0, 2.0)
-    yield Measure("v.sag_time", float((change > 0.1).sum() / cycle), "cycles")
+    yield Measure("v.sag_time", float((change > DIP).sum() / cycle), "cycles")
     # U0 that was not there before, against the line voltages' own angle so that a drifting frequency cancels.
     line = phasors[0] - phasors.mean(axis=0)
     shift = phasors.mean(axis=0) * np.exp(-1j * np.angle(line))
     rise = np.abs(shift - shift[0]) / live
     yield _percent("v.shift_most", rise.max(), 1.0, 2.0)
     yield _percent("v.shift_end", rise[-round(cycle) :].mean(), 1.0, 2.0)
-    starts, _ = spans(rise > max(0.05, 0.5 * rise.max())).T
+    starts, _ = spans(rise > max(LEAST_SHIFT, 0.5 * rise.max())).T
     yield Measure("v.shifts", float(starts.size), "", 1.0)
     if bursts is not None:
         yield from _course(np.maximum(change, rise), bursts, cycle)
@@ -200,7 +207,7 @@ def _current_levels(waves: Array, cycle: float) -> Iterator[Measure]:
     yield _percent("i.final", mean[-1], load)
     yield _percent("i.most", highest.max(), load, 1.0)
     yield _percent("i.spike", np.abs(waves).max(), load, 1.0)
-    yield Measure("i.over_time", float((highest > 1.5 * max(highest[0], highest[-1])).sum() / cycle), "cycles")
+    yield Measure("i.over_time", float((highest > OVERCURRENT * max(highest[0], highest[-1])).sum() / cycle), "cycles")
 
 
 def _disturbance(lane: str, waves: Array, cycle: float) -> Iterator[Measure]:
@@ -208,7 +215,7 @@ def _disturbance(lane: str, waves: Array, cycle: float) -> Iterator[Measure]:
     now, before = delayed(waves, cycle)
     change = np.sqrt(moving_mean(((now - before) ** 2).mean(axis=0), cycle / 2).clip(0))
     size, most = float(np.sqrt(moving_mean((waves**2).mean(axis=0), cycle).max())), float(change.max())
-    disturbed = np.flatnonzero(change >= 0.25 * most)
+    disturbed = np.flatnonzero(change >= DISTURBED * most)
     yield _percent(f"{KEYS[lane]}.change_most", most, size, 1.0)
     yield _percent(f"{KEYS[lane]}.change_usual", float(np.median(change)), size, 0.5)
     yield _percent(f"{KEYS[lane]}.change_end", change[-round(2 * cycle) :].mean(), size, 0.5)
@@ -270,7 +277,7 @@ def _course(departure: Array, bursts: list[Bursts], cycle: float) -> Iterator[Me
     held = left > ABNORMAL and left > HELD * most
     duration = (departure.size + span - min(first, began) if held else last - first) / cycle
     after = departure[min(min(first, began) + 2 * span, departure.size - 1) :]
-    starts, ends = spans(after < max(ABNORMAL / 2, 0.15 * most)).T
+    starts, ends = spans(after < max(ABNORMAL / 2, RETURNED * most)).T
     yield Measure("course.span", float(duration), "cycles", 1.0)
     yield Measure("course.calm_longest", float((ends - starts).max(initial=0) / cycle), "cycles", 1.0)
     yield Measure("course.calm_time", float((ends - starts).sum() / cycle), "cycles", 1.0)

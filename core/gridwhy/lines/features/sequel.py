@@ -9,8 +9,8 @@ from gridwhy.lines.features.window import LANES, Window
 from gridwhy.records.signals import Signals
 
 LATE = 0.25  # the share of the window that shows how it ends
-GROWTH = 1.5
-FADED = 0.25
+GROWTH = 1.5  # times its level as the window ends: a disturbance that passes this has grown
+FADED = 0.25  # of that level: one that falls below this has died away
 
 
 def to_the_end(record: Signals, window: Window) -> Window:

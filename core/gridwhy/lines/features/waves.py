@@ -6,6 +6,9 @@ import numpy as np
 
 from gridwhy.arrays import Array, spans
 
+ABOVE_NOISE = 3  # times the usual sharpness, that a burst reaches
+WEAKEST_BURST = 0.08  # of the strongest
+
 
 class Bursts(NamedTuple):
     """Bursts of high frequency: an arc gives one each time it strikes."""
@@ -58,4 +61,4 @@ def sharpness(waves: Array, cycle: float) -> Array:
 def find_bursts(waves: Array, cycle: float) -> Bursts:
     envelope = sharpness(waves, cycle)
     noise = float(np.median(envelope))
-    return Bursts(envelope, noise, *spans(envelope > max(3 * noise, 0.08 * envelope.max())).T)
+    return Bursts(envelope, noise, *spans(envelope > max(ABOVE_NOISE * noise, WEAKEST_BURST * envelope.max())).T)

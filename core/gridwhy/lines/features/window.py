@@ -32,6 +32,8 @@ REPEATS = 0.1  # of a channel's RMS
 PASSED = 0.25  # of the sampling rate: below this, a relay's anti-aliasing filter makes little difference
 FINER = 4  # times, so that a straight line between samples will do
 SLACK = 0.2  # how much shorter or coarser than the training records one may be without a doubt
+CALMEST = 0.1  # the share of a record that shows a channel's calmest change
+LEAST_NOISE = 1e-3  # of a channel's peak: what stands for the noise of one that has none
 
 
 @dataclass(frozen=True)
@@ -162,7 +164,7 @@ def _is_steady(record: Signals) -> bool:
         return False
     now, before = delayed(waves, record.cycle)
     change = moving_rms(now - before, record.cycle / 2)
-    calm = np.maximum(np.quantile(change, 0.1, axis=1, method="lower"), 1e-3 * np.abs(waves).max(axis=1))
+    calm = np.maximum(np.quantile(change, CALMEST, axis=1, method="lower"), LEAST_NOISE * np.abs(waves).max(axis=1))
     most = change.max(axis=1)
     return bool((most <= STANDS_OUT * calm).all() and (most <= REPEATS * waves.std(axis=1)).any())
 

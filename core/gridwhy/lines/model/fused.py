@@ -43,17 +43,19 @@ from gridwhy.records.signals import Signals, signals
 
 KIND = "lines"
 REVISION = 2  # raised whenever the same record and model could get another verdict
-SIGNS = 12
+SIGNS = 12  # the most measures that are kept as signs of a verdict
 
 Classifier: TypeAlias = Svm | Dbn | Logistic | Forest | Rules | Ridge | Tally
 Wanted = TypeVar("Wanted", bound=Classifier)
+# Of a measure's spread over all classes, so that one which hardly varies in two does not seem telling.
+SHARED_SPREAD = 0.2
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
     view: View
-    classifier: Svm | Dbn | Logistic | Forest | Rules | Ridge | Tally
+    classifier: Classifier
     temperature: float
     reliability: float  # 0 for a source that is shown beside the fusion and takes no part in it
 
@@ -272,7 +274,7 @@ class LineModel:
         regression come first or, where it does not read them, those with the widest margin. What is `absent`, such as a
         span of no edges, is no sign."""
         _, middle, spread = self.usual
-        scale = spread[first] + spread[second] + 0.2 * self.training_index.scaler.deviation
+        scale = spread[first] + spread[second] + SHARED_SPREAD * self.training_index.scaler.deviation
         margin = (np.abs(physical - middle[second]) - np.abs(physical - middle[first])) / scale
         for source in self.sources:
             if isinstance(plane := source.classifier, Logistic) and source.view == "physical":
