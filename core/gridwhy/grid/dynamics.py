@@ -22,6 +22,7 @@ class Network:
 
     inertia: Array  # M = 2H / (2π f)
     emf: Array
+    reactance: Array  # transient, between the internal node and the terminals
     rest_angle: Array  # rad
     mechanical_power: Array
     conductance: Array
@@ -35,6 +36,7 @@ def network() -> Network:
     return Network(
         inertia=np.array(figures["inertia_h_s"]) / (np.pi * figures["frequency_hz"]),
         emf=np.array(figures["emf_pu"]),
+        reactance=np.array(figures["transient_reactance_pu"]),
         rest_angle=np.array(figures["rotor_angle_rad"]),
         mechanical_power=np.array(figures["mechanical_power_pu"]),
         conductance=np.array(figures["conductance_pu"]),
