@@ -459,6 +459,6 @@ def test_with_no_witness_trusted_the_record_cannot_tell():
 
 
 def test_the_manual_lists_every_criterion_and_threshold():
-    manual = (Path(__file__).parents[2] / "docs" / "analysis.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "criteria.md").read_text(encoding="utf-8")
     assert [name for name in CRITERIA if f"| `{name}` |" not in manual] == []
     assert [each.name for each in THRESHOLDS if f"| {each.name} | {each.value:g} {each.unit} |" not in manual] == []
