@@ -61,6 +61,8 @@ MISFIT_REJECTED = 0.25  # of what the waveform fit leaves, that still spoils a p
 ANYWHERE = 0.5  # of the line, either way: a wider range is no answer
 NO_FLOW = 0.01  # of the fault's power: less than this flowing out of a line is none
 FEWEST_FITTED = 7.5  # samples a cycle that the waveform fit needs
+FEWEST_FOR_DISTORTION = 8  # samples a cycle that it takes to see a current's distortion
+NO_CURRENT = 1e-3  # of the loop's highest current: below it, the impedance is not drawn
 
 
 @dataclass(frozen=True)
@@ -306,7 +308,7 @@ def _distortion(fault: Fault, bays: Bays, bay: Bay) -> float:
     """The share of the last settled cycle's current that is neither a sine nor a decaying offset, beyond the usual."""
     assert fault.type and bay.currents is not None
     end, size = _during(fault, bays).stop, round(bays.cycle)
-    if end < size or size < 8:
+    if end < size or size < FEWEST_FOR_DISTORTION:
         return 0.0
     wave, angles = (
         loops.loop_waves(bay.currents[:, end - size : end], fault.type, bay.phases),
@@ -374,7 +376,7 @@ def impedance_locus(fault: Fault, bays: Bays, bay: Bay, line: Line | None) -> Lo
     ends = np.arange(times.size, size - 1, -max(size // 16, 1))[::-1]
     volts, current, residual = sums[:, ends] - sums[:, ends - size]
     current = current + (line.k0 if line and to_earth else 0) * residual
-    flowing = np.abs(current) > 1e-3 * np.abs(current).max()
+    flowing = np.abs(current) > NO_CURRENT * np.abs(current).max()
     names = ["ABC"[at] for at in loops.loop_order(fault.type, "ABC")]
     known, share = line.z1 if line and line.has_impedance else None, locate(fault, bays, bay, line).share
     return Locus(

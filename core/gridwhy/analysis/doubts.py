@@ -35,6 +35,8 @@ APART_CYCLES = 2.5  # from the fault, or from the record's start, beyond which a
 MIRRORED = 0.9  # likeness of a change to the next cycle's, where both only mirror a spike in the first
 NOTABLE_SWING = 0.25  # of the highest current
 UNEVEN_LOAD = 0.4  # the least phase's current over the largest's: a healthy cycle is more even
+EVENS_OUT = 0.5  # of its unbalance, that a voltage loses when a fault ends
+LIVE = 0.5  # of the phase voltage
 
 
 def deciding(finding: Finding) -> list[Answer]:
@@ -149,7 +151,7 @@ def _heals(view: View) -> bool:
     (_, positive, negative), (_, later, left) = (
         map(abs, sequences(each[VOLTS])) for each in (view.before, view.during)
     )
-    evens = negative - left > max(thresholds.LEAST_VOLTAGE * view.nominal, 0.5 * negative)
+    evens = negative - left > max(thresholds.LEAST_VOLTAGE * view.nominal, EVENS_OUT * negative)
     most = thresholds.RAPID_CHANGE if view.loaded and view.rise < thresholds.DEAD - 1 else thresholds.RECOVERY
     return evens or later - positive > most * view.nominal
 
@@ -170,7 +172,7 @@ def _about_the_record(view: View, cycles_needed: float) -> Iterator[str]:
     yield from waves.found.doubts_for(view.bay)
     phases = (view.before if event.edge else view.during)[VOLTS if view.has_voltages else AMPS]
     _, positive, negative = map(abs, sequences(phases))
-    if negative > 2 * positive and (negative > 0.5 * view.nominal and view.live if view.has_voltages else view.loaded):
+    if negative > 2 * positive and (negative > LIVE * view.nominal and view.live if view.has_voltages else view.loaded):
         yield "The phases seem to rotate the other way from how they were read."
     if (cycles := (event.stop - event.onset) / waves.cycle) < cycles_needed:
         yield f"The record is too short: it holds only {cycles:.1f} cycles of what happened."

@@ -22,6 +22,7 @@ Answers = dict[str, Answer]
 TO_EARTH = 0.25  # 3I0 over the phase current's change, in a strike to earth
 MOST_RESTRIKES = 4  # later disturbances that are searched for one
 SPIKE_SHIFT = 0.03  # of the phase voltage: a spike that moves the neutral by more is the network's own charge
+SPIKES_A_CYCLE = 5  # a pulse so brief that more would fit in a cycle is a spike
 
 
 @dataclass(frozen=True)
@@ -192,7 +193,7 @@ def _is_behind(readings: list[Reading]) -> bool:
 
 def _is_short_circuit(view: View, earthing: str | None) -> bool:
     """A spike that moves the neutral is the network's own charge, and no current from the source."""
-    spike = 0 < view.pulse < view.waves.cycle / 5 and view.shift > SPIKE_SHIFT
+    spike = 0 < view.pulse < view.waves.cycle / SPIKES_A_CYCLE and view.shift > SPIKE_SHIFT
     if not (view.shifted or spike):
         return True
     return earthing in ("solid", "resistor") or (earthing is None and view.course.fed and not (spike or view.spiky))

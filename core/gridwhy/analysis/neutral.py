@@ -6,18 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gridwhy.analysis import thresholds
-from gridwhy.analysis.waves import (
-    AMPS,
-    NAN,
-    ROOT2,
-    U0,
-    VOLTS,
-    between,
-    degrees_between,
-    ratio,
-    rms,
-    sequences,
-)
+from gridwhy.analysis.waves import AMPS, NAN, ROOT2, U0, VOLTS, between, degrees_between, ratio, rms, sequences
 
 if TYPE_CHECKING:
     from gridwhy.analysis.view import View

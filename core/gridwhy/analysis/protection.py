@@ -33,6 +33,7 @@ TRIPS_AGAIN = 20  # half cycles after a reclose, within which a second opening i
 OPEN_AGAIN = 0.02  # of the current after the reclose
 INRUSH_HARMONIC = 0.12  # second harmonic over fundamental
 DIES_AWAY = 0.3  # of its last level: inrush stays above this for the next cycles, and a cleared fault does not
+FEWEST_AFTER = 6  # half cycles after a reclose that it takes to see one
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,11 @@ def _return(view: View, closed: int, dead: list[int]) -> int | None:
     if back.any():
         return max(int(waves.ends[first + int(back.argmax())]) - waves.window, closed) if back.argmax() > 2 else closed
     again = waves.sizes[view.rows[dead], first : min(first + TRIPS_AGAIN, stop)].max(axis=0)
-    return closed if again.size > 6 and again.max() > view.load and again[-1] < OPEN_AGAIN * again.max() else None
+    return (
+        closed
+        if again.size > FEWEST_AFTER and again.max() > view.load and again[-1] < OPEN_AGAIN * again.max()
+        else None
+    )
 
 
 def _is_inrush(view: View, columns: Array) -> bool:

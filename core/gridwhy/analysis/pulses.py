@@ -6,14 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gridwhy.analysis import thresholds
-from gridwhy.analysis.waves import (
-    RESIDUAL,
-    ROOT2,
-    U0,
-    VOLTS,
-    likeness,
-    rms,
-)
+from gridwhy.analysis.waves import RESIDUAL, ROOT2, U0, VOLTS, likeness, rms
 
 if TYPE_CHECKING:
     from gridwhy.analysis.view import View
@@ -25,6 +18,7 @@ SPIKES_GO_ON = 0.2  # of the first peak: later spikes reach this, and noise does
 JOLT_NOISE = 2.5  # times a sudden change's ratio, over the usual jolt
 SAME_SPIKE = 0.15  # cycles within which two spikes are one strike; twice this for jolts
 FIRST_STRIKE = 0.4  # cycles that the first strike's own ringing takes
+KEPT = 0.5  # of the pulse's own change: what is there again, or still there, if it was no pulse
 
 
 def first_pulse(view: "View") -> int:
@@ -46,13 +40,13 @@ def first_pulse(view: "View") -> int:
     slight = size[: last + 1].max() < ROOT2 * view.load
     least = 1.5 * (thresholds.LEAST_VOLTAGE * view.nominal + max(view.noise[VOLTS]))
     if (
-        pause > (least if slight else max(STAYS_DOWN * view.nominal, 0.5 * rms(volts[:, : last + 1])))
+        pause > (least if slight else max(STAYS_DOWN * view.nominal, KEPT * rms(volts[:, : last + 1])))
         and not view.neutral_moves
     ):
         return 0  # the voltage stays down, so the pulse was only this bay's capacitance
     again = view.changes[rows, round(view.waves.cycle) :][:, : last + 1]
     once = view.changes[rows, : again.shape[1]]
-    periodic = again.size and likeness(once, again) > ALIKE and rms(again) > 0.5 * rms(once)
+    periodic = again.size and likeness(once, again) > ALIKE and rms(again) > KEPT * rms(once)
     return 0 if periodic and not view.neutral_moves else last + 1
 
 

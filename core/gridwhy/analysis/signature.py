@@ -22,6 +22,7 @@ ONSET_ERROR = 0.001  # s, beyond a sample's length and a filter's lag
 BRIEF = ("self-clearing", "intermittent")
 MOST_WINDOWS = 12
 _UNSET_CLOCKS = ("1970-01-01", "1980-01-01", "2000-01-01")
+LONGEST_WINDOW = 1.5  # cycles: a cycle's samples that span more have a gap in them
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,7 @@ def _seconds(started: str) -> float | None:
 def _phasors(bays: Bays, waves: Array | None, end: float, origin: float) -> Array:
     """Of the cycle that ends then, with angles taken at `origin`. Empty where the record does not hold that cycle."""
     stop, size = int(bays.times.searchsorted(end)), math.ceil(bays.cycle)
-    if waves is None or stop < size or bays.times[stop - 1] - bays.times[stop - size] > 1.5 / bays.frequency:
+    if waves is None or stop < size or bays.times[stop - 1] - bays.times[stop - size] > LONGEST_WINDOW / bays.frequency:
         return np.empty(0, dtype=complex)
     angles = 2 * np.pi * bays.frequency * (bays.times[stop - size : stop] - origin)
     basis = np.array([np.cos(angles), -np.sin(angles), np.ones(size)])

@@ -60,6 +60,7 @@ ABRUPT = _set(
 )
 PASSING = _set("Passing", 3, "s", "Back-up protection clears a short circuit within this time.")
 STRIKE = _set("Strike", 0.2, "of the sharpest", "A restrike discharges the same capacitance from a similar voltage.")
+RESTRIKE = _set("Restrike", 0.8, "cycles apart", "A steady arc takes up its current again in every half cycle.")
 SPIKY = _set("Spiky", 0.45, "median over RMS", "A sine's median is its RMS, and a steady arc's is not much less.")
 GLIDING = _set(
     "Gliding",

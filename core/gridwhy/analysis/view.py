@@ -48,7 +48,6 @@ SLIGHT_CHANGE = 0.1  # of the load: a smaller error in the cycle before does no 
 LOAD_ANSWER = 0.5  # ΔI / ΔV that load is taken to give
 LOAD_WANDER = 0.001  # of the load, that it changes by of itself
 CT_LEAK = 0.02  # of ΔI0, that unequal CTs turn into the other sequences
-RESTRIKE_CYCLES = 0.8  # between strikes: a steady arc takes up its current again sooner
 COIL_CYCLES = 8  # in which a coil's transient dies down
 
 
@@ -357,7 +356,7 @@ class View:
         main = self.disturbance.main
         found = main.strikes
         return main.spiky or (
-            len(found) > 1 and (found[-1] - found[0]) / (len(found) - 1) > RESTRIKE_CYCLES * self.waves.cycle
+            len(found) > 1 and (found[-1] - found[0]) / (len(found) - 1) > thresholds.RESTRIKE * self.waves.cycle
         )
 
     @cached_property

@@ -36,6 +36,7 @@ QUIET_CYCLES = 12  # that are searched for a quiet one, which shows the noise
 FLANK = 0.12  # of a change's peak: where it is surely under way
 FOOT = 0.01  # of a change's peak: where it began
 FOOT_NOISE = 1.3  # times the noise, in which that foot is lost
+CREEP_FOOT = 8  # times less than a creep: U0's growth when it began
 
 
 def sequences(phases: list[complex]) -> tuple[complex, complex, complex]:
@@ -219,7 +220,7 @@ class Waves:
             relative = self.track[rows[U0]] * positive.conj() / np.maximum(np.abs(positive) ** 2, 1e-300)
             growth = np.abs(relative - relative[0])
             at = int((growth > thresholds.CREEP).argmax())
-            start = int(np.flatnonzero(growth[: at + 1] < thresholds.CREEP / 8)[-1])
+            start = int(np.flatnonzero(growth[: at + 1] < thresholds.CREEP / CREEP_FOOT)[-1])
             if start > 1:  # a neutral that is ringing down from an earlier strike is never still
                 onset = max(int(self.ends[start]) - self.step // 2, int(self.ends[0]))
                 if not any(

@@ -14,6 +14,7 @@ from gridwhy.rules.model import RuleModel
 
 HOLD_S = 0.3  # for which the score must stay up before an alarm is raised
 USUAL_SIGMAS = 4.0  # healthy mismatch stays below this
+LOOKS_HEALTHY = 0.1  # the share of the time before an alarm for which a standing mismatch may look healthy
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +118,7 @@ def alarm(run: Run, one: GeneratorScores) -> Alarm | None:
     size = float(np.median(one.mismatch[full]) if len(full) else max(one.mismatch[up], key=abs))
     sign = np.sign(one.mismatch[raised])
     opening = sign * one.mismatch[judged[judged <= raised]]
-    standing = bool(raised <= judged[0] + one.hold or np.quantile(opening, 0.1) > USUAL_SIGMAS * one.sigma)
+    standing = bool(raised <= judged[0] + one.hold or np.quantile(opening, LOOKS_HEALTHY) > USUAL_SIGMAS * one.sigma)
 
     # A step reaches half its height half a smoothing time after it happens.
     around = np.arange(max(raised - one.hold - smoothing, 0), min(raised + smoothing, len(run.time)))

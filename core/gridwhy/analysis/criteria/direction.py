@@ -55,6 +55,7 @@ LIKE_A_COIL = 25  # degrees by which I0 lags U0 at a feeder with a coil of its o
 LIKE_A_FAULT = 80  # and at most: beyond this, it is the faulted feeder of an isolated network
 PHASE_CHANGES = 0.1  # of the load
 CARRIES_THE_FAULT = 0.7  # of the largest bay's change
+READABLE_CHANGE = 0.5  # of the least residual change: a smaller change in a sequence current has no angle
 
 
 def _no_impedance(view: View) -> str:
@@ -67,7 +68,7 @@ def _no_impedance(view: View) -> str:
 
 def _impedance(view: View, sequence: int) -> tuple[float, ...] | str:
     volts, amps = view.volts[sequence], view.amps[sequence]
-    if abs(amps) < 0.5 * thresholds.LEAST_RESIDUAL * view.load:
+    if abs(amps) < READABLE_CHANGE * thresholds.LEAST_RESIDUAL * view.load:
         return "The current hardly changes."
     size = ratio(abs(volts), view.nominal)
     answer = ratio(abs(amps), view.load * size)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from gridwhy.analysis import thresholds
 from gridwhy.analysis.criteria.table import ANY, Measured, criterion, flag, scale
 
-APART = 0.8  # cycles from strike to strike: a steady arc takes up its current again sooner
 STANDING, CLEARED, SELF_CLEARING, INTERMITTENT = GRADES = ("standing", "cleared", "self-clearing", "intermittent")
 
 
@@ -42,7 +42,7 @@ class Ending:
 def duration(ending: Ending) -> Measured:
     """No relay and breaker together take under two cycles, and a short circuit that lasts longer does not go out by
     itself. An earth fault's small current does."""
-    if ending.strikes > 1 and (ending.spacing > APART or ending.spiky) and not ending.opened:
+    if ending.strikes > 1 and (ending.spacing > thresholds.RESTRIKE or ending.spiky) and not ending.opened:
         return "It goes out and strikes again."
     return ending.ended + ending.opened, ending.cycles, ending.held, ending.short_circuit
 
@@ -54,7 +54,7 @@ def duration(ending: Ending) -> Measured:
     "Waveforms",
     (
         scale("strikes", one=1, more=2),
-        scale("time between them", "cycles", every_loop=0.6, apart=APART),
+        scale("time between them", "cycles", every_loop=0.6, apart=thresholds.RESTRIKE),
         flag("no current between them"),
     ),
     GRADES,

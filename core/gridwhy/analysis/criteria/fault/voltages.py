@@ -27,6 +27,7 @@ EVEN_DIP = 0.15  # ΔV2 / ΔV1: a dip from the supply is more balanced
 CURRENTS_ANSWER = 0.3  # ΔI / ΔV: with less, the currents did not notice the change
 CLEAR_CHANGE = 0.15  # of the load: a change large enough to show its harmonics
 LONGEST_CYCLES = 60  # that a distant fault stands for before it is cleared
+SPIKES_A_CYCLE = 8  # a burst so brief that more would fit in a cycle is a spike, and no loop
 
 
 @criterion(
@@ -207,7 +208,7 @@ def brief_dip(view: View) -> Measured:
     what it takes."""
     if not (view.has_voltages and view.has_u0) or view.blind:
         return NO_BEFORE if view.has_voltages and view.has_u0 else NO_U0
-    if not view.brief or view.shifted or view.burst < view.waves.cycle / 8:
+    if not view.brief or view.shifted or view.burst < view.waves.cycle / SPIKES_A_CYCLE:
         return "It is no loop of short-circuit current."
     falls = [abs(then) - abs(now) for now, then in zip(view.first[VOLTS], view.before[VOLTS], strict=True)]
     phase = VOLTS.start + falls.index(max(falls))
