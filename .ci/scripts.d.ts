@@ -17,7 +17,7 @@ interface Answer {
 }
 
 interface FieldProps {
-  kind: "text" | "number" | "date" | "range" | "select" | "checkbox";
+  kind: "text" | "password" | "number" | "date" | "range" | "select" | "checkbox";
   name: string;
   label: string;
   value: string;
@@ -58,6 +58,7 @@ interface Gridwhy {
 
   toast(text: string, tone: "good" | "warning" | "error"): HTMLElement;
   refusal(status: number): string | undefined;
+  signIn(): Promise<void>;
   save(name: string, content: BlobPart, type: string): void;
   download(link: HTMLAnchorElement): Promise<void>;
 

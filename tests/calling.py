@@ -24,10 +24,14 @@ def over_http(server):
 
 
 def in_process(workspace):
+    from gridwhy_dashboard.server.access import Access
     from gridwhy_dashboard.server.app import create_app
-    from gridwhy_dashboard.server.security import Access
 
-    client = create_app(workspace, Access()).server.test_client()
+    return through(create_app(workspace, Access()).server.test_client())
+
+
+def through(client):
+    """Sends with a Flask test client, and so with its cookies."""
 
     def send(method, path, body=None, content_type="application/json"):
         answer = client.open(path, method=method, data=body, content_type=content_type)

@@ -31,11 +31,14 @@
     for (const sent of seen.getEntries()) if (sent instanceof PerformanceResourceTiming && sent.initiatorType === "fetch") gridwhy.failed(FAILURES[sent.responseStatus]);
   }).observe({ type: "resource" });
 
-  gridwhy.refusal = (status) =>
-    ({
-      401: "The password has changed. Reload the page to sign in again.",
+  gridwhy.refusal = (status) => {
+    if (status === 401) gridwhy.signIn();
+    return {
+      401: document.querySelector(".account form") ? "You are signed out. What you typed is kept: sign in, and carry on." : "The password has changed, or a sign-in is now needed. Reload the page to sign in.",
       403: "The server refuses this address. Its scheme, name and port must be those given to --public-url.",
-    })[status];
+      429: "Too many wrong passwords have come from here. Wait a minute.",
+    }[status];
+  };
 
   gridwhy.save = (name, content, type) => {
     const href = URL.createObjectURL(new Blob([content], { type }));

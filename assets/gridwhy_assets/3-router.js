@@ -47,6 +47,8 @@
     return null;
   }
 
+  document.addEventListener("gridwhy:signed-in", () => lookAgain(0));
+
   // Dash Pages says nothing when it can't open a page, and doesn't try again.
   async function stillOpening() {
     if (!(await ask({ ping: true }))) missed = true;

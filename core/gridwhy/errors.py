@@ -21,6 +21,9 @@ class Code(StrEnum):
     LIMIT = "limit"
     CONFLICT = "conflict"
     ROLE = "role"  # the person's role doesn't allow it
+    SIGN_IN = "sign-in"  # it is not known who is asking
+    WAIT = "wait"  # after too many wrong passwords
+    LAST_ADMINISTRATOR = "last-administrator"
     WORKSPACE = "workspace"
     MEMORY = "memory"
     UNEXPECTED = "unexpected"  # gridwhy's own fault

@@ -34,6 +34,7 @@ RULES = Limit(100_000, "rules", "Use fewer attributes or fewer reference values.
 TRAINED_RULES = Limit(2_500, "rules to train", "Use fewer attributes or fewer reference values.")
 GENERATIONS = Limit(10_000, "generations", "Ask for fewer.")
 TEXT = Limit(2_000, "characters", "Shorten it.")
+NAME = Limit(64, "characters", "Shorten it.")
 ATTRIBUTES = Limit(10, "attributes", "Keep the columns that matter most.")
 RULE_BASES = Limit(300, "rule bases", "Remove some.")
 FUSED_RULES = Limit(6_000, "rules to train together", "Remove some rule bases or reference values.")

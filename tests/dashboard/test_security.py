@@ -9,8 +9,9 @@ from calling import Caller, in_process
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
+from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.app import create_app
-from gridwhy_dashboard.server.security import Access
+from gridwhy_dashboard.server.roles import least_role
 from samples import csv, record_files
 
 
@@ -26,7 +27,9 @@ def client(tmp_path):
 @pytest.mark.parametrize("access", [{"host": "0.0.0.0"}, {"host": "::"}, {"public_urls": ("https://grid.example/",)}])
 def test_serving_beyond_loopback_needs_a_password(access):
     with pytest.raises(GridwhyError, match="needs a password"):
-        Access(**access)
+        Access(**access).check_guarded(accounts=False)
+    Access(**access).check_guarded(accounts=True)
+    Access(**access, password="p").check_guarded(accounts=False)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +88,7 @@ def test_no_route_is_open_without_the_password(client):
     served = client(password="p")
     rules = list(served.application.url_map.iter_rules())
     assert len(rules) > 8
-    for rule in rules:
+    for rule in (rule for rule in rules if least_role(served.application, rule.endpoint)):
         for method in rule.methods:
             assert served.open(re.sub("<.*?>", "x", rule.rule), method=method).status_code in (401, 405), rule
 

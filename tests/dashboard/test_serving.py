@@ -13,9 +13,9 @@ from gridwhy.errors import Code
 from gridwhy.workspace import line_training
 from gridwhy.workspace.people import Role
 from gridwhy_dashboard.cli.main import main
+from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.app import create_app
 from gridwhy_dashboard.server.routes import MOST_DOWNLOADS
-from gridwhy_dashboard.server.security import Access
 from gridwhy_dashboard.ui.view import DOWNLOADS, File, Guarded
 
 DOWNLOADS_OF_THE_FIRST_RELEASE = [

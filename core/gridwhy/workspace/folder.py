@@ -14,13 +14,15 @@ from filelock import FileLock
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.workspace.jobs.cache import Cache
 from gridwhy.workspace.jobs.queue import Jobs
-from gridwhy.workspace.store import backups
+from gridwhy.workspace.store import backups, trail
+from gridwhy.workspace.store.accounts import Accounts
 from gridwhy.workspace.store.decisions import Decisions
 from gridwhy.workspace.store.labels import Labels
 from gridwhy.workspace.store.log import Log
 from gridwhy.workspace.store.models import Models
 from gridwhy.workspace.store.remembered import Remembered
 from gridwhy.workspace.store.reviews import Reviews
+from gridwhy.workspace.store.tokens import Tokens
 from gridwhy.workspace.store.trail import Trail
 from gridwhy.workspace.uploads import Uploads
 
@@ -39,6 +41,8 @@ class Workspace:
         self.remembered = Remembered(self.database)
         self.log = Log(self.database, self.models)
         self.trail = Trail(self.database)
+        self.accounts = Accounts(self.database)
+        self.tokens = Tokens(self.database)
         self.cache = Cache(self.path / "cache", self.path / "locks" / "cache.lock")
         self.uploads = Uploads(self.path / "cache" / "uploads")
         self.jobs = Jobs(self, self.cache, self.path / "locks")
@@ -67,6 +71,8 @@ class Workspace:
             kept = backups.restore(backup, folder / DATABASE)
         restored = cls(folder)
         restored.jobs.forget()  # their results name models and decisions of the other database
+        restored.accounts.end_all_sessions()  # some of them have been signed out of since
+        trail.note(restored.database, "Restored a backup", backup.name)
         restored.close()
         return kept
 

@@ -33,6 +33,7 @@ _REMEDIES = {
     Code.HAND_LABELS: "Use --replace-labels to take the file's.",
     Code.COLUMNS: "Map them with --columns, or once on the Generators page.",
     Code.BASELINE: "`gridwhy grid oscillations` needs none.",
+    Code.LAST_ADMINISTRATOR: "Or use --force.",
     Code.INCOMPLETE_ROWS: "Use --skip-incomplete.",
 }
 _RULED_ROWS = 500  # above this, a table is plain lines: laying it out would take longer than the work

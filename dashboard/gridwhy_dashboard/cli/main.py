@@ -10,7 +10,7 @@ import typer
 
 from gridwhy import __version__
 from gridwhy.errors import readable
-from gridwhy_dashboard.cli import backups, decisions, grid, lines, rules, sample
+from gridwhy_dashboard.cli import backups, decisions, grid, lines, rules, sample, users
 from gridwhy_dashboard.cli.common import WorkspaceOption, say, with_remedy
 from gridwhy_dashboard.cli.reproduce import reproduce
 from gridwhy_dashboard.cli.serve import serve
@@ -21,6 +21,8 @@ app.add_typer(rules.app, name="rules")
 app.add_typer(grid.app, name="grid")
 app.add_typer(lines.app, name="lines")
 app.add_typer(sample.app, name="sample")
+app.add_typer(users.app, name="users")
+app.add_typer(users.tokens, name="tokens")
 app.command()(reproduce)
 for command in (decisions.report, decisions.replay, decisions.log, backups.backup, backups.restore):
     app.command()(command)

@@ -10,7 +10,7 @@ from gridwhy_dashboard.cli.common import WorkspaceOption, open_workspace, say
 
 def serve(
     host: Annotated[
-        str, typer.Option(help="The address to listen on. Beyond this machine, set GRIDWHY_PASSWORD.")
+        str, typer.Option(help="The address to listen on. Other machines need accounts, or GRIDWHY_PASSWORD.")
     ] = "127.0.0.1",
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Default: 8050, or a free port if it is taken.")
@@ -24,7 +24,7 @@ def serve(
 ) -> None:
     """Open the dashboard."""
     from gridwhy_dashboard.server import serving as server
-    from gridwhy_dashboard.server.security import Access
+    from gridwhy_dashboard.server.access import Access
 
     access = Access(host, tuple(public_url or ()), os.environ.get("GRIDWHY_PASSWORD", ""))
     server.serve(open_workspace(workspace), access, port, browser, say)

@@ -17,11 +17,14 @@ from dash.exceptions import BackgroundCallbackError
 
 from gridwhy.errors import GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.people import Role, actor
+from gridwhy_dashboard.features.accounts.corner import account_corner
 from gridwhy_dashboard.server import following
+from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.drawing import Drawer, whole_page
 from gridwhy_dashboard.server.roles import declare_dash_routes
 from gridwhy_dashboard.server.routes import add_routes
-from gridwhy_dashboard.server.security import Access, protect
+from gridwhy_dashboard.server.security import Gate, confine_pages
 from gridwhy_dashboard.ui.layout import attributes
 from gridwhy_dashboard.ui.menu import menu
 from gridwhy_dashboard.ui.view import View
@@ -66,7 +69,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
     drawer = Drawer(workspace, app.server.secret_key)
     for page in _pages():
         drawer.adopt(page)
-    app.layout = _frame()
+    app.layout = _frame
 
     region = {"region": MATCH}
     app.clientside_callback(
@@ -79,7 +82,8 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
     app.clientside_callback(ClientsideFunction("gridwhy", "failed"), Input("callback-error", "data"))
     following.add_callbacks(app, workspace)
     add_routes(app.server, workspace, drawer, access.prefix)
-    protect(app.server, access, app.csp_hashes)
+    app.server.extensions["gate"] = Gate(app.server, workspace, access)
+    confine_pages(app.server, app.csp_hashes)
     return app
 
 
@@ -109,6 +113,7 @@ def _report(error: Exception) -> None:
 
 
 def _frame() -> html.Div:
+    pages = [page for page in dash.page_registry.values() if actor().may(page.get("role", Role.VIEWER))]
     brand = html.A([html.Img(src="assets/logo.svg", alt=""), "gridwhy"], href="./", className="brand")
     running = html.Div(id="running", className="running", disable_n_clicks=True)
     switch = html.Button(
@@ -120,7 +125,7 @@ def _frame() -> html.Div:
     return html.Div(
         [
             html.Button("Skip to the content", type="button", className="skip"),
-            html.Header([brand, menu(dash.page_registry.values()), running, switch], className="top"),
+            html.Header([brand, menu(pages), running, account_corner(), switch], className="top"),
             html.Main(dash.page_container, tabIndex=-1),
             *(dcc.Store(id=name) for name in ("callback-error", *following.STORES)),
         ]

@@ -15,6 +15,7 @@ from itsdangerous import BadData, Serializer
 from gridwhy.errors import GridwhyError, readable
 from gridwhy.files.text import storable
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.people import Role
 from gridwhy_dashboard.ui.controls import browser_component
 from gridwhy_dashboard.ui.jobs import running_now
 from gridwhy_dashboard.ui.layout import flat
@@ -40,6 +41,7 @@ _VARIABLE = re.compile("<(.*?)>")
 def whole_page(view: View) -> Any:
     """A layout that is no region is called as Dash calls it, and again when the visitor changes the address."""
     page, variables = _page_at(view.path)
+    view.require(page.get("role", Role.VIEWER))
     layout = page["own_layout"]
     if is_region(layout):
         return layout(view)

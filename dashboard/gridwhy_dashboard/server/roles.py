@@ -1,4 +1,4 @@
-"""Each route declares the least role that it needs. `security.protect` checks it before the route runs."""
+"""Each route declares the least role that it needs. `security.Gate` checks it before the route runs."""
 
 from collections.abc import Callable
 from functools import partial

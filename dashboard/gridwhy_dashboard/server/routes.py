@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.sansio import multipart
 
 from gridwhy import limits
-from gridwhy.errors import GridwhyError, readable
+from gridwhy.errors import Code, GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.people import Role
 from gridwhy_dashboard.server.drawing import Drawer
@@ -62,7 +62,8 @@ def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str)
                     whole.write(piece)
         except Exception as error:
             whole.close()
-            return jsonify(error=str(readable(error))), 400
+            said = readable(error)
+            return jsonify(error=str(said)), 403 if said.code == Code.ROLE else 400
         finally:
             places.release()
         called = "".join(c if c.isalnum() or c in " .,-_()" else "_" for c in file.name).lstrip(".")[-120:]

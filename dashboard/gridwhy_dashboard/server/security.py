@@ -1,108 +1,103 @@
 """Who may reach the server, and what a page may load."""
 
-import hmac
-import ipaddress
-import re
-import socket
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, abort, g, request
-from flask_httpauth import HTTPBasicAuth
+from flask import Flask, Response, abort, g, jsonify, request
+from werkzeug import Response as AnyResponse
+from werkzeug.exceptions import HTTPException
 
-from gridwhy.errors import GridwhyError
+from gridwhy import limits
+from gridwhy.errors import Code, GridwhyError, LimitError
+from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.people import Known, Person, Role, acting
+from gridwhy_dashboard.server.access import Access
+from gridwhy_dashboard.server.callers import Callers
+from gridwhy_dashboard.server.refusals import as_refusal, challenge
 from gridwhy_dashboard.server.roles import least_role
+from gridwhy_dashboard.server.sign_in import SCRIPT_HASH, add_sign_in, to_sign_in
+
+SMALL_BYTES = 64_000  # the most that anyone may send, signed in or not
+_ANYONE = Person("", Role.VIEWER, Known.UNVERIFIED)  # acts in a route that is open to all
 
 
-@dataclass(frozen=True)
-class Access:
-    host: str = "127.0.0.1"
-    public_urls: tuple[str, ...] = ()
-    password: str = ""
+class Gate:
+    """Stands before every route: pages, assets, callbacks, uploads and downloads."""
 
-    def __post_init__(self) -> None:
-        for url in self.public_urls:
-            if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", url):
-                raise GridwhyError(f"{url!r} is not an address. Write it as https://example.org/gridwhy/.")
-        if len({urlsplit(url).path.rstrip("/") for url in self.public_urls}) > 1:
-            raise GridwhyError("The public addresses have different paths. Give them all the same one.")
-        for name in (self.host, *self._public_names):
-            if not _is_loopback(name) and not self.password:
-                raise GridwhyError(f"Serving on {name} needs a password. Set GRIDWHY_PASSWORD.")
+    def __init__(self, server: Flask, workspace: Workspace, access: Access) -> None:
+        self._server, self._accounts, self._access = server, workspace.accounts, access
+        self._names, self._callers = access.host_names, Callers(server, workspace, access)
+        add_sign_in(server, self._callers, workspace.accounts, access)
+        server.before_request_funcs.setdefault(None, []).insert(0, self._enter)
+        server.teardown_request(lambda _error: g.pop("acting", ExitStack()).close())
 
-    @property
-    def prefix(self) -> str:
-        return (urlsplit(self.public_urls[0]).path.rstrip("/") if self.public_urls else "") + "/"
+    def admits(self, environ: dict[str, Any]) -> bool:
+        """From a request's headers alone."""
+        with self._server.request_context(environ):
+            try:
+                self._admitted()
+            except (GridwhyError, HTTPException):
+                return False
+            return True
 
-    @property
-    def _public_names(self) -> list[str]:
-        return [urlsplit(url).hostname or "" for url in self.public_urls]
+    def _enter(self) -> AnyResponse | None:
+        try:
+            g.caller, g.acting = self._admitted(), ExitStack()
+        except GridwhyError as error:
+            return self._refuse(error)
+        g.acting.enter_context(acting(g.caller))
+        return None
 
-    @property
-    def host_names(self) -> list[str]:
-        own = [] if _is_loopback(self.host) else [socket.gethostname().lower(), *_own_addresses()]
-        return ["localhost", "127.0.0.1", "::1", self.host.lower(), *own, *self._public_names]
+    def _admitted(self) -> Person:
+        self._check_site()
+        role = least_role(self._server, request.endpoint) if request.endpoint else Role.VIEWER
+        person = self._callers.identify() if role else _ANYONE
+        person.require(role or Role.VIEWER)
+        if not (role and role >= Role.REVIEWER):  # those routes take uploads, and set their own limit
+            most = self._server.config["MAX_CONTENT_LENGTH"] if role else SMALL_BYTES
+            if (request.content_length or 0) > most:
+                raise LimitError(f"This address takes at most {most / limits.MEGABYTE:g} MB. Send less.")
+        return person
 
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
-def _own_addresses() -> list[str]:
-    import psutil
-
-    cards = psutil.net_if_addrs().values()
-    return [item.address for card in cards for item in card if item.family in (socket.AF_INET, socket.AF_INET6)]
-
-
-def protect(server: Flask, access: Access, script_hashes: Callable[[], Sequence[str]]) -> None:
-    """Guard every route: pages, assets, callbacks, uploads and downloads."""
-    names = access.host_names
-    public = {"{}://{}".format(*urlsplit(url.lower())[:2]) for url in access.public_urls}
-    login = HTTPBasicAuth(realm="gridwhy")
-    login.verify_password(lambda _name, given: hmac.compare_digest(given.encode(), access.password.encode()))
-    ask_password = login.login_required(lambda: None)
-
-    def admit() -> Response | None:
+    def _check_site(self) -> None:
         own = request.host_url.rstrip("/")
-        if urlsplit(own).hostname not in names:  # Flask's TRUSTED_HOSTS can't hold an IPv6 address
+        if urlsplit(own).hostname not in self._names:  # Flask's TRUSTED_HOSTS can't hold an IPv6 address
             abort(400, "This server doesn't answer to that name. Add it with --public-url.")
-        if request.headers.get("Origin", own) not in {own, *public}:
+        if request.headers.get("Origin", own) not in {own, *self._access.public_origins}:
             abort(403, "Requests from other sites are refused.")
         if (
             request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
             and request.headers.get("Sec-Fetch-Dest") != "document"
         ):
             abort(403, "Other sites may link to these pages, but not load them.")
-        if request.method == "OPTIONS":  # Flask-HTTPAuth would let it pass
+        if request.method == "OPTIONS":
             abort(405)
-        role = least_role(server, request.endpoint) if request.endpoint else Role.VIEWER
-        if role is None:
-            return None
-        if access.password and (asked := ask_password()):
-            return asked
-        g.caller, g.acting = Person("", Role.ADMINISTRATOR, Known.UNVERIFIED), ExitStack()
-        g.acting.enter_context(acting(g.caller))
-        return None
 
-    @server.teardown_request
-    def leave(_error: BaseException | None) -> None:
-        g.pop("acting", ExitStack()).close()
+    def _refuse(self, error: GridwhyError) -> AnyResponse:
+        """A person is sent to sign in, or told in plain text. A program, or a page's script, gets JSON."""
+        accounts = error.code == Code.SIGN_IN and self._accounts.exist()
+        opening = request.method == "GET" and "text/html" in request.headers.get("Accept", "")
+        if opening and not request.path.startswith(f"{self._access.prefix}api/"):
+            if accounts:
+                return to_sign_in(self._access)
+            said = Response(str(error), mimetype="text/plain")
+        else:
+            said = jsonify(error=str(error), code=error.code)
+        # An open page asks for an account's password itself, so the browser must not ask for the shared one.
+        return challenge(as_refusal(error, said), self._access, basic=not (accounts and request.referrer))
 
-    server.before_request_funcs.setdefault(None, []).insert(0, admit)
 
+def confine_pages(server: Flask, script_hashes: Callable[[], Sequence[str]]) -> None:
     @server.after_request
     def confine(response: Response) -> Response:
+        scripts = " ".join([*script_hashes(), SCRIPT_HASH])
         response.headers["Content-Security-Policy"] = (
-            f"default-src 'self'; script-src 'self' {' '.join(script_hashes())}; style-src 'self' 'unsafe-inline'; "
+            f"default-src 'self'; script-src 'self' {scripts}; style-src 'self' 'unsafe-inline'; "
             "img-src 'self' data: blob:; object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
         )
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "same-origin"
+        response.headers.setdefault("Cache-Control", "no-store")  # or Back would show it after a sign-out
         return response

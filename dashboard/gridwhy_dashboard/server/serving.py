@@ -22,9 +22,10 @@ from gridwhy.workspace.jobs.dispatcher import Dispatcher
 from gridwhy.workspace.jobs.error_log import log_errors
 from gridwhy.workspace.people import GRIDWHY, acting
 from gridwhy_dashboard.server import following
+from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.app import create_app, warm_up
 from gridwhy_dashboard.server.routes import MOST_DOWNLOADS, MOST_UPLOAD_BYTES
-from gridwhy_dashboard.server.security import Access
+from gridwhy_dashboard.server.screening import screened
 
 USUAL_PORT = 8050
 _PAGE_THREADS = 8
@@ -32,6 +33,7 @@ _M_ARENA_MAX = -8  # from malloc.h
 
 
 def serve(workspace: Workspace, access: Access, port: int | None, browser: bool, say: Callable[[str], None]) -> None:
+    access.check_guarded(workspace.accounts.exist())
     listener = _listen(access.host, port)
     _share_one_heap()
     log_errors(workspace.path)
@@ -52,6 +54,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
             ident="gridwhy",
             max_request_body_size=MOST_UPLOAD_BYTES,
         )
+        server.channel_class = screened(app.server.extensions["gate"].admits)
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(access.host, access.host)
         address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}{access.prefix}"
         say(f"gridwhy is at {address} (Ctrl+C stops it). Workspace: {workspace.path}")

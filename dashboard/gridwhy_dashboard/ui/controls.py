@@ -9,8 +9,8 @@ from dash import html
 
 from gridwhy import limits
 from gridwhy.files.text import TABLE_SUFFIXES
-from gridwhy_dashboard.ui.layout import attributes
-from gridwhy_dashboard.ui.view import download_name, name_of
+from gridwhy_dashboard.ui.layout import attributes, note
+from gridwhy_dashboard.ui.view import download_name, name_of, refusal_of
 
 Look: TypeAlias = Literal["link", "button", "primary", "quiet", "small"]
 Options: TypeAlias = Mapping[Any, str] | Iterable[str]  # values and their labels
@@ -76,6 +76,11 @@ def number_field(name: str, label: str, value: Any = "", **settings: Any) -> Any
     return _field("number", name, label, f"{value:.6g}" if isinstance(value, float) else value, settings)
 
 
+def password_field(name: str, label: str, **settings: Any) -> Any:
+    """Only inside a form, or it would go into the address. Read it with `Query.get`, which keeps its spaces."""
+    return _field("password", name, label, "", settings)
+
+
 def date_field(name: str, label: str, value: str = "", **settings: Any) -> Any:
     """Gives YYYY-MM-DD."""
     return _field("date", name, label, value, settings)
@@ -97,6 +102,8 @@ def checkbox(name: str, label: str, checked: bool, **settings: Any) -> Any:
 def form(function: Callable[..., Any], *children: Any, **values: Any) -> html.Form:
     """Sends its fields, and these values, to an `@action`. With other values it is another form, and starts afresh."""
     marks = _calling(function, values)
+    if refusal := refusal_of(function):
+        children = (note(refusal), html.Fieldset(list(children), disabled=True, className="stack"))
     return html.Form(list(children), className="stack", key=" ".join(marks.values()), **marks)
 
 
@@ -110,7 +117,8 @@ def button(
     text: str, function: Callable[..., Any], *, look: Look = "button", disabled: bool = False, **values: Any
 ) -> html.Button:
     """Calls an `@action` with these values."""
-    return html.Button(text, type="button", className=_class(look), disabled=disabled, **_calling(function, values))
+    marks = {"disabled": disabled, **_calling(function, values)}
+    return _refused(text, function, look) or html.Button(text, type="button", className=_class(look), **marks)
 
 
 def upload(
@@ -124,7 +132,7 @@ def upload(
     **values: Any,
 ) -> Any:
     """Files chosen or dropped here go to an `@action`: `view.workspace.uploads.files(fields.text("upload"))`."""
-    return browser_component(
+    return _refused(text, function, look) or browser_component(
         "Upload",
         text=text,
         action=name_of(function),
@@ -135,6 +143,14 @@ def upload(
         className=_class(look),
         mostMegabytes=limits.UPLOAD_MB.most,
         mostFiles=limits.FILES.most,
+    )
+
+
+def _refused(text: str, function: Callable[..., Any], look: Look) -> html.Button | None:
+    """What stands for a control that this person's role can't use."""
+    why = refusal_of(function)
+    return (
+        html.Button(text, type="button", className=f"{_class(look)} refused", disabled=True, title=why) if why else None
     )
 
 

@@ -54,6 +54,11 @@ class View(Query):
     def prefixed(self, prefix: str) -> dict[str, str]:
         return self._read("prefixed", prefix)
 
+    def require(self, role: Role) -> None:
+        """The region is drawn again when another signs in, or their role changes."""
+        self._read("person", "")
+        self.person.require(role)
+
     def job(self, key: str, *, follow: bool = False) -> Job:
         """The region is drawn again when the job begins or ends; with `follow`, at each step of its progress."""
         self._read("progress" if follow else "job", key)
@@ -80,6 +85,8 @@ class View(Query):
                 return "cancelling"
             status = "active" if job.active else job.status
             return f"{status} {job.share} {job.message}" if source == "progress" else status
+        if source == "person":
+            return f"{self.person.signed}, {self.person.role}"
         if source == "recent":
             return _short([(job.key, job.status, job.said) for job in self.workspace.jobs.recent()])
         if source == "repeated":
@@ -226,6 +233,12 @@ def download(name: str, role: Role) -> Callable[[Download], Download]:
         return function
 
     return declare
+
+
+def refusal_of(function: Callable[..., Any]) -> str | None:
+    """Why the person for whom the page is drawn can't use that action."""
+    role = ACTIONS[name_of(function)].role
+    return None if actor().may(role) else actor().refusal(role)
 
 
 def download_name(function: Callable[..., Any]) -> str:

@@ -40,7 +40,7 @@ def review_card(view: View, decision_id: str, title: str = "Review", **place: st
         add_review,
         html.Button(type="submit", disabled=True, hidden=True),  # a review is final, so Enter in a field sends none
         row(
-            text_field("reviewer", "Your name", required=True),
+            name_field(view, "reviewer"),
             *(right if verdicts else [text_field("verdict", "Right verdict, to override", width=260)]),
             text_field("reason", "Reason", width=320),
         ),
@@ -63,6 +63,11 @@ def review_card(view: View, decision_id: str, title: str = "Review", **place: st
         title=title,
         lead="A review belongs to the input: it stands whichever model judges it later. None is ever changed.",
     )
+
+
+def name_field(view: View, name: str) -> Any:
+    """Only where nobody signs in."""
+    return None if view.person.signed_in else text_field(name, "Your name", required=True)
 
 
 def choices(workspace: Workspace, stored: StoredDecision) -> list[str]:

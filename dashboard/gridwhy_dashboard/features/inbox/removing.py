@@ -7,6 +7,7 @@ from dash import html
 from gridwhy.workspace.inbox import erasing
 from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy.workspace.people import Role
+from gridwhy_dashboard.features.decisions.review import name_field
 from gridwhy_dashboard.ui.controls import button, form, link, submit, text_field
 from gridwhy_dashboard.ui.layout import card, notice, row
 from gridwhy_dashboard.ui.query import Query
@@ -40,7 +41,7 @@ def erasing_card(view: View, item: Item) -> Any:
         form(
             erase,
             html.Button(type="submit", disabled=True, hidden=True),  # so that Enter in a field erases nothing
-            row(text_field("who", "Your name", required=True), text_field("reason", "Reason", width=320)),
+            row(name_field(view, "who"), text_field("reason", "Reason", width=320)),
             row(submit("Erase it for good"), link("Keep it", erase=None, look="button")),
             record=item.id,
         ),

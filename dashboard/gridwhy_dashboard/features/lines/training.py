@@ -18,6 +18,7 @@ from gridwhy.workspace.line_training import ROLE
 from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.database import when
 from gridwhy.workspace.store.models import ModelVersion
+from gridwhy_dashboard.features.accounts.history import made_by
 from gridwhy_dashboard.features.lines.figures import training as figures
 from gridwhy_dashboard.ui import controls
 from gridwhy_dashboard.ui.chart import charts
@@ -177,7 +178,8 @@ def _comparison(view: View, shown: ModelVersion | None) -> Any:
         rows.append(
             (
                 [link(version.title, line_model=version.id), " ", *marks],
-                *(when(version.created), found["method"], f"{found['records']:,}", f"{found['accuracy']:.1%}"),
+                [when(version.created), made_by(view.workspace, version)],
+                *(found["method"], f"{found['records']:,}", f"{found['accuracy']:.1%}"),
                 *(f"{found['macro_f1']:.2f}", f"{found['log_loss']:.2f}", f"{found['accepted_share']:.0%}", right),
             )
         )

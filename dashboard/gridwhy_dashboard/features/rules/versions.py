@@ -14,6 +14,7 @@ from gridwhy.words import counted
 from gridwhy.workspace.people import Role
 from gridwhy.workspace.rule_roles import USES, role_of
 from gridwhy.workspace.store.database import when
+from gridwhy_dashboard.features.accounts.history import made_by
 from gridwhy_dashboard.features.rules.draft import read_draft
 from gridwhy_dashboard.features.rules.models import RULE_FILES, approve, stored
 from gridwhy_dashboard.features.rules.structure_forms import check_role
@@ -39,7 +40,7 @@ def tab(view: View, version_id: int) -> Any:
                 " ",
                 badge("In use", "good") if each in used else None,
             ],
-            when(each.created).replace(" ", "\N{NO-BREAK SPACE}"),
+            [when(each.created).replace(" ", "\N{NO-BREAK SPACE}"), made_by(view.workspace, each)],
             each.note,
             row(
                 link("Compare", None, look="small", against=each.id, page=None) if each != version else None,

@@ -1,0 +1,44 @@
+// When a session ends under an open page, the sign-in form comes over the page, so that nothing typed is lost.
+(() => {
+  const { gridwhy } = window;
+  const dialog = Object.assign(document.createElement("dialog"), { className: "doorway", ariaLabel: "Sign in" });
+
+  /** @param {Response} response @returns {Promise<boolean>} Whether it holds the form. */
+  async function show(response) {
+    const form = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("form.sign-in");
+    if (!form) return false;
+    const why = Object.assign(document.createElement("p"), { textContent: "Your session has ended. The page stays as you left it." });
+    form.querySelector("h1")?.after(why);
+    dialog.replaceChildren(form);
+    const name = field("name");
+    name.value ||= signedIn();
+    document.body.append(dialog);
+    dialog.close();
+    dialog.showModal();
+    field("password").focus();
+    return true;
+  }
+
+  /** @param {string} name */
+  const field = (name) => /** @type {HTMLInputElement} */ (dialog.querySelector(`[name=${name}]`));
+  const signedIn = () => document.querySelector(".account form a")?.textContent ?? "";
+  const send = (/** @type {RequestInit} */ how = {}) => fetch(new URL("sign-in", document.baseURI), { ...how, redirect: "manual" }).catch(() => null);
+
+  gridwhy.signIn = async () => {
+    const response = signedIn() && !dialog.open && (await send());
+    if (response && !dialog.open) await show(response);
+  };
+
+  dialog.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const name = field("name").value, response = await send({ method: "POST", body: new URLSearchParams({ name, password: field("password").value }) });
+    if (response?.type !== "opaqueredirect") {
+      if (!(response && (await show(response)))) dialog.querySelector("p")?.replaceChildren("The server didn't answer. Try again.");
+      return;
+    }
+    if (name.trim().toLowerCase() !== signedIn().toLowerCase()) return location.reload(); // the page was another's
+    dialog.close();
+    dialog.replaceChildren();
+    document.dispatchEvent(new Event("gridwhy:signed-in"));
+  });
+})();
