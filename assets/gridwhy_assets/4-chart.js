@@ -141,6 +141,6 @@
           saver("SVG", "image/svg+xml", () => (sketch ? new XMLSerializer().serializeToString(box.current.children[0]) : gridwhy.svg(box.current))),
           saver("CSV", "text/csv", () => gridwhy.csv(JSON.parse(text), title)))),
       h("div", { role: "img", className: "canvas", "aria-label": `${title}. ${how}`, style: { height: `${height / TEXT_PIXELS}em` } },
-        h("div", { ref: box, className: "plot" })));
+        h("div", { ref: box, className: sketch ? "plot sketch" : "plot" })));
   };
 })();

@@ -1,11 +1,17 @@
 """The record analysis against the answers in ../shared/data: python tests/benchmarks/record_analysis.py [--misses]
 
 The criteria were designed on the development part. `--part aside` scores the rest, and `--part whole` both.
+`--ship` writes the figures that the overview and the reports show.
 """
 
 import argparse
 import csv
+import json
+import os
+import shutil
+import subprocess
 import sys
+import tempfile
 import time
 import timeit
 from dataclasses import dataclass
@@ -14,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gridwhy import __version__
 from gridwhy.analysis import Analysis, analyse
 from gridwhy.analysis.register import read_register
 from gridwhy.analysis.simulation import Feeder, Network, Protection, Recorder, ShortCircuit, record, simulate
@@ -21,7 +28,9 @@ from gridwhy.errors import GridwhyError
 from gridwhy.lines.reading import read_recording
 from gridwhy.records.sample_table import Layout
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
+ROOT = Path(__file__).parents[2]
+DATA = ROOT.parent / "shared" / "data"
+FIRST_SCORED = "59bcf77"  # the engine as it stood before anyone had opened the records that were set aside
 
 
 @dataclass(frozen=True)
@@ -69,7 +78,7 @@ def analysed(data, part="development", register=False, folder=DATA):
             start = time.process_time()
             yield Scored(truth, path, analyse(recording, lines), time.process_time() - start)
         except GridwhyError as error:
-            print(error)
+            print(error, file=sys.stderr)
             yield Scored(truth, path, None, 0)
 
 
@@ -130,6 +139,41 @@ def report(data, part, misses):
         print(f"  {measure:30} {sum(rights):4} of {len(rights):3}  {np.mean(rights):6.1%}")
 
 
+def counts(part):
+    """For each data set, the fields of a `track_record.Scoring` that are measured."""
+    for data in (FEEDERS, REAL):
+        rows = [marks(data, one.truth, one.analysis.summary() if one.analysis else {}) for one in analysed(data, part)]
+        wrong = [row for row in rows if not all(row.get(name, True) for name in ("Type", "Feeder or bay", "Direction"))]
+        names = sorted({name for row in rows for name in row} - {"Confident", "Of the confident, right"})
+        answers = {name: [row[name] for row in rows if name in row] for name in names}
+        yield {
+            "data": data.name,
+            "simulated": data is FEEDERS,
+            "version": __version__,
+            "records": len(rows),
+            "confident": sum(row["Confident"] for row in rows),
+            "confident_wrong": sum(row["Confident"] for row in wrong),
+            "wrong": len(wrong),
+            "measures": {name: [int(sum(right)), len(right)] for name, right in answers.items()},
+        }
+
+
+def ship():
+    """The part set aside is scored by the engine of that day, since today's has been worked on with it in view."""
+    from gridwhy.analysis.track_record import FILE
+
+    def run(*command, **options):
+        return subprocess.check_output(command, cwd=ROOT, **options)
+
+    with tempfile.TemporaryDirectory() as folder:
+        run("git", "archive", "--output", f"{folder}/core.tar", FIRST_SCORED, "core")
+        shutil.unpack_archive(f"{folder}/core.tar", folder)
+        earlier = os.environ | {"PYTHONPATH": f"{folder}/core"}
+        first = json.loads(run(sys.executable, __file__, "--part", "aside", "--json", env=earlier))
+    scorings = [one | {"unseen": True} for one in first] + [one | {"unseen": False} for one in counts("whole")]
+    FILE.write_text("[\n" + ",\n".join(map(json.dumps, scorings)) + "\n]\n", encoding="utf-8")
+
+
 def simulated(seeds=range(6000, 6400)):
     """Random networks from gridwhy's own simulator, with poor instruments. These seeds played no part in the design."""
     sys.path.append(str(Path(__file__).parents[1]))
@@ -164,8 +208,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("development", "aside", "whole"), default="development")
     parser.add_argument("--misses", action="store_true", help="list each record with a wrong or doubtful answer")
+    parser.add_argument("--json", action="store_true", help="print only the counts")
+    parser.add_argument("--ship", action="store_true", help="write the engine's track_record.json")
     options = parser.parse_args()
-    for data in (FEEDERS, REAL):
-        report(data, options.part, options.misses)
-    simulated()
-    speed()
+    if options.ship:
+        ship()
+    elif options.json:
+        print(json.dumps(list(counts(options.part))))
+    else:
+        for data in (FEEDERS, REAL):
+            report(data, options.part, options.misses)
+        simulated()
+        speed()

@@ -49,7 +49,7 @@ def test_the_very_first_start_builds_the_demo_in_view(browser, tmp_path):
 def test_a_stakeholder_sees_a_fault_explained_and_takes_the_tour_by_keyboard(visitor):
     page = visitor.open("/")
     assert "G1 faulty" in visitor.text
-    assert page.locator(".verdict .simulated").count() == visitor.text.count("What would change it.") == 2
+    assert page.locator(".verdict .simulated").count() == page.locator(".verdict svg").count() == 2
     visitor.click("Take the five-minute tour")
     titles = []
     for step in range(1, 7):

@@ -1,5 +1,6 @@
 """The models that a new workspace starts with, and the two faults that it opens on. All are simulated."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ class Role:
 
 # These two parts make no model, so each serves as its own role.
 EVENTS = "events"
-RUN = "run"
+RUN = "fault"
 PARTS = {
     EVENTS: "relay records",
     "grid": "generator faults",
@@ -36,6 +37,8 @@ ROLES = {
     "lines": Role("lines", "lines", "Simulated feeder"),
 }
 _RECORDS = 24
+_KEPT_EVERY = 10  # samples, of a mismatch that is smoothed over a hundred
+_BASE_MVA = 100
 _NOTE = "The demo's, made from simulated data"
 
 
@@ -74,6 +77,12 @@ def told_run(workspace: Workspace) -> str:
     return workspace.database.value(
         "SELECT d.id FROM occurrences o JOIN decisions d ON d.number = o.decision WHERE o.demo AND o.kind = 'grid'"
     )
+
+
+def told_mismatch(workspace: Workspace) -> tuple[list[float], dict[str, list[float]]]:
+    """That run's times, and each generator's power mismatch in MW. They are kept, to be shown without the engine."""
+    times, mismatches = json.loads(workspace.remembered.get(f"demo {RUN}") or "")
+    return times, mismatches
 
 
 @acting(GRIDWHY)
@@ -128,9 +137,15 @@ def _add_run(workspace: Workspace, progress: Progress) -> None:
     versions = {judge: version for judge, role in roles.items() if (version := original(workspace, role))}
     case = KIND.case(FAULT.title, simulate(FAULT), workspace.models.load_all(versions))
     entry = Entry(case.name, KIND.reading(case.input, case.judges), case.decision.outcome)
+    kept = slice(case.input.samples(case.decision.settling), None, _KEPT_EVERY)
+    mismatches = {
+        one.generator: (_BASE_MVA * one.mismatch[kept]).round(2).tolist()
+        for one in case.decision.scored
+        if one.mismatch is not None
+    }
     with workspace.database.transaction():
         workspace.decisions.record_all(KIND, [entry], versions, Batch(demo=True))
-        workspace.remembered.put(f"demo {RUN}", "built")
+        workspace.remembered.put(f"demo {RUN}", json.dumps([case.input.time[kept].round(2).tolist(), mismatches]))
 
 
 def _add_classifier(workspace: Workspace, progress: Progress) -> None:

@@ -13,7 +13,7 @@ _PLAIN_WIDTH, _NAMED_WIDTH, _WIDE_WIDTH = 0, 440, 600
 def chart(drawn: Chart, *, sketch: bool = False) -> Any:
     """A chart whose figure is unchanged is not plotted again when its region is redrawn.
 
-    A `sketch` doesn't wait for Plotly to load. It draws only lines and shaded stretches, and is deaf to clicks.
+    A `sketch` doesn't wait for Plotly to load. It draws only lines or stacked bars, and is deaf to clicks.
     """
     sizes = {
         "height": drawn.figure["layout"]["height"],

@@ -14,6 +14,7 @@ ON_COLOUR = "var(--on-colour)"  # text on a series colour
 BLUE, ORANGE, GREEN, PINK, RED, SKY, _, VIOLET = SERIES = tuple(f"var(--series-{n})" for n in range(1, 9))
 TRAINED, UNCONSTRAINED, EXPERT = BLUE, RED, INK
 FAULT = "var(--fault)"  # for faults, and nothing else
+FAULT_SOFT, FAULT_WASH = "var(--fault-soft)", "var(--fault-wash)"  # for lesser ones, and behind a fault's stretch
 DASHES = ("solid", "dash", "dot", "dashdot")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star", "triangle-down")
 

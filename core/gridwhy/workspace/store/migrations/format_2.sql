@@ -41,6 +41,7 @@ CREATE TABLE decisions (
 );
 CREATE INDEX decisions_carried_over ON decisions (key) WHERE key != id;
 CREATE INDEX decisions_on ON decisions (input);
+CREATE INDEX decisions_on_runs ON decisions (question, number) WHERE kind IN ('grid', 'oscillations');
 
 -- The decision that last answered each question. The others are superseded.
 CREATE TABLE latest (
