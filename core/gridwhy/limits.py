@@ -20,6 +20,8 @@ MEGABYTE = 1_000_000
 
 FILE_MB = Limit(500, "MB", "Split it into smaller files.")
 UPLOAD_MB = Limit(500, "MB", "Upload it in parts, or use the command line.")
+PAGE_FILE_MB = Limit(25, "MB for a page to read", "Use a part of it, or the command line.")
+PAGE_ZIP_MB = Limit(100, "MB unpacked, for a page to read", "Use it on the command line.")
 UNPACKED_MB = Limit(2_000, "MB unpacked", "Split it into smaller archives.")
 SPREADSHEET_MB = Limit(200, "MB unpacked", "Save the sheet as CSV.")
 SHEET_ROWS = Limit(1_048_575, "rows", "Export it as CSV.")

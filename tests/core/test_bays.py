@@ -177,7 +177,7 @@ def test_every_fast_stretch_is_kept_at_one_rate():
     found = read_bays(record(earth_fault(times), times))
     assert (found.rate, len(found.stretches)) == (pytest.approx(2000), 2)
     assert_true_to(found.bays[0], earth_fault(found.times))
-    rms = by_role(found.recording, "primary").as_rms().traces[4].values
+    rms = by_role(found.recording, "primary").as_rms().traces[4].read(slice(0, times.size))
     assert np.isnan(rms[(times > 0.41) & (times < 1.02)]).all()
     assert np.nanmax(rms) == pytest.approx(6000, rel=0.01)
 
@@ -276,7 +276,7 @@ def test_a_wiring_mistake_is_found_and_allowed_for(code, name, spoil, order):
     if code.startswith(("residual", "reversed")):
         for either in (spoilt, confirmed):
             np.testing.assert_allclose(signals(either).values["I0"], truth["IN"], atol=1)
-            shown = {trace.role: trace.values for trace in by_role(either, "primary").traces}
+            shown = {trace.role: trace.read(slice(None)) for trace in by_role(either, "primary").traces}
             np.testing.assert_allclose([shown["I0"], shown["Va"]], [truth["IN"], truth["Va"]], atol=1)
 
 

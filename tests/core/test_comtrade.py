@@ -363,7 +363,10 @@ def test_time_codes(codes, meant):
     [
         *((name, code) for name in ("Терминал 69", "ПС Северная", "Ввод 1") for code in ("cp1251", "cp866", "utf-8")),
         *((name, "cp1252") for name in ("SE GONÇALVES", "Départ 1", "Umspannwerk Süd", "São João")),
-        ("东郊变", "gb18030"),
+        *((name, "cp1251") for name in ("ТП-12", "РП-3", "ВЛ-10", "КЛ 6", "БМРЗ", "ЭКРА", "ТН", "Ф-7", "Луч", "яч. 5")),
+        *((name, "cp1252") for name in ("Åre", "Øst", "Peña", "Île", "Nº 3", "TENSÃO")),
+        *((name, "gb18030") for name in ("东郊变", "主变", "母线", "线路1", "10kV出线", "A相电流")),
+        *((name, "utf-8") for name in ("ТН", "é", "变")),
         ("Süd", "utf-16"),
     ],
 )

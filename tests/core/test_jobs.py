@@ -18,6 +18,7 @@ from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs import dispatcher
 from gridwhy.workspace.jobs import queue as jobs
+from gridwhy.workspace.jobs.memory import usable_memory
 from gridwhy.workspace.jobs.tasks import task
 
 
@@ -122,6 +123,23 @@ def test_the_job_that_outgrows_memory_fails_alone_and_says_so(desk, monkeypatch)
     assert (desk.jobs.state(large).status, desk.jobs.state(large).code) == ("failed", Code.MEMORY)
     assert "GB of memory" in desk.jobs.state(large).message
     assert "no longer here" in desk.jobs.state(small).message
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "most"),
+    [
+        ("0::/", {"memory.max": "2000000"}, 2_000_000),  # a container
+        ("0::/a/b", {"a/memory.max": "3000000", "a/b/memory.max": "max"}, 3_000_000),  # a service in a limited slice
+        ("5:cpu:/x\n4:memory:/docker/1", {"memory/memory.limit_in_bytes": "4000000"}, 4_000_000),  # version 1
+        ("4:memory:/", {"memory/memory.limit_in_bytes": "9223372036854771712"}, None),
+        (None, {}, None),  # not Linux
+    ],
+)
+def test_a_containers_limit_counts_as_the_memory(tmp_path, groups, files, most):
+    for name, text in (files | ({"cgroup": groups} if groups else {})).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert usable_memory(tmp_path / "cgroup", tmp_path) == (most or psutil.virtual_memory().total)
 
 
 def test_a_workers_memory_counts_what_it_started():

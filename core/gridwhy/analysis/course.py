@@ -40,7 +40,7 @@ def follow(view: "View") -> Course:
     waves, event = view.waves, view.disturbance
     if view.pulse and (view.struck or not view.shifted):
         return _pulse(view)
-    columns = slice(waves.after(event.onset), waves.after(event.stop))
+    columns = slice(waves.after(event.onset), waves.after(event.horizon))
     ends = waves.ends[columns]
     if ends.size < 2:
         return Course(None, (event.stop - event.onset) / waves.cycle, brief=True)
@@ -82,7 +82,7 @@ def follow(view: "View") -> Course:
                 gone, level, rows, highest = opened, flowing, AMPS, np.maximum.accumulate(flowing)
     if gone is None:
         held = float(level[-2:].mean() / (highest[-1] or 1))
-        return Course(None, (event.stop - event.onset) / waves.cycle, fed=fed, held=held, brief=False)
+        return Course(None, waves.cycles(event.onset, event.horizon), fed=fed, held=held, brief=False)
 
     recent = level[max(gone - round(2 * thresholds.ABRUPT + waves.lag / waves.step), 0) : gone + 2]
     abrupt = bool(recent.max() > CUT_OFF * recent[-1])
@@ -98,7 +98,7 @@ def follow(view: "View") -> Course:
         end = last_change(waves, timed, event.onset, settled, between_phases=rows == VOLTS)
     else:
         end = float(ends[gone] - waves.window / 2)
-    cycles = (end - event.onset) / waves.cycle
+    cycles = waves.cycles(event.onset, end)
     own = (
         level[: max(int(ends.searchsorted(event.limit, "right")), 1)].max() > OWN_LEVEL * highest[gone]
     )  # not a later edge's
@@ -140,7 +140,7 @@ def last_change(waves: Waves, rows: Array, onset: int, settled: int, between_pha
     """The last moment at which these rows differ from their cycle that ends at `settled`."""
     cycle = round(waves.cycle)
     start = max(onset, settled - round(SEARCHED_CYCLES * cycle + waves.lag))
-    changes = waves.change(rows, settled, start, min(settled + cycle // 2, waves.stretch(onset).stop))
+    changes = waves.change(rows, settled, start, min(settled + cycle // 2, waves.stretch(settled - 1).stop))
     changes = np.abs(changes - changes.sum(axis=0) / 3 if between_phases else changes)
     peaks = changes.max(axis=1)
     size = changes[peaks >= MOVING_ROW * peaks.max()].max(axis=0)

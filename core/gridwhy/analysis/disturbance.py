@@ -24,6 +24,7 @@ class Disturbance:
         self.waves, self.edge = waves, edge
         self.onset = edge.onset if edge else waves.start
         self.stop = waves.stretch(self.onset).stop
+        self.horizon = waves.count if waves.found.excerpt.left_out else self.stop  # it is followed over steady parts
         self.limit = min(limit, self.stop)
         self._window_end = window_end
         self.before: Array = waves.phasors([edge.reference])[:, 0] if edge else np.zeros(len(waves.values), complex)

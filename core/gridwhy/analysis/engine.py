@@ -67,9 +67,8 @@ def _analyse(
     analysis = _of_faults(faults, others, lines) if faults else _of_no_fault(others, panel)
     if faults and ends and (both := locate_from_both_ends(dict(enumerate([signature(analysis), *ends]))).get(0)):
         analysis = _of_faults(faults, others, lines, both)
-    return replace(
-        analysis, relay=relay_report(recording), trust=trust, again=partial(_analyse, waves, lines, criteria, ends)
-    )
+    again, limits = partial(_analyse, waves, lines, criteria, ends), (*analysis.limits, *waves.found.unread)
+    return replace(analysis, relay=relay_report(recording), limits=limits, trust=trust, again=again)
 
 
 def _of_faults(findings: list[Finding], earlier: list[Sign], lines: Register, both: Location | None = None) -> Analysis:

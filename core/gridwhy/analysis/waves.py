@@ -149,6 +149,11 @@ class Waves:
         whole = min(max(int(sample), 0), self.count - 1)
         return float(self.times[whole]) + (sample - whole) / self.found.rate
 
+    def cycles(self, start: float, stop: float) -> float:
+        """From one sample to another, with whatever was left out between them."""
+        together = self.stretch(int(start)) is self.stretch(math.ceil(stop) - 1)
+        return (stop - start if together else (self.time(stop) - self.time(start)) * self.found.rate) / self.cycle
+
     def sample(self, time: float) -> int:
         return int(self.times.searchsorted(time))
 

@@ -24,7 +24,7 @@ _DEEPEST = 4  # archives within archives; each stays open in memory
 @dataclass(frozen=True)
 class Entry:
     name: str  # the path to show; inside an archive, "faults.zip/bay 1/a.cfg"
-    read: Callable[[], bytes]  # raises GridwhyError where the file can't be had
+    read: Callable[..., bytes]  # all of it, or the most bytes that it is given; GridwhyError if it can't be had
     named: bool = False  # asked for by name, not found in a folder
 
     @property
@@ -111,7 +111,13 @@ class _Listing:
         return self.opened[depth][1]
 
     def _read(
-        self, name: str, opener: Callable[[], zipfile.ZipFile], depth: int, member: zipfile.ZipInfo, shown: str
+        self,
+        name: str,
+        opener: Callable[[], zipfile.ZipFile],
+        depth: int,
+        member: zipfile.ZipInfo,
+        shown: str,
+        most: int = -1,
     ) -> bytes:
         limits.FILE_MB.check(member.file_size / limits.MEGABYTE, shown)
         if member.flag_bits & _ENCRYPTED:
@@ -119,7 +125,7 @@ class _Listing:
         archive = self._open(name, opener, depth)
         try:
             with archive.open(member) as stream:
-                return stream.read(member.file_size + 1)  # never more than was declared, and checked against the limits
+                return stream.read(member.file_size + 1 if most < 0 else most)  # never more than was declared
         except _DAMAGE as error:
             raise GridwhyError(f"{shown}: it can't be unpacked ({error}). Pack the archive again.") from error
 
@@ -146,5 +152,5 @@ def _open_in_memory(entry: Entry) -> zipfile.ZipFile:
     return zipfile.ZipFile(io.BytesIO(entry.read()))
 
 
-def _raise(error: GridwhyError) -> bytes:
+def _raise(error: GridwhyError, _most: int = -1) -> bytes:
     raise error

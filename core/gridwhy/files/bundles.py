@@ -19,10 +19,12 @@ from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn
 from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
+from gridwhy.files.spool import Stored, opened
 from gridwhy.files.text import read_bytes, write_atomic
 from gridwhy.files.upgrades import FORMAT, upgrade
 
 _INDEX = "gridwhy.json"
+_OPENING_BYTES = 30 + len(_INDEX)  # a zip names its first file after 30 bytes
 _FINGERPRINT_OPTIONS = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SORT_KEYS
 _KIND_NAMES = {"rules": "a rule base", "baseline": "a grid baseline", "lines": "a line-fault model"}
 
@@ -109,18 +111,19 @@ def _entry(name: str) -> zipfile.ZipInfo:
 
 def is_bundle(data: bytes) -> bool:
     """Whether these bytes begin as a bundle does, whole or not. An xlsx workbook is a zip too."""
-    return data.startswith(b"PK") and data[30 : 30 + len(_INDEX)] == _INDEX.encode()
+    return data.startswith(b"PK") and data[:_OPENING_BYTES].endswith(_INDEX.encode())
 
 
-def unpack(data: bytes, kind: str, cls: type[Value], name: str = "the stored file") -> Value:
+def unpack(data: Stored, kind: str, cls: type[Value], name: str = "the stored file") -> Value:
     wanted = _KIND_NAMES.get(kind, kind)
-    if not is_bundle(data):
+    if not is_bundle(opened(data).read(_OPENING_BYTES)):
         raise GridwhyError(f"{name}: this is not a gridwhy file. Give {wanted} that gridwhy saved.")
     arrays: list[Array] = []
     _arrays.set(arrays)
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            limits.UNPACKED_MB.check(sum(item.file_size for item in archive.infolist()) / limits.MEGABYTE, name)
+        with zipfile.ZipFile(opened(data)) as archive:
+            if (unpacked := sum(item.file_size for item in archive.infolist())) > len(data):  # someone compressed it
+                limits.FILE_MB.check(unpacked / limits.MEGABYTE, f"{name}, unpacked")
             size = archive.getinfo(_INDEX).file_size
             limits.MODEL_INDEX_MB.check(size / limits.MEGABYTE, name)
             with archive.open(_INDEX) as stream:

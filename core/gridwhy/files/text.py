@@ -14,6 +14,7 @@ from gridwhy.errors import GridwhyError
 ENCODINGS = ["utf_8", "utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "cp866", "gb18030"]
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _WORD = re.compile(rb"(?<![0-9A-Za-z])[0-9A-Za-z]*+[\x80-\xff][\x80-\xff0-9@-~]*")
+_NO_CYRILLIC_CAPITAL = re.compile(rb"[\x80-\xbf\xe0-\xff]")  # in Windows-1251
 _PROBE = "time,Ia\n"
 
 
@@ -29,12 +30,13 @@ def check_file(path: Path) -> int:
     return size
 
 
-def read_bytes(path: Path | str) -> bytes:
-    """The whole file, or an error that says why it can't be had."""
+def read_bytes(path: Path | str, most: int = -1) -> bytes:
+    """The whole file or its first bytes, or an error that says why it can't be had."""
     path = Path(path)
     check_file(path)
     try:
-        return path.read_bytes()
+        with path.open("rb") as stream:
+            return stream.read(most)
     except OSError as error:
         raise unreadable(path.name, error) from error
 
@@ -60,7 +62,9 @@ def guess_encoding(telling: bytes) -> str:
         return "utf_8"
     import chardet
 
-    return chardet.detect(telling, include_encodings=ENCODINGS, max_bytes=len(telling) + 1)["encoding"] or "utf_8"
+    # Two Cyrillic capitals are also one Chinese character, but few Chinese names are made of such characters alone.
+    likely = [name for name in ENCODINGS if name != "gb18030" or _NO_CYRILLIC_CAPITAL.search(telling)]
+    return chardet.detect(telling, include_encodings=likely, max_bytes=len(telling) + 1)["encoding"] or "utf_8"
 
 
 def check_encoding(name: str) -> None:

@@ -167,9 +167,11 @@ def detect(run: Run, baseline: Baseline, model: RuleModel) -> Detection:
     constant = {name: frozenset(known.constant) for name in run.names if (known := baseline.find(name))}
     inspected = inspect_all(run, constant)
     swinging, scored = survey(run, inspected), []
-    for name in run.names:
+    # In one block: scattered among the arrays that come and go, a long run's would take half as much memory again.
+    block = np.empty((len(run.names), 3, len(run.time)), np.float32)
+    for name, room in zip(run.names, block, strict=True):
         one, own_doubts = locate(run, inspected[name], baseline, model, swinging.oscillations)
-        scored += [one] if one else []
+        scored += [one.moved_to(room)] if one else []
         doubts += own_doubts
     doubts += [*swinging.flaws, *swinging.doubts]
     if model.base.beliefs.sum(axis=1).min() < LEAST_BELIEF:
@@ -193,7 +195,7 @@ def detect_as_paper(run: Run, models: Sequence[RuleModel]) -> Detection:
             )
         found = inspected[own[0].name]
         skipped = found.doubtful | bool(found.failure) | (run.time < run.time[0] + START_UP_S)
-        inputs = np.column_stack([found.mended.angle, found.mended.speed])
+        inputs = [found.mended.angle, found.mended.speed]
         scored.append(score_generator(run, own[0].name, inputs, skipped, model))
         doubts += found.flaws
     if not run.simulated and any(model.simulated for model in models):

@@ -135,8 +135,7 @@ class _Watch:
     load: float
 
     def scores(self, mismatch: Array) -> GeneratorScores:
-        inputs = np.column_stack([np.abs(mismatch) / self.sigma, self.swing])
-        return score_generator(self.run, self.name, inputs, self.skipped, self.model, mismatch, self.sigma)
+        return score_generator(self.run, self.name, [self.swing], self.skipped, self.model, mismatch, self.sigma)
 
 
 def locate(

@@ -1,6 +1,7 @@
 """One generator's rule inputs and scores over a run, and the alarm that they raise."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +22,7 @@ LOOKS_HEALTHY = 0.1  # the share of the time before an alarm for which a standin
 class GeneratorScores:
     generator: str
     model: RuleModel
-    inputs: Array  # (samples, 2): what the rule base was given
+    measures: Array  # (inputs, samples): what the rule base was given, besides the mismatch
     score: Array  # NaN where nothing was judged
     hold: int  # samples that the score must stay up for
     mismatch: Array | None = None  # signed, in the run's power unit; the paper's detector has none
@@ -29,6 +30,11 @@ class GeneratorScores:
     by_steps: bool = False  # it follows dispatch, so its mismatch is only what steps and lasts
     strayed: bool = False  # it drifts or wavers in a way that its healthy runs did not
     ramped: bool = False  # a change of its power was put down to dispatch
+
+    @property
+    def inputs(self) -> Array:
+        """(samples, 2): all that the rule base was given."""
+        return _inputs(self.measures, self.mismatch, self.sigma)
 
     @property
     def threshold(self) -> float:
@@ -47,8 +53,9 @@ class GeneratorScores:
         """Its highest score, the largest first input among the samples that have it, and that sample."""
         score = np.nan_to_num(self.score, nan=-np.inf)
         highest = np.flatnonzero(score == score.max())
-        sample = int(highest[self.inputs[highest, 0].argmax()])
-        return float(score[sample]), float(self.inputs[sample, 0]), sample
+        first = self.inputs[:, 0]
+        sample = int(highest[first[highest].argmax()])
+        return float(score[sample]), float(first[sample]), sample
 
     @property
     def unsettled(self) -> bool:
@@ -72,6 +79,11 @@ class GeneratorScores:
             float(sigmas[np.argmax(scores >= self.threshold)] * self.sigma) if scores.max() >= self.threshold else None
         )
 
+    def moved_to(self, room: Array) -> "GeneratorScores":
+        """With a locator's three arrays copied into these rows."""
+        room[0], room[1], room[2] = self.measures[0], self.score, self.mismatch
+        return replace(self, measures=room[:1], score=room[1], mismatch=room[2])
+
     def in_alarm(self, sample: int) -> bool:
         return bool(((self.alarmed[:, 0] <= sample) & (sample < self.alarmed[:, 1])).any())
 
@@ -79,17 +91,21 @@ class GeneratorScores:
 def score_generator(
     run: Run,
     name: str,
-    inputs: Array,
+    measures: Sequence[Array],
     skipped: Array,
     model: RuleModel,
     mismatch: Array | None = None,
     sigma: float = 0,
 ) -> GeneratorScores:
     """Single precision halves what a long run holds. The rules score the rounded inputs, so traces agree with them."""
-    inputs = inputs.astype(np.float32)
-    score = np.where(skipped, np.nan, model.base.predict(inputs)).astype(np.float32)
+    rounded = np.array(measures, np.float32)
     mismatch = None if mismatch is None else mismatch.astype(np.float32)
-    return GeneratorScores(name, model, inputs, score, run.samples(HOLD_S), mismatch, sigma)
+    score = np.where(skipped, np.nan, model.base.predict(_inputs(rounded, mismatch, sigma))).astype(np.float32)
+    return GeneratorScores(name, model, rounded, score, run.samples(HOLD_S), mismatch, sigma)
+
+
+def _inputs(measures: Array, mismatch: Array | None, sigma: float) -> Array:
+    return np.column_stack([*([] if mismatch is None else [np.abs(mismatch) / np.float32(sigma)]), *measures])
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.waveforms import Channel
 from gridwhy.records.channels import CURRENTS, OWN, VOLTAGES, Circuit, Transformers, dispute, recognise
 from gridwhy.records.contacts import Contact, contacts
+from gridwhy.records.excerpt import Excerpt
 from gridwhy.records.filtering import LAG, is_filtered
 from gridwhy.records.names import is_winding, place_of, words
 from gridwhy.records.quality import flaw, gaps, wrong_frequency
 from gridwhy.records.recording import Recording
-from gridwhy.records.sampling import even_grid
+from gridwhy.records.sampling import Sampled, even_grid
 from gridwhy.records.wiring.checks import check_wiring
 from gridwhy.records.wiring.finding import Finding
 from gridwhy.records.wiring.measured import Measured, measure
@@ -45,24 +46,15 @@ class Bay:
 
 
 @dataclass(frozen=True, eq=False)
-class Bays:
+class Bays(Sampled):
     recording: Recording
-    rate: float  # Hz
     times: Array  # seconds from the record's first sample
     stretches: tuple[slice, ...]  # the waveforms hold these end to end, and `times` jumps between them
     bays: tuple[Bay, ...]
     far_end: tuple[Bay, ...]  # what a differential relay is sent from the line's other ends
     spare: tuple[str, ...]  # bays that carry no current
     filtered: bool
-
-    @property
-    def frequency(self) -> float:
-        return self.recording.frequency
-
-    @property
-    def cycle(self) -> float:
-        """Samples in a cycle."""
-        return self.rate / self.frequency
+    excerpt: Excerpt  # the record's samples that the waveforms come from
 
     @property
     def lag(self) -> float:
@@ -85,7 +77,14 @@ class Bays:
         phases = first.currents if first.voltages is None else first.voltages
         if phases is not None:
             found += wrong_frequency(phases[0, self.stretches[0]], self.rate, self.frequency)
-        return tuple(found)
+        return (*found, *self.excerpt.doubts)
+
+    @property
+    def unread(self) -> tuple[str, ...]:
+        """The sentence that says how much of a very long record was passed over, if any was."""
+        seconds, why = self.excerpt.left_out, "change least" if self.excerpt.doubts else "are steady"
+        said = f"Of its {self.recording.duration:,.0f} s, {seconds:,.0f} s that {why} were scanned but not analysed."
+        return (said,) if seconds else ()
 
     def doubts_for(self, bay: Bay) -> tuple[str, ...]:
         """The record's doubts, and those about this bay's wiring and channels."""
@@ -95,7 +94,9 @@ class Bays:
         cycle = (fast[1] - fast[0]) / self.stretches[0].stop * self.cycle
         for role, row in bay.roles.items():
             checked = {"I0": bay.currents, "U0": bay.voltages}.get(role) is not None  # against its phases
-            if not checked and (problem := flaw(recording.analog[row, fast[0] : fast[1] + 1], cycle)):
+            wave = recording.analog[row]
+            wave = self.excerpt.of(wave) if self.excerpt.left_out else wave[fast[0] : fast[1] + 1]
+            if not checked and (problem := flaw(wave, cycle)):
                 found.append(f"Channel {recording.channels[row].name} {problem}.")
         return tuple(found)
 
@@ -173,7 +174,10 @@ def _read(recording: Recording, circuits: Sequence[Circuit], guessed: str = "") 
         unclear = len(chosen) > 1 and bay.channels and (not bay.name or names.count(bay.name) > 1)
         bays[place] = replace(bay, name=bay.channels[0] if unclear else bay.name, contacts=its, doubts=doubts)
     ours, theirs = tuple(bays[: len(chosen)]), tuple(bays[len(chosen) :])
-    return Bays(recording, grid.rate, grid.times, grid.stretches, ours, theirs, spare, is_filtered(recording))
+    filtered = is_filtered(recording)
+    return Bays(
+        grid.rate, grid.frequency, recording, grid.times, grid.stretches, ours, theirs, spare, filtered, grid.excerpt
+    )
 
 
 def _loaded(found: Measured) -> bool:

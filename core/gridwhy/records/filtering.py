@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from gridwhy import limits
 from gridwhy.files.waveforms import Waveforms
 from gridwhy.records.channels import recognise
 
@@ -18,6 +19,8 @@ def is_filtered(record: Waveforms) -> bool:
     if record.filtered or record.rms_scaled:
         return record.filtered
     if not record.frequency or not _SEL.search(f"{record.station} {record.device}") or record.samples < 2:
+        return False
+    if record.analog.size > limits.EVENT_REPORT_VALUES.most:
         return False
     cycle = (record.samples - 1) / record.duration / record.frequency
     whole = round(cycle)

@@ -22,6 +22,7 @@ from gridwhy.records.sample_table import Layout, table_waveforms
 __all__ = ["RECORD_SUFFIXES", "Found", "Layout", "RecordFile", "find_records"]
 
 NOTHING_SAID = Layout()
+_OPENING_BYTES = 5_000_000
 _PAIR = (".cfg", ".dat")
 _WHOLE = (".cff", ".cev", ".zic")
 _COMPANIONS = (".hdr", ".inf", ".rpt")
@@ -79,6 +80,10 @@ class Found:
     def read(self, layout: Layout = NOTHING_SAID) -> Recording:
         """The file's bytes are let go as soon as they are parsed."""
         return _recording(self.load().waveforms(layout), layout)
+
+    def first_lines(self, layout: Layout = NOTHING_SAID, count: int = 30) -> list[str]:
+        """As a `RecordFile`'s, but from the file's opening alone. A workbook that is larger than that is refused."""
+        return RecordFile(self.path, (self.entries[0].read(_OPENING_BYTES),)).first_lines(layout, count)
 
     def load(self) -> RecordFile:
         headers = []

@@ -36,8 +36,9 @@ def flaw(wave: Array, cycle: float) -> str:
 def gaps(times: Array) -> Array:
     """The samples after which others are missing. A change of rate is no gap: its step is like a neighbour."""
     steps = np.diff(times)
-    around = np.pad(steps, 1)
-    return np.flatnonzero(steps > GAP_STEPS * np.maximum(around[:-2], around[2:]))
+    long = np.flatnonzero(steps > GAP_STEPS * steps.min(initial=np.inf))
+    before, after = steps[long - 1] * (long > 0), steps.take(long + 1, mode="clip") * (long + 1 < steps.size)
+    return long[steps[long] > GAP_STEPS * np.maximum(before, after)]
 
 
 def main_frequency(wave: Array, rate: float) -> float:

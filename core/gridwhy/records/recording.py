@@ -82,14 +82,20 @@ class Recording(Waveforms):
         wired = rewiring([*self.corrections, *more])
         if not wired:
             return self
-        analog, channels = self.analog.astype(float), list(self.channels)
+        analog = self.analog.astype(float)
         for row, (source, factor) in wired.items():
             analog[row] = self.analog[source] * (factor or 1.0)
+        channels, roles = self.described(wired)
+        settled = tuple(found for found in self.corrections if found["action"] in ("keep", "acb"))
+        return replace(self, analog=analog, channels=channels, roles=roles, corrections=settled)
+
+    def described(self, wired: Mapping[int, tuple[int, float]]) -> tuple[tuple[Channel, ...], dict[str, int]]:
+        """Its channels and roles after a `rewiring`."""
+        channels = list(self.channels)
+        for row, (source, _) in wired.items():
             own = self.channels[row]
             channels[row] = replace(self.channels[source], name=own.name, phase=own.phase, circuit=own.circuit)
-        roles = {role: row for role, row in self.roles.items() if wired.get(row, (row, 1.0))[1]}
-        settled = tuple(found for found in self.corrections if found["action"] in ("keep", "acb"))
-        return replace(self, analog=analog, channels=tuple(channels), roles=roles, corrections=settled)
+        return tuple(channels), {role: row for role, row in self.roles.items() if wired.get(row, (row, 1.0))[1]}
 
     @property
     def identity(self) -> str:

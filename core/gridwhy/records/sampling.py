@@ -1,7 +1,9 @@
 """A record's waveforms on one even time axis, and their phasors cycle by cycle."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate, pairwise, starmap
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.waveforms import Waveforms
+from gridwhy.records.excerpt import Excerpt, excerpt
 
 FEWEST_PER_CYCLE = 4  # samples; slower channels hold RMS values or trends, not waveforms
 _JITTER = 0.002  # cycles, or under a degree: by so much a time stamp may be rounded, and its sample left where it is
@@ -16,29 +19,39 @@ _LEAST_SKEW = 0.0003  # cycles, a tenth of a degree
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
-    """Every stretch that shows a waveform, end to end, at one rate."""
+class Sampled:
+    """Waveforms at one rate."""
 
     rate: float  # Hz
-    frequency: float
-    times: Array  # seconds from the record's first sample; they jump between stretches
-    stretches: tuple[slice, ...]
-    native: slice | None  # the record's own samples, where they need no resampling
+    frequency: float  # the system's, in Hz
 
     @property
     def cycle(self) -> float:
+        """Samples in a cycle."""
         return self.rate / self.frequency
+
+
+@dataclass(frozen=True, eq=False)
+class Grid(Sampled):
+    """Every stretch that is read of a record, end to end."""
+
+    times: Array  # seconds from the record's first sample; they jump between stretches
+    stretches: tuple[slice, ...]
+    excerpt: Excerpt
+    native: bool  # whether the record's own samples need no resampling
 
     def sampled(self, record: Waveforms, rows: Sequence[int]) -> Array:
         """These channels on the grid, as recorded. Missing values are bridged, and each channel's skew taken out."""
-        waves = record.analog[rows].astype(float, copy=False)
-        for place in np.flatnonzero(~np.isfinite(waves.sum(axis=1))).tolist():
-            known = np.isfinite(waves[place])
-            waves[place] = np.interp(record.times, record.times[known], waves[place, known]) if known.any() else 0.0
-        even = self._between(record.times, waves, 0.0) if self.native is None else waves[:, self.native]
+        times, even = self.excerpt.of(record.times), np.empty((len(rows), self.times.size))
+        between = lru_cache(maxsize=1)(lambda skew: self._between(times, skew))
         for place, row in enumerate(rows):
-            if abs(skew := record.channels[row].skew) * self.frequency > _LEAST_SKEW:
-                even[place] = self._between(record.times, waves[place : place + 1], skew)[0]
+            wave = self.excerpt.of(record.analog[row])
+            if not np.isfinite(wave.sum()):
+                known = np.isfinite(wave)
+                wave = np.interp(times, times[known], wave[known]) if known.any() else np.zeros(wave.size)
+            skew = record.channels[row].skew
+            skew = skew if abs(skew) * self.frequency > _LEAST_SKEW else 0.0
+            even[place] = wave if self.native and not skew else between(skew)(wave)
         return even
 
     def phasors(self, waves: Array) -> Array:
@@ -64,14 +77,14 @@ class Grid:
             number -= count
         return waves[..., stretch.start + number * length : stretch.start + (number + 1) * length]
 
-    def _between(self, times: Array, waves: Array, skew: float) -> Array:
+    def _between(self, times: Array, skew: float) -> Callable[[Array], Array]:
         """Along the sine through each two samples: a straight line would cut the crests of a slowly sampled wave."""
         wanted = self.times - skew
         after = np.clip(np.searchsorted(times, wanted), 1, times.size - 1)
         share = np.clip((wanted - times[after - 1]) / (times[after] - times[after - 1]), 0, 1)
         arc = np.minimum(2 * np.pi * self.frequency * (times[after] - times[after - 1]), 2.0)
         first, second = np.sin(arc * (1 - share)) / np.sin(arc), np.sin(arc * share) / np.sin(arc)
-        return waves.take(after - 1, axis=1) * first + waves.take(after, axis=1) * second
+        return lambda wave: wave[after - 1] * first + wave[after] * second
 
 
 def too_slow(times: Array, frequency: float) -> Array:
@@ -94,19 +107,19 @@ def fast_spans(record: Waveforms) -> list[slice]:
 
 
 def even_grid(record: Waveforms) -> Grid:
-    spans = fast_spans(record)
-    first = record.times[spans[0]]
-    step = (first[-1] - first[0]) / (first.size - 1)
-    even = first[0] + step * np.arange(first.size)
-    if len(spans) == 1 and np.abs(first - even).max() < min(_JITTER / record.frequency, 0.75 * step):
-        return Grid(round(float(1 / step), 6), record.frequency, even, (slice(0, first.size),), spans[0])
-    steps = np.sort(np.concatenate([np.diff(record.times[span]) for span in spans]))
-    fastest = steps[np.searchsorted(steps.cumsum()[:-1], 1 / record.frequency)]  # held for a cycle
-    step = steps[(steps > 0.7 * fastest) & (steps < 1.4 * fastest)].mean()  # stamps are rounded, so the mean
-    ends = [(record.times[span.start], record.times[span.stop - 1]) for span in spans]
-    counts = [int((end - start) / step + 1e-3) + 1 for start, end in ends]
-    limits.SAMPLES.check(sum(counts) * len(record.channels), record.name)
-    times = np.concatenate([start + step * np.arange(count) for (start, _), count in zip(ends, counts, strict=True)])
-    stops = np.cumsum(counts).tolist()
-    stretches = tuple(slice(stop - count, stop) for stop, count in zip(stops, counts, strict=True))
-    return Grid(round(float(1 / step), 6), record.frequency, times, stretches, None)
+    usable = fast_spans(record)
+    read = excerpt(record, usable)
+    parts = [record.times[span] for span in read.spans]
+    step = (parts[0][-1] - parts[0][0]) / (parts[0].size - 1)
+    even = [part[0] + step * np.arange(part.size) for part in parts]
+    jitter = min(_JITTER / record.frequency, 0.75 * step)
+    native = len(usable) == 1 and all(np.abs(own - its).max() < jitter for own, its in zip(parts, even, strict=True))
+    if not native:
+        steps = np.sort(np.concatenate([np.diff(part) for part in parts]))
+        fastest = steps[np.searchsorted(steps.cumsum()[:-1], 1 / record.frequency)]  # held for a cycle
+        step = steps[(steps > 0.7 * fastest) & (steps < 1.4 * fastest)].mean()  # stamps are rounded, so the mean
+        counts = [int((part[-1] - part[0]) / step + 1e-3) + 1 for part in parts]
+        limits.SAMPLES.check(sum(counts) * len(record.channels), record.name)
+        even = [part[0] + step * np.arange(count) for part, count in zip(parts, counts, strict=True)]
+    stretches = tuple(starmap(slice, pairwise(accumulate(map(len, even), initial=0))))
+    return Grid(round(float(1 / step), 6), record.frequency, np.concatenate(even), stretches, read, native)

@@ -10,11 +10,12 @@ from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.records.bays import mapped_bay
 from gridwhy.records.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES
+from gridwhy.records.excerpt import excerpt
 from gridwhy.records.names import base_unit, is_tripled_voltage
 from gridwhy.records.onset import find_onset
 from gridwhy.records.quality import flaw, gaps, wrong_frequency
 from gridwhy.records.recording import Recording
-from gridwhy.records.sampling import fast_spans
+from gridwhy.records.sampling import Sampled, fast_spans
 from gridwhy.records.wiring.finding import Finding
 from gridwhy.words import listed
 
@@ -24,24 +25,14 @@ _DEAD_BELOW = {"I0": 0.01, "U0": 0.3}  # a fault may raise a current fifty-fold,
 
 
 @dataclass(frozen=True, eq=False)
-class Signals:
+class Signals(Sampled):
     recording: Recording
-    rate: float  # Hz
     span: slice  # the recording's samples that these come from
     values: dict[str, Array]  # by role, finite, in primary amperes and volts where the file says enough
     per_unit: dict[str, Array]  # each phase over its own pre-fault peak, and U0 from the voltages so scaled
     formed: tuple[str, ...]  # which of I0 and U0 were formed from the phases
     onset: int  # the sample where the disturbance begins; 0 if none was found
     findings: tuple[Finding, ...] = ()  # about the wiring; the certain ones have been allowed for
-
-    @property
-    def frequency(self) -> float:
-        return self.recording.frequency
-
-    @property
-    def cycle(self) -> float:
-        """Samples in a cycle."""
-        return self.rate / self.frequency
 
     @property
     def start(self) -> float:
@@ -121,12 +112,17 @@ def signals(recording: Recording) -> Signals:
             values[residual][np.abs(values[residual]) < 1e-9 * peaks.max()] = 0  # what rounding leaves of a balance
             formed.append(residual)
     onset = find_onset(values.values(), cycle) or 0
-    return Signals(recording, rate, span, values, per_unit, tuple(formed), onset, tuple(findings))
+    return Signals(rate, recording.frequency, recording, span, values, per_unit, tuple(formed), onset, tuple(findings))
 
 
 def _waveform_span(recording: Recording) -> slice:
-    """The unbroken stretch, sampled fast enough to show a waveform, that holds the trigger; else the longest."""
+    """The unbroken stretch, sampled fast enough to show a waveform, that holds the trigger; else the longest.
+
+    Of a very long record, it is the stretch around the largest change.
+    """
     times, spans = recording.times, fast_spans(recording)
+    if (read := excerpt(recording, spans)).left_out:
+        return next((span for span in read.spans if read.strongest < span.stop), read.spans[-1])
     trigger = -np.inf if recording.trigger is None else recording.trigger
     triggered = [span for span in spans if times[span.start] <= trigger < times[span.stop - 1]]
     return max(triggered or spans, key=lambda span: times[span.stop - 1] - times[span.start])

@@ -1,16 +1,19 @@
 """A record as the viewer shows it: some of its channels, on one side of the transformers, in milliseconds."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, spans
 from gridwhy.errors import GridwhyError
 from gridwhy.files.waveforms import Channel, Side
 from gridwhy.records.bays import mapped_bay
 from gridwhy.records.channels import ALL_ROLES, CURRENTS, VOLTAGES
 from gridwhy.records.contacts import meaning
+from gridwhy.records.corrections import Correction, rewiring
 from gridwhy.records.filtering import true_scale
 from gridwhy.records.names import base_unit
 from gridwhy.records.phasors import Cycle, cycle_ending, sequence_components, sliding_rms
@@ -20,14 +23,18 @@ from gridwhy.records.sampling import too_slow
 from gridwhy.records.wiring.finding import Finding
 
 _TELLING_ORDER = ("trip", "closed", "breaker", "pickup", "reclose", "open")
+_SAMPLES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
     channel: Channel
     role: str  # empty for a channel that has none
-    values: Array
-    side: Side  # of `values`: the one asked for, if the file says enough to convert
+    read: Callable[[slice], Array]  # its values at these samples, worked out on request: a record may be very long
+    side: Side  # of its values: the one asked for, if the file says enough to convert
+
+    def at(self, sample: int) -> float:
+        return float(self.read(slice(sample, sample + 1))[0])
 
     @property
     def unit(self) -> str:
@@ -44,42 +51,62 @@ class Display:
     findings: tuple[Finding, ...] = ()  # about the wiring; the traces allow for the certain ones
 
     @property
-    def times(self) -> Array:
+    def whole(self) -> slice:
+        return slice(0, self.recording.samples)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The times of the first sample and the last."""
+        return self.time_of(0), self.time_of(-1)
+
+    def times(self, span: slice) -> Array:
         """Milliseconds from the trigger, or from the first sample where there is none."""
-        return self.milliseconds(self.recording.times)
+        return self.milliseconds(self.recording.times[span])
+
+    def time_of(self, sample: int) -> float:
+        return float(self.milliseconds(self.recording.times[sample]))
 
     def milliseconds(self, seconds: Array | float) -> Array:
         return np.round(1000 * (np.asarray(seconds) - (self.recording.trigger or 0.0)), 6)
 
     def sample_at(self, milliseconds: float) -> int:
-        return int(np.abs(self.times - milliseconds).argmin())
+        near = self.between(milliseconds, milliseconds)
+        return near.start + int(np.abs(self.times(near) - milliseconds).argmin())
 
     def between(self, start: float, end: float) -> slice:
         """The samples that draw this stretch, with one beyond each end."""
-        first, last = np.searchsorted(self.times, [start, end])
-        return slice(max(int(first) - 1, 0), int(last) + 1)
+        samples = range(self.recording.samples)
+        first, last = (bisect_left(samples, time, key=self.time_of) for time in (start, end))
+        return slice(max(first - 1, 0), min(last + 1, len(samples)))
 
     def slow_stretches(self) -> list[tuple[float, float]]:
         """Where the samples are too far apart to show a waveform."""
         if not self.recording.frequency:
             return []
-        edges = np.flatnonzero(np.diff(too_slow(self.recording.times, self.recording.frequency), prepend=0, append=0))
-        return [(start, end) for start, end in self.times[edges].reshape(-1, 2).tolist()]
+        edges = spans(too_slow(self.recording.times, self.recording.frequency))
+        return [(start, end) for start, end in self.milliseconds(self.recording.times[edges]).tolist()]
 
     def as_rms(self) -> "Display":
+        return replace(self, traces=tuple(replace(t, read=partial(self._rms, t)) for t in self.traces))
+
+    def _rms(self, trace: Trace, span: slice) -> Array:
+        wide = self._with_cycle_before(span)
+        rms = sliding_rms(self.recording.times[wide], trace.read(wide), self.recording.frequency)
+        return rms[span.start - wide.start :]
+
+    def _with_cycle_before(self, span: slice) -> slice:
         times, frequency = self.recording.times, self.recording.frequency
-        return replace(
-            self, traces=tuple(replace(t, values=sliding_rms(times, t.values, frequency)) for t in self.traces)
-        )
+        earlier = int(times.searchsorted(times[span.start] - 1 / frequency)) - 2 if frequency else span.start
+        return slice(max(earlier, 0), span.stop)
 
     def cycle(self, sample: int) -> Cycle:
         """The cycle that ends at this sample, with angles from phase A's voltage, or else from `reference`."""
         if not self.traces:
             raise GridwhyError("The record has status channels only.")
-        times = self.recording.times
-        waves = np.array([trace.values[: sample + 1] for trace in self.traces])
+        span = self._with_cycle_before(slice(sample, sample + 1))
+        times, waves = self.recording.times[span], np.array([trace.read(span) for trace in self.traces])
         skews = np.array([trace.channel.skew for trace in self.traces])
-        cycle = cycle_ending(times[sample], times[: sample + 1], waves, self.recording.frequency, skews)
+        cycle = cycle_ending(times[-1], times, waves, self.recording.frequency, skews)
         turn = np.nan_to_num(np.angle(cycle.phasors[self.reference]))
         return replace(cycle, harmonics=cycle.harmonics * np.exp(-1j * turn * np.arange(cycle.harmonics.shape[1])))
 
@@ -101,6 +128,11 @@ class Display:
         return sequence_components(cycle.phasors[turning]), units.pop()
 
 
+def pieces(span: slice) -> Iterator[slice]:
+    """A stretch of any length, in parts that take little memory."""
+    return (slice(at, min(at + _SAMPLES_AT_ONCE, span.stop)) for at in range(span.start, span.stop, _SAMPLES_AT_ONCE))
+
+
 def by_role(recording: Recording, side: Side, roles: Mapping[str, int] | None = None) -> Display:
     """The channels that have a role, with their wiring put right, and 3I0 and U0 formed where none is read."""
     if roles is not None:
@@ -110,13 +142,11 @@ def by_role(recording: Recording, side: Side, roles: Mapping[str, int] | None = 
         phases, findings = bay.phases, bay.findings
     except GridwhyError:  # no waveform to check, but its samples can still be shown
         phases, findings = "ABC", ()
-    wired, scale = recording.rewired(found.correction for found in findings if found.certain), true_scale(recording)
-    traces = {
-        role: _trace(_marked(recording, wired, row), scale * wired.analog[row], role, side)
-        for role, row in wired.roles.items()
-    }
+    wired = _Wired.of(recording, (found.correction for found in findings if found.certain))
+    scale = true_scale(recording)
+    traces = {role: wired.trace(row, scale, side) for role, row in wired.roles.items()}
     for role, parts in (("I0", CURRENTS), ("U0", VOLTAGES)):
-        if all(part in traces for part in parts) and (role not in traces or not np.ptp(traces[role].values)):
+        if all(part in traces for part in parts) and (role not in traces or not np.ptp(wired.wave(wired.roles[role]))):
             traces[role] = _formed(role, [traces[part] for part in parts])
     shown = sorted(traces, key=lambda role: (role == "U0", ALL_ROLES.index(role)))
     return Display(recording, tuple(traces[role] for role in shown), phases, findings)
@@ -124,14 +154,11 @@ def by_role(recording: Recording, side: Side, roles: Mapping[str, int] | None = 
 
 def by_number(recording: Recording, side: Side, rows: range) -> Display:
     """These channels, with the corrections that a person confirmed."""
-    wired, scale = recording.rewired(), true_scale(recording)
-    roles, traces = {row: role for role, row in wired.roles.items()}, []
+    wired, scale, traces = _Wired.of(recording), true_scale(recording), []
     for row in rows:
-        wave = wired.analog[row]
-        scaled = scale != 1 and base_unit(wired.channels[row])[0] and (row in roles or alternates(wave, wired.times))
-        traces.append(
-            _trace(_marked(recording, wired, row), scale * wave if scaled else wave, roles.get(row, ""), side)
-        )
+        scaled = scale != 1 and bool(base_unit(wired.channels[row])[0])
+        scaled = scaled and (row in wired.roles.values() or alternates(wired.wave(row), recording.times))
+        traces.append(wired.trace(row, scale if scaled else 1.0, side))
     return Display(recording, tuple(traces))
 
 
@@ -139,9 +166,8 @@ def changing_status(recording: Recording) -> list[int]:
     """The status channels that change. Trips, breaker positions, pick-ups and reclosing take turns to come first."""
     if not recording.status_names:
         return []
-    changed = recording.status != recording.status[:, :1]
-    rows = np.flatnonzero(changed.any(axis=1))
-    rows = rows[np.argsort(changed[rows].argmax(axis=1), kind="stable")].tolist()
+    rows = np.flatnonzero(np.ptp(recording.status, axis=1)).tolist()
+    rows.sort(key=lambda row: (recording.status[row] != recording.status[row, 0]).argmax())
     meant = {row: found for row in rows if (found := meaning(recording.status_names[row]))}
     kinds = [
         sorted(
@@ -154,20 +180,42 @@ def changing_status(recording: Recording) -> list[int]:
     return [*sorted(turns, key=lambda row: turns[row] // 3), *(row for row in rows if row not in turns)]
 
 
-def _marked(recording: Recording, wired: Recording, row: int) -> Channel:
-    channel = wired.channels[row]
-    same = wired is recording or np.array_equal(wired.analog[row], recording.analog[row], equal_nan=True)
-    return channel if same else replace(channel, name=f"{channel.name} (corrected)")
+@dataclass(frozen=True, eq=False)
+class _Wired:
+    """A record with its wiring put right, but with no copy of its samples."""
 
+    recording: Recording
+    sources: dict[int, tuple[int, float]]  # its `rewiring`
+    channels: tuple[Channel, ...]
+    roles: dict[str, int]
 
-def _trace(channel: Channel, values: Array, role: str, side: Side) -> Trace:
-    converts = channel.ratio is not None and channel.side != "unstated"
-    return Trace(channel, role, values * channel.factor(side), side if converts else channel.side)
+    @classmethod
+    def of(cls, recording: Recording, more: Iterable[Correction] = ()) -> "_Wired":
+        sources = rewiring([*recording.corrections, *more])
+        return cls(recording, sources, *recording.described(sources))
+
+    def wave(self, row: int) -> Array:
+        """The recorded samples that this channel is read from."""
+        return self.recording.analog[self.sources.get(row, (row, 1.0))[0]]
+
+    def trace(self, row: int, scale: float, side: Side) -> Trace:
+        source, factor = self.sources.get(row, (row, 1.0))
+        channel, wave, factor = self.channels[row], self.wave(row), factor or 1.0
+        if (source, factor) != (row, 1.0):
+            channel = replace(channel, name=f"{channel.name} (corrected)")
+        role = next((role for role, its in self.roles.items() if its == row), "")
+        gain = factor * scale * channel.factor(side)
+        converts = channel.ratio is not None and channel.side != "unstated"
+        return Trace(channel, role, lambda span: gain * wave[span], side if converts else channel.side)
 
 
 def _formed(role: str, phases: Sequence[Trace]) -> Trace:
     """From the very phases that are shown, so that it agrees with their zero sequence."""
     first = phases[0]
-    total = sum(trace.values * (base_unit(trace.channel)[1] / base_unit(first.channel)[1]) for trace in phases)
+    gains = [base_unit(trace.channel)[1] / base_unit(first.channel)[1] / (1 if role == "I0" else 3) for trace in phases]
+
+    def read(span: slice) -> Array:
+        return np.asarray(sum(gain * trace.read(span) for gain, trace in zip(gains, phases, strict=True)))
+
     channel = replace(first.channel, name="3I0 (formed)" if role == "I0" else "U0 (formed)", phase="N")
-    return Trace(channel, role, np.asarray(total) / (1 if role == "I0" else 3), first.side)
+    return Trace(channel, role, read, first.side)

@@ -117,7 +117,7 @@ class TableSetup:
 
 
 def uploaded_table(workspace: Workspace, token: str) -> Table:
-    return _read(workspace.uploads.files(token)[0])
+    return _read(workspace.uploads.small_file(token))
 
 
 @lru_cache(maxsize=2)

@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 import time
+import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from gridwhy.errors import GridwhyError
 
 _TOKEN = "[0-9a-f]{24}"
 _KEPT_SECONDS = 86_400
+_MOST_PACKED = 1000  # times its size that a zip can hold
 _DEEPEST = 30  # folders in a name; those further out are dropped
 
 
@@ -47,6 +49,13 @@ class Uploads:
     def files(self, token: str) -> list[Path]:
         return sorted(path for path in self.folder(token).rglob("*") if path.is_file())
 
+    def small_file(self, token: str) -> Path:
+        """The first file, if the server can read it without a job. Whatever may be larger is read in one."""
+        path = self.files(token)[0]
+        most = limits.PAGE_ZIP_MB if zipfile.is_zipfile(path) else limits.PAGE_FILE_MB  # a model, or a workbook
+        most.check(unpacked_size(path) / limits.MEGABYTE, path.name)
+        return path
+
     def discard(self, token: str) -> None:
         if re.fullmatch(_TOKEN, token):
             shutil.rmtree(self._folder / token, ignore_errors=True)
@@ -56,6 +65,17 @@ class Uploads:
             with suppress(FileNotFoundError):  # another upload's scratch folder
                 if old.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     shutil.rmtree(old, ignore_errors=True)
+
+
+def unpacked_size(path: Path) -> int:
+    """The bytes in a file, or the most that it may hold if it is a zip, a workbook or a model."""
+    with suppress(zipfile.BadZipFile, OSError, ValueError, NotImplementedError), zipfile.ZipFile(path) as archive:
+        sizes = (
+            member.file_size * (_MOST_PACKED if member.filename.lower().endswith((".zip", ".xlsx")) else 1)
+            for member in archive.infolist()
+        )
+        return max(sum(sizes), path.stat().st_size)
+    return path.stat().st_size
 
 
 def _write(files: Iterable[tuple[str, Iterable[bytes]]], folder: Path) -> dict[str, str]:

@@ -52,7 +52,7 @@ def layout(view: View) -> Any:
 @action(Role.REVIEWER)
 def import_rules(view: View, fields: Query) -> Go:
     """A model file or an expert table, as a rule base of its own."""
-    path = view.workspace.uploads.files(fields.text("upload"))[0]
+    path = view.workspace.uploads.small_file(fields.text("upload"))
     model, models = read_model(path), view.workspace.models
     version = models.equal("rules", model) or models.start("rules", path.stem, model, f"From {path.name}")
     notes = incomplete_notes(model.base)

@@ -131,7 +131,7 @@ def upload(
     look: Look = "button",
     **values: Any,
 ) -> Any:
-    """Files chosen or dropped here go to an `@action`: `view.workspace.uploads.files(fields.text("upload"))`."""
+    """Files chosen or dropped here go to an `@action`: `view.workspace.uploads.small_file(fields.text("upload"))`."""
     return _refused(text, function, look) or browser_component(
         "Upload",
         text=text,

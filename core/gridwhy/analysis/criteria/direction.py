@@ -167,7 +167,7 @@ def own_breaker(view: View) -> Measured:
     """Protection opens the faulted line's breaker. If the fault's current stops here and the load with it, the fault
     was probably ahead, unless the bus was cleared."""
     waves, end = view.waves, view.course.end if view is view.disturbance.main else None
-    if end is None or not (view.course.fed and view.has_voltages) or end + 2 * waves.window > view.disturbance.stop:
+    if end is None or not (view.course.fed and view.has_voltages) or end + 2 * waves.window > view.disturbance.horizon:
         return "This bay is not seen to feed the fault and then stop."
     after = waves.sizes[view.rows, min(waves.after(end + 1.5 * waves.window + waves.lag), len(waves.ends) - 1)].tolist()
     start, stop = waves.time(view.disturbance.onset), waves.time(end)

@@ -72,11 +72,16 @@ def earthing_aftermath(view: View) -> Measured:
     """A coil and the network's capacitance ring on near the system's frequency. With nothing on the neutral the charge
     stays. A resistor drains it within a cycle."""
     waves, end = view.waves, view.course.end
-    if not view.shifted or end is None or end + AFTERMATH_NEEDED * waves.window > view.disturbance.stop or view.blind:
+    if (
+        not view.shifted
+        or end is None
+        or end + AFTERMATH_NEEDED * waves.window > view.disturbance.horizon
+        or view.blind
+    ):
         return "The record does not show the neutral after the fault."
     stop = round(end + AFTERMATH * waves.window)
     cycle = round(waves.cycle)
-    after = waves.values[view.rows[U0], stop - cycle : min(stop + 3 * cycle, view.disturbance.stop)]
+    after = waves.values[view.rows[U0], stop - cycle : min(stop + 3 * cycle, view.disturbance.horizon)]
     charges = after[: after.size // cycle * cycle].reshape(-1, cycle).mean(axis=1)
     peak = max(view.shift * view.nominal, view.peaks[U0])
     ringing = abs(waves.phasors([stop])[view.rows[U0], 0] - view.before[U0])

@@ -10,6 +10,7 @@ from gridwhy.analysis.events import signature
 from gridwhy.analysis.recurrence import BRIEF
 from gridwhy.analysis.result import Analysis
 from gridwhy.errors import Code, GridwhyError, readable
+from gridwhy.files.spool import Stored
 from gridwhy.outcome import Outcome
 from gridwhy.records.finding import RecordFile
 from gridwhy.records.recording import Recording
@@ -31,7 +32,7 @@ class Packed:
     """A recording as the workspace stores it."""
 
     path: str
-    data: bytes
+    data: Stored
     record_id: str = ""  # where the inbox has it
     classify: bool = False  # even by a model that would otherwise pass it over
 

@@ -108,7 +108,9 @@ class Intake:
 
     def _stored(self, item: Item) -> Task:
         try:
-            return Packed(item.path, self.workspace.database.fetch(item.reading), item.id, classify=bool(item.decision))
+            return Packed(
+                item.path, self.workspace.database.fetch_input(item.reading), item.id, classify=bool(item.decision)
+            )
         except GridwhyError as error:
             return Result(item.path, {"": error.about(item.name)})
 

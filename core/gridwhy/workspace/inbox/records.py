@@ -218,7 +218,7 @@ class Inbox:
         raise GridwhyError("That decision's record is not in the inbox.")
 
     def recording(self, item: Item) -> Recording:
-        return unpack_record(self._database.fetch(item.reading), item.name)
+        return unpack_record(self._database.fetch_input(item.reading), item.name)
 
     def hide(self, record_id: str, hidden: bool = True) -> None:
         """Take a record out of the lists and out of training, or put it back. Nothing of it is lost."""

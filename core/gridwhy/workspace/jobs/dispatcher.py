@@ -8,15 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
-import psutil
 from filelock import FileLock
 
 from gridwhy.errors import Code, GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.jobs.memory import usable_memory
 from gridwhy.workspace.jobs.worker import memory_of, stop_group
 
 SLOTS = max(2, (os.cpu_count() or 2) // 2)  # jobs that may run at once
-MOST_BYTES = psutil.virtual_memory().total // 2  # of memory, for all of them together
+MOST_BYTES = usable_memory() // 2  # of memory, for all of them together
 _LOOK_SECONDS = 1.0  # for jobs that another process has queued
 _WEIGH_SECONDS = 0.25
 

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from io import BufferedRandom
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from gridwhy.files import bundles
+from gridwhy.files.spool import Stored, spooled
 from gridwhy.outcome import Outcome
 from gridwhy.workspace.store.database import digest
 from gridwhy.workspace.store.models import Models, ModelVersion
@@ -51,14 +51,13 @@ class Reading:
 
     input: str  # the input's identity, from its measurements alone. Reviews and labels hang on it
     fingerprint: str  # of all that a decision may depend on
-    data: bytes
+    data: Stored
     station: str = ""
     happened: str = ""  # on the device's clock
-    spooled: BufferedRandom | None = None  # a temporary file that holds the bytes in place of `data`, if they are many
 
     @cached_property
     def hash(self) -> str:
-        return digest(self.spooled or self.data)
+        return digest(self.data)
 
 
 class Kind(ABC, Generic[Input, Model, Decision]):
@@ -71,7 +70,7 @@ class Kind(ABC, Generic[Input, Model, Decision]):
         """Without the input's name, so that a renamed copy is the same input."""
 
     @abstractmethod
-    def unpack(self, data: bytes, name: str) -> Input: ...
+    def unpack(self, data: Stored, name: str) -> Input: ...
 
     @abstractmethod
     def decide(self, value: Input, judges: Judges, given: str) -> Decision:
@@ -102,4 +101,5 @@ class Kind(ABC, Generic[Input, Model, Decision]):
 def bundled(bundle: str, value: Any, identity: str, station: str = "", happened: str = "") -> Reading:
     """The reading of an input that is a dataclass with a `name`."""
     nameless = replace(value, name="")
-    return Reading(identity, bundles.fingerprint(nameless), bundles.pack(bundle, nameless), station, happened)
+    data = spooled(lambda file: bundles.write(file, bundle, nameless))
+    return Reading(identity, bundles.fingerprint(nameless), data, station, happened)

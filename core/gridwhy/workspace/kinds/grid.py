@@ -1,14 +1,13 @@
 """The locator's decision on a generator run."""
 
 import hashlib
-import tempfile
-import weakref
 from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 
 from gridwhy.files import bundles
+from gridwhy.files.spool import Stored
 from gridwhy.grid.detect import Detection, detect
 from gridwhy.grid.points import REQUIRED, key
 from gridwhy.grid.runs import Run
@@ -19,7 +18,6 @@ from gridwhy.workspace.store.models import Models
 RunCase: TypeAlias = Case[Run, RuleModel, Detection]
 BASELINE = "baseline"
 _BUNDLE = "grid input"
-_SPOOLED_FROM = 500_000  # samples × points: a longer run goes to the store through a file, and is never held twice
 
 
 def run_reading(run: Run) -> Reading:
@@ -29,16 +27,10 @@ def run_reading(run: Run) -> Reading:
         for signal in REQUIRED:
             identity.update(np.ascontiguousarray(getattr(point, signal)).data)
     known, happened = identity.hexdigest()[:16], run.start if run.start[4:5] == "-" else ""
-    if len(run.time) * len(run.points) < _SPOOLED_FROM:
-        return bundled(_BUNDLE, run, known, happened=happened)
-    nameless, file = replace(run, name=""), tempfile.TemporaryFile()  # noqa: SIM115
-    bundles.write(file, _BUNDLE, nameless)
-    reading = Reading(known, bundles.fingerprint(nameless), b"", happened=happened, spooled=file)
-    weakref.finalize(reading, file.close)
-    return reading
+    return bundled(_BUNDLE, run, known, happened=happened)
 
 
-def stored_run(data: bytes, name: str) -> Run:
+def stored_run(data: Stored, name: str) -> Run:
     return replace(bundles.unpack(data, _BUNDLE, Run, name), name=name)
 
 
@@ -49,7 +41,7 @@ class Runs(Kind[Run, RuleModel, Detection]):
     def reading(self, value: Run, judges: Judges) -> Reading:
         return run_reading(value)
 
-    def unpack(self, data: bytes, name: str) -> Run:
+    def unpack(self, data: Stored, name: str) -> Run:
         return stored_run(data, name)
 
     def decide(self, value: Run, judges: Judges, given: str) -> Detection:

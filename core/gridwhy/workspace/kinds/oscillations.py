@@ -2,6 +2,7 @@
 
 from typing import TypeAlias
 
+from gridwhy.files.spool import Stored
 from gridwhy.grid.oscillations.survey import Survey, find_oscillations
 from gridwhy.grid.runs import Run
 from gridwhy.workspace.kinds.base import Case, Judges, Kind, Reading, Versions
@@ -18,7 +19,7 @@ class Surveys(Kind[Run, None, Survey]):
     def reading(self, value: Run, judges: Judges) -> Reading:
         return run_reading(value)
 
-    def unpack(self, data: bytes, name: str) -> Run:
+    def unpack(self, data: Stored, name: str) -> Run:
         return stored_run(data, name)
 
     def decide(self, value: Run, judges: Judges, given: str) -> Survey:

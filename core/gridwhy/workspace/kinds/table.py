@@ -7,6 +7,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.files.cells import fold
+from gridwhy.files.spool import Stored, opened
 from gridwhy.outcome import Outcome
 from gridwhy.rules.decision import RuleDecision
 from gridwhy.rules.model import RuleModel
@@ -37,8 +38,8 @@ class Rows(Kind[Array, RuleModel, RuleDecision]):
             for row, ordered in zip(written, known[:, order].tolist(), strict=True)
         ]
 
-    def unpack(self, data: bytes, name: str) -> Array:
-        return np.array(json.loads(data), dtype=float)
+    def unpack(self, data: Stored, name: str) -> Array:
+        return np.array(json.load(opened(data)), dtype=float)
 
     def decide(self, value: Array, judges: Judges, given: str) -> RuleDecision:
         return judges[MODEL].explain(value)

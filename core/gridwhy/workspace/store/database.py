@@ -1,7 +1,6 @@
 """The workspace's one SQLite file. Inputs and models lie in it too, so that every change is one transaction."""
 
 import hashlib
-import io
 import json
 import shutil
 import sqlite3
@@ -9,11 +8,15 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from gridwhy.errors import Code, GridwhyError
+from gridwhy.files.spool import MOST_IN_MEMORY, Spool, Stored, opened, spooled
 from gridwhy.workspace.people import Role, actor
+
+Item = TypeVar("Item", bound=Stored)
 
 Values: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
@@ -39,11 +42,18 @@ def when(stamp: str) -> str:
     return f"{stamp[:10]} {stamp[11:16]} UTC"
 
 
-def digest(data: bytes | io.BufferedRandom) -> str:
-    if not isinstance(data, bytes):
-        data.seek(0)
-        return hashlib.file_digest(data, "sha256").hexdigest()
-    return hashlib.sha256(data).hexdigest()
+def digest(data: Stored) -> str:
+    if isinstance(data, bytes):
+        return hashlib.sha256(data).hexdigest()
+    return hashlib.file_digest(opened(data), "sha256").hexdigest()  # type: ignore[call-overload]
+
+
+def _checked(data: Item, key: str) -> Item:
+    if data == b"":
+        raise GridwhyError("The samples of this record were erased. Import its file again to bring them back.")
+    if not isinstance(data, bytes | Spool) or digest(data) != key:
+        raise GridwhyError(f"Stored item {key[:12]} is missing or altered. {RESTORE}", Code.WORKSPACE)
+    return data
 
 
 def stored_json(text: str) -> Any:
@@ -128,27 +138,29 @@ class Database:
         self._local.connection.close()
         del self._local.connection
 
-    def keep(self, items: Mapping[str, bytes | io.BufferedRandom]) -> None:
-        """Store bytes, or a file's, under their hashes. An erased item is an empty one, and is filled again."""
+    def keep(self, items: Mapping[str, Stored]) -> None:
+        """Store each under its hash. An erased item is an empty one, and is filled again."""
         with self.transaction() as connection:
             fill = "ON CONFLICT DO UPDATE SET data = excluded.data WHERE length(data) = 0"
             held = ((key, data) for key, data in items.items() if isinstance(data, bytes))
             connection.executemany(f"INSERT INTO blobs VALUES (?, ?) {fill}", held)
-            for key, file in items.items():
-                if not isinstance(file, bytes):
-                    query = f"INSERT INTO blobs VALUES (?, zeroblob(?)) {fill} RETURNING rowid"
-                    for (row,) in connection.execute(query, (key, file.seek(0, io.SEEK_END))).fetchall():
-                        file.seek(0)
-                        with connection.blobopen("blobs", "data", row) as blob:
-                            shutil.copyfileobj(file, blob)
+            for key, data in items.items():
+                if isinstance(data, Spool) and not self.value("SELECT length(data) FROM blobs WHERE hash = ?", (key,)):
+                    # Only this plain statement makes room without holding it in memory.
+                    room = connection.execute("REPLACE INTO blobs VALUES (?, zeroblob(?))", (key, len(data)))
+                    with connection.blobopen("blobs", "data", room.lastrowid or 0) as blob:
+                        shutil.copyfileobj(opened(data), blob)
 
     def fetch(self, key: str) -> bytes:
-        data = self.value("SELECT data FROM blobs WHERE hash = ?", (key,))
-        if data == b"":
-            raise GridwhyError("The samples of this record were erased. Import its file again to bring them back.")
-        if not isinstance(data, bytes) or digest(data) != key:
-            raise GridwhyError(f"Stored item {key[:12]} is missing or altered. {RESTORE}", Code.WORKSPACE)
-        return data
+        return _checked(self.value("SELECT data FROM blobs WHERE hash = ?", (key,)), key)
+
+    def fetch_input(self, key: str) -> Stored:
+        """`fetch` for what may be too large to hold twice."""
+        for row, size in self.rows("SELECT rowid, length(data) FROM blobs WHERE hash = ?", (key,)):
+            if size > MOST_IN_MEMORY:
+                with self._connection() as connection, connection.blobopen("blobs", "data", row, readonly=True) as blob:
+                    return _checked(spooled(partial(shutil.copyfileobj, blob)), key)
+        return self.fetch(key)
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:

@@ -97,7 +97,7 @@ def save_mapping(view: View, fields: Query) -> Go:
 @action(Role.REVIEWER)
 def upload_mapping(view: View, fields: Query) -> Go:
     _asked(view)
-    return _judge_again(view, read_mapping(view.workspace.uploads.files(fields.text("upload"))[0]))
+    return _judge_again(view, read_mapping(view.workspace.uploads.small_file(fields.text("upload"))))
 
 
 @download("grid-columns", Role.VIEWER)

@@ -205,7 +205,7 @@ def start_detection(view: View, fields: Query) -> Go:
 @action(Role.REVIEWER)
 def import_baseline(view: View, fields: Query) -> Go:
     models = view.workspace.models
-    return _use(view, models.import_file("baseline", view.workspace.uploads.files(fields.text("upload"))[0]))
+    return _use(view, models.import_file("baseline", view.workspace.uploads.small_file(fields.text("upload"))))
 
 
 @action(Role.REVIEWER)

@@ -5,16 +5,16 @@ from typing import Any
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.jobs.tasks import Work
+from gridwhy.workspace.uploads import unpacked_size
 from gridwhy_dashboard.features.grid.scenario import AFRESH
 from gridwhy_dashboard.ui.view import Go, View, go
 
 _AT_ONCE_BYTES = 10_000_000  # less than this is done before a worker could have started
-_PACKED = 5  # a zip holds about this many times its size
 
 
 def start(view: View, work: Work[Any]) -> Job:
     jobs, files = view.workspace.jobs, view.workspace.uploads.files(work.settings["upload"])
-    at_once = sum(path.stat().st_size * (_PACKED if path.suffix == ".zip" else 1) for path in files) < _AT_ONCE_BYTES
+    at_once = sum(map(unpacked_size, files)) < _AT_ONCE_BYTES
     (jobs.do if at_once else jobs.submit)(work, again=True)
     return jobs.state(work.key)
 

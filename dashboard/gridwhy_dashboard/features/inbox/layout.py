@@ -55,7 +55,7 @@ def first_lines(view: View, upload: str, problem: Problem, said: Layout) -> list
         folder = view.workspace.uploads.folder(upload)
         for found in find_records([folder], folder)[0]:
             if found.path == problem.file:
-                lines = found.load().first_lines(said, _LINES)
+                lines = found.first_lines(said, _LINES)
                 rows = [
                     (number, html.Code(line[:_LINE_LENGTH].replace("\t", " → ")))
                     for number, line in enumerate(lines, 1)

@@ -174,7 +174,7 @@ def remove_line(view: View, fields: Query) -> Go:
 
 @action(Role.REVIEWER)
 def import_register(view: View, fields: Query) -> Go:
-    read = read_register(view.workspace.uploads.files(fields.text("upload"))[0])
+    read = read_register(view.workspace.uploads.small_file(fields.text("upload")))
     changed = [line.title for line, _ in Lines(view.workspace.database).take(Register(read.lines))]
     more = f" and {len(changed) - _MOST_NAMED:,} more" * (len(changed) > _MOST_NAMED)
     replaced = f" It changed {', '.join(changed[:_MOST_NAMED])}{more}." * bool(changed)

@@ -203,7 +203,7 @@ def approve(view: View, fields: Query) -> Go:
 
 @action(Role.REVIEWER)
 def import_model(view: View, fields: Query) -> Go:
-    version = view.workspace.models.import_file(KIND, view.workspace.uploads.files(fields.text("upload"))[0])
+    version = view.workspace.models.import_file(KIND, view.workspace.uploads.small_file(fields.text("upload")))
     return go(line_model=version.id, line_job=None, line_page=None, say=f"Imported {version.title}.")
 
 

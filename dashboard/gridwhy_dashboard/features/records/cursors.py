@@ -20,7 +20,7 @@ def measurements(
     view: View, display: Display, cycle: Cycle | GridwhyError, cursors: dict[str, int], moving: str
 ) -> list[Any]:
     headings = ["Channel", "Unit", "At A", "At B"]
-    rows = [[t.channel.name, t.unit, *(reading(t.values[at]) for at in cursors.values())] for t in display.traces]
+    rows = [[t.channel.name, t.unit, *(reading(t.at(at)) for at in cursors.values())] for t in display.traces]
     if isinstance(cycle, GridwhyError):
         values = card(table(headings, rows, label="Values at the cursors", numeric=[2, 3]), title="At the cursors")
         return [values, empty("No phasors, sequence components or harmonics here", note(str(cycle)))]

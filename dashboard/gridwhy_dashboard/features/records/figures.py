@@ -9,8 +9,8 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.records.channels import BETWEEN
 from gridwhy.records.phasors import Cycle
-from gridwhy.records.viewing import Display, Trace
-from gridwhy_dashboard.features.records.lanes import PHASE_COLOURS, Lane, Line, axis_name, stacked
+from gridwhy.records.viewing import Display, Trace, pieces
+from gridwhy_dashboard.features.records.lanes import MOST_POINTS, PHASE_COLOURS, Lane, Line, axis_name, stacked
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, cursor, figure, thinned, upright
 
@@ -33,10 +33,9 @@ def lanes_chart(
     zoom: str | None = None,
 ) -> Chart:
     """`shown`, `window` and `cursors` are in the display's milliseconds."""
-    times = display.times
-    shown = shown or (float(times[0]), float(times[-1]))
+    shown = shown or display.ends
     span = display.between(*shown)
-    lanes = [_lane(list(group), times, span) for _, group in groupby(display.traces, _lane_key)]
+    lanes = [_lane(list(group), display, span) for _, group in groupby(display.traces, _lane_key)]
     heights = [lane_pixels] * len(lanes)
     if status_rows:
         lanes.append(Lane("Status (filled where 1)", []))
@@ -80,7 +79,7 @@ def lanes_chart(
 
 def surroundings(display: Display, window: tuple[float, float]) -> tuple[float, float] | None:
     """The window with half its length on each side; None if the record is hardly longer than that."""
-    first, last, length = float(display.times[0]), float(display.times[-1]), window[1] - window[0]
+    (first, last), length = display.ends, window[1] - window[0]
     if last - first < 3 * length:
         return None
     return max(window[0] - length / 2, first), min(window[1] + length / 2, last)
@@ -160,22 +159,29 @@ def _lane_key(trace: Trace) -> object:
     return _kind(trace) if trace.role[1:2] in ("a", "b", "c") else id(trace)
 
 
-def _lane(traces: Sequence[Trace], times: Array, span: slice) -> Lane:
+def _lane(traces: Sequence[Trace], display: Display, span: slice) -> Lane:
     first = traces[0]
     name = {"I": "Phase currents", "V": "Phase voltages"}[first.role[0]] if len(traces) > 1 else first.channel.name
     name = "Voltages between phases" if first.role in BETWEEN and len(traces) > 1 else name
     lines = [
-        Line(t.channel.name, times[span], t.values[span], PHASE_COLOURS.get(t.role[1:2], theme.BLUE)) for t in traces
+        Line(t.channel.name, *_points(t, display, span), PHASE_COLOURS.get(t.role[1:2], theme.BLUE)) for t in traces
     ]
     return Lane(f"{name} ({first.unit})".replace(") (", "; "), lines)
 
 
+def _points(trace: Trace, display: Display, span: slice) -> tuple[Array, Array]:
+    """A long stretch is thinned a piece at a time, and once more when it is drawn."""
+    parts = [thinned(display.recording.times[part], trace.read(part), 4 * MOST_POINTS) for part in pieces(span)]
+    seconds, values = map(np.concatenate, zip(*parts, strict=True))
+    return display.milliseconds(seconds), values
+
+
 def _status_traces(display: Display, rows: Sequence[int], span: slice, yaxis: str) -> list[dict[str, Any]]:
-    times, traces = display.times[span], []
+    seconds, traces = display.recording.times[span], []
     for place, row in enumerate(rows):
         states = display.recording.status[row, span]
-        edges = np.unique([0, *(np.flatnonzero(np.diff(states)) + 1), states.size - 1])
-        x, y = thinned(times[edges], states[edges].astype(float), _MOST_EDGES)
+        edges = np.unique(np.r_[0, np.flatnonzero(np.diff(states)) + 1, states.size - 1])
+        x, y = thinned(display.milliseconds(seconds[edges]), states[edges].astype(float), _MOST_EDGES)
         shared = {"x": x, "yaxis": yaxis, "mode": "lines", "showlegend": False, "hoverinfo": "skip"}
         line = {"color": theme.SKY, "width": 1, "shape": "hv"}
         name = display.recording.status_names[row]

@@ -12,7 +12,7 @@ from gridwhy_dashboard.ui.figure import lane_domains, thinned
 
 PHASE_COLOURS = {"a": theme.ORANGE, "b": theme.GREEN, "c": theme.BLUE, "0": theme.INK}
 _GAP_PIXELS, _MARGINS = 24, {"l": 64, "r": 12, "b": 44}
-_MOST_POINTS = 1600
+MOST_POINTS = 1600
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ def axis_name(place: int) -> str:
 
 
 def _trace(line: Line, number: str, shares: bool) -> dict[str, Any]:
-    x, y = thinned(line.times, line.values, _MOST_POINTS)
+    x, y = thinned(line.times, line.values, MOST_POINTS)
     return {
         "x": np.ascontiguousarray(x),
         "y": y.astype(np.float32),

@@ -1,5 +1,6 @@
 """The record viewer: lanes on one time axis, and two cursors."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -9,13 +10,13 @@ from dash import html
 
 from gridwhy.analysis import Analysis
 from gridwhy.errors import GridwhyError
-from gridwhy.files.export import table_bytes
+from gridwhy.files.export import table_pieces
 from gridwhy.files.waveforms import Side
 from gridwhy.records.channels import recognise
 from gridwhy.records.filtering import true_scale
 from gridwhy.records.phasors import Cycle, check_sampling
 from gridwhy.records.recording import Recording
-from gridwhy.records.viewing import Display, by_number, by_role, changing_status
+from gridwhy.records.viewing import Display, by_number, by_role, changing_status, pieces
 from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.records.cursors import measurements, reading
@@ -65,7 +66,7 @@ def viewer(view: View, record_id: str) -> Any:
     display, recording = choice.display, choice.display.recording
     rms, shown, moving = _in_rms(view, recording), _zoom(view, display), view.choice("v.cursor", ("a", "b"))
     cursors, mistakes = _cursors(view, choice)
-    at = {name: float(display.times[sample]) for name, sample in cursors.items()}
+    at = {name: display.time_of(sample) for name, sample in cursors.items()}
     lanes = lanes_chart(
         display.as_rms() if rms else display,
         title="RMS over the last cycle" if rms else "Instantaneous values",
@@ -148,18 +149,19 @@ def samples_csv(view: View) -> File:
     choice = _choice(view, view.text("record"))
     display, recording = choice.display, choice.display.recording
     rms = _in_rms(view, recording)
-    span = display.between(*shown) if (shown := _zoom(view, display)) else slice(None)
-    named = [("time (ms)", display.times)]
-    named += [
-        (f"{t.channel.name}{' RMS' * rms} ({t.unit})", t.values) for t in (display.as_rms() if rms else display).traces
-    ]
-    named += [(recording.status_names[row], recording.status[row]) for row in _status(view, recording)[2]]
-    table_columns: dict[str, Any] = {}
-    for place, (name, values) in enumerate(named):
-        table_columns[f"{name} {place}" if name in table_columns else name] = values[span].tolist()
+    span = display.between(*shown) if (shown := _zoom(view, display)) else display.whole
+    traces, status = (display.as_rms() if rms else display).traces, _status(view, recording)[2]
+    names = ["time (ms)", *(f"{t.channel.name}{' RMS' * rms} ({t.unit})" for t in traces)]
+    names += [recording.status_names[row] for row in status]
+    header = [f"{name} {place}" if name in names[:place] else name for place, name in enumerate(names)]
+
+    def rows() -> Iterator[Sequence[Any]]:
+        for part in pieces(span):
+            columns = [display.times(part), *(trace.read(part) for trace in traces), *recording.status[status, part]]
+            yield from zip(*(column.tolist() for column in columns), strict=True)
+
     return File(
-        f"{PurePosixPath(recording.name).stem}{'-simulated' * recording.simulated}.csv",
-        table_bytes(table_columns, "csv"),
+        f"{PurePosixPath(recording.name).stem}{'-simulated' * recording.simulated}.csv", table_pieces(header, rows())
     )
 
 
@@ -205,15 +207,15 @@ def _status(view: View, recording: Recording) -> tuple[dict[str, str], str, list
 
 def _zoom(view: View, display: Display) -> tuple[float, float] | None:
     ends = sorted(typed_number(end, "The zoom") for end in view.text("v.zoom").split(",") if end)
-    times = display.times
-    inside = len(ends) == 2 and max(ends[0], times[0]) < min(ends[1], times[-1])
-    return (max(ends[0], float(times[0])), min(ends[1], float(times[-1]))) if inside else None
+    first, last = display.ends
+    inside = len(ends) == 2 and max(ends[0], first) < min(ends[1], last)
+    return (max(ends[0], first), min(ends[1], last)) if inside else None
 
 
 def _zoom_links(view: View, choice: _Choice, cursor: float) -> list[Any]:
     """The keyboard's way to what dragging on the chart does."""
     display, zoom = choice.display, _zoom(view, choice.display)
-    start, end = zoom or (float(display.times[0]), float(display.times[-1]))
+    start, end = zoom or display.ends
     reach, window = (end - start) / 6, model_window(view, choice.item, display)
     spans = {"Zoom in on the cursor": (cursor - reach, cursor + reach)}
     if (analysis := _analysis(view, choice.item)) and analysis.moments:

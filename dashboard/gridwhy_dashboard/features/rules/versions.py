@@ -115,7 +115,7 @@ def restore(view: View, fields: Query) -> Go:
 @action(Role.REVIEWER)
 def import_table(view: View, fields: Query) -> Go:
     version, model = stored(view, fields.integer("model", 0))
-    path = view.workspace.uploads.files(fields.text("upload"))[0]
+    path = view.workspace.uploads.small_file(fields.text("upload"))
     imported = adopt(model, read_model(path))
     check_role(view, model, imported)
     kept = view.workspace.models.save(

@@ -32,7 +32,7 @@ _KINDS = {"auto": "Automatic", "classes": "Classes", "quantity": "A quantity"}
 
 
 def _file(view: View, name: str) -> Path:
-    return view.workspace.uploads.files(view.text(name))[0]
+    return view.workspace.uploads.small_file(view.text(name))
 
 
 def _table(view: View) -> Table:
@@ -178,7 +178,7 @@ def receive(view: View, fields: Query) -> Go:
     """Keep an upload in the address, once it has been read without error."""
     into, token = fields.choice("into", ("table", "t.expert", "t.test")), fields.text("upload")
     if into == "t.expert":
-        read_model(view.workspace.uploads.files(token)[0])
+        read_model(view.workspace.uploads.small_file(token))
     else:
         uploaded_table(view.workspace, token)
     if into == "t.test":
