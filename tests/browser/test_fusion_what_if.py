@@ -17,6 +17,9 @@ def test_the_mosaic_and_the_verdict_follow_a_what_if(visitor, server):
     page = visitor.open(f"/decisions/{decision}")
     verdict = page.locator(".verdict").first
 
+    assert page.locator(".plot").count() == 2
+    visitor.click("How the methods were combined")
+    visitor.click("What if a method were trusted less?")
     last = diagnosis.fusion.steps[-1]
     visitor.click(f"+ {last.witness}")
     assert f"{' + '.join(last.earlier)} against {last.witness}" in visitor.text
@@ -31,7 +34,7 @@ def test_the_mosaic_and_the_verdict_follow_a_what_if(visitor, server):
     expect(verdict).to_contain_text(diagnosis.with_reliabilities({last.witness: 0, "Trees": 0.2}).sentence)
 
     visitor.click("Apply the smallest change of trust that flips it")
-    assert verdict.locator(".verdict-name").text_content() != diagnosis.label
+    assert verdict.locator(".verdict-name").text_content().removeprefix("Nearest class: ") != diagnosis.label
     assert not visitor.accessibility_faults()
 
     visitor.click("Back to the model's reliabilities")

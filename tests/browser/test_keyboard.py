@@ -56,7 +56,7 @@ def test_the_rule_charts_download_their_values_and_not_their_places(visitor):
 def test_enter_in_a_field_records_no_review(visitor):
     visitor.open("/")
     visitor.click("Explore this record")
-    page = visitor.click("Review, record and replay")
+    page = visitor.click("Review")
     page.keyboard.press("Tab")
     page.keyboard.type("Night shift\n")
     assert not visitor.settle().locator(".history").count()

@@ -18,6 +18,8 @@ def test_why_and_a_wiring_correction_with_its_undo(visitor, server, take, tmp_pa
     record = take(write_record(tmp_path / "a.cfg", waves | {"Vb": -waves["Vb"]}, device="Reversed"))
     inbox = Inbox(Workspace(server.workspace))
     visitor.open(f"/lines?record={record}")
+    visitor.click("Why gridwhy says so")
+    visitor.click("Limits and wiring")
     assert "Phase A to earth" in visitor.text and "Vb is reversed" in visitor.text
     visitor.click("Which phases?")
     assert "Criterion (opens its rules)" in visitor.text

@@ -7,18 +7,20 @@ from playwright.sync_api import expect
 from gridwhy.studies.reproduction import PAPERS
 from gridwhy.workspace.folder import Workspace
 
+SHOWN = {"reproduces": "Reproduced", "partly reproduces": "Partly reproduced", "does not reproduce": "Not reproduced"}
+
 
 def test_each_claim_is_measured_over_seeds_and_the_command_gives_the_same(visitor, server, command):
     visitor.open("/validation")
     page = visitor.click("The papers' claims")
-    assert "Not measured yet" in visitor.text
+    assert "Measured for release" in visitor.text and "seeds 0 to 9" in visitor.text
     assert "The recordings are private" in visitor.text
 
     visitor.fill("Seeds", "2")
-    visitor.click("Measure the claims")
+    visitor.click("Measure again")
     expect(page.get_by_role("progressbar")).to_be_visible()
     page.reload()
-    expect(page.get_by_text("Download as CSV")).to_be_visible(timeout=400_000)
+    expect(page.get_by_text("Measured here, by")).to_be_visible(timeout=400_000)
     visitor.settle()
     assert "gridwhy reproduce --seed 0 --seeds 2" in visitor.text
 
@@ -28,7 +30,7 @@ def test_each_claim_is_measured_over_seeds_and_the_command_gives_the_same(visito
         shown = page.get_by_role("article", name=claim["title"], exact=True).inner_text()
         assert claim["claim"] in shown
         assert claim["finding"] in shown
-        assert claim["verdict"] in shown.lower()
+        assert SHOWN.get(claim["verdict"], claim["verdict"].capitalize()) in shown.splitlines()
         assert all(len(one["seeds"]) == 2 and one["low"] <= one["mean"] <= one["high"] for one in claim["measures"])
 
     rescue = page.get_by_role("article", name="Fusion rescues each source's errors")
@@ -39,7 +41,10 @@ def test_each_claim_is_measured_over_seeds_and_the_command_gives_the_same(visito
     assert not visitor.accessibility_faults()
 
     rows = list(csv.DictReader(visitor.download("Download as CSV").path().read_text("utf-8-sig").splitlines()))
-    assert [float(row["mean (simulated)"]) for row in rows] == [m["mean"] for c in claims for m in c["measures"]]
+    assert [float(row["mean (simulated)"]) for row in rows if row["measure"]] == [
+        m["mean"] for c in claims for m in c["measures"]
+    ]
+    assert {row["claim"] for row in rows} == {claim["title"] for claim in claims}
 
 
 def test_a_cell_of_any_models_confusion_matrix_opens_its_cases(visitor, server):

@@ -256,7 +256,7 @@ def test_own_classifiers_are_fused_on_the_page(visitor, tmp_path):
     visitor.open("/rules")
     visitor.click("Fuse classifiers")
     visitor.upload("Upload probabilities", tmp_path / "p.csv")
-    assert "Murphy's rule" in visitor.text and "The witnesses disagree" in visitor.text
+    assert "Murphy's rule" in visitor.text and "Taken together" in visitor.text
     assert not visitor.accessibility_faults()
     visitor.download("Download the table with verdicts").save_as(tmp_path / "fused.csv")
     assert len(read_table(tmp_path / "fused.csv").texts("verdict")) == 100

@@ -21,7 +21,7 @@ from gridwhy_dashboard.features.analysis.figures.feeders import energy_chart
 from gridwhy_dashboard.features.analysis.figures.overlay import Laid, overlay_chart
 from gridwhy_dashboard.features.analysis.figures.place import place_chart
 from gridwhy_dashboard.features.analysis.overlay import overlay
-from gridwhy_dashboard.features.analysis.panel import panel
+from gridwhy_dashboard.features.analysis.panel import measures, panel
 from gridwhy_dashboard.features.records import channels, wiring
 from gridwhy_dashboard.pages import lines
 from gridwhy_dashboard.report.document import render
@@ -86,8 +86,10 @@ def test_every_record_and_question_is_drawn_and_reported(workspace, analyses, tm
     for number, item in enumerate(items):
         analysis = workspace.decisions.case(item.analysis).decision
         for question in list(analysis.answers)[number % 2 :: 2]:
-            page = drawn(panel, workspace, item.analysis, why=question)
-            assert analysis.outcome.sentence in page and "/rules?criterion=" in page
+            page = drawn(measures, workspace, item.analysis, why=question, show="all")
+            assert "/rules?criterion=" in page
+        page = drawn(panel, workspace, item.analysis)
+        assert analysis.outcome.sentence in page and analysis.outcome.advice in page
         assert analysis.outcome.verdict in render(workspace, item.analysis)
     assert "overlaid" in drawn(overlay, workspace, items[0].id, items[1].id)
 
@@ -110,7 +112,7 @@ def test_a_correction_sent_twice_does_not_undo_itself(workspace, tmp_path):
     with pytest.raises(GridwhyError, match="just changed"):
         wiring.correct(View(workspace), sent)
     assert workspace.decisions.case(Inbox(workspace).get(item.id).analysis).decision.bays.findings == ()
-    earlier = drawn(panel, workspace, item.analysis)
+    earlier = drawn(measures, workspace, item.analysis, show="all")
     assert "corrections have changed since" in earlier and "Reverse Vb" not in earlier
 
 
@@ -125,4 +127,5 @@ def test_a_voltage_is_not_saved_as_a_current_unwarned(workspace, tmp_path):
 def test_real_records_are_all_drawn(workspace, shared):
     records = shared / "real-faults" / "records"
     for item in imported(workspace, *(records / name for name in ("cn-fa2013.cfg", "sel710.cev", "br210412-sdi.zic"))):
-        assert "Wiring checks" in drawn(panel, workspace, item.analysis, why="fault", span="whole")
+        assert "What to do" in drawn(panel, workspace, item.analysis, span="whole")
+        assert "Wiring checks" in drawn(measures, workspace, item.analysis, why="fault", show="all")

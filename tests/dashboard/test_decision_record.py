@@ -169,7 +169,7 @@ def test_a_review_outlives_its_model_and_heads_the_page_and_the_report(workspace
     assert "tree contact" in shown(tab.open("/lines?list=records"))
     report = tab.download("handover-report", {"report_of": latest.decision})[1].decode()
     assert '<h2 class="verdict-name">tree contact</h2>' in report
-    assert "✓ Accepted" not in report.partition("<main>")[2].partition("<script>")[0]
+    assert ">Confident</span>" not in report.partition("<main>")[2].partition("<script>")[0]
 
 
 def test_superseded_and_reviewed_decisions_do_not_wait(workspace, tab, item):
@@ -454,7 +454,7 @@ def test_a_mended_engine_is_heard_and_replay_shows_both(workspace, command, tab,
     mended = command("lines", "diagnose", folder / item.name, "--json").json()[0]["decision_id"]
     assert len({old.id, wrong, mended}) == 3
     page = tab.open(f"/decisions/{wrong}?replay=1")
-    assert heading(page)[0] == "wrong"
+    assert heading(page)[0] == "Nearest class: wrong"
     assert all(text in shown(page) for text in ("As it was.", "The engine has been revised", old.outcome.sentence))
 
 

@@ -8,6 +8,7 @@ import pytest
 
 import samples
 from calling import Caller, in_process
+from gridwhy.workspace import demo
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy_dashboard.features.grid import uploading
 
@@ -48,7 +49,7 @@ def test_a_record_is_diagnosed_by_the_papers_method_and_then_hidden(workspace, t
     first, held = next(item for item in inbox.items() if item.decision), inbox.count()
     tab.open(f"/lines?record={first.id}")
     tab.act("inbox-record-diagnose_with", record=first.id, model=workspace.models.in_use("lines-paper").id)
-    assert "SVM against DBN: conflict" in tab.open(tab.address).text
+    assert "SVM against DBN: conflict" in tab.open(f"{tab.address}&show.fusion=1").text
 
     tab.act("inbox-removing-hide", record=first.id)
     assert "Undo" in tab.open(tab.address).text
@@ -58,11 +59,12 @@ def test_a_record_is_diagnosed_by_the_papers_method_and_then_hidden(workspace, t
 
 @pytest.mark.parametrize(
     ("part", "title"),
-    [("fusion", "were fused"), ("weighing", "Three rules"), ("seen", "on the spectrum"), ("features", "Wavelet")],
+    [("fusion", "within each"), ("weighing", "Three rules"), ("seen", "on the spectrum"), ("features", "Kurtosis")],
 )
-def test_the_inbox_shows_one_part_of_the_evidence_at_a_time(tab, part, title):
-    assert title in tab.open(f"/lines?verdict=arcing&evidence={part}").text
-    assert (title in tab.open("/lines?list=records&verdict=arcing").text) == (part == "fusion")
+def test_a_class_shows_its_evidence_only_where_it_is_unfolded(workspace, tab, part, title):
+    record = f"/lines?decision={demo.disputed_record(workspace)}"
+    assert title in tab.open(f"{record}&show.{part}=1").text
+    assert title not in tab.open(record).text
 
 
 def test_a_large_run_is_judged_in_the_background_and_then_opens(workspace, tab, monkeypatch):

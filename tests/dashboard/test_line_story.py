@@ -14,6 +14,7 @@ from gridwhy_dashboard.features.evidence.figures import (
     masses_chart,
     mosaic_chart,
     rules_chart,
+    votes_chart,
     witnesses_chart,
 )
 from gridwhy_dashboard.features.evidence.story import fusion_sentence
@@ -44,8 +45,15 @@ def test_both_levels_are_drawn_and_told():
     fusion = fuse(CLASSES, "WXYZ", opinions, witnesses=("Size", "Size", "Shape", "Shape"))
     assert witnesses_chart(fusion).figure["data"][0]["y"] == ["W", "X", "Size, as one", "Shape (Y)"]
     assert masses_chart(fusion).figure["data"][0]["y"] == ["Size", "Shape", "Before rescaling", "Fused"]
-    assert fusion_sentence(fusion).startswith("The witnesses disagree: Size says a; Shape says b.")
+    assert fusion_sentence(fusion).startswith("One of two methods agrees; “Size” points to a.")
     assert witnesses_chart(fusion.with_reliabilities({"W": 0})) is None
+
+
+def test_the_plain_picture_gives_each_method_and_their_result():
+    fusion = fuse(CLASSES, "XY", [[0.6, 0.1, 0], [0.1, 0.3, 0]])  # what is left of 1 is shared evenly
+    (bars,) = votes_chart(fusion).figure["data"]
+    assert bars["x"] == pytest.approx([0.7, 0.5, (0.45 + 0.18 / 3) / 0.81])
+    assert bars["text"] == ["a, 70%", "b, 50%", "a, 63%"]
 
 
 def test_outright_contradiction_reads_cannot_combine():
@@ -78,7 +86,7 @@ def test_a_what_if_is_marked_and_the_plain_story_is_the_stored_one(case):
 def test_with_every_source_off_there_is_no_ground_for_a_verdict(case):
     story = tell(case, Query({f"trust.on{number}": "0" for number in range(len(case.model.sources))}))
     assert story.outcome.status == "review"
-    assert story.facts["Ignorance"] == "100%"
+    assert story.facts["Methods that agree"] == "0 of 0"
     assert all(chart.json for chart in story.why)
 
 

@@ -30,11 +30,11 @@ _FOR_A_CAUSE = {
 }
 
 
-def about_faults(analysis: Analysis, done: Operation, slow: bool) -> str:
+def about_faults(analysis: Analysis, done: Operation, slow: bool, doubted: bool) -> str:
     """`done` is what protection did about the first fault; `slow` is whether the breaker ever took too long."""
     first, last = analysis.faults[0], analysis.faults[-1]
     uncleared = last.cleared is None and last.nature != INTERMITTENT
-    if analysis.outcome.reasons:
+    if doubted:
         return _precautions(last, uncleared, opened=done.interrupted or bool(done.poles))
     said, others = [], any(not later.on_reclose for later in analysis.faults[1:])
     if uncleared and not last.short_circuit:
@@ -50,14 +50,14 @@ def about_faults(analysis: Analysis, done: Operation, slow: bool) -> str:
     return " ".join(filter(None, said))
 
 
-def about_no_fault(analysis: Analysis, view: View) -> str:
+def about_no_fault(analysis: Analysis, view: View, doubted: bool) -> str:
     cause = analysis.cause
     if cause == "switching" and lost_phases(view):
         return (
             "Tell the control room now: a broken conductor may lie live on the ground. "
             "Check the breaker's poles, any fuses and the current transformers too."
         )
-    if analysis.outcome.reasons or cause is None:
+    if doubted or cause is None:
         also = " Check the voltage transformer (VT) and its fuses too." * (analysis.severity == Severity.FAILED_VT)
         return f"{_CHECK}. Until then, don't rule out a fault.{also}"
     if cause == "steady" and not (view.flowing or view.live):

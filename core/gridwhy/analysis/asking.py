@@ -29,6 +29,7 @@ _SUBJECTS = {
 }
 
 CARRYING = 0.05  # of the largest bay's change
+_PLAINLY = {"forward": "ahead of the relay", "reverse": "behind the relay", BUS: "the bus"}
 
 
 def phase_names(name: str, phases: str) -> str:
@@ -115,18 +116,17 @@ class Panel:
 def _doubt(question: str, fusion: Fusion, label: str | None, belief: float) -> str:
     subject = _SUBJECTS[question]
     if label is None:
-        return f"No criterion can tell {subject}."
+        return f"No check can tell {subject}."
     # A witness whose own criteria contradict each other is as good a warning as two witnesses that do.
     verdict = fusion.classes.index(label)
     sides: dict[str, list[str]] = {label: []}
     for source, masses in zip(fusion.sources, fusion.source_masses.tolist(), strict=True):
         most = max(masses[:-1])
         if most - masses[verdict] >= thresholds.DISSENT or most == masses[verdict] >= thresholds.LIKELY:
-            sides.setdefault(fusion.classes[masses.index(most)], []).append(f"“{source}”")
+            sides.setdefault(fusion.classes[masses.index(most)], []).append(source)
     if len(sides) > 1:
-        said = [f"{side}, by {listed(sources)}" for side, sources in sides.items() if sources]
-        return f"The criteria disagree on {subject}: {'; '.join(said)}."
+        said = [f"{len(own)} for “{_PLAINLY.get(side, side)}”" for side, own in sides.items() if own]
+        return f"The checks disagree on {subject}: {listed(said)}."
     if belief < thresholds.SURE:
-        weak = f"The evidence on {subject} is weak: {belief:.0%} for {label}."
-        return f"{weak} Below {thresholds.SURE:.0%}, an engineer checks."
+        return f"Only {belief:.0%} sure of {subject}. Below {thresholds.SURE:.0%}, an engineer checks."
     return ""

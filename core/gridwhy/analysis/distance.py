@@ -116,6 +116,11 @@ class Location:
         return f"about {place}% of the way along the line ({low} to {high}%)"
 
     @property
+    def place(self) -> str:
+        """With its unit; empty if there is none."""
+        return f"{self._figures[0]}{' km' if self.length_km else '%'}" if self._figures else ""
+
+    @property
     def between(self) -> str:
         """The stretch to patrol; empty if there is no place."""
         if not self._figures:

@@ -1,7 +1,7 @@
 """From a record to its analysis."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -123,11 +123,13 @@ def _of_faults(findings: list[Finding], earlier: list[Sign], lines: Register, bo
         location=location,
         line=line,
     )
-    return _advised(analysis, advice.about_faults(analysis, done, any(map(_slow, findings))))
+    return _advised(analysis, partial(advice.about_faults, analysis, done, any(map(_slow, findings))))
 
 
-def _advised(analysis: Analysis, said: str) -> Analysis:
-    return replace(analysis, outcome=replace(analysis.outcome, advice=said))
+def _advised(analysis: Analysis, advise: Callable[[bool], str]) -> Analysis:
+    """`advise` is told whether the verdict is in doubt."""
+    outcome = replace(analysis.outcome, advice=advise(bool(analysis.outcome.reasons)))
+    return replace(analysis, outcome=outcome, remedy=advise(False))
 
 
 def _of_no_fault(signs: list[Sign], panel: Panel) -> Analysis:
@@ -161,7 +163,7 @@ def _of_no_fault(signs: list[Sign], panel: Panel) -> Analysis:
         reclose="none" if view.has_currents else None,
         limits=wording.limits_of(view, None),
     )
-    return _advised(analysis, advice.about_no_fault(analysis, view))
+    return _advised(analysis, partial(advice.about_no_fault, analysis, view))
 
 
 def _notable(signs: list[Sign]) -> list[Sign]:

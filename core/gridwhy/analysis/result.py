@@ -41,6 +41,7 @@ class Analysis:
     line: Line | None = None  # the register's row for that bay
     location: Location = field(default_factory=Location)
     relay: RelayReport | None = None  # the relay's own type and distance, from the record's header
+    remedy: str = ""  # what to do if the verdict is right
     trust: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # the what-if's changes, by question
     again: Callable[[Mapping[str, Mapping[str, float]]], "Analysis"] | None = field(default=None, repr=False)
 

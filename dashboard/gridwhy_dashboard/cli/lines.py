@@ -134,6 +134,7 @@ def diagnose(
     """Name each record's fault, say whether it needs review, and record the decision."""
     from gridwhy.words import percent
     from gridwhy.workspace.inbox.intake import Intake
+    from gridwhy.workspace.kinds import worded
 
     opened = common.open_workspace(workspace)
     version = common.chosen_model(opened, "lines", model)
@@ -145,7 +146,11 @@ def diagnose(
         as_json,
         ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "What to do"),
         lambda r: (
-            *(r["file"] + " (simulated)" * r["simulated"], r["label"], percent(r["probability"])),
+            *(
+                r["file"] + " (simulated)" * r["simulated"],
+                worded("lines", r["label"], r["status"]),
+                percent(r["probability"]),
+            ),
             *(
                 f"{r['conflict']:.2f}",
                 STATUS_WORDS[r["status"]],

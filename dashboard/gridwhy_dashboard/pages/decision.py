@@ -16,6 +16,7 @@ from gridwhy_dashboard.features.decisions.replay import replayed
 from gridwhy_dashboard.features.decisions.review import review_card
 from gridwhy_dashboard.report.telling import judged_by, named, provenance
 from gridwhy_dashboard.ui.controls import jump, link
+from gridwhy_dashboard.ui.fold import fold
 from gridwhy_dashboard.ui.layout import card, columns, empty, heading, notice
 from gridwhy_dashboard.ui.view import View, region
 
@@ -33,14 +34,24 @@ def layout(view: View) -> Any:
     tools += [link("The record", "/lines", look="button", decision=stored.id)] * len(
         Inbox(workspace).held([stored.input])
     )
-    on_record = card(_listed(provenance(workspace, stored, name)), title="On record")
+    review = html.Div(review_card(view, stored.id), id="review", tabIndex=-1)
     return [
-        heading(name, lead, *tools, jump("Review, record and replay", "review"), report_link(stored.id)),
+        heading(name, lead, *tools, jump("Review", "review"), report_link(stored.id)),
         _superseded(view, stored),
-        *explained_decision(view, stored.id),
-        html.Div(review_card(view, stored.id), id="review", tabIndex=-1),
-        on_record if stored.erased else columns(on_record, replayed(view, stored.id)),
+        *explained_decision(view, stored.id, review),
+        _audit(view, stored.id, name),
     ]
+
+
+@region
+def _audit(view: View, decision_id: str, name: str) -> Any:
+    def content() -> Any:
+        stored = view.workspace.decisions.get(decision_id)
+        on_record = card(_listed(provenance(view.workspace, stored, name)), title="On record")
+        return on_record if stored.erased else columns(on_record, replayed(view, stored.id))
+
+    lead = "Which input and model, and whether the result comes out the same again"
+    return fold(view, "audit", "For an auditor", content, lead=lead, opened=view.flag("replay"))
 
 
 def _superseded(view: View, stored: StoredDecision) -> Any:

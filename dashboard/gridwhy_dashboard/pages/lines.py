@@ -21,9 +21,7 @@ from gridwhy_dashboard.ui.layout import heading
 from gridwhy_dashboard.ui.view import View, region
 
 _LISTS = {"events": "Events", "records": "Records and classes"}
-_OF_A_LIST = NARROWING | dict.fromkeys(
-    ("state", "verdict", "device", "find", "show", "search", "sort", "page", "evidence")
-)
+_OF_A_LIST = NARROWING | dict.fromkeys(("state", "verdict", "device", "find", "show", "search", "sort", "page"))
 
 
 @region

@@ -2,31 +2,42 @@
 
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
+from gridwhy.outcome import STATUS_WORDS
 from gridwhy.words import listed
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.kinds import TITLES
+from gridwhy.workspace.kinds import TITLES, worded
 from gridwhy.workspace.kinds.base import Case, Versions
 from gridwhy.workspace.store.database import when
 from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy.workspace.store.reviews import Review
 from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.story import Story
+from gridwhy_dashboard.ui.story import Advice, Story
 
 _MOST_NAMES = 5
+_OVERRIDDEN = "Act on the reviewer's verdict. gridwhy's advice was for its own, and no longer applies."
 
 
 @dataclass(frozen=True)
 class Standing:
-    """A verdict as it stands once a person has reviewed it. Their word comes first."""
+    """A recorded verdict as it stands. A person's word comes first."""
 
     verdict: str
-    overridden: bool
-    mark: str
-    sentence: str
-    remark: str
+    look: Literal["accepted", "review", "confirmed", "overridden"]
+    by: str  # who confirmed or overrode it
+    happened: str
+    sure: str
+    reasons: tuple[str, ...]  # for review, while no one has
+    action: str
+    fault: bool
+
+    @property
+    def mark(self) -> str:
+        return {"confirmed": f"✓ Confirmed by {self.by}", "overridden": f"Overridden by {self.by}", **STATUS_WORDS}[
+            self.look
+        ]
 
 
 def tell(case: Case[Any, Any, Any], query: Query | None = None) -> Story:
@@ -34,19 +45,28 @@ def tell(case: Case[Any, Any, Any], query: Query | None = None) -> Story:
     return resolve_name(f"gridwhy_dashboard.features.{case.kind}.story:tell")(case, query or Query())
 
 
-def standing(stored: StoredDecision, review: Review) -> Standing:
-    outcome, by = stored.outcome, f"{review.by}, {when(review.created)}"
-    if not review.overrules(stored.id, outcome.verdict):
-        doubted = f" gridwhy had asked for a review: {' '.join(outcome.reasons)}" * bool(outcome.reasons)
-        remark = f"{by}{f': {review.reason}' * bool(review.reason)}".rstrip(".") + f".{doubted}"
-        return Standing(outcome.verdict, False, f"✓ Confirmed by {review.by}", outcome.sentence, remark)
-    said = f"{by}: {review.reason}" if review.reason else f"{by}, confirmed this as “{review.verdict}”."
-    rejected = f"gridwhy said “{outcome.verdict}”, which does not stand. Its reasons were: {outcome.sentence}"
-    return Standing(review.verdict, True, f"Overridden by {review.by}", said, rejected)
+def standing(stored: StoredDecision, review: Review | None, advice: Advice | None = None) -> Standing:
+    """`advice` is from the decision made again. The action that was recorded with it comes before that."""
+    outcome, advice = stored.outcome, advice or Advice("", "")
+    action, sentence = outcome.advice or advice.action, outcome.sentence
+    if review is None:
+        verdict = worded(stored.kind, outcome.verdict, outcome.status)
+        return Standing(verdict, outcome.status, "", sentence, advice.sure, outcome.reasons, action, advice.fault)
+    signed = f"{review.by}, {when(review.created)}"
+    reason = f": {review.reason.rstrip('.')}" * bool(review.reason)
+    if review.overrules(stored.id, outcome.verdict):
+        happened = f"{signed}, found it to be “{review.verdict}”{reason}."
+        rejected = f"This is a person's verdict. gridwhy said “{outcome.verdict}”, which does not stand: {sentence}"
+        return Standing(review.verdict, "overridden", review.by, happened, rejected, (), _OVERRIDDEN, False)
+    sure = f"{signed}, checked and confirmed it{reason}."
+    if outcome.reasons:
+        sure += f" gridwhy had asked for a review: {' '.join(outcome.reasons)}"
+        action = advice.once_confirmed or action
+    return Standing(outcome.verdict, "confirmed", review.by, sentence, sure, (), action, advice.fault)
 
 
 def judged_by(versions: Versions) -> str:
-    return listed([version.title for version in versions.values()]) if versions else "gridwhy's own criteria"
+    return listed([version.title for version in versions.values()]) if versions else "gridwhy's own checks"
 
 
 def named(workspace: Workspace, stored: StoredDecision, query: Query) -> str:

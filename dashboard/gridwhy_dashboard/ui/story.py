@@ -13,6 +13,7 @@ class Advice:
     sure: str  # how sure we are; an outcome's reasons for review are listed under it
     action: str  # what to do
     fault: bool = False  # whether something is wrong on the grid, which gives the verdict the colour of faults
+    once_confirmed: str = ""  # what to do once a person has confirmed a verdict that needed review
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What to do about a class. Users name their own classes, so how urgent it is comes from the record analysis."""
 
 from gridwhy.analysis.advice import DANGER
-from gridwhy.lines.features.finding import INTERMITTENT, SHORT_CIRCUIT, STANDING, UNSURE
+from gridwhy.lines.features.finding import INTERMITTENT, NO_FAULT, SHORT_CIRCUIT, STANDING, UNSURE
 
 # The paper's classes, which are all earth faults, and what usually causes each.
 _USUAL_CAUSES = {
@@ -11,6 +11,11 @@ _USUAL_CAUSES = {
     "intermittent arcing": "a failing cable joint or a cracked insulator",
 }
 _URGENT = (STANDING, INTERMITTENT)
+
+
+def is_fault(label: str, finding: str) -> bool:
+    """Whether anything says that this class is a fault: a user's own may be a harmless event."""
+    return label.casefold() in _USUAL_CAUSES or bool(finding and not finding.startswith(NO_FAULT))
 
 
 def advice(label: str, finding: str, confident: bool) -> str:

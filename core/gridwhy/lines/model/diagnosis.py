@@ -124,10 +124,19 @@ class Diagnosis:
             "flaws": float(len(self.window.doubts)),
         }
         numbers |= {f"belief in {name}": float(mass) for name, mass in zip(fusion.classes, fusion.belief, strict=True)}
-        reasons, found = self.reasons, str(self.features.views["finding"][0])
-        return Outcome(
-            self.label, self.sentence, reasons, numbers, self.simulated, advice(self.label, found, not reasons)
-        )
+        reasons = self.reasons
+        action = advice(self.label, self.finding, confident=not reasons)
+        return Outcome(self.label, self.sentence, reasons, numbers, self.simulated, action)
+
+    @property
+    def finding(self) -> str:
+        """The record analysis's."""
+        return str(self.features.views["finding"][0])
+
+    @property
+    def remedy(self) -> str:
+        """What to do if the class is right."""
+        return advice(self.label, self.finding, confident=True)
 
     def with_reliabilities(self, changes: Mapping[str, float]) -> "Diagnosis":
         """What if these sources were trusted so much? A reliability of 0 switches one off."""

@@ -21,8 +21,10 @@ def disagreement(fusion: Fusion) -> tuple[str, ...]:
     if not fusion.combinable:
         return ("The methods contradict each other outright, so they cannot be combined.",)
     votes, dissent = fusion.votes, zip(fusion.witnesses, fusion.dissent, strict=True)
-    against = [f"“{name}” points to {votes[name]}" for name, own in dissent if own > MOST_DISAGREEMENT]
-    return (f"The methods disagree: {listed(against)}.",) if against else ()
+    against = {name: votes[name] for name, own in dissent if own > MOST_DISAGREEMENT}
+    sides = {label: [f"“{name}”" for name in against if against[name] == label] for label in against.values()}
+    said = [f"{listed(names)} {'point' if names[1:] else 'points'} to {label}" for label, names in sides.items()]
+    return (f"The methods disagree: {'; '.join(said)}.",) if said else ()
 
 
 def overruled(finding: str, label: str) -> str:

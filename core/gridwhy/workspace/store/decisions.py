@@ -69,6 +69,8 @@ class StoredDecision:
     outcome: Outcome
     successor: str | None  # the decision that has since answered its question
     erased: bool  # whether its input's samples are gone
+    station: str  # empty where the input names none
+    happened: str  # on the device's clock; likewise
 
     @property
     def model(self) -> ModelVersion | None:
@@ -174,6 +176,8 @@ class Decisions:
         as_stored = ("id", "kind", "revision", "name", "created", "input", "question", "given", "engine", "successor")
         return StoredDecision(
             **{name: row[name] for name in as_stored},
+            station=row["station"],
+            happened=row["happened"],
             input_hash=row["reading"],
             versions=self._models.judges(row["judges"]),
             outcome=Outcome(row["verdict"], row["sentence"], reasons, numbers, bool(row["simulated"]), row["advice"]),

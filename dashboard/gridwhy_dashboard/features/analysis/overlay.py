@@ -7,6 +7,7 @@ from gridwhy.analysis.events_links import clock_gap
 from gridwhy.analysis.signature import signature
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy_dashboard.features.analysis.figures.overlay import RESIDUAL, Laid, overlay_chart
+from gridwhy_dashboard.features.decisions.standing import verdict_in_a_line
 from gridwhy_dashboard.ui.chart import chart
 from gridwhy_dashboard.ui.controls import link, segments
 from gridwhy_dashboard.ui.layout import card, note
@@ -32,7 +33,8 @@ def overlay(view: View, *record_ids: str) -> Any:
         laid.append(Laid(item.name, analysis, offset(first, own)))
         place = ", ".join(filter(None, (analysis.recording.station, analysis.subject.name)))
         name = item.name if own is first else link(item.name, "/lines", record=item.id, tab="viewer")
-        rows.append([name, place, analysis.outcome.verdict, "" if own is first else _gap(clock_gap(first, own))])
+        said = verdict_in_a_line(view, item.analysis or "")
+        rows.append([name, place, said, "" if own is first else _gap(clock_gap(first, own))])
     fault = analyses[0].fault
     usual = RESIDUAL if fault and not fault.short_circuit else fault.type[0] if fault and fault.type else "A"
     phase = view.choice("v.phase", _PHASES, usual)

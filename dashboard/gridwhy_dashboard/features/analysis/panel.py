@@ -1,11 +1,14 @@
 """An analysis that can be checked: the verdict, the pictures, what the record can't tell, and why."""
 
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from dash import html
 
 from gridwhy.analysis import Analysis
-from gridwhy.words import significant
+from gridwhy.errors import GridwhyError
+from gridwhy.words import counted, significant
 from gridwhy_dashboard.features.analysis import story
 from gridwhy_dashboard.features.analysis.figures.clock import Clock
 from gridwhy_dashboard.features.analysis.figures.course import waveforms_chart
@@ -15,44 +18,51 @@ from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.evidence.story import TRUST
 from gridwhy_dashboard.features.records.wiring import wiring_card
 from gridwhy_dashboard.ui.chart import chart, charts
-from gridwhy_dashboard.ui.controls import jump, link, segments
-from gridwhy_dashboard.ui.layout import card, columns, details, facts, note, row
+from gridwhy_dashboard.ui.controls import link, segments
+from gridwhy_dashboard.ui.fold import fold
+from gridwhy_dashboard.ui.layout import card, columns, details, facts, note, row, stack
+from gridwhy_dashboard.ui.story import Advice
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
 
 
 @region
 def panel(view: View, decision_id: str) -> Any:
-    return [
-        _opening(view, decision_id, 1),
-        _pictures(view, decision_id),
-        html.Div(why(view, decision_id), id="why", tabIndex=-1),
-        _cautions(view, decision_id),
-    ]
+    return [_opening(view, decision_id), _pictures(view, decision_id)]
 
 
 @region
-def short_panel(view: View, decision_id: str) -> Any:
-    """The verdict and its first pictures, for a page that holds other things too."""
-    analysis = analysis_of(view, decision_id)
-    return [
-        _opening(view, decision_id, 0),
-        card(charts(waveforms_chart(analysis, lane_pixels=72), *story.pictures(analysis)[:2])),
+def measures(view: View, decision_id: str) -> Any:
+    analysis = view.workspace.decisions.case(decision_id).decision
+    findings, asked = analysis.bays.findings, bool(view.text("why") or view.prefixed(TRUST))
+    wiring = f"{counted(len(findings), 'finding')} on the wiring" if findings else "Nothing wrong with the wiring"
+    detail, reasons, cautions = (partial(draw, view, decision_id) for draw in (_detail, why, _cautions))
+    folds = [
+        fold(view, "why", "Why gridwhy says so", reasons, lead="Each question, and what its checks read", opened=asked),
+        fold(view, "limits", "Limits and wiring", cautions, lead=wiring, opened=not all(f.certain for f in findings)),
     ]
+    lead = "The sequence of events, the distance and the feeders"
+    return [fold(view, "detail", "The engineer's detail", detail, lead=lead) if analysis.faults else None, *folds]
+
+
+def advice_on(view: View, decision_id: str) -> Advice | None:
+    """For a verdict that stands away from its panel. None where the record can't be analysed again."""
+    with suppress(GridwhyError):
+        return story.advice(view.workspace.decisions.case(decision_id).decision)
+    return None
 
 
 @region
-def _opening(view: View, decision_id: str, whole: int) -> Any:
+def _opening(view: View, decision_id: str) -> Any:
     analysis = analysis_of(view, decision_id)
-    onward = [jump("Why?", "why") if whole else link("Why?", f"/decisions/{decision_id}", look="button")]
-    if analysis.trust:
-        onward.append(link("Drop the what-if", None, {f"{TRUST}*": None}, look="button"))
     numbers, relay = story.key_numbers(analysis), story.relay_sentence(analysis)
     return recorded_verdict(
         view,
         decision_id,
-        row(html.Div(facts(numbers, large=True), style={"flex": 1}) if numbers else None, *onward),
+        facts(numbers, large=True) if numbers else None,
         note(relay) if relay else None,
+        row(link("Drop the what-if", None, {f"{TRUST}*": None}, look="button")) if analysis.trust else None,
+        advice=story.advice(analysis),
         what_if=analysis.outcome if analysis.trust else None,
     )
 
@@ -60,8 +70,13 @@ def _opening(view: View, decision_id: str, whole: int) -> Any:
 @region
 def _pictures(view: View, decision_id: str) -> Any:
     analysis = analysis_of(view, decision_id)
-    drawn = story.pictures(analysis)
-    return [_waveforms(view, decision_id), card(charts(*drawn), _distance(analysis, decision_id)) if drawn else None]
+    waves, beside = _waveforms(view, decision_id), story.picture(analysis)
+    unregistered = any("line register" in limit for limit in analysis.limits)
+    register = register_link("Add this line to the register", decision_id)
+    return card(
+        columns(chart(beside), stack(waves), widths="2fr 3fr") if beside else waves,
+        row(note("For a distance, gridwhy needs the line's data."), register) if unregistered else None,
+    )
 
 
 @region
@@ -70,7 +85,13 @@ def _waveforms(view: View, decision_id: str) -> Any:
     clock, spans = Clock(analysis), {"near": "The fault" if analysis.faults else "Close up", "whole": "Whole record"}
     span = view.choice("span", spans)
     switch = row(segments("span", spans, span, label="The stretch to show")) if clock.near != clock.whole else None
-    return card(chart(waveforms_chart(analysis, whole=span == "whole")), switch)
+    return [chart(waveforms_chart(analysis, whole=span == "whole", lane_pixels=96)), switch]
+
+
+@region
+def _detail(view: View, decision_id: str) -> Any:
+    analysis = analysis_of(view, decision_id)
+    return [facts(story.other_numbers(analysis)), charts(*story.pictures(analysis)), _distance(analysis, decision_id)]
 
 
 def _distance(analysis: Analysis, decision_id: str) -> Any:
@@ -103,10 +124,5 @@ def _cautions(view: View, decision_id: str) -> Any:
     wiring = wiring_card(view, analysis.recording, analysis.bays.findings, "happened")
     if not analysis.limits:
         return wiring
-    unregistered = any("line register" in limit for limit in analysis.limits)
-    limits = card(
-        html.Ul([html.Li(limit) for limit in analysis.limits]),
-        row(register_link("Add this line to the register", decision_id)) if unregistered else None,
-        title="What this record can't tell",
-    )
+    limits = card(html.Ul([html.Li(limit) for limit in analysis.limits]), title="What this record can't tell")
     return columns(limits, wiring)

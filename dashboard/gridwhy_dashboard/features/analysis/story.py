@@ -3,19 +3,23 @@
 from dataclasses import replace
 
 from gridwhy.analysis import QUESTIONS, Analysis
+from gridwhy.analysis.criteria.nature import STANDING
 from gridwhy.analysis.header import RelayReport
-from gridwhy.analysis.trace import Answer
+from gridwhy.analysis.trace import Answer, Fault, Severity
 from gridwhy.analysis.wording import CAUSES, amperes, span
-from gridwhy.words import capital, listed
+from gridwhy.words import agreeing, capital, listed
 from gridwhy.workspace.kinds.analysis import AnalysisCase
 from gridwhy_dashboard.features.analysis.figures.course import timeline_chart, waveforms_chart
 from gridwhy_dashboard.features.analysis.figures.feeders import changes_chart, energy_chart, residuals_chart
-from gridwhy_dashboard.features.analysis.figures.place import locus_chart, place_chart
-from gridwhy_dashboard.features.evidence.figures import masses_chart
+from gridwhy_dashboard.features.analysis.figures.place import locus_chart, patrol_chart, place_chart
+from gridwhy_dashboard.features.evidence.figures import votes_chart
 from gridwhy_dashboard.features.evidence.story import TRUST, asked_trust, edits
 from gridwhy_dashboard.ui.figure import Chart
 from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.story import Story
+from gridwhy_dashboard.ui.story import Advice, Story
+
+SPEAKS = 0.1  # the least belief that counts as a criterion's having an opinion
+_DECIDING = ("fault", "phases", "earth", "bay", "direction")
 
 
 def prefix(question: str) -> str:
@@ -32,33 +36,68 @@ def what_if(analysis: Analysis, query: Query) -> Analysis:
     return analysis
 
 
+def advice(analysis: Analysis) -> Advice:
+    fault = bool(analysis.faults) or analysis.severity == Severity.FAILED_VT
+    return Advice(_agreement(analysis), analysis.outcome.advice, fault, analysis.remedy)
+
+
+def votes(answer: Answer) -> tuple[int, int]:
+    """How many criteria are for the answer, and how many have an opinion."""
+    fusion = answer.fusion
+    said = [fusion.classes[masses[:-1].argmax()] for masses in fusion.source_masses if masses[:-1].max() >= SPEAKS]
+    return said.count(answer.label or ""), len(said)
+
+
+def _agreement(analysis: Analysis) -> str:
+    """Over the questions that the verdict rests on."""
+    counts = [votes(answer) for question, answer in analysis.answers.items() if question in _DECIDING]
+    agree, heard = (sum(column) for column in zip(*counts, strict=True))
+    if not agree:
+        return ""
+    said = agreeing(agree, heard, "check")
+    return f"{said}, but:" if analysis.outcome.reasons else f"{said}, and nothing in the record casts doubt on it."
+
+
 def key_numbers(analysis: Analysis) -> dict[str, str]:
-    """Those that the record tells. Times count from the onset."""
+    """The few that anyone would ask for, where the record tells them."""
     fault, location = analysis.fault, analysis.location
     if fault is None:
         return {}
-
-    def after(time: float | None) -> str | None:
-        return None if time is None or fault.onset is None else span(time - fault.onset)
-
-    distance = None if location.share is None else f"{location.share:.0%}"
-    if location.km is not None and location.length_km:
-        distance = f"{location.km:.{0 if location.length_km >= 100 else 1 if location.length_km >= 3 else 2}f} km"
     own = analysis.subject.primary and bool(analysis.faulted_channels)
-    numbers = {
-        "Type": fault.type,
-        "Direction": None if fault.bay else capital(fault.direction or ""),
-        "Distance": distance,
-        "Current": own and fault.short_circuit and fault.current and amperes(fault.current),
-        "Residual current": own and not fault.short_circuit and fault.earth_current and amperes(fault.earth_current),
-        "U0": fault.shift and f"{fault.shift:.0%}",
-        "Strikes": len(fault.strikes) > 1 and str(len(fault.strikes)),
-        "Pick-up": after(analysis.pickup),
-        "Trip": after(analysis.trip),
-        "Cleared": after(fault.cleared),
-        "Reclose": {"successful": "Held", "failed": "Failed"}.get(analysis.reclose or ""),
-        "Earthing": capital(analysis.earthing or ""),
-    }
+    return _told(
+        {
+            "From this station": location.place,
+            "Fault current": own and fault.short_circuit and fault.current and amperes(fault.current),
+            "Earth current": own and not fault.short_circuit and fault.earth_current and amperes(fault.earth_current),
+            "Times it struck": len(fault.strikes) > 1 and str(len(fault.strikes)),
+            "Relay tripped after": _after(fault, analysis.trip),
+            "Over after": _after(fault, fault.cleared),
+            "At the record's end": fault.nature == STANDING and "Still there",
+            "Line switched back in": {"successful": "It held", "failed": "It failed"}.get(analysis.reclose or ""),
+        }
+    )
+
+
+def other_numbers(analysis: Analysis) -> dict[str, str]:
+    """An engineer's."""
+    if (fault := analysis.fault) is None:
+        return {}
+    return _told(
+        {
+            "Type": fault.type,
+            "Direction": None if fault.bay else capital(fault.direction or ""),
+            "U0": fault.shift and f"{fault.shift:.0%}",
+            "Pick-up": _after(fault, analysis.pickup),
+            "Earthing": capital(analysis.earthing or ""),
+        }
+    )
+
+
+def _after(fault: Fault, time: float | None) -> str | None:
+    return None if time is None or fault.onset is None else span(time - fault.onset)
+
+
+def _told(numbers: dict[str, object]) -> dict[str, str]:
     return {name: value for name, value in numbers.items() if isinstance(value, str) and value}
 
 
@@ -93,17 +132,23 @@ def outlook(analysis: Analysis) -> str:
             witness = fusion.witnesses[place]
             without = fusion.with_reliabilities({fusion.sources[source]: 0.0 for source in fusion.members(witness)})
             if answer.label not in without.votes.values() or without.label != answer.label:
-                resting.append(f"“{answer_words(answer)}” (the witness {witness})")
+                resting.append(f"“{answer_words(answer)}” (by “{witness}”)")
                 break
     if not resting:
-        return "No answer rests on one witness: each stands with any one of them switched off."
+        return "No answer rests on one method: each stands with any one of them switched off."
     others = " Every other answer stands with any one switched off." * (len(resting) < len(analysis.answers))
-    return f"Doubting one witness would undo {listed(resting)}.{others}"
+    return f"Doubting one method would undo {listed(resting)}.{others}"
+
+
+def picture(analysis: Analysis) -> Chart | None:
+    """The one that says most at a glance: where on the line, or else which feeder."""
+    return patrol_chart(analysis) or changes_chart(analysis)
 
 
 def pictures(analysis: Analysis) -> list[Chart]:
-    """Those that this record has, to stand two abreast and equally tall. One that is left over fills its row."""
-    makers = (place_chart, locus_chart, residuals_chart, energy_chart, changes_chart, timeline_chart)
+    """An engineer's, to stand two abreast and equally tall. One that is left over fills its row."""
+    changes = [changes_chart] * bool(analysis.location.place)  # else it is the first picture
+    makers = (timeline_chart, place_chart, locus_chart, residuals_chart, energy_chart, *changes)
     drawn = [chart for make in makers if (chart := make(analysis))]
     rows = [drawn[at : at + 2] for at in range(0, len(drawn), 2)]
     return [_fitted(chart, row) for row in rows for chart in row]
@@ -118,11 +163,10 @@ def _fitted(chart: Chart, row: list[Chart]) -> Chart:
 def tell(case: AnalysisCase, query: Query) -> Story:
     original = case.decision
     analysis = what_if(original, query)
-    why = [replace(chart, wide=False) for chart in pictures(analysis)[:4]]
-    surest_last = sorted(analysis.answers.values(), key=lambda answer: (not answer.doubt, answer.fusion.probability))
-    for answer in [answer for answer in surest_last if answer.fusion.heard][: 2 if not why else len(why) % 2]:
-        drawn = masses_chart(answer.fusion)
-        why.append(Chart(QUESTIONS[answer.question].title, drawn.how_to_read, drawn.figure))
+    why = [chart for chart in (picture(analysis), timeline_chart(analysis)) if chart]
+    least_sure = min(analysis.answers.values(), key=lambda answer: (not answer.doubt, answer.fusion.probability))
+    if least_sure.fusion.heard and (least_sure.doubt or len(why) < 2):
+        why.insert(1, replace(votes_chart(least_sure.fusion), title=QUESTIONS[least_sure.question].title))
     changed = {
         f"{name} ({QUESTIONS[question].title})": change
         for question in analysis.trust
@@ -133,9 +177,12 @@ def tell(case: AnalysisCase, query: Query) -> Story:
     return Story(
         outcome=analysis.outcome,
         change=outlook(analysis),
-        why=tuple(why),
-        signals=(waveforms_chart(analysis, lane_pixels=72),),
+        why=tuple(replace(chart, wide=False) for chart in why),
+        signals=(waveforms_chart(analysis, lane_pixels=96),),
         limits=(*analysis.limits, *wiring),
-        facts=key_numbers(analysis) | ({"The device says": own} if (own := _relay_words(analysis)) else {}),
+        facts=key_numbers(analysis)
+        | other_numbers(analysis)
+        | ({"The device says": own} if (own := _relay_words(analysis)) else {}),
         edits=changed,
+        advice=advice(analysis),
     )

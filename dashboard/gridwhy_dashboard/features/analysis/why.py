@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from dash import html
@@ -11,13 +12,14 @@ from gridwhy.analysis.trace import Answer, Reading
 from gridwhy.words import capital, percent, significant
 from gridwhy_dashboard.features.analysis import story
 from gridwhy_dashboard.features.analysis.links import criterion_link
+from gridwhy_dashboard.features.evidence.figures import votes_chart
 from gridwhy_dashboard.features.evidence.panel import fusion_levels, trust_controls
+from gridwhy_dashboard.ui.chart import chart
 from gridwhy_dashboard.ui.controls import link
+from gridwhy_dashboard.ui.fold import fold
 from gridwhy_dashboard.ui.layout import badge, card, details, note, notice, row, status_badge, term
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
-
-_SPEAKS = 0.1  # the least belief that counts as a criterion's having an opinion
 
 
 def analysis_of(view: View, decision_id: str) -> Analysis:
@@ -27,16 +29,8 @@ def analysis_of(view: View, decision_id: str) -> Analysis:
 @region
 def why(view: View, decision_id: str) -> Any:
     chosen = view.choice("why", ("", *QUESTIONS))
-    lead = html.Span(
-        [
-            "Each criterion is a small ",
-            term("belief rule base"),
-            ", and ",
-            term("Dempster's rule"),
-            " fuses what they say.",
-        ]
-    )
-    parts = [card(_questions(view, decision_id, chosen), title="Why", lead=lead)]
+    lead = ["Each check, or criterion, is a small ", term("belief rule base"), ", and ", term("Dempster's rule")]
+    parts = [note(*lead, " combines what they say."), _questions(view, decision_id, chosen)]
     if chosen:
         closing = link("Close", why=None, look="small")
         inside = _criteria(view, decision_id, chosen), _trust(view, decision_id, chosen)
@@ -53,23 +47,21 @@ def _questions(view: View, decision_id: str, chosen: str) -> Any:
         belief = percent(fusion.belief[fusion.classes.index(answer.label)]) if answer.label else "–"
         said = row(
             html.Strong(story.answer_words(answer)),
-            badge("! In doubt", "warning") if answer.doubt and answer.label else None,
+            badge("In doubt", "warning") if answer.doubt and answer.label else None,
         )
         rows.append([link(QUESTIONS[question].title, why=question), said, _agreement(answer), belief])
     current = list(answers).index(chosen) if chosen in answers else None
-    headings = ["Question (click for the reasons)", "Answer", "Criteria", term("belief", "Belief")]
+    headings = ["Question (click for the reasons)", "Answer", "Checks", term("belief", "Belief")]
     return table(headings, rows, label="The questions and their answers", numeric=[3], current=current)
 
 
 def _agreement(answer: Answer) -> str:
-    fusion = answer.fusion
-    votes = [fusion.classes[masses[:-1].argmax()] for masses in fusion.source_masses if masses[:-1].max() >= _SPEAKS]
-    agreeing = votes.count(answer.label or "")
-    if not votes or not answer.label:
-        return "None is sure" if votes else "None applies"
-    if agreeing == len(votes):
-        return {1: "One applies", 2: "Both agree"}.get(agreeing, f"All {agreeing} agree")
-    return f"{agreeing} of {len(votes)} agree"
+    agree, heard = story.votes(answer)
+    if not heard or not answer.label:
+        return "None is sure" if heard else "None applies"
+    if agree == heard:
+        return {1: "One applies", 2: "Both agree"}.get(agree, f"All {agree} agree")
+    return f"{agree} of {heard} agree"
 
 
 @region
@@ -80,7 +72,7 @@ def _criteria(view: View, decision_id: str, question: str) -> Any:
     answer = analysis.answers[question]
     readings = [each for each in answer.readings if question != "bay" or each.subject == analysis.subject.name]
     speaking = sorted(
-        (each for each in readings if max(each.beliefs, default=0) >= _SPEAKS), key=lambda r: -max(r.beliefs)
+        (each for each in readings if max(each.beliefs, default=0) >= story.SPEAKS), key=lambda r: -max(r.beliefs)
     )
     quiet = [each for each in readings if each not in speaking]
     rows = [[_named(each), CRITERIA[each.criterion].witness, _sentence(each), _says(each)] for each in speaking]
@@ -95,8 +87,15 @@ def _criteria(view: View, decision_id: str, question: str) -> Any:
         details(f"{count} nothing to say", table(["Criterion", "Why not"], silent, label="The other criteria"))
         if quiet
         else None,
-        *fusion_levels(view, answer.fusion, story.prefix(question)),
+        chart(votes_chart(answer.fusion)) if answer.fusion.heard else None,
+        fold(view, "fusion", "How the methods were combined", partial(_fusion, view, decision_id, question)),
     ]
+
+
+@region
+def _fusion(view: View, decision_id: str, question: str) -> Any:
+    answer = analysis_of(view, decision_id).answers.get(question)
+    return answer and fusion_levels(view, answer.fusion, story.prefix(question))
 
 
 def _named(reading: Reading) -> Any:
@@ -112,7 +111,7 @@ def _sentence(reading: Reading) -> Any:
         if not math.isnan(value)
     ]
     said = f"{capital('; '.join(measured))}. " if measured else ""
-    if max(reading.beliefs) < _SPEAKS:
+    if max(reading.beliefs) < story.SPEAKS:
         return f"{said}No rule speaks for that."
     grade = reading.beliefs.index(max(reading.beliefs))
     known = [
@@ -140,7 +139,7 @@ def _value(attribute: Any, value: float) -> str:
 
 
 def _says(reading: Reading) -> str:
-    if max(reading.beliefs, default=0) < _SPEAKS:
+    if max(reading.beliefs, default=0) < story.SPEAKS:
         return "–"
     belief = max(reading.beliefs)
     return f"{capital(reading.meanings[reading.beliefs.index(belief)])}, {percent(belief)}"

@@ -4,36 +4,43 @@ from typing import Any
 
 from dash import html
 
-from gridwhy.outcome import Outcome
-from gridwhy_dashboard.report.telling import standing
-from gridwhy_dashboard.ui.layout import review_badge, simulated_badge, verdict, verdict_block
+from gridwhy.outcome import STATUS_WORDS, Outcome
+from gridwhy.workspace.kinds import worded
+from gridwhy_dashboard.report.telling import Standing, standing
+from gridwhy_dashboard.ui.layout import review_badge, row, simulated_badge, status_badge, verdict, verdict_block
 from gridwhy_dashboard.ui.story import Advice
 from gridwhy_dashboard.ui.view import View
 
 
 def recorded_verdict(
-    view: View,
-    decision_id: str,
-    *more: Any,
-    advice: Advice | None = None,
-    what_if: Outcome | None = None,
-    heading: str = "",
+    view: View, decision_id: str, *more: Any, advice: Advice | None = None, what_if: Outcome | None = None
 ) -> html.Section:
     """A person's review, if there is one; else the verdict and sentence on record; but a what-if's own, during one."""
-    if what_if:
-        return verdict(what_if, *more, advice=advice, edited=True, heading=heading)
     stored = view.workspace.decisions.get(decision_id)
-    if (review := view.workspace.reviews.standing(stored)) is None:
-        return verdict(stored.outcome, *more, advice=advice, heading=heading)
-    said = standing(stored, review)
-    kept = None if said.overridden else advice
+    if what_if:
+        heading = worded(stored.kind, what_if.verdict, what_if.status)
+        return verdict(what_if, *more, advice=advice, edited=True, heading=heading)
+    said = standing(stored, view.workspace.reviews.standing(stored), advice)
+    reasons = html.Ul([html.Li(reason) for reason in said.reasons], className="reasons") if said.reasons else None
     return verdict_block(
         said.verdict,
-        [review_badge(review.by, overridden=said.overridden), simulated_badge(stored.outcome.simulated)],
-        said.sentence,
+        [_mark(said), simulated_badge(stored.outcome.simulated)],
+        said.happened,
         *more,
-        sure=said.remark,
-        action=kept and kept.action,
-        look="overridden" if said.overridden else "confirmed",
-        fault=bool(kept and kept.fault),
+        sure=[part for part in (said.sure, reasons) if part],
+        action=said.action or None,
+        look=said.look,
+        fault=said.fault,
     )
+
+
+def verdict_in_a_line(view: View, decision_id: str) -> html.Div:
+    stored = view.workspace.decisions.get(decision_id)
+    said = standing(stored, view.workspace.reviews.standing(stored))
+    return row(html.Strong(said.verdict), _mark(said))
+
+
+def _mark(said: Standing) -> html.Span:
+    if said.look in STATUS_WORDS:
+        return status_badge(said.look)
+    return review_badge(said.by, overridden=said.look == "overridden")

@@ -8,7 +8,7 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.evidence.fusion import Fusion, Step
-from gridwhy.evidence.masses import conjunctive, discount
+from gridwhy.evidence.masses import conjunctive, discount, pignistic
 from gridwhy.words import percent
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, figure, upright
@@ -20,6 +20,14 @@ _HATCHED = {
     "color": theme.SURFACE,
     "line": {"color": theme.NEUTRAL, "width": 1},
     "pattern": {"shape": "/", "size": 7, "solidity": 0.16, "fgcolor": theme.NEUTRAL, "bgcolor": theme.SURFACE},
+}
+_RULE = {"color": theme.NEUTRAL, "width": 1}
+_APART = 0.35  # of a row: between the methods and their result
+_READS = {  # what the line model's witnesses look at
+    "Spectrum": "the wave's frequencies",
+    "Measures": "its size and timing",
+    "Shapes": "its outline",
+    "Analysis": "the network's physics",
 }
 _INSIDE = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0, "hoverinfo": "text"}
 
@@ -37,6 +45,48 @@ def _parts(classes: Sequence[str]) -> list[dict[str, Any]]:
 
 def joined(step: Step) -> str:
     return " + ".join(step.earlier)
+
+
+def votes_chart(fusion: Fusion) -> Chart:
+    """The fusion for one who is no engineer: each witness's answer and how sure it is, then theirs together."""
+    votes, colours = fusion.votes, theme.class_colours(fusion.classes)
+    rows = [
+        (name, votes[name], float(pignistic(masses)[fusion.classes.index(votes[name])]))
+        for name, masses in zip(fusion.witnesses, fusion.witness_masses, strict=True)
+        if name in votes
+    ]
+    together = bool(rows) and fusion.combinable
+    names = ["\n".join(filter(None, (name, _READS.get(name)))) for name, _, _ in rows] + ["Together"]
+    places = [*range(len(rows)), len(rows) + _APART]
+    rows += [("Together", fusion.label, fusion.probability)] * together
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "name": "How sure",
+        "x": [share for _, _, share in rows],
+        "y": places[: len(rows)],
+        "width": 0.72,
+        "marker": {"color": [colours[label] for _, label, _ in rows]},
+        "text": [f"{label}, {percent(share)}" for _, label, share in rows],
+        "textposition": "auto",
+        "insidetextanchor": "start",
+        "insidetextfont": {"color": theme.ON_COLOUR, "size": 14},
+        "outsidetextfont": {"color": theme.INK, "size": 14},
+        "hoverinfo": "skip",
+    }
+    rule = places[-1] - (1 + _APART) / 2
+    drawn = figure(
+        [bars],
+        max(60 + 44 * len(places), 180),
+        showlegend=False,
+        xaxis=axis("How sure it is of that answer", range=[0, 1], tickformat=".0%"),
+        yaxis=axis(tickvals=places, ticktext=names, range=[places[-1] + 0.5, -0.5], showgrid=False)
+        | {"tickfont": {"color": theme.INK}},
+        shapes=[{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": rule, "y1": rule, "line": _RULE}],
+    )
+    drawn["meta"] = {"rows": [["Method", "Answer", "Probability"], *map(list, rows)]}
+    how = "Each method looks at something different, and gives its own answer. Agreement makes the result surer."
+    return Chart("What each method says", how if together else "They come to no answer together.", drawn)
 
 
 def mosaic_chart(fusion: Fusion, step: Step) -> Chart:

@@ -1,7 +1,7 @@
 """A fusion in words, and the what-if that an address asks of it."""
 
 from gridwhy.evidence.fusion import Fusion
-from gridwhy.words import capital, listed, percent
+from gridwhy.words import agreeing, listed, percent
 from gridwhy_dashboard.ui.query import Query, typed_number
 
 TRUST = "trust."  # in the URL, "trust.0" is the first source's what-if reliability; "trust.on0=0" switches it off
@@ -27,17 +27,16 @@ def edits(original: Fusion, edited: Fusion) -> dict[str, str]:
 
 
 def fusion_sentence(fusion: Fusion) -> str:
-    """Who said what, and what came of it."""
+    """Who said what, and what came of it. A reader knows the witnesses as methods."""
     votes = fusion.votes
     if not votes:
-        return "No witness has anything to say, so no answer is likelier than another."
-    sides = {label: [name for name, own in votes.items() if own == label] for label in votes.values()}
-    said = "; ".join(f"{listed(names)} {'say' if names[1:] else 'says'} {label}" for label, names in sides.items())
+        return "No method has anything to say, so no answer is likelier than another."
+    sides = {label: [f"“{name}”" for name, own in votes.items() if own == label] for label in votes.values()}
+    said = {label: f"{listed(names)} {'point' if names[1:] else 'points'} to {label}" for label, names in sides.items()}
     if not fusion.combinable:
-        return f"{capital(said)}. They contradict each other outright, so Dempster's rule cannot combine them."
+        return f"{'; '.join(said.values())}. They contradict each other outright, so gridwhy cannot combine them."
+    agreed = agreeing(len(sides.get(fusion.label, ())), len(votes), "method")
     result = f"{fusion.label} is {percent(fusion.probability)} likely"
-    if len(votes) == 1:
-        return f"{capital(said)}, and no other witness takes part: {result}."
-    if list(sides) == [fusion.label]:
-        return f"{'Both' if len(votes) == 2 else f'All {len(votes)}'} witnesses agree: {result}."
-    return f"The witnesses disagree: {said}. Taken together, {result}."
+    if others := [words for label, words in said.items() if label != fusion.label]:
+        return f"{agreed}; {'; '.join(others)}. Taken together, {result}."
+    return f"{agreed}: {result}."

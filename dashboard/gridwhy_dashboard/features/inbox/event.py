@@ -10,6 +10,8 @@ from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.analysis.overlay import overlay
+from gridwhy_dashboard.features.analysis.panel import advice_on
+from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.inbox.listing import LEAVING, standing_verdict
 from gridwhy_dashboard.ui.controls import button, form, link, select, submit, text_field
 from gridwhy_dashboard.ui.layout import card, note, notice, row
@@ -48,9 +50,19 @@ def event_tab(view: View, item: Item) -> list[Any]:
     )
     lead = "The records of one event are located together, and are never split between training and testing."
     return [
+        _verdict(view, members),
         card(listed, _joining(view, item.id), title=f"This event has {counted(len(members), 'record')}", lead=lead),
         event_overlay(view, item),
     ]
+
+
+def _verdict(view: View, members: list[Item]) -> Any:
+    """That of the record which tells the event best."""
+    lead = members[0]
+    if not lead.analysis:
+        return None
+    told = note(f"As told by “{lead.name}”, the clearest of its {len(members)} records.") if members[1:] else None
+    return recorded_verdict(view, lead.analysis, told, advice=advice_on(view, lead.analysis))
 
 
 def event_overlay(view: View, item: Item) -> Any:

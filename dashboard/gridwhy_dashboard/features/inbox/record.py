@@ -11,17 +11,16 @@ from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.features.decisions.handover import report_link
 from gridwhy_dashboard.features.decisions.panel import explained_decision
 from gridwhy_dashboard.features.decisions.review import PLACE, review_card
-from gridwhy_dashboard.features.decisions.standing import recorded_verdict
+from gridwhy_dashboard.features.decisions.standing import recorded_verdict, verdict_in_a_line
 from gridwhy_dashboard.features.inbox.event import event_overlay, event_tab, recurring_notice
 from gridwhy_dashboard.features.inbox.events import event_neighbours, shows_events
 from gridwhy_dashboard.features.inbox.labelling import label_card
 from gridwhy_dashboard.features.inbox.listing import LEAVING, selection
 from gridwhy_dashboard.features.inbox.removing import erasing_card, hidden_notice, removal_buttons
-from gridwhy_dashboard.features.lines.panel import short_panel
+from gridwhy_dashboard.features.lines.panel import panel as class_panel
 from gridwhy_dashboard.features.records.viewer import recording_of, viewer
-from gridwhy_dashboard.report.telling import standing
 from gridwhy_dashboard.ui.controls import form, link, segments, select, submit
-from gridwhy_dashboard.ui.layout import badge, card, details, facts, heading, note, notice, row, status_badge
+from gridwhy_dashboard.ui.layout import card, details, facts, heading, note, notice, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
@@ -79,7 +78,7 @@ def first_record(view: View) -> Any:
             html.H2(f"The first class in the list: {item.name}"),
             link("Open this record", record=item.id, tab="verdict", look="button"),
         )
-        return [opening, short_panel(view, item.decision or "")]
+        return [opening, class_panel(view, item.decision or "")]
     return None
 
 
@@ -135,7 +134,7 @@ def _body(view: View, record_id: str, before: str, after: str) -> Any:
     if tab != "label" and (decision := _shown_decision(view, item)):
         earlier = view.workspace.decisions.get(decision).input_hash != item.reading
         top += [notice("This was decided before the record was read as it is now.", "warning")] * earlier
-        return [*top, *explained_decision(view, decision), review_card(view, decision, **place)]
+        return [*top, *explained_decision(view, decision, review_card(view, decision, **place))]
     reviewed = [(item.analysis, "Review what happened"), (item.decision, "Review the class")]
     parts = [
         part
@@ -152,13 +151,11 @@ def _other_verdict(view: View, item: Item, tab: str) -> Any:
     title, decision = others.get(tab, ("", None))
     if decision is None:
         return None
-    stored = view.workspace.decisions.get(decision)
-    if review := view.workspace.reviews.standing(stored):
-        said = standing(stored, review)
-        return row(note(f"{title}:"), html.Strong(said.verdict), badge(said.mark, "info"))
     if decision == item.decision and not item.verdict:
-        return None
-    return row(note(f"{title}:"), html.Strong(stored.outcome.verdict), status_badge(stored.outcome.status))
+        stored = view.workspace.decisions.get(decision)
+        if view.workspace.reviews.standing(stored) is None:
+            return None
+    return row(note(f"{title}:"), verdict_in_a_line(view, decision))
 
 
 def _about(view: View, item: Item) -> Any:

@@ -1,6 +1,7 @@
 """A line verdict that can be questioned: the fusion with its what-if, and what each source saw."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from gridwhy.lines.model.diagnosis import Diagnosis
 from gridwhy.rules.model import RuleModel
 from gridwhy.words import capital, percent
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
-from gridwhy_dashboard.features.evidence.figures import interval_chart, rules_chart, shares_chart
+from gridwhy_dashboard.features.evidence.figures import interval_chart, rules_chart, shares_chart, votes_chart
 from gridwhy_dashboard.features.evidence.panel import fusion_levels, reset, trust_controls
 from gridwhy_dashboard.features.lines import story
 from gridwhy_dashboard.features.lines.figures.evidence import similar_chart, spectrum_chart, waveform_chart
@@ -22,6 +23,7 @@ from gridwhy_dashboard.features.lines.figures.features import co_occurrence_char
 from gridwhy_dashboard.features.rules.figures.trace import beliefs_chart
 from gridwhy_dashboard.ui.chart import chart, charts
 from gridwhy_dashboard.ui.controls import segments
+from gridwhy_dashboard.ui.fold import fold
 from gridwhy_dashboard.ui.glossary import TERMS
 from gridwhy_dashboard.ui.layout import badge, card, columns, facts, note, row, status_badge, term
 from gridwhy_dashboard.ui.table import table
@@ -35,23 +37,17 @@ _SIGNS = 6
 
 @region
 def panel(view: View, decision_id: str) -> Any:
-    return [*_verdict_and_waves(view, decision_id), *(draw(view, decision_id) for _, draw in _PARTS.values())]
+    waves = chart(story.signals_chart(view.workspace.decisions.case(decision_id)))
+    trust = fold(view, "what-if", "What if a method were trusted less?", partial(_what_if, view, decision_id))
+    return [_opening(view, decision_id), card(columns(waves, _votes(view, decision_id)), trust)]
 
 
 @region
-def short_panel(view: View, decision_id: str) -> Any:
-    """One part of the evidence at a time, for a page that holds other things too."""
-    return [*_verdict_and_waves(view, decision_id), _chosen_part(view, decision_id)]
-
-
-@region
-def _chosen_part(view: View, decision_id: str) -> Any:
-    chosen, names = view.choice("evidence", _PARTS), {part: name for part, (name, _) in _PARTS.items()}
-    return [segments("evidence", names, chosen, label="The evidence", tabs=True), _PARTS[chosen][1](view, decision_id)]
-
-
-def _verdict_and_waves(view: View, decision_id: str) -> list[Any]:
-    return [_opening(view, decision_id), card(chart(story.signals_chart(view.workspace.decisions.case(decision_id))))]
+def measures(view: View, decision_id: str) -> Any:
+    return [
+        fold(view, name, title, partial(draw, view, decision_id), lead=lead)
+        for name, (title, lead, draw) in _FOLDS.items()
+    ]
 
 
 def _fusing(view: View, decision_id: str) -> Any:
@@ -59,13 +55,8 @@ def _fusing(view: View, decision_id: str) -> Any:
     fused = [name for name, reliability in zip(fusion.sources, fusion.reliabilities, strict=True) if reliability]
     sources = [part for name in fused for part in (", ", term(name) if name in TERMS else name)][1:]
     sources[-2:-1] = [" and "] * (len(fused) > 1)
-    lead = [*sources, " each give an opinion. Those that read the same thing are one ", term("witness"), ", and "]
-    return card(
-        _mosaic(view, decision_id),
-        _what_if(view, decision_id),
-        title="How the witnesses were fused",
-        lead=html.Span([*lead, term("Dempster's rule"), " combines the witnesses."]),
-    )
+    lead = [*sources, " each give an opinion. Those that read the same thing are one method, or ", term("witness")]
+    return [note(*lead, ", and ", term("Dempster's rule"), " combines the witnesses."), _mosaic(view, decision_id)]
 
 
 def _diagnosis(view: View, decision_id: str) -> Diagnosis:
@@ -74,20 +65,15 @@ def _diagnosis(view: View, decision_id: str) -> Diagnosis:
 
 @region
 def _opening(view: View, decision_id: str) -> Any:
-    case, diagnosis = view.workspace.decisions.case(decision_id), _diagnosis(view, decision_id)
-    explanation = story.explained(case.model, diagnosis)
-    outlook = html.P([html.Strong("What would change it. "), explanation.outlook])
-    telling = html.P([html.Strong("What tells most. "), diagnosis.telling]) if diagnosis.telling else None
-    caution = note(said) if (said := story.own_record(case)) else None
-    numbers = {
-        term(name.lower(), name) if name.lower() in TERMS else name: value
-        for name, value in story.key_numbers(diagnosis).items()
-    }
+    diagnosis = _diagnosis(view, decision_id)
+    caution = note(said) if (said := story.own_record(view.workspace.decisions.case(decision_id))) else None
     what_if = diagnosis.outcome if diagnosis.edited else None
-    shown = what_if or view.workspace.decisions.get(decision_id).outcome
-    heading = f"Class in doubt (nearest: {shown.verdict})" if diagnosis.misfit and shown.reasons else ""
-    more = telling, outlook, facts(numbers), caution
-    return recorded_verdict(view, decision_id, *more, what_if=what_if, heading=heading)
+    return recorded_verdict(view, decision_id, caution, advice=story.advice(diagnosis), what_if=what_if)
+
+
+@region
+def _votes(view: View, decision_id: str) -> Any:
+    return chart(votes_chart(_diagnosis(view, decision_id).fusion))
 
 
 @region
@@ -100,7 +86,7 @@ def _what_if(view: View, decision_id: str) -> Any:
     case = view.workspace.decisions.case(decision_id)
     changes = story.explained(case.model, case.decision).changes
     flip = next((change.reliabilities for change in changes if change.reliabilities), None)
-    return trust_controls(view, case.decision.fusion, result=_result(view, decision_id), flip=flip)
+    return trust_controls(view, case.decision.fusion, result=_result(view, decision_id), flip=flip)[1:]
 
 
 @region
@@ -117,13 +103,13 @@ def _result(view: View, decision_id: str) -> Any:
 def _weighing(view: View, decision_id: str) -> Any:
     diagnosis = _diagnosis(view, decision_id)
     fusion = diagnosis.fusion
-    return card(
+    numbers = {term(name, capital(name)): value for name, value in story.fusion_numbers(fusion).items()}
+    return [
+        row(html.P(diagnosis.acceptance.promise()), badge("What-if: edited", "info") if diagnosis.edited else None),
+        facts({"Probability": percent(fusion.probability)} | numbers),
         charts(shares_chart(fusion), interval_chart(fusion, diagnosis.acceptance.threshold)),
         columns(chart(rules_chart(fusion)), _sources_table(fusion)),
-        title="How sure it is, and on whose word",
-        lead=diagnosis.acceptance.promise(),
-        tools=badge("What-if: edited", "info") if diagnosis.edited else None,
-    )
+    ]
 
 
 def _sources_table(fusion: Fusion) -> Any:
@@ -137,6 +123,7 @@ def _sources_table(fusion: Fusion) -> Any:
     return table(headings, rows, label="What each source says", numeric=(3, 4))
 
 
+@region
 def _seen(view: View, decision_id: str) -> Any:
     case = view.workspace.decisions.case(decision_id)
     diagnosis, explanation = case.decision, story.explained(case.model, case.decision)
@@ -149,14 +136,14 @@ def _seen(view: View, decision_id: str) -> Any:
     signs = table(headings, rows, label="The most telling measures", numeric=(1, 2, 3)) if rows else None
     if rule:
         fired = chart(beliefs_chart(RuleModel(rule.base, rule.base), rule.trace))
-        words = [html.P([html.Strong("The rule base, in words. "), rule.sentence]), columns(fired, signs)]
-    return card(
+        words = [html.P([html.Strong("The rule that fits best. "), rule.sentence]), columns(fired, signs)]
+    return [
+        html.P([html.Strong("What tells most. "), diagnosis.telling]) if diagnosis.telling else None,
+        html.P([html.Strong("What would change it. "), explanation.outlook]),
         charts(waveform_chart(diagnosis, explanation, origin), spectrum_chart(diagnosis, explanation)),
         *(words if rule else [signs]),
         chart(similar_chart(diagnosis, explanation)),
-        title="What the sources saw",
-        lead=f"The evidence for {explanation.label} against the runner-up, {explanation.rival}.",
-    )
+    ]
 
 
 @region
@@ -176,18 +163,16 @@ def _pictures(view: View, decision_id: str) -> Any:
         if isinstance(case.model.recipe.spectra, Packets)
         else "This model reads other features."
     )
-    return card(
+    return [
+        row(note(read), segments("lane", lanes, lane, label="Signal") if len(lanes) > 1 else None),
         charts(packets_chart(window, lane, case.input.trigger or 0.0), co_occurrence_chart(window, lane)),
         facts({capital(name): value for name, value in numbers.items()}),
-        title="The paper's features",
-        lead=f"Wavelet packets, the co-occurrence matrix with its summaries, and six time statistics. {read}",
-        tools=segments("lane", lanes, lane, label="Signal") if len(lanes) > 1 else None,
-    )
+    ]
 
 
-_PARTS: dict[str, tuple[str, Callable[[View, str], Any]]] = {
-    "fusion": ("The fusion", _fusing),
-    "weighing": ("How sure it is", _weighing),
-    "seen": ("Spectrum and similar records", _seen),
-    "features": ("Packets and co-occurrence", _pictures),
+_FOLDS: dict[str, tuple[str, str, Callable[[View, str], Any]]] = {
+    "seen": ("What the methods saw", "The telling measures, the spectrum, and similar records", _seen),
+    "fusion": ("How the methods were combined", "Where they agree and conflict, step by step", _fusing),
+    "weighing": ("How sure it is, in figures", "Each method's share in the verdict", _weighing),
+    "features": ("The paper's features", "Wavelet packets, co-occurrence and six time statistics", _pictures),
 }

@@ -4,19 +4,21 @@ from functools import lru_cache
 
 import numpy as np
 
+from gridwhy.evidence.fusion import Fusion
 from gridwhy.lines.explanation import explain
+from gridwhy.lines.model.advice import is_fault
 from gridwhy.lines.model.diagnosis import Diagnosis
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.records.viewing import by_role
 from gridwhy.words import listed, percent
 from gridwhy.workspace.kinds.lines import LineCase
-from gridwhy_dashboard.features.evidence.figures import fusion_charts, shares_chart
+from gridwhy_dashboard.features.evidence.figures import votes_chart
 from gridwhy_dashboard.features.evidence.story import asked_trust, edits
 from gridwhy_dashboard.features.lines.figures.evidence import waveform_chart
 from gridwhy_dashboard.features.records.figures import lanes_chart, surroundings
 from gridwhy_dashboard.ui.figure import Chart
 from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.story import Story
+from gridwhy_dashboard.ui.story import Advice, Story
 
 explained = lru_cache(maxsize=4)(explain)
 
@@ -27,17 +29,29 @@ def what_if(diagnosis: Diagnosis, query: Query) -> Diagnosis:
     return diagnosis.with_reliabilities(changes) if changes else diagnosis
 
 
+def advice(diagnosis: Diagnosis) -> Advice:
+    fault = is_fault(diagnosis.label, diagnosis.finding) and not diagnosis.misfit
+    return Advice(diagnosis.agreement, diagnosis.outcome.advice, fault, diagnosis.remedy)
+
+
 def key_numbers(diagnosis: Diagnosis) -> dict[str, str]:
     fusion, threshold = diagnosis.fusion, diagnosis.acceptance.threshold
+    votes = list(fusion.votes.values())
+    return {
+        "How likely": percent(fusion.probability),
+        "Methods that agree": f"{votes.count(fusion.label)} of {len(votes)}",
+        "Needed to be confident": "not earned yet" if threshold is None else percent(threshold),
+    }
+
+
+def fusion_numbers(fusion: Fusion) -> dict[str, str]:
     top = fusion.ranking[0]
     return {
-        "Probability": percent(fusion.probability),
-        "Confident from": "never" if threshold is None else percent(threshold),
-        "Belief": percent(fusion.belief[top]),
-        "Plausibility": percent(fusion.plausibility[top]),
-        "Ignorance": percent(fusion.ignorance),
-        "Disagreement": percent(fusion.disagreement),
-        "Conflict": percent(fusion.conflict) if fusion.combinable else "cannot combine",
+        "belief": percent(fusion.belief[top]),
+        "plausibility": percent(fusion.plausibility[top]),
+        "ignorance": percent(fusion.ignorance),
+        "disagreement": percent(fusion.disagreement),
+        "conflict": percent(fusion.conflict) if fusion.combinable else "cannot combine",
     }
 
 
@@ -47,17 +61,10 @@ def own_record(case: LineCase) -> str:
 
 
 def model_limits(model: LineModel) -> tuple[str, ...]:
-    index = model.training_index
-    right = np.mean(model.held_out_probabilities.argmax(axis=1) == index.labels)
-    kind = "simulated" if model.simulated else "real"
     limits = [
         f"It knows only {listed(model.classes)}. Any other event gets one of these names, and is sent for "
-        "review if the record analysis or a witness is against that, it looks unfamiliar, or the probability is low.",
-        f"It learned from {len(index.names):,} {kind} records, and was right on {right:.0%} of them when they "
-        "were held out. Expect somewhat less on new ones.",
-        model.acceptance.promise(),
-        f"It reads {model.framing.cycles:.3g} cycles of {listed(model.framing.lanes)} around the onset, "
-        f"at {model.framing.cycle:.0f} samples a cycle.",
+        "review if it looks unfamiliar, the methods disagree, or they are not sure enough.",
+        f"It reads {model.framing.cycles:.3g} cycles of {listed(model.framing.lanes)} around the fault's start.",
     ]
     return (*limits, *filter(None, [model.recipe.caveat]), *model.warnings)
 
@@ -65,7 +72,7 @@ def model_limits(model: LineModel) -> tuple[str, ...]:
 def signals_chart(case: LineCase) -> Chart:
     display, window = by_role(case.input, "primary"), case.decision.window
     start, end = display.milliseconds(np.array([window.start, window.end])).tolist()
-    return lanes_chart(display, shown=surroundings(display, (start, end)), window=(start, end), lane_pixels=56)
+    return lanes_chart(display, shown=surroundings(display, (start, end)), window=(start, end), lane_pixels=76)
 
 
 def tell(case: LineCase, query: Query) -> Story:
@@ -75,9 +82,10 @@ def tell(case: LineCase, query: Query) -> Story:
     return Story(
         outcome=diagnosis.outcome,
         change=explanation.outlook,
-        why=(*fusion_charts(fusion), evidence, shares_chart(fusion)),
+        why=(votes_chart(fusion), evidence),
         signals=(signals_chart(case),),
         limits=(*filter(None, [own_record(case)]), *model_limits(case.model.for_sampling(diagnosis.window.cycle))),
         facts=key_numbers(diagnosis),
         edits=edits(case.decision.fusion, fusion),
+        advice=advice(diagnosis),
     )

@@ -23,6 +23,8 @@ from gridwhy_dashboard.ui.layout import (
     badge,
     card,
     columns,
+    headline,
+    headlines,
     note,
     row,
     simulated_badge,
@@ -32,12 +34,12 @@ from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import File, Go, View, action, download, go, region
 
-_LOOKS: dict[Verdict, tuple[str, Tone, str]] = {  # the badge's mark and tone, and the words for a count of them
-    "reproduces": ("✓", "good", "reproduced"),
-    "partly reproduces": ("≈", "warning", "partly reproduced"),
-    "does not reproduce": ("✕", "error", "not reproduced"),
-    "inconclusive": ("?", "info", "inconclusive"),
-    "can't be tested": ("–", "plain", "that can't be tested"),
+_LOOKS: dict[Verdict, tuple[str, Tone]] = {
+    "reproduces": ("Reproduced", "good"),
+    "partly reproduces": ("Partly reproduced", "info"),
+    "does not reproduce": ("Not reproduced", "warning"),
+    "inconclusive": ("Inconclusive", "plain"),
+    "can't be tested": ("Can't be tested", "plain"),
 }
 _CLAIMS = {f"{paper.key}-{claim.key}": claim for paper in PAPERS.values() for claim in paper.claims}
 
@@ -46,9 +48,10 @@ def _work(query: Query) -> Work[reproduction.Measured]:
     return reproduction.work(query.integer("seed", 0), query.integer("seeds", reproduction.SEEDS))
 
 
-def _results(view: View) -> Results | None:
-    measured = view.job(_work(view).key).result(reproduction.run)
-    return measured.studies if measured else None
+def _measured(view: View) -> tuple[reproduction.Measured, bool]:
+    """What was measured here, if it has been, and else what the release came with; and which of the two it is."""
+    here = view.job(_work(view).key).result(reproduction.run)
+    return here or reproduction.shipped(), here is not None
 
 
 @shows(reproduction.run)
@@ -56,48 +59,52 @@ def _address(job: Job) -> Go:
     return go("/validation", tab="claims", seed=job.settings["seed"], seeds=job.settings["seeds"])
 
 
-def _finding(view: View, claim: Claim) -> Finding | None:
-    """None for a claim whose study has not run."""
-    if claim.study is None:
-        return examine(claim, ())
-    results = _results(view)
-    return examine(claim, results[claim.study.__name__]) if results else None
+def _finding(view: View, claim: Claim) -> Finding:
+    return examine(claim, _measured(view)[0].studies[claim.study.__name__] if claim.study else ())
+
+
+def _seeds(measured: reproduction.Measured) -> str:
+    first, last = measured.seeds[0], measured.seeds[-1]
+    return f"seed {first}" if first == last else f"seeds {first} to {last}"
 
 
 @region
 def tab(view: View) -> Any:
-    settings, job, results = _work(view).settings, view.job(_work(view).key), _results(view)
-    command = f"gridwhy reproduce --seed {settings['seed']} --seeds {settings['seeds']}"
+    job, (measured, here) = view.job(_work(view).key), _measured(view)
+    tally = Counter(_finding(view, claim).judgement.verdict for claim in _CLAIMS.values())
+    numbers = (headline(str(tally[verdict]), words, tone=tone) for verdict, (words, tone) in _LOOKS.items())
+    where = "here, by gridwhy" if here else "for release"
+    said = (
+        f"gridwhy is built on two research papers, and we put their {len(_CLAIMS)} claims to the test on simulated "
+        f"data. Measured {where} {measured.version}, with {_seeds(measured)}."
+    )
+    opening = row(html.P(said, className="sentence"), simulated_badge())
+    return [
+        card(headlines(*numbers), opening, *_again(view, job)),
+        job_panel(view, job.key, "Measuring the papers' claims") if job.status != "unknown" else None,
+        *(_paper(view, paper, measured.studies) for paper in PAPERS.values()),
+    ]
+
+
+def _again(view: View, job: Job) -> list[Any]:
+    settings = _work(view).settings
     fields = [
         number_field("seeds", "Seeds", settings["seeds"], width=80),
         number_field("seed", "First seed", settings["seed"], width=100),
-        submit("Measure the claims", look="button" if results else "primary", disabled=job.active),
-        download_link("Download as CSV", measurements) if results else None,
+        submit("Measure again", look="button", disabled=job.active),
+        download_link("Download as CSV", measurements),
     ]
-    controls = html.Div(fields, className="row", style={"alignItems": "flex-end"})
-    if results:
-        tally = Counter(one.judgement.verdict for paper in PAPERS.values() for one in findings(paper, results))
-        said = [f"{tally[verdict]} {words}" for verdict, (_, _, words) in _LOOKS.items() if tally[verdict]]
-        sentence = f"Of the papers' {len(_CLAIMS)} claims: {', '.join(said)}."
-    else:
-        sentence = (
-            f"The papers make {len(_CLAIMS)} claims, listed below. Measuring them takes a few minutes, once. "
-            "It runs in the background, and carries on from where it stopped."
-        )
     method = note(
-        "Each seed draws new data and trains again. Figures are means, with 95% intervals over the seeds; a claim is "
-        "inconclusive when its interval lies on both sides. The same run by command: ",
-        html.Code(command),
+        "Each seed is a fresh draw of the data. Figures are means, with 95% intervals in brackets; a claim is "
+        "inconclusive when its interval lies on both sides. Measuring takes a few minutes, in the background. "
+        "By command: ",
+        html.Code(f"gridwhy reproduce --seed {settings['seed']} --seeds {settings['seeds']}"),
     )
-    return [
-        card(row(html.P(sentence, className="sentence"), simulated_badge()), method, form(measure, controls)),
-        job_panel(view, job.key, "Measuring the papers' claims") if job.status != "unknown" else None,
-        *(_paper(view, paper, results) for paper in PAPERS.values()),
-    ]
+    return [form(measure, html.Div(fields, className="row", style={"alignItems": "flex-end"})), method]
 
 
-def _paper(view: View, paper: Paper, results: Any) -> Any:
-    overview = overview_chart(findings(paper, results), "The accuracies that it prints, and ours") if results else None
+def _paper(view: View, paper: Paper, results: Results) -> Any:
+    overview = overview_chart(findings(paper, results), "The accuracies that it prints, and ours")
     listed = [_claim(view, f"{paper.key}-{claim.key}") for claim in paper.claims]
     return card(chart(overview) if overview else None, html.Div(listed, className="claims"), title=paper.title)
 
@@ -106,36 +113,28 @@ def _paper(view: View, paper: Paper, results: Any) -> Any:
 def _claim(view: View, key: str) -> Any:
     claim = _CLAIMS[key]
     finding, opened = _finding(view, claim), view.flag(f"open.{key}")
-    if finding is None:
-        verdict, measured = badge("Not measured yet"), html.P("–")
-    else:
-        mark, tone, _ = _LOOKS[finding.judgement.verdict]
-        verdict, measured = (
-            badge(f"{mark} {finding.judgement.verdict.capitalize()}", tone),
-            html.P(finding.judgement.sentence),
-        )
     toggle = None
     if claim.assumptions:
         toggle = link("Hide" if opened else "Figures and assumptions", None, {f"open.{key}": None if opened else 1})
     summary = columns(
-        html.Div([html.H3(claim.title), verdict]),
+        html.Div([html.H3(claim.title), badge(*_LOOKS[finding.judgement.verdict])]),
         html.Div([note(f"The paper, {claim.where}"), html.P(claim.says)]),
-        html.Div([note("Here"), measured, toggle]),
+        html.Div([note("What we found"), html.P(finding.judgement.sentence), toggle]),
         widths="3fr 4fr 5fr",
     )
     return html.Article([summary, *(_evidence(claim, finding) if opened else ())], **attributes(aria_label=claim.title))
 
 
-def _evidence(claim: Claim, finding: Finding | None) -> list[Any]:
+def _evidence(claim: Claim, finding: Finding) -> list[Any]:
     parts: list[Any] = []
-    if finding and claim.measures:
+    if claim.measures:
         rows = [
             [one.label, found.text(one.digits, one.unit), "–" if one.paper is None else f"{one.paper:g}"]
             for one, found in zip(claim.measures, finding.estimates, strict=True)
         ]
         numbers = table(["Measure", "Mean (95% interval)", "The paper"], rows, label=claim.title, numeric=(1, 2))
         parts.append(columns(stack(*map(chart, finding_charts(finding))), numbers))
-    for exhibit in finding.judgement.exhibits if finding else ():
+    for exhibit in finding.judgement.exhibits:
         if isinstance(exhibit, Example):
             parts += [html.H4(exhibit.title), charts(*fusion_charts(exhibit.fusion))]
         else:
@@ -151,11 +150,17 @@ def measure(view: View, fields: Query) -> Go:
 
 @download("validation-claims-measurements", Role.VIEWER)
 def measurements(view: View) -> File:
-    rows = [
-        (claim.title, finding.judgement.verdict, one.label, one.unit, one.paper, found.mean, found.low, found.high)
-        for claim in _CLAIMS.values()
-        if (finding := _finding(view, claim))
-        for one, found in zip(claim.measures, finding.estimates, strict=True)
-    ]
-    headings = ("claim", "verdict", "measure", "unit", "paper", "mean (simulated)", "low", "high")
+    """A row for each measure of each claim; one for a claim that has none."""
+    measured, rows = _measured(view)[0], []
+    for claim in _CLAIMS.values():
+        finding = _finding(view, claim)
+        figures: list[tuple[Any, ...]] = [
+            (one.label, one.unit, one.paper, found.mean, found.low, found.high)
+            for one, found in zip(claim.measures, finding.estimates, strict=True)
+        ]
+        told = (finding.judgement.sentence, _seeds(measured) if claim.study else "", measured.version)
+        for own in figures or [("", "", None, None, None, None)]:
+            rows.append((claim.title, finding.judgement.verdict, *own, *told))
+    headings = ["claim", "verdict", "measure", "unit", "paper", "mean (simulated)", "low", "high"]
+    headings += ["finding", "seeds", "version"]
     return File("claims.csv", table_bytes({name: [row[at] for row in rows] for at, name in enumerate(headings)}))

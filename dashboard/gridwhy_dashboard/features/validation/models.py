@@ -1,6 +1,7 @@
 """Any stored model on the cases that it was checked with."""
 
-from functools import lru_cache
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,21 @@ from gridwhy.errors import GridwhyError
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet
-from gridwhy.studies import validation
 from gridwhy.studies.validation import NO_ANSWER, Trial
 from gridwhy.words import percent
 from gridwhy.workspace.store.models import ModelVersion
-from gridwhy_dashboard.features.evidence.figures import fusion_charts
+from gridwhy_dashboard.features.evidence.figures import votes_chart
 from gridwhy_dashboard.features.evidence.story import fusion_sentence
 from gridwhy_dashboard.features.lines.figures.evidence import Sketch, sketches_chart
 from gridwhy_dashboard.features.rules.figures.fused import fused_chart, shares_chart
 from gridwhy_dashboard.features.rules.figures.trace import beliefs_chart, matches_chart
 from gridwhy_dashboard.features.validation.figures.errors import calibration_chart, confusion_chart, referral_chart
+from gridwhy_dashboard.features.validation.tallies import tally_numbers
+from gridwhy_dashboard.report.track_record import caveat, tally, trial_of
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.chart import chart, charts
 from gridwhy_dashboard.ui.controls import link, select
+from gridwhy_dashboard.ui.fold import fold
 from gridwhy_dashboard.ui.jobs import demo_panel
 from gridwhy_dashboard.ui.layout import (
     card,
@@ -45,8 +48,6 @@ _CASE = dict.fromkeys(("case", "page"))
 _CELL = _CASE | dict.fromkeys(("truth", "said"))
 _KINDS = {"lines": "Lines", "rules": "Rules"}
 
-_trial = lru_cache(maxsize=4)(validation.trial)
-
 
 @region
 def tab(view: View) -> Any:
@@ -64,7 +65,7 @@ def _opened(view: View, model_id: str) -> tuple[ModelVersion, Any, Trial | None]
     if version.kind not in _KINDS:
         raise GridwhyError(f"{version.title} is a baseline, which gives no verdicts. Choose a model from the list.")
     model = view.workspace.models.load(version)
-    return version, model, _trial(model)
+    return version, model, trial_of(model)
 
 
 def _tried(view: View, model_id: str) -> tuple[Any, Trial, str]:
@@ -84,48 +85,34 @@ def _model(view: View, model_id: str) -> Any:
     return [
         _headline(version, model, trial),
         card(columns(_errors(view, model_id), _cases(view, model_id), widths="5fr 6fr"), _case(view, model_id)),
-        card(
-            charts(calibration_chart(trial), referral_chart(trial)),
-            title=["Does it know when it is unsure? ", term("calibration", "Calibration"), " and referral"],
+        *(
+            fold(view, name, title, partial(draw, view, model_id), lead=lead)
+            for name, title, lead, draw in (
+                ("sureness", "Does it know when it is unsure?", "What it claims, against what holds", _sureness),
+                ("rivals", "Would something simpler do as well?", "Its parts and rivals, on the same cases", _rivals),
+            )
         ),
-        card(_rivals(view, model_id), title="Beside its parts and simpler rivals", lead="All on the same cases."),
     ]
 
 
 def _headline(version: ModelVersion, model: Any, trial: Trial) -> Any:
-    count, wrong, accepted = len(trial.truth), int((~trial.right).sum()), trial.accepted
-    lines = isinstance(model, LineModel)
-    cases = [term("held-out"), " records" if lines else " cases"] if trial.held_out else ["training cases"]
-    slipped = int((~trial.right[accepted]).sum())
-    review = f"It sends {wrong - slipped:,} of those for review, and accepts {slipped:,}." if wrong else ""
-    sentence = html.P([f"It is wrong on {wrong:,} of {count:,} ", *cases, f". {review}"], className="sentence")
-    numbers: dict[Any, str] = {"Accuracy": f"{trial.accuracy(trial.own):.1%}"}
-    if len(trial.classes) == 2 and not lines and model.base.ordered:
-        rates = trial.error_rates(trial.own)[1]
-        numbers |= {"False alarms": _rate(rates.false_alarms, rates.others), "Misses": _rate(rates.missed, rates.cases)}
-    else:
-        numbers[term("Macro-F1")] = f"{trial.macro_f1(trial.own):.2f}"
+    own = tally(model, trial, version.simulated)
+    said = f"It is wrong on {own.wrong:,} of {own.cases:,} {own.name.lower()}."
+    if own.wrong:
+        said += f" It sends {own.wrong - own.slips:,} of those for review, and is confident of {own.slips:,}."
+    title = row(html.H2(version.title), simulated_badge(version.simulated))
+    warned = caveat(model, trial)
+    warning = note(warned) if trial.held_out else notice(warned, "warning")
+    return card(title, tally_numbers(own), html.P(said, className="sentence"), warning if warned else None)
+
+
+@region
+def _sureness(view: View, model_id: str) -> Any:
+    _, trial, _ = _tried(view, model_id)
+    numbers: dict[Any, str] = {term("Macro-F1"): f"{trial.macro_f1(trial.own):.2f}"}
     if trial.scored:
         numbers["Mean squared error"] = f"{np.mean((trial.stated - trial.observed) ** 2):.3g}"
-    numbers["Referred for review"] = f"{1 - accepted.mean():.1%}"
-    numbers["Right when accepted"] = _rate(int(accepted.sum()) - slipped, int(accepted.sum()))
-    caveat: Any = None
-    if lines:
-        caveat = note(
-            "Each record was judged by sources that had not seen its group. The same predictions set the reliabilities "
-            "and the threshold, so these figures lean high: gridwhy lines evaluate repeats all of it inside each fold."
-        )
-    elif trial.held_out and model.held_out is None:
-        caveat = note(
-            "Each case was judged by rules trained without it. The same verdicts chose the rule bases and set the "
-            "confidence, so these figures lean a little high. The charts of a case are those of the final rules."
-        )
-    elif not trial.held_out:
-        caveat = notice(
-            "No cases were held out, so these are the ones it learned from. Expect worse on new ones.", "warning"
-        )
-    title = row(html.H2(version.title), simulated_badge(version.simulated))
-    return card(title, sentence, facts(numbers, large=True), caveat)
+    return [charts(calibration_chart(trial), referral_chart(trial)), facts(numbers)]
 
 
 def _rate(part: int, whole: int) -> str:
@@ -180,7 +167,7 @@ def _cases(view: View, model_id: str) -> Any:
     shown, opened = found[start : start + _PAGE].tolist(), view.integer("case", int(found[0]))
     rows = [
         [
-            link(_name(model, trial, case), case=case),
+            link(_name(model, trial, case), None, {"show.case": None}, case=case),
             trial.classes[trial.truth[case]],
             "none" if (verdict := trial.verdicts[by][case]) == NO_ANSWER else trial.classes[verdict],
             status_badge("accepted" if trial.accepted[case] else "review"),
@@ -188,7 +175,7 @@ def _cases(view: View, model_id: str) -> Any:
         ]
         for case in shown
     ]
-    headings = ["Case", "Truth", "Verdict", "Status", "Score" if trial.scored else "Probability"]
+    headings = ["Case", "Truth", "Verdict", "Status", "Score" if trial.scored else "How sure"]
     if by != trial.own:  # those two columns are of the whole model
         headings, rows = headings[:3], [cells[:3] for cells in rows]
     listed = table(
@@ -213,11 +200,13 @@ def _case(view: View, model_id: str) -> Any:
     if view.get("case") is None and not len(listed):
         return None
     case = view.integer("case", int(listed[0]) if len(listed) else 0, 0, len(trial.truth) - 1)
-    title = html.H2(f"{_name(model, trial, case)}: truly {trial.classes[trial.truth[case]]}")
-    return [
-        html.Div(title, role="status"),
-        *(_record(model, case) if trial.inputs is None else _row(model, trial.inputs[case])),
-    ]
+
+    def content() -> Any:
+        return _record(model, case) if trial.inputs is None else _row(model, trial.inputs[case])
+
+    title = f"{_name(model, trial, case)}: truly {trial.classes[trial.truth[case]]}"
+    chosen = any(view.text(name) for name in ("case", "truth", "said"))
+    return html.Div(fold(view, "case", title, content, opened=chosen), role="status")
 
 
 def _record(model: LineModel, case: int) -> list[Any]:
@@ -228,7 +217,7 @@ def _record(model: LineModel, case: int) -> list[Any]:
     )
     cycles = np.linspace(0, model.framing.cycles, waves.shape[1], endpoint=False)
     drawn = sketches_chart("The record", "As the model remembers it, scaled to its peak.", cycles, "cycles", [sketch])
-    return [html.P(fusion_sentence(fusion)), charts(drawn, *fusion_charts(fusion))]
+    return [html.P(fusion_sentence(fusion)), charts(replace(drawn, wide=False), votes_chart(fusion))]
 
 
 def _row(model: RuleModel, inputs: Array) -> list[Any]:
@@ -250,9 +239,10 @@ def _rivals(view: View, model_id: str) -> Any:
             link(name, None, _CASE, by=name),
             f"{trial.accuracy(name):.1%}",
             f"{100 * (trial.accuracy(name) - trial.accuracy(trial.own)):+.1f}" if name != trial.own else "",
-            f"{trial.macro_f1(name):.2f}",
+            "–" if (silent := int((trial.verdicts[name] == NO_ANSWER).sum())) else f"{trial.macro_f1(name):.2f}",
+            f"{silent:,}" if silent else "",
         ]
         for name in trial.verdicts
     ]
-    headings = ["Verdicts of", "Accuracy", "Difference (points)", "Macro-F1"]
-    return table(headings, rows, label="Parts and rivals", numeric=(1, 2, 3), current=list(trial.verdicts).index(by))
+    headings = ["Verdicts of", "Right", "Difference (points)", term("Macro-F1"), "No answer"]
+    return table(headings, rows, label="Parts and rivals", numeric=(1, 2, 3, 4), current=list(trial.verdicts).index(by))

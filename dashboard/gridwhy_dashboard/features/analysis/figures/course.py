@@ -14,8 +14,8 @@ from gridwhy_dashboard.features.records.lanes import PHASE_COLOURS, Lane, Line, 
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, figure, upright
 
-_FLAGS = {"onset": "Onset", "trip": "Trip", "cleared": "Cleared", "disturbance": "Change"}
-_FLAG_WIDTH = 0.06  # of the plot: a flag nearer than this to the last is left out
+_FLAGS = {"onset": "Begins", "trip": "Trip", "cleared": "Cleared", "disturbance": "Change"}
+_FLAG_WIDTH = 0.09  # of the plot: a flag nearer than this to the last is left out
 _FAULT, _RELAY, _BREAKER = (theme.FAULT, "circle"), (theme.BLUE, "diamond"), (theme.GREEN, "square")
 _LOOKS = {"pickup": _RELAY, "trip": _RELAY, "reclose": _RELAY, "open": _BREAKER, "close": _BREAKER}
 _MOST_ROWS = 12
@@ -64,7 +64,7 @@ def waveforms_chart(analysis: Analysis, *, whole: bool = False, lane_pixels: int
                 {"text": _FLAGS.get(moment.kind, moment.text), "font": {"weight": 600}, **place}
             )
     layout["xaxis"] |= clock.axis(range=[clock.ms(start), clock.ms(end)])
-    how = "The shaded stretch is the fault. " * bool(analysis.faults)
+    how = "What the recorder saw. The shaded stretch is the fault. " * bool(analysis.faults)
     stated = any(analysis.recording.channels[row].side != "unstated" for row in bay.roles.values())
     how += "Primary values" if bay.primary and stated else "Values as recorded"
     how += ", with the wiring put right." if any(found.certain for found in bay.findings) else "."

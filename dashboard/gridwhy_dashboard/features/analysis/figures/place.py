@@ -5,18 +5,67 @@ from typing import Any
 import numpy as np
 
 from gridwhy.analysis import Analysis
-from gridwhy.analysis.distance import impedance_locus
+from gridwhy.analysis.distance import Location, impedance_locus
 from gridwhy.analysis.questions import BUS
 from gridwhy_dashboard.features.analysis.figures.clock import Clock
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, figure
+
+_QUIET = {"showlegend": False, "hoverinfo": "skip"}
+
+
+def patrol_chart(analysis: Analysis) -> Chart | None:
+    """The line alone, with the stretch to patrol."""
+    location = analysis.location
+    if location.share is None or location.range_share is None:
+        return None
+    whole, unit = _length(location)
+    at, (low, high) = location.share * whole, (share * whole for share in location.range_share)
+    ends = {"y": 0, "yanchor": "top", "yshift": -18, "font": {"color": theme.MUTED}}
+    drawn = figure(
+        _line(whole, low, high, at, -0.2),
+        250,
+        xaxis=axis(f"Distance from this station ({unit})", range=[-0.04 * whole, 1.04 * whole], showgrid=False),
+        yaxis={"visible": False, "range": [0.7, -1]},
+        margin={"l": 12},
+        annotations=[
+            _label(location.place, at, whole, -0.32, 22),
+            ends | {"text": "This station", "x": 0, "xanchor": "left"},
+            ends | {"text": "Far end", "x": whole, "xanchor": "right"},
+        ],
+    )
+    places = {"The fault": at, "Patrol from": low, "Patrol to": high, "The far end": whole}
+    drawn["meta"] = {"rows": [["Place", f"Distance ({unit})"], *map(list, places.items())]}
+    return Chart("Where the fault is", f"The thick stretch is where to look: {location.between}.", drawn)
+
+
+def _length(location: Location) -> tuple[float, str]:
+    return (location.length_km, "km") if location.length_km else (100.0, "%")
+
+
+def _line(whole: float, low: float, high: float, at: float, above: float) -> list[dict[str, Any]]:
+    ends = {"symbol": "line-ns", "size": 26, "line": {"color": theme.INK, "width": 5}}
+    line = {"mode": "lines+markers", "line": {"color": theme.INK, "width": 3}, "marker": ends}
+    pointer = {"mode": "markers", "marker": {"symbol": "triangle-down", "size": 15, "color": theme.FAULT}}
+    stretch = {"mode": "lines", "line": {"color": theme.FAULT, "width": 11}}
+    return [
+        {"x": [0, whole], "y": [0, 0], "name": "The line", **line, **_QUIET},
+        {"x": [low, high], "y": [0, 0], "name": "Range", **stretch, **_QUIET},
+        {"x": [at], "y": [above], "name": "The fault", **pointer, **_QUIET},
+    ]
+
+
+def _label(text: str, at: float, whole: float, above: float, size: int) -> dict[str, Any]:
+    side = "left" if at < 0.15 * whole else "right" if at > 0.85 * whole else "center"
+    font = {"size": size, "weight": 700}
+    return {"text": text, "x": at, "y": above, "yanchor": "bottom", "xanchor": side, "font": font}
 
 
 def place_chart(analysis: Analysis) -> Chart | None:
     location, relay = analysis.location, analysis.relay
     if location.share is None or location.range_share is None:
         return None
-    whole, unit = (location.length_km, "km") if location.length_km else (100.0, "%")
+    whole, unit = _length(location)
     digits = 0 if whole >= 100 else 1 if whole >= 3 else 2
     at, (low, high) = location.share * whole, (share * whole for share in location.range_share)
     others = {f"{method.name}{' (used)' * method.chosen}": method.share * whole for method in location.methods}
@@ -28,33 +77,8 @@ def place_chart(analysis: Analysis) -> Chart | None:
         others["The relay's own"] = theirs
         looks.append((theme.BLUE, "diamond"))
     shown = np.clip(list(others.values()), -0.06 * whole, 1.06 * whole)
-    quiet = {"showlegend": False, "hoverinfo": "skip"}
-    traces: list[dict[str, Any]] = [
-        {
-            "x": [0, whole],
-            "y": [0, 0],
-            "name": "The line",
-            "mode": "lines+markers",
-            "line": {"color": theme.INK, "width": 3},
-            "marker": {"symbol": "line-ns", "size": 26, "line": {"color": theme.INK, "width": 5}},
-            **quiet,
-        },
-        {
-            "x": [low, high],
-            "y": [0, 0],
-            "name": "Range",
-            "mode": "lines",
-            "line": {"color": theme.FAULT, "width": 9},
-            **quiet,
-        },
-        {
-            "x": [at],
-            "y": [-0.3],
-            "name": "The fault",
-            "mode": "markers",
-            "marker": {"symbol": "triangle-down", "size": 15, "color": theme.FAULT},
-            **quiet,
-        },
+    traces = [
+        *_line(whole, low, high, at, -0.3),
         {
             "x": shown,
             "y": np.arange(len(others)) + 1.3,
@@ -63,12 +87,10 @@ def place_chart(analysis: Analysis) -> Chart | None:
             "text": [f"  {place:.{digits}f} {unit}  " for place in others.values()],
             "textposition": ["middle left" if place > 0.75 * whole else "middle right" for place in shown],
             "marker": {"color": [colour for colour, _ in looks], "symbol": [symbol for _, symbol in looks], "size": 9},
-            **quiet,
+            **_QUIET,
         },
     ]
     band = {"type": "rect", "x0": low, "x1": high, "y0": 0, "y1": len(others) + 0.8, "layer": "below"}
-    side = "left" if at < 0.15 * whole else "right" if at > 0.85 * whole else "center"
-    label = {"text": f"{at:.{digits}f} {unit}", "x": at, "y": -0.6, "yanchor": "bottom", "xanchor": side}
     drawn = figure(
         traces,
         132 + 26 * len(others),
@@ -81,7 +103,7 @@ def place_chart(analysis: Analysis) -> Chart | None:
             "tickfont": {"color": theme.INK},
         },
         shapes=[band | {"fillcolor": theme.FAULT, "opacity": 0.12, "line": {"width": 0}}],
-        annotations=[label | {"font": {"size": 15, "weight": 700}}],
+        annotations=[_label(location.place, at, whole, -0.6, 15)],
     )
     drawn["meta"] = {"rows": [["Method", f"Distance ({unit})"], *map(list, others.items())]}
     how = "The band is the range to patrol. Under the line, each method's own figure."

@@ -61,8 +61,8 @@ def waveform_chart(diagnosis: Diagnosis, explanation: Explanation, origin: float
         layout[f"yaxis{suffix}"] = axis(title, domain=domain, range=[-1.05 * peak, 1.05 * peak], nticks=4)
     xaxis = axis("Time (ms)", range=[edges[0], edges[-1]], anchor=f"y{count}" if count > 1 else "y", showgrid=False)
     drawn = figure(traces, max(HEIGHT, LANE_HEIGHT * count), barmode="overlay", showlegend=True, xaxis=xaxis, **layout)
-    how = f"Bars above zero mark moments that speak for {explanation.label}. The tallest is {tallest:.2g} log odds."
-    return Chart("The DBN's evidence, on the waveform", how, drawn)
+    how = f"As the neural network reads it. Bars above zero speak for {explanation.label}; those below, against."
+    return Chart("Which moments tell most", how, drawn)
 
 
 def spectrum_chart(diagnosis: Diagnosis, explanation: Explanation) -> Chart:

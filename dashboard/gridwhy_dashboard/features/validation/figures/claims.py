@@ -15,7 +15,8 @@ _HOW = "The dot is our mean, with its 95% interval; the faint marks are the seed
 def measures_chart(title: str, rows: Sequence[Row]) -> Chart:
     """The rows share a unit."""
     places, unit = list(range(len(rows))), rows[0][0].unit
-    halves = [0 if found.high is None else found.high - found.mean for _, found in rows]
+    above = [0 if found.high is None else found.high - found.mean for _, found in rows]
+    below = [0 if found.low is None else found.mean - found.low for _, found in rows]
     traces: list[dict[str, Any]] = [
         {
             "name": "one seed",
@@ -29,7 +30,7 @@ def measures_chart(title: str, rows: Sequence[Row]) -> Chart:
             "name": "measured here",
             "x": [found.mean for _, found in rows],
             "y": places,
-            "error_x": {"array": halves, "color": theme.BLUE, "width": 0, "thickness": 3},
+            "error_x": {"array": above, "arrayminus": below, "color": theme.BLUE, "width": 0, "thickness": 3},
             "mode": "markers",
             "marker": {"color": theme.BLUE, "size": 9},
             "hovertext": [f"{measure.label}: {found.text(measure.digits, unit)}" for measure, found in rows],
@@ -42,7 +43,10 @@ def measures_chart(title: str, rows: Sequence[Row]) -> Chart:
         traces.append({"name": "the paper", "mode": "markers", "marker": diamond, **printed})
     labels = {"tickvals": places, "ticktext": [measure.label for measure, _ in rows], "ticklabelstandoff": 8}
     yaxis = {"range": [len(rows) - 0.5, -0.5], **labels}
-    return Chart(title, _HOW, figure(traces, 100 + 26 * max(len(rows), 2), xaxis=axis(unit), yaxis=yaxis))
+    drawn = figure(traces, 100 + 26 * max(len(rows), 2), xaxis=axis(unit), yaxis=yaxis)
+    listed = ([one.label, unit, one.paper, found.mean, found.low, found.high, len(found.seeds)] for one, found in rows)
+    drawn["meta"] = {"rows": [["Measure", "Unit", "The paper", "Mean (simulated)", "Low", "High", "Seeds"], *listed]}
+    return Chart(title, _HOW, drawn)
 
 
 def finding_charts(finding: Finding) -> list[Chart]:

@@ -46,11 +46,14 @@ def confusion_chart(trial: Trial, by: str, chosen: tuple[int | None, int | None]
     drawn = figure(
         [cells],
         max(HEIGHT + 30, 32 * len(places)),
-        xaxis=axis("Verdict", **ticks),
-        yaxis=axis("Truth", autorange="reversed", **ticks),
+        xaxis=axis("What it was called", **ticks),
+        yaxis=axis("What it really was", autorange="reversed", **ticks),
         shapes=shapes,
     )
-    return Chart(f"Confusion matrix: {by}", "Cells off the diagonal are errors. Click one to open its cases.", drawn)
+    named = ([truth, *row] for truth, row in zip(trial.classes, counts.tolist(), strict=True))
+    drawn["meta"] = {"rows": [["Truth", *(f"Called {name}" for name in trial.classes)], *named]}
+    title = "What it was, and what it was called" + f": {by}" * (by != trial.own)
+    return Chart(title, "The diagonal is right; the other cells are errors. Click one to open its cases.", drawn)
 
 
 def calibration_chart(trial: Trial) -> Chart:
@@ -82,10 +85,10 @@ def calibration_chart(trial: Trial) -> Chart:
         how = f"On the dotted line, a score means what it says. The mean gap is {found.error:.2g}."
     else:
         share: dict[str, Any] = {"tickformat": ".0%", "range": [-0.03, 1.05]}
-        xaxis, yaxis = axis("Stated probability", **share), axis("Verdicts that were right", **share)
+        xaxis, yaxis = axis("How sure it said it was", **share), axis("Verdicts that were right", **share)
         how = f"Below the dotted line, the model is too sure. The mean gap is {100 * found.error:.1f} points."
     drawn = figure(traces, HEIGHT, showlegend=False, xaxis=xaxis, yaxis=yaxis)
-    return Chart("Calibration", f"{how} A larger dot holds more cases.", drawn)
+    return Chart("Is it as sure as it should be?", f"{how} A larger dot holds more cases.", drawn)
 
 
 def referral_chart(trial: Trial) -> Chart:
@@ -119,7 +122,7 @@ def referral_chart(trial: Trial) -> Chart:
         traces,
         HEIGHT,
         showlegend=True,
-        xaxis=axis("Cases referred to a person", range=[0, 1], tickformat=".0%"),
-        yaxis=axis("Accuracy on the rest", range=[lowest - margin, 1 + margin], tickformat=".1~%"),
+        xaxis=axis("Cases sent for review", range=[0, 1], tickformat=".0%"),
+        yaxis=axis("Right, of the rest", range=[lowest - margin, 1 + margin], tickformat=".1~%"),
     )
-    return Chart("Accuracy against the share referred", "Referring the least sure cases should lift the rest.", drawn)
+    return Chart("What review buys", "The more of the least sure cases a person checks, the better the rest.", drawn)

@@ -1,0 +1,50 @@
+"""How often gridwhy is wrong, as counts. What needs no training is measured for a release, and ships with it."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from gridwhy.analysis.track_record import scoring
+
+_SCORINGS = {
+    (False, True): "Real records that were kept aside for a test",
+    (False, False): "All the real records, some used in its design",
+    (True, False): "Another simulator's records, some used in its design",
+}
+_ANALYSIS = (
+    "Wrong means in the fault's type, feeder or direction, where that is known; some known answers were worked out "
+    "from the waveforms (model-labelled). The first test is the fair one, but it is small, and the others lean high. "
+    "None of this was measured on your network. Source: docs/results-analysis.md."
+)
+
+
+@dataclass(frozen=True)
+class Tally:
+    name: str  # what was tested
+    simulated: bool
+    cases: int
+    wrong: int
+    confident: int
+    slips: int  # confident, yet wrong
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    tests: tuple[Tally, ...]  # the fairest first; none where nothing was measured
+    source: str  # how they were measured, and how far they can be trusted
+
+
+def of_analysis() -> TrackRecord:
+    tests = []
+    for (simulated, unseen), name in _SCORINGS.items():
+        one = scoring(simulated=simulated, unseen=unseen)
+        tests.append(Tally(name, simulated, one.records, one.wrong, one.confident, one.confident_wrong))
+    return TrackRecord(tuple(tests), _ANALYSIS)
+
+
+@cache
+def of_pmu_runs() -> TrackRecord:
+    """The totals that tests/benchmarks/pmu.py gives."""
+    held = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+    return TrackRecord(tuple(Tally(**test) for test in held["tests"]), held["source"])
