@@ -20,6 +20,7 @@ class Code(StrEnum):
     MISSING = "missing"  # the workspace has no such thing
     LIMIT = "limit"
     CONFLICT = "conflict"
+    BUSY = "busy"
     ROLE = "role"  # the person's role doesn't allow it
     SIGN_IN = "sign-in"  # it is not known who is asking
     WAIT = "wait"  # after too many wrong passwords

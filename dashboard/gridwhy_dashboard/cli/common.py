@@ -114,20 +114,16 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 
-def add_reviews(workspace: "Workspace", results: Iterable[dict[str, Any]]) -> None:
+def add_reviews(workspace: "Workspace", results: Sequence[dict[str, Any]]) -> None:
     """Give each result the review that stands on its input, and say where a person's verdict is another."""
-    reviews, overruled = workspace.reviews.by_decision(), []
+    from gridwhy.workspace import answers
+
+    standing, overruled = answers.add_reviews(workspace, results), []
     for result in results:
-        if "decision_id" not in result:
-            continue
-        result["review"] = None
-        if review := reviews.get(result["decision_id"]):
-            verdict = workspace.decisions.get(result["decision_id"]).outcome.verdict
-            against = review.overrules(result["decision_id"], verdict)
-            told = {"verdict": review.verdict, "reviewer": review.reviewer, "reason": review.reason}
-            result["review"] = told | {"overrides": against}
+        if result.get("review") and result["review"]["overrides"]:
+            review, verdict = standing[result["decision_id"]]
             place = result.get("file") or f"Decision {result['decision_id']}"
-            overruled += [f"{place}: {review.by} reviewed it as “{review.verdict}”, not “{verdict}”."] * against
+            overruled.append(f"{place}: {review.by} reviewed it as “{review.verdict}”, not “{verdict}”.")
     for line in dict.fromkeys(overruled):
         say(line)
 

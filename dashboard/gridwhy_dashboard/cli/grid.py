@@ -173,6 +173,7 @@ def _judge_all(
     as_json: bool,
 ) -> None:
     from gridwhy.grid.reading import Unread, read_runs
+    from gridwhy.workspace.answers import run_findings
 
     mapped, results = _mapping(store, columns), list[dict[str, Any]]()
     with progress_bar() as progress:
@@ -187,12 +188,7 @@ def _judge_all(
                 except GridwhyError as error:
                     results.append(failure(file, str(error), error.code))
                     continue
-                said = ("verdict", "sentence", "status", "reasons", "simulated")
-                results.append(
-                    {"file": file, **decision.summary(), "power_unit": decision.power_unit}
-                    | {name: getattr(decision.outcome, name) for name in said}
-                    | {"decision_id": decision_id}
-                )
+                results.append({"file": file, **run_findings(decision), "decision_id": decision_id})
     add_reviews(store, results)
     finish_batch(results, as_json, ("File", "Verdict", "Status", "Decision", "Why"), _row)
 

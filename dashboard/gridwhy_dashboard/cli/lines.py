@@ -16,9 +16,9 @@ from gridwhy_dashboard.cli.lines_options import (
     Records,
     Scheduler,
     Workers,
-    listed,
     reads_records,
     take_lines,
+    with_remedy,
 )
 from gridwhy_dashboard.cli.lines_simulate import simulate
 
@@ -133,6 +133,7 @@ def diagnose(
 ) -> None:
     """Name each record's fault, say whether it needs review, and record the decision."""
     from gridwhy.words import percent
+    from gridwhy.workspace.answers import record_answer
     from gridwhy.workspace.inbox.intake import Intake
     from gridwhy.workspace.kinds import worded
 
@@ -140,7 +141,7 @@ def diagnose(
     version = common.chosen_model(opened, "lines", model)
     with common.progress_bar() as progress:
         results = Intake(opened, version, given, progress, workers or -1, scheduler, only="lines").files(records)
-    common.add_reviews(opened, told := [listed(result, "lines") for result in results])
+    common.add_reviews(opened, told := [with_remedy(record_answer(result, "lines")) for result in results])
     common.finish_batch(
         told,
         as_json,

@@ -1,6 +1,6 @@
 """`gridwhy lines analyse`: what happened in each record, with no model."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli import common
@@ -10,9 +10,9 @@ from gridwhy_dashboard.cli.lines_options import (
     Records,
     Scheduler,
     Workers,
-    listed,
     reads_records,
     take_lines,
+    with_remedy,
 )
 
 if TYPE_CHECKING:
@@ -30,23 +30,17 @@ def analyse(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Say what happened in each record, and record the decision. It needs no model and no labels."""
+    from gridwhy.workspace.answers import analyses
     from gridwhy.workspace.inbox.events import Events
     from gridwhy.workspace.inbox.intake import Intake
-    from gridwhy.workspace.inbox.records import Inbox
 
     opened = common.open_workspace(workspace)
     take_lines(opened, lines)
     with common.progress_bar() as progress:
         intake = Intake(opened, None, given, progress, workers or -1, scheduler, only="analysis")
         results = intake.files(records)
-    held, events = Inbox(opened).held(result.record_id for result in results), Events(opened)
-    runs = events.runs_of(item.event_id for item in held.values())
-    told: list[dict[str, Any]] = []
-    for result in results:
-        item = held.get(result.record_id)
-        event = {"event": item.event_id or item.id, "recurring": runs.get(item.event_id)} if item else {}
-        told.append(listed(result, "analysis") | event)
-    for run in dict.fromkeys(runs.values()):
+    told, events = [with_remedy(answer) for answer in analyses(opened, results)], Events(opened)
+    for run in dict.fromkeys(filter(None, (answer.get("recurring") for answer in told))):
         warning = events.recurrence(events.get(run))
         say(f"Early warning: {warning.sentence} {warning.advice}")
     common.add_reviews(opened, told)

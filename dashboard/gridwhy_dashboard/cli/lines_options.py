@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gridwhy_dashboard.cli import common
+from gridwhy_dashboard.layout_options import LAYOUT_OPTIONS
 
 if TYPE_CHECKING:
     from gridwhy.workspace.folder import Workspace
-    from gridwhy.workspace.inbox.examining import Result
 
 Records = Annotated[
     list[Path],
@@ -24,17 +24,6 @@ LinesOption = Annotated[
     Path | None, typer.Option("--lines", help="A line register, for distances. The workspace keeps its rows.")
 ]
 
-_OPTIONS = {
-    "channels": (str, "A name for each column, such as Ia,Ib,Ic,In,Va,Vb,Vc; - leaves one out."),
-    "rate": (float, "Samples a second."),
-    "frequency": (float, "The system frequency, in Hz."),
-    "header_row": (int, "The line that names a table's columns, from 1; 0 if none does."),
-    "separator": (str, "A table's separator: comma, semicolon, tab, bar or space."),
-    "time_column": (str, "The time column's heading, or its number from 1; - if there is none."),
-    "time_unit": (str, "The time column's unit: s, ms, us, ns, min or h."),
-    "encoding": (str, "The encoding of the records' text, such as windows-1251."),
-}
-
 
 def reads_records(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command these options in place of its parameter `given`, which receives them as one Layout."""
@@ -43,12 +32,14 @@ def reads_records(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         from gridwhy.records.finding import Layout
 
-        given = Layout.parse(**{name: arguments.pop(name) for name in _OPTIONS})
+        given = Layout.parse(**{name: arguments.pop(name) for name in LAYOUT_OPTIONS})
         command(given=given, **arguments)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = [p.replace(kind=keyword) for p in inspect.signature(command).parameters.values() if p.name != "given"]
-    added = [inspect.Parameter(name, keyword, default=None, annotation=_option(*how)) for name, how in _OPTIONS.items()]
+    added = [
+        inspect.Parameter(name, keyword, default=None, annotation=_option(*how)) for name, how in LAYOUT_OPTIONS.items()
+    ]
     run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
     return run
@@ -66,10 +57,5 @@ def take_lines(workspace: "Workspace", path: Path | None) -> None:
         common.say(f"The register's row for {before.title} was replaced by the file's.")
 
 
-def listed(result: "Result", kind: str) -> dict[str, Any]:
-    finding = result.findings.get(kind)
-    if finding is None:
-        error = result.error(kind)
-        return common.failure(result.path, str(error), error.code)
-    more = {"simulated": result.simulated, "warnings": result.notes, "decision_id": finding.decision_id}
-    return {"file": result.path} | finding.fields | more
+def with_remedy(answer: dict[str, Any]) -> dict[str, Any]:
+    return common.failure(answer["file"], answer["error"], answer["code"]) if "error" in answer else answer

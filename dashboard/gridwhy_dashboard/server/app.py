@@ -21,6 +21,7 @@ from gridwhy.workspace.people import Role, actor
 from gridwhy_dashboard.features.accounts.corner import account_corner
 from gridwhy_dashboard.server import following
 from gridwhy_dashboard.server.access import Access
+from gridwhy_dashboard.server.api.routes import add_api
 from gridwhy_dashboard.server.drawing import Drawer, whole_page
 from gridwhy_dashboard.server.roles import declare_dash_routes
 from gridwhy_dashboard.server.routes import add_routes
@@ -82,6 +83,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
     app.clientside_callback(ClientsideFunction("gridwhy", "failed"), Input("callback-error", "data"))
     following.add_callbacks(app, workspace)
     add_routes(app.server, workspace, drawer, access.prefix)
+    add_api(app.server, workspace, access.prefix)
     app.server.extensions["gate"] = Gate(app.server, workspace, access)
     confine_pages(app.server, app.csp_hashes)
     return app

@@ -43,7 +43,7 @@ def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str)
         try:
             if (request.content_length or 0) > MOST_UPLOAD_BYTES:
                 limits.UPLOAD_MB.check((request.content_length or 0) / limits.MEGABYTE, "The upload")
-            return jsonify(token=workspace.uploads.receive(_sent_files()))
+            return jsonify(token=workspace.uploads.receive(sent_files({})))
         except Exception as error:
             return jsonify(error=str(readable(error))), 400
 
@@ -76,8 +76,11 @@ def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str)
         return Response(get_plotlyjs(), headers={"Cache-Control": "max-age=31536000"}, mimetype="text/javascript")
 
 
-def _sent_files() -> Iterator[tuple[str, Iterator[bytes]]]:
-    """One at a time: Flask's `request.files` would hold a whole folder in memory, or in more files than may be open."""
+def sent_files(fields: dict[str, str]) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """One at a time: Flask's `request.files` would hold a whole folder in memory, or in more files than may be open.
+
+    The form's other fields are put into `fields` as they pass.
+    """
     events = _form_events()
 
     def pieces() -> Iterator[bytes]:
@@ -87,7 +90,17 @@ def _sent_files() -> Iterator[tuple[str, Iterator[bytes]]]:
                 if not event.more_data:
                     return
 
-    return ((event.filename, pieces()) for event in events if isinstance(event, multipart.File))
+    for event in events:
+        if isinstance(event, multipart.File):
+            yield event.filename, pieces()
+        elif isinstance(event, multipart.Field):
+            text = b""
+            for piece in pieces():
+                limits.TEXT.check(
+                    len(text := text + piece), f"The form's field {str(event.name)[:40]!r}, which has no file name"
+                )
+            fields[event.name or ""] = text.decode(errors="replace")
+            limits.TEXT.check(sum(map(len, fields)), "The names of the form's fields")
 
 
 def _form_events() -> Iterator[multipart.Event]:

@@ -23,6 +23,7 @@ from gridwhy.workspace.jobs.error_log import log_errors
 from gridwhy.workspace.people import GRIDWHY, acting
 from gridwhy_dashboard.server import following
 from gridwhy_dashboard.server.access import Access
+from gridwhy_dashboard.server.api.routes import MOST_HEAVY_CALLS
 from gridwhy_dashboard.server.app import create_app, warm_up
 from gridwhy_dashboard.server.routes import MOST_DOWNLOADS, MOST_UPLOAD_BYTES
 from gridwhy_dashboard.server.screening import screened
@@ -48,7 +49,7 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
         server = waitress.create_server(
             app.server,
             sockets=[listener],
-            threads=_PAGE_THREADS + MOST_DOWNLOADS,
+            threads=_PAGE_THREADS + MOST_DOWNLOADS + MOST_HEAVY_CALLS,
             connection_limit=500,
             asyncore_use_poll=True,  # select() fails once a process has 1,024 files open
             ident="gridwhy",

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import product
@@ -155,11 +154,6 @@ class Events:
     def recurrence(self, run: Event) -> Recurrence[str]:
         found = runs_at(self._database, self._inbox.get(run.lead).demo, [run.station])
         return next(one for one in found if RUN + one.id == run.id)
-
-    def runs_of(self, event_ids: Iterable[str]) -> dict[str, str]:
-        """The recurring fault of each of these events that is part of one."""
-        query = "SELECT id, run FROM events WHERE run != '' AND id IN (SELECT value FROM json_each(?))"
-        return dict(map(tuple, self._database.rows(query, (json.dumps(list(event_ids)),))))
 
     def nearest(self, event: Event, most: int) -> list[Event]:
         """Other events, the nearest in time first, that someone may want to join to this one."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gridwhy import __version__
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.spool import MOST_IN_MEMORY
 from gridwhy.files.text import storable
 from gridwhy.outcome import Outcome
@@ -170,7 +170,9 @@ class Decisions:
             (decision_id.strip().lower(),),
         )
         if not rows:
-            raise GridwhyError(f"This workspace has no decision {decision_id[:40]!r}. Look for it in the log.")
+            raise GridwhyError(
+                f"This workspace has no decision {decision_id[:40]!r}. Look for it in the log.", Code.MISSING
+            )
         row = rows[0]
         reasons, numbers = tuple(stored_json(row["reasons"])), stored_json(row["numbers"])
         as_stored = ("id", "kind", "revision", "name", "created", "input", "question", "given", "engine", "successor")

@@ -25,11 +25,19 @@ SORTS = {
     "status": "d.status",
 }
 ERASED = "Samples erased"
-_FROM = "occurrences o LEFT JOIN decisions d ON d.number = o.decision"
-_WAITING = (
-    "SELECT decision FROM latest WHERE waiting AND question NOT IN"
-    " (SELECT question FROM decisions WHERE input IN (SELECT id FROM records WHERE hidden))"
+# Of the occurrence `o`: its record is hidden, or its samples are erased.
+WITHDRAWN = (
+    "(o.input IN (SELECT id FROM records WHERE hidden)"
+    " OR o.input IN (SELECT input FROM occurrences WHERE erasure != '')"
+    " AND (SELECT length(data) = 0 FROM blobs WHERE hash = (SELECT reading FROM decisions WHERE number = o.decision)))"
 )
+_FROM = "occurrences o LEFT JOIN decisions d ON d.number = o.decision"
+_NARROW = "occurrences o LEFT JOIN decisions d INDEXED BY decisions_listed ON d.number = o.decision"
+_WAITING = (
+    "SELECT decision FROM latest WHERE waiting AND decision NOT IN"
+    " (SELECT number FROM decisions WHERE input IN (SELECT id FROM records WHERE hidden))"
+)
+_OTHER = "SELECT 1 FROM occurrences p WHERE p.input = o.input AND p.decision = o.decision AND +p.demo = o.demo"
 _STANDING = "SELECT max(number) FROM reviews WHERE question = d.question"
 _REVIEW_FIELDS = ", ".join(f"r.{name} AS r_{name}" for name in reviews.FIELDS.split(", "))
 
@@ -46,6 +54,10 @@ class Search:
     until: str = ""
     batch: str = ""  # one import or scoring
     demo: bool = False  # the demo's records, in place of the user's
+    input: str = ""
+    once: bool = False  # each decision only at its first time, and none whose record is hidden or erased
+    before: int | None = None  # an occurrence's number
+    changed: tuple[int, int] | None = None  # its input was reviewed, hidden or judged after this change and occurrence
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ class Log:
 
     def count(self, search: Search) -> int:
         where, values = self._where(search)
-        return self._database.value(f"SELECT count(*) FROM {_FROM} WHERE {where}", values)
+        return self._database.value(f"SELECT count(*) FROM {_NARROW} WHERE {where}", values)
 
     def waiting(self) -> int:
         """How many of the user's inputs have a latest verdict that needs a review, and have none."""
@@ -81,11 +93,14 @@ class Log:
         direction = "DESC" if descending else "ASC"
         order = f"ORDER BY {SORTS[sort].format(direction)} {direction}, o.number {direction}"
         if size >= 0:
-            where = f"o.number IN (SELECT o.number FROM {_FROM} WHERE {where} {order} LIMIT {size:d} OFFSET {start:d})"
+            page = f"SELECT o.number FROM {_NARROW} WHERE {where} {order} LIMIT {size:d} OFFSET {start:d}"
+            where = f"o.number IN ({page})"
         rows = self._database.each(
             "SELECT o.number, o.kind, o.created, o.name, o.path, o.row, o.erasure, d.id, d.status, d.verdict,"
             " d.probability, d.simulated, d.station, d.happened, d.reading, d.judges, d.sentence, d.reasons,"
-            f" latest.decision != d.number AS superseded, {_REVIEW_FIELDS} FROM {_FROM}"
+            " o.input, d.advice, d.numbers,"
+            " (SELECT id FROM decisions WHERE number = nullif(latest.decision, d.number)) AS superseded,"
+            f" {_REVIEW_FIELDS} FROM {_FROM}"
             f" LEFT JOIN latest ON latest.question = d.question LEFT JOIN reviews r ON r.number = ({_STANDING})"
             f" WHERE {where} {order}",
             values,
@@ -106,22 +121,31 @@ class Log:
             "since": "o.created >= :since",
             "until": "o.created <= :until || 'T24'",
             "batch": "o.batch = :batch",
+            "input": "o.input = :input",
+            "changed": "o.input IN (SELECT id FROM changes WHERE number > :change AND subject = 'input'"
+            " UNION ALL SELECT input FROM occurrences WHERE number > :occurrence)",
         }
         tests = [sql for name, sql in conditions.items() if getattr(search, name)]
         tests += ["o.demo = :demo", "(o.decision IS NOT NULL OR o.erasure != '')"]
         values = vars(search) | {"since": _day(search.since), "until": _day(search.until)}
+        values |= dict(zip(("change", "occurrence"), search.changed or (0, 0), strict=True))
+        tests += ["o.number < :before"] * (search.before is not None)
         if search.review:
-            tests.append(self._reviewed(search.review, values))
+            tests.append(self._reviewed(search, values))
         for number, word in enumerate(words(search.text)):
             values[f"word{number}"] = word
             tests.append(self._holding(word, f":word{number}"))
+        if search.once:
+            tests.append(f"o.erasure = '' AND NOT EXISTS ({_OTHER} AND p.number < o.number) AND NOT {WITHDRAWN}")
         return " AND ".join(tests), values
 
-    def _reviewed(self, wanted: str, values: dict[str, Any]) -> str:
+    def _reviewed(self, search: Search, values: dict[str, Any]) -> str:
+        wanted = search.review
         if wanted == "none":
             return "d.question NOT IN (SELECT question FROM reviews)"
         if wanted == "waiting":
-            return f"o.number IN (SELECT max(number) FROM occurrences WHERE decision IN ({_WAITING}) GROUP BY decision)"
+            last = f" AND NOT EXISTS ({_OTHER} AND p.number > o.number)" * (not search.once)
+            return f"o.decision IN ({_WAITING}){last}"
         rows = self._database.rows(
             f"SELECT d.number, d.id, d.verdict, {_REVIEW_FIELDS} FROM decisions d JOIN reviews r"
             f" ON r.number = ({_STANDING}) WHERE d.input IN (SELECT input FROM reviews)"
@@ -177,5 +201,6 @@ _CELLS: dict[str, Callable[[Line], Any]] = {
     "path": lambda line: line.row["path"],
     "row": lambda line: line.row["row"],
     "superseded": lambda line: "yes" if line.row["superseded"] else "no",
+    "reviewer_known": lambda line: line.review and line.review.known,
 }
 COLUMNS = tuple(_CELLS)

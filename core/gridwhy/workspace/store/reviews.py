@@ -58,12 +58,6 @@ class Reviews:
     def standing(self, stored: StoredDecision) -> Review | None:
         return next(reversed(self.of(stored)), None)
 
-    def by_decision(self) -> dict[str, Review]:
-        """The review that stands on each decision that has one."""
-        fields = ", ".join(f"r.{name}" for name in FIELDS.split(", "))
-        query = f"SELECT d.id, {fields} FROM reviews r JOIN decisions d USING (input, question) ORDER BY r.number"
-        return {row[0]: Review(*row[1:]) for row in self._database.rows(query)}
-
     def label_against(self, stored: StoredDecision) -> Label | None:
         """A label that no review gave, and that accepting this verdict would replace."""
         label = self._labels.get(stored.input) if kind_of(stored.kind).names_a_class else None

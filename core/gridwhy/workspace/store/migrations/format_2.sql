@@ -42,6 +42,7 @@ CREATE TABLE decisions (
 CREATE INDEX decisions_carried_over ON decisions (key) WHERE key != id;
 CREATE INDEX decisions_on ON decisions (input);
 CREATE INDEX decisions_on_runs ON decisions (question, number) WHERE kind IN ('grid', 'oscillations');
+CREATE INDEX decisions_listed ON decisions (number, status, verdict, question, judges);
 
 -- The decision that last answered each question. The others are superseded.
 CREATE TABLE latest (
@@ -66,6 +67,7 @@ CREATE TABLE occurrences (
     erasure TEXT NOT NULL
 );
 CREATE INDEX occurrences_of ON occurrences (input);
+CREATE INDEX occurrences_erased ON occurrences (input) WHERE erasure != '';
 CREATE INDEX occurrences_carried_over ON occurrences (name) WHERE batch = '';
 
 CREATE TABLE reviews (
@@ -138,6 +140,7 @@ CREATE TABLE records (
     ends TEXT NOT NULL DEFAULT ''  -- its event's other signatures, where they give the far end of its line
 );
 CREATE INDEX records_of ON records (demo, device);
+CREATE INDEX records_hidden ON records (id) WHERE hidden;
 CREATE INDEX records_at ON records (moment);
 CREATE INDEX records_in ON records (event_id);
 CREATE INDEX records_from ON records (station, brief);

@@ -1,0 +1,66 @@
+"""Results as plain data, in the one form that the commands print and the API sends."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.store.reviews import FIELDS, Review
+
+if TYPE_CHECKING:
+    from gridwhy.grid.detect import Detection
+    from gridwhy.grid.oscillations.survey import Survey
+    from gridwhy.workspace.inbox.examining import Result
+
+Answer: TypeAlias = dict[str, Any]
+
+
+def record_answer(result: "Result", kind: str) -> Answer:
+    """One kind's decision on a file, or why there is none. Each face adds its own remedy to an error."""
+    finding = result.findings.get(kind)
+    if finding is None:
+        error = result.error(kind)
+        return {"file": result.path, "error": str(error), "code": error.code}
+    more = {"simulated": result.simulated, "warnings": result.notes, "decision_id": finding.decision_id}
+    return {"file": result.path} | finding.fields | more
+
+
+def analyses(workspace: Workspace, results: Sequence["Result"]) -> list[Answer]:
+    """What happened in each file, with its event, its recurring fault and its review."""
+    rows = workspace.database.rows(
+        "SELECT r.id, event_id, nullif(run, '') FROM records r LEFT JOIN events e ON e.id = event_id"
+        " WHERE r.id IN (SELECT value FROM json_each(?))",
+        (json.dumps([result.record_id for result in results if "analysis" in result.findings]),),
+    )
+    events = {record: {"event": event or record, "recurring": run} for record, event, run in rows}
+    answers = [record_answer(result, "analysis") | events.get(result.record_id, {}) for result in results]
+    add_reviews(workspace, answers)
+    return answers
+
+
+def run_findings(decision: "Detection | Survey") -> Answer:
+    """The alarms, oscillations and ring-downs in a generator run or a PMU export."""
+    said = ("verdict", "sentence", "advice", "status", "reasons", "simulated")
+    return decision.summary() | {"power_unit": decision.power_unit} | {n: getattr(decision.outcome, n) for n in said}
+
+
+def add_reviews(workspace: Workspace, answers: Iterable[Answer]) -> dict[str, tuple[Review, str]]:
+    """Give each answer with a decision the review that stands on it. Returns those, each with the verdict reviewed."""
+    decided = [answer for answer in answers if "decision_id" in answer]
+    rows = workspace.database.rows(
+        f"SELECT d.id, d.verdict, r.{FIELDS.replace(', ', ', r.')} FROM decisions d JOIN reviews r USING (question)"
+        " WHERE d.id IN (SELECT value FROM json_each(?)) ORDER BY r.number",
+        (json.dumps([answer["decision_id"] for answer in decided]),),
+    )
+    standing = {row[0]: (Review(*row[2:]), row[1]) for row in rows}
+    for answer in decided:
+        review, verdict = standing.get(answer["decision_id"], (None, ""))
+        answer["review"] = review and {
+            "verdict": review.verdict,
+            "reviewer": review.reviewer,
+            "known": review.known,
+            "reason": review.reason,
+            "time": review.created,
+            "overrides": review.overrules(answer["decision_id"], verdict),
+        }
+    return standing

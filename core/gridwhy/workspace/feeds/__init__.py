@@ -1,0 +1,1 @@
+"""Events and decisions for another program: a page at a time, and only what has changed since it last asked."""

@@ -1,0 +1,1 @@
+"""The HTTP API: a thin face on the engine, for other programs."""
