@@ -5,16 +5,21 @@ With THOROUGH=1 in the environment it tries five times as many values.
 
 import json
 import os
+import sqlite3
 from collections import deque
-from contextlib import suppress
+from contextlib import closing, suppress
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import dash
 import pytest
 
-from calling import Caller, changed, in_process, walk
+from calling import Caller, changed, in_process, through, walk
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.people import Role
+from gridwhy_dashboard.server.access import Access
+from gridwhy_dashboard.server.app import create_app
 from gridwhy_dashboard.ui.view import ACTIONS, DOWNLOADS
 from samples import fill
 
@@ -31,10 +36,11 @@ def site(tmp_path_factory, copy_demo):
     tab = Caller(in_process(workspace))
     addresses, strangers = fill(workspace, tab)
     found = SimpleNamespace(workspace=workspace, tab=tab, strangers=strangers, parameters={}, actions={}, downloads={})
-    waiting, seen = deque(addresses), set()
+    waiting, seen, found.addresses = deque(addresses), set(), []
     while waiting:
         answer = tab.open(waiting.popleft())
         assert not answer.broken, tab.address
+        found.addresses.append(tab.address)
         for address, novelty in _note(answer, tab, found):
             if novelty not in seen:
                 seen.add(novelty)
@@ -79,6 +85,26 @@ def _general(name):
 def spoilt(site, value):
     """Where a value is an id, those of other things are tried too."""
     return [*SPOILT, *(site.strangers if len(str(value)) in (16, 24) else ())]
+
+
+def test_a_viewer_sees_every_page_and_changes_nothing(site):
+    workspace, token = site.workspace, site.workspace.tokens.add("wall", Role.VIEWER)
+    client = create_app(workspace, Access()).server.test_client()
+    client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {token}"
+    tab, hashed = Caller(through(client)), workspace.database.value("SELECT hash FROM tokens")
+    closed = tuple(page["path"] for page in dash.page_registry.values() if "role" in page)
+    with closing(sqlite3.connect(workspace.database.path)) as watching:
+        before = watching.execute("PRAGMA data_version").fetchone(), workspace.jobs.recent()
+        for address in site.addresses:
+            answer = tab.open(address)
+            assert any("you have the viewer role" in said for said in answer.errors) == address.startswith(closed)
+            assert hashed not in answer.text
+            assert not [part for part in walk(answer.drawn) if "data-action" in part and "Fieldset" not in str(part)]
+        for (name, _), (address, values) in site.downloads.items():
+            tab.open(address)
+            status, body = tab.download(name, values)
+            assert (status == 403, hashed.encode() in body) == (False, False), name
+        assert (watching.execute("PRAGMA data_version").fetchone(), workspace.jobs.recent()) == before
 
 
 def test_no_parameter_breaks_a_page(site):
