@@ -34,7 +34,7 @@
   gridwhy.refusal = (status) => {
     if (status === 401) gridwhy.signIn();
     return {
-      401: document.querySelector(".account form") ? "You are signed out. What you typed is kept: sign in, and carry on." : "The password has changed, or a sign-in is now needed. Reload the page to sign in.",
+      401: document.querySelector(".account form") ? "You are signed out. What you typed is kept: sign in, and carry on." : "The password has changed. Reload the page to sign in again.",
       403: "The server refuses this address. Its scheme, name and port must be those given to --public-url.",
       429: "Too many wrong passwords have come from here. Wait a minute.",
     }[status];

@@ -44,7 +44,7 @@
     const shared = { ref: input, name, required, disabled, "aria-invalid": invalid || undefined };
     const control = kind === "select"
       ? h("select", shared, options?.map(([option, text]) => h("option", { key: option, value: option }, text)))
-      : h("input", { ...shared, min, max, step, placeholder, autoComplete: "off", type: kind === "number" ? "text" : kind, inputMode: kind === "number" ? "decimal" : undefined });
+      : h("input", { ...shared, min, max, step, placeholder, autoComplete: kind === "password" ? "new-password" : "off", type: kind === "number" ? "text" : kind, inputMode: kind === "number" ? "decimal" : undefined });
     return h("label", { className: `field ${kind}`, style: { width: width && `${width / 15}rem` } },
       h("span", { className: bare ? "unseen" : "label" }, label, kind === "range" ? h("b", null, ` ${slid}${unit ? ` ${unit}` : ""}`) : unit && ` (${unit})`),
       control,

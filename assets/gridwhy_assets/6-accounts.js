@@ -7,25 +7,27 @@
   async function show(response) {
     const form = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("form.sign-in");
     if (!form) return false;
-    const why = Object.assign(document.createElement("p"), { textContent: "Your session has ended. The page stays as you left it." });
+    const textContent = signedIn() ? "Your session has ended. The page stays as you left it." : "This server now has accounts.";
+    const why = Object.assign(document.createElement("p"), { textContent });
     form.querySelector("h1")?.after(why);
     dialog.replaceChildren(form);
     const name = field("name");
     name.value ||= signedIn();
+    if (!signedIn()) for (const said of document.querySelectorAll("#toasts .notice:not(.good)")) said.remove();
     document.body.append(dialog);
     dialog.close();
     dialog.showModal();
-    field("password").focus();
+    (name.value ? field("password") : name).focus();
     return true;
   }
 
   /** @param {string} name */
   const field = (name) => /** @type {HTMLInputElement} */ (dialog.querySelector(`[name=${name}]`));
   const signedIn = () => document.querySelector(".account form a")?.textContent ?? "";
-  const send = (/** @type {RequestInit} */ how = {}) => fetch(new URL("sign-in", document.baseURI), { ...how, redirect: "manual" }).catch(() => null);
+  const send = (/** @type {RequestInit} */ how) => fetch(new URL("sign-in", document.baseURI), { ...how, redirect: "manual" }).catch(() => null);
 
   gridwhy.signIn = async () => {
-    const response = signedIn() && !dialog.open && (await send());
+    const response = !dialog.open && (await send({ method: "GET" }));
     if (response && !dialog.open) await show(response);
   };
 

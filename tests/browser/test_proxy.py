@@ -12,6 +12,7 @@ import pytest
 
 from crash_trials import until
 from driving import Server, Visitor
+from gridwhy.workspace.people import Role
 from samples import record_files
 
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
@@ -73,5 +74,23 @@ def test_a_team_signs_in_imports_and_reports_through_the_proxy(browser, public_u
     assert page.url.startswith(f"{public_url}/decisions/")
     page.reload()
     assert tab.settle().locator(".plot").count()
+    tab.context.close()
+    assert not tab.problems
+
+
+def test_an_account_signs_in_through_the_proxy(browser, public_url, workspace):
+    workspace.accounts.add("chief", PASSWORD, Role.ADMINISTRATOR)
+    tab = Visitor(browser, public_url, ignore_https_errors=True)
+    page = tab.page
+    assert tab.context.request.post(f"{public_url}/upload", data=bytes(5_000_000)).status == 401
+    page.goto(f"{public_url}/trail?find=chief")
+    page.get_by_label("Name").fill("chief")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_text("Added an account").wait_for()
+    assert page.url == f"{public_url}/trail?find=chief"
+    assert {(one["secure"], one["path"]) for one in tab.context.cookies()} == {(True, "/gridwhy/")}
+    page.get_by_role("button", name="Sign out").click()
+    page.wait_for_url(f"{public_url}/sign-in")
     tab.context.close()
     assert not tab.problems

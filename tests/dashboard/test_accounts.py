@@ -208,8 +208,8 @@ def test_the_shared_password_only_looks_beside_accounts(team):
     assert status(client, headers={"Authorization": f"Bearer {RIGHT}"}) == 401
     assert (status(client, auth=("ada", RIGHT)), client.post("/upload", auth=("ada", RIGHT)).status_code) == (200, 403)
     assert client.get("/", headers=PAGE).location == "/sign-in"
-    for path in ("/sign-in?shared=1", "/download/log-exported"):
-        assert client.get(path).headers["WWW-Authenticate"].startswith("Basic")
+    for path, headers in (("/sign-in?shared=1", PAGE), ("/download/log-exported", {})):
+        assert client.get(path, headers=headers).headers["WWW-Authenticate"].startswith("Basic")
 
 
 def test_a_token_is_shown_once_kept_hashed_and_revoked_at_once(team, command, clock):

@@ -27,7 +27,7 @@ def layout(view: View) -> Any:
         heading(
             person.name,
             f"Your role is {person.role}: one who {may}.",
-            link("Your changes", "/trail", look="button", find=person.name),
+            link("You in the audit trail", "/trail", look="button", find=person.name),
         ),
         card(
             form(change_password, fields, after=view.text("changed")),

@@ -1,6 +1,6 @@
 """How a request that is not let in is answered."""
 
-from flask import Response
+from flask import Response, request
 
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.workspace.store.guessing import WaitError
@@ -8,6 +8,11 @@ from gridwhy_dashboard.server.access import Access
 
 _STATUSES = {Code.SIGN_IN: 401, Code.ROLE: 403, Code.LIMIT: 413, Code.WAIT: 429}
 _UNAVAILABLE = 503  # the accounts can't be read
+
+
+def opens_a_page() -> bool:
+    """Whether a browser is asking for something to show, and not a script for data."""
+    return request.method == "GET" and "text/html" in request.headers.get("Accept", "")
 
 
 def as_refusal(error: GridwhyError, response: Response) -> Response:

@@ -15,7 +15,7 @@ from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.people import Known, Person, Role, acting
 from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.callers import Callers
-from gridwhy_dashboard.server.refusals import as_refusal, challenge
+from gridwhy_dashboard.server.refusals import as_refusal, challenge, opens_a_page
 from gridwhy_dashboard.server.roles import least_role
 from gridwhy_dashboard.server.sign_in import SCRIPT_HASH, add_sign_in, to_sign_in
 
@@ -78,8 +78,7 @@ class Gate:
     def _refuse(self, error: GridwhyError) -> AnyResponse:
         """A person is sent to sign in, or told in plain text. A program, or a page's script, gets JSON."""
         accounts = error.code == Code.SIGN_IN and self._accounts.exist()
-        opening = request.method == "GET" and "text/html" in request.headers.get("Accept", "")
-        if opening and not request.path.startswith(f"{self._access.prefix}api/"):
+        if opens_a_page() and not request.path.startswith(f"{self._access.prefix}api/"):
             if accounts:
                 return to_sign_in(self._access)
             said = Response(str(error), mimetype="text/plain")

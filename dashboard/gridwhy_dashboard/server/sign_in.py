@@ -14,7 +14,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.workspace.store.accounts import Accounts
 from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.callers import Callers
-from gridwhy_dashboard.server.refusals import as_refusal, challenge
+from gridwhy_dashboard.server.refusals import as_refusal, challenge, opens_a_page
 from gridwhy_dashboard.server.roles import needs
 
 _STYLES = ("0-theme.css", "1-frame.css", "2-pieces.css", "3-controls.css", "6-accounts.css")
@@ -45,7 +45,8 @@ def add_sign_in(server: Flask, callers: Callers, accounts: Accounts, access: Acc
             try:
                 callers.identify()
             except GridwhyError as error:
-                return challenge(as_refusal(error, make_response(str(error), {"Content-Type": "text/plain"})), access)
+                said = as_refusal(error, Response(str(error), mimetype="text/plain"))
+                return challenge(said, access, basic=opens_a_page())
             return onward
         if request.method != "POST":
             return page()

@@ -10,7 +10,7 @@ from gridwhy.workspace.store.accounts import Account
 from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.features.accounts.fields import MAY, chosen_role, new_password, new_password_fields, role_field
 from gridwhy_dashboard.ui.controls import button, form, link, submit, text_field
-from gridwhy_dashboard.ui.layout import badge, card, note, notice, row
+from gridwhy_dashboard.ui.layout import badge, card, notice, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import Go, View, action, go
@@ -53,9 +53,9 @@ def _changing(view: View, account: Account) -> Any:
         said = html.Span(f"{name} will be signed out, and can't sign in again. What they did stays on record.")
         removal = notice(row(said, button(f"Remove {name}", remove, name=name), link("Keep", removing=None)), "warning")
     return card(
+        notice(f"A new role holds at once. A new password signs {name} out everywhere.", "plain"),
         form(set_role, row(role_field(account.role), submit("Change the role", look="button")), name=name),
         form(set_password, row(*new_password_fields(), submit("Set the password", look="button")), name=name),
-        note("A new role holds at once. A new password signs them out everywhere."),
         removal,
         title=name,
         tools=link("Close", account=None, removing=None, look="small"),
