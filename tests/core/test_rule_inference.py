@@ -118,9 +118,9 @@ def test_a_score_never_rounds_onto_the_threshold():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"rule_weights": [1, 0, 1, 1]}, "R2.*weight"),
-        ({"beliefs": np.full((4, 3), 0.5)}, "R1.*more than 1"),
-        ({"beliefs": np.full((4, 3), np.nan)}, "R1.*missing"),
+        ({"rule_weights": [1, 0, 1, 1]}, "The rule “If .*weight"),
+        ({"beliefs": np.full((4, 3), 0.5)}, "The rule “If .*more than 1"),
+        ({"beliefs": np.full((4, 3), np.nan)}, "The rule “If .*missing"),
         ({"beliefs": np.zeros((3, 3))}, "4 rules"),
         ({"utilities": (0, 1, 0.5)}, "in order"),
     ],

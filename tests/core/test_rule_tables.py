@@ -119,7 +119,7 @@ def test_an_edit_is_made_only_when_every_check_passes(edit, failing):
     model = RuleModel(worked(), worked())
     assert [check.name for check in editing.check(model, edit) if not check.passed] == failing
     if failing:
-        with pytest.raises(GridwhyError, match="R1"):
+        with pytest.raises(GridwhyError, match="If a is 0 and b is 0"):
             editing.edit_rule(model, edit)
     else:
         edited = editing.edit_rule(model, edit)
@@ -132,4 +132,7 @@ def test_an_edit_names_the_cases_it_fixes_and_breaks():
     edited = editing.edit_rule(model, RuleEdit(0, (0, 0, 1), 1, locked=True))
     effect = editing.effect(model, edited)
     assert (effect.fixed.tolist(), effect.broken.tolist()) == ([0], [1])
-    assert editing.differences(model, edited) == [("R1: beliefs", "1, 0, 0", "0, 0, 1"), ("R1: lock", "none", "locked")]
+    assert editing.differences(model, edited) == [
+        ("If a is 0 and b is 0: beliefs", "1, 0, 0", "0, 0, 1"),
+        ("If a is 0 and b is 0: lock", "none", "locked"),
+    ]

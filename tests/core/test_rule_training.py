@@ -154,7 +154,7 @@ def test_progress_can_cancel():
 
 
 def test_what_cannot_be_trained_is_refused():
-    with pytest.raises(GridwhyError, match=r"R2.*one peak"):
+    with pytest.raises(GridwhyError, match=r"The rule “If .*one peak"):
         train(worked(second=(0.5, 0, 0.5)), ramp_cases(0))
     with pytest.raises(GridwhyError, match="same target"):
         train(worked(), Cases(np.eye(2), [1, 1]))

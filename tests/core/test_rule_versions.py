@@ -14,5 +14,5 @@ def model(top=60.001, weight=0.5):
 def test_a_small_edit_is_a_difference_and_shows_the_digits_that_tell():
     assert differences(model(), model()) == []
     assert differences(model(), model(top=60.004)) == [("speed: reference values", "59, 60.001", "59, 60.004")]
-    assert differences(model(), model(weight=0.5002)) == [("R1: weight", "0.5", "0.5002")]
-    assert differences(model(), model(weight=0.71234)) == [("R1: weight", "0.5", "0.712")]
+    assert differences(model(), model(weight=0.5002)) == [("If speed is 59: weight", "0.5", "0.5002")]
+    assert differences(model(), model(weight=0.71234)) == [("If speed is 59: weight", "0.5", "0.712")]

@@ -127,9 +127,9 @@ def test_a_zero_or_one_target_keeps_its_score_and_its_names(command, tmp_path):
     new.loc[0, "H2"] = np.nan
     rows, again = (scored(command, tmp_path, new, model) for model in ("m", "m.csv"))
     assert [row | {"decision_id": 0} for row in rows] == [row | {"decision_id": 0} for row in again]
-    assert {row["verdict"] for row in rows} == {"y 0", "y 1"}
-    assert all(row["score"] == pytest.approx(row["beliefs"]["y 1"]) for row in rows[1:])
-    assert (rows[0]["score"], rows[0]["status"], rows[0]["verdict"][:2]) == (None, "review", "y ")
+    assert {row["verdict"] for row in rows} == {"y: no", "y: yes"}
+    assert all(row["score"] == pytest.approx(row["beliefs"]["y: yes"]) for row in rows[1:])
+    assert (rows[0]["score"], rows[0]["status"], rows[0]["verdict"][:2]) == (None, "review", "y:")
     assert all(command("replay", row["decision_id"], "--json").json()["identical"] for row in rows[:2])
 
 

@@ -33,8 +33,15 @@ def fold(text: str) -> str:
     return _JOINS.sub(lambda join: "-" if join.lastindex else "", tidy(text).casefold())
 
 
+def as_digit(name: str) -> str:
+    """A yes-or-no verdict as its column holds it: "leak: yes" is "leak 1"."""
+    column, colon, answer = name.rpartition(": ")
+    return f"{column} {int(answer == 'yes')}" if colon and answer in ("no", "yes") else name
+
+
 def class_key(name: str) -> str:
     """What two spellings of a name share. Numbers keep their signs and separators: 1-12 is not 11-2."""
+    name = as_digit(name)
     plain = "".join(tidy(name).casefold().split())
     return re.sub(r"^(\d+)[.,]0$", r"\1", plain) if any(map(str.isdigit, plain)) else fold(name).rstrip(".") or name
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gridwhy.errors import GridwhyError
-from gridwhy.grid import wording
+from gridwhy.grid import advice, wording
 from gridwhy.grid.baseline import Baseline
 from gridwhy.grid.dispatch import LASTS_S
 from gridwhy.grid.locator import check_same_grid, locate
@@ -19,6 +19,7 @@ from gridwhy.grid.quality import gap_flaws, inspect_all
 from gridwhy.grid.residual import SMOOTHING_S
 from gridwhy.grid.rulebooks import MISMATCH, SWING, paper_attributes
 from gridwhy.grid.runs import Run, key
+from gridwhy.grid.scales import UNKNOWN_UNIT, Scale, power_scale
 from gridwhy.grid.scores import HOLD_S, Alarm, GeneratorScores, alarm, score_generator
 from gridwhy.grid.simulation import START_UP_S
 from gridwhy.outcome import Outcome
@@ -38,6 +39,7 @@ class Detection:
     power_unit: str
     doubts: tuple[str, ...]  # about the input
     survey: Survey | None = None  # the paper's detector looks for no oscillations
+    flawed: tuple[str, ...] = ()  # the places whose readings can't all be trusted
 
     @property
     def oscillations(self) -> tuple[Oscillation, ...]:
@@ -85,14 +87,37 @@ class Detection:
             sentence = (
                 f"{self._off_balance} of the {len(self.scored)} generators are off balance at once, so none is blamed."
             )
-            return Outcome("the baseline doesn't fit", sentence, reasons, numbers, self.run.simulated)
+            return Outcome(
+                "the baseline doesn't fit", sentence, reasons, numbers, self.run.simulated, advice.RECALIBRATE
+            )
         said = swings.sentences(self.run, self.oscillations, self.power_unit)
         said += [wording.run_sentence(self.run, self.alarms, self.power_unit)] if self.alarms else []
         in_order = sorted(self.alarms, key=lambda raised: self.run.names.index(raised.generator))
         found = [swings.verdict(self.oscillations), wording.verdict(in_order)]
         verdict = "; ".join(filter(None, found)) or ("no alarm, but in doubt" if reasons else "healthy")
         sentence = " ".join(said or [self._quiet_sentence(bool(reasons))])
-        return Outcome(wording.tidy(verdict), wording.tidy(sentence), reasons, numbers, self.run.simulated)
+        verdict, sentence, to_do = map(wording.tidy, (verdict, sentence, self._advice(bool(reasons))))
+        return Outcome(verdict, sentence, reasons, numbers, self.run.simulated, to_do)
+
+    @property
+    def found_fault(self) -> bool:
+        return bool(self.alarms or self.oscillations)
+
+    @cached_property
+    def how_sure(self) -> str:
+        """How clear the finding is or, with none, what could have been missed. The doubts are the outcome's."""
+        said = [swings.agreement(one) for one in self.oscillations[:1]]
+        said += [
+            wording.alarm_strength(self.run, one, self.scores_of(one.generator))
+            for one in self.alarms[: wording.MOST_DESCRIBED]
+        ]
+        return wording.tidy(" ".join(said or ([] if self.outcome.reasons else self._unseen())))
+
+    def _advice(self, in_doubt: bool) -> str:
+        said = [advice.on_oscillations(self.oscillations, in_doubt=in_doubt)] if self.oscillations else []
+        said += [advice.on_alarms(self.alarms, in_doubt=in_doubt)] if self.alarms else []
+        rings = self.survey.ringdowns if self.survey else ()
+        return " ".join(said) or advice.on_quiet(rings, self.flawed, in_doubt=in_doubt)
 
     def summary(self) -> dict[str, Any]:
         alarms = [asdict(one) | {"clock": self.run.clock(one.time, 2) or None} for one in self.alarms]
@@ -101,13 +126,12 @@ class Detection:
     def _alarm_doubts(self) -> list[str]:
         if self.misfit:
             return [
-                "The baseline doesn't fit this run: it may be another grid's, or from another dispatch or other units. "
-                "Calibrate on healthy runs like this one."
+                "The baseline doesn't fit this run: it may be another grid's, or from another dispatch or other units."
             ]
         doubts = []
         if standing := [raised.generator for raised in self.alarms if raised.standing]:
             causes = "a standing fault or a set-point that was not logged"
-            doubts.append(f"The mismatch of {wording.listing(standing)} is there from the start. It may be {causes}.")
+            doubts.append(f"The gap of {wording.listing(standing)} is there from the start. It may be {causes}.")
         if len(self.alarms) > 1 and self.alarms[0].size is None:
             doubts.append("A fault moves its neighbours' angles and speeds too, so some of these may be healthy.")
         if unsettled := [one.generator for one in self.scored if one.unsettled]:
@@ -115,7 +139,7 @@ class Detection:
             doubts.append(f"Incomplete rules leave enough belief unassigned to change the verdict on {who}.")
         for one in self.scored:
             if not len(one.alarmed) and one.score[-1] >= one.threshold:
-                doubts.append(f"{one.generator}'s score crosses the threshold as the run ends, too late for an alarm.")
+                doubts.append(f"{one.generator} reaches the alarm level as the run ends, too late for an alarm.")
         for raised in self.alarms:
             if raised.size is not None and raised.cleared is not None and raised.cleared - raised.time < BRIEF_S:
                 doubts.append(f"{raised.generator}'s alarm is so brief that a measurement error could explain it.")
@@ -133,24 +157,41 @@ class Detection:
             return "No generator could be judged."
         who = wording.listing(names) if len(names) < 4 else f"any of the {len(names)} generators"
         sentence = f"No alarm on {who} from {self.run.at(start)} to {self.run.at(end)}"
+        if in_doubt and self.flawed:
+            return f"{sentence}, but some readings of {wording.listing(self.flawed)} can't be trusted."
         if in_doubt:
             return f"{sentence}, but that does not show that the grid is healthy."
-        least = [size for one in self.scored if (size := one.least_fault) is not None]
-        if not least:
+        if self.survey is None:
             return f"{sentence}."
-        sizes = dict.fromkeys(significant(size, 2) for size in (min(least), max(least)))
         said = [
             f"{sentence}, and no sustained oscillation {swings.band(self.run)}."
             if self.run.duration >= LEAST_S
-            else f"{sentence}. The run is too short to rule out an oscillation.",
-            f"A loss of less than {' to '.join(sizes)} {self.power_unit}"
-            f"{', depending on the generator,' * (len(sizes) > 1)} would not have shown.",
+            else f"{sentence}. The run is too short to rule out an oscillation."
         ]
         if ramps := [one.generator for one in self.scored if one.ramped]:
             said.append(f"{wording.listing(ramps)} ramped as under dispatch.")
+        return " ".join(said)
+
+    def _unseen(self) -> list[str]:
+        least = {one.generator: size for one in self.scored if (size := one.least_fault) is not None}
+        if not least:
+            return []
+        scales = self.power_scales
+        low, high = (pick(least, key=lambda name: least[name] * scales[name].factor) for pick in (min, max))
+        smallest, largest = significant(least[low] * scales[low].factor, 2), scales[high].said(least[high], 2)
+        sizes = largest if scales[low].said(least[low], 2) == largest else f"{smallest} to {largest}"
+        varies = ", depending on the generator," * (sizes != largest)
+        said = [f"A loss of less than {sizes}{varies} would not have shown."]
         if any(one.by_steps for one in self.scored):
             said.append("Without set-points, a slow loss can't be told from dispatch, nor can an earlier one.")
-        return " ".join(said)
+        return said
+
+    @cached_property
+    def power_scales(self) -> dict[str, Scale]:
+        """Each generator's, all in one unit, so that they can share an axis."""
+        own = {name: power_scale(self.run, self.power_unit, name) for name in self.run.names}
+        alike = len({scale.unit for scale in own.values()}) == 1
+        return own if alike else dict.fromkeys(own, power_scale(self.run, self.power_unit))
 
 
 def is_locator(model: RuleModel) -> bool:
@@ -176,8 +217,10 @@ def detect(run: Run, baseline: Baseline, model: RuleModel) -> Detection:
     doubts += [*swinging.flaws, *swinging.doubts]
     if model.base.beliefs.sum(axis=1).min() < LEAST_BELIEF:
         doubts.append("Some rules leave most of their belief unassigned, so their scores say little.")
-    unit = run.units.get("power") or baseline.units.get("power") or wording.UNKNOWN_UNIT
-    return Detection(run, tuple(scored), baseline.settling, unit, tuple(doubts), replace(swinging, power_unit=unit))
+    unit = run.units.get("power") or baseline.units.get("power") or UNKNOWN_UNIT
+    flawed = tuple(dict.fromkeys([*(name for name in run.names if inspected[name].flaws), *swinging.flawed]))
+    swinging = replace(swinging, power_unit=unit)
+    return Detection(run, tuple(scored), baseline.settling, unit, tuple(doubts), swinging, flawed)
 
 
 def detect_as_paper(run: Run, models: Sequence[RuleModel]) -> Detection:
@@ -202,7 +245,7 @@ def detect_as_paper(run: Run, models: Sequence[RuleModel]) -> Detection:
         doubts.append("The paper's detector knows only the simulator's angles and speeds, and this run is not from it.")
     if unjudged := [name for name in run.names if name not in {one.generator for one in scored}]:
         doubts.append(f"The paper's detector judges one generator. Not checked: {wording.listing(unjudged)}.")
-    return Detection(run, tuple(scored), START_UP_S, run.units.get("power", wording.UNKNOWN_UNIT), tuple(doubts))
+    return Detection(run, tuple(scored), START_UP_S, run.units.get("power", UNKNOWN_UNIT), tuple(doubts))
 
 
 def _check_length(run: Run, settling: float) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from gridwhy.arrays import Array
 from gridwhy.compiled import kernel
 
+BASE_MVA = 100  # one pu of power
 RATE = 100  # samples a second
 SUB_STEPS = 5  # Runge–Kutta steps in each sample
 DAMPING = 0.5  # Q / M

@@ -242,8 +242,8 @@ def _unexplained(run: Run, result: GeneratorScores, seconds: float) -> list[str]
     doubts, judged, (sigmas, swing) = [], np.isfinite(result.score), result.inputs.T
     if (odd := sustained(judged & (sigmas > USUAL_SIGMAS * allowance(swing)), run.samples(seconds))).any():
         doubts.append(
-            f"{result.generator}'s mismatch stays near {np.median(sigmas[odd]):.0f} σ {when(run, odd)}: "
-            "no alarm, but more than is healthy."
+            f"{result.generator}'s output is off by about {np.median(sigmas[odd]):.0f} times its healthy scatter "
+            f"{when(run, odd)}: no alarm, but more than is healthy."
         )
     if (wild := sustained(judged & (swing > result.model.base.attributes[1].references[-1]), result.hold)).any():
         doubts.append(

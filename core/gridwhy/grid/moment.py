@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridwhy.grid.detect import Detection
+from gridwhy.grid.scales import power_scale
 from gridwhy.grid.scores import HOLD_S
-from gridwhy.grid.wording import amount, imbalance
+from gridwhy.grid.wording import CLEARLY_ABOVE, gap, times
 from gridwhy.rules.decision import RuleDecision
 from gridwhy.rules.flip import Flip, smallest_flip
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.wording import how_sure
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,8 @@ class Moment:
     edited: bool = False  # the inputs are a what-if, not the run's
     flip: Flip | None = None
     change: str = ""  # the flip, as a sentence
+    how_sure: str = ""
+    faulty: bool = False  # by this moment alone: an alarm must also hold
 
 
 def telling_moment(detection: Detection, generator: str | None = None) -> tuple[str, float]:
@@ -57,45 +61,48 @@ def explain_moment(
 
     edited = what_if is not None
     inputs = np.array(what_if if edited else one.inputs[sample], dtype=float)
-    signed = inputs[0] if edited and inputs[0] < 0 else one.mismatch[sample] if one.mismatch is not None else 0.0
+    signed = inputs[0] if edited or one.mismatch is None else one.mismatch[sample]
     if one.mismatch is not None:
         inputs[0] = abs(inputs[0])  # the rules read its size, whichever way it lies
     decision = model.explain(inputs)
     if decision.trace is None:
         return Moment(name, time, model, None, "There is no score while an input is blank.", edited)
-    score = decision.trace.score
-    faulty = score >= one.threshold
+    faulty = decision.trace.score >= one.threshold
     if edited:
         state = f"With these edited inputs {name} would read as {'faulty' if faulty else 'healthy'}"
     elif one.in_alarm(sample):
         state = f"At {at} {name} is in alarm"
     else:
-        state = f"At {at} {name} " + (f"looks faulty, but not yet for {HOLD_S:g} s" if faulty else "looks healthy")
+        state = f"At {at} {name} " + (
+            f"looks faulty, though not yet for the {HOLD_S:g} s that an alarm needs" if faulty else "looks healthy"
+        )
 
     if one.mismatch is None:
         first, second = (a.quantity(value) for a, value in zip(model.base.attributes, inputs, strict=True))
         ground = f"its angle is {first} and its speed {second}"
         flip = smallest_flip(model, inputs)
-        change = flip.sentence if flip else ""
+        change, sure = flip.sentence if flip else "", how_sure(model, decision.outcome)
     else:
-        mismatch = float(np.copysign(inputs[0] * one.sigma, signed))
-        ground = (
-            f"over the last second it delivered {imbalance(mismatch, detection.power_unit)}. "
-            f"That is {amount(inputs[0])} times its healthy spread, σ"
-        )
+        size = gap(detection.run, detection.power_unit, name, float(np.copysign(inputs[0] * one.sigma, signed)))
+        ground = f"its output {'would be' if edited else 'over the last second is'} {size} for its motion"
         flip = smallest_flip(model, inputs, only=0)  # the mismatch is the fault; the swing only qualifies it
-        change = _power_change(name, flip, faulty, one.sigma, detection.power_unit) if flip else ""
-    side = "at or above" if faulty else "below"
-    # A score is given to as many decimals as it takes to show its side of the threshold.
-    decimals = next((n for n in range(2, 7) if (round(score, n) >= one.threshold) == faulty), 7)
-    sentence = f"{state}: {ground}. The rules score it {score:.{decimals}f}, {side} the threshold of {one.threshold:g}."
-    return Moment(
-        name, time, model, decision, sentence, edited, flip, change or "No change of input flips this verdict."
-    )
+        change = sure = ""
+        if flip:
+            level = power_scale(detection.run, detection.power_unit, name).said(flip.inputs[0] * one.sigma)
+            change, sure = _power_change(name, level, faulty), _beside_level(inputs[0], flip.inputs[0], faulty)
+    change = change or "No change of input flips this verdict."
+    return Moment(name, time, model, decision, f"{state}: {ground}.", edited, flip, change, sure, faulty)
 
 
-def _power_change(name: str, flip: Flip, faulty: bool, sigma: float, unit: str) -> str:
-    limit = f"{amount(flip.inputs[0] * sigma, unit)} ({flip.inputs[0]:g} σ)"
+def _beside_level(size: float, level: float, faulty: bool) -> str:
+    if size >= CLEARLY_ABOVE * level > 0 and faulty:
+        return f"That gap is {times(size / level)} the alarm level."
+    if CLEARLY_ABOVE * size <= level and not faulty:
+        return f"That gap is {size / level:.0%} of the alarm level."
+    return "That gap is near the alarm level."
+
+
+def _power_change(name: str, level: str, faulty: bool) -> str:
     if faulty:
-        return f"{name} clears if its mismatch falls below {limit}."
-    return f"{name} would alarm if its mismatch stayed above {limit} for {HOLD_S:g} s."
+        return f"{name} clears if the gap falls below {level}."
+    return f"{name} would alarm if the gap stayed above {level} for {HOLD_S:g} s."

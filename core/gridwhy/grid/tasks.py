@@ -31,6 +31,7 @@ Condition: TypeAlias = Literal["noise", "loads", "neighbour"]
 TRAINING_CASES, HELD_OUT_CASES = 800, 2000
 HEALTHY_RUNS, RUNS = 4, 20
 PAPER_RUNS = 80  # neighbouring instants are alike, so its few cases are better drawn from many runs
+PAPER_FAULTS: tuple[Fault, ...] = ("incipient", "abrupt")
 _PURPOSES = ("healthy", "training", "held out")
 
 
@@ -69,20 +70,10 @@ def paper_cases(
     runs: int,
     cases: int,
     *,
-    faults: Sequence[Fault] = ("incipient", "abrupt"),
+    faults: Sequence[Fault] = PAPER_FAULTS,
 ) -> Cases:
-    """Half the runs are faulty. As in the paper, the generator fails together with the one before it on the ring."""
-    place = GENERATORS.index(generator)
-    before, after = GENERATORS[place - 1], GENERATORS[(place + 1) % len(GENERATORS)]
-    faulty = cycle(Scenario(fault, (generator, before)) for fault in faults)
-    others = [Scenario("healthy")]
-    if condition == "neighbour":
-        others = [*others, Scenario(faults[0], (before,)), *others, Scenario(faults[-1], (after,))]
-    healthy = cycle(others)
-    inputs, targets = [], []
-    for number in range(runs):
-        kind = next(faulty if number % 2 else healthy)
-        scenario = replace(kind, load_changes=condition != "noise", start="random", seed=next(seeds))
+    place, inputs, targets = GENERATORS.index(generator), [], []
+    for scenario in paper_scenarios(generator, condition, seeds, runs, faults):
         run = simulate(scenario)
         chosen = np.random.default_rng(scenario.seed).choice(
             np.flatnonzero(run.time > START_UP_S), cases // runs, False
@@ -92,6 +83,22 @@ def paper_cases(
     return Cases(np.vstack(inputs), np.concatenate(targets))
 
 
+def paper_scenarios(
+    generator: str, condition: Condition, seeds: Iterator[int], runs: int, faults: Sequence[Fault] = PAPER_FAULTS
+) -> Iterator[Scenario]:
+    """Half the runs are faulty. As in the paper, the generator fails together with the one before it on the ring."""
+    place = GENERATORS.index(generator)
+    before, after = GENERATORS[place - 1], GENERATORS[(place + 1) % len(GENERATORS)]
+    faulty = cycle(Scenario(fault, (generator, before)) for fault in faults)
+    others = [Scenario("healthy")]
+    if condition == "neighbour":
+        others = [*others, Scenario(faults[0], (before,)), *others, Scenario(faults[-1], (after,))]
+    healthy = cycle(others)
+    for number in range(runs):
+        kind = next(faulty if number % 2 else healthy)
+        yield replace(kind, load_changes=condition != "noise", start="random", seed=next(seeds))
+
+
 def locator_task(seed: int = 0, baseline: Baseline | None = None) -> Task:
     """Mismatch and swing at single instants, of any generator. One is labelled faulty from its fault's onset on."""
     baseline = baseline or simulated_baseline(seed)
@@ -99,12 +106,17 @@ def locator_task(seed: int = 0, baseline: Baseline | None = None) -> Task:
     return Task(locator_table(), training, _locator_cases(baseline, run_seeds(seed, "held out"), RUNS, HELD_OUT_CASES))
 
 
-def _locator_cases(baseline: Baseline, seeds: Iterator[int], runs: int, cases: int) -> Cases:
-    """Faults weak and strong, and half the cases from each class."""
+def locator_scenarios(seeds: Iterator[int], runs: int) -> Iterator[Scenario]:
+    """Faults weak and strong."""
     kinds: tuple[tuple[Fault, float], ...] = (("incipient", 1), ("incipient", 0.25), ("abrupt", 1), ("incipient", 0.15))
-    inputs, targets = [], []
     for _, (fault, amplitude) in zip(range(runs), cycle(kinds)):
-        scenario = replace(location_scenario(next(seeds), amplitude=amplitude), fault=fault)
+        yield replace(location_scenario(next(seeds), amplitude=amplitude), fault=fault)
+
+
+def _locator_cases(baseline: Baseline, seeds: Iterator[int], runs: int, cases: int) -> Cases:
+    """Half the cases are from each class."""
+    inputs, targets = [], []
+    for scenario in locator_scenarios(seeds, runs):
         run = simulate(scenario)
         judged = run.time >= baseline.settling
         moments = []

@@ -4,14 +4,17 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
+import numpy as np
+
 from gridwhy.grid.runs import Run
-from gridwhy.grid.scores import Alarm
+from gridwhy.grid.scales import OF_OUTPUT, power_scale
+from gridwhy.grid.scores import Alarm, GeneratorScores
 from gridwhy.words import listed, significant
 
 MOST_NAMED = 10
 MOST_DESCRIBED = 3
 MOST_REASONS = 12
-UNKNOWN_UNIT = "power units"
+CLEARLY_ABOVE = 1.5  # times the alarm level
 
 
 def listing(names: Sequence[str]) -> str:
@@ -53,8 +56,17 @@ def amount(value: float, unit: str = "") -> str:
     return f"{significant(value)} {unit}".rstrip()
 
 
-def imbalance(mismatch: float, unit: str) -> str:
-    return f"{amount(abs(mismatch), unit)} {'less' if mismatch < 0 else 'more'} than its own motion accounts for"
+def gap(run: Run, unit: str, generator: str, size: float) -> str:
+    """How a generator's output differs from what its motion accounts for: "11.5 MW too high"."""
+    scale = power_scale(run, unit, generator)
+    side = "low" if size < 0 else "high"
+    return (
+        f"too {side} by {scale.said(abs(size))}" if scale.unit == OF_OUTPUT else f"{scale.said(abs(size))} too {side}"
+    )
+
+
+def times(ratio: float) -> str:
+    return f"{significant(ratio, 2)} times"
 
 
 def verdict(alarms: Sequence[Alarm]) -> str:
@@ -65,17 +77,30 @@ def verdict(alarms: Sequence[Alarm]) -> str:
 
 
 def alarm_sentence(run: Run, alarm: Alarm, unit: str) -> str:
-    """The size is the median over the whole alarm, so it is kept apart from the moment that the alarm was raised."""
-    raised = run.at(alarm.time, 2)
-    ending = "" if alarm.cleared is None else f", and cleared at {run.at(alarm.cleared, 2)}"
+    """The size is the median over the whole alarm."""
     if alarm.size is None:
-        return f"{alarm.generator}'s angle and speed look like a fault's. It alarmed at {raised}{ending}."
+        ending = "" if alarm.cleared is None else f", and cleared at {run.at(alarm.cleared, 2)}"
+        return (
+            f"{alarm.generator}'s angle and speed look like a fault's. It alarmed at {run.at(alarm.time, 2)}{ending}."
+        )
     since = "the start" if alarm.onset is None else f"about {run.at(alarm.onset)}"
+    size = gap(run, unit, alarm.generator, alarm.size)
+    if alarm.cleared is None:
+        return f"{alarm.generator}'s output has not matched its motion since {since}: it is typically {size}."
     return (
-        f"{alarm.generator}'s output has not matched its motion since {since}: it typically delivers "
-        f"{amount(abs(alarm.size), unit)} {'less' if alarm.size < 0 else 'more'} than that accounts for. "
-        f"It alarmed at {raised}{ending}."
+        f"{alarm.generator}'s output did not match its motion from {since} until about {run.at(alarm.cleared)}: "
+        f"it was typically {size}."
     )
+
+
+def alarm_strength(run: Run, alarm: Alarm, scores: GeneratorScores) -> str:
+    """How far, and for how long, it was past the alarm level."""
+    seconds = amount(round(np.diff(scores.alarmed).sum() / run.rate, 2))
+    if alarm.size is None or not (level := scores.least_fault):
+        return f"{alarm.generator}'s alarm stood for {seconds} s."
+    ratio = abs(alarm.size) / level
+    size = f"{times(ratio)} the alarm level" if ratio >= CLEARLY_ABOVE else "not far past the alarm level"
+    return f"{alarm.generator}'s gap is {size}, and its alarm stood for {seconds} s."
 
 
 def run_sentence(run: Run, alarms: Sequence[Alarm], unit: str) -> str:

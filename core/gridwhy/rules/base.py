@@ -100,7 +100,7 @@ class RuleBase:
             (~((weights >= LEAST_WEIGHT) & (weights <= MOST_WEIGHT)), "its weight must be a number above 0."),
         ):
             if wrong.any():
-                raise GridwhyError(f"Rule R{wrong.argmax() + 1} ({self.condition(int(wrong.argmax()))}): {remedy}")
+                raise GridwhyError(f"The rule “{self.rule_name(int(wrong.argmax()))}”: {remedy}")
 
     def __len__(self) -> int:
         return prod(self.shape)
@@ -174,6 +174,10 @@ class RuleBase:
         """The rule's "if" part, in words."""
         pairs = zip(self.lattice_of(rule).attributes, self.position(rule), strict=True)
         return " and ".join(f"{attribute.name} is {attribute.label(index)}" for attribute, index in pairs)
+
+    def rule_name(self, rule: int) -> str:
+        """What people know a rule by."""
+        return f"If {self.condition(rule)}"
 
     def written_condition(self, rule: WrittenRule) -> str:
         pairs = ((each.name, each.within(span)) for each, span in zip(self.attributes, rule.spans, strict=True))

@@ -44,17 +44,18 @@ class Constraints:
     def check(self, expert: RuleBase) -> None:
         """Refuse locks and bounds that don't fit this rule base, or that shut out the expert's own beliefs."""
         if any(not 0 <= rule < len(expert) for rule in (*self.locked, *(own.rule for own in self.bounds))):
-            raise GridwhyError(f"A lock or a bound names a rule outside R1 to R{len(expert)}.")
+            raise GridwhyError(f"A lock or a bound names a rule that is not among these {len(expert)}.")
         for own in self.bounds:
+            name = f"The rule “{expert.rule_name(own.rule)}”"
             if not len(own.low) == len(own.high) == len(expert.grades):
-                raise GridwhyError(f"Rule R{own.rule + 1}: give a lower and an upper bound for each grade.")
+                raise GridwhyError(f"{name}: give a lower and an upper bound for each grade.")
             for grade, low, belief, high in zip(
                 expert.grades, own.low, expert.beliefs[own.rule], own.high, strict=True
             ):
                 low, high = 0 if low is None else low, 1 if high is None else high
                 if not (low >= 0 and high <= 1 and low - TOLERANCE <= belief <= high + TOLERANCE):
                     raise GridwhyError(
-                        f"Rule R{own.rule + 1}: the bounds on {grade}, {low:g} to {high:g}, must lie within 0 to 1 "
+                        f"{name}: the bounds on {grade}, {low:g} to {high:g}, must lie within 0 to 1 "
                         f"and hold its belief, {belief:g}."
                     )
 

@@ -89,7 +89,7 @@ def incomplete_notes(base: RuleBase) -> tuple[str, ...]:
     if not short:
         return notes
     others = f" So do {len(short) - 1} other rules." if len(short) > 1 else ""
-    first = f"Rule R{short[0] + 1} ({base.condition(short[0])})"
+    first = f"The rule “{base.rule_name(short[0])}”"
     total = sums[short[0]]
     return (*notes, f"{first} has beliefs that sum to {total:.3g}, not 1, and leaves the rest unassigned.{others}")
 
@@ -183,7 +183,7 @@ def _with_cases(model: RuleModel, target: str, cases: Cases, held_out: Cases | N
     base, levels = model.start, np.unique(cases.targets)
     model = replace(model, cross_check=None, confidence=None, margin=None, earned=None, tuned=False)
     if model.threshold is None and base.ordered and tuple(levels) == (base.utilities[0], base.utilities[-1]):
-        names = [f"{target} {level:g}" for level in levels] if model.drafted else (base.grades[0], base.grades[-1])
+        names = learning.two_verdicts(target, levels) if model.drafted else (base.grades[0], base.grades[-1])
         model = replace(model, threshold=float(levels.mean()), verdicts=(names[0], names[1]))
     return replace(
         model,

@@ -18,7 +18,7 @@ from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.base import TOLERANCE, RuleBase
 from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.rules.trace import Trace
-from gridwhy.words import listed, percent
+from gridwhy.words import listed
 
 FAR = 0.25  # an input this share of the known range beyond either end is far outside it
 MAJORITY = 0.5  # of the belief, that the likeliest class needs
@@ -28,6 +28,12 @@ LEAST_EXPLAINED = 0.1  # a score that explains less of a quantity's variance is 
 AMOUNTS = ("ppm", "ppb", "ppmv", "μl/l", "ul/l", "mg/l", "mg/kg")  # units in which nothing is negative
 MOST_NAMED = 10  # inputs that a sentence lists
 FEW_PARTS = 3  # rule bases: a set with more names only the inputs that weigh most
+
+# The rules know nothing of the equipment behind a table, so the advice is about the verdict alone.
+ACT = "Follow your own procedure for this finding. Confirm the readings before any costly step."
+CHECK = "Don't act on this yet. Have someone who knows the equipment check the readings and decide."
+FILL_IN = "Supply the missing readings, and score the row again."
+ADD_A_RULE = "Have someone who knows the equipment decide, and add a rule for such cases."
 
 
 @dataclass(frozen=True)
@@ -140,15 +146,21 @@ class Judge:
         for row, numbers in enumerate(figures.round(12).tolist()):
             reasons, verdict = tuple(doubts.get(row, ())), verdicts[row]
             if not isfinite(numbers[0]) or not grounds[row]:
-                outcomes.append(Outcome(NO_VERDICT, "There is no score, because an input is missing.", reasons, {}))
+                outcomes.append(
+                    Outcome(NO_VERDICT, "There is no score, because an input is missing.", reasons, {}, advice=FILL_IN)
+                )
                 continue
             named = dict(zip(keys, numbers, strict=True))
             if not whole[row]:
                 del named["score"]
             if any(numbers[1 : 1 + len(base.grades)]):
-                outcomes.append(Outcome(names[verdict], self._sentence(grounds[row], verdict, numbers), reasons, named))
+                advice = FILL_IN if not whole[row] else CHECK if reasons else ACT
+                sentence = self._sentence(grounds[row], verdict, numbers)
+                outcomes.append(Outcome(names[verdict], sentence, reasons, named, advice=advice))
             else:
-                outcomes.append(Outcome(NO_VERDICT, f"{grounds[row]}, no rule speaks.", reasons, named))
+                outcomes.append(
+                    Outcome(NO_VERDICT, f"{grounds[row]}, no rule speaks.", reasons, named, advice=ADD_A_RULE)
+                )
         return outcomes
 
     def _grounds(self, rows: Array, beliefs: Array) -> list[str]:
@@ -173,9 +185,9 @@ class Judge:
     def _sentence(self, grounds: str, verdict: int, numbers: list[float]) -> str:
         base = self.base
         if not base.ordered:
-            share = numbers[1 + verdict]
-            sure = f"{share:.0%}" if self.confidence is None else percent(min(share, 1 - TOLERANCE))
-            return f"{grounds}, the rules believe most in {base.grades[verdict]} ({sure})."
+            return f"{grounds}, the rules point to {base.grades[verdict]}."
+        if self.threshold is not None and self.target.endswith("score"):  # which is no quantity of the user's
+            return f"{grounds}, the rules say “{self.verdicts[verdict]}”."
         if self.threshold is None:
             side = f"nearest to the grade {base.grades[verdict]} ({base.utilities[verdict]:.3g})"
         else:
@@ -217,7 +229,7 @@ class Judge:
         if self.margin is not None and self.threshold is not None and confidence is None:
             low, high = self.interval(base.score(beliefs.T)).T
             astride = (low < self.threshold) & (self.threshold <= high)
-            doubt(astride, lambda _: "Its interval reaches both sides of the threshold.")
+            doubt(astride, lambda _: "Its likely range reaches both sides of the threshold.")
         if base.ordered:
             scores, reach = base.score(beliefs.T), base.reach(unassigned)
             unsettled = self.grade_scores(scores - reach) != self.grade_scores(scores + reach)

@@ -134,7 +134,8 @@ def _typed_beliefs(model: RuleModel, edit: RuleEdit, name: str) -> Array:
 
 
 def edit_rule(model: RuleModel, edit: RuleEdit) -> RuleModel:
-    beliefs, was = _typed_beliefs(model, edit, f"Rule R{edit.rule + 1}"), current(model, edit.rule)
+    beliefs = _typed_beliefs(model, edit, f"The rule “{model.base.rule_name(edit.rule)}”")
+    was = current(model, edit.rule)
 
     def changed(base: RuleBase) -> RuleBase:
         rows, weights = base.beliefs.copy(), base.rule_weights.copy()
@@ -227,16 +228,17 @@ def effect(before: RuleModel, after: RuleModel) -> Effect | None:
 def differences(before: RuleModel, after: RuleModel) -> list[tuple[str, str, str]]:
     """Each thing that differs between two versions: what it is, what it was and what it is now."""
     found: dict[str, tuple[str, str, str]] = {}
-    alike = before.base.layout == after.base.layout
+    alike = before.base.layout == after.base.layout  # or else their rules no longer correspond
+    names = list(map(after.base.rule_name, range(len(after.base)))) if alike else []
     for digits in (3, 9):  # more digits only for what looks the same in few
-        old, new = _facts(before, digits, alike), _facts(after, digits, alike)
+        old, new = _facts(before, digits, names), _facts(after, digits, names)
         for name in old | new:
             if old.get(name) != new.get(name):
                 found.setdefault(name, (name, old.get(name, "none"), new.get(name, "none")))
     return list(found.values())
 
 
-def _facts(model: RuleModel, digits: int, by_rule: bool) -> dict[str, str]:
+def _facts(model: RuleModel, digits: int, names: list[str]) -> dict[str, str]:
     def figures(values: Iterable[float | None]) -> str:
         return ", ".join("free" if value is None else f"{round(value, digits):.12g}" for value in values)
 
@@ -253,11 +255,11 @@ def _facts(model: RuleModel, digits: int, by_rule: bool) -> dict[str, str]:
         facts[f"{axis.name}: reference values"] = ", ".join(f"{value:.{digits + 1}g}" for value in axis.references)
         facts[f"{axis.name}: names"] = ", ".join(label or "–" for label in axis.labels) or "none"
         facts[f"{axis.name}: weight"], facts[f"{axis.name}: scale"] = figures((axis.weight,)), axis.scale
-    if not by_rule:  # their numbers no longer correspond
+    if not names:
         return facts
     for rule, (beliefs, weight) in enumerate(zip(base.beliefs.tolist(), base.rule_weights.tolist(), strict=True)):
-        facts[f"R{rule + 1}: beliefs"], facts[f"R{rule + 1}: weight"] = figures(beliefs), figures((weight,))
-    facts |= {f"R{rule + 1}: lock": "locked" for rule in model.constraints.locked}
+        facts[f"{names[rule]}: beliefs"], facts[f"{names[rule]}: weight"] = figures(beliefs), figures((weight,))
+    facts |= {f"{names[rule]}: lock": "locked" for rule in model.constraints.locked}
     return facts | {
-        f"R{b.rule + 1}: bounds": f"{figures(b.low)} to {figures(b.high)}" for b in model.constraints.bounds
+        f"{names[b.rule]}: bounds": f"{figures(b.low)} to {figures(b.high)}" for b in model.constraints.bounds
     }

@@ -34,8 +34,15 @@ def answers_for(targets: Array, classes: Sequence[str] = (), name: str = "") -> 
     if classes:
         return Answers(tuple(classes), tuple(range(len(classes))), ordered=False)
     if len(levels) == 2:
-        return Answers(tuple(f"{name} {level:.12g}".strip() for level in levels), tuple(levels), ordered=True)
+        return Answers(two_verdicts(name, levels), tuple(levels), ordered=True)
     return Answers(LEVELS[5], tuple(np.linspace(levels[0], levels[-1], 5)), ordered=True)
+
+
+def two_verdicts(name: str, levels: Array) -> tuple[str, ...]:
+    """A column of 0 and 1 answers a question: "leak: no" and "leak: yes"."""
+    if name and levels.tolist() == [0, 1]:
+        return f"{name}: no", f"{name}: yes"
+    return tuple(f"{name} {level:.12g}".strip() for level in levels)
 
 
 def draft_model(

@@ -53,9 +53,9 @@ def describe(base: RuleBase, parameter: int) -> str:
     """One parameter's name, as people say it."""
     layout = Layout.of(base)
     if parameter < layout.beliefs.stop:
-        return f"R{parameter // layout.grades + 1}: belief in {base.grades[parameter % layout.grades]}"
+        return f"{base.rule_name(parameter // layout.grades)}: belief in {base.grades[parameter % layout.grades]}"
     if parameter < layout.rule_weights.stop:
-        return f"R{parameter - layout.rule_weights.start + 1}: rule weight"
+        return f"{base.rule_name(parameter - layout.rule_weights.start)}: rule weight"
     names = [f"{attribute.name}: attribute weight" for attribute in base.attributes]
     names += [f"{a.name}: reference value {a.label(i)}" for a in base.attributes for i in range(len(a.references))]
     return names[parameter - layout.attribute_weights.start]

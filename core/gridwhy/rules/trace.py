@@ -16,7 +16,7 @@ class Match:
 
 @dataclass(frozen=True)
 class FiredRule:
-    index: int  # people count from 1: this is rule R{index + 1}
+    index: int
     weight: float  # its share of the activation
     beliefs: tuple[float, ...]
     score_without: float | None  # None when no other rule fires

@@ -75,7 +75,7 @@ def check_trainable(expert: RuleBase, cases: Cases, settings: Settings) -> None:
         limits.ORDERED_GRADES.check(len(expert.grades), "The rule base")
         for rule in np.flatnonzero(has_dip(expert.beliefs)).tolist():
             raise GridwhyError(
-                f"Rule R{rule + 1} ({expert.condition(rule)}): its beliefs fall and rise again, and training keeps "
+                f"The rule “{expert.rule_name(rule)}”: its beliefs fall and rise again, and training keeps "
                 "one peak in every rule. Give it one peak."
             )
 

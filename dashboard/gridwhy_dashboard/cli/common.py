@@ -23,6 +23,10 @@ WorkspaceOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+TableArgument = Annotated[
+    Path, typer.Argument(metavar="TABLE", help="CSV, TSV or xlsx, with one column for each input.")
+]
+OutOption = Annotated[Path | None, typer.Option(help="Write the table with its verdicts here: .csv or .xlsx.")]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 
 _REMEDIES = {
@@ -64,6 +68,11 @@ def check_out(out: Path, *inputs: Path | None) -> None:
     """Refuse, before the work, to write over a folder or over one of the command's own inputs."""
     if out.is_dir() or out.resolve() in (path.resolve() for path in inputs if path):
         raise GridwhyError(f"{out}: --out would replace a folder or an input file. Give a file name of its own.")
+
+
+def marked(text: str, simulated: bool) -> str:
+    """Simulated data says so wherever it shows."""
+    return f"{text} (simulated)" if simulated else text
 
 
 def say(message: str) -> None:

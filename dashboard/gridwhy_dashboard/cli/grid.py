@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from gridwhy.errors import GridwhyError
+from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli.common import (
     JsonOption,
     SeedOption,
@@ -17,6 +18,7 @@ from gridwhy_dashboard.cli.common import (
     chosen_model,
     failure,
     finish_batch,
+    marked,
     open_workspace,
     print_json,
     print_table,
@@ -100,7 +102,7 @@ def calibrate(
     from gridwhy.files import bundles
     from gridwhy.grid import calibration
     from gridwhy.grid.reading import all_read, read_runs
-    from gridwhy.grid.wording import UNKNOWN_UNIT, amount
+    from gridwhy.grid.scales import power_scale
 
     check_out(out, *healthy)
     store = open_workspace(workspace)
@@ -120,8 +122,9 @@ def calibrate(
         told = {name: getattr(baseline, name) for name in ("runs", "seconds", "rate", "simulated", "doubts")}
         print_json({"file": str(out), "power_unit": unit, "generators": spreads, **told})
     else:
-        rows = [(one.name, amount(one.power), amount(one.spread)) for one in baseline.generators]
-        print_table(("Generator", f"Healthy power ({unit or UNKNOWN_UNIT})", "Spread of its mismatch (σ)"), rows)
+        scale = power_scale(runs[0], unit or "")
+        rows = [(one.name, scale.said(one.power), scale.said(one.spread)) for one in baseline.generators]
+        print_table(("Generator", "Healthy output", "Healthy scatter of its gap"), rows)
         say(f"{out}: learned from {baseline.seconds:.0f} s of {'simulated ' * baseline.simulated}healthy running.")
 
 
@@ -190,10 +193,17 @@ def _judge_all(
                     continue
                 results.append({"file": file, **run_findings(decision), "decision_id": decision_id})
     add_reviews(store, results)
-    finish_batch(results, as_json, ("File", "Verdict", "Status", "Decision", "Why"), _row)
+    finish_batch(results, as_json, ("File", "Verdict", "What happened", "How sure", "What to do", "Decision"), _row)
 
 
 def _row(result: dict[str, Any]) -> list[str]:
-    verdict = result["verdict"] + " (simulated)" * result["simulated"]
-    why = " ".join([result["sentence"], *result["reasons"]])
-    return [result["file"], verdict, result["status"], result["decision_id"], why]
+    verdict = marked(result["verdict"], result["simulated"])
+    sure = " ".join([f"{STATUS_WORDS[result['status']]}.", result["how_sure"], *result["reasons"]])
+    return [
+        result["file"],
+        verdict,
+        result["sentence"],
+        " ".join(sure.split()),
+        result["advice"],
+        result["decision_id"],
+    ]

@@ -8,7 +8,7 @@ import typer
 from gridwhy.errors import GridwhyError
 from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli import common, lines_train
-from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, say
+from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, marked, say
 from gridwhy_dashboard.cli.lines_analyse import analyse
 from gridwhy_dashboard.cli.lines_map import map_channels
 from gridwhy_dashboard.cli.lines_options import (
@@ -68,7 +68,7 @@ def info(
         as_json,
         ("File", "Station", "Samples", "Seconds", "Rate (Hz)", "Analog", "Status", "Recognised"),
         lambda r: (
-            *(r["file"], r["station"] + " (simulated)" * r["simulated"], r["samples"]),
+            *(r["file"], marked(r["station"], r["simulated"]), r["samples"]),
             *(f"{r['duration_s']:.6g}", f"{r['rate_hz']:.6g}", len(r["analog"]), r["status_channels"]),
             " ".join(channel["role"] for channel in r["analog"] if channel["role"]),
         ),
@@ -148,7 +148,7 @@ def diagnose(
         ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "What to do"),
         lambda r: (
             *(
-                r["file"] + " (simulated)" * r["simulated"],
+                marked(r["file"], r["simulated"]),
                 worded("lines", r["label"], r["status"]),
                 percent(r["probability"]),
             ),

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli import common
-from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, say
+from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, marked, say
 from gridwhy_dashboard.cli.lines_options import (
     LinesOption,
     Records,
@@ -49,7 +49,7 @@ def analyse(
         as_json,
         ("File", "Status", "Decision", "Event", "What happened, and what to do"),
         lambda r: (
-            r["file"] + " (simulated)" * r["simulated"],
+            marked(r["file"], r["simulated"]),
             STATUS_WORDS[r["status"]],
             r["decision_id"],
             r["event"],

@@ -9,7 +9,7 @@ from gridwhy.files.export import table_bytes
 from gridwhy.grid.detect import Detection
 from gridwhy.grid.runs import run_table
 from gridwhy.grid.simulation import GENERATORS, Scenario, mean_fault, simulate
-from gridwhy.grid.wording import amount, listing
+from gridwhy.grid.wording import listing
 from gridwhy.workspace import grid_runs
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.kinds import oscillations
@@ -20,15 +20,15 @@ from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.grid.panel import (
     DETECTORS,
     SIMULATOR,
+    asked_verdict,
     detection_of,
     explanation,
     way_back,
-    what_if_outcome,
 )
 from gridwhy_dashboard.features.grid.runs import baseline_card, job_report, only_decision, runs_card
-from gridwhy_dashboard.features.grid.scenario import AFRESH, read_scenario, scenario_controls
+from gridwhy_dashboard.features.grid.scenario import AFRESH, SCENARIOS, read_scenario, scenario_controls
 from gridwhy_dashboard.features.oscillations import panel as swing_panel
-from gridwhy_dashboard.features.oscillations.story import what_if
+from gridwhy_dashboard.features.oscillations.story import advice_on, what_if
 from gridwhy_dashboard.ui.controls import button, download_link, link, segments
 from gridwhy_dashboard.ui.jobs import demo_panel, job_panel, shows
 from gridwhy_dashboard.ui.layout import card, columns, empty, heading, note, row, stack, verdict
@@ -102,7 +102,11 @@ def searched(view: View, decision_id: str) -> Any:
     edited = what_if(survey, view)[0]
     unchecked = note("Lost power was not looked for. For that, calibrate on healthy exports of this grid.")
     more = _handing_on(view, decision_id), unchecked, way_back(edited)
-    return [recorded_verdict(view, decision_id, *more, what_if=edited), *swing_panel.explanation(view, survey)]
+    advice = advice_on(survey, edited=bool(edited))
+    return [
+        recorded_verdict(view, decision_id, *more, advice=advice, what_if=edited),
+        *swing_panel.explanation(view, survey),
+    ]
 
 
 def _handing_on(view: View, decision_id: str) -> Any:
@@ -115,26 +119,30 @@ def _handing_on(view: View, decision_id: str) -> Any:
 @region
 def opening(view: View, source: str) -> Any:
     detection = detection_of(view, source)
-    edited, as_paper = what_if_outcome(view, detection), view.choice("detector", DETECTORS) == "paper"
+    (edited, advice), as_paper = asked_verdict(view, detection), view.choice("detector", DETECTORS) == "paper"
     if source != SIMULATOR and not as_paper:
-        return recorded_verdict(view, source, _handing_on(view, source), way_back(edited), what_if=edited)
+        return recorded_verdict(
+            view, source, _handing_on(view, source), way_back(edited), advice=advice, what_if=edited
+        )
     about = _truth(read_scenario(view), detection) if source == SIMULATOR else view.workspace.decisions.get(source).name
     others = other_detectors(view) if as_paper and len(detection.scored) < len(GENERATORS) else None
-    return verdict(edited or detection.outcome, row(note(about)), others, way_back(edited), edited=bool(edited))
+    return verdict(
+        edited or detection.outcome, row(note(about)), others, way_back(edited), advice=advice, edited=bool(edited)
+    )
 
 
 def _truth(scenario: Scenario, detection: Detection) -> str:
     if not scenario.faulty:
         return "In truth, every generator is healthy."
-    article = "a" if scenario.fault == "oscillation" else "an"
-    said = f"In truth, {article} {scenario.words} begins on {listing(scenario.faulty)} at {scenario.onset:g} s."
+    said = f"In truth, {SCENARIOS[scenario.fault][1].format(scenario.frequency)} begins on {listing(scenario.faulty)} at {scenario.onset:g} s."
     missed = [name for name in scenario.faulty if name not in {alarm.generator for alarm in detection.alarms}]
     if not missed or detection.oscillations or detection.misfit or detection.survey is None:
         return said
     if scenario.fault == "oscillation":
         return f"{said} It is too small, or too brief, to stand out."
     name = missed[0]
-    size, least = amount(mean_fault(scenario, name), "pu"), amount(detection.scores_of(name).least_fault or 0, "pu")
+    scale = detection.power_scales[name]
+    size, least = scale.said(mean_fault(scenario, name)), scale.said(detection.scores_of(name).least_fault or 0)
     return f"{said} It averages {size} on {name}, and this run could have shown one of about {least} or more there."
 
 

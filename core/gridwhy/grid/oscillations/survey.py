@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gridwhy.errors import GridwhyError
+from gridwhy.grid import advice
 from gridwhy.grid.oscillations import wording
 from gridwhy.grid.oscillations.criteria import GOVERNOR, LEADING, LONG_S, MOVING, NO_UNIT, RANDOM, SUSTAINED, Swing
 from gridwhy.grid.oscillations.episodes import HIGHEST_SHARE, SHORTEST_S, Episode, find_episodes
@@ -17,8 +18,9 @@ from gridwhy.grid.oscillations.result import Oscillation, RingDown
 from gridwhy.grid.oscillations.spectra import Channel
 from gridwhy.grid.quality import Inspection, gap_flaws, inspect_all, opens_with_swing
 from gridwhy.grid.runs import Run
+from gridwhy.grid.scales import UNKNOWN_UNIT
 from gridwhy.grid.simulation import START_UP_S
-from gridwhy.grid.wording import UNKNOWN_UNIT, amount, few_reasons, listing, tidy
+from gridwhy.grid.wording import amount, few_reasons, listing, tidy
 from gridwhy.outcome import Outcome
 from gridwhy.words import counted
 
@@ -60,6 +62,7 @@ class Survey:
     unsure: tuple[str, ...]  # swings that may or may not be sustained
     power_unit: str
     faint: tuple[str, ...] = ()  # lines that only just fail the test, which speak against a verdict of nothing
+    flawed: tuple[str, ...] = ()  # the places that the flaws are of
 
     @property
     def doubts(self) -> tuple[str, ...]:
@@ -82,7 +85,17 @@ class Survey:
             wording.quiet(self.run, len(self.channels))
         ]
         said += [wording.ring_down(self.run, one, self.power_unit) for one in self.ringdowns[: not self.oscillations]]
-        return Outcome(tidy(verdict), tidy(" ".join(said)), reasons, self.numbers, self.run.simulated)
+        to_do = advice.on_oscillations(self.oscillations, in_doubt=bool(reasons))
+        to_do = to_do or advice.on_quiet(self.ringdowns, self.flawed, in_doubt=bool(reasons))
+        return Outcome(tidy(verdict), tidy(" ".join(said)), reasons, self.numbers, self.run.simulated, tidy(to_do))
+
+    @property
+    def how_sure(self) -> str:
+        return tidy(wording.agreement(self.oscillations[0])) if self.oscillations else wording.UNSEEN
+
+    @property
+    def found_fault(self) -> bool:
+        return bool(self.oscillations)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -108,9 +121,8 @@ def survey(run: Run, inspected: Mapping[str, Inspection[Any]]) -> Survey:
         if not one.failure and not one.doubtful.all()
     )
     # A few seconds that are missing at one place hide no sustained oscillation, and nor does a line that opens.
-    flaws = [
-        flaw for one in inspected.values() if one.failure or one.doubtful.mean() > MOST_MISSING for flaw in one.flaws
-    ]
+    flawed = {name: one for name, one in inspected.items() if one.failure or one.doubtful.mean() > MOST_MISSING}
+    flaws = [flaw for one in flawed.values() for flaw in one.flaws]
     if run.from_pmus and HIGHEST_SHARE * run.rate < FASTEST_HZ:
         flaws.append(
             f"At {run.rate:.3g} frames a second, a swing above {HIGHEST_SHARE * run.rate:.2g} Hz is missed or "
@@ -141,9 +153,8 @@ def survey(run: Run, inspected: Mapping[str, Inspection[Any]]) -> Survey:
     doubts = [wording.unsure(run, one) for one in unsure if not any(_explains(it, one) for it in oscillations)]
     ringdowns = _ring_downs(channels, [one for one in rings if not any(_explains(it, one) for it in oscillations)])
     unit = run.units.get("power", UNKNOWN_UNIT)
-    return Survey(
-        run, oscillations, ringdowns, channels, (*gap_flaws(run), *flaws), tuple(doubts[:2]), unit, tuple(faint[:2])
-    )
+    said = (*gap_flaws(run), *flaws), tuple(doubts[:2])
+    return Survey(run, oscillations, ringdowns, channels, *said, unit, tuple(faint[:2]), tuple(flawed))
 
 
 def _is_brief(episode: Episode, decays: bool) -> bool:

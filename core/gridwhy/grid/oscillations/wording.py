@@ -2,25 +2,26 @@
 
 from collections.abc import Sequence
 
+from gridwhy.evidence.masses import belief
 from gridwhy.grid.oscillations.episodes import HIGHEST_SHARE, Episode, slowest
 from gridwhy.grid.oscillations.flows import Flow
-from gridwhy.grid.oscillations.judging import Entry
+from gridwhy.grid.oscillations.judging import Entry, Verdict
 from gridwhy.grid.oscillations.result import Oscillation, RingDown
 from gridwhy.grid.runs import Run
-from gridwhy.grid.wording import MOST_DESCRIBED, amount, listing
+from gridwhy.grid.scales import power_scale
+from gridwhy.grid.wording import MOST_DESCRIBED, listing
 from gridwhy.words import counted
 
 POOR_DAMPING = 0.03  # the least that operators commonly accept
+SPEAKS = 0.1  # the least belief that counts as having an opinion
+UNSEEN = "An oscillation no larger than the grid's own swings would not have shown."
 
 
-def reactive_unit(unit: str) -> str:
-    return unit[:-1] + "VAr" if unit.endswith("W") else unit
-
-
-def swing_of(flow: Flow, unit: str) -> str:
+def swing_of(run: Run, flow: Flow, unit: str) -> str:
+    scale = power_scale(run, unit, flow.point)
     if (flow.reactive_swing or 0) > flow.swing:
-        return f"{amount(flow.reactive_swing or 0, reactive_unit(unit))}{' (reactive)' * (not unit.endswith('W'))}"
-    return amount(flow.swing, unit)
+        return scale.reactive.said(flow.reactive_swing or 0)
+    return scale.said(flow.swing)
 
 
 def verdict(oscillations: Sequence[Oscillation]) -> str:
@@ -46,14 +47,39 @@ def describe(run: Run, one: Oscillation, unit: str) -> str:
     when = f"has swung at {one.hertz:.2f} Hz since {since}"
     if episode.end is not None:
         when = f"swung at {one.hertz:.2f} Hz from {since} to {run.at(episode.end, 0)}"
-    said = f"The grid {when}, by up to {swing_of(most, unit)} peak to peak at {most.point}."
+    said = f"The grid's power {when}, most of all at {most.point}: by {swing_of(run, most, unit)}, peak to peak."
     if one.unit:
-        own = "" if most is one.unit else f", though it swings by only {swing_of(one.unit, unit)} itself"
-        return f"{said} {one.source} drives it{own}. Check its {one.control or 'governor and its exciter'}."
+        own = "" if most is one.unit else f", though that unit swings by only {swing_of(run, one.unit, unit)}"
+        return f"{said} {_driver(one)} drives it{own}."
     said += " No measured generator drives it" if one.swing.units else " No generator is measured"
     if one.beyond:
         return f"{said}: it comes in from beyond {one.beyond}."
     return f"{said}: it enters the measured lines at {one.source}." if one.source else f"{said}."
+
+
+def _driver(one: Oscillation) -> str:
+    return f"{one.source}'s {one.control}" if one.control else f"{one.source}"
+
+
+def agreement(one: Oscillation) -> str:
+    """How many of the witnesses back the verdict. Their fused probability is no measured error rate."""
+    lasting, source = one.verdicts[:2]
+    said = [_backing(lasting, f"that the {one.hertz:.2f} Hz swing is sustained")]
+    said += [_backing(source, f"that {one.source} drives it")] if one.unit else []
+    return " ".join(filter(None, said))
+
+
+def _backing(verdict: Verdict, claim: str) -> str:
+    if (fusion := verdict.fusion) is None:
+        return ""
+    votes = [fusion.classes[own.argmax()] for own in belief(fusion.witness_masses) if own.max() >= SPEAKS]
+    if not (backing := votes.count(verdict.label or "")):
+        return ""
+    if len(votes) == 1:
+        return f"One test says {claim}, and no other has an opinion."
+    if backing == len(votes):
+        return f"{'Both' if backing == 2 else f'All {backing}'} tests that have an opinion say {claim}."
+    return f"{backing} of the {len(votes)} tests that have an opinion {'says' if backing == 1 else 'say'} {claim}."
 
 
 def unplaced(subject: str, entry: Entry | None, has_units: bool) -> str:
@@ -69,17 +95,14 @@ def band(run: Run) -> str:
 
 
 def quiet(run: Run, places: int) -> str:
-    return (
-        f"No sustained oscillation {band(run)} at {counted(places, 'measured place')}, over {run.duration:,.0f} s. "
-        "One no larger than the grid's own swings would not have shown."
-    )
+    return f"No sustained oscillation {band(run)} at {counted(places, 'measured place')}, over {run.duration:,.0f} s."
 
 
 def ring_down(run: Run, one: RingDown, unit: str) -> str:
     episode = one.episode
     began = "at the start" if episode.start is None else f"at {run.at(episode.start, 0)}"
     return (
-        f"A swing of {swing_of(one.largest, unit)} at {episode.hertz:.2f} Hz began {began} and died away, with "
+        f"A swing of {swing_of(run, one.largest, unit)} at {episode.hertz:.2f} Hz began {began} and died away, with "
         f"{episode.damping:.1%} damping{', which is poor' * (episode.damping < POOR_DAMPING)}."
     )
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gridwhy.arrays import Array
-from gridwhy.files.cells import fold
+from gridwhy.files.cells import as_digit, fold
 from gridwhy.files.spool import Stored, opened
 from gridwhy.outcome import Outcome
 from gridwhy.rules.decision import RuleDecision
@@ -59,7 +59,7 @@ class Rows(Kind[Array, RuleModel, RuleDecision]):
         if not model.drafted:
             return repr(sorted(zip(map(fold, model.expert.grades), model.expert.utilities, strict=True)))
         unnamed = model.target in ("score", "the score")
-        return " ".join(sorted(map(fold, model.judge.names))) if unnamed else fold(model.target)
+        return " ".join(sorted(fold(as_digit(name)) for name in model.judge.names)) if unnamed else fold(model.target)
 
     def verdicts(self, judges: Judges) -> tuple[str, ...]:
         return judges[MODEL].judge.names

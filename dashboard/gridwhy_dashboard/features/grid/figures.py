@@ -1,12 +1,12 @@
-"""A generator run's charts: trajectories over an alarm strip, the power mismatch, and the topology."""
+"""A generator run's charts: the gap, trajectories over an alarm strip, and the topology."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.grid.detect import Detection
+from gridwhy.grid.scales import motion_scale
 from gridwhy.grid.scores import GeneratorScores
 from gridwhy.grid.simulation import GENERATORS
 from gridwhy.grid.wording import short_names
@@ -15,10 +15,13 @@ from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, cursor, figure, lane_domains, thinned
 
 Span = tuple[float, float]
+Lit = dict[str, dict[str, Any]]  # the generators that stand out, each with its line
 
 _LANE_PIXELS, _GAP_PIXELS, _MARGINS = 68, 24, {"l": 60, "r": 12, "t": 20, "b": 40}
 _POINTS, _BACKGROUND_POINTS, _COLUMNS = 900, 3600, 360
-_COLOURS = (theme.BLUE, theme.ORANGE, theme.PINK, theme.VIOLET)  # the chosen generator, then others in alarm
+_DASHES = ("solid", "dot", "dashdot", "longdash")
+_GAP_HEIGHT = 280
+_FAINT = {"color": theme.NEUTRAL, "width": 0.9}
 _RING_MOST = 16
 
 
@@ -28,24 +31,98 @@ def judged_span(detection: Detection) -> Span:
     return float(time[0] + detection.settling), float(time[-1])
 
 
+def gap_chart(
+    detection: Detection, chosen: str, at: float | None, shown: Span | None = None, *, live: bool = True
+) -> Chart:
+    """What the verdict rests on, as one line for each generator. With `live`, it answers clicks and zooms."""
+    run, shown, own = detection.run, shown or judged_span(detection), detection.scores_of(chosen)
+    span, lit = _samples(detection, shown), _lit(detection, chosen)
+    if own.mismatch is None:
+        title, upward, levels = "How faulty each generator looks", "Fault score", [own.threshold]
+        signals, how = {one.generator: one.score[span] for one in detection.scored}, ""
+    else:
+        scale, level = detection.power_scales[chosen], own.least_fault
+        title, upward = "The gap between each generator's output and its motion", f"Gap ({scale.unit})"
+        signals, levels = _gaps(detection, span), [side * level * scale.factor for side in (1, -1) if level]
+        how = "A healthy generator's stays near zero. "
+    traces = _lane(run.time[span], signals, lit, 0, upward) + _legend(lit, others=len(signals) > len(lit))
+    if levels:
+        ends = {"x": [*shown, None] * len(levels), "y": [y for level in levels for y in (level, level, None)]}
+        line = {"mode": "lines", "line": {"color": theme.MUTED, "width": 1, "dash": "dash"}, "hoverinfo": "skip"}
+        traces.append(ends | line | {"name": f"{short_names([chosen], 24)[0]}'s usual alarm level"})
+    drawn = figure(
+        traces,
+        _GAP_HEIGHT,
+        click="t" if live else None,
+        zoom="zoom" if live else None,
+        xaxis=axis(time_title(run), range=list(shown), exponentformat="none", separatethousands=False),
+        yaxis=axis(upward, fixedrange=True, exponentformat="none"),
+        margin={"l": 56, "r": 12, "t": 28, "b": 44},
+        legend={"itemclick": False, "itemdoubleclick": False},
+        shapes=_cursors(at, shown),
+    )
+    return Chart(title, how + _handling(at, live), drawn, wide=True)
+
+
+def _samples(detection: Detection, shown: Span) -> slice:
+    first, last = np.searchsorted(detection.run.time, shown)
+    return slice(min(max(first - 1, 0), len(detection.run.time) - 2), max(last + 1, 2))
+
+
+def _gaps(detection: Detection, span: slice) -> dict[str, Array]:
+    scales = detection.power_scales
+    return {
+        one.generator: one.mismatch[span] * scales[one.generator].factor
+        for one in detection.scored
+        if one.mismatch is not None
+    }
+
+
+def _lit(detection: Detection, chosen: str) -> Lit:
+    """The chosen generator, and those at fault. Only they have the colour of faults; dashes tell them apart."""
+    sources = [one.unit.point for one in detection.oscillations if one.unit]
+    faulty = [*sources, *(alarm.generator for alarm in detection.alarms)]
+    return {
+        name: {
+            "color": theme.FAULT if name in faulty else theme.BLUE,
+            "width": 2 if name == chosen else 1.3,
+            "dash": dash,
+        }
+        for name, dash in zip(dict.fromkeys([chosen, *faulty]), _DASHES, strict=False)
+    }
+
+
+def _cursors(at: float | None, shown: Span) -> list[dict[str, Any]]:
+    return [cursor(at)] if at is not None and shown[0] <= at <= shown[1] else []
+
+
+def _handling(at: float | None, live: bool) -> str:
+    if live:
+        return "Click a moment to explain it. Drag to zoom."
+    return "" if at is None else "The upright line marks the moment explained."
+
+
+def _motions(detection: Detection, span: slice) -> dict[str, dict[str, Array]]:
+    run, lanes = detection.run, {}
+    if run.from_pmus:
+        scales = detection.power_scales
+        powers = {one.name: one.power[span] * scales[one.name].factor for one in run.generators}
+        lanes[f"Power ({scales[run.names[0]].unit})"] = powers
+    for signal, title in ({"speed": "Frequency"} if run.from_pmus else {"angle": "Angle", "speed": "Speed"}).items():
+        scale = motion_scale(run, signal)
+        lanes[f"{title} ({scale.unit})"] = {g.name: getattr(g, signal)[span] * scale.factor for g in run.generators}
+    return lanes
+
+
 def timeline(
     detection: Detection, chosen: str, at: float | None, shown: Span | None = None, *, live: bool = True
 ) -> Chart:
-    """Two signals and the mismatch, over each generator's alarm strip. With `live`, it answers clicks and zooms."""
+    """Two signals as they were measured, over each generator's alarm strip."""
     run, shown = detection.run, shown or judged_span(detection)
-    first, last = np.searchsorted(run.time, shown)
-    span = slice(min(max(first - 1, 0), len(run.time) - 2), max(last + 1, 2))
-    logged = {"power": "Power", "speed": "Frequency"} if run.from_pmus else {"angle": "Angle", "speed": "Speed"}
-    lanes = {
-        f"{title} ({run.units.get(signal, 'as logged')})": {g.name: getattr(g, signal) for g in run.generators}
-        for signal, title in logged.items()
-    }
-    if mismatches := {w.generator: w.mismatch for w in detection.scored if w.mismatch is not None}:
-        lanes[f"Power mismatch ({detection.power_unit})"] = mismatches
-    sources = [one.unit.point for one in detection.oscillations if one.unit]
-    lit = list(dict.fromkeys([chosen, *sources, *(alarm.generator for alarm in detection.alarms)]))[: len(_COLOURS)]
+    span, lit = _samples(detection, shown), _lit(detection, chosen)
+    lanes = _motions(detection, span)
     rows = len(detection.scored)
-    heights = [_LANE_PIXELS] * len(lanes) + [max(rows * (13 if rows <= 24 else 11), 22)]
+    heights = [_LANE_PIXELS] * len(lanes) + [max(rows * (14 if rows <= 24 else 12), 22)]
     domains, whole = lane_domains(heights, _GAP_PIXELS)
 
     traces: list[dict[str, Any]] = []
@@ -53,7 +130,7 @@ def timeline(
     for place, domain in enumerate(domains):
         layout[f"yaxis{place + 1}"] = {"domain": domain, "fixedrange": True, "nticks": 4, "exponentformat": "none"}
     for place, (title, signals) in enumerate(lanes.items()):
-        traces += _lane(run.time[span], {name: values[span] for name, values in signals.items()}, lit, place, title)
+        traces += _lane(run.time[span], signals, lit, place, title)
     strip = f"y{len(heights)}"
     traces += [*_strip(detection, span, strip), *_legend(lit, others=len(run.names) > len(lit))]
     layout["yaxis"] = layout.pop("yaxis1")
@@ -61,7 +138,7 @@ def timeline(
         "range": [rows - 0.5, -0.5],
         "tickvals": list(range(rows)),
         "ticktext": short_names([one.generator for one in detection.scored], 18),
-        "tickfont": {"size": 10},
+        "tickfont": {"size": 11},
         "showgrid": False,
     }
     titles = [*lanes, "Fault score (a bar is an alarm; a blank was not judged)"]
@@ -86,51 +163,44 @@ def timeline(
         xaxis=axis(time_title(run), range=list(shown), anchor=strip, exponentformat="none", separatethousands=False),
         margin=_MARGINS,
         legend={"x": 1, "xanchor": "right", "y": 1, "font": {"size": 11}, "itemclick": False, "itemdoubleclick": False},
-        shapes=[cursor(at)] if at is not None and shown[0] <= at <= shown[1] else [],
+        shapes=_cursors(at, shown),
         annotations=labels,
         hoverdistance=-1,
         **layout,
     )
-    how = "Click a moment to explain it. Drag to zoom." if live else "The upright line marks the moment explained."
-    return Chart("Trajectories and alarms", f"One line for each generator. {how}", drawn, wide=True)
+    return Chart("Trajectories and alarms", f"One line for each generator. {_handling(at, live)}", drawn, wide=True)
 
 
-def _lane(time: Array, signals: dict[str, Array], lit: Sequence[str], place: int, title: str) -> list[dict[str, Any]]:
+def _lane(time: Array, signals: dict[str, Array], lit: Lit, place: int, title: str) -> list[dict[str, Any]]:
     """The lit generators in colour, over all the others as one grey trace, which is many times faster to draw."""
     shared = {"yaxis": f"y{place + 1}" if place else "y", "mode": "lines", "showlegend": False}
     traces = []
     if others := [values for name, values in signals.items() if name not in lit]:
         pieces = [_points(time, values, max(_BACKGROUND_POINTS // len(others), 120)) for values in others]
         x, y = (np.concatenate([np.append(piece[k], np.nan) for piece in pieces]) for k in (0, 1))
-        line = {"color": theme.NEUTRAL, "width": 0.7}
         traces.append(
             shared
             | {
                 "x": x,
                 "y": y.astype(np.float32),
                 "name": f"The others: {title}",
-                "line": line,
+                "line": _FAINT,
                 "hoverinfo": "skip",
-                "opacity": 0.6,
             }
         )
-    for order, name in reversed(list(enumerate(lit))):
+    for name, line in reversed(lit.items()):
         if name in signals:
             x, y = _points(time, signals[name], _POINTS)
-            told = {"name": f"{name}: {title}", "line": _line(order), "meta": {"click": _choose(name)}}
+            told = {"name": f"{name}: {title}", "line": line, "meta": {"click": _choose(name)}}
             hover = "%{fullData.name}: %{y:.5~g} at %{x:.2f} s<extra></extra>"
             traces.append(shared | told | {"x": x, "y": y.astype(np.float32), "hovertemplate": hover})
     return traces
 
 
-def _line(order: int) -> dict[str, Any]:
-    return {"color": _COLOURS[order], "width": 1.6 if order == 0 else 1.1, "dash": "solid" if order < 2 else "dot"}
-
-
-def _legend(lit: Sequence[str], *, others: bool) -> list[dict[str, Any]]:
+def _legend(lit: Lit, *, others: bool) -> list[dict[str, Any]]:
     """Empty lines stand in it, since the real ones are named for their signals too."""
-    lines = [(name, _line(order)) for order, name in enumerate(short_names(lit, 24))]
-    lines += [("The others", {"color": theme.NEUTRAL, "width": 0.7})] * others
+    lines = list(zip(short_names(list(lit), 24), lit.values(), strict=True))
+    lines += [("The others", _FAINT)] * others
     return [{"name": name, "x": [None], "y": [None], "mode": "lines", "line": line} for name, line in lines]
 
 
@@ -235,7 +305,7 @@ def topology(detection: Detection, chosen: str, at: float) -> Chart:
         margin={"l": 4, "r": 4, "t": 4, "b": 4},
         showlegend=False,
     )
-    return Chart(f"At {run.at(at, 2)}", "Colour is belief in a fault, and a diamond is an alarm.", drawn)
+    return Chart(f"At {run.at(at, 2)}", "The warmer the colour, the likelier a fault; a diamond is an alarm.", drawn)
 
 
 def _state(one: GeneratorScores | None, sample: int) -> tuple[float, str]:

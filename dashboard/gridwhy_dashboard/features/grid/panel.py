@@ -8,26 +8,30 @@ from dash import html
 
 from gridwhy.errors import GridwhyError
 from gridwhy.grid.detect import Detection, detect_as_paper
-from gridwhy.grid.moment import explain_moment, telling_moment
+from gridwhy.grid.moment import telling_moment
 from gridwhy.grid.rulebooks import paper_attributes
 from gridwhy.grid.runs import Run
-from gridwhy.grid.wording import amount
+from gridwhy.grid.scores import Alarm
+from gridwhy.grid.wording import gap
 from gridwhy.outcome import Outcome
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace import grid_runs
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.evidence.panel import reset
-from gridwhy_dashboard.features.grid.figures import Span, judged_span, timeline, topology
+from gridwhy_dashboard.features.grid.figures import Span, gap_chart, judged_span, timeline, topology
+from gridwhy_dashboard.features.grid.question import chosen_moment, edited_verdict, question
 from gridwhy_dashboard.features.grid.scenario import read_scenario
-from gridwhy_dashboard.features.grid.story import chosen_moment, edited_outcome, question
+from gridwhy_dashboard.features.grid.why import moment_workings, why_card
 from gridwhy_dashboard.features.oscillations import panel as swing_panel
 from gridwhy_dashboard.features.oscillations import story as swing_story
-from gridwhy_dashboard.features.rules.decision import RESET, what_if_controls
+from gridwhy_dashboard.features.rules.decision import RESET, WORKINGS
 from gridwhy_dashboard.features.rules.story import WHAT_IF
-from gridwhy_dashboard.ui.chart import chart, charts
+from gridwhy_dashboard.ui.chart import chart
 from gridwhy_dashboard.ui.controls import link, number_field, select, slider
-from gridwhy_dashboard.ui.layout import badge, card, columns, facts, note, notice, row, stack, term
+from gridwhy_dashboard.ui.fold import fold
+from gridwhy_dashboard.ui.layout import card, columns, note, row
 from gridwhy_dashboard.ui.query import typed_number
+from gridwhy_dashboard.ui.story import Advice
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
 
@@ -65,19 +69,20 @@ def panel(view: View, decision_id: str) -> Any:
     return [opening(view, decision_id), *explanation(view, decision_id)]
 
 
-def what_if_outcome(view: View, detection: Detection) -> Outcome | None:
+def asked_verdict(view: View, detection: Detection) -> tuple[Outcome | None, Advice]:
+    """The outcome of the address's what-if, if it has one; and the advice on whichever is shown."""
     with suppress(GridwhyError):  # the part of the page that holds the wrong value says so
-        if view.prefixed(WHAT_IF):
-            return edited_outcome(detection, question(detection, view))
-        if detection.survey:
-            return swing_story.what_if(detection.survey, view)[0]
-    return None
+        if view.prefixed(WHAT_IF) and (edited := edited_verdict(detection, question(detection, view))):
+            return edited
+        if detection.survey and (trusted := swing_story.what_if(detection.survey, view)[0]):
+            return trusted, swing_story.advice_on(detection, edited=True)
+    return None, swing_story.advice_on(detection)
 
 
 @region
 def opening(view: View, decision_id: str) -> Any:
-    edited = what_if_outcome(view, detection_of(view, decision_id))
-    return recorded_verdict(view, decision_id, way_back(edited), what_if=edited)
+    edited, advice = asked_verdict(view, detection_of(view, decision_id))
+    return recorded_verdict(view, decision_id, way_back(edited), advice=advice, what_if=edited)
 
 
 def way_back(edited: Outcome | None) -> Any:
@@ -91,37 +96,59 @@ def swings(view: View, source: str) -> Any:
 
 
 def explanation(view: View, source: str) -> list[Any]:
-    beside = stack(grid_map(view, source), moment_picker(view, source))
-    pictures = card(
-        moment_words(view, source),
-        columns(trajectories(view, source), beside, widths="1fr 224px"),
-        title="Lost power" if detection_of(view, source).oscillations else None,
-    )
     detection = detection_of(view, source)
-    rings = swing_panel.ring_downs(detection.survey) if detection.survey and not detection.oscillations else None
-    return [swings(view, source), pictures, trace(view, source), alarm_table(detection), rings]
+    if detection.oscillations and not detection.alarms:
+        return [swings(view, source), no_lost_power(view, source)]
+    return [swings(view, source), *_lost_power(view, source)]
+
+
+def _lost_power(view: View, source: str) -> list[Any]:
+    picture = card(gaps(view, source), moment_picker(view, source))
+    return [picture, why(view, source), folds(view, source)]
 
 
 @region
-def moment_words(view: View, source: str) -> Any:
+def no_lost_power(view: View, source: str) -> Any:
+    lead = "No generator raised that alarm."
+    return fold(view, "power", "The search for lost power", lambda: _lost_power(view, source), lead=lead)
+
+
+@region
+def folds(view: View, source: str) -> Any:
     detection = detection_of(view, source)
-    moment = explain_moment(detection, *chosen_moment(detection, view))
-    return html.P([moment.sentence, " ", html.Strong(moment.change)], role="status", className="moment-words")
+    survey = None if detection.oscillations else detection.survey
+
+    def signals() -> list[Any]:
+        return [columns(trajectories(view, source), grid_map(view, source), widths="1fr 224px"), alarm_table(detection)]
+
+    return [
+        fold(view, "signals", "Every generator's signals and alarms", signals),
+        fold(view, "workings", WORKINGS, lambda: workings(view, source)),
+        swing_panel.ring_downs(view, survey) if survey else None,
+    ]
+
+
+@region
+def why(view: View, source: str) -> Any:
+    detection = detection_of(view, source)
+    return why_card(view, detection, question(detection, view))
+
+
+@region
+def workings(view: View, source: str) -> Any:
+    return moment_workings(question(detection_of(view, source), view))
+
+
+@region
+def gaps(view: View, source: str) -> Any:
+    detection = detection_of(view, source)
+    return chart(gap_chart(detection, *_drawn_moment(detection, view), _zoom(view)))
 
 
 @region
 def trajectories(view: View, source: str) -> Any:
     detection = detection_of(view, source)
-    zoom, time = _zoom(view), detection.run.time
-    whole = link("Show the start-up too", zoom=f"{time[0]},{time[-1]}")
-    back = link("Back to the judged stretch", zoom=None)
-    generator, moment = _drawn_moment(detection, view)
-    start, end = zoom or judged_span(detection)
-    reach = (end - start) / 6
-    closer = link(
-        "Zoom in on this moment", zoom=f"{max(moment - reach, time[0]):.10g},{min(moment + reach, time[-1]):.10g}"
-    )
-    return [chart(timeline(detection, generator, moment, zoom)), note(closer, " · ", back if zoom else whole)]
+    return chart(timeline(detection, *_drawn_moment(detection, view), _zoom(view)))
 
 
 def _drawn_moment(detection: Detection, view: View) -> tuple[str, float]:
@@ -153,76 +180,45 @@ def moment_picker(view: View, source: str) -> Any:
     start, end = _zoom(view) or judged_span(detection)
     step = max(float(f"{(end - start) / 200:.0e}"), round(1 / detection.run.rate, 4))
     names = [one.generator for one in detection.scored]
-    return [
-        row(
-            select("generator", "Generator", names, generator, also=RESET | {"t": time}, width=104),
-            number_field("t", "Moment", f"{round(time, 4):.14g}", unit="s", also=RESET, lazy=True, width=104),
-        ),
-        slider(
-            "t",
-            "Step through time",
-            time,
-            round(start, 2),
-            round(end, 2),
-            step,
-            also=RESET | {"generator": generator},
-            bare=True,
-        ),
+    first, last, reach = detection.run.time[0], detection.run.time[-1], (end - start) / 6
+    closer = link("Zoom in on this moment", zoom=f"{max(time - reach, first):.10g},{min(time + reach, last):.10g}")
+    wider = (
+        link("Back to the judged stretch", zoom=None)
+        if _zoom(view)
+        else link("Show the start-up too", zoom=f"{first},{last}")
+    )
+    stepping = {"also": RESET | {"generator": generator}, "bare": True, "width": 220}
+    controls = [
+        select("generator", "Generator", names, generator, also=RESET | {"t": time}, width=120),
+        number_field("t", "Moment", f"{round(time, 4):.14g}", unit="s", also=RESET, lazy=True, width=104),
+        slider("t", "Step through time", time, round(start, 2), round(end, 2), step, **stepping),
+        note(closer, " · ", wider),
     ]
-
-
-@region
-def trace(view: View, source: str) -> Any:
-    detection = detection_of(view, source)
-    try:
-        asked = question(detection, view)
-        moment, story = asked.moment, asked.story()
-    except GridwhyError:  # `moment_words` says what is wrong
-        return None
-    if asked.case is None or story is None:
-        return None
-    edited = [html.Strong(moment.sentence), " ", moment.change]
-    reads = (
-        [term("mismatch"), " and ", term("swing")] if detection.scored[0].mismatch is not None else ["angle and speed"]
-    )
-    return card(
-        what_if_controls(view, moment.model, asked.case),
-        notice([badge("What-if: edited input", "info"), " ", *edited]) if story.edits else None,
-        charts(*story.why[:2], *story.signals, *story.why[2:]),
-        facts(story.facts),
-        title=f"Why: {moment.generator} at {detection.run.at(moment.time, 2)}",
-        lead=html.Span(
-            ["A ", term("belief rule base"), " reads its ", *reads, ". Change either, and the trace follows."]
-        ),
-    )
+    return html.Div(controls, className="row", style={"alignItems": "flex-end"})
 
 
 def alarm_table(detection: Detection) -> Any:
     if not detection.alarms:
         return None
+    run = detection.run
 
     def seconds(time: float | None, otherwise: str) -> str:
-        return otherwise if time is None else detection.run.at(time, 2)
+        return otherwise if time is None else run.at(time, 2)
+
+    def sizes(alarm: Alarm) -> list[str]:
+        if alarm.size is None:
+            return []
+        size = gap(run, detection.power_unit, alarm.generator, alarm.size)
+        return [seconds(alarm.onset, "from the start"), size, f"{alarm.sigmas:.0f}"]
 
     rows = [
         [
             link(alarm.generator, None, RESET, generator=alarm.generator, t=alarm.time),
             seconds(alarm.time, ""),
             seconds(alarm.cleared, "still up"),
-            *(
-                []
-                if alarm.size is None
-                else [seconds(alarm.onset, "from the start"), amount(alarm.size), f"{alarm.sigmas:.0f}"]
-            ),
+            *sizes(alarm),
         ]
         for alarm in detection.alarms
     ]
-    headings = [
-        "Generator",
-        "Raised",
-        "Cleared",
-        "Estimated onset",
-        f"Median mismatch ({detection.power_unit})",
-        "Median mismatch (σ)",
-    ]
-    return card(table(headings[: len(rows[0])], rows, label="Alarms", numeric=range(1, 6)), title="Alarms")
+    headings = ["Generator", "Alarm raised", "Cleared", "Fault began", "Output, typically", "Times its healthy scatter"]
+    return table(headings[: len(rows[0])], rows, label="Alarms", numeric=range(1, 6))

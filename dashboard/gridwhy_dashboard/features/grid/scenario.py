@@ -14,6 +14,12 @@ from gridwhy_dashboard.ui.view import View, region
 AFRESH: dict[str, Any] = {"generator": None, "t": None, "zoom": None, "if.*": None, "trust.*": None}
 """The URL change that forgets the chosen moment. Make it whenever the run or its detector changes."""
 
+SCENARIOS = {  # each one's button, and how a sentence names it
+    "healthy": ("Healthy", ""),
+    "incipient": ("Small fault", "a small (incipient) fault"),
+    "abrupt": ("Large fault", "a large (abrupt) fault"),
+    "oscillation": ("Oscillation", "a forced oscillation of {:g} Hz"),
+}
 _LATEST_ONSET = 18
 _PAPERS = {"faulty.*": None, "onset": 0, "amplitude": 1, "noise": 1, "loads": 0, "detector": "paper"} | {
     f"faulty.{name}": int(name in PAPER_FAULTY) for name in (*FAULT.generators, *PAPER_FAULTY)
@@ -52,12 +58,12 @@ def scenario_controls(view: View) -> Any:
     of_fault = {"also": AFRESH, "disabled": fault == "healthy"}
     ticks = [checkbox(f"faulty.{name}", name, name in faulty, **of_fault) for name in GENERATORS]
     return card(
-        segments("fault", {name: name.capitalize() for name in FAULTS}, fault, label="Scenario", **AFRESH),
+        segments("fault", {name: SCENARIOS[name][0] for name in FAULTS}, fault, label="Scenario", **AFRESH),
         html.Fieldset([html.Legend("Faulty generators"), html.Div(ticks)], className="generator-ticks"),
         slider("onset", "Fault begins at", shown("onset", FAULT.onset), 0, _LATEST_ONSET, 0.5, unit="s", **of_fault),
         slider(
             "amplitude",
-            "Fault amplitude",
+            "Fault size",
             shown("amplitude", FAULT.amplitude),
             0.05,
             2,

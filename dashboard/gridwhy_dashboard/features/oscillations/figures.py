@@ -9,8 +9,8 @@ from gridwhy.grid.oscillations.flows import Flow
 from gridwhy.grid.oscillations.result import Oscillation
 from gridwhy.grid.oscillations.spectra import Channel, spectrum_over_time
 from gridwhy.grid.oscillations.survey import Survey
-from gridwhy.grid.oscillations.wording import reactive_unit
 from gridwhy.grid.runs import Run
+from gridwhy.grid.scales import Scale, power_scale
 from gridwhy.grid.smoothing import level
 from gridwhy.grid.wording import short_names, tidy
 from gridwhy.words import significant
@@ -37,6 +37,11 @@ def _shown(survey: Survey, one: Oscillation | None) -> tuple[Channel, str]:
     return _channel(survey, flow), "reactive" if (flow.reactive_swing or 0) > flow.swing else "power"
 
 
+def _scale(survey: Survey, signal: str = "power") -> Scale:
+    scale = power_scale(survey.run, survey.power_unit)
+    return scale if signal == "power" else scale.reactive
+
+
 def _channel(survey: Survey, flow: Flow) -> Channel:
     return next(channel for channel in survey.channels if channel.point.name == flow.point)
 
@@ -45,7 +50,8 @@ def spectrum(survey: Survey, one: Oscillation | None) -> Chart:
     channel, signal = _shown(survey, one)
     found = [it.hertz for it in survey.oscillations] or [1.0]
     times, hertz, sizes = spectrum_over_time(channel, signal, max(_USUAL_TOP_HZ, 1.3 * max(found)), min(found))
-    unit = survey.power_unit if signal == "power" else reactive_unit(survey.power_unit)
+    scale = _scale(survey, signal)
+    sizes, unit = sizes * scale.factor, scale.unit
     top = float(np.log10(sizes.max() or 1))
     ticks = np.arange(np.ceil(top - _DECADES), top + 0.01)
     heat = {
@@ -90,7 +96,7 @@ def energy(survey: Survey, one: Oscillation, *, lines: bool = False) -> Chart | 
     flows = _telling(every, _MOST_LINES if lines else _MOST_UNITS, [one.source, one.beyond])
     if not flows:
         return None
-    unit, rows = survey.power_unit, list(range(len(flows)))
+    scale, rows = _scale(survey), list(range(len(flows)))
     whole = max(abs(flow.energy) for flow in one.swing.flows) or 1.0
     names = [tidy(flow.point) for flow in flows]
     named = [flow.point in (one.source, one.beyond) for flow in flows]
@@ -105,20 +111,20 @@ def energy(survey: Survey, one: Oscillation, *, lines: bool = False) -> Chart | 
             "hovertemplate": "%{hovertext}: %{x}%<extra></extra>",
         }
     ]
-    swings = {f"Active ({unit})": [flow.swing for flow in flows]}
+    swings = {f"Active ({scale.unit})": [flow.swing * scale.factor for flow in flows]}
     if any(flow.reactive_swing is not None for flow in flows):
-        swings[f"Reactive ({reactive_unit(unit)})"] = [flow.reactive_swing or 0.0 for flow in flows]
+        swings[f"Reactive ({scale.reactive.unit})"] = [(flow.reactive_swing or 0) * scale.factor for flow in flows]
     for (name, sizes), colour in zip(swings.items(), (theme.BLUE, theme.ORANGE), strict=False):
         hover = "%{hovertext}: %{x:.3~g}<extra></extra>"
         traces.append(
             bar | {"name": name, "x": sizes, "xaxis": "x2", "marker": {"color": colour}, "hovertemplate": hover}
         )
     labels = [f"▶ {name}" if blamed else name for name, blamed in zip(short_names(names, 30), named, strict=True)]
-    sides = "← into its bus | into the line →" if lines else "← takes in | gives out →"
+    sides = "← into its bus | into the line →" if lines else "← soaks up | feeds →"
     drawn = figure(
         traces,
         max(22 * len(flows), 70) + 80,
-        xaxis=axis(f"{sides} (% of the largest flow)", domain=[0, 0.56], range=[-105, 105], zeroline=True),
+        xaxis=axis(f"{sides} (% of the largest)", domain=[0, 0.56], range=[-105, 105], zeroline=True),
         xaxis2=axis("Swing, peak to peak", domain=[0.62, 1], anchor="y"),
         yaxis={"tickvals": rows, "ticktext": labels, "range": [len(rows) - 0.5, -0.5], "showgrid": False},
         legend={"x": 1, "xanchor": "right"},
@@ -127,10 +133,10 @@ def energy(survey: Survey, one: Oscillation, *, lines: bool = False) -> Chart | 
     some = f" The {len(flows)} of {len(every)} that matter most." * (len(flows) < len(every))
     if lines:
         return Chart("Energy flow on the lines", f"Energy flows away from the source.{some}", drawn, wide=True)
-    how = "The source gives out energy, whether or not it swings most; the others take it in."
+    how = "The source feeds energy into the swing, and the others soak it up. It need not swing most."
     if one.unit and one.swing.share(one.unit, "energy") < 0.1:
         how = "Energy flow can miss an exciter: this one shows by its reactive swing, in step with its voltage."
-    return Chart("Each unit's energy flow and swing", how + some, drawn, wide=True)
+    return Chart("Which unit drives it", how + some, drawn, wide=True)
 
 
 def mode_shape(one: Oscillation) -> Chart:
@@ -177,17 +183,15 @@ def signals(survey: Survey, one: Oscillation | None) -> Chart:
     traces = []
     for each, name, colour in shown:
         values = np.where(each.doubtful, np.nan, getattr(each.point, name))
-        x, y = thinned(run.time, values - level(values), 1800)
+        x, y = thinned(run.time, (values - level(values)) * _scale(survey, name).factor, 1800)
         title = f"{tidy(each.point.name)}, {'reactive ' * (name == 'reactive')}power"
         traces.append({"name": title, "x": x, "y": y, "mode": "lines", "line": {"color": colour, "width": 1}})
-    shapes, how = [], "Each about its own median."
+    shapes, how = [], "Power, above and below its usual level."
     if one:
         first, last = run.time[[one.swing.episode.steady.start, one.swing.episode.steady.stop - 1]]
         shapes.append(upright(first, last, fillcolor=theme.BAND, line={"width": 0}, layer="below"))
         how += " The oscillation was measured over the shaded stretch."
-    units = dict.fromkeys(
-        survey.power_unit if name == "power" else reactive_unit(survey.power_unit) for _, name, _ in shown
-    )
+    units = dict.fromkeys(_scale(survey, name).unit for _, name, _ in shown)
     axes: dict[str, Any] = {"xaxis": axis(time_title(run)), "yaxis": axis(f"Change ({', '.join(units)})")}
     drawn = figure(traces, 230, shapes=shapes, showlegend=True, margin={"l": 56, "r": 12, "t": 28, "b": 44}, **axes)
     return Chart("The swing itself", how, drawn, wide=True)

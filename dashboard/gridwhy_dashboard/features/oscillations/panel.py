@@ -10,60 +10,74 @@ from gridwhy.grid.oscillations.criteria import CRITERIA, QUESTIONS
 from gridwhy.grid.oscillations.judging import Verdict
 from gridwhy.grid.oscillations.result import Oscillation
 from gridwhy.grid.oscillations.survey import Survey
-from gridwhy.grid.oscillations.wording import POOR_DAMPING, swing_of
+from gridwhy.grid.oscillations.wording import POOR_DAMPING, SPEAKS, swing_of
 from gridwhy.grid.wording import tidy
+from gridwhy.rules.wording import conclusion
 from gridwhy.words import capital, percent, significant
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.evidence.panel import fusion_levels, reset, trust_controls
+from gridwhy_dashboard.features.evidence.story import TRUST
 from gridwhy_dashboard.features.oscillations import figures, story
 from gridwhy_dashboard.ui.chart import charts
 from gridwhy_dashboard.ui.controls import link, segments
+from gridwhy_dashboard.ui.fold import fold
 from gridwhy_dashboard.ui.layout import badge, card, details, facts, note, row, term
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
 
-_SPEAKS = 0.1  # the least belief that counts as a criterion's having an opinion
+_TESTS = "Is it sustained, which unit drives it, and by which control?"
 
 
 @region
 def panel(view: View, decision_id: str) -> Any:
     survey: Survey = view.workspace.decisions.case(decision_id).decision
-    return [recorded_verdict(view, decision_id, what_if=story.what_if(survey, view)[0]), *explanation(view, survey)]
+    edited = story.what_if(survey, view)[0]
+    opening = recorded_verdict(view, decision_id, advice=story.advice_on(survey, edited=bool(edited)), what_if=edited)
+    return [opening, *explanation(view, survey)]
 
 
 def explanation(view: View, survey: Survey) -> list[Any]:
     if not survey.channels:
         return []
     one = story.chosen(survey, view)
-    drawn = charts(*story.why(survey, one), figures.signals(survey, one))
     if one is None:
-        return [card(drawn, title="How the grid swings"), ring_downs(survey)]
+        spectrum = fold(view, "spectrum", "The spectrum", lambda: charts(*story.spectral_charts(survey, None)))
+        return [card(charts(figures.signals(survey, None))), spectrum, ring_downs(view, survey)]
     names = {order: f"{it.hertz:.2f} Hz" for order, it in enumerate(survey.oscillations, 1)}
-    order = survey.oscillations.index(one) + 1
+    order, flows = survey.oscillations.index(one) + 1, story.flow_charts(survey, one)
     choice = segments(story.CHOSEN, names, order, label="Oscillation", **reset()) if len(names) > 1 else None
-    title = f"The {one.hertz:.2f} Hz oscillation"
+
+    def measures() -> list[Any]:
+        return [facts(story.facts(survey, one)), charts(*flows[1:], *story.spectral_charts(survey, one))]
+
+    asked = bool(view.text("why") or view.prefixed(TRUST))
     return [
-        card(facts(story.facts(survey, one)), drawn, title=title, tools=choice),
-        _why(view, one),
-        ring_downs(survey),
+        card(
+            charts(figures.signals(survey, one), *flows[:1]), title=f"The {one.hertz:.2f} Hz oscillation", tools=choice
+        ),
+        fold(view, "tests", "The tests behind it", lambda: _why(view, one), lead=_TESTS, opened=asked),
+        fold(view, "spectrum", "The spectrum and the measures", measures),
+        ring_downs(view, survey),
     ]
 
 
-def ring_downs(survey: Survey) -> Any:
+def ring_downs(view: View, survey: Survey) -> Any:
     rows = [
         [
             f"{one.episode.hertz:.2f}",
-            row(
-                f"{one.episode.damping:.1%}", badge("! Poor", "warning") if one.episode.damping < POOR_DAMPING else None
-            ),
+            row(f"{one.episode.damping:.1%}", badge("Poor", "warning") if one.episode.damping < POOR_DAMPING else None),
             "before the recording" if one.episode.start is None else survey.run.at(one.episode.start, 0),
-            tidy(f"{swing_of(one.largest, survey.power_unit)} at {one.largest.point}"),
+            tidy(f"{swing_of(survey.run, one.largest, survey.power_unit)} at {one.largest.point}"),
         ]
         for one in survey.ringdowns
     ]
     headings = ["Frequency (Hz)", "Damping", "Began", "Largest swing, peak to peak"]
     lead = "Swings that a disturbance set off, and that died away. They are no fault."
-    return card(table(headings, rows, label="Ring-downs"), title="Ring-downs", lead=lead) if rows else None
+    return (
+        fold(view, "rings", "Ring-downs", lambda: table(headings, rows, label="Ring-downs"), lead=lead)
+        if rows
+        else None
+    )
 
 
 def _why(view: View, one: Oscillation) -> Any:
@@ -86,12 +100,11 @@ def _why(view: View, one: Oscillation) -> Any:
         term("Dempster's rule"),
         " fuses them.",
     ]
-    return card(
+    return [
+        note(*lead),
         table(headings, rows, label="The oscillation's questions", numeric=[2], current=current),
         *(_reasons(view, verdicts[asked]) if asked else []),
-        title="Why",
-        lead=html.Span(lead),
-    )
+    ]
 
 
 def _reasons(view: View, verdict: Verdict) -> list[Any]:
@@ -113,9 +126,9 @@ def _read(reading: Reading) -> Any:
         if not math.isnan(value)
     ]
     rules = [
-        html.Li(f"If {base.written_condition(rule)}, then {base.grades[rule.beliefs.index(most)]} ({most:.0%}).")
+        html.Li(f"If {base.written_condition(rule)}, then {conclusion(base, rule.beliefs)}.")
         for rule in base.written
-        if (most := max(rule.beliefs))
+        if any(rule.beliefs)
     ]
     scales = [
         f"{each.name}: "
@@ -132,6 +145,6 @@ def _read(reading: Reading) -> Any:
 
 
 def _says(reading: Reading) -> str:
-    if (belief := max(reading.beliefs, default=0)) < _SPEAKS:
+    if (belief := max(reading.beliefs, default=0)) < SPEAKS:
         return "Nothing"
     return tidy(f"{capital(reading.meanings[reading.beliefs.index(belief)])}, {percent(belief)}")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gridwhy.evidence.fusion import Fusion
+from gridwhy.grid.detect import Detection
 from gridwhy.grid.oscillations.criteria import QUESTIONS
 from gridwhy.grid.oscillations.episodes import LEAST_SIZE
 from gridwhy.grid.oscillations.judging import Verdict
@@ -11,13 +12,13 @@ from gridwhy.grid.oscillations.survey import Survey
 from gridwhy.grid.oscillations.wording import swing_of
 from gridwhy.grid.wording import tidy
 from gridwhy.outcome import Outcome
-from gridwhy.words import percent
 from gridwhy.workspace.kinds.oscillations import SurveyCase
 from gridwhy_dashboard.features.evidence.story import TRUST, asked_trust, edits, fusion_sentence
 from gridwhy_dashboard.features.oscillations import figures
+from gridwhy_dashboard.features.rules.story import ONLY_A_WHAT_IF
 from gridwhy_dashboard.ui.figure import Chart
 from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.story import Story
+from gridwhy_dashboard.ui.story import Advice, Story
 
 CHOSEN = "oscillation"
 LIMITS = (
@@ -44,22 +45,31 @@ def trusted(verdict: Verdict, query: Query) -> Fusion | None:
     return fusion and fusion.with_reliabilities(asked_trust(query, fusion, prefix(verdict.question)))
 
 
+def advice_on(decision: Detection | Survey, *, edited: bool = False) -> Advice:
+    if edited:
+        return Advice("The tests are trusted as you have set them.", ONLY_A_WHAT_IF)
+    return Advice(decision.how_sure, decision.outcome.advice, decision.found_fault)
+
+
 def what_if(survey: Survey, query: Query) -> tuple[Outcome | None, dict[str, str]]:
     """What the question that the address edits comes to, and the edits."""
     one = chosen(survey, query)
     for verdict in one.verdicts if one else ():
         if verdict.fusion and (fusion := trusted(verdict, query)) and (changes := edits(verdict.fusion, fusion)):
             answer = tidy(f"{QUESTIONS[verdict.question]} {fusion.label if fusion.heard else 'No answer'}")
-            return replace(survey.outcome, verdict=answer, sentence=tidy(fusion_sentence(fusion))), changes
+            said = tidy(fusion_sentence(fusion))
+            return replace(survey.outcome, verdict=answer, sentence=said, advice=ONLY_A_WHAT_IF), changes
     return None, {}
 
 
-def why(survey: Survey, one: Oscillation | None) -> list[Chart]:
+def flow_charts(survey: Survey, one: Oscillation) -> list[Chart]:
     """The most telling first."""
-    if one is None:
-        return [figures.spectrum(survey, None)] if survey.channels else []
     flows = [figures.energy(survey, one, lines=lines) for lines in ((False,) if one.unit else (True, False))]
-    return [*filter(None, flows), figures.spectrum(survey, one), figures.mode_shape(one)]
+    return list(filter(None, flows))
+
+
+def spectral_charts(survey: Survey, one: Oscillation | None) -> list[Chart]:
+    return [figures.spectrum(survey, one), *([figures.mode_shape(one)] if one else [])] if survey.channels else []
 
 
 def facts(survey: Survey, one: Oscillation | None) -> dict[str, str]:
@@ -74,10 +84,10 @@ def facts(survey: Survey, one: Oscillation | None) -> dict[str, str]:
         "Frequency": f"{one.hertz:.2f} Hz",
         "Began": "before the recording" if episode.start is None else run.at(episode.start, 0),
         "Ended": "still going" if episode.end is None else run.at(episode.end, 0),
-        "Largest swing": tidy(f"{swing_of(one.largest, unit)} at {one.largest.point}"),
+        "Largest swing": tidy(f"{swing_of(run, one.largest, unit)} at {one.largest.point}"),
     }
     if one.unit:
-        said["Source"] = tidy(f"{one.source}, {percent(one.verdicts[1].probability)} likely")
+        said["Source"] = tidy(one.unit.point)
     if one.harmonics:
         said["Harmonics"] = ", ".join(f"{hertz:.2f}" for hertz in one.harmonics) + " Hz"
     return said
@@ -91,12 +101,13 @@ def _change(one: Oscillation | None) -> str:
     return tidy(f"{one.source} would be cleared if it took in energy and resisted the voltage, as the other units do.")
 
 
-def survey_story(survey: Survey, outcome: Outcome, query: Query) -> Story:
+def survey_story(survey: Survey, decision: Detection | Survey, query: Query) -> Story:
     one, (edited, changes) = chosen(survey, query), what_if(survey, query)
     return Story(
-        outcome=edited or outcome,
+        outcome=edited or decision.outcome,
+        advice=advice_on(decision, edited=bool(edited)),
         change=_change(one),
-        why=tuple(why(survey, one)),
+        why=(*(flow_charts(survey, one) if one else ()), *spectral_charts(survey, one)),
         signals=(figures.signals(survey, one),) if survey.channels else (),
         limits=LIMITS,
         facts=facts(survey, one),
@@ -105,5 +116,5 @@ def survey_story(survey: Survey, outcome: Outcome, query: Query) -> Story:
 
 
 def tell(case: SurveyCase, query: Query) -> Story:
-    story = survey_story(case.decision, case.decision.outcome, query)
+    story = survey_story(case.decision, case.decision, query)
     return replace(story, limits=(*story.limits, "Lost power was not looked for: that needs a baseline."))

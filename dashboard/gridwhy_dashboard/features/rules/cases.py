@@ -1,6 +1,7 @@
 """Any rule base's cases, each explained; and scoring a table of new ones."""
 
 from dataclasses import replace
+from functools import partial
 from math import isfinite
 from typing import Any
 
@@ -19,7 +20,7 @@ from gridwhy_dashboard.features.rules.decision import RESET, decision_panel
 from gridwhy_dashboard.features.rules.draft import read_draft
 from gridwhy_dashboard.features.rules.models import stored
 from gridwhy_dashboard.features.rules.scoring import own_rows
-from gridwhy_dashboard.features.rules.story import WHAT_IF, rule_story, what_if
+from gridwhy_dashboard.features.rules.story import WHAT_IF, what_if
 from gridwhy_dashboard.features.rules.training.words import cases_named
 from gridwhy_dashboard.ui.controls import button, link, segments
 from gridwhy_dashboard.ui.layout import badge, card, note, notice, row
@@ -59,7 +60,9 @@ def explained(view: View, version_id: int) -> Any:
     draft = read_draft(view, saved)
     model, (number, inputs) = draft.model, _chosen(view, draft.footing)
     case = what_if(model, inputs, view)
-    story = rule_story(model, case, simulated=model.simulated and number is not None, case_link="case")
+    panel = partial(
+        decision_panel, view, model, case, simulated=model.simulated and number is not None, case_link="case"
+    )
     if number is None or model.evidence is None:
         about: list[Any] = [
             note("This rule base has no cases, so these inputs are the middle of its range. Type your own.")
@@ -68,7 +71,7 @@ def explained(view: View, version_id: int) -> Any:
         target = model.evidence.targets[number]
         truth = model.judge.names[model.judge.expected(np.array([target]))[0]]
         measured = f" ({target:.3g})" if model.base.ordered and model.threshold is None else ""
-        right = badge("Right", "good") if truth == story.outcome.verdict else badge("Wrong", "error")
+        right = badge("Right", "good") if truth == case.decision.outcome.verdict else badge("Wrong", "error")
         about = [
             None if case.edits else right,
             note(f"Case {number + 1} of {cases_named(model)}. In truth: {truth}{measured}."),
@@ -79,9 +82,9 @@ def explained(view: View, version_id: int) -> Any:
         ]
         before = f"Without them the verdict is {saved.explain(case.inputs).outcome.verdict}. " if alike else ""
         warning = notice([f"Shown with your unsaved edits. {before}", link("Back to the editor", None, tab="edit")])
-        return [warning, *decision_panel(view, model, case, story, row(*about))]
+        return [warning, *panel(row(*about))]
     record = button("Record and report", record_case, look="small", model=version_id)
-    return decision_panel(view, model, case, story, row(*about, record))
+    return panel(row(*about, record))
 
 
 @region
@@ -114,7 +117,7 @@ def listing(view: View, version_id: int) -> Any:
     headings = [
         "Case",
         *(attribute.title for attribute in attributes),
-        "Score" if judge.base.ordered else "Belief",
+        "Score" if judge.base.ordered else "Weight of the answer",
         "Verdict",
         "In truth",
     ]

@@ -1,63 +1,115 @@
 """A rule decision that can be questioned: change an input, and the trace follows."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import isfinite
 from typing import Any
 
 from dash import html
 
+from gridwhy.rules.attribute import Attribute
+from gridwhy.rules.base import RuleBase
 from gridwhy.rules.effects import inputs_read
+from gridwhy.rules.flip import Flip
 from gridwhy.rules.model import RuleModel
+from gridwhy.rules.sets.rule_set import RuleSet
+from gridwhy.rules.trace import Trace
+from gridwhy.rules.wording import rule_sentence
+from gridwhy.words import counted, percent
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
+from gridwhy_dashboard.features.rules import story
 from gridwhy_dashboard.features.rules.story import WHAT_IF, WhatIf
-from gridwhy_dashboard.ui.chart import charts
+from gridwhy_dashboard.ui.chart import chart, charts
 from gridwhy_dashboard.ui.controls import link, number_field, select
-from gridwhy_dashboard.ui.layout import card, facts, note, row, verdict
+from gridwhy_dashboard.ui.fold import fold
+from gridwhy_dashboard.ui.layout import card, columns, facts, note, stack, verdict
 from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.story import Story
 from gridwhy_dashboard.ui.view import View
 
 RESET = {f"{WHAT_IF}*": None}
 """The URL change that drops the what-if. Make it whenever another case is chosen."""
 
+WORKINGS = "How the rules worked it out"
+MOST_LISTED = 4
 
-def what_if_controls(query: Query, model: RuleModel, case: WhatIf) -> html.Div:
+
+def input_field(typed: Mapping[str, str], at: int, attribute: Attribute, value: float) -> Any:
+    name, label = f"{WHAT_IF}{at}", f"What if {attribute.name}"
+    if attribute.scale == "category":
+        options = {"": "missing", "-1": "another"} | {str(code): text for code, text in enumerate(attribute.labels)}
+        return select(name, label, options, f"{value:.0f}" if isfinite(value) else "", width=190)
+    shown = typed.get(str(at), value if isfinite(value) else "")
+    return number_field(name, label, shown, unit=attribute.unit, width=190, invalid=not isfinite(value))
+
+
+def what_if_row(fields: list[Any], smallest_change: Mapping[str, Any], *, edited: bool) -> html.Div:
+    buttons = [
+        link("Apply the smallest change", None, smallest_change, look="button") if smallest_change else None,
+        link("Back to the real inputs", None, RESET, look="quiet") if edited else None,
+    ]
+    return html.Div([*fields, *buttons], className="row", style={"alignItems": "flex-end"})
+
+
+def what_if_controls(query: Query, model: RuleModel, inputs: Sequence[float], flip: Flip | None) -> html.Div:
     """A field for each input, and the buttons that apply the smallest flip and undo all."""
-    typed, controls, read = query.prefixed(WHAT_IF), [], set(inputs_read(model.base))
-    for at, (attribute, value) in enumerate(zip(model.base.attributes, case.inputs, strict=True)):
-        shown = typed.get(str(at), value if isfinite(value) else "")
-        if at not in read and isfinite(value):
-            continue
-        if attribute.scale == "category":
-            options = {"": "missing", "-1": "another"} | {str(code): name for code, name in enumerate(attribute.labels)}
-            chosen = f"{value:.0f}" if isfinite(value) else ""
-            controls.append(select(f"{WHAT_IF}{at}", f"What if {attribute.name}", options, chosen, width=170))
-            continue
-        field = {"unit": attribute.unit, "width": 170, "invalid": not isfinite(value)}
-        controls.append(number_field(f"{WHAT_IF}{at}", f"What if {attribute.name}", shown, **field))
-    buttons = []
-    if case.flip:
-        changes = {f"{WHAT_IF}{at}": new for at, new in enumerate(case.flip.inputs) if new != case.inputs[at]}
-        buttons.append(link("Apply the smallest change", None, changes, look="button"))
-    if typed:
-        buttons.append(link("Back to the real inputs", None, RESET, look="quiet"))
-    return html.Div([*controls, *buttons], className="row", style={"alignItems": "flex-end"})
+    typed, read = query.prefixed(WHAT_IF), set(inputs_read(model.base))
+    fields = [
+        input_field(typed, at, attribute, value)
+        for at, (attribute, value) in enumerate(zip(model.base.attributes, inputs, strict=True))
+        if at in read or not isfinite(value)
+    ]
+    changes = {f"{WHAT_IF}{at}": new for at, new in enumerate(flip.inputs if flip else ()) if new != inputs[at]}
+    return what_if_row(fields, changes, edited=bool(typed))
+
+
+def fired_rules(base: RuleBase, trace: Trace) -> html.Ol:
+    """The strongest, as sentences. In a set each rule base speaks for itself, so a rule's weight is only its fit."""
+    fused = isinstance(base, RuleSet)
+    rules = [rule for rule in trace.rules if rule.index or not fused]
+    meaning = "fits this case" if fused else "of this verdict"
+    items = [
+        html.Li(
+            [html.Span(f"{rule_sentence(base, rule.index)}."), html.Small(f"{percent(rule.weight)} {meaning}")],
+            style={"--share": f"{rule.weight:.0%}"},
+        )
+        for rule in rules[:MOST_LISTED]
+    ]
+    if rest := rules[MOST_LISTED:]:
+        items.append(html.Li(f"And {counted(len(rest), 'weaker rule')}.", className="note"))
+    return html.Ol(items, className="fired-rules")
+
+
+def workings(model: RuleModel, case: WhatIf, *, with_picture: bool = False) -> list[Any]:
+    drawn = [*story.steps(model, case), *story.readings(model, case), *[story.picture(model, case)] * with_picture]
+    return [charts(*filter(None, drawn)), facts(story.measures(model, case))]
 
 
 def decision_panel(
-    view: View, model: RuleModel, case: WhatIf, story: Story, *more: Any, recorded: str = ""
+    view: View,
+    model: RuleModel,
+    case: WhatIf,
+    *more: Any,
+    simulated: bool,
+    recorded: str = "",
+    case_link: str | None = None,
 ) -> list[Any]:
-    """The verdict with its what-if, then the trace. `more` stands at the end of the verdict's card.
+    """The verdict, then why with its what-if, then the workings. `more` stands at the end of the verdict's card.
 
     `recorded` is the decision's id, if it is on record.
     """
-    edits = (
-        note("Edited: ", "; ".join(f"{name} {change}" for name, change in story.edits.items())) if story.edits else None
-    )
-    parts = (html.P(story.change), what_if_controls(view, model, case), edits, *more)
-    if recorded and not story.edits:
-        opening = recorded_verdict(view, recorded, *parts)
+    outcome, advice = replace(case.decision.outcome, simulated=simulated), story.advice_on(model, case)
+    if case.edits:
+        edits = note("Edited: ", "; ".join(f"{name} {change}" for name, change in case.edits.items()))
+        opening = verdict(outcome, edits, *more, advice=advice, edited=True)
+    elif recorded:
+        opening = recorded_verdict(view, recorded, *more, advice=advice)
     else:
-        opening = verdict(story.outcome, *parts, edited=bool(story.edits))
-    if not story.why:
-        return [opening]
-    return [opening, card(charts(*story.why[:2], *story.signals, *story.why[2:]), row(facts(story.facts)))]
+        opening = verdict(outcome, *more, advice=advice)
+    asking = [html.P(html.Strong(story.change(model, case))), what_if_controls(view, model, case.inputs, case.flip)]
+    if (trace := case.decision.trace) is None or (drawn := story.picture(model, case, case_link)) is None:
+        return [opening, card(*asking, title="Why")]
+    return [
+        opening,
+        card(columns(stack(fired_rules(model.base, trace), *asking), chart(drawn)), title="Why"),
+        fold(view, "workings", WORKINGS, lambda: workings(model, case), lead="Each step from the inputs to the score."),
+    ]

@@ -1,28 +1,26 @@
 """A rule base's decision on one row of inputs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import isfinite, nan
 
-import numpy as np
-
 from gridwhy.errors import GridwhyError
-from gridwhy.outcome import Outcome
 from gridwhy.rules.decision import RuleDecision
 from gridwhy.rules.flip import Flip, smallest_flip
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet
-from gridwhy.rules.trace import Trace
-from gridwhy.words import percent
+from gridwhy.rules.wording import how_sure
 from gridwhy_dashboard.features.rules.figures.fused import fused_chart, shares_chart, strongest_matches
 from gridwhy_dashboard.features.rules.figures.plane import plane_chart
 from gridwhy_dashboard.features.rules.figures.trace import beliefs_chart, fired_chart, matches_chart
 from gridwhy_dashboard.features.rules.training.words import promise
+from gridwhy_dashboard.ui.figure import Chart
 from gridwhy_dashboard.ui.query import Query, typed_number
-from gridwhy_dashboard.ui.story import Story
+from gridwhy_dashboard.ui.story import Advice, Story
 
 WHAT_IF = "if."  # the URL parameter "if.0" holds the first input's what-if value
+ONLY_A_WHAT_IF = "Nothing: this is a what-if, and not what was measured."
 
 
 @dataclass(frozen=True)
@@ -35,8 +33,11 @@ class WhatIf:
     edits: dict[str, str]
 
 
-def what_if(model: RuleModel, inputs: Iterable[float], query: Query) -> WhatIf:
-    values, edits, typed = [float(value) for value in inputs], {}, query.prefixed(WHAT_IF)
+def typed_inputs(
+    model: RuleModel, inputs: Iterable[float], typed: Mapping[str, str]
+) -> tuple[list[float], dict[str, str]]:
+    """The inputs with what was typed over them, and each change in words."""
+    values, edits = [float(value) for value in inputs], {}
     for at, attribute in enumerate(model.base.attributes):
         if str(at) in typed:
             before, values[at] = values[at], nan
@@ -46,58 +47,85 @@ def what_if(model: RuleModel, inputs: Iterable[float], query: Query) -> WhatIf:
                 edits[attribute.name] = " → ".join(
                     attribute.quantity(v) if isfinite(v) else "missing" for v in (before, values[at])
                 )
+    return values, edits
+
+
+def what_if(model: RuleModel, inputs: Iterable[float], query: Query) -> WhatIf:
+    values, edits = typed_inputs(model, inputs, query.prefixed(WHAT_IF))
     return WhatIf(tuple(values), model.explain(values), smallest_flip(model, values), edits)
 
 
-def rule_story(model: RuleModel, case: WhatIf, *, simulated: bool = False, case_link: str | None = None) -> Story:
-    outcome, trace = replace(case.decision.outcome, simulated=simulated), case.decision.trace
+def rule_story(model: RuleModel, case: WhatIf) -> Story:
+    advice = advice_on(model, case)
+    return Story(
+        outcome=replace(case.decision.outcome, advice=advice.action),
+        advice=advice,
+        change=change(model, case),
+        why=tuple(filter(None, (picture(model, case), *steps(model, case)))),
+        signals=readings(model, case),
+        limits=model_limits(model),
+        facts=measures(model, case),
+        edits=case.edits,
+    )
+
+
+def advice_on(model: RuleModel, case: WhatIf) -> Advice:
+    """Only a threshold says which answer is the bad one."""
+    outcome = case.decision.outcome
+    fault = model.threshold is not None and outcome.verdict == model.verdicts[1]
+    return Advice(how_sure(model, outcome), ONLY_A_WHAT_IF if case.edits else outcome.advice, fault)
+
+
+def change(model: RuleModel, case: WhatIf) -> str:
+    if case.decision.trace is None:
+        return "Give every input, and the rules can decide."
+    if not all(map(isfinite, case.inputs)):
+        return "The rule bases that lack an input stay silent."
+    if case.flip:
+        return case.flip.sentence
+    tried = "change of one input" if isinstance(model.base, RuleSet) else "input that was searched"
+    return f"No {tried} gives another verdict."
+
+
+def picture(model: RuleModel, case: WhatIf, case_link: str | None = None) -> Chart | None:
+    """The one chart that says most."""
+    if (trace := case.decision.trace) is None:
+        return None
+    if isinstance(model.base, RuleSet):
+        return shares_chart(model, model.base, trace)
+    return plane_chart(model, case.inputs, case.flip, axes=_telling_axes(model, case), case_link=case_link)
+
+
+def steps(model: RuleModel, case: WhatIf) -> tuple[Chart, ...]:
+    """From the rules that apply to their combined belief."""
+    if (trace := case.decision.trace) is None:
+        return ()
+    if isinstance(model.base, RuleSet):
+        return (fused_chart(model.base, trace),)
+    return beliefs_chart(model, trace), fired_chart(model.base, trace)
+
+
+def readings(model: RuleModel, case: WhatIf) -> tuple[Chart, ...]:
+    if (trace := case.decision.trace) is None:
+        return ()
+    if isinstance(model.base, RuleSet):
+        return strongest_matches(model.base, trace)
+    return (matches_chart(model.base, trace),)
+
+
+def measures(model: RuleModel, case: WhatIf) -> dict[str, str]:
+    base, trace = model.base, case.decision.trace
     if trace is None:
-        return Story(
-            outcome, "Give every input, and the rules can decide.", (), (), model_limits(model), edits=case.edits
-        )
-    base, strongest = model.base, trace.rules[0]
-    facts = {"Score": model.judge.score_text(trace.score)} if base.ordered else {}
+        return {}
+    scored = base.ordered and "score" in case.decision.outcome.numbers
+    facts = {"Score": model.judge.score_text(trace.score)} if scored else {}
     if model.threshold is not None:
         facts["Threshold"] = f"{model.threshold:g}"
     if trace.unassigned:
-        facts["Unassigned belief"] = f"{trace.unassigned:.1%}"
-        if base.ordered:
+        facts["Left undecided"] = f"{trace.unassigned:.1%}"
+        if scored:
             facts["Score could be"] = f"{trace.interval[0]:.3g} to {trace.interval[1]:.3g}"
-    if isinstance(base, RuleSet):
-        return _fused_story(model, base, case, outcome, trace)
-    facts[f"Strongest rule, R{strongest.index + 1} ({strongest.weight:.0%})"] = f"If {base.condition(strongest.index)}"
-    plane = plane_chart(model, case.inputs, case.flip, axes=_telling_axes(model, case), case_link=case_link)
-    return Story(
-        outcome=outcome,
-        change=case.flip.sentence if case.flip else "No input that was searched gives another verdict.",
-        why=(beliefs_chart(model, trace), plane, fired_chart(base, trace)),
-        signals=(matches_chart(base, trace),),
-        limits=model_limits(model),
-        facts=facts,
-        edits=case.edits,
-    )
-
-
-def _fused_story(model: RuleModel, base: RuleSet, case: WhatIf, outcome: Outcome, trace: Trace) -> Story:
-    facts = {"Score": model.judge.score_text(trace.score)} if base.ordered and "score" in outcome.numbers else {}
-    top = int(np.argmax(trace.beliefs))
-    for fired in [fired for fired in trace.rules if fired.index][:3]:
-        if fired.score_without is not None and fired.beliefs_without is not None:
-            without = (
-                model.judge.score_text(fired.score_without) if base.ordered else percent(fired.beliefs_without[top])
-            )
-            name = f"R{fired.index + 1}, matched {percent(fired.weight)}; without it, {without}"
-            facts[name] = f"If {base.condition(fired.index)}"
-    change = case.flip.sentence if case.flip else "No change of one input gives another verdict."
-    return Story(
-        outcome=outcome,
-        change=change if all(map(isfinite, case.inputs)) else "The rule bases that lack an input stay silent.",
-        why=(shares_chart(model, base, trace), fused_chart(base, trace)),
-        signals=strongest_matches(base, trace),
-        limits=model_limits(model),
-        facts=facts,
-        edits=case.edits,
-    )
+    return facts
 
 
 def _telling_axes(model: RuleModel, case: WhatIf) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gridwhy_dashboard.features.rules.decision import decision_panel
-from gridwhy_dashboard.features.rules.story import rule_story, what_if
+from gridwhy_dashboard.features.rules.story import what_if
 from gridwhy_dashboard.ui.view import View, region
 
 
@@ -12,6 +12,4 @@ def panel(view: View, decision_id: str) -> Any:
     stored = view.workspace.decisions.case(decision_id)
     case = what_if(stored.model, stored.input, view)
     simulated = view.workspace.decisions.get(decision_id).outcome.simulated
-    return decision_panel(
-        view, stored.model, case, rule_story(stored.model, case, simulated=simulated), recorded=decision_id
-    )
+    return decision_panel(view, stored.model, case, simulated=simulated, recorded=decision_id)

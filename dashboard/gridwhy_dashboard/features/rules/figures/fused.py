@@ -47,13 +47,13 @@ def shares_chart(model: RuleModel, base: RuleSet, trace: Trace) -> Chart:
         for name, side, colour in ((toward, lengths >= 0, theme.BLUE), (against, lengths < 0, theme.ORANGE))
     ]
     layout: dict[str, Any] = {
-        "xaxis": axis("Evidence (log of the odds)", zeroline=True, zerolinecolor=theme.NEUTRAL),
+        "xaxis": axis(f"← for {against} | for {toward} →", zeroline=True, zerolinecolor=theme.NEUTRAL),
         "yaxis": {"tickvals": list(range(len(names))), "ticktext": names, **_QUIET},
     }
     drawn = figure(traces, max(26 * len(names) + 100, 250), barmode="overlay", showlegend=True, **layout)
     odds = f"the odds of {toward} against {against}"
-    how = f"Each bar multiplies {odds}, or divides them. Together they give {_odds(sum(values))}, exactly."
-    return Chart("What each rule base adds", how, drawn)
+    how = f"The longer the bar, the more it weighs. Each multiplies {odds}, or divides them. Together they give {_odds(sum(values))}, exactly."
+    return Chart("What speaks for it, and against", how, drawn)
 
 
 def _odds(evidence: float) -> str:

@@ -53,9 +53,11 @@ def plane_chart(
         line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": model.threshold, "y1": model.threshold}
         drawn["layout"]["shapes"] = [line | {"line": {"color": theme.FAULT, "dash": "dash"}}]
     how = f"{'The curve' if flat else 'Colour'} is the {'score' if base.ordered else 'likeliest class'}"
-    how += "; the line is the threshold. " if model.threshold is not None else ". "
-    how += "Axes step by reference value." + " Other inputs are held as in this case." * (len(attributes) > 2)
-    return Chart("The whole model at a glance", how, drawn)
+    how += f", and “{model.verdicts[1]}” begins at the line. " if model.threshold is not None else ". "
+    how += "The large dot is this case." * (inputs is not None) + " Other inputs are held as in this case." * (
+        len(attributes) > 2
+    )
+    return Chart("This case among the others" if inputs is not None else "The whole model at a glance", how, drawn)
 
 
 def _cases(model: RuleModel, place: Placer, case_link: str | None) -> list[dict[str, Any]]:

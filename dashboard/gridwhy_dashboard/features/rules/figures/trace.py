@@ -1,6 +1,7 @@
 """One rule decision, step by step: the inputs' matches, the rules that fire, and their combined belief."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,14 @@ from gridwhy.rules.attribute import Attribute
 from gridwhy.rules.base import RuleBase
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.trace import Match, Trace
+from gridwhy.rules.wording import rule_sentence
 from gridwhy.words import percent, significant
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, figure
 
 MOST_RULES = 8  # drawn one by one; weaker ones still count in the combined belief
 _TRIANGLES_HEIGHT = 130
+_LONGEST_NAME = 64  # characters; hovering gives the whole
 
 
 def grade_looks(base: RuleBase) -> list[tuple[str, str]]:
@@ -99,7 +102,7 @@ def fired_chart(base: RuleBase, trace: Trace) -> Chart:
     for rule in trace.rules:
         column, row = (*base.position(rule.index), 0)[:2]
         weights[row, column] += rule.weight
-        names.setdefault((column, row), []).append(f"R{rule.index + 1}")
+        names.setdefault((column, row), []).append(rule_sentence(base, rule.index))
     cells = {
         "type": "heatmap",
         "name": "activation weight",
@@ -115,12 +118,10 @@ def fired_chart(base: RuleBase, trace: Trace) -> Chart:
         "name": "fired rules",
         "x": [column for column, _ in names],
         "y": [row for _, row in names],
-        "text": [
-            f"{rules[0] if len(rules) == 1 else f'{len(rules)} rules'}\n{percent(weights[row, column].round(9))}"
-            for (column, row), rules in names.items()
-        ],
+        "text": [percent(weights[row, column].round(9)) for column, row in names],
+        "hovertext": ["\n".join(rules[:MOST_RULES]) for rules in names.values()],
         "mode": "text",
-        "hoverinfo": "skip",
+        "hoverinfo": "text",
     }
     rows = reference_axis(base.attributes[1], between="  ") if len(base.shape) > 1 else {"visible": False}
     drawn = figure(
@@ -131,16 +132,16 @@ def fired_chart(base: RuleBase, trace: Trace) -> Chart:
         yaxis=rows,
     )
     more = " The other inputs are summed over." if len(base.shape) > 2 else ""
-    title = f"{len(trace.rules)} of {len(base):,} rules {'fire' if len(trace.rules) > 1 else 'fires'}"
+    title = f"{len(trace.rules)} of {len(base):,} rules {'apply' if len(trace.rules) > 1 else 'applies'}"
     return Chart(title, f"Only the rules around the input take part, each with the share shown.{more}", drawn)
 
 
 def beliefs_chart(model: RuleModel, trace: Trace) -> Chart:
     base, rules = model.base, trace.rules[:MOST_RULES]
-    places = [*range(len(rules)), len(rules) + 0.4]
-    thickness = [0.14 + 0.76 * rule.weight / rules[0].weight for rule in rules] + [0.95]
+    places = [*range(len(rules)), len(rules) + 0.1]
+    thickness = [0.1 + 0.38 * rule.weight / rules[0].weight for rule in rules] + [0.5]
     rows = np.array([*(rule.beliefs for rule in rules), trace.beliefs])
-    said = [f"R{rule.index + 1}: if {base.condition(rule.index)}" for rule in rules] + ["All fired rules together"]
+    said = [base.rule_name(rule.index) for rule in rules] + ["All together"]
     parts = list(zip(base.grades, rows.T, grade_looks(base), strict=True))
     if (rows.sum(axis=1) < 1 - 1e-6).any():
         parts.append(("unassigned", (1 - rows.sum(axis=1)).clip(0), (theme.BAND, theme.INK)))
@@ -154,7 +155,7 @@ def beliefs_chart(model: RuleModel, trace: Trace) -> Chart:
             "width": thickness,
             "marker": {"color": fill, "line": {"color": theme.SURFACE, "width": 1}},
             "text": [
-                f"{share:.0%}" if share >= 0.1 and size > 0.55 else ""
+                f"{share:.0%}" if share >= 0.1 and size > 0.36 else ""
                 for share, size in zip(shares, thickness, strict=True)
             ],
             "textposition": "inside",
@@ -165,23 +166,31 @@ def beliefs_chart(model: RuleModel, trace: Trace) -> Chart:
         }
         for grade, shares, (fill, ink) in parts
     ]
-    names = [f"R{rule.index + 1} · {percent(rule.weight)}" for rule in rules] + ["Combined"]
+    names = [
+        f"{shorten(text, _LONGEST_NAME, placeholder=' …')} ({percent(rule.weight)})"
+        for text, rule in zip(said, rules, strict=False)
+    ]
+    above = {"x": 0, "xanchor": "left", "yanchor": "bottom", "borderpad": 0}
     right = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 6, "font": {"color": theme.MUTED}}
     notes = [
         {"text": text, "y": place, **right} for text, place in zip(_influences(model, trace), places, strict=False)
+    ]
+    notes += [
+        {"text": name, "y": place - size / 2, **above}
+        for name, place, size in zip([*names, said[-1]], places, thickness, strict=True)
     ]
     layout: dict[str, Any] = {
         "xaxis": axis("Belief", range=[0, 1], tickformat=".0%", showgrid=False),
         "yaxis": {
             "tickvals": places,
-            "ticktext": names,
-            "ticklabelstandoff": 6,
-            "range": [places[-1] + 0.6, -0.6],
+            "ticktext": said,
+            "showticklabels": False,
+            "range": [places[-1] + 0.4, -0.75],
             "showgrid": False,
         },
     }
     layout["uniformtext"] = {"minsize": 11, "mode": "hide"}
-    height = max(34 * len(rules) + 155, 250)
+    height = max(40 * len(rules) + 165, 250)
     if base.ordered:
         traces += _score_line(model, trace)
         layout["xaxis"] = {"range": [0, 1], "visible": False}
@@ -191,8 +200,8 @@ def beliefs_chart(model: RuleModel, trace: Trace) -> Chart:
             model.target.removeprefix("the "), anchor="y2", range=reach, showgrid=False, showline=True, ticks="outside"
         )
         layout["yaxis2"] = {"anchor": "x2", "domain": [0, 46 / (height - 75)], "range": [0, 1], "visible": False}
-    drawn = figure(traces, height, barmode="stack", annotations=notes, margin={"r": 118}, **layout)
-    how = "A rule's bar is as thick as its share. On the right: the result if that rule were left out."
+    drawn = figure(traces, height, barmode="stack", annotations=notes, margin={"l": 12, "r": 112}, **layout)
+    how = "A rule's bar is as thick as its share of the verdict. On the right: the result if that rule were left out."
     how += f" These are the strongest {MOST_RULES} of {len(trace.rules)}." * (len(trace.rules) > MOST_RULES)
     return Chart("What each rule says, and what they come to", how, drawn)
 
