@@ -125,11 +125,11 @@ def simulator_models(workspace: Workspace) -> tuple[ModelVersion, ModelVersion]:
 
 
 def simulated_case(workspace: Workspace, scenario: Scenario) -> RunCase:
-    return _simulated_case(scenario, *map(workspace.models.load, simulator_models(workspace)))
+    return judged_scenario(scenario, *map(workspace.models.load, simulator_models(workspace)))
 
 
 @lru_cache(maxsize=8)
-def _simulated_case(scenario: Scenario, locator: RuleModel, baseline: Baseline) -> RunCase:
+def judged_scenario(scenario: Scenario, locator: RuleModel, baseline: Baseline) -> RunCase:
     return KIND.case(scenario.title, simulate(scenario), {MODEL: locator, BASELINE: baseline})
 
 

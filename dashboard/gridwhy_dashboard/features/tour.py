@@ -1,44 +1,79 @@
-"""The guided tour: six steps through the demo, each with its words, its charts and the way to its own page."""
+"""The guided tour: one simulated generator, judged throughout by the demo's fault locator."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from dash import html
 
-from gridwhy.grid.demo import FAULT
-from gridwhy.grid.moment import telling_moment
+from gridwhy.grid.baseline import Baseline
+from gridwhy.grid.demo import FAULT, OSCILLATION
+from gridwhy.grid.detect import Detection
+from gridwhy.grid.moment import Moment, explain_moment, telling_moment
+from gridwhy.grid.oscillations.wording import agreement
+from gridwhy.grid.simulation import Scenario, mean_fault
+from gridwhy.grid.trial import tried_runs
 from gridwhy.rules.comparison import standing
-from gridwhy.studies.validation import trial
+from gridwhy.rules.model import RuleModel
+from gridwhy.rules.parameters import Layout
+from gridwhy.rules.trace import Trace
+from gridwhy.rules.wording import conclusion
+from gridwhy.words import counted
 from gridwhy.workspace import demo
-from gridwhy.workspace.grid_runs import simulated_case
+from gridwhy.workspace.grid_runs import judged_scenario, simulated_case
 from gridwhy.workspace.kinds.grid import RunCase
 from gridwhy.workspace.kinds.lines import LineCase
-from gridwhy_dashboard.features.evidence.figures import fusion_charts
-from gridwhy_dashboard.features.evidence.story import fusion_sentence
-from gridwhy_dashboard.features.grid.figures import timeline, topology
-from gridwhy_dashboard.features.rules.figures.lattice import lattice_chart
-from gridwhy_dashboard.features.validation.figures.errors import confusion_chart, referral_chart
-from gridwhy_dashboard.report.telling import tell
+from gridwhy_dashboard.features.evidence.figures import masses_chart
+from gridwhy_dashboard.features.grid.figures import gap_chart, timeline
+from gridwhy_dashboard.features.oscillations.figures import energy
+from gridwhy_dashboard.features.rules.decision import fired_rules
+from gridwhy_dashboard.features.rules.figures.lattice import rule_chart
+from gridwhy_dashboard.features.rules.figures.search import closing_chart
+from gridwhy_dashboard.features.rules.runs import on_moments, on_runs
 from gridwhy_dashboard.ui.chart import chart
 from gridwhy_dashboard.ui.controls import link, segments
-from gridwhy_dashboard.ui.figure import Chart
 from gridwhy_dashboard.ui.jobs import demo_panel
-from gridwhy_dashboard.ui.layout import card, columns, note, row, simulated_badge, term
+from gridwhy_dashboard.ui.layout import card, columns, note, row, simulated_badge, stack, term
 from gridwhy_dashboard.ui.view import View
+
+WATCHED = FAULT.generators[0]
+_AROUND_ALARM_S = 1.5
+_FAINT_FAULTS = (0.1, 0.05, 0.02, 0.01)  # times the tour's fault; the first that raises no alarm is shown
 
 
 @dataclass(frozen=True)
 class Step:
     title: str
     paragraphs: list[Any]
-    charts: list[Chart]
+    pictures: list[Any]
     onward: html.A
-    widths: str | None = None
 
 
-def generator_case(view: View, *, healthy: bool = False) -> RunCase:
-    return simulated_case(view.workspace, replace(FAULT, fault="healthy") if healthy else FAULT)
+@dataclass(frozen=True)
+class Subject:
+    """The one model that every step shows."""
+
+    version: int
+    model: RuleModel
+    baseline: Baseline
+
+    def judge(self, scenario: Scenario) -> Detection:
+        return judged_scenario(scenario, self.model, self.baseline).decision
+
+    def alarm(self) -> tuple[Moment, Trace]:
+        detection = self.judge(FAULT)
+        moment = explain_moment(detection, *telling_moment(detection, WATCHED))
+        assert moment.decision and moment.decision.trace
+        return moment, moment.decision.trace
+
+    def rule(self) -> int:
+        """The one that did most to raise the alarm."""
+        return self.alarm()[1].rules[0].index
+
+
+def generator_case(view: View) -> RunCase:
+    return simulated_case(view.workspace, FAULT)
 
 
 def line_case(view: View) -> tuple[str, LineCase]:
@@ -46,127 +81,138 @@ def line_case(view: View) -> tuple[str, LineCase]:
     return decision_id, view.workspace.decisions.case(decision_id)
 
 
-def _grid_charts(case: RunCase) -> list[Chart]:
-    generator, time = telling_moment(case.decision, None)
-    return [timeline(case.decision, generator, time, live=False), topology(case.decision, generator, time).still()]
+def _healthy(subject: Subject) -> Step:
+    detection = subject.judge(replace(FAULT, fault="healthy"))
+    words = [
+        "A generator's output and its motion go together, as a car's speed goes with its engine. gridwhy learns how "
+        "from healthy running, and then watches the gap between the two.",
+        f"Here are {len(detection.scored)} generators. We will follow {WATCHED}, drawn in colour.",
+        html.Strong(detection.outcome.sentence),
+    ]
+    drawn = chart(gap_chart(detection, WATCHED, None, live=False))
+    return Step("A healthy grid", words, [drawn], link("Change the scenario", "/grid", fault="healthy"))
 
 
-def _healthy(view: View) -> Step:
-    case = generator_case(view, healthy=True)
+def _fault(subject: Subject) -> Step:
+    detection = subject.judge(FAULT)
+    words = [
+        f"The same run, but {WATCHED} develops a small fault at {FAULT.onset:g} s. In the angles and speeds it is hard "
+        "to tell from the others. In the gap it stands out.",
+        html.Strong(detection.outcome.sentence),
+        detection.how_sure,
+        detection.outcome.advice,
+    ]
+    drawn = [chart(draw(detection, WATCHED, None, live=False)) for draw in (gap_chart, timeline)]
+    return Step("A fault begins", words, drawn, link("Click any moment of it", "/grid"))
+
+
+def _why(subject: Subject) -> Step:
+    moment, trace = subject.alarm()
     words = [
         [
-            "Ten generators swing as loads come and go. gridwhy has learned each one's ",
-            term("baseline"),
-            " from healthy runs, and watches the power that it leaves unexplained.",
+            f"The alarm comes from {subject.model.base.size} that anyone can read. They look at the gap, or ",
+            term("mismatch"),
+            f", and at how hard {WATCHED} is moving, its ",
+            term("swing"),
+            f". At the moment of the alarm, {len(trace.rules)} of them apply.",
         ],
-        html.Strong(case.decision.outcome.sentence),
+        html.Strong(moment.sentence),
+        moment.change,
     ]
+    around = moment.time - _AROUND_ALARM_S, moment.time + _AROUND_ALARM_S
+    drawn = chart(gap_chart(subject.judge(FAULT), WATCHED, moment.time, around, live=False))
     return Step(
-        "A healthy grid", words, _grid_charts(case), link("Change the scenario", "/grid", fault="healthy"), "5fr 2fr"
+        "Why it alarmed", words, [fired_rules(subject.model.base, trace), drawn], link("Try a what-if", "/grid")
     )
 
 
-def _fault(view: View) -> Step:
-    case = generator_case(view)
-    words = [
-        "The same run, with a small fault. It is hard to see in the swings, but one generator's power stops adding up.",
-        html.Strong(case.decision.outcome.sentence),
-    ]
-    return Step("A fault begins", words, _grid_charts(case), link("Click any moment of it", "/grid"), "5fr 2fr")
-
-
-def _why(view: View) -> Step:
-    story = tell(generator_case(view))
-    words = [
-        [
-            "The alarm comes from a ",
-            term("belief rule base"),
-            ", not a black box. It reads the generator's ",
-            term("mismatch"),
-            " and ",
-            term("swing"),
-            ", and only the nearest rules fire. Their ",
-            term("belief", "beliefs"),
-            " combine into a ",
-            term("score"),
-            ", and the score decides.",
-        ],
-        html.Strong(story.change),
-    ]
-    return Step("Why it alarmed", words, list(story.why[:2]), link("Try a what-if", "/grid"))
-
-
-def _rules_kept(view: View) -> Step:
-    version, model = _demo_model(view, "paper")
+def _one_rule(subject: Subject) -> Step:
+    model, rule = subject.model, subject.rule()
     kept, free = standing(model, model.base), standing(model, model.rivals["unconstrained"])
+    before, after = (conclusion(base, base.beliefs[rule]) for base in (model.expert, model.base))
     words = [
-        [
-            "Training tunes the rules to data, but its ",
-            term("search domain"),
-            " stays within the expert's bounds, and each rule stays ",
-            term("unimodal"),
-            ".",
-        ],
-        html.Strong(
-            f"Kept in bounds, {kept.dips} of {len(model.base)} rules contradict themselves, and {kept.accuracy:.1%} of "
-            f"held-out cases are right. Trained freely, {free.dips} do, and {free.accuracy:.1%} are right."
-        ),
+        "The rules start as an expert's table, with limits on how far each may move. Training adjusts them to "
+        "examples, inside those limits. This is the rule that did most to raise the alarm.",
+        html.Strong(f"{model.base.rule_name(rule)}: before training, {before}; after it, {after}."),
+        f"Without the limits, training is right on {free.accuracy:.1%} of test moments, against "
+        f"{kept.accuracy:.1%} with them. But {counted(free.dips, 'rule')} then contradict themselves, where with the "
+        f"limits {kept.dips or 'none'} do.",
     ]
-    drawn = lattice_chart(model, rival=model.rivals["unconstrained"], compact=True).still()
-    return Step("The expert's rules are kept", words, [drawn], link("Open the rules", "/rules", model=version))
+    onward = link("Open all the rules", "/rules", model=subject.version, rule=rule + 1)
+    return Step("One rule, before and after", words, [chart(rule_chart(model, rule))], onward)
 
 
-def _conflict(view: View) -> Step:
-    decision_id, case = line_case(view)
-    fusion = case.decision.fusion
+def _search(subject: Subject) -> Step:
+    model, rule = subject.model, subject.rule()
+    history, base = model.history, model.base
+    assert history is not None
+    grade = int(np.argmax(base.beliefs[rule] - model.expert.beliefs[rule]))
+    parameter, last = Layout.of(base).rule(rule)[grade], history.settings.generations
+    first, final = (" to ".join(f"{end[parameter]:.0%}" for end in history.domain(step)) for step in (0, last))
+    words = [
+        f"Take one number of that rule: how firmly it says “{base.grades[grade]}”. Training tries many values, keeps "
+        "the best, and narrows its search around them. It never looks outside the expert's limits.",
+        html.Strong(
+            f"It began by searching from {first}, and ended by searching from {final}. "
+            f"It settled on {history.best[-1, parameter]:.0%}."
+        ),
+        f"Over {last} rounds, the error on its examples fell by {1 - history.error[-1] / history.error[0]:.0%}.",
+    ]
+    onward = link("Replay the training", "/training", model=subject.version, parameter=parameter)
+    return Step("The search closes in", words, [chart(closing_chart(model, history, parameter))], onward)
+
+
+def _witnesses(subject: Subject) -> Step:
+    detection = subject.judge(OSCILLATION)
+    one, survey = detection.oscillations[0], detection.survey
+    source = one.verdicts[1].fusion
+    assert source and survey
     words = [
         [
-            "For a fault on a line, several ",
+            f"Suppose that {WATCHED} fails another way, and sets the whole grid swinging. Which generator is to blame? "
+            "The trained rules don't answer that. gridwhy asks fixed tests from physics, its ",
             term("witness", "witnesses"),
-            " each spread their belief over the classes. Where one believes what another does not, they are in ",
-            term("conflict"),
-            ". It is shown hatched, not hidden.",
+            ", and joins their answers. Where they agree, the joint answer is firmer than any one of them.",
         ],
-        html.Strong(fusion_sentence(fusion)),
+        html.Strong(detection.outcome.sentence),
+        agreement(one),
     ]
-    onward = link("Switch a source off", f"/decisions/{decision_id}")
-    return Step("Where evidence conflicts", words, list(fusion_charts(fusion)), onward)
+    drawn = [chart(each) for each in (masses_chart(source), energy(survey, one)) if each]
+    return Step("Witnesses are weighed together", words, drawn, link("Question them", "/grid", fault="oscillation"))
 
 
-def _errors(view: View) -> Step:
-    version, model = _demo_model(view, "lines")
-    tried = trial(model)
-    assert tried is not None  # a line model always keeps its held-out records
-    wrong = ~tried.right
+def _errors(subject: Subject) -> Step:
+    faint = (replace(FAULT, amplitude=amplitude) for amplitude in _FAINT_FAULTS)
+    missed = next(scenario for scenario in faint if not subject.judge(scenario).alarms)
+    detection = subject.judge(missed)
+    size = detection.power_scales[WATCHED].said(mean_fault(missed, WATCHED), 2)
     words = [
-        [
-            "No model is always right. This one was tested on ",
-            term("held-out"),
-            " records. When it is unsure, or a record is unlike any it knows, it says “needs review”.",
-        ],
         html.Strong(
-            f"It was wrong on {wrong.sum()} of {len(wrong)} records, and would have sent "
-            f"{(wrong & ~tried.accepted).sum()} of those to a person."
+            f"It misses faults that are too small. Here {WATCHED}'s is only {size}, and no alarm is raised: the "
+            f"verdict is “{detection.outcome.verdict}”."
         ),
+        f"{on_moments(subject.model)} A missed moment need not be a missed fault: the alarm may only come later.",
+        on_runs(tried_runs(subject.model, subject.baseline)),
     ]
-    drawn = [confusion_chart(tried, tried.own).still("Cells off the diagonal are errors."), referral_chart(tried)]
-    return Step("Where the model errs", words, drawn, link("Open the errors", "/validation", model=version))
+    drawn = chart(gap_chart(detection, WATCHED, None, live=False))
+    return Step("Where it errs", words, [drawn], link("Open its errors", "/validation", model=subject.version))
 
 
-def _demo_model(view: View, role: str) -> tuple[int, Any]:
-    version = demo.original(view.workspace, role)
-    assert version is not None  # the tour waits for the demo
-    return version.id, view.workspace.models.load(version)
-
-
-_STEPS: dict[str, Callable[[View], Step]] = {
+_STEPS: dict[str, Callable[[Subject], Step]] = {
     "Healthy": _healthy,
     "Fault": _fault,
     "Why": _why,
-    "The expert": _rules_kept,
-    "Conflict": _conflict,
+    "One rule": _one_rule,
+    "The search": _search,
+    "Witnesses": _witnesses,
     "Errors": _errors,
 }
+
+
+def _subject(view: View) -> Subject:
+    locator, baseline = (demo.original(view.workspace, role) for role in ("locator", "baseline"))
+    assert locator and baseline  # the tour waits for the demo
+    return Subject(locator.id, *map(view.workspace.models.load, (locator, baseline)))
 
 
 def layout(view: View) -> Any:
@@ -177,9 +223,9 @@ def layout(view: View) -> Any:
         link("Next" if number < last else "Finish", None, look="primary", tour=number + 1 if number < last else None),
     )
     top = html.Div([segments("tour", names, number, label="Steps of the tour"), buttons], className="pager")
-    if waiting := demo_panel(view, "locator", "lines", "paper"):
+    if waiting := demo_panel(view, "locator", "baseline"):
         return [top, *waiting]
-    step = list(_STEPS.values())[number - 1](view)
+    step = list(_STEPS.values())[number - 1](_subject(view))
     words = html.Div(
         [
             note(f"Step {number} of {last}"),
@@ -189,4 +235,4 @@ def layout(view: View) -> Any:
         ],
         className="narration",
     )
-    return [top, card(columns(words, columns(*map(chart, step.charts), widths=step.widths), widths="1fr 3fr"))]
+    return [top, card(columns(words, stack(*step.pictures), widths="2fr 3fr"))]

@@ -23,6 +23,7 @@ from gridwhy_dashboard.features.grid.panel import (
     asked_verdict,
     detection_of,
     explanation,
+    measures,
     way_back,
 )
 from gridwhy_dashboard.features.grid.runs import baseline_card, job_report, only_decision, runs_card
@@ -93,7 +94,7 @@ def chosen_run(view: View) -> Any:
 def result(view: View, source: str) -> Any:
     if source != SIMULATOR and view.workspace.decisions.get(source).kind == oscillations.KIND.id:
         return searched(view, source)
-    return [opening(view, source), *explanation(view, source)]
+    return [opening(view, source), *explanation(view, source), measures(view, source)]
 
 
 @region
@@ -106,6 +107,7 @@ def searched(view: View, decision_id: str) -> Any:
     return [
         recorded_verdict(view, decision_id, *more, advice=advice, what_if=edited),
         *swing_panel.explanation(view, survey),
+        *swing_panel.folds(view, survey),
     ]
 
 
@@ -134,7 +136,8 @@ def opening(view: View, source: str) -> Any:
 def _truth(scenario: Scenario, detection: Detection) -> str:
     if not scenario.faulty:
         return "In truth, every generator is healthy."
-    said = f"In truth, {SCENARIOS[scenario.fault][1].format(scenario.frequency)} begins on {listing(scenario.faulty)} at {scenario.onset:g} s."
+    what = SCENARIOS[scenario.fault][1].format(scenario.frequency)
+    said = f"In truth, {what} begins on {listing(scenario.faulty)} at {scenario.onset:g} s."
     missed = [name for name in scenario.faulty if name not in {alarm.generator for alarm in detection.alarms}]
     if not missed or detection.oscillations or detection.misfit or detection.survey is None:
         return said

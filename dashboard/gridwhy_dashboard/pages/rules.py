@@ -28,7 +28,7 @@ _DRAW = {"whole": whole.tab, "lattice": overview.tab, "cases": cases.tab, "edit"
 def layout(view: View) -> Any:
     if view.flag("criteria"):
         return criteria_page(view)
-    lead = ["A ", term("belief rule base"), ": if–then rules, from an expert or a table."]
+    lead = ["The ", term("belief rule base", "if–then rules"), " behind each verdict, to read, test and change."]
     if task := view.choice("task", ("", "new", "fuse")):
         return [heading("Rules", lead), new_rules() if task == "new" else own_fusion.page(view)]
     tools = [

@@ -61,7 +61,7 @@ def _own(bench, visitor):
     visitor.open("/grid")
     yield CHOOSE, "/grid", [partial(click_chart, page, 0.3 + 0.6 * turn / len(turns)) for turn in turns]
     scroll_to(page.locator('input[name="if.0"]'))
-    yield WHAT_IF, "/grid", typing("if.0", [1.3 * turn + 0.4 for turn in turns])
+    yield WHAT_IF, "/grid", typing("if.gap", [0.2 * turn + 0.1 for turn in turns])
 
     visitor.open("/lines?list=records")
     visitor.click("Open this record")

@@ -96,35 +96,35 @@ def swings(view: View, source: str) -> Any:
 
 
 def explanation(view: View, source: str) -> list[Any]:
-    detection = detection_of(view, source)
-    if detection.oscillations and not detection.alarms:
-        return [swings(view, source), no_lost_power(view, source)]
-    return [swings(view, source), *_lost_power(view, source)]
+    """The pictures of what was found. Where that is only an oscillation, the search for lost power is folded."""
+    return [swings(view, source), *([] if _only_swings(detection_of(view, source)) else _lost_power(view, source))]
+
+
+def _only_swings(detection: Detection) -> bool:
+    return bool(detection.oscillations) and not detection.alarms
 
 
 def _lost_power(view: View, source: str) -> list[Any]:
-    picture = card(gaps(view, source), moment_picker(view, source))
-    return [picture, why(view, source), folds(view, source)]
+    return [card(gaps(view, source), moment_picker(view, source)), why(view, source)]
 
 
 @region
-def no_lost_power(view: View, source: str) -> Any:
-    lead = "No generator raised that alarm."
-    return fold(view, "power", "The search for lost power", lambda: _lost_power(view, source), lead=lead)
-
-
-@region
-def folds(view: View, source: str) -> Any:
+def measures(view: View, source: str) -> Any:
     detection = detection_of(view, source)
-    survey = None if detection.oscillations else detection.survey
+    survey, swung = detection.survey, []
+    if survey:
+        swung = swing_panel.folds(view, survey) if survey.oscillations else [swing_panel.ring_downs(view, survey)]
+    if _only_swings(detection):
+        lead = "No generator raised that alarm."
+        swung.append(fold(view, "power", "The search for lost power", lambda: _lost_power(view, source), lead=lead))
 
     def signals() -> list[Any]:
         return [columns(trajectories(view, source), grid_map(view, source), widths="1fr 224px"), alarm_table(detection)]
 
     return [
+        *swung,
         fold(view, "signals", "Every generator's signals and alarms", signals),
         fold(view, "workings", WORKINGS, lambda: workings(view, source)),
-        swing_panel.ring_downs(view, survey) if survey else None,
     ]
 
 

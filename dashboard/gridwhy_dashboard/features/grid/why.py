@@ -17,7 +17,7 @@ from gridwhy_dashboard.ui.query import Query
 
 def why_card(query: Query, detection: Detection, asked: Questioned) -> Any:
     moment, trace = asked.moment, asked.moment.decision and asked.moment.decision.trace
-    said = [
+    said: list[Any] = [
         *[badge("What-if: edited input", "info"), " "] * bool(asked.edits),
         f"{moment.sentence} {moment.how_sure} ",
         html.Strong(moment.change),

@@ -36,27 +36,35 @@ def panel(view: View, decision_id: str) -> Any:
     return [opening, *explanation(view, survey)]
 
 
+@region
+def measures(view: View, decision_id: str) -> Any:
+    return folds(view, view.workspace.decisions.case(decision_id).decision)
+
+
 def explanation(view: View, survey: Survey) -> list[Any]:
     if not survey.channels:
         return []
-    one = story.chosen(survey, view)
-    if one is None:
-        spectrum = fold(view, "spectrum", "The spectrum", lambda: charts(*story.spectral_charts(survey, None)))
-        return [card(charts(figures.signals(survey, None))), spectrum, ring_downs(view, survey)]
+    if (one := story.chosen(survey, view)) is None:
+        return [card(charts(figures.signals(survey, None)))]
     names = {order: f"{it.hertz:.2f} Hz" for order, it in enumerate(survey.oscillations, 1)}
-    order, flows = survey.oscillations.index(one) + 1, story.flow_charts(survey, one)
+    order = survey.oscillations.index(one) + 1
     choice = segments(story.CHOSEN, names, order, label="Oscillation", **reset()) if len(names) > 1 else None
+    drawn = charts(figures.signals(survey, one), *story.flow_charts(survey, one)[:1])
+    return [card(drawn, title=f"The {one.hertz:.2f} Hz oscillation", tools=choice)]
 
-    def measures() -> list[Any]:
-        return [facts(story.facts(survey, one)), charts(*flows[1:], *story.spectral_charts(survey, one))]
 
-    asked = bool(view.text("why") or view.prefixed(TRUST))
+def folds(view: View, survey: Survey) -> list[Any]:
+    if not survey.channels:
+        return []
+    one, asked = story.chosen(survey, view), bool(view.text("why") or view.prefixed(TRUST))
+
+    def spectrum() -> list[Any]:
+        flows = story.flow_charts(survey, one)[1:] if one else []
+        return [facts(story.facts(survey, one)), charts(*flows, *story.spectral_charts(survey, one))]
+
     return [
-        card(
-            charts(figures.signals(survey, one), *flows[:1]), title=f"The {one.hertz:.2f} Hz oscillation", tools=choice
-        ),
-        fold(view, "tests", "The tests behind it", lambda: _why(view, one), lead=_TESTS, opened=asked),
-        fold(view, "spectrum", "The spectrum and the measures", measures),
+        fold(view, "tests", "The tests behind it", lambda: _why(view, one), lead=_TESTS, opened=asked) if one else None,
+        fold(view, "spectrum", "The spectrum and the measures", spectrum),
         ring_downs(view, survey),
     ]
 

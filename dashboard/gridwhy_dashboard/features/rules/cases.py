@@ -16,7 +16,7 @@ from gridwhy.words import capital
 from gridwhy.workspace.kinds.base import MODEL
 from gridwhy.workspace.kinds.table import KIND
 from gridwhy.workspace.people import Role
-from gridwhy_dashboard.features.rules.decision import RESET, decision_panel
+from gridwhy_dashboard.features.rules.decision import RESET, decision_panel, workings_fold
 from gridwhy_dashboard.features.rules.draft import read_draft
 from gridwhy_dashboard.features.rules.models import stored
 from gridwhy_dashboard.features.rules.scoring import own_rows
@@ -82,9 +82,9 @@ def explained(view: View, version_id: int) -> Any:
         ]
         before = f"Without them the verdict is {saved.explain(case.inputs).outcome.verdict}. " if alike else ""
         warning = notice([f"Shown with your unsaved edits. {before}", link("Back to the editor", None, tab="edit")])
-        return [warning, *panel(row(*about))]
+        return [warning, *panel(row(*about)), workings_fold(view, model, case)]
     record = button("Record and report", record_case, look="small", model=version_id)
-    return panel(row(*about, record))
+    return [*panel(row(*about, record)), workings_fold(view, model, case)]
 
 
 @region

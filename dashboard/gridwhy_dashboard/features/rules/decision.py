@@ -93,7 +93,7 @@ def decision_panel(
     recorded: str = "",
     case_link: str | None = None,
 ) -> list[Any]:
-    """The verdict, then why with its what-if, then the workings. `more` stands at the end of the verdict's card.
+    """The verdict, then why with its what-if. `more` stands at the end of the verdict's card.
 
     `recorded` is the decision's id, if it is on record.
     """
@@ -108,8 +108,8 @@ def decision_panel(
     asking = [html.P(html.Strong(story.change(model, case))), what_if_controls(view, model, case.inputs, case.flip)]
     if (trace := case.decision.trace) is None or (drawn := story.picture(model, case, case_link)) is None:
         return [opening, card(*asking, title="Why")]
-    return [
-        opening,
-        card(columns(stack(fired_rules(model.base, trace), *asking), chart(drawn)), title="Why"),
-        fold(view, "workings", WORKINGS, lambda: workings(model, case), lead="Each step from the inputs to the score."),
-    ]
+    return [opening, card(columns(stack(fired_rules(model.base, trace), *asking), chart(drawn)), title="Why")]
+
+
+def workings_fold(view: View, model: RuleModel, case: WhatIf) -> Any:
+    return fold(view, "workings", WORKINGS, lambda: workings(model, case)) if case.decision.trace else None

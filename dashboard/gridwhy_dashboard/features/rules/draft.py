@@ -1,4 +1,4 @@
-"""The expert's unsaved edits. They live in the address, as typed: "e.r18.b0" is R18's belief in the first grade.
+"""The expert's unsaved edits. They live in the address, as typed: "e.r18.b0" is the 18th rule's first belief.
 
 So they survive a reload, can be sent as a link, and touch no one else's view. A change of make-up, "e.s_1", renumbers
 the rules, so it opens a new stage: the edits after it are "e.r18_1" and so on.
@@ -87,7 +87,9 @@ def _name(model: RuleModel, part: str) -> str:
         if kind == "a" and number < len(base.axes):
             return base.axes[number].name
         if kind != "a" and 1 <= number <= len(base if kind == "r" else base.written):
-            return part.upper()
+            return (
+                base.rule_name(number - 1) if kind == "r" else f"If {base.written_condition(base.written[number - 1])}"
+            )
     raise GridwhyError("This edit is not for this rule base. Undo it.")
 
 

@@ -16,7 +16,7 @@ RULE_FILES = f"{TABLE_FILES},.gridwhy,.model"
 
 
 def chosen_version(view: View) -> ModelVersion | None:
-    """The one in the address; else the paper's detector in use, or any."""
+    """The one in the address; else the paper's detector in use, whose training shows most; or any."""
     models = view.workspace.models
     if view.text("model"):
         return models.get(view.integer("model", 0), "rules")
@@ -49,7 +49,7 @@ def marks(view: View, version: ModelVersion) -> list[Any]:
         simulated_badge(model.simulated),
         badge("Drafted from data", "warning") if model.drafted else None,
         badge("Untrained") if not model.trained else None,
-        badge("Unconstrained", "warning") if unbound else None,
+        badge("Trained without limits", "warning") if unbound else None,
         badge(f"In use {USES[role]}", "good")
         if used
         else button(f"Use {USES[role]}", put_in_use, look="small", model=version.id),

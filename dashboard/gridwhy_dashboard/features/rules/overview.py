@@ -10,6 +10,7 @@ from gridwhy.words import counted
 from gridwhy_dashboard.features.rules.draft import chosen_rule, slice_controls
 from gridwhy_dashboard.features.rules.figures.lattice import lattice_chart
 from gridwhy_dashboard.features.rules.models import stored
+from gridwhy_dashboard.features.rules.runs import moments_and_runs, purpose
 from gridwhy_dashboard.features.rules.table import rule_table, written_table
 from gridwhy_dashboard.features.rules.training.words import fidelity, gain, to_check
 from gridwhy_dashboard.ui.chart import chart
@@ -29,7 +30,12 @@ def tab(view: View, version_id: int) -> Any:
         lead = "A rule that lies wholly inside another overrides it. Where none speaks, a case needs review."
         first = card(sentence, *written_table(view, model.base, version_id), title="As written", lead=lead)
         return [first, card(grid), _moved_references(model), rules]
-    return [card(sentence, grid), _moved_references(model), rules]
+    return [
+        card(sentence, purpose(view, model), grid),
+        moments_and_runs(view, version_id),
+        _moved_references(model),
+        rules,
+    ]
 
 
 def _moved_references(model: RuleModel) -> Any:
@@ -63,7 +69,7 @@ def lattice(view: View, version_id: int) -> Any:
     )
     controls = row(
         *slice_controls(model, rule, first=2),
-        checkbox("unconstrained", "Show the unconstrained result", shown) if rival else None,
+        checkbox("unconstrained", "Show the result without limits", shown) if rival else None,
         link(
             "See the training run"
             if model.history

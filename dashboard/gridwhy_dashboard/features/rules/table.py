@@ -11,6 +11,7 @@ from gridwhy.rules.comparison import at_bound, belief_bounds, drift, outside_bou
 from gridwhy.rules.constraints import has_dip
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet
+from gridwhy.rules.wording import conclusion
 from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.layout import attributes, badge
 from gridwhy_dashboard.ui.table import paging, sorting, table
@@ -24,21 +25,22 @@ def written_table(view: View, base: RuleBase, version_id: int) -> list[Any]:
     start, pager = paging(view, len(base.written), PAGE_SIZE, "written_page")
     rows = [
         [
-            link(f"W{at + 1}", "/rules", model=version_id, tab="edit", part="written", written=at + 1),
-            base.written_condition(rule),
-            _beliefs_text(base, rule.beliefs),
+            link(
+                f"If {base.written_condition(rule)}",
+                "/rules",
+                model=version_id,
+                tab="edit",
+                part="written",
+                written=at + 1,
+            ),
+            conclusion(base, rule.beliefs),
             f"{rule.weight:.2f}",
             f"{len(base.decided[at]):,}",
         ]
         for at, rule in list(enumerate(base.written))[start : start + PAGE_SIZE]
     ]
-    listing = table(["Rule", "If", "Then", "Weight", "Combinations"], rows, label="Written rules", numeric=(3, 4))
+    listing = table(["Rule", "Then", "Weight", "Combinations"], rows, label="Written rules", numeric=(2, 3))
     return [listing, pager if len(base.written) > PAGE_SIZE else None]
-
-
-def _beliefs_text(base: RuleBase, beliefs: Iterable[float]) -> str:
-    pairs = zip(base.grades, beliefs, strict=True)
-    return ", ".join(f"{grade} {belief:.0%}" for grade, belief in pairs if belief >= 0.005) or "nothing is said"
 
 
 def rule_table(view: View, model: RuleModel, version_id: int | None, among: slice = slice(None)) -> list[Any]:
@@ -54,7 +56,13 @@ def rule_table(view: View, model: RuleModel, version_id: int | None, among: slic
         "fired": fired,
         "bound": pressed + 2 * outside,
     }
-    names = {"rule": "Rule", "moved": "Belief moved", "weight": "Weight", "fired": "Cases fired", "bound": "Marks"}
+    names = {
+        "rule": "Rule",
+        "moved": "Belief moved",
+        "weight": "Weight",
+        "fired": "Cases it applied to",
+        "bound": "Marks",
+    }
     column, descending, sortable = sorting(view, names, "-moved" if moved.any() else "rule")
     start, pager = paging(view, len(numbers), PAGE_SIZE)
     ranks = np.argsort(keys[column][among] * (-1.0 if descending else 1.0), kind="stable")
@@ -65,26 +73,25 @@ def rule_table(view: View, model: RuleModel, version_id: int | None, among: slic
         before, after = (f"{each.rule_weights[rule]:.2f}" for each in (model.expert, base))
         marks = [
             badge("Locked", "info") if rule in model.constraints.locked else None,
-            badge("At a bound", "warning") if pressed[rule] else None,
-            badge("Outside its bounds", "error") if outside[rule] else None,
-            badge("Never fired") if model.fired is not None and not fired[rule] else None,
-            badge("Dip", "error") if shaped and has_dip(base.beliefs[rule]) else None,
+            badge("At its limit") if pressed[rule] else None,
+            badge("Outside its limits", "error") if outside[rule] else None,
+            badge("Never applied") if model.fired is not None and not fired[rule] else None,
+            badge("Contradicts itself", "error") if shaped and has_dip(base.beliefs[rule]) else None,
         ]
-        name = f"R{rule + 1}"
+        name = base.rule_name(rule)
         rows.append(
             [
                 link(name, "/rules", model=version_id, tab="edit", part="rule", rule=rule + 1) if version_id else name,
-                base.condition(rule),
+                conclusion(base, base.beliefs[rule]),
                 _glyph(zip(low[rule], high[rule], model.expert.beliefs[rule], base.beliefs[rule], strict=True)),
-                _beliefs_text(base, base.beliefs[rule]),
                 f"{moved[rule]:.0%}",
                 before if before == after else f"{before} → {after}",
                 "" if model.fired is None else f"{fired[rule]:,}",
                 [mark for mark in marks if mark is not None],
             ]
         )
-    headings = [sortable[0], "If", "Beliefs", "Then", *sortable[1:]]
-    return [table(headings, rows, label="Rules", numeric=(4, 5, 6)), pager]
+    headings = [sortable[0], "Then", "Beliefs", *sortable[1:]]
+    return [table(headings, rows, label="Rules", numeric=(3, 4, 5)), pager]
 
 
 def _glyph(grades: Iterable[tuple[float, float, float, float]]) -> html.Span:

@@ -135,7 +135,7 @@ def export(view: View) -> File:
     form, name = view.choice("form", ("csv", "xlsx", "model")), f"{version.name} v{version.version}"
     draft = read_draft(view, model)
     for change in (each for each in draft.changes if each.problem):
-        raise GridwhyError(f"Nothing was exported. Correct or undo the edit of {change.name}. {change.problem}")
+        raise GridwhyError(f"Nothing was exported. Correct or undo the edit of “{change.name}”. {change.problem}")
     model, name = draft.model, name + " with unsaved edits" * bool(draft.changes)
     if form == "model":
         data = bundles.pack("rules", model) if draft.changes else view.workspace.models.export(version)

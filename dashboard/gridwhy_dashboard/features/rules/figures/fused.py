@@ -52,7 +52,7 @@ def shares_chart(model: RuleModel, base: RuleSet, trace: Trace) -> Chart:
     }
     drawn = figure(traces, max(26 * len(names) + 100, 250), barmode="overlay", showlegend=True, **layout)
     odds = f"the odds of {toward} against {against}"
-    how = f"The longer the bar, the more it weighs. Each multiplies {odds}, or divides them. Together they give {_odds(sum(values))}, exactly."
+    how = f"Each bar multiplies {odds}, or divides them. Together they give {_odds(sum(values))}, exactly."
     return Chart("What speaks for it, and against", how, drawn)
 
 

@@ -10,14 +10,15 @@ from gridwhy.rules.comparison import belief_bounds
 from gridwhy.rules.constraints import has_dip
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet
+from gridwhy.rules.wording import rule_sentence
 from gridwhy.words import listed
 from gridwhy_dashboard.features.rules.figures.trace import reference_axis
 from gridwhy_dashboard.ui import theme
-from gridwhy_dashboard.ui.figure import Chart, figure
+from gridwhy_dashboard.ui.figure import Chart, axis, figure
 
 MOST_ACROSS = 9  # a longer side is cut to the part around the chosen rule
-_ROW_HEIGHT, _SMALL_ROW_HEIGHT = 84, 72
-_FLOOR, _CEILING, _HALF_WIDTH = -0.42, 0.22, 0.42  # the plot's place inside a rule's unit square
+_ROW_HEIGHT, _SMALL_ROW_HEIGHT = 72, 64
+_FLOOR, _CEILING, _HALF_WIDTH = -0.4, 0.24, 0.42  # the plot's place inside a rule's unit square
 
 
 def lattice_chart(
@@ -43,13 +44,13 @@ def lattice_chart(
     traces = [
         *cells.panels(model, chosen),
         cells.band("allowed", low, high, theme.NEUTRAL, 0.4),
-        *([cells.band("search domain", *domain, theme.SKY, 0.5)] if domain else []),
+        *([cells.band("still searched", *domain, theme.SKY, 0.5)] if domain else []),
         cells.marks("draft" if model.drafted else "expert", model.expert.beliefs, "line-ew", theme.EXPERT, tick),
         cells.marks(
             "trained" if trained else "belief", base.beliefs, "circle", theme.TRAINED, 7 - 2 * bool(domain), joined=True
         ),
-        *([cells.marks("unconstrained", rival.beliefs, "x-thin", theme.UNCONSTRAINED, 7)] if rival else []),
-        *cells.captions(model, rival, compact),
+        *([cells.marks("without limits", rival.beliefs, "x-thin", theme.UNCONSTRAINED, 7)] if rival else []),
+        *cells.captions(model, rival),
     ]
     if click is not None:
         for trace in traces:
@@ -66,17 +67,17 @@ def lattice_chart(
     beliefs = {"lowest allowed": low, "highest allowed": high, "expert": model.expert.beliefs, "belief": base.beliefs}
     beliefs |= {"domain from": domain[0], "domain to": domain[1]} if domain else {}
     drawn["meta"] = {"rows": cells.rows(beliefs | ({"unconstrained": rival.beliefs} if rival else {}))}
-    how = f"Each panel is a rule: its belief, 0 to 1, from {base.grades[0]} (left) to {base.grades[-1]} (right)."
+    how = f"Each panel is a rule: how firmly it says {base.grades[0]} (left) up to {base.grades[-1]} (right)."
     if not base.ordered and len(base.grades) > 2:
-        how = f"Each panel is a rule: its belief, 0 to 1, in {listed(base.grades)}, from left to right."
+        how = f"Each panel is a rule: how firmly it says {listed(base.grades)}, from left to right."
     how += " Level beliefs take no side." * isinstance(base, RuleSet)
-    how += "" if compact else " Above it: the rule's weight, and how many training cases fired it."
-    how += " A dip: the unconstrained rule backs two grades over one between them." * bool(rival and base.ordered)
+    how += " Point at one to read it."
+    how += " A dip is a contradiction: it backs two answers, but not one between them." * bool(rival and base.ordered)
     if attributes[2:]:
         held = zip(attributes[2:], base.position(around)[2:], strict=True)
         how += f" Shown: the rules where {' and '.join(f'{each.name} is {each.label(at)}' for each, at in held)}."
     if max(base.lattice_of(around).shape[:2], default=0) > MOST_ACROSS:
-        how += f" Only the {len(cells.rules)} rules around R{around + 1} fit."
+        how += f" Only the {len(cells.rules)} rules around the chosen one fit."
     return Chart(title, how, drawn, wide=True)
 
 
@@ -108,7 +109,8 @@ class _Cells:
                 attribute.references[at] for attribute, at in zip(attributes, self.base.position(rule), strict=True)
             ]
             rows += [
-                [f"R{rule + 1}", *given, grade, *values[rule, at].tolist()] for at, grade in enumerate(self.base.grades)
+                [self.base.rule_name(rule), *given, grade, *values[rule, at].tolist()]
+                for at, grade in enumerate(self.base.grades)
             ]
         return rows
 
@@ -116,7 +118,7 @@ class _Cells:
         idle = np.zeros(len(self.rules), dtype=bool) if model.fired is None else model.fired[self.rules] == 0
         hatch = {"shape": "/", "fgcolor": theme.NEUTRAL, "bgcolor": theme.SURFACE, "solidity": 0.08, "size": 7}
         traces = []
-        for name, among, pattern in (("rule", ~idle, {}), ("never fired", idle, hatch)):
+        for name, among, pattern in (("rule", ~idle, {}), ("never applied", idle, hatch)):
             rules = self.rules[among].tolist()
             edge = {
                 "color": [theme.BLUE if rule == chosen else theme.LINE for rule in rules],
@@ -133,7 +135,7 @@ class _Cells:
                 shape
                 | {"name": name, "showlegend": bool(pattern), "legendrank": 2000, "meta": rules}
                 | {"marker": {"color": theme.SURFACE, "line": edge, "pattern": pattern}, "hoverinfo": "text"}
-                | {"hovertext": [f"R{rule + 1}: if {self.base.condition(rule)}" for rule in rules]}
+                | {"hovertext": [_about(model, rule) for rule in rules]}
             )
         return [trace for trace in traces if trace["meta"]]
 
@@ -150,14 +152,14 @@ class _Cells:
         def gapped(values: Array) -> Array:
             return np.column_stack([values, np.full(len(values), np.nan)]).ravel()
 
-        rules = self.rules.tolist()
+        names = map(self.base.rule_name, self.rules.tolist())
         return {
             "name": name,
             "x": gapped(self.columns),
             "y": gapped(self.heights(beliefs)),
             "customdata": gapped(beliefs[self.rules].round(4)),
-            "hovertext": [grade and f"R{rule + 1}, {grade}" for rule in rules for grade in (*self.base.grades, "")],
-            "hovertemplate": f"%{{hovertext}}: %{{customdata:.3f}} ({name})",
+            "hovertext": [grade and f"{name}\n{grade}" for name in names for grade in (*self.base.grades, "")],
+            "hovertemplate": f"%{{hovertext}}: %{{customdata:.0%}} ({name})",
             "mode": "lines+markers" if joined and self.base.ordered else "markers",
             "line": {"color": colour, "width": 1.3},
             "marker": {
@@ -169,32 +171,41 @@ class _Cells:
             "meta": np.repeat(self.rules, len(self.base.grades) + 1).tolist(),
         }
 
-    def captions(self, model: RuleModel, rival: RuleBase | None, compact: bool) -> list[dict[str, Any]]:
-        rules, locked = self.rules.tolist(), set(model.constraints.locked)
+    def captions(self, model: RuleModel, rival: RuleBase | None) -> list[dict[str, Any]]:
+        """One word at most, which fits a panel on any screen."""
         shaped = self.base.ordered and not isinstance(self.base, RuleSet)
-        dips = shaped & (has_dip(model.base.beliefs) | has_dip((rival or model.base).beliefs))
-        names = [f"R{rule + 1}{' locked' * (rule in locked)}{' ▼ dip' * bool(dips[rule])}" for rule in rules]
-        colours = [theme.UNCONSTRAINED if dips[rule] else theme.INK for rule in rules]
-        line = {"y": self.y + 0.35, "mode": "text", "hoverinfo": "skip", "showlegend": False}
-        font = {"size": 11, "weight": 600, "color": colours}
-        left = line | {
-            "name": "rule",
-            "x": self.x - 0.44,
-            "text": names,
-            "textposition": "middle right",
-            "textfont": font,
+        dips = (shaped & (has_dip(model.base.beliefs) | has_dip((rival or model.base).beliefs)))[self.rules]
+        marked = dips | np.isin(self.rules, model.constraints.locked)
+        words = {
+            "name": "marks",
+            "x": self.x[marked],
+            "y": self.y[marked] + 0.36,
+            "text": ["▼ dip" if dip else "locked" for dip in dips[marked]],
+            "textfont": {"size": 11, "color": [theme.UNCONSTRAINED if dip else theme.MUTED for dip in dips[marked]]},
         }
-        if compact:
-            return [left]
-        notes = []
-        for rule in rules:
-            before, after = (f"{each.rule_weights[rule]:.2g}" for each in (model.expert, model.base))
-            fired = "" if model.fired is None else f" · {model.fired[rule]:,}×"
-            weight = f"w {before if before == after else f'{before}→{after}'}"
-            notes.append(weight + fired * (rule not in locked and not dips[rule]))  # a mark takes the count's room
-        font = {"size": 10.5, "color": theme.MUTED}
-        return [
-            left,
-            line
-            | {"name": "weight", "x": self.x + 0.44, "text": notes, "textposition": "middle left", "textfont": font},
-        ]
+        return [words | {"mode": "text", "hoverinfo": "skip", "showlegend": False}] if marked.any() else []
+
+
+def _about(model: RuleModel, rule: int) -> str:
+    before, after = (f"{each.rule_weights[rule]:.2g}" for each in (model.expert, model.base))
+    used = "" if model.fired is None else f" It applied to {model.fired[rule]:,} training cases."
+    return f"{rule_sentence(model.base, rule)}.\nWeight {before if before == after else f'{before} → {after}'}.{used}"
+
+
+def rule_chart(model: RuleModel, rule: int) -> Chart:
+    """One rule alone, before and after training, in front of its bounds."""
+    low, high = (bound[rule] for bound in belief_bounds(model))
+    bar = {"type": "bar", "x": list(model.base.grades), "hoverinfo": "skip"}
+    traces = [bar | {"name": "allowed", "base": low, "y": high - low, "width": 0.86, "marker": {"color": theme.BAND}}]
+    for name, base, colour, offset in (
+        ("before training", model.expert, theme.MUTED, -0.32),
+        ("after training", model.base, theme.TRAINED, 0.02),
+    ):
+        beliefs = base.beliefs[rule].round(4)
+        labels = {"text": [f"{belief:.0%}" for belief in beliefs], "textposition": "outside"}
+        traces.append(
+            bar | labels | {"name": name, "y": beliefs, "width": 0.3, "offset": offset, "marker": {"color": colour}}
+        )
+    upward = axis("How firmly it says so", range=[0, 1.08], tickformat=".0%")
+    drawn = figure(traces, 340, barmode="overlay", xaxis=axis("then", type="category"), yaxis=upward)
+    return Chart(model.base.rule_name(rule), "The pale boxes are the expert's limits.", drawn, wide=True)

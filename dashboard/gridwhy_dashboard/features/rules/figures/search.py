@@ -1,10 +1,12 @@
 """A training run: its error, its search domain, and the price of the expert's bounds."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
 
+from gridwhy.arrays import Array
 from gridwhy.rules.comparison import Standing, drift
 from gridwhy.rules.history import History
 from gridwhy.rules.model import RuleModel
@@ -15,6 +17,7 @@ from gridwhy_dashboard.ui.figure import Chart, axis, cursor, figure
 
 MOST_GENERATIONS = 200  # drawn in a line; the heat map has half as many
 MOST_RULES = 60
+_LINE: dict[str, Any] = {"mode": "lines", "hovertemplate": "generation %{x}: %{y:.4g}"}
 
 
 def error_name(model: RuleModel) -> str:
@@ -23,33 +26,22 @@ def error_name(model: RuleModel) -> str:
 
 def search_chart(model: RuleModel, history: History, parameter: int, generation: int) -> Chart:
     last = history.settings.generations
-    steps = np.unique(np.linspace(0, last, MOST_GENERATIONS + 1).round().astype(int))
-    line = {"x": steps, "mode": "lines", "hovertemplate": "generation %{x}: %{y:.4g}"}
+    steps = _steps(history)
+    line = _LINE | {"x": steps}
     traces = [line | {"name": "training error", "y": history.error[steps], "line": {"color": theme.GREEN}}]
     if history.held_out_error is not None:
         held_out = {"name": "held-out error", "y": history.held_out_error[steps]}
         traces.append(line | held_out | {"line": {"color": theme.ORANGE, "dash": "dash"}})
 
-    def ribbon(name: str, low: Any, high: Any, colour: str, opacity: float) -> dict[str, Any]:
-        edges = np.concatenate([np.broadcast_to(low, steps.shape), np.broadcast_to(high, steps.shape)[::-1]])
-        shape = {"x": np.concatenate([steps, steps[::-1]]), "y": edges, "fill": "toself", "mode": "none"}
-        return shape | {"name": name, "fillcolor": colour, "opacity": opacity, "hoverinfo": "skip", "yaxis": "y2"}
-
-    (low, high), (lows, highs) = history.bounds[:, parameter], history.domain(steps)
-    start = {
-        "x": [0, last],
-        "y": [history.best[0, parameter]] * 2,
-        "line": {"color": theme.EXPERT, "dash": "dot", "width": 1.5},
+    traces += [trace | {"yaxis": "y2"} for trace in _one_number(history, parameter, steps)]
+    traces.append(_movement(model, history, np.unique(np.append(steps[::2], last))))
+    name = {
+        "text": shorten(describe(model.base, parameter), 70, placeholder=" …"),
+        "xref": "paper",
+        "yref": "paper",
+        "x": 0,
+        "y": 0.67,
     }
-    traces += [
-        ribbon("allowed", low, high, theme.NEUTRAL, 0.35),
-        ribbon("search domain", lows[:, parameter], highs[:, parameter], theme.SKY, 0.5),
-        line | start | {"name": "expert's value", "yaxis": "y2"},
-        line
-        | {"name": "best value", "y": history.best[steps, parameter], "line": {"color": theme.TRAINED}, "yaxis": "y2"},
-        _movement(model, history, np.unique(np.append(steps[::2], last))),
-    ]
-    name = {"text": describe(model.base, parameter), "xref": "paper", "yref": "paper", "x": 0, "y": 0.67}
     drawn = figure(
         traces,
         520,
@@ -57,13 +49,46 @@ def search_chart(model: RuleModel, history: History, parameter: int, generation:
         xaxis=axis("Generation", anchor="y3", range=[0, last]),
         yaxis=axis("Error", domain=[0.74, 1]),
         yaxis2=axis("Value", domain=[0.41, 0.67]),
-        yaxis3=axis("Rule", domain=[0, 0.37], type="category", autorange="reversed", showgrid=False, nticks=8),
+        yaxis3=axis("Each rule", domain=[0, 0.37], type="category", autorange="reversed", showticklabels=False),
         shapes=[cursor(generation)],
         annotations=[name | {"xanchor": "left", "yanchor": "bottom", "font": {"weight": 600}}],
     )
     drawn["layout"]["dragmode"] = False
     how = "The error; one number inside its bounds; and each rule's movement (click one to follow it)."
     return Chart("The search, generation by generation", how, drawn)
+
+
+def closing_chart(model: RuleModel, history: History, parameter: int) -> Chart:
+    """One belief alone, as its search domain closes in."""
+    drawn = figure(
+        _one_number(history, parameter, _steps(history)),
+        340,
+        xaxis=axis("Round of training", range=[0, history.settings.generations]),
+        yaxis=axis("How firmly it says so", tickformat=".0%"),
+    )
+    how = "Grey is what the expert allows, and blue is where training is still looking."
+    return Chart(describe(model.base, parameter), how, drawn, wide=True)
+
+
+def _steps(history: History) -> Array:
+    return np.unique(np.linspace(0, history.settings.generations, MOST_GENERATIONS + 1).round().astype(int))
+
+
+def _one_number(history: History, parameter: int, steps: Array) -> list[dict[str, Any]]:
+    def ribbon(name: str, low: Any, high: Any, colour: str, opacity: float) -> dict[str, Any]:
+        edges = np.concatenate([np.broadcast_to(low, steps.shape), np.broadcast_to(high, steps.shape)[::-1]])
+        shape = {"x": np.concatenate([steps, steps[::-1]]), "y": edges, "fill": "toself", "mode": "none"}
+        return shape | {"name": name, "fillcolor": colour, "opacity": opacity, "hoverinfo": "skip"}
+
+    (low, high), (lows, highs) = history.bounds[:, parameter], history.domain(steps)
+    start = {"x": steps[[0, -1]], "y": [history.best[0, parameter]] * 2, "name": "expert's value"}
+    best = {"x": steps, "y": history.best[steps, parameter], "name": "best value"}
+    return [
+        ribbon("allowed", low, high, theme.NEUTRAL, 0.35),
+        ribbon("still searched", lows[:, parameter], highs[:, parameter], theme.SKY, 0.5),
+        _LINE | start | {"line": {"color": theme.EXPERT, "dash": "dot", "width": 1.5}},
+        _LINE | best | {"line": {"color": theme.TRAINED}},
+    ]
 
 
 def _movement(model: RuleModel, history: History, steps: Any) -> dict[str, Any]:
@@ -77,7 +102,7 @@ def _movement(model: RuleModel, history: History, steps: Any) -> dict[str, Any]:
         "type": "heatmap",
         "name": "belief moved",
         "x": steps,
-        "y": [f"R{rule + 1}" for rule in rules],
+        "y": [model.base.rule_name(rule) for rule in rules.tolist()],
         "z": moved[rules].round(3),
         "zmin": 0,
         "colorscale": theme.SEQUENTIAL,
@@ -103,7 +128,7 @@ def live_chart(errors: Sequence[float], every: int, generations: int) -> Chart:
 
 
 def runs_chart(standings: dict[str, Standing], error: str) -> Chart:
-    colours = {"Unconstrained": theme.UNCONSTRAINED, "Expert": theme.NEUTRAL, "Draft": theme.NEUTRAL}
+    colours = {"Without limits": theme.UNCONSTRAINED, "Expert": theme.NEUTRAL, "Draft": theme.NEUTRAL}
     bars: dict[str, Any] = {"type": "bar", "orientation": "h", "y": list(standings), "hoverinfo": "skip"}
     bars |= {"marker": {"color": [colours.get(name, theme.TRAINED) for name in standings]}}
     errors, drifts = ([getattr(result, name) for result in standings.values()] for name in ("error", "drift"))

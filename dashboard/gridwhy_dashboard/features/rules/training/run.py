@@ -17,6 +17,7 @@ from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.rules.figures.lattice import lattice_chart
 from gridwhy_dashboard.features.rules.figures.search import error_name, price_chart, runs_chart, search_chart
 from gridwhy_dashboard.features.rules.models import approve, stored
+from gridwhy_dashboard.features.rules.runs import moments_and_runs
 from gridwhy_dashboard.features.rules.table import rule_table
 from gridwhy_dashboard.features.rules.training.words import cases_named, fidelity, gain, promise, to_check
 from gridwhy_dashboard.ui.chart import chart
@@ -28,9 +29,9 @@ from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
 RUNS = {
     "expert": "Expert",
-    "adaptive": "Constrained",
-    "fixed": "Fixed domain",
-    "unconstrained": "Unconstrained",
+    "adaptive": "Within limits",
+    "fixed": "Within limits, fixed search",
+    "unconstrained": "Without limits",
 }
 MOST_PARAMETERS = 200
 
@@ -76,7 +77,7 @@ def results(view: View, version_id: int, key: str) -> Any:
         ]
         for name, result in runs.items()
     ]
-    headings = [f"On {cases_named(model)}", "Error", "Right", "Belief moved", "Rules with a dip"]
+    headings = [f"On {cases_named(model)}", "Error", "Right", "Belief moved", "Rules that contradict themselves"]
     standings = table(headings, rows, label="The runs compared", numeric=(1, 2, 3, 4), current=list(runs).index(pick))
     opening = row(link("Open these rules", "/rules", look="small", model=version_id))
     ending = (
@@ -84,13 +85,14 @@ def results(view: View, version_id: int, key: str) -> Any:
     )
     sentence = html.P(f"{gain(model)} {fidelity(model)}", className="sentence")
     lead = [
-        "Training looks for each number inside its ",
+        "Training looks for each number within a range, its ",
         term("search domain"),
-        ". Drag the scrubber to replay the run.",
+        ", which narrows as it learns. Drag the slider to replay the run.",
     ]
     return [
         card(sentence, columns(chart(picture), stack(standings, ending)), note(promise(model))),
-        card(replay(view, version_id, key), title="How the search domain evolved", lead=lead),
+        moments_and_runs(view, version_id) if not key else None,
+        card(replay(view, version_id, key), title="How the search closed in", lead=lead),
         card(listing(view, version_id, key), title="Rules to check", lead=to_check(model)),
     ]
 
@@ -142,9 +144,9 @@ def replay(view: View, version_id: int, key: str) -> Any:
         row(
             slider("generation", "Generation", generation, 0, last, 1, width=440),
             select(
-                "parameter", "Number to follow", {at: describe(model.base, at) for at in listed}, parameter, width=300
+                "parameter", "Number to follow", {at: describe(model.base, at) for at in listed}, parameter, width=440
             ),
-            checkbox("unconstrained", "Show the unconstrained result", shown) if rival else None,
+            checkbox("unconstrained", "Show the result without limits", shown) if rival else None,
         ),
         columns(chart(search_chart(model, history, parameter, generation)), chart(lattice)),
     ]

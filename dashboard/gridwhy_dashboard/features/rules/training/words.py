@@ -25,12 +25,18 @@ def gain(model: RuleModel) -> str:
         return f"It has {size}, and is right on {after.accuracy:.1%} of {cases_named(model)}."
     if not model.trained:
         return f"Untrained, these {size} are right on {after.accuracy:.1%} of {cases_named(model)}."
-    cause = "training and later edits" if model.edited else "training"
-    return (
-        f"On {cases_named(model)}, {cause} took the {'drafted' if model.drafted else 'expert’s'} rules from "
-        f"{before.accuracy:.1%} to {after.accuracy:.1%} right, "
-        f"and their error from {before.error:.3g} to {after.error:.3g}."
+    cause, whose = (
+        "Training and later edits" if model.edited else "Training",
+        "drafted" if model.drafted else "expert’s",
     )
+    cases = f"{len(model.evidence):,} cases {'kept out of' if model.held_out else 'used in'} training"
+    was, now = f"{before.accuracy:.1%}", f"{after.accuracy:.1%}"
+    change = after.error / before.error - 1 if before.error else 0.0
+    error = f"error {'rose' if change > 0 else 'fell'} by {abs(change):.0%}"
+    if was == now:
+        firmer = f" The scores moved nearer the truth: their {error}." * (change <= -0.005)
+        return f"{cause} left the {whose} rules right on {now} of {cases}, as they were before.{firmer}"
+    return f"{cause} took the {whose} rules from {was} to {now} right, on {cases}. Their {error}."
 
 
 def checked_on(model: RuleModel) -> str:
@@ -90,27 +96,26 @@ def fidelity(model: RuleModel) -> str:
         return ""
     own, free = standing(model, model.base), model.rivals.get("unconstrained")
     if model.history and model.history.settings.mode == "unconstrained":
-        return f"Without constraints, it moved {own.drift:.0%} of the belief, and left a dip in {_rules(own.dips)}."
-    shape = " and kept one peak" if model.base.ordered and model.history else ""
-    text = f"Every rule stayed within its bounds{shape}, and {own.drift:.0%} of the belief moved"
+        return "It was trained without the expert's limits." + f" {_contradictions(own.dips)}." * bool(own.dips)
     if outside := int(outside_bounds(model).sum()):
         return (
-            f"The bounds have been narrowed since training, which leaves {_rules(outside)} outside them. "
-            "Train again to bring every rule within its bounds."
+            f"The limits have been narrowed since training, which leaves {_rules(outside)} outside them. "
+            "Train again to bring every rule within its limits."
         )
-    if free is None:
-        return f"{text}."
-    other = standing(model, free)
-    dips = f", and left a dip in {_rules(other.dips)}" if model.base.ordered else ""
-    return f"{text}; unconstrained training moved {other.drift:.0%}{dips}."
+    dips = standing(model, free).dips if free else 0
+    return "Every rule stayed within its limits." + f" Without the limits, {_contradictions(dips)}." * bool(dips)
+
+
+def _contradictions(count: int) -> str:
+    return f"{_rules(count)} {'ends up contradicting itself' if count == 1 else 'end up contradicting themselves'}"
 
 
 def to_check(model: RuleModel) -> str:
     """The rules that an expert should look at before approving."""
     idle = 0 if model.fired is None else int((model.fired == 0).sum())
     return (
-        f"At a bound, where the data asks for more than is allowed: {_rules(int(at_bound(model).sum()))}. "
-        f"Never fired, and so left as they were: {_rules(idle)}."
+        f"At a limit, where the data asks for more than is allowed: {_rules(int(at_bound(model).sum()))}. "
+        f"Never applied to a case, and so left as they were: {_rules(idle)}."
     )
 
 
