@@ -76,7 +76,7 @@ def test_a_fault_is_named_timed_and_sized(judge):
     assert (detection.outcome.verdict, detection.outcome.status) == ("B faulty", "accepted")
     assert 15.3 < alarm.time < 15.7
     assert (alarm.onset, alarm.size) == (pytest.approx(15, abs=0.1), pytest.approx(-20, abs=0.5))
-    assert "MW less" in detection.outcome.sentence
+    assert "MW too low" in detection.outcome.sentence
 
 
 def test_a_healthy_run_is_accepted(judge):
@@ -268,7 +268,7 @@ def test_a_moment_is_traced_and_its_flip_is_in_the_users_unit(judge):
     moment, watch = explain_moment(detection, "b", 20.0), detection.scores_of("B")
     assert moment.decision.trace.score == pytest.approx(watch.score[500], abs=1e-6)
     assert "B is in alarm" in moment.sentence
-    assert "clears if its mismatch falls below" in moment.change and "MW" in moment.change
+    assert "clears if the gap falls below" in moment.change and "MW" in moment.change
     assert explain_moment(detection, "B", 20.0, moment.flip.inputs).decision.outcome.verdict == "healthy"
     assert "0.50, below" not in explain_moment(detection, "B", 20.0, moment.flip.inputs).sentence
     assert "would read as faulty" in explain_moment(detection, "B", 20.0, (-60, 1)).sentence

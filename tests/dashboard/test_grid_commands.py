@@ -41,7 +41,7 @@ def test_simulate_calibrate_detect(workspace, command, simulated, tmp_path):
     assert case.decision.outcome == workspace.decisions.get(good["decision_id"]).outcome
     assert (tell(case, Query()).outcome.verdict, tell(case, Query()).edits) == ("G3 faulty", {})
     edited = tell(case, Query({"t": "12", "if.0": "2"}))
-    assert (edited.outcome.verdict, list(edited.edits)) == ("G3 at 12.00 s: healthy", ["mismatch"])
+    assert (edited.outcome.verdict, list(edited.edits)) == ("G3 at 12.00 s: healthy", ["gap"])
 
 
 def test_a_failed_calibration_writes_nothing(command, simulated, tmp_path):

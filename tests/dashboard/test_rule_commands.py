@@ -190,6 +190,6 @@ def test_the_page_shows_moved_reference_values_and_rules_left_outside_their_boun
         tab.open(f"/rules?model={workspace.models.save('rules', 'ramp', each).id}").text
         for each in (model, editing.edit_settings(model, None, 0.01))
     )
-    assert "Every rule stayed within its bounds" in wide and "Training moved 4 reference values" in wide
+    assert "Every rule stayed within its limits" in wide and "Training moved 4 reference values" in wide
     outside = (np.abs(model.base.beliefs - worked().beliefs).max(axis=1) > 0.01).sum()
     assert "Every rule stayed" not in narrow and outside and f"leaves {outside} rule" in narrow

@@ -170,6 +170,8 @@ class Detection:
         ]
         if ramps := [one.generator for one in self.scored if one.ramped]:
             said.append(f"{wording.listing(ramps)} ramped as under dispatch.")
+        if any(one.by_steps for one in self.scored):
+            said.append("Without set-points, a slow loss can't be told from dispatch, nor can an earlier one.")
         return " ".join(said)
 
     def _unseen(self) -> list[str]:
@@ -181,10 +183,7 @@ class Detection:
         smallest, largest = significant(least[low] * scales[low].factor, 2), scales[high].said(least[high], 2)
         sizes = largest if scales[low].said(least[low], 2) == largest else f"{smallest} to {largest}"
         varies = ", depending on the generator," * (sizes != largest)
-        said = [f"A loss of less than {sizes}{varies} would not have shown."]
-        if any(one.by_steps for one in self.scored):
-            said.append("Without set-points, a slow loss can't be told from dispatch, nor can an earlier one.")
-        return said
+        return [f"A loss of less than {sizes}{varies} would not have shown."]
 
     @cached_property
     def power_scales(self) -> dict[str, Scale]:
