@@ -21,7 +21,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "record": (f"/lines?decision={demo.told_event(workspace)}", False),
         "events": ("/lines", False),
         "generators": ("/grid", True),
-        "fusion": ("/?tour=5", False),
+        "fusion": ("/?tour=6", False),
     }
     with Server(workspace.path) as server, chromium() as browser:
         for name, (address, dark) in pictures.items():

@@ -7,12 +7,12 @@ from gridwhy.grid.runs import run_table
 from gridwhy.grid.simulation import Scenario, simulate
 from pmu_examples import PARTS, readings, sine, wide
 
-ANGLE, STRIP = 0, 3
+GAP, STRIP = 0, 3
 
 
 def spot(visitor, lane, across, down=0.5):
-    """A point of one lane of the trajectories, as shares of its width and height."""
-    area = visitor.page.locator(".plot").first.locator(".nsewdrag").nth(lane)
+    """A point of one lane of the charts, as shares of its width and height."""
+    area = visitor.page.locator(".plot .nsewdrag").nth(lane)
     area.evaluate("area => area.scrollIntoView({block: 'center'})")
     box = area.bounding_box()
     return box["x"] + across * box["width"], box["y"] + down * box["height"]
@@ -38,19 +38,21 @@ def recorded(path, scenario):
 def test_an_operator_asks_why_g1_alarmed(visitor):
     visitor.open("/grid")
     assert "G1 faulty" in visitor.text
-    click_plot(visitor, ANGLE, 0.75)
-    assert re.search(r"At 1[56]\.\d\d s G1 is in alarm: .* pu more", visitor.text)
-    assert re.search(r"G1 clears if its mismatch falls below [\d.]+ pu", visitor.text)
+    click_plot(visitor, GAP, 0.75)
+    assert re.search(r"At 1[56]\.\d\d s G1 is in alarm: .* MW too high", visitor.text)
+    assert re.search(r"G1 clears if the gap falls below [\d.]+ MW", visitor.text)
     assert re.search(r"Why: G1 at 1[56]\.\d\d s", visitor.text)
-    assert "rules fire" in visitor.text
+    assert "If mismatch is extreme and swing is" in visitor.text and visitor.page.locator(".plot").count() == 1
+    assert "have its turbine and governor checked" in visitor.page.locator(".verdict.fault").inner_text()
 
     visitor.click("Apply the smallest change")
     assert "What-if: edited input" in visitor.text
     assert "G1 would read as healthy" in visitor.text
-    visitor.fill("What if mismatch", "")
+    visitor.fill("What if the gap", "")
     assert "no score while an input is blank" in visitor.text
-    assert "rules fire" not in visitor.text
+    assert "of this verdict" not in visitor.text
 
+    visitor.click("Every generator's signals and alarms")
     click_plot(visitor, STRIP, 0.5, 0.95)
     assert re.search(r"At 1[12]\.\d\d s G10 looks healthy", visitor.text)
     assert "edited input" not in visitor.text
@@ -79,9 +81,9 @@ def test_a_zoom_refines_the_lines(visitor):
         return page.evaluate("(x => (x.at(-1) - x[0]) / (x.length - 1))(document.querySelector('.plot').data[1].x)")
 
     assert step() > 0.015
-    page.mouse.move(*spot(visitor, ANGLE, 0.2))
+    page.mouse.move(*spot(visitor, GAP, 0.2))
     page.mouse.down()
-    page.mouse.move(*spot(visitor, ANGLE, 0.35), steps=5)
+    page.mouse.move(*spot(visitor, GAP, 0.35), steps=5)
     page.mouse.up()
     page.wait_for_url(re.compile("zoom="))
     visitor.settle()
@@ -109,7 +111,10 @@ def test_the_simulators_oscillation_is_explained_and_questioned(visitor):
     visitor.open("/grid")
     visitor.click("Oscillation")
     assert "1.00 Hz oscillation from G1" in visitor.text
-    assert all(title in visitor.text for title in ("Spectrum over time", "energy flow and swing", "Mode shape"))
+    assert "Call G1's operators" in visitor.text and visitor.page.locator(".plot").count() == 2
+    visitor.click("The spectrum and the measures")
+    assert all(title in visitor.text for title in ("Spectrum over time", "Which unit drives it", "Mode shape"))
+    visitor.click("The tests behind it")
     visitor.click("Which unit drives it?")
     assert "gives out the energy that all the others damp" in visitor.text
     visitor.page.get_by_text("What if a criterion were trusted less?").click()
@@ -121,12 +126,13 @@ def test_the_simulators_oscillation_is_explained_and_questioned(visitor):
 def test_a_what_if_shows_at_the_top_and_a_mismatch_counts_either_way(visitor):
     page = visitor.open("/grid?t=12&if.0=-60")
     top = page.locator(".verdict").inner_text()
-    assert "What-if: edited input" in top and "would read as faulty" in top and "pu less" in top
+    assert "What-if: edited input" in top and "would read as faulty" in top and "MW too low" in top
+    assert "3 MW too low" in visitor.open("/grid?t=12&if.gap=-3").inner_text(".verdict")
     visitor.click("Back to the real verdict")
     assert "G1 faulty" in page.locator(".verdict").inner_text()
     assert "this run could have shown one of about" in visitor.open("/grid?amplitude=0.05").inner_text("main")
     rows = page.evaluate("gridwhy.csv({data: document.querySelector('.plot').data, layout: {}})")
-    assert '"G1: Speed (rad/s)"' in rows
+    assert '"G1: Gap (MW)"' in rows
 
 
 def test_an_analyst_maps_an_export_once_and_needs_no_baseline(visitor, tmp_path):
@@ -145,9 +151,9 @@ def test_an_analyst_maps_an_export_once_and_needs_no_baseline(visitor, tmp_path)
     visitor.upload("Upload runs", tmp_path / "2.csv")
     page.locator(".verdict").get_by_text("2.csv").wait_for()
     assert "Lost power was not looked for" in visitor.text
-    assert "Mode shape" in visitor.download("Download the report").path().read_text()
+    assert "Which unit drives it" in visitor.download("Download the report").path().read_text()
     visitor.click("Review or replay")
-    assert "Spectrum over time" in visitor.text
+    assert "The swing itself" in visitor.text
 
 
 def test_an_engineer_brings_runs_of_another_grid(visitor, tmp_path):
@@ -165,7 +171,7 @@ def test_an_engineer_brings_runs_of_another_grid(visitor, tmp_path):
     visitor.page.get_by_text("1 of 2 judged").wait_for()
     visitor.click("tuesday.csv")
     assert "<b>Unit 4 faulty" in visitor.text
-    assert re.search(r"clears if its mismatch falls below [\d.]+ MW", visitor.text)
+    assert re.search(r"clears if the gap falls below [\d.]+ MW", visitor.text)
     assert "<b>Unit 4 faulty" not in visitor.download("Download the report").path().read_text()
 
     visitor.page.get_by_text("Import, export or change").click()

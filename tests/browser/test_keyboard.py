@@ -41,14 +41,18 @@ def rows(visitor, title):
 
 
 def test_the_rule_charts_download_their_values_and_not_their_places(visitor):
-    visitor.open("/grid?if.0=10&if.1=12")
-    (case,) = [row for row in rows(visitor, "The whole model at a glance") if row["series"] == "this case"]
+    visitor.open("/grid?if.0=10&if.1=12&show.workings=1")
+    (case,) = [row for row in rows(visitor, "This case among the others") if row["series"] == "this case"]
     assert (float(case["x"]), float(case["y"])) == (10, 12)
     read = rows(visitor, "How the inputs are read")
     assert {float(row["x"]) for row in read if row["series"].startswith("swing at")} == {12}
 
     visitor.open("/rules")
-    beliefs = [row for row in rows(visitor, "Every rule, before and after training") if row["rule"] == "R7"]
+    beliefs = [
+        row
+        for row in rows(visitor, "Every rule, before and after training")
+        if row["rule"] == "If G1 angle is very low and G1 speed is low"
+    ]
     assert [row["grade"] for row in beliefs] == ["healthy", "doubtful", "likely fault", "fault"]
     assert sum(float(row["belief"]) for row in beliefs) == pytest.approx(1, abs=1e-3)
 

@@ -37,15 +37,16 @@ def click_on(visitor, mark):
 
 def test_an_expert_edits_a_rule(visitor, server, tmp_path):
     page = visitor.open("/rules")
-    click_on(visitor, page.locator(".plot text", has_text=re.compile("^R18$")))
-    assert "then R18 says" in visitor.text
+    click_on(visitor, page.locator(".plot .barlayer .point").nth(17))
+    chosen = [page.get_by_label(name).locator("option:checked").text_content() for name in ("angle is", "speed is")]
+    assert chosen == ["high", "centre"]
 
     believe(visitor, 0.9, 0.9, 0, 0)
     assert "✗ Sum. The beliefs sum to 1.8" in visitor.text
     save(visitor, "too much belief")
     assert "Nothing was saved" in visitor.text
     believe(visitor, 0.6, 0, 0, 0.4)
-    assert "✓ Sum" in visitor.text and "✗ Shape" in visitor.text
+    assert "✗ Sum" not in visitor.text and "✗ Shape" in visitor.text
     believe(visitor, 1, 0, 0, 0)
     visitor.fill("Upper bound on healthy", "0,8")
     assert "✗ Bounds" in visitor.text
@@ -100,7 +101,7 @@ def test_two_editors_do_not_overwrite_each_other(visitor, browser, server):
 def test_a_case_follows_its_what_if(visitor):
     page = visitor.open("/rules?tab=cases")
     verdict = page.locator(".verdict-name")
-    assert verdict.text_content() == "faulty" and page.locator(".plot").count() == 4
+    assert verdict.text_content() == "faulty" and page.locator(".plot").count() == 1
     visitor.click("Apply the smallest change")
     assert verdict.text_content() == "healthy" and "What-if: edited input" in visitor.text
     visitor.fill("What if G1 angle", "")
@@ -146,13 +147,16 @@ def test_an_expert_trains_on_a_table_and_approves_the_run(visitor, server, tmp_p
     visitor.settle()
     rows = page.get_by_role("group", name="The runs compared").locator("tbody tr").all_inner_texts()
     errors = {row.split("\t")[0]: float(row.split("\t")[1]) for row in rows}
-    assert max(errors["Constrained"], errors["Fixed domain"], errors["Unconstrained"]) < errors["Expert"] / 2
-    assert "At a bound" in visitor.text and "Never fired" in visitor.text
+    assert (
+        max(errors["Within limits"], errors["Within limits, fixed search"], errors["Without limits"])
+        < errors["Expert"] / 2
+    )
+    assert "At a limit" in visitor.text and "Never applied" in visitor.text
     page.get_by_role("slider").fill("7")
     visitor.settle()
     assert "The rules at generation 7" in visitor.text and not visitor.accessibility_faults()
 
-    visitor.click("Fixed domain")
+    visitor.click("Within limits, fixed search")
     visitor.click("Approve and put in use")
     models = Workspace(server.workspace).models
     assert models.in_use("rules").title == "ramp, version 2"
@@ -179,7 +183,7 @@ def test_a_table_is_drafted_explained_and_edited(visitor, server, tmp_path):
 
     visitor.click("Cases explained")
     verdict = page.locator(".verdict-name").text_content()
-    assert "What each rule base adds" in visitor.text and not visitor.accessibility_faults()
+    assert "What speaks for it, and against" in visitor.text and not visitor.accessibility_faults()
     visitor.click("Apply the smallest change")
     assert page.locator(".verdict-name").text_content() != verdict
     visitor.fill("What if H2", "")
@@ -243,7 +247,8 @@ def test_a_lattice_of_three_inputs_shows_the_slice_that_it_names(visitor, tmp_pa
     page = visitor.open("/rules")
     visitor.upload("Import rules", tmp_path / "three.csv")
     assert page.get_by_label("and c is").locator("option:checked").text_content() == "1"
-    assert page.locator(".plot text", has_text=re.compile(r"^R\d$")).all_text_contents() == ["R2", "R4", "R6", "R8"]
+    panels = page.evaluate("document.querySelector('.plot').data[0].hovertext")
+    assert len(panels) == 4 and all("c is 1, then yes (100%)" in panel for panel in panels)
 
 
 def test_own_classifiers_are_fused_on_the_page(visitor, tmp_path):

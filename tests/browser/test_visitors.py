@@ -52,13 +52,13 @@ def test_a_stakeholder_sees_a_fault_explained_and_takes_the_tour_by_keyboard(vis
     assert page.locator(".verdict .simulated").count() == page.locator(".verdict svg").count() == 2
     visitor.click("Take the five-minute tour")
     titles = []
-    for step in range(1, 7):
+    for step in range(1, 8):
         titles.append(page.locator("h1").inner_text())
-        assert f"Step {step} of 6" in visitor.text
+        assert f"Step {step} of 7" in visitor.text
         assert page.locator(".plot .main-svg").count()
-        page.get_by_role("link", name="Next" if step < 6 else "Finish").press("Enter")
+        page.get_by_role("link", name="Next" if step < 7 else "Finish").press("Enter")
         visitor.settle()
-    assert titles[0] == "A healthy grid" and titles[-1] == "Where the model errs" and len(set(titles)) == 6
+    assert titles[0] == "A healthy grid" and titles[-1] == "Where it errs" and len(set(titles)) == 7
     assert page.locator(".verdict").count() == 2
     page.go_back()
     assert visitor.settle().locator("h1").inner_text() == titles[-1]
@@ -114,7 +114,7 @@ def test_a_report_marks_what_if_inputs(server, visitor):
 
 
 def test_a_chart_downloads_as_svg_and_its_data_as_csv(visitor):
-    visitor.open("/?tour=5")
+    visitor.open("/?tour=6")
     title = "Each witness, and the result"
     assert ElementTree.parse(visitor.download(f"Download {title} as SVG").path()).getroot().tag.endswith("svg")
     rows = csv.DictReader(io.StringIO(visitor.download(f"Download {title} as CSV").path().read_text("utf-8-sig")))

@@ -270,7 +270,7 @@ def test_a_moment_is_traced_and_its_flip_is_in_the_users_unit(judge):
     assert "B is in alarm" in moment.sentence
     assert "clears if the gap falls below" in moment.change and "MW" in moment.change
     assert explain_moment(detection, "B", 20.0, moment.flip.inputs).decision.outcome.verdict == "healthy"
-    assert "0.50, below" not in explain_moment(detection, "B", 20.0, moment.flip.inputs).sentence
+    assert "near the alarm level" in explain_moment(detection, "B", 20.0, moment.flip.inputs).how_sure
     assert "would read as faulty" in explain_moment(detection, "B", 20.0, (-60, 1)).sentence
     assert explain_moment(detection, "B", 0.5).decision is None
 

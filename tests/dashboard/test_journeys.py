@@ -73,7 +73,7 @@ def test_a_large_run_is_judged_in_the_background_and_then_opens(workspace, tab, 
     tab.act("grid-runs-start_detection", upload=tab.upload({"long.csv": samples.generator_run("abrupt", 3)})["token"])
     assert "Judging the runs" in tab.open(tab.address).text
     workspace.jobs.finish(tab.query["job"])
-    assert "Trajectories and alarms" in tab.change({}).text
+    assert "The gap between each generator" in tab.change({}).text
 
 
 def test_a_rule_base_trained_by_command_opens_and_stays_one_version(workspace, tab, command, tmp_path):
@@ -81,6 +81,6 @@ def test_a_rule_base_trained_by_command_opens_and_stays_one_version(workspace, t
     table.write_bytes(samples.class_table())
     trained = command("rules", "train", table, "--target", "state", "--generations", 5, "--out", model)
     address = re.search(r"/rules\?model=\d+", trained.err)[0]
-    assert "What each rule base adds" in tab.open(f"{address}&tab=cases").text
+    assert "What speaks for it, and against" in tab.open(f"{address}&tab=cases").text
     assert command("rules", "predict", table, "--model", model).status == 0
     assert [version.version for version in workspace.models.newest("rules") if version.name == "heat"] == [1]

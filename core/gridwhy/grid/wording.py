@@ -96,11 +96,12 @@ def alarm_sentence(run: Run, alarm: Alarm, unit: str) -> str:
 def alarm_strength(run: Run, alarm: Alarm, scores: GeneratorScores) -> str:
     """How far, and for how long, it was past the alarm level."""
     seconds = amount(round(np.diff(scores.alarmed).sum() / run.rate, 2))
+    lasted = f"alarm {'has lasted' if alarm.cleared is None else 'lasted'} {seconds} s"
     if alarm.size is None or not (level := scores.least_fault):
-        return f"{alarm.generator}'s alarm stood for {seconds} s."
+        return f"{alarm.generator}'s {lasted}."
     ratio = abs(alarm.size) / level
     size = f"{times(ratio)} the alarm level" if ratio >= CLEARLY_ABOVE else "not far past the alarm level"
-    return f"{alarm.generator}'s gap is {size}, and its alarm stood for {seconds} s."
+    return f"{alarm.generator}'s gap is {size}, and its {lasted}."
 
 
 def run_sentence(run: Run, alarms: Sequence[Alarm], unit: str) -> str:

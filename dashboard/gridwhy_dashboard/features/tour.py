@@ -11,7 +11,8 @@ from gridwhy.grid.baseline import Baseline
 from gridwhy.grid.demo import FAULT, OSCILLATION
 from gridwhy.grid.detect import Detection
 from gridwhy.grid.moment import Moment, explain_moment, telling_moment
-from gridwhy.grid.oscillations.wording import agreement
+from gridwhy.grid.oscillations.wording import agreement_on_source
+from gridwhy.grid.scores import HOLD_S
 from gridwhy.grid.simulation import Scenario, mean_fault
 from gridwhy.grid.trial import tried_runs
 from gridwhy.rules.comparison import standing
@@ -117,7 +118,7 @@ def _why(subject: Subject) -> Step:
             f". At the moment of the alarm, {len(trace.rules)} of them apply.",
         ],
         html.Strong(moment.sentence),
-        moment.change,
+        f"The alarm came once the gap had stayed too wide for {HOLD_S:g} s. {moment.change}",
     ]
     around = moment.time - _AROUND_ALARM_S, moment.time + _AROUND_ALARM_S
     drawn = chart(gap_chart(subject.judge(FAULT), WATCHED, moment.time, around, live=False))
@@ -156,7 +157,7 @@ def _search(subject: Subject) -> Step:
             f"It began by searching from {first}, and ended by searching from {final}. "
             f"It settled on {history.best[-1, parameter]:.0%}."
         ),
-        f"Over {last} rounds, the error on its examples fell by {1 - history.error[-1] / history.error[0]:.0%}.",
+        f"Over all {last} rounds, the error on its examples fell by {1 - history.error[-1] / history.error[0]:.0%}.",
     ]
     onward = link("Replay the training", "/training", model=subject.version, parameter=parameter)
     return Step("The search closes in", words, [chart(closing_chart(model, history, parameter))], onward)
@@ -172,10 +173,12 @@ def _witnesses(subject: Subject) -> Step:
             f"Suppose that {WATCHED} fails another way, and sets the whole grid swinging. Which generator is to blame? "
             "The trained rules don't answer that. gridwhy asks fixed tests from physics, its ",
             term("witness", "witnesses"),
-            ", and joins their answers. Where they agree, the joint answer is firmer than any one of them.",
+            ".",
         ],
+        "Here “energy” asks which generator feeds the swing, and “size” asks which swings far more than the others. "
+        "Where witnesses agree, their joint answer is firmer than either alone.",
         html.Strong(detection.outcome.sentence),
-        agreement(one),
+        agreement_on_source(one),
     ]
     drawn = [chart(each) for each in (masses_chart(source), energy(survey, one)) if each]
     return Step("Witnesses are weighed together", words, drawn, link("Question them", "/grid", fault="oscillation"))

@@ -60,7 +60,7 @@ def _own(bench, visitor):
 
     visitor.open("/grid")
     yield CHOOSE, "/grid", [partial(click_chart, page, 0.3 + 0.6 * turn / len(turns)) for turn in turns]
-    scroll_to(page.locator('input[name="if.0"]'))
+    scroll_to(page.locator('input[name="if.gap"]'))
     yield WHAT_IF, "/grid", typing("if.gap", [0.2 * turn + 0.1 for turn in turns])
 
     visitor.open("/lines?list=records")

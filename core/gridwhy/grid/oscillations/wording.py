@@ -63,10 +63,12 @@ def _driver(one: Oscillation) -> str:
 
 def agreement(one: Oscillation) -> str:
     """How many of the witnesses back the verdict. Their fused probability is no measured error rate."""
-    lasting, source = one.verdicts[:2]
-    said = [_backing(lasting, f"that the {one.hertz:.2f} Hz swing is sustained")]
-    said += [_backing(source, f"that {one.source} drives it")] if one.unit else []
-    return " ".join(filter(None, said))
+    lasting = _backing(one.verdicts[0], f"that the {one.hertz:.2f} Hz swing is sustained")
+    return f"{lasting} {agreement_on_source(one)}".strip()
+
+
+def agreement_on_source(one: Oscillation) -> str:
+    return _backing(one.verdicts[1], f"that {one.source} drives it") if one.unit else ""
 
 
 def _backing(verdict: Verdict, claim: str) -> str:

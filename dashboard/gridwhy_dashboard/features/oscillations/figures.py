@@ -11,6 +11,7 @@ from gridwhy.grid.oscillations.spectra import Channel, spectrum_over_time
 from gridwhy.grid.oscillations.survey import Survey
 from gridwhy.grid.runs import Run
 from gridwhy.grid.scales import Scale, power_scale
+from gridwhy.grid.simulation import START_UP_S
 from gridwhy.grid.smoothing import level
 from gridwhy.grid.wording import short_names, tidy
 from gridwhy.words import significant
@@ -180,10 +181,10 @@ def signals(survey: Survey, one: Oscillation | None) -> Chart:
     if one and one.unit:
         own = _channel(survey, one.unit), "reactive" if one.control == "exciter" else "power"
         shown = [*(shown if own != (channel, signal) else []), (*own, theme.FAULT)]
-    traces = []
+    traces, since = [], run.samples(START_UP_S) * (run.simulated and not run.from_pmus)  # a start-up dwarfs the rest
     for each, name, colour in shown:
-        values = np.where(each.doubtful, np.nan, getattr(each.point, name))
-        x, y = thinned(run.time, (values - level(values)) * _scale(survey, name).factor, 1800)
+        values = np.where(each.doubtful, np.nan, getattr(each.point, name))[since:]
+        x, y = thinned(run.time[since:], (values - level(values)) * _scale(survey, name).factor, 1800)
         title = f"{tidy(each.point.name)}, {'reactive ' * (name == 'reactive')}power"
         traces.append({"name": title, "x": x, "y": y, "mode": "lines", "line": {"color": colour, "width": 1}})
     shapes, how = [], "Power, above and below its usual level."

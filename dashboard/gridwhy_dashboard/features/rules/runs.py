@@ -19,7 +19,7 @@ from gridwhy_dashboard.ui.view import View, region
 
 _PURPOSES = {
     "locator": "These rules find faulty generators, on any grid.",
-    "paper": "These rules are the published detector. They watch one simulated generator, G1, by its angle and speed.",
+    "paper": "These rules follow the published method. They watch one simulated generator, G1, by its angle and speed.",
 }
 
 
@@ -50,9 +50,10 @@ def on_moments(model: RuleModel) -> str:
     cases = model.evidence
     assert cases is not None
     said, faulty = model.judge.classify(cases.inputs) == 1, model.judge.expected(cases.targets) == 1
+    false = (said & ~faulty).sum() or "none"
     return (
         f"Of {len(cases):,} simulated moments {'kept out of' if model.held_out else 'used in'} training, it missed "
-        f"{(faulty & ~said).sum():,} of the {faulty.sum():,} faulty ones, and took {(said & ~faulty).sum():,} of the "
+        f"{(faulty & ~said).sum():,} of the {faulty.sum():,} faulty ones, and took {false} of the "
         f"{(~faulty).sum():,} healthy ones for faulty."
     )
 
@@ -66,4 +67,6 @@ def on_runs(runs: Sequence[TriedRun], locator: bool = True) -> str:
     if right == len(runs):
         return said
     missed, blamed = sum(bool(run.missed) for run in runs), sum(bool(run.blamed) for run in runs)
-    return f"{said} It missed a fault in {counted(missed, 'run')}, and blamed a healthy generator in {blamed}."
+    return (
+        f"{said} It missed a fault in {counted(missed, 'run')}, and blamed a healthy generator in {blamed or 'none'}."
+    )

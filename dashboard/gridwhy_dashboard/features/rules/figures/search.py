@@ -16,6 +16,7 @@ from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, cursor, figure
 
 MOST_GENERATIONS = 200  # drawn in a line; the heat map has half as many
+FIRST_GENERATIONS = 15
 MOST_RULES = 60
 _LINE: dict[str, Any] = {"mode": "lines", "hovertemplate": "generation %{x}: %{y:.4g}"}
 
@@ -26,7 +27,7 @@ def error_name(model: RuleModel) -> str:
 
 def search_chart(model: RuleModel, history: History, parameter: int, generation: int) -> Chart:
     last = history.settings.generations
-    steps = _steps(history)
+    steps = np.unique(np.linspace(0, last, MOST_GENERATIONS + 1).round().astype(int))
     line = _LINE | {"x": steps}
     traces = [line | {"name": "training error", "y": history.error[steps], "line": {"color": theme.GREEN}}]
     if history.held_out_error is not None:
@@ -59,19 +60,16 @@ def search_chart(model: RuleModel, history: History, parameter: int, generation:
 
 
 def closing_chart(model: RuleModel, history: History, parameter: int) -> Chart:
-    """One belief alone, as its search domain closes in."""
+    """One belief alone, as its search domain closes in. Most of that is done in the first rounds."""
+    last = min(history.settings.generations, FIRST_GENERATIONS)
     drawn = figure(
-        _one_number(history, parameter, _steps(history)),
+        _one_number(history, parameter, np.arange(last + 1)),
         340,
-        xaxis=axis("Round of training", range=[0, history.settings.generations]),
+        xaxis=axis("Round of training", range=[0, last]),
         yaxis=axis("How firmly it says so", tickformat=".0%"),
     )
-    how = "Grey is what the expert allows, and blue is where training is still looking."
+    how = f"The first {last} rounds. Grey is what the expert allows, and blue is where training is still looking."
     return Chart(describe(model.base, parameter), how, drawn, wide=True)
-
-
-def _steps(history: History) -> Array:
-    return np.unique(np.linspace(0, history.settings.generations, MOST_GENERATIONS + 1).round().astype(int))
 
 
 def _one_number(history: History, parameter: int, steps: Array) -> list[dict[str, Any]]:
