@@ -22,9 +22,7 @@ from gridwhy.rules.trace import Trace
 from gridwhy.rules.wording import conclusion
 from gridwhy.words import counted
 from gridwhy.workspace import demo
-from gridwhy.workspace.grid_runs import judged_scenario, simulated_case
-from gridwhy.workspace.kinds.grid import RunCase
-from gridwhy.workspace.kinds.lines import LineCase
+from gridwhy.workspace.grid_runs import judged_scenario
 from gridwhy_dashboard.features.evidence.figures import masses_chart
 from gridwhy_dashboard.features.grid.figures import gap_chart, timeline
 from gridwhy_dashboard.features.oscillations.figures import energy
@@ -71,15 +69,6 @@ class Subject:
     def rule(self) -> int:
         """The one that did most to raise the alarm."""
         return self.alarm()[1].rules[0].index
-
-
-def generator_case(view: View) -> RunCase:
-    return simulated_case(view.workspace, FAULT)
-
-
-def line_case(view: View) -> tuple[str, LineCase]:
-    decision_id = demo.disputed_record(view.workspace)
-    return decision_id, view.workspace.decisions.case(decision_id)
 
 
 def _healthy(subject: Subject) -> Step:

@@ -18,6 +18,7 @@ from gridwhy_dashboard.ui.figure import Chart, axis, figure
 
 MOST_ACROSS = 9  # a longer side is cut to the part around the chosen rule
 _ROW_HEIGHT, _SMALL_ROW_HEIGHT = 72, 64
+_LEAST_COLUMN = 72  # pixels; on a narrower screen the lattice scrolls
 _FLOOR, _CEILING, _HALF_WIDTH = -0.4, 0.24, 0.42  # the plot's place inside a rule's unit square
 
 
@@ -78,7 +79,7 @@ def lattice_chart(
         how += f" Shown: the rules where {' and '.join(f'{each.name} is {each.label(at)}' for each, at in held)}."
     if max(base.lattice_of(around).shape[:2], default=0) > MOST_ACROSS:
         how += f" Only the {len(cells.rules)} rules around the chosen one fit."
-    return Chart(title, how, drawn, wide=True)
+    return Chart(title, how, drawn, wide=True, least_width=_LEAST_COLUMN * (len(np.unique(cells.x)) + 1))
 
 
 class _Cells:
