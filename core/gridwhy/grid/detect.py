@@ -96,7 +96,7 @@ class Detection:
         found = [swings.verdict(self.oscillations), wording.verdict(in_order)]
         verdict = "; ".join(filter(None, found)) or ("no alarm, but in doubt" if reasons else "healthy")
         sentence = " ".join(said or [self._quiet_sentence(bool(reasons))])
-        verdict, sentence, to_do = map(wording.tidy, (verdict, sentence, self._advice(bool(reasons))))
+        verdict, sentence, to_do = map(wording.tidy, (verdict, sentence, self.advice(in_doubt=bool(reasons))))
         return Outcome(verdict, sentence, reasons, numbers, self.run.simulated, to_do)
 
     @property
@@ -113,7 +113,7 @@ class Detection:
         ]
         return wording.tidy(" ".join(said or ([] if self.outcome.reasons else self._unseen())))
 
-    def _advice(self, in_doubt: bool) -> str:
+    def advice(self, *, in_doubt: bool) -> str:
         said = [advice.on_oscillations(self.oscillations, in_doubt=in_doubt)] if self.oscillations else []
         said += [advice.on_alarms(self.alarms, in_doubt=in_doubt)] if self.alarms else []
         rings = self.survey.ringdowns if self.survey else ()

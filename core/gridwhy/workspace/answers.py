@@ -41,7 +41,8 @@ def analyses(workspace: Workspace, results: Sequence["Result"]) -> list[Answer]:
 def run_findings(decision: "Detection | Survey") -> Answer:
     """The alarms, oscillations and ring-downs in a generator run or a PMU export."""
     said = ("verdict", "sentence", "advice", "status", "reasons", "simulated")
-    return decision.summary() | {"power_unit": decision.power_unit} | {n: getattr(decision.outcome, n) for n in said}
+    own = {"power_unit": decision.power_unit, "how_sure": decision.how_sure}
+    return decision.summary() | own | {name: getattr(decision.outcome, name) for name in said}
 
 
 def add_reviews(workspace: Workspace, answers: Iterable[Answer]) -> dict[str, tuple[Review, str]]:

@@ -23,7 +23,7 @@ from gridwhy.rules.wording import conclusion
 from gridwhy.words import counted
 from gridwhy.workspace import demo
 from gridwhy.workspace.grid_runs import judged_scenario
-from gridwhy_dashboard.features.evidence.figures import masses_chart
+from gridwhy_dashboard.features.evidence.figures import votes_chart
 from gridwhy_dashboard.features.grid.figures import gap_chart, timeline
 from gridwhy_dashboard.features.oscillations.figures import energy
 from gridwhy_dashboard.features.rules.decision import fired_rules
@@ -169,7 +169,7 @@ def _witnesses(subject: Subject) -> Step:
         html.Strong(detection.outcome.sentence),
         agreement_on_source(one),
     ]
-    drawn = [chart(each) for each in (masses_chart(source), energy(survey, one)) if each]
+    drawn = [chart(each) for each in (votes_chart(source), energy(survey, one)) if each]
     return Step("Witnesses are weighed together", words, drawn, link("Question them", "/grid", fault="oscillation"))
 
 

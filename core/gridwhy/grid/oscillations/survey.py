@@ -85,9 +85,12 @@ class Survey:
             wording.quiet(self.run, len(self.channels))
         ]
         said += [wording.ring_down(self.run, one, self.power_unit) for one in self.ringdowns[: not self.oscillations]]
-        to_do = advice.on_oscillations(self.oscillations, in_doubt=bool(reasons))
-        to_do = to_do or advice.on_quiet(self.ringdowns, self.flawed, in_doubt=bool(reasons))
+        to_do = self.advice(in_doubt=bool(reasons))
         return Outcome(tidy(verdict), tidy(" ".join(said)), reasons, self.numbers, self.run.simulated, tidy(to_do))
+
+    def advice(self, *, in_doubt: bool) -> str:
+        said = advice.on_oscillations(self.oscillations, in_doubt=in_doubt)
+        return said or advice.on_quiet(self.ringdowns, self.flawed, in_doubt=in_doubt)
 
     @property
     def how_sure(self) -> str:

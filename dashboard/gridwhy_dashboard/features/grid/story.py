@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from gridwhy.grid.baseline import Baseline
 from gridwhy.grid.detect import Detection, is_locator
+from gridwhy.grid.scales import power_scale
 from gridwhy.grid.scores import HOLD_S
-from gridwhy.grid.wording import gap
 from gridwhy.workspace.kinds.grid import BASELINE, RunCase
 from gridwhy_dashboard.features.grid.figures import gap_chart, timeline
 from gridwhy_dashboard.features.grid.question import edited_verdict, question
 from gridwhy_dashboard.features.oscillations.story import LIMITS, advice_on, survey_story
 from gridwhy_dashboard.features.rules.figures.trace import beliefs_chart
-from gridwhy_dashboard.features.rules.story import model_limits
+from gridwhy_dashboard.features.rules.story import training_limits
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.story import Story
 
@@ -23,7 +23,8 @@ def tell(case: RunCase, query: Query) -> Story:
     asked, survey = question(detection, query), detection.survey
     moment, edited = asked.moment, edited_verdict(detection, asked)
     baseline = case.judges.get(BASELINE) if is_locator(case.model) else None
-    limits = (*_limits(detection, baseline), *(LIMITS if survey else ()), *model_limits(case.model))
+    on_swings = (LIMITS if survey.oscillations else LIMITS[:1]) if survey else ()
+    limits = (*_limits(detection, baseline), *on_swings, *training_limits(case.model))
     swings = survey_story(survey, detection, query) if survey and survey.oscillations else None
     if swings and not edited and (swings.edits or not detection.alarms):
         return replace(swings, limits=limits)
@@ -49,7 +50,8 @@ def _alarm_facts(detection: Detection) -> dict[str, str]:
     run, facts = detection.run, {}
     for alarm in detection.alarms[:_MOST_ALARM_FACTS]:
         if alarm.size is not None:
-            facts[f"{alarm.generator}'s output"] = gap(run, detection.power_unit, alarm.generator, alarm.size)
+            side, scale = "low" if alarm.size < 0 else "high", power_scale(run, detection.power_unit, alarm.generator)
+            facts[f"{alarm.generator}'s output is too {side} by"] = scale.said(abs(alarm.size))
         facts[f"{alarm.generator} alarmed at"] = run.at(alarm.time, 2)
     return facts
 

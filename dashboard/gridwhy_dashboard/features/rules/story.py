@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import isfinite, nan
 
 from gridwhy.errors import GridwhyError
-from gridwhy.rules.decision import RuleDecision
+from gridwhy.rules.decision import ACT, RuleDecision
 from gridwhy.rules.flip import Flip, smallest_flip
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.sets.rule_set import RuleSet
@@ -73,7 +73,7 @@ def advice_on(model: RuleModel, case: WhatIf) -> Advice:
     """Only a threshold says which answer is the bad one."""
     outcome = case.decision.outcome
     fault = model.threshold is not None and outcome.verdict == model.verdicts[1]
-    return Advice(how_sure(model, outcome), ONLY_A_WHAT_IF if case.edits else outcome.advice, fault)
+    return Advice(how_sure(model, outcome), ONLY_A_WHAT_IF if case.edits else outcome.advice, fault, ACT)
 
 
 def change(model: RuleModel, case: WhatIf) -> str:
@@ -144,6 +144,13 @@ def model_limits(model: RuleModel) -> tuple[str, ...]:
         for attribute, (low, high) in zip(model.base.attributes, model.known_range, strict=True)
     )
     limits = [f"It knows {ranges}. An input beyond the last reference value is read as that value."]
+    if model.fired is not None and (model.fired == 0).any():
+        limits.append(f"No training case reached {(model.fired == 0).sum()} of its {len(model.base)} rules.")
+    return (*limits, *training_limits(model))
+
+
+def training_limits(model: RuleModel) -> tuple[str, ...]:
+    limits = []
     if model.simulated:
         limits.append("It was trained on simulated data only.")
     if model.drafted:
@@ -151,9 +158,7 @@ def model_limits(model: RuleModel) -> tuple[str, ...]:
     if not model.trained:
         limits.append("These rules have not been trained.")
     elif model.history and model.history.settings.mode == "unconstrained":
-        limits.append("It was trained without the expert's bounds, so a rule may contradict the expert.")
-    if model.fired is not None and (model.fired == 0).any():
-        limits.append(f"No training case reached {(model.fired == 0).sum()} of its {len(model.base)} rules.")
+        limits.append("It was trained without the expert's limits, so a rule may contradict the expert.")
     if promise(model):
         limits.append(promise(model))
     elif model.held_out is None:
