@@ -52,7 +52,7 @@ interface UploadProps {
 interface Gridwhy {
   plot(element: HTMLElement, figure: Figure, size?: { height?: number }): Promise<Plot>;
   svg(element: HTMLElement): Promise<string>;
-  sketch(element: HTMLElement, figure: Figure): undefined;
+  sketch(element: HTMLElement, figure: Figure): void;
   csv(figure: Figure, title: string): string;
   sharing(value: any, old: any): any;
 

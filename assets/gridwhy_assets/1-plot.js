@@ -1,7 +1,7 @@
 // Draws a figure with Plotly, and saves its picture. The dashboard and the report both use this.
 (() => {
-  const gridwhy = /** @type {Gridwhy} */ ({});
-  window.gridwhy = gridwhy;
+  window.gridwhy ??= /** @type {Gridwhy} */ ({});
+  const { gridwhy } = window;
   /** @type {WeakMap<HTMLElement, Figure>} What each element was last asked to draw. */
   const drawn = new WeakMap();
   const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "autosize" };

@@ -1,7 +1,6 @@
-// What the page does by itself: messages, downloads, the theme, and where the focus goes.
+// What the page does by itself: messages, downloads, menus, and where the focus goes.
 (() => {
   const { gridwhy } = window;
-  const root = document.documentElement;
   /** @type {{control: HTMLElement, name: string | null, around: HTMLElement[], answers: (string | null)[] | null} | null} */
   let used = null;
   /** @type {{path?: string, title?: string | null}} */
@@ -101,14 +100,6 @@
     for (const link of document.querySelector(".top nav")?.querySelectorAll("a") ?? []) link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
   });
 
-  const dark = matchMedia("(prefers-color-scheme: dark)");
-  function setTheme() {
-    root.dataset.theme = localStorage.theme ?? (dark.matches ? "dark" : "light");
-    document.dispatchEvent(new Event("gridwhy:theme"));
-  }
-  dark.addEventListener("change", setTheme);
-  setTheme();
-
   /** Opens or shuts a menu, and shuts the others. @param {unknown} pressed */
   function switchMenus(pressed) {
     for (const opener of document.querySelectorAll(".opens")) opener.ariaExpanded = String(opener === pressed && opener.ariaExpanded === "false");
@@ -126,10 +117,6 @@
     if (!(control instanceof HTMLElement)) return;
     remember(control);
     if (control.matches("button[data-set]")) gridwhy.go(null, JSON.parse(control.dataset.set ?? "{}"));
-    if (control.matches(".theme-switch")) {
-      localStorage.theme = root.dataset.theme === "dark" ? "light" : "dark";
-      setTheme();
-    }
     const goal = control.matches(".skip") ? document.querySelector("main") : document.getElementById(control.dataset.jump ?? "");
     if (control.dataset.jump) goal?.scrollIntoView();
     goal?.focus();

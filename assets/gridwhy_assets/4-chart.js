@@ -59,6 +59,13 @@
     return scrolls;
   }
 
+  /** @param {HTMLElement} element @param {string} figure */
+  function sketchNow(element, figure) {
+    widths.set(element, element.clientWidth);
+    gridwhy.sketch(element, JSON.parse(figure));
+    element.dataset.drawn = "true";
+  }
+
   /** @param {Plot} plot @param {() => Figure} current */
   function listen(plot, current) {
     let zoomed = false, pending = 0, doubled = -Infinity;
@@ -100,16 +107,15 @@
     const box = useRef(document.body), latest = useRef({ text, least }), drawn = useRef(/** @type {Figure} */ ({}));
     latest.current = { text, least };
     /** @param {HTMLElement} element */
-    const draw = async (element) => {
-      const fresh = !widths.has(element), scrolls = fit(element, latest.current.least);
-      drawn.current = JSON.parse(latest.current.text); // only now, so that no chart waits for those below it
-      if (scrolls) drawn.current.layout.dragmode = false; // or a swipe would zoom
-      const plot = sketch ? gridwhy.sketch(element, drawn.current) : await gridwhy.plot(element, drawn.current, element.clientHeight ? { height: element.clientHeight } : {});
-      if (plot && fresh && element.isConnected) listen(plot, () => drawn.current);
-      element.dataset.drawn = String(!waiting.has(element));
-    };
-    /** @param {HTMLElement} element */
-    const redraw = (element) => void (sketch ? draw(element) : schedule(element, () => draw(element)));
+    const redraw = (element) =>
+      sketch ? sketchNow(element, latest.current.text) : schedule(element, async () => {
+        const fresh = !widths.has(element), scrolls = fit(element, latest.current.least);
+        drawn.current = JSON.parse(latest.current.text); // only now, so that no chart waits for those below it
+        if (scrolls) drawn.current.layout.dragmode = false; // or a swipe would zoom
+        const plot = await gridwhy.plot(element, drawn.current, element.clientHeight ? { height: element.clientHeight } : {});
+        if (fresh && element.isConnected) listen(plot, () => drawn.current);
+        element.dataset.drawn = String(!waiting.has(element));
+      });
 
     useLayoutEffect(() => redraw(box.current), [text]);
     useEffect(() => {

@@ -1,4 +1,8 @@
-"""Every page draws, with no console error, no request to another host and no grave fault of accessibility."""
+"""Every page draws and fits the screen, with no console error, no request to another host and no grave fault of
+accessibility; and every chart downloads with its names."""
+
+import csv
+import re
 
 import pytest
 
@@ -37,9 +41,35 @@ WITHOUT = [
 ]
 
 
-@pytest.fixture(scope="module", params=[(False, (1280, 720)), (True, (1920, 1080))], ids=["light", "dark"])
+# Each chart's CSV, by its own button; and the words that the chart shows on its axes, in its cells and on its bars.
+DOWNLOADS = """async () => {
+    const found = [], {save} = gridwhy;
+    for (const chart of document.querySelectorAll("figure.chart")) {
+        const text = await new Promise((saved) => {
+            gridwhy.save = (_, content) => saved(content);
+            chart.querySelector(".savers button:last-child").click();
+        });
+        const shown = [...chart.querySelectorAll(":is(.xtick, .ytick, .heatmap-label) > text, .bartext")];
+        const words = (label) => [...label.childNodes].map((line) => line.textContent).join(" ");
+        const labels = shown.map((label) => [words(label), Boolean(label.closest(".xtick, .ytick"))]);
+        found.push([chart.querySelector("strong").textContent, text, labels]);
+    }
+    gridwhy.save = save;
+    return found;
+}"""
+# Whatever stands out past the window's edge, or is cut off in the menu.
+MISFITS = """() => {
+    const outside = ({left, right}) => left < 0 || right > innerWidth;
+    const cut = (part) => outside(part.getBoundingClientRect()) || part.scrollWidth > part.clientWidth + 1;
+    const parts = [document.documentElement, ...document.querySelectorAll(".top :is(a, button, nav)")];
+    return parts.filter((part) => part.checkVisibility() && cut(part)).map((part) => part.className || part.tagName);
+}"""
+
+
+@pytest.fixture(scope="module", params=[(False, 1440, 390), (True, 1920, 820)], ids=["light", "dark"])
 def tab(request, browser, server):
-    visitor = Visitor(browser, server.url, dark=request.param[0], size=request.param[1])
+    visitor = Visitor(browser, server.url, dark=request.param[0])
+    visitor.widths = request.param[1:]
     yield visitor
     visitor.context.close()
 
@@ -50,9 +80,44 @@ def test_page(tab, server, address):
     tab.problems.clear()
     ids = {"line": demo.disputed_record(workspace), "record": workspace.decisions.get(demo.told_event(workspace)).input}
     ids["run"] = next(event.id for event in Events(workspace).listed() if event.recurring)
-    page = tab.open(address.format(grid=grid_runs.record_simulated(workspace, FAULT), **ids))
+    wide, narrow = ({"width": width, "height": 900} for width in tab.widths)
+    tab.page.set_viewport_size(wide)
+    unfolded = f"{address}{'&' if '?' in address else '?'}show=all"
+    page = tab.open(unfolded.format(grid=grid_runs.record_simulated(workspace, FAULT), **ids))
     assert page.locator(".plot").count() == page.locator(".plot:has(.main-svg)").count() >= (address in WITH_CHARTS)
     assert not page.locator(".notice.error").all_inner_texts()
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert not page.evaluate(MISFITS)
+    assert not [fault for download in page.evaluate(DOWNLOADS) for fault in left_out(*download)]
+    page.set_viewport_size(narrow)
+    page.get_by_role("button", name="Menu", exact=True).click()
+    assert not tab.settle().evaluate(MISFITS)
+    page.keyboard.press("Escape")
     assert not tab.problems
     assert not tab.accessibility_faults()
+
+
+def left_out(title, text, labels):
+    """The names and counts that a chart shows and its CSV lacks. A number or date on an axis is no name."""
+    _, *rows = csv.reader(text.lstrip("\ufeff").splitlines())
+    cells = " ".join(" ".join(cell for row in rows for cell in row).split())
+    wanted = {" ".join(word.split()) for word, tick in labels if not (tick and re.search(r"^\W*\d|\s\W?\d", word))}
+    return [f"{title}: {word}" for word in wanted if word not in cells] if rows else [f"{title}: no rows"]
+
+
+def test_the_menu_reaches_every_page_by_keyboard_on_a_phone(browser, server):
+    tab = Visitor(browser, server.url, size=(390, 844))
+    page = tab.open("/")
+    assert not page.get_by_role("link", name="Log", exact=True).is_visible()
+    page.get_by_role("button", name="Menu").press("Enter")
+    assert all(link.is_visible() for link in page.locator(".top nav a").all())
+    page.get_by_role("link", name="Log", exact=True).press("Enter")
+    assert tab.settle().url.endswith("/log") and not page.get_by_role("link", name="Log", exact=True).is_visible()
+    tab.context.close()
+
+
+def test_chart_text_grows_with_the_screen(visitor):
+    heights = []
+    for width in (1280, 1920):
+        visitor.page.set_viewport_size({"width": width, "height": 900})
+        heights.append(visitor.open("/grid").locator(".xtick text").first.bounding_box()["height"])
+    assert heights[1] > 1.25 * heights[0] > 1.25 * 13

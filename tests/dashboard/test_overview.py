@@ -74,3 +74,13 @@ def test_the_shipped_figures_are_those_of_this_engine(shared):
     for measured in counts("whole"):
         shipped = asdict(scoring(simulated=measured["simulated"], unseen=False))
         assert shipped == measured | {"unseen": False}, "run tests/benchmarks/record_analysis.py --ship"
+
+
+def test_the_page_itself_holds_the_overview_with_users_text_as_text(workspace):
+    stored = workspace.decisions.get(demo.told_run(workspace))
+    workspace.decisions.record(replace(workspace.decisions.case(stored.id), name="<b>{%scripts%}</b>"), stored.versions)
+    send = in_process(workspace)
+    page = send("GET", "/")[1].decode()
+    assert "Generator findings" in page and "&lt;b&gt;{&#37;scripts%}&lt;/b&gt;" in page
+    assert page.count("dash_renderer") == 1
+    assert 'id="first-paint"' not in send("GET", "/log")[1].decode()

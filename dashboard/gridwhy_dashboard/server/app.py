@@ -14,12 +14,13 @@ import dash
 import psutil
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, html, set_props
 from dash.exceptions import BackgroundCallbackError
+from flask import request
 
 from gridwhy.errors import GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.people import Role, actor
 from gridwhy_dashboard.features.accounts.corner import account_corner
-from gridwhy_dashboard.server import following
+from gridwhy_dashboard.server import first_paint, following
 from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.api.routes import add_api
 from gridwhy_dashboard.server.drawing import Drawer, whole_page
@@ -33,8 +34,7 @@ from gridwhy_dashboard.ui.view import View
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head><base href="PREFIX">{%metas%}<title>{%title%}</title><link rel="icon" href="assets/logo.svg">{%css%}</head>
-<body>{%app_entry%}<div id="toasts" aria-live="polite"></div>
-<script src="assets/builtins.js"></script>{%config%}{%scripts%}{%renderer%}</body>
+<body>{%app_entry%}<div id="toasts" aria-live="polite"></div>{%config%}{%scripts%}{%renderer%}</body>
 </html>"""
 # A Windows registry may call these plain text, which a browser that is told not to guess refuses to use.
 _TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -42,15 +42,31 @@ _TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css
 _OUR_ERROR = re.compile(r"\ngridwhy\.errors\.\w+: (.*)\s*\Z")
 
 
+class _App(Dash):
+    drawer: Drawer
+
+    def interpolate_index(self, *, css: str, app_entry: str, **parts: str) -> str:  # type: ignore[override]
+        """With what can be shown at once in the page itself."""
+        if request.path == self.config.requests_pathname_prefix and not request.args:
+            overview = self.drawer.respond({"path": "/", "query": {}}).get("regions", {}).get("page")
+            app_entry += first_paint.still_copy([_header(), html.Main(overview)])
+        css, app_entry = (
+            f"<style>{first_paint.STYLES}</style>{css}",
+            f"{app_entry}<script>{first_paint.SCRIPT}</script>",
+        )
+        return super().interpolate_index(css=css, app_entry=app_entry, **parts)
+
+
 def create_app(workspace: Workspace, access: Access) -> Dash:
     for suffix, kind in _TYPES.items():
         mimetypes.add_type(kind, suffix)
-    app = Dash(
+    app = _App(
         "gridwhy_dashboard",
         title="gridwhy",
         update_title=None,
         assets_folder=str(files("gridwhy_assets")),
-        assets_ignore=r"^builtins\.js$",
+        assets_ignore=first_paint.IN_THE_PAGE,
+        assets_path_ignore=["^early$"],
         use_pages=True,
         pages_folder="",
         include_pages_meta=False,
@@ -67,7 +83,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
     declare_dash_routes(app.server)
     app.server.secret_key = secrets.token_bytes()
     app.server.config["WORKSPACE"] = workspace
-    drawer = Drawer(workspace, app.server.secret_key)
+    drawer = app.drawer = Drawer(workspace, app.server.secret_key)
     for page in _pages():
         drawer.adopt(page)
     app.layout = _frame
@@ -85,7 +101,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
     add_routes(app.server, workspace, drawer, access.prefix)
     add_api(app.server, workspace, access.prefix)
     app.server.extensions["gate"] = Gate(app.server, workspace, access)
-    confine_pages(app.server, app.csp_hashes)
+    confine_pages(app.server, lambda: [*app.csp_hashes(), first_paint.SCRIPT_HASH])
     return app
 
 
@@ -114,7 +130,7 @@ def _report(error: Exception) -> None:
         set_props("callback-error", {"data": str(readable(error))})
 
 
-def _frame() -> html.Div:
+def _header() -> html.Header:
     pages = [page for page in dash.page_registry.values() if actor().may(page.get("role", Role.VIEWER))]
     brand = html.A([html.Img(src="assets/logo.svg", alt=""), "gridwhy"], href="./", className="brand")
     running = html.Div(id="running", className="running", disable_n_clicks=True)
@@ -124,10 +140,14 @@ def _frame() -> html.Div:
         title="Light or dark",
         **attributes(aria_label="Switch between light and dark"),
     )
+    return html.Header([brand, menu(pages), running, account_corner(), switch], className="top")
+
+
+def _frame() -> html.Div:
     return html.Div(
         [
             html.Button("Skip to the content", type="button", className="skip"),
-            html.Header([brand, menu(pages), running, account_corner(), switch], className="top"),
+            _header(),
             html.Main(dash.page_container, tabIndex=-1),
             *(dcc.Store(id=name) for name in ("callback-error", *following.STORES)),
         ]

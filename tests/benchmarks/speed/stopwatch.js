@@ -1,7 +1,7 @@
 // Times a page from an input event to the frame that shows its effect. gridwhy and its peer get this same script.
 (() => {
   const watch = (window.stopwatch = { callbacks: 0 });
-  const CHARTS = ".js-plotly-plot";
+  const CHARTS = ".js-plotly-plot, .sketch";
   let watched = CHARTS, pressed = null, shown = new Map(), first = null, underWay = 0, stirred = 0;
 
   const plainFetch = window.fetch;

@@ -22,7 +22,8 @@
 
   // It reads lines, or counts stacked in bars over names; the titles of one pair of axes; and upright shapes with their labels.
   gridwhy.sketch = (element, { data, layout }) => {
-    const style = getComputedStyle(element), width = element.clientWidth, height = element.clientHeight;
+    const style = getComputedStyle(element), times = parseFloat(style.fontSize) / TEXT;
+    const [width, height] = [element.clientWidth, element.clientHeight].map((pixels) => Math.round(pixels / times));
     /** @param {Element} parent @param {string} tag @param {Record<string, unknown>} attributes */
     const add = (parent, tag, attributes, text = "") => {
       const made = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
@@ -30,7 +31,7 @@
       return Object.assign(made, { textContent: text });
     };
     element.replaceChildren();
-    const svg = add(element, "svg", { class: "main-svg", width, height, fill: "var(--muted)", "font-family": "var(--font)", "font-size": TEXT });
+    const svg = add(element, "svg", { class: "main-svg", viewBox: `0 0 ${width} ${height}`, fill: "var(--muted)", "font-family": "var(--font)", "font-size": TEXT });
     const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
     /** @type {string[] | null} */
     const names = data[0].type === "bar" ? data[0].x : null;
