@@ -13,6 +13,7 @@ interface Answer {
   tree?: string;
   running?: unknown[];
   poll?: boolean;
+  live?: boolean;
   follow?: string | null;
 }
 

@@ -3,7 +3,9 @@
 (() => {
   const { gridwhy } = window;
   const root = document.documentElement, base = new URL(document.baseURI).pathname;
-  const POLL_MS = { job: 250, elsewhere: 1000, lost: 1500, idle: 5000 };
+  const POLL_MS = { job: 250, elsewhere: 1000, lost: 1500, live: 2000, idle: 5000 };
+  // A region that follows the workspace waits so many times as long as it took to draw: many open pages then leave the server time.
+  const LIVE_REST = 40, LONGEST_REST_MS = 20000, TYPING_MS = 3000;
   const SILENT_MS = 15000; // a follower that has said nothing for so long, while its job moves on, has been killed
   /** @type {Action[]} */
   const actions = [];
@@ -15,6 +17,12 @@
   const now = { opening: location.pathname };
   let stale = false, timer = 0, heard = 0, missed = false;
   let asked = false; // whether the visitor did something that the page doesn't show yet
+  let typed = 0, pressed = false, restUntil = 0;
+  document.addEventListener("input", () => (typed = Date.now()), true);
+  for (const use of ["pointerdown", "pointerup", "pointercancel"]) document.addEventListener(use, () => (pressed = use === "pointerdown"), true);
+
+  /** Whether a change that the visitor didn't ask for would be in the way, or come too soon after the last. */
+  const occupied = () => Date.now() < Math.max(typed + TYPING_MS, restUntil) || pressed || document.activeElement?.matches("select") || Boolean(String(getSelection()));
 
   const path = () => `/${location.pathname.slice(base.length)}`;
   const query = () => Object.fromEntries(new URLSearchParams(location.search));
@@ -63,7 +71,8 @@
     [sent, stale] = [action ?? {}, Boolean(action)];
     const whole = !now.tree, { tree } = now, polling = !(asked || action);
     asked = Boolean(action);
-    const answer = await ask(action ?? { tree, polling });
+    const began = Date.now(), answer = await ask(action ?? { tree, polling, occupied: polling && occupied() });
+    if (polling && answer?.live && Object.keys(answer.regions ?? {}).length) restUntil = Date.now() + Math.min(LIVE_REST * (Date.now() - began), LONGEST_REST_MS);
     if (!answer) [stale, now.followed, asked] = [false, null, asked || !(polling || action)];
     else if (action) acted(action, answer);
     else if (opened === now.opened && !now.opening && (whole || now.tree)) await show(answer);
@@ -82,7 +91,7 @@
   }
 
   /** @param {Answer} answer */
-  async function show({ error, tree, regions = {}, running = [], poll, follow }) {
+  async function show({ error, tree, regions = {}, running = [], poll, live, follow }) {
     if (error) return void gridwhy.toast(error, "error");
     now.tree = tree;
     const moved = JSON.stringify(running) !== (now.running ?? "[]");
@@ -92,7 +101,7 @@
       dash_clientside.set_props("follow", { data: { key: follow, at: heard } });
     } else if (!follow && now.followed) dash_clientside.set_props("unfollow", { data: Date.now() });
     [now.running, now.followed] = [JSON.stringify(running), follow];
-    lookAgain(poll && !follow ? POLL_MS.job : running.length ? POLL_MS.elsewhere : POLL_MS.idle);
+    lookAgain(poll && !follow ? POLL_MS.job : running.length ? POLL_MS.elsewhere : live ? POLL_MS.live : POLL_MS.idle);
     await gridwhy.redraw(regions);
   }
 

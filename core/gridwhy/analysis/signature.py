@@ -21,8 +21,8 @@ from gridwhy.records.phasors import sequence_components
 ONSET_ERROR = 0.001  # s, beyond a sample's length and a filter's lag
 BRIEF = ("self-clearing", "intermittent")
 MOST_WINDOWS = 12
-_UNSET_CLOCKS = ("1970-01-01", "1980-01-01", "2000-01-01")
 LONGEST_WINDOW = 1.5  # cycles: a cycle's samples that span more have a gap in them
+UNSET_CLOCKS = ("1970-01-01", "1980-01-01", "2000-01-01")
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def _breaker_time(fault: Fault, trip: float | None) -> float | None:
 
 def _seconds(started: str) -> float | None:
     with suppress(ValueError):
-        if not started.startswith(_UNSET_CLOCKS):
+        if not started.startswith(UNSET_CLOCKS):
             return datetime.fromisoformat(started).replace(tzinfo=UTC).timestamp()
     return None
 

@@ -15,6 +15,7 @@ from gridwhy.files.waveforms import Waveforms
 from gridwhy.words import significant
 
 SIMULATOR = "gridwhy simulator"  # the device name that marks a record as simulated
+END_MISSING = "its end is missing"  # by these words, a copy that is under way is known
 _LEAST_SHARE_PRESENT = 0.9  # of the declared samples; a file with fewer is refused, one with more is read with a doubt
 _CONFIG_BYTES = 4_000_000  # several times what the most channels allowed can fill
 _HEADER_BYTES = 200_000  # kept of each; a relay's whole settings take less
@@ -102,7 +103,7 @@ def usable_count(present: int, declared: int, name: str, notes: list[str], doubt
     if declared <= 0:
         return present
     if present < declared:
-        doubts.append(f"The file {mismatch}: its end is missing.")
+        doubts.append(f"The file {mismatch}: {END_MISSING}.")
     elif present > declared:
         (notes if present == declared + 1 else doubts).append(f"The file {mismatch}; the surplus was left out.")
     return min(present, declared)

@@ -101,8 +101,12 @@ def find_records(paths: Sequence[Path], root: Path | None = None) -> tuple[list[
     if not found:
         place = "The upload" if root else ", ".join(map(str, paths[:3]))
         raise GridwhyError(f"{place}: it holds no record. Give COMTRADE files, SEL event reports or tables.")
-    labels = [entry for entry in entries if entry.suffix in TABLE_SUFFIXES and _LABELS.search(_stem(entry))]
-    return found, labels
+    return found, [entry for entry in entries if is_labels(entry.name)]
+
+
+def is_labels(name: str) -> bool:
+    path = PurePosixPath(name)
+    return path.suffix.lower() in TABLE_SUFFIXES and bool(_LABELS.search(path.stem))
 
 
 def _recording(waveforms: Waveforms, layout: Layout) -> Recording:

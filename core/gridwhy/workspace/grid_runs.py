@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
+from typing import Any
 
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.files import bundles
@@ -21,10 +22,11 @@ from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.cache import cache_key
 from gridwhy.workspace.jobs.tasks import task
-from gridwhy.workspace.kinds import oscillations
-from gridwhy.workspace.kinds.base import MODEL
+from gridwhy.workspace.kinds import kind_of, oscillations
+from gridwhy.workspace.kinds.base import MODEL, Case, Versions
 from gridwhy.workspace.kinds.grid import BASELINE, KIND, RunCase
-from gridwhy.workspace.store.decisions import StoredDecision
+from gridwhy.workspace.notices import news
+from gridwhy.workspace.store.decisions import Batch, Entry, StoredDecision
 from gridwhy.workspace.store.log import Search
 from gridwhy.workspace.store.models import ModelVersion
 
@@ -57,28 +59,45 @@ def judge_run(
     """Detect, and record the decision. Returns its id too."""
     versions = {MODEL: model, BASELINE: baseline}
     case = KIND.case(run.name, run, workspace.models.load_all(versions))
-    return workspace.decisions.record(case, versions, path=path), case.decision
+    return record_run(workspace, case, versions, path), case.decision
 
 
 def survey_run(workspace: Workspace, run: Run, path: str) -> tuple[str, Survey]:
     case = oscillations.KIND.case(run.name, run, {})
-    return workspace.decisions.record(case, {}, path=path), case.decision
+    return record_run(workspace, case, {}, path), case.decision
+
+
+def case_of(
+    workspace: Workspace, run: Run, baseline: ModelVersion, model: ModelVersion
+) -> tuple[Case[Run, Any, Any], Versions]:
+    """A PMU export that the baseline doesn't fit is searched for oscillations."""
+    versions = {MODEL: model, BASELINE: baseline}
+    try:
+        return KIND.case(run.name, run, workspace.models.load_all(versions)), versions
+    except GridwhyError as error:
+        if error.code != Code.BASELINE or not run.from_pmus:
+            raise
+    return oscillations.KIND.case(run.name, run, {}), {}
+
+
+def record_run(
+    workspace: Workspace, case: Case[Run, Any, Any], versions: Versions, path: str, arrived: bool | None = None
+) -> str:
+    """Returns the decision's id. An alarm or a sustained oscillation may be news."""
+    found, reading = case.decision.summary(), KIND.reading(case.input, {})
+    entry = Entry(case.name, reading, case.decision.outcome, path)
+    with workspace.database.transaction():
+        decision_id = workspace.decisions.record_all(kind_of(case.kind), [entry], versions, Batch())[0]
+        if found.get("alarms") or found["oscillations"]:
+            news.note(workspace.database, reading.input, reading.happened, arrived, decision_id)
+    return decision_id
 
 
 @task("Judging the runs")
 def judge_upload(workspace: Workspace, progress: Progress, upload: str, baseline: int, model: int) -> list[Judged]:
-    """One bad file doesn't stop the rest. A PMU export that the baseline doesn't fit is searched for oscillations."""
+    """One bad file doesn't stop the rest."""
     paths, results = workspace.uploads.files(upload), list[Judged]()
     versions = workspace.models.get(baseline, "baseline"), workspace.models.get(model, "rules")
-
-    def decision_on(run: Run) -> str:
-        try:
-            return judge_run(workspace, run, run.name, *versions)[0]
-        except GridwhyError as error:
-            if error.code != Code.BASELINE or not run.from_pmus:
-                raise
-        return survey_run(workspace, run, run.name)[0]
-
     progress(0, "Reading the files")
     for run in read_together(paths, mapped_columns(workspace)):
         progress(len(results) / max(len(paths), len(results) + 1), f"Judging {run.name}")
@@ -86,7 +105,7 @@ def judge_upload(workspace: Workspace, progress: Progress, upload: str, baseline
             results.append(Judged(run.name, error=str(run.error), columns=run.columns))
             continue
         try:
-            results.append(Judged(run.name, decision_on(run)))
+            results.append(Judged(run.name, record_run(workspace, *case_of(workspace, run, *versions), run.name)))
         except GridwhyError as error:
             results.append(Judged(run.name, error=str(error)))
     return results

@@ -45,10 +45,10 @@ _RULED_ROWS = 500  # above this, a table is plain lines: laying it out would tak
 
 def open_workspace(path: Path | None, *, reading: bool = False) -> "Workspace":
     from gridwhy.workspace.folder import Workspace, to_read
-    from gridwhy.workspace.jobs.error_log import log_errors
+    from gridwhy.workspace.jobs.logs import keep_logs
 
     workspace = Workspace(to_read(path) if reading else path)
-    log_errors(workspace.path)
+    keep_logs(workspace.path)
     return workspace
 
 

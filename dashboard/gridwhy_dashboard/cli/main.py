@@ -10,7 +10,7 @@ import typer
 
 from gridwhy import __version__
 from gridwhy.errors import readable
-from gridwhy_dashboard.cli import backups, decisions, grid, lines, rules, sample, users
+from gridwhy_dashboard.cli import backups, decisions, grid, lines, notices, rules, sample, users
 from gridwhy_dashboard.cli.common import WorkspaceOption, say, with_remedy
 from gridwhy_dashboard.cli.reproduce import reproduce
 from gridwhy_dashboard.cli.serve import serve
@@ -23,6 +23,7 @@ app.add_typer(lines.app, name="lines")
 app.add_typer(sample.app, name="sample")
 app.add_typer(users.app, name="users")
 app.add_typer(users.tokens, name="tokens")
+app.add_typer(notices.app, name="notices")
 app.command()(reproduce)
 for command in (decisions.report, decisions.replay, decisions.log, backups.backup, backups.restore):
     app.command()(command)

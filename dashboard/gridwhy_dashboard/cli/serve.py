@@ -1,6 +1,7 @@
 """`gridwhy serve`."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,6 +21,10 @@ def serve(
         list[str] | None,
         typer.Option(help="An address that users type, such as https://example.org/gridwhy/. May be repeated."),
     ] = None,
+    watch: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FOLDER", help="Analyse the records that arrive in this folder. May be repeated."),
+    ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Open the dashboard."""
@@ -27,4 +32,4 @@ def serve(
     from gridwhy_dashboard.server.access import Access
 
     access = Access(host, tuple(public_url or ()), os.environ.get("GRIDWHY_PASSWORD", ""))
-    server.serve(open_workspace(workspace), access, port, browser, say)
+    server.serve(open_workspace(workspace), access, port, browser, say, watch or [])

@@ -41,17 +41,25 @@ def layout(view: View) -> Any:
     if not Inbox(view.workspace).has_own:
         demo_panel(view, demo.EVENTS)  # and when the demo's events are in
     return [
-        heading(
-            "Line faults",
-            events_sentence(view),
-            link("Line register", register=1, job=None, look="button"),
-            *import_buttons(),
-        ),
+        _top(view),
         hidden_notice(view, view.text("hidden")),
         import_report(view, job) if job else None,
-        *open_questions(view),
+        _questions(view),
         _lists(view),
     ]
+
+
+@region
+def _top(view: View) -> Any:
+    view.follow("changes")
+    register = link("Line register", register=1, job=None, look="button")
+    return heading("Line faults", events_sentence(view), register, *import_buttons())
+
+
+@region
+def _questions(view: View) -> Any:
+    view.follow("changes")
+    return open_questions(view)
 
 
 @region

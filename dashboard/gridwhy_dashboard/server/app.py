@@ -24,6 +24,7 @@ from gridwhy_dashboard.server import first_paint, following
 from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.api.routes import add_api
 from gridwhy_dashboard.server.drawing import Drawer, whole_page
+from gridwhy_dashboard.server.health import add_health
 from gridwhy_dashboard.server.roles import declare_dash_routes
 from gridwhy_dashboard.server.routes import add_routes
 from gridwhy_dashboard.server.security import Gate, confine_pages
@@ -98,6 +99,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
     )
     app.clientside_callback(ClientsideFunction("gridwhy", "failed"), Input("callback-error", "data"))
     following.add_callbacks(app, workspace)
+    add_health(app.server, workspace, access.prefix)
     add_routes(app.server, workspace, drawer, access.prefix)
     add_api(app.server, workspace, access.prefix)
     app.server.extensions["gate"] = Gate(app.server, workspace, access)

@@ -81,12 +81,13 @@ class Drawer:
                 # A stock layout follows no job, and would lose what was typed if it were drawn again.
                 return {"tree": request.get("tree"), "running": _as_json(running_now(self._workspace))}
             regions: dict[str, Any] = {}
-            tree = _refresh(view, self._tree(request.get("tree")), regions)
+            tree = _refresh(view, self._tree(request.get("tree")), regions, bool(request.get("occupied")))
             followed = (key for source, key, status in _readings(tree) if (source, status) == ("background", "active"))
             return {
                 "regions": regions,
                 "tree": self._signer.dumps(tree),
                 "poll": any(job.active for job in view.jobs),
+                "live": any(source == "live" for source, _, _ in _readings(tree)),
                 "follow": next(followed, None),
                 "running": _as_json(running_now(self._workspace)),
             }
@@ -116,10 +117,14 @@ def _page_at(path: str) -> tuple[dict[str, Any], dict[str, str]]:
     return dash.page_registry["gridwhy_dashboard.pages.not_found_404"], {}
 
 
-def _refresh(view: View, node: Node, regions: dict[str, Any]) -> Node:
-    """Draw into `regions`, by id, each one that read something which has since changed."""
-    if all(view.look_up(source, name) == value for source, name, value in node["read"]):
-        return node | {"inner": [_refresh(view, inner, regions) for inner in node["inner"]]}
+def _refresh(view: View, node: Node, regions: dict[str, Any], occupied: bool) -> Node:
+    """Draw into `regions`, by id, each one that read something which has since changed.
+
+    While the visitor is `occupied`, what others have changed waits.
+    """
+    read = [reading for reading in node["read"] if not (occupied and reading[0] == "live")]
+    if all(view.look_up(source, name) == value for source, name, value in read):
+        return node | {"inner": [_refresh(view, inner, regions, occupied) for inner in node["inner"]]}
     drawn, children = draw_region(view, node["id"], REGIONS[node["name"]], node["arguments"])
     regions[node["id"]] = _as_json(children)
     return drawn

@@ -8,19 +8,24 @@ import sys
 import threading
 import time
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import waitress
 
+from gridwhy import __version__
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.intake import afresh
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.jobs.dispatcher import Dispatcher
-from gridwhy.workspace.jobs.error_log import log_errors
+from gridwhy.workspace.jobs.logs import keep_logs
+from gridwhy.workspace.notices.notifier import Notifier
 from gridwhy.workspace.people import GRIDWHY, acting
+from gridwhy.workspace.watching.folders import Folders
+from gridwhy.workspace.watching.watcher import Watcher
 from gridwhy_dashboard.server import following
 from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.api.routes import MOST_HEAVY_CALLS
@@ -31,20 +36,37 @@ from gridwhy_dashboard.server.screening import screened
 USUAL_PORT = 8050
 _PAGE_THREADS = 8
 _M_ARENA_MAX = -8  # from malloc.h
+_log = logging.getLogger("gridwhy")
 
 
-def serve(workspace: Workspace, access: Access, port: int | None, browser: bool, say: Callable[[str], None]) -> None:
+def serve(
+    workspace: Workspace,
+    access: Access,
+    port: int | None,
+    browser: bool,
+    say: Callable[[str], None],
+    watch: Sequence[Path] = (),
+) -> None:
     access.check_guarded(workspace.accounts.exist())
     listener = _listen(access.host, port)
+    address, site = _addresses(access, listener.getsockname()[1])
     _share_one_heap()
-    log_errors(workspace.path)
+    keep_logs(workspace.path)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with ExitStack() as stopping:
         stopping.callback(workspace.close)
-        stopping.enter_context(Dispatcher(workspace))
+        Folders(workspace).give(watch)
+        _log.info("gridwhy %s started at %s", __version__, address)
+        stopping.callback(_log.info, "gridwhy stopped")
+        duties = {
+            "jobs": stopping.enter_context(Dispatcher(workspace)),
+            "watcher": stopping.enter_context(Watcher(workspace)),
+            "notices": stopping.enter_context(Notifier(workspace, site)),
+        }
         stopping.callback(following.stop_all)
         first_jobs = demo.submit_missing(workspace, demo.RUN, demo.EVENTS)
         app = create_app(workspace, access)
+        app.server.config["DUTIES"] = duties
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = waitress.create_server(
             app.server,
@@ -56,8 +78,6 @@ def serve(workspace: Workspace, access: Access, port: int | None, browser: bool,
             max_request_body_size=MOST_UPLOAD_BYTES,
         )
         server.channel_class = screened(app.server.extensions["gate"].admits)
-        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(access.host, access.host)
-        address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}{access.prefix}"
         say(f"gridwhy is at {address} (Ctrl+C stops it). Workspace: {workspace.path}")
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
@@ -75,6 +95,19 @@ def _get_ready(workspace: Workspace, first_jobs: list[str]) -> None:
         demo.submit_missing(workspace, "lines", "paper")
         if Inbox(workspace).outdated():  # by an earlier release, or by work that was cut short
             afresh(workspace)
+
+
+def _addresses(access: Access, port: int) -> tuple[str, str]:
+    """The dashboard's address on this machine, and the one that a notice links to."""
+
+    def on(name: str) -> str:
+        return f"http://{f'[{name}]' if ':' in name else name}:{port}{access.prefix}"
+
+    everywhere = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+    site = on(socket.gethostname() if access.host in everywhere else access.host)
+    return on(everywhere.get(access.host, access.host)), next(
+        (url.rstrip("/") + "/" for url in access.public_urls), site
+    )
 
 
 def _share_one_heap() -> None:

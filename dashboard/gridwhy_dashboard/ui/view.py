@@ -6,10 +6,11 @@ read a changed value are drawn again. An action changes the workspace, and may t
 
 import hashlib
 import json
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from urllib.parse import parse_qs
 
 from dash import html
@@ -64,6 +65,13 @@ class View(Query):
         self._read("progress" if follow else "job", key)
         return self._jobs[key]
 
+    def follow(self, what: Literal["changes", "clock"]) -> None:
+        """The region is drawn again by itself: when decisions, reviews or events change, or else every few seconds.
+
+        That waits while its visitor is typing or selecting.
+        """
+        self._read("live", what)
+
     def follow_in_background(self, key: str) -> None:
         """Have the page's background callback report this job's progress."""
         self._read("background", key)
@@ -87,6 +95,8 @@ class View(Query):
             return f"{status} {job.share} {job.message}" if source == "progress" else status
         if source == "person":
             return f"{self.person.signed}, {self.person.role}"
+        if source == "live":
+            return self.workspace.log.last_change() if name == "changes" else int(time.time())
         if source == "recent":
             return _short([(job.key, job.status, job.said) for job in self.workspace.jobs.recent()])
         if source == "repeated":

@@ -35,6 +35,7 @@ class Packed:
     data: Stored
     record_id: str = ""  # where the inbox has it
     classify: bool = False  # even by a model that would otherwise pass it over
+    ends: str = ""  # the signatures that give its line's far end
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Result:
     knowing: str = ""  # its examiner's
     opening: str = ""  # of its file, where the layout that was given is to be remembered
     aliases: tuple[str, ...] = ()  # the hashes of its file and of its samples
+    ends: str = ""  # those that it was analysed with
 
     @property
     def record_id(self) -> str:
@@ -80,7 +82,6 @@ class Examiner:
     layouts: Layouts
     settled: Settled
     lines: LineData
-    ends: Mapping[str, str]  # by record: the signatures that give its line's far end
     criteria: Mapping[str, bytes]  # the edited ones, by role
     classifier: bytes | None
     real_too: bool  # whether the classifier is for every record, and not only for those of its own simulator
@@ -105,7 +106,9 @@ class Examiner:
         )
         if isinstance(task, RecordFile):
             result = replace(result, opening=to_remember(task, self.layout), aliases=(_hash(task), reading.input))
-        finders = {"analysis": partial(self._analyse, identity=reading.input, path=task.path)}
+        else:
+            result = replace(result, ends=task.ends)
+        finders = {"analysis": partial(self._analyse, identity=reading.input, path=task.path, ends=result.ends)}
         asked = self.real_too or (isinstance(task, Packed) and task.classify)
         if self.classifier and (asked or (recording.simulated and recording.roles.keys() <= {"I0", "U0"})):
             finders["lines"] = partial(self._classify)
@@ -116,12 +119,12 @@ class Examiner:
                 result.errors[kind] = readable(error, name)
         return result
 
-    def _analyse(self, recording: Recording, identity: str, path: str) -> Finding:
+    def _analyse(self, recording: Recording, identity: str, path: str, ends: str) -> Finding:
         criteria = {role: _opened("rules", data) for role, data in self.criteria.items()}
         register = self.lines.for_record(recording, identity, path)
         analysis = ANALYSES.decide(recording, criteria, given := given_with(register))
         own = signature(analysis)  # of this end alone
-        if ends := self.ends.get(identity):
+        if ends:
             analysis = ANALYSES.decide(recording, criteria, given := given_with(register, ends))
         listed: dict[str, Any] = {"signature": own.to_json(), "moment": own.moment, "brief": own.nature in BRIEF}
         listed |= {"severity": int(analysis.severity), "current": _current(analysis)}

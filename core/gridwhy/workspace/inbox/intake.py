@@ -1,7 +1,7 @@
 """Bringing records into the inbox: read, decide, record the decisions, and say what needs attention."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from gridwhy.workspace.jobs.tasks import task
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.base import MODEL, Versions
 from gridwhy.workspace.kinds.records import record_reading, unpack_record
+from gridwhy.workspace.notices import news
 from gridwhy.workspace.store.decisions import Batch, Entry
 from gridwhy.workspace.store.models import ModelVersion
 
@@ -39,6 +40,8 @@ class Intake:
     scheduler: str | None = None
     only: str = ""  # a kind: leave out labels, and the records on which it comes to no decision
     overrule_labels: bool = False  # whether a labels file replaces those that were set by hand
+    arrived: bool | None = None  # whether its records have just come by themselves; by default, their dates tell
+    on_stored: Callable[[list[Result]], None] | None = None  # is called in the transaction that stores a share
     batch: Batch = field(default_factory=Batch)
     summary: Summary = field(default_factory=Summary)
 
@@ -59,7 +62,6 @@ class Intake:
         if self._latest is None or self._latest.knowing != knowing:
             self._latest = Examiner(
                 *(self.layout, knowing, Layouts.of(self.workspace.remembered), settled, LineData(tuple(lines.rows()))),
-                dict(map(tuple, database.rows("SELECT id, ends FROM records WHERE ends != ''"))),
                 {role: models.export(version) for role, version in self._versions["analysis"].items()},
                 models.export(self._classifier) if self._classifier else None,
                 real_too=bool(self.model or (self._classifier and not self._classifier.simulated)),
@@ -70,7 +72,7 @@ class Intake:
         """Take in every record at or under the paths, and the labels files and line registers among them."""
         found, labels = find_records(paths, root)
         found = take_registers(self.workspace.database, found, self.summary)
-        results = self.run(map(_load, found), len(found))
+        results = self.run(map(loaded, found), len(found))
         if not self.only:
             record_ids = {result.path: result.record_id for result in results}
             take_labels(self.workspace, labels, record_ids, self.summary, self.overrule_labels)
@@ -96,6 +98,11 @@ class Intake:
         """After someone has joined or split events."""
         self._from_both_ends(regroup(self.workspace.database))
 
+    def warm_up(self) -> None:
+        """Load the kernels, by examining a fault that is stored already. It changes nothing."""
+        first = self.workspace.database.value("SELECT id FROM records WHERE current ORDER BY number LIMIT 1")
+        self._examiner()(list(map(self._stored, self._inbox.held([first]).values())))
+
     def _from_both_ends(self, record_ids: list[str]) -> list[Result]:
         """Analyse again the records whose line's other end has come or gone."""
         items = list(self._inbox.held(record_ids).values())
@@ -108,11 +115,13 @@ class Intake:
 
     def _stored(self, item: Item) -> Task:
         try:
-            return Packed(
-                item.path, self.workspace.database.fetch_input(item.reading), item.id, classify=bool(item.decision)
-            )
+            data = self.workspace.database.fetch_input(item.reading)
+            return Packed(item.path, data, item.id, bool(item.decision), self._ends(item.id))
         except GridwhyError as error:
             return Result(item.path, {"": error.about(item.name)})
+
+    def _ends(self, record_id: str) -> str:
+        return self.workspace.database.value("SELECT ends FROM records WHERE id = ?", (record_id,)) or ""
 
     def _store(self, share: list[Result]) -> list[Result]:
         with self.workspace.database.transaction():
@@ -126,6 +135,8 @@ class Intake:
             for kind in self._versions:
                 self._record(kind, share)
             self._keep([result for result in share if result.reading], held, examiner.lines)
+            if self.on_stored:
+                self.on_stored(share)
         self._count(share)
         return [replace(one, reading=one.reading and replace(one.reading, data=b""), device=None) for one in share]
 
@@ -139,6 +150,8 @@ class Intake:
                 self.summary.repeated += 1
                 self.summary.repeats.append(Repeat(result.path, item.id, item.path, bool(item.hidden)))
             keeper.keep(result, item)
+            if result.reading and not item and not self.batch.demo:
+                news.note(self.workspace.database, result.record_id, result.reading.happened, self.arrived)
             kept.add(result.record_id)
             if number := lines.met_by(result.path):
                 Lines(self.workspace.database).meet(number, result.record_id)
@@ -149,7 +162,8 @@ class Intake:
             return result
         if not self.batch.repeats and held is None:
             return Result(result.path)  # erased meanwhile
-        differs, current = held is not None and held.reading != result.reading.hash, result.knowing == examiner.knowing
+        differs, ends = held is not None and held.reading != result.reading.hash, self._ends(held.id) if held else ""
+        current = (result.knowing, result.ends) == (examiner.knowing, ends)
         if current and not differs:
             return result
         recording = unpack_record(result.reading.data, "")
@@ -162,7 +176,7 @@ class Intake:
         classified = not (classify and self._classifier) or "lines" in result.findings | result.errors
         if current and classified and reading.hash == result.reading.hash:
             return result
-        return examiner([Packed(result.path, reading.data, result.record_id, classify)])[0]
+        return examiner([Packed(result.path, reading.data, result.record_id, classify, ends)])[0]
 
     def _record(self, kind: str, share: list[Result]) -> None:
         """An import that came to no decision at all is an occurrence too."""
@@ -237,7 +251,7 @@ def _class_alone(result: Result) -> Result:
     return replace(result, findings={"lines": result.findings["lines"]}) if "lines" in result.findings else result
 
 
-def _load(found: Found) -> Task:
+def loaded(found: Found) -> Task:
     try:
         return found.load()
     except GridwhyError as error:

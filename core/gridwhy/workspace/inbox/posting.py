@@ -26,6 +26,6 @@ def is_small(workspace: Workspace, upload: str) -> bool:
 def analyse_upload(workspace: Workspace, progress: Progress, upload: str, layout: Layout) -> list[dict[str, Any]]:
     """They are taken in as any import is."""
     folder = workspace.uploads.folder(upload)
-    intake = Intake(workspace, None, layout, progress, workers=-1)
+    intake = Intake(workspace, None, layout, progress, workers=-1, arrived=True)
     intake.batch = Batch(id=f"{intake.batch.id} {upload}")  # so that erasing a record finds its upload
     return analyses(workspace, intake.files([folder], folder))

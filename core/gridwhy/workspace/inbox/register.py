@@ -140,12 +140,17 @@ class Lines:
         trail.note(self._database, "Saved a line" if line else "Removed a line", called, said)
 
 
+def is_register(name: str) -> bool:
+    path = PurePosixPath(name)
+    return path.stem.casefold() in ("lines", "line register") and path.suffix.lower() in TABLE_SUFFIXES
+
+
 def take_registers(database: Database, found: Sequence[Found], summary: Summary) -> list[Found]:
     """A table called "lines" among the records is their register: it adds lines, and changes none. Returns the rest."""
     records = []
     for one in found:
         path = PurePosixPath(one.path)
-        if path.stem.casefold() not in ("lines", "line register") or path.suffix.lower() not in TABLE_SUFFIXES:
+        if not is_register(one.path):
             records.append(one)
             continue
         try:

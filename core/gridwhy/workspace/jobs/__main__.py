@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.jobs.error_log import log_errors
+from gridwhy.workspace.jobs.logs import keep_logs
 from gridwhy.workspace.jobs.worker import WATCH_SECONDS, end, end_with, go_first
 
 _GRACE_SECONDS = 1.5  # for a cancelled job to stop by itself
@@ -20,7 +20,7 @@ def work(folder: str, key: str, parent: str) -> None:
     go_first()
     with suppress(GridwhyError):  # the workspace can't be opened: the job then reads as interrupted
         workspace = Workspace(folder)
-        log_errors(workspace.path)
+        keep_logs(workspace.path)
         threading.Thread(target=_watch_cancel, args=(workspace, key), daemon=True).start()
         workspace.jobs.run(key)
     end()

@@ -49,6 +49,10 @@ class Dispatcher:
             worker.process.kill()
             reaper.join()
 
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
     def _dispatch(self) -> None:
         while not self._stopping:
             try:

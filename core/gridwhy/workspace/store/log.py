@@ -82,6 +82,11 @@ class Log:
         where, values = self._where(search)
         return self._database.value(f"SELECT count(*) FROM {_NARROW} WHERE {where}", values)
 
+    def last_change(self) -> str:
+        """Differs after every import, decision, review, label and change to an event."""
+        latest = (f"(SELECT max(number) FROM {table})" for table in ("occurrences", "changes", "labels"))
+        return repr(tuple(self._database.rows(f"SELECT {', '.join(latest)}")[0]))
+
     def waiting(self) -> int:
         """How many of the user's inputs have a latest verdict that needs a review, and have none."""
         return self._database.value(f"SELECT count(*) FROM ({_WAITING})")

@@ -77,6 +77,7 @@ def event_neighbours(view: View, event_id: str) -> tuple[str | None, str | None]
 
 @region
 def events_card(view: View) -> Any:
+    view.follow("changes")
     events, choice = Events(view.workspace), chosen(view)
     states, unread = events.tally(replace(choice, state="")), Inbox(view.workspace).count(Selection(state="attention"))
     nothing = not states and not events.listed(limit=1)

@@ -114,6 +114,7 @@ def open_questions(view: View) -> list[Any]:
 
 @region
 def inbox_card(view: View) -> Any:
+    view.follow("changes")
     inbox, chosen = Inbox(view.workspace), selection(view)
     states = inbox.tally("state")
     hidden = inbox.count(Selection(state="hidden"))

@@ -301,3 +301,98 @@ CREATE TABLE tokens (
     maker TEXT NOT NULL
 );
 CREATE TABLE cookie_key AS SELECT randomblob(32) AS key;
+
+CREATE TABLE watched_folders (
+    id INTEGER PRIMARY KEY,
+    path TEXT NOT NULL UNIQUE,
+    kept INTEGER NOT NULL DEFAULT 0,  -- it is watched until someone says otherwise
+    given INTEGER NOT NULL DEFAULT 0,  -- it is watched because the server was started with it
+    added REAL NOT NULL,
+    listed INTEGER NOT NULL DEFAULT 0,  -- whether all that it held when it was added has been seen
+    trouble TEXT NOT NULL DEFAULT ''
+);
+
+-- What became of each file in a watched folder. A .cfg and its .dat are one.
+CREATE TABLE watched_files (
+    number INTEGER PRIMARY KEY,
+    folder INTEGER NOT NULL REFERENCES watched_folders,
+    key BLOB NOT NULL,
+    directory BLOB NOT NULL,  -- inside the folder
+    names BLOB NOT NULL,  -- joined by "/"
+    stamp TEXT NOT NULL,  -- of their sizes and times
+    weight INTEGER NOT NULL,  -- what reading it will cost
+    in_a_job INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    news INTEGER NOT NULL,  -- it came after the folder was added
+    state TEXT NOT NULL,
+    seen REAL NOT NULL,  -- when it last changed
+    due REAL,  -- when it is to be read; NULL if it is not
+    taken REAL,  -- since when it is being read
+    attempts INTEGER NOT NULL DEFAULT 0,  -- readings that began and never ended
+    as_it_is INTEGER NOT NULL DEFAULT 0,  -- a person wants it read, whole or not
+    content TEXT NOT NULL DEFAULT '',  -- the hash of what was last read,
+    stored INTEGER NOT NULL DEFAULT 0,  -- how many of its records have been dealt with,
+    problems TEXT NOT NULL DEFAULT '[]',  -- and why some of those gave no verdict
+    reason TEXT NOT NULL DEFAULT '',
+    ended REAL,
+    UNIQUE (folder, key)
+);
+CREATE INDEX watched_files_due ON watched_files (folder, due) WHERE due IS NOT NULL;
+CREATE INDEX watched_files_in ON watched_files (folder, state, ended);
+CREATE INDEX watched_files_by_turn ON watched_files (folder, turn);
+CREATE INDEX watched_files_holding ON watched_files (content);
+
+-- The records and runs that watched files have given.
+CREATE TABLE watched_inputs (
+    file INTEGER NOT NULL REFERENCES watched_files ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    input TEXT NOT NULL,
+    replaced INTEGER NOT NULL,  -- by a later content of that path: 1; 2 if it was hidden for that
+    PRIMARY KEY (file, path, input)
+) WITHOUT ROWID;
+CREATE INDEX watched_inputs_of ON watched_inputs (input);
+
+CREATE TABLE destinations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    address TEXT NOT NULL UNIQUE,  -- with its secrets
+    least INTEGER NOT NULL,  -- the lowest severity that it is told of
+    generators INTEGER NOT NULL  -- whether it is told of alarms and oscillations
+);
+
+-- The records and runs that people may be told of.
+CREATE TABLE news (
+    input TEXT PRIMARY KEY,
+    decision TEXT,  -- a run's
+    audience INTEGER NOT NULL,  -- the last destination that there was when it came
+    pending INTEGER NOT NULL  -- whether it, or its event, has changed since it was last weighed
+) WITHOUT ROWID;
+CREATE INDEX news_pending ON news (pending) WHERE pending;
+CREATE TRIGGER a_placed_record_is_weighed_again AFTER UPDATE OF grouped ON records
+WHEN NEW.grouped AND NOT OLD.grouped AND NEW.event_id != ''
+BEGIN UPDATE news SET pending = 1 WHERE input IN (SELECT id FROM records WHERE event_id = NEW.event_id); END;
+
+-- By record, and not by event, since events merge, split and change their ids.
+CREATE TABLE told (
+    input TEXT NOT NULL,
+    destination INTEGER NOT NULL REFERENCES destinations ON DELETE CASCADE,
+    PRIMARY KEY (input, destination)
+) WITHOUT ROWID;
+
+CREATE TABLE outbox (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    destination INTEGER NOT NULL REFERENCES destinations ON DELETE CASCADE,
+    title TEXT NOT NULL,
+    body TEXT NOT NULL,
+    page TEXT NOT NULL,  -- that it links to
+    old INTEGER NOT NULL,  -- its event is not of these days
+    state TEXT NOT NULL,
+    created REAL NOT NULL,
+    due REAL NOT NULL,
+    failures INTEGER NOT NULL DEFAULT 0,
+    unsure INTEGER NOT NULL DEFAULT 0,  -- a sending began, and how it ended is not known
+    reason TEXT NOT NULL DEFAULT '',
+    sent REAL
+);
+CREATE INDEX outbox_of ON outbox (destination, state, due);
+CREATE INDEX outbox_of_old ON outbox (destination, created) WHERE old;

@@ -1,0 +1,141 @@
+"""One destination's notices, from when they are worded until they have been taken."""
+
+import logging
+import time
+from dataclasses import dataclass
+
+from gridwhy.errors import GridwhyError, readable
+from gridwhy.workspace.notices import addresses
+from gridwhy.workspace.notices.destinations import Destination
+from gridwhy.workspace.store.database import Database
+
+FIRST_WAIT, LONGEST_WAIT = 5.0, 900.0  # s before a failed notice is tried again; it doubles each time
+MOST_OLD = 50  # notices of old events in an hour. More are an archive that someone has copied in, and are summed up
+_HOUR = 3600.0
+_LULL = 60.0  # s without another old event, after which those held back are summed up
+_MOST_LISTED = 100  # in that summary
+_UNSURE = "The server stopped while it was sending this notice, so you may have had it before."
+_log = logging.getLogger("gridwhy")
+
+
+@dataclass(frozen=True)
+class Notice:
+    title: str
+    body: str
+    page: str  # that it links to, from the dashboard's root
+    old: bool = False  # its event is not of these days, or has no date
+
+
+@dataclass(frozen=True)
+class Standing:
+    sent: int
+    last_sent: float | None
+    waiting: int
+    reason: str  # why the latest failure failed, while that notice still waits
+
+
+class Outbox:
+    """A notice is "waiting", then "sent"; or "held", then "summed" up with others."""
+
+    def __init__(self, database: Database, destination: Destination) -> None:
+        self._database, self._destination = database, destination
+
+    def add(self, notice: Notice) -> None:
+        now, number = time.time(), self._destination.id
+        lately = "SELECT count(*) FROM (SELECT 1 FROM outbox WHERE destination = ? AND old AND created > ? LIMIT ?)"
+        held = notice.old and self._database.value(lately, (number, now - _HOUR, MOST_OLD)) == MOST_OLD
+        self._database.rows(
+            "INSERT INTO outbox (destination, title, body, page, old, state, created, due)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (number, notice.title, notice.body, notice.page, notice.old, "held" if held else "waiting", now, now),
+        )
+
+    def sum_up(self) -> None:
+        own = "destination = ? AND state = 'held'"
+        first, last = self._database.rows(
+            f"SELECT min(due), max(due) FROM outbox WHERE {own}", (self._destination.id,)
+        )[0]
+        if first is None or (time.time() - last < _LULL and time.time() - first < _HOUR):
+            return
+        with self._database.transaction():
+            held = self._database.rows(
+                f"UPDATE outbox SET state = 'summed' WHERE {own} RETURNING title", (self._destination.id,)
+            )
+            lines = ["These came in with many others, and are not of the last few days.", ""]
+            lines += [title for (title,) in held[:_MOST_LISTED]]
+            lines += [f"And {len(held) - _MOST_LISTED:,} more."] * (len(held) > _MOST_LISTED)
+            self.add(Notice(f"Older events have come in: {len(held):,} more", "\n".join(lines), "lines"))
+
+    def is_due(self) -> bool:
+        query = "SELECT 1 FROM outbox WHERE destination = ? AND state = 'waiting' AND due <= ? LIMIT 1"
+        return bool(self._database.value(query, (self._destination.id, time.time())))
+
+    def send_next(self, site: str) -> bool:
+        """Returns whether one was due. `site` is the dashboard's address, as people reach it."""
+        due = self._database.rows(
+            "SELECT * FROM outbox WHERE destination = ? AND state = 'waiting' AND due <= ?"
+            " ORDER BY failures > 0, old, number LIMIT 1",
+            (self._destination.id, time.time()),
+        )
+        if not due:
+            return False
+        notice, name = due[0], self._destination.name
+        body = "\n\n".join([notice["body"], site + notice["page"], *[_UNSURE] * notice["unsure"]])
+        self._set(notice["number"], unsure=True)
+        try:
+            addresses.send(self._destination.address, notice["title"], body)
+        except Exception as error:
+            wait, reason = min(FIRST_WAIT * 2 ** min(notice["failures"], 20), LONGEST_WAIT), str(readable(error))
+            failed = {"failures": notice["failures"] + 1, "reason": reason, "unsure": notice["unsure"]}
+            self._set(notice["number"], due=time.time() + wait, **failed)
+            _log.warning("Notice %d failed (%s): %s Next try in %.0f s.", notice["number"], name, reason, wait)
+            return True
+        self._set(notice["number"], state="sent", sent=time.time(), reason="")
+        _log.info("Notice %d sent (%s): %s", notice["number"], name, notice["title"])
+        if notice["failures"]:  # it answers again
+            self.retry()
+        return True
+
+    def retry(self) -> None:
+        """Have those that wait tried at once."""
+        with self._database.transaction():
+            query = "UPDATE outbox SET due = min(due, ?) WHERE destination = ? AND state = 'waiting'"
+            self._database.rows(query, (time.time(), self._destination.id))
+
+    def send_test(self) -> None:
+        """At once, and past the outbox."""
+        body = "This is a test. Notices of events will come here in the same way."
+        try:
+            addresses.send(self._destination.address, "A test from gridwhy", body)
+        except GridwhyError as error:
+            raise error.about(self._destination.name) from None
+        _log.info("Test sent (%s)", self._destination.name)
+
+    def standing(self) -> Standing:
+        query = (
+            "SELECT count(sent), max(sent), total(state IN ('waiting', 'held')),"
+            " (SELECT reason FROM outbox WHERE destination = :id AND state = 'waiting' AND failures ORDER BY due DESC)"
+            " FROM outbox WHERE destination = :id"
+        )
+        sent, last_sent, waiting, reason = self._database.rows(query, {"id": self._destination.id})[0]
+        return Standing(sent, last_sent, int(waiting), reason or "")
+
+    def _set(self, number: int, **columns: object) -> None:
+        changes = ", ".join(f"{name} = ?" for name in columns)
+        with self._database.transaction():
+            self._database.rows(f"UPDATE outbox SET {changes} WHERE number = ?", (*columns.values(), number))
+
+
+@dataclass(frozen=True)
+class Posted:
+    destination: str
+    title: str
+    page: str
+    state: str
+    created: float
+    failures: int
+
+
+def latest(database: Database, most: int) -> list[Posted]:
+    query = "SELECT name, title, page, state, created, failures FROM outbox CROSS JOIN destinations ON id = destination"
+    return [Posted(*row) for row in database.rows(f"{query} ORDER BY number DESC LIMIT ?", (most,))]

@@ -1,0 +1,18 @@
+"""A watched file whose contents are being stored: one record, an archive's many, or runs."""
+
+from dataclasses import dataclass, field
+
+from gridwhy.files.archives import Entry
+from gridwhy.records.finding import Found, RecordFile
+from gridwhy.workspace.watching.ledger import File
+
+
+@dataclass(eq=False)
+class Opened:
+    file: File
+    content: str  # its hash
+    records: list[Found | RecordFile] = field(default_factory=list)
+    labels: list[Entry] = field(default_factory=list)
+    has_runs: bool = False
+    stored: int = 0  # how many of its records have been dealt with. Its runs, which come last, count as one more
+    problems: list[str] = field(default_factory=list)

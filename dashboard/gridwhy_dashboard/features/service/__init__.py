@@ -1,0 +1,1 @@
+"""What runs by itself: watched folders and notices."""
