@@ -375,6 +375,13 @@ def test_short_names_in_legacy_encodings(station, encoding):
     assert parse_comtrade(cfg, DATA["ASCII"], "a.cfg").station == station
 
 
+def test_text_data_with_points_between_thousands_is_refused():
+    cfg, rows = config(rates="1\n1000,2"), b"1;0;0;%b;0;0\n2;1000;0;-14.723;0;0\n"
+    with pytest.raises(GridwhyError, match=r"14\.723 could be"):
+        parse_comtrade(cfg, rows % b"950", "a.cfg")
+    assert parse_comtrade(cfg, rows % b"0.950", "a.cfg").analog[1].tolist() == [2 * 0.95, 2 * -14.723]
+
+
 def test_the_text_that_goes_with_a_record_is_kept():
     sections = {"CFG": config(), "INF": b"[Line]\r\n", "HDR": "Länge 4 km\n".encode("cp1252"), "DAT": DATA["ASCII"]}
     data = b"".join(f"--- file type: {name} ---\n".encode() + body for name, body in sections.items())

@@ -103,7 +103,7 @@ def test_the_analysis_and_the_viewer_take_a_part_of_the_records_own_memory(short
 
 
 def test_a_large_input_goes_through_the_store_in_a_file_and_is_checked(tmp_path):
-    recording, database = made((0, HEALTHY), seconds=120), Workspace(tmp_path).database
+    recording, database = made((0, HEALTHY), seconds=30), Workspace(tmp_path).database
     reading = record_reading(recording)
     assert isinstance(reading.data, spool.Spool)
     assert record_reading(unpack_record(pickle.loads(pickle.dumps(reading.data)), "a")).hash == reading.hash

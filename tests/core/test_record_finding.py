@@ -106,3 +106,10 @@ def test_accents_match_however_they_are_composed(tmp_path, on_disk, listed):
 )
 def test_which_imported_record_a_row_names(listed, imported, meant):
     assert match_rows(rows(*(f"{file},a," for file in listed)), "in/labels.csv", imported) == meant
+
+
+def test_the_first_lines_of_a_large_file_are_had_without_reading_it(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("a.csv", rows := b"a,b\n" + b"1,2\n" * 2_000_000 + b"x" * 2_000_000)  # its end is refused
+    (tmp_path / "b.csv").write_bytes(rows)
+    assert [found.first_lines(count=2) for found in find_records([tmp_path])[0]] == [["a,b", "1,2"]] * 2

@@ -292,3 +292,8 @@ def test_a_failed_workbook_gives_one_line_and_leaves_what_was_there(tmp_path, mo
         write_table(tmp_path / "t.xlsx", ["n"], [[1]])
     gc.collect()
     assert [file.read_text() for file in tmp_path.iterdir()] == ["before"]
+
+
+@pytest.mark.parametrize("cell", ["1 199,934", "1\u00a0199,934", "1'199,934", "1 199.934", "1'199.934", "1.199,934"])
+def test_three_decimals_after_grouped_thousands_are_decimals(cell):
+    assert parse_table(f"a;b\n1;{cell}\n2;7\n".encode(), "a.csv").numbers("b").tolist() == [1199.934, 7]

@@ -145,6 +145,14 @@ def test_a_page_refuses_a_setting(served, action, fields, said):
     assert said in Caller(over_http(served)).act(action, **fields).error
 
 
+@pytest.mark.parametrize("action", [ACTIONS["table"], ACTIONS["rules"], "inbox-register-import_register"])
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_the_server_reads_no_large_file_itself(served, action, name):
+    rows = b"a,b\n" + b"1,2\n" * 6_500_000
+    tab, data = Caller(over_http(served)), rows if name == "a.csv" else zipped({"sheet.xml": rows * 4})
+    assert "for a page to read" in tab.act(action, upload=tab.upload({name: data})["token"]).error
+
+
 def test_an_upload_that_declares_too_much_is_refused_before_it_is_sent(served):
     connection = http.client.HTTPConnection("127.0.0.1", served.port)
     connection.request("POST", "/upload", headers={"Content-Length": str(10**10)})

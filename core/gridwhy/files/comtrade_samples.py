@@ -20,6 +20,8 @@ _VALUE_TYPES = {"BINARY": "<i2", "BINARY32": "<i4", "FLOAT32": "<f4"}
 _NO_STAMP = 0xFFFFFFFF
 _PADDING = 0x1A1A1A1A
 _BLANK_FIELD = re.compile(r",[ \t]*(?=,|$)")
+_GROUPED = re.compile(rb"\b[1-9]\d{0,2}\.\d{3}\b")  # 14.723, where a spreadsheet writes decimals with commas
+_FRACTION = re.compile(rb"\.(?!\d{3}\b)|\b(?:0|\d{4,})\.")  # what shows that points are decimal points after all
 _VALUES_AT_ONCE = 1 << 16  # a block that stays in the processor's cache while it is turned and scaled
 
 
@@ -125,6 +127,11 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
     if b"\0" in data[:4096]:
         raise GridwhyError(f"{name}: it is binary, but the configuration says ASCII. Check that they belong together.")
     if b"," not in data:  # saved again by a spreadsheet
+        if b";" in data and (grouped := _GROUPED.search(data)) and not _FRACTION.search(data):
+            raise GridwhyError(
+                f"{name}: {grouped[0].decode()} could be a decimal or hold a thousands separator. "
+                "Use the file as the device wrote it."
+            )
         data = data.replace(b";", b",").replace(b"\t", b",")
     if len(data) > limits.SAMPLES.most:
         limits.SAMPLES.check(max(map(data.count, (b",", b"\n", b"\r"))), name)

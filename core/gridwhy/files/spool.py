@@ -9,7 +9,7 @@ from typing import IO, Any, TypeAlias
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 
-MOST_IN_MEMORY = 20 * limits.MEGABYTE
+MOST_IN_MEMORY = 4 * limits.MEGABYTE
 
 
 class Spool:

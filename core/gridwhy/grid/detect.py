@@ -20,7 +20,7 @@ from gridwhy.grid.residual import SMOOTHING_S
 from gridwhy.grid.rulebooks import MISMATCH, SWING, paper_attributes
 from gridwhy.grid.runs import Run, key
 from gridwhy.grid.scales import UNKNOWN_UNIT, Scale, power_scale
-from gridwhy.grid.scores import HOLD_S, Alarm, GeneratorScores, alarm, score_generator
+from gridwhy.grid.scores import HOLD_S, Alarm, GeneratorScores, alarm, room_for, score_generator
 from gridwhy.grid.simulation import START_UP_S
 from gridwhy.outcome import Outcome
 from gridwhy.rules.model import RuleModel
@@ -207,9 +207,7 @@ def detect(run: Run, baseline: Baseline, model: RuleModel) -> Detection:
     constant = {name: frozenset(known.constant) for name in run.names if (known := baseline.find(name))}
     inspected = inspect_all(run, constant)
     swinging, scored = survey(run, inspected), []
-    # In one block: scattered among the arrays that come and go, a long run's would take half as much memory again.
-    block = np.empty((len(run.names), 3, len(run.time)), np.float32)
-    for name, room in zip(run.names, block, strict=True):
+    for name, room in zip(run.names, room_for(run), strict=True):
         one, own_doubts = locate(run, inspected[name], baseline, model, swinging.oscillations)
         scored += [one.moved_to(room)] if one else []
         doubts += own_doubts

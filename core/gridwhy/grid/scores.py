@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from gridwhy.grid.smoothing import level, sustained
 from gridwhy.rules.base import TOLERANCE
 from gridwhy.rules.model import RuleModel
 
+LONG_SAMPLES = 100_000  # a longer run keeps its swing to three digits
 HOLD_S = 0.3  # for which the score must stay up before an alarm is raised
 USUAL_SIGMAS = 4.0  # healthy mismatch stays below this
 LOOKS_HEALTHY = 0.1  # the share of the time before an alarm for which a standing mismatch may look healthy
@@ -80,9 +82,9 @@ class GeneratorScores:
         )
 
     def moved_to(self, room: Array) -> "GeneratorScores":
-        """With a locator's three arrays copied into these rows."""
-        room[0], room[1], room[2] = self.measures[0], self.score, self.mismatch
-        return replace(self, measures=room[:1], score=room[1], mismatch=room[2])
+        """With a locator's arrays copied into one item of `room_for`."""
+        room["measures"], room["score"], room["mismatch"] = self.measures, self.score, self.mismatch
+        return replace(self, measures=room["measures"], score=room["score"], mismatch=room["mismatch"])
 
     def in_alarm(self, sample: int) -> bool:
         return bool(((self.alarmed[:, 0] <= sample) & (sample < self.alarmed[:, 1])).any())
@@ -98,10 +100,22 @@ def score_generator(
     sigma: float = 0,
 ) -> GeneratorScores:
     """Single precision halves what a long run holds. The rules score the rounded inputs, so traces agree with them."""
-    rounded = np.array(measures, np.float32)
+    kind = np.float32 if mismatch is None else _swing_type(run)
+    rounded = np.minimum(measures, np.finfo(kind).max).astype(kind)
     mismatch = None if mismatch is None else mismatch.astype(np.float32)
     score = np.where(skipped, np.nan, model.base.predict(_inputs(rounded, mismatch, sigma))).astype(np.float32)
     return GeneratorScores(name, model, rounded, score, run.samples(HOLD_S), mismatch, sigma)
+
+
+def room_for(run: Run) -> Array:
+    """One block for every generator's scores. Scattered among arrays that come and go, they would take far more."""
+    samples = len(run.time)
+    fields = [("score", np.float32, samples), ("mismatch", np.float32, samples)]
+    return np.empty(len(run.names), np.dtype([*fields, ("measures", _swing_type(run), (1, samples))], align=True))
+
+
+def _swing_type(run: Run) -> type[np.floating[Any]]:
+    return np.float16 if len(run.time) > LONG_SAMPLES else np.float32
 
 
 def _inputs(measures: Array, mismatch: Array | None, sigma: float) -> Array:

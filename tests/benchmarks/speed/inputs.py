@@ -34,7 +34,7 @@ def kept(write):
     def folder_of(*arguments):
         folder = CACHE / "inputs" / "-".join(map(str, (write.__name__, *arguments)))
         if not folder.exists():
-            draft = folder.with_name("draft")
+            draft = folder.with_name(f"{folder.name} draft")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(parents=True)
             write(draft, *arguments)
