@@ -9,6 +9,7 @@ from gridwhy.analysis.simulation.network import Protection, ShortCircuit, Switch
 from gridwhy.analysis.simulation.recorders import Recorder, record
 from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.workspace.inbox.intake import Intake
+from gridwhy.workspace.inbox.records import Inbox
 
 
 @cache
@@ -34,3 +35,9 @@ def write(
 def take(workspace, *files):
     """The records' ids."""
     return [result.record_id for result in Intake(workspace).files(files)]
+
+
+def review(workspace, decision_id, verdict=None):
+    stored = workspace.decisions.get(decision_id)
+    workspace.reviews.add(stored, "Ana", "Seen on patrol", verdict)
+    Inbox(workspace).reviewed(stored.input)

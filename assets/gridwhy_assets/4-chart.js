@@ -77,7 +77,7 @@
       if (!changes || performance.now() - doubled < DOUBLE_CLICK_MS) return;
       const choose = () => {
         if (document.activeElement instanceof HTMLElement) document.activeElement.blur(); // Plotly leaves the focus, and with it the typed text, in a field
-        gridwhy.go(null, changes);
+        gridwhy.go(layout.meta.opens ?? null, changes);
       };
       // In a zoomed chart, a click may be the first half of a double click to zoom out.
       if (!zoomed && !new URLSearchParams(location.search).has(layout.meta.zoom)) return choose();

@@ -21,6 +21,7 @@ WITH_CHARTS = [
     "/lines?record={record}",
     "/lines?record={record}&tab=event",
     "/lines?run={run}",
+    "/trends",
     "/rules",
     "/training",
     "/training?tab=lines",

@@ -23,7 +23,7 @@ from gridwhy.workspace.people import Role
 from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.api import routes
 from gridwhy_dashboard.server.app import create_app
-from record_archive import take, write
+from record_archive import review, take, write
 from record_files import ground_fault
 
 
@@ -76,12 +76,6 @@ def contents(cfg):
 
 def files_of(events):
     return [sorted(record["file"].rpartition("/")[2][:-4] for record in event["records"]) for event in events]
-
-
-def review(workspace, decision_id, verdict=None):
-    stored = workspace.decisions.get(decision_id)
-    workspace.reviews.add(stored, "Ana", "Seen on patrol", verdict)
-    Inbox(workspace).reviewed(stored.input)
 
 
 @pytest.fixture

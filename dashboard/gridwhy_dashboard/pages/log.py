@@ -6,26 +6,39 @@ import dash
 from dash import html
 
 from gridwhy.files.export import form_of, table_pieces
-from gridwhy.workspace.kinds import TITLES
+from gridwhy.workspace.kinds import TITLES, worded
 from gridwhy.workspace.people import Role
 from gridwhy.workspace.store import log
 from gridwhy.workspace.store.database import when
+from gridwhy_dashboard.features.inbox.listing import overruled
 from gridwhy_dashboard.ui.controls import date_field, download_link, link, select, text_field
-from gridwhy_dashboard.ui.layout import badge, card, empty, heading, note, row, simulated_badge, status_badge
+from gridwhy_dashboard.ui.layout import (
+    STATUS_WORDS,
+    badge,
+    card,
+    empty,
+    heading,
+    note,
+    review_badge,
+    row,
+    simulated_badge,
+    status_badge,
+)
 from gridwhy_dashboard.ui.table import paging, sorting, table
 from gridwhy_dashboard.ui.view import File, View, download, region
 
 _KINDS = {"": "All", **TITLES}
-_STATUSES = {"": "All", "review": "Needs review", "accepted": "Accepted"}
+_STATUSES = {"": "All", **STATUS_WORDS}
 _REVIEWS = {
     "": "All",
     "waiting": "Waiting for one",
     "none": "Not reviewed",
-    "accepted": "Accepted by a person",
+    "accepted": "Confirmed by a person",
     "overridden": "Overridden",
 }
 _COLUMNS = {"time": "Time", "name": "Input", "kind": "Kind", "verdict": "Verdict", "status": "Status"}
 _PAGE_SIZE = 25
+_VERDICT_LENGTH = 80
 
 
 @region
@@ -71,6 +84,7 @@ def filters(view: View) -> Any:
         date_field("since", "From", view.text("since"), also=first_page),
         date_field("until", "To", view.text("until"), also=first_page),
         link("Not only this table", batch=None, page=None, look="small") if view.text("batch") else None,
+        link("Not only the latest decisions", latest=None, page=None, look="small") if view.flag("latest") else None,
     )
 
 
@@ -89,7 +103,13 @@ def results(view: View) -> Any:
 def _search(view: View) -> log.Search:
     choices = (view.choice("kind", _KINDS), view.choice("status", _STATUSES), view.choice("review", _REVIEWS))
     return log.Search(
-        view.text("find"), *choices, view.text("since"), view.text("until"), view.text("batch"), view.flag("demo")
+        view.text("find"),
+        *choices,
+        view.text("since"),
+        view.text("until"),
+        view.text("batch"),
+        view.flag("demo"),
+        latest=view.flag("latest"),
     )
 
 
@@ -98,19 +118,15 @@ def _cells(line: log.Line) -> list[Any]:
     if found["erasure"]:
         return [when(found["created"]), found["name"], TITLES[found["kind"]], log.ERASED, "", found["erasure"], ""]
     overridden = line.review_action == "overridden"
-    mark = review and (
-        badge(f"{'Overridden' if review.action == 'overridden' else 'Reviewed as'}: {review.verdict[:40]}", "info")
-        if overridden
-        else badge("Agreed", "good")
-    )
+    verdict = worded(found["kind"], found["verdict"], found["status"])
     name = link(html.Span(found["name"], title=found["path"]), f"/decisions/{found['id']}", {"as": found["number"]})
     return [
         html.Span(when(found["created"]), className="unbroken"),
         [name, " ", simulated_badge(bool(found["simulated"]))],
         TITLES[found["kind"]],
-        html.S(found["verdict"]) if overridden else found["verdict"],
+        overruled(verdict, review.verdict[:_VERDICT_LENGTH] if review and overridden else ""),
         badge("Superseded") if found["superseded"] else badge("Reviewed") if review else status_badge(found["status"]),
-        [mark, f" {review.by}"] if review else note("–"),
+        review_badge(review.by, overridden=overridden) if review else note("–"),
         f"{line.model.name}, v{line.model.version}" if line.model else "Criteria",
     ]
 

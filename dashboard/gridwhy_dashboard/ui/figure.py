@@ -64,18 +64,24 @@ class Chart:
 
 
 def figure(
-    traces: list[dict[str, Any]], height: int = 280, *, click: str | None = None, zoom: str | None = None, **layout: Any
+    traces: list[dict[str, Any]],
+    height: int = 280,
+    *,
+    click: str | None = None,
+    zoom: str | None = None,
+    opens: str | None = None,
+    **layout: Any,
 ) -> Figure:
     """A Plotly figure as plain data.
 
     A click on the plot puts its x into the URL parameter named by `click`, and a zoom puts "from,to" into the one
     named by `zoom`. A trace's `meta: {"click": ...}` holds the URL parameters that a click on it sets: one dict, or
-    one for each point (a list; for a heat map, a list of lists).
+    one for each point (a list; for a heat map, a list of lists). They are the page's that `opens` names, if any.
 
     The CSV download lists the points drawn. Where those are not the data, put its rows in the figure's `meta.rows`.
     """
     behaviour = {
-        "meta": {"click": click, "zoom": zoom},
+        "meta": {"click": click, "zoom": zoom, "opens": opens},
         "clickanywhere": bool(click),
         "dragmode": "zoom" if zoom or click else False,
     }

@@ -14,7 +14,7 @@ from gridwhy.errors import Code, GridwhyError
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.choice import EVERY_EVENT, STATES, Choice
 from gridwhy.workspace.inbox.grouping import RUN, runs_at, ungroup
-from gridwhy.workspace.inbox.records import Inbox, Item
+from gridwhy.workspace.inbox.records import Inbox, Item, beside
 from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import now
 from gridwhy.workspace.trends.periods import Period
@@ -128,10 +128,9 @@ class Events:
             listed = self._database.value(
                 f"SELECT json_group_array(rowid) FROM (SELECT rowid FROM {source} ORDER BY {_terms(order)})", values
             )
-            rows = [None, *json.loads(listed), None]
             shown = event.id if choice.each else event.run or event.id
             own = self._database.value("SELECT rowid FROM events WHERE id = ?", (shown,))
-            near = (rows[rows.index(own) - 1], rows[rows.index(own) + 1]) if own and own in rows else (None, rows[1])
+            near = beside(json.loads(listed), own or 0)
             before, after = (self._database.value("SELECT lead FROM events WHERE rowid = ?", (row,)) for row in near)
         return before, after
 

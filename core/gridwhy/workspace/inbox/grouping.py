@@ -16,8 +16,14 @@ RUN = "run-"  # how a recurring fault's id begins
 # The demo's labelled records are for the classifier: they have no station and no time.
 LISTED = "signature != '' AND NOT hidden AND NOT (demo AND station = '')"
 _OVERRIDDEN = (
-    "SELECT input FROM (SELECT input, action, max(r.number) FROM reviews r JOIN decisions d USING (input, question)"
-    " WHERE d.kind = 'analysis' GROUP BY input) WHERE action = 'overridden'"
+    "(SELECT action FROM reviews r JOIN decisions d ON d.id = r.decision WHERE r.input = records.id"
+    " AND d.kind = 'analysis' ORDER BY r.number DESC) IS 'overridden'"
+)
+# Each found by one step in an index, where DISTINCT would read all of it.
+_STATIONS = (
+    "WITH RECURSIVE known(name) AS (SELECT min(station) FROM records UNION ALL"
+    " SELECT (SELECT min(station) FROM records WHERE station > name) FROM known WHERE name IS NOT NULL)"
+    " SELECT name FROM known WHERE name IS NOT NULL"
 )
 
 
@@ -30,8 +36,9 @@ def regroup(database: Database) -> list[str]:
         moved = []
         for demo in (False, True):
             if rows := _near_the_changed(database, demo):
-                moved += _place(database, connection, rows)
-                _find_runs(database, demo, {row["station"] for row in rows})
+                far_ends, stations = _place(database, connection, rows)
+                moved += far_ends
+                find_runs(database, demo, stations)
         connection.execute("UPDATE records SET grouped = 1 WHERE NOT grouped")
     return moved
 
@@ -57,7 +64,7 @@ def _near_the_changed(database: Database, demo: bool) -> list[sqlite3.Row]:
         fellows = database.rows(f"SELECT id FROM records WHERE event_id IN ({events})", (json.dumps(list(ids)),))
         ids.update([row[0] for row in fellows], *(pair for pair in pairs if not ids.isdisjoint(pair)))
     return database.rows(
-        "SELECT id, demo, station, started, moment, signature, severity, finding, reason, current, ends, event_id,"
+        "SELECT id, demo, grouped, station, moment, signature, severity, finding, reason, current, ends, event_id,"
         " analysis, search || ' ' || coalesce((SELECT group_concat(search, ' ') FROM occurrences"
         " WHERE input = records.id), '') AS search,"
         f" {LISTED} AS listed FROM records WHERE id {AMONG} AND +demo = ?",
@@ -75,7 +82,8 @@ def _spans(moments: Iterable[float]) -> list[list[float]]:
     return spans
 
 
-def _place(database: Database, connection: sqlite3.Connection, rows: list[sqlite3.Row]) -> list[str]:
+def _place(database: Database, connection: sqlite3.Connection, rows: list[sqlite3.Row]) -> tuple[list[str], set[str]]:
+    """Returns the records whose line's other end has changed, and the stations of the events that have."""
     listed = {row["id"]: row for row in rows if row["listed"]}
     signatures = {key: Signature.from_json(row["signature"]) for key, row in listed.items()}
     said = connection.execute("SELECT one, other, together FROM pairs").fetchall()
@@ -95,24 +103,26 @@ def _place(database: Database, connection: sqlite3.Connection, rows: list[sqlite
     save_events(database, [row["event_id"] for row in rows], placed, signatures)
     moved = [row["id"] for row in rows if row["ends"] != ends.get(row["id"], "")]
     connection.execute(f"UPDATE records SET analyser = '' WHERE id {AMONG}", (json.dumps(moved),))
-    return moved
+    changed = [row for row in rows if not row["grouped"] or row["event_id"] != event_of.get(row["id"], "")]
+    touched = {event for row in changed for event in (row["event_id"], event_of.get(row["id"], ""))}
+    return moved, {row["station"] for row in rows if touched & {row["event_id"], event_of.get(row["id"], "")}}
 
 
 def runs_at(database: Database, demo: bool, stations: Iterable[str]) -> list[Recurrence[str]]:
     """The recurring faults at these stations, the worst first. A fault that a person has overridden is of none."""
     wanted = set(map(fold, stations))
-    names = [name for (name,) in database.rows("SELECT DISTINCT station FROM records") if fold(name) in wanted]
+    names = [name for (name,) in database.rows(_STATIONS) if fold(name) in wanted]
     # Only a station that has had brief faults can have a run of them.
     brief = f"SELECT station FROM records WHERE station {AMONG} AND brief GROUP BY 1"
     rows = database.rows(
-        f"SELECT id, event_id, signature FROM records WHERE station IN ({brief}) AND demo = ? AND {LISTED}"
-        f" AND id NOT IN ({_OVERRIDDEN})",
+        f"SELECT id, event_id, signature FROM records WHERE station IN ({brief}) AND +demo = ? AND {LISTED}"
+        f" AND NOT {_OVERRIDDEN}",
         (json.dumps(names), demo),
     )
     return recurrences({row[0]: Signature.from_json(row[2]) for row in rows}, {row[0]: row[1] for row in rows})
 
 
-def _find_runs(database: Database, demo: bool, stations: set[str]) -> None:
+def find_runs(database: Database, demo: bool, stations: set[str]) -> None:
     wanted = set(map(fold, stations))
     held = database.rows(f"SELECT id, station FROM events WHERE id GLOB '{RUN}*' AND +demo = ?", (demo,))
     before = [run for run, station in held if fold(station) in wanted]

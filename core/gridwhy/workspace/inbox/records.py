@@ -32,26 +32,19 @@ ORDERS = {
     "finding": "finding",
     "verdict": "verdict",
     "probability": "probability",
-    "label": "label",
+    "label": "{label}",
     "newest": "-number",
-    "lesson": "label != '', lesson IS NULL, -lesson",
+    "lesson": "{label} != '', lesson IS NULL, -lesson",
 }
 # The demo's records are shown until the user brings any.
 OWN = "demo = NOT EXISTS (SELECT 1 FROM records WHERE demo = 0)"
-SHOWN = f"{OWN} AND NOT hidden"
+SHOWN = f"{OWN} AND hidden = 0"
 _REVIEWED = "records.id IN (SELECT input FROM reviews)"
-_WAITING = (
-    "EXISTS (SELECT 1 FROM decisions d WHERE d.id IN (analysis, iif(records.verdict = '', NULL, decision))"
-    " AND status = 'review' AND question NOT IN (SELECT question FROM reviews))"
-)
-RANK = (
-    f"CASE WHEN {_REVIEWED} THEN iif({_WAITING}, 1, 3) WHEN coalesce(analysis, decision) IS NULL THEN 0"
-    " WHEN reason != '' THEN 1 ELSE 2 END"
-)
 _LABEL = standing("label", "records.id")
+_LABELLED = "id IN (SELECT input FROM labels)"
 _FIELDS = (
     "id, path, device, started, simulated, demo, hidden, reading, said, analysis, decision, finding, verdict,"
-    f" probability, reason, {_LABEL} label, {standing('event', 'records.id')} event, event_id, {_REVIEWED}, {RANK} rank"
+    f" probability, reason, {_LABEL} label, {standing('event', 'records.id')} event, event_id, {_REVIEWED}, rank"
 )
 
 
@@ -116,53 +109,56 @@ class Inbox:
         return bool(self._database.value("SELECT 1 FROM records WHERE demo = 0 LIMIT 1"))
 
     def items(self, selection: Selection = EVERYTHING, offset: int = 0, limit: int = -1) -> list[Item]:
-        where, values = self.where(selection)
-        query = f"SELECT {_FIELDS} FROM records WHERE {where} ORDER BY {_order(selection)} LIMIT ? OFFSET ?"
-        return [Item(*row) for row in self._database.rows(query, [*values, limit, offset])]
+        source, values = self._source(selection, selection.order)
+        page = f"SELECT number FROM {source} ORDER BY {_order(selection)} LIMIT {limit:d} OFFSET {offset:d}"
+        query = f"SELECT {_FIELDS} FROM records WHERE number IN ({page}) ORDER BY {_order(selection)}"
+        return [Item(*row) for row in self._database.rows(query, values)]
 
     def count(self, selection: Selection = EVERYTHING) -> int:
-        where, values = self.where(selection)
-        return self._database.value(f"SELECT count(*) FROM records WHERE {where}", values)
+        source, values = self._source(selection)
+        return self._database.value(f"SELECT count(*) FROM {source}", values)
 
-    def where(self, selection: Selection) -> tuple[str, list[str | int]]:
-        """The SQL that chooses these records, and its values."""
-        tests = [f"{OWN} AND hidden = {selection.state == 'hidden':d}"]
+    def _source(self, selection: Selection, order: str = "doubt") -> tuple[str, list[str | int]]:
+        """The SQL after FROM that gives these records, and its values. Their rows are long, so it reads an index."""
+        tests: list[str] = []
         values: list[str | int] = []
         labels = self._workspace.labels.values() if selection.text else []
         for word in words(selection.text):
             labelled = [label for label in labels if word in searchable(label)]
-            tests.append(
-                "(instr(search, ?) OR id IN (SELECT input FROM occurrences WHERE kind != 'table' AND instr(search, ?))"
-                f" OR {_LABEL} IN (SELECT value FROM json_each(?)))"
-            )
-            values += [word, word, json.dumps(labelled)]
-        if selection.state in STATES:
-            tests.append(f"{RANK} = {STATES.index(selection.state)}")
+            by_label = f" OR {_LABELLED} AND {_LABEL} IN (SELECT value FROM json_each(?))" * bool(labelled)
+            by_name = "id IN (SELECT input FROM occurrences WHERE kind != 'table' AND instr(search, ?))"
+            tests.append(f"(instr(search, ?) OR {by_name}{by_label})")
+            values += [word, word, *[json.dumps(labelled)] * bool(labelled)]
         if selection.state == "unlabelled":
-            tests.append(f"{_LABEL} = ''")
+            tests.append(f"NOT ({_LABELLED} AND {_LABEL} != '')")
         for test, value in (("? IN (verdict, finding)", selection.verdict), ("device = ?", selection.device)):
             if value:
                 tests.append(test)
                 values.append(value)
-        return " AND ".join(tests), values
+        index = "records_listed" if tests or order.lstrip("-") != "doubt" else "records_by_doubt"
+        tests += [f"rank = {STATES.index(selection.state)}"] if selection.state in STATES else []
+        where = " AND ".join([OWN, f"hidden = {selection.state == 'hidden':d}", *tests])
+        return f"records INDEXED BY {index} WHERE {where}", values
 
     def tally(self, field: Literal["state", "finding", "verdict", "label"]) -> dict[str, int]:
         """How many records have each value, the commonest first."""
-        value = {"state": RANK, "label": _LABEL}.get(field, field)
-        rows = self._database.rows(f"SELECT {value}, count(*) FROM records WHERE {SHOWN} GROUP BY 1 ORDER BY 2 DESC, 1")
+        value = {"state": "rank", "label": _LABEL}.get(field, field)
+        where = SHOWN + {"label": f" AND {_LABELLED}", "verdict": " AND verdict != ''"}.get(field, "")
+        rows = self._database.rows(f"SELECT {value}, count(*) FROM records WHERE {where} GROUP BY 1 ORDER BY 2 DESC, 1")
         return {STATES[key] if field == "state" else key: count for key, count in rows if key != ""}
 
     def neighbours(self, record_id: str, selection: Selection = EVERYTHING) -> tuple[str | None, str | None]:
         """The ids before and after this one in the list. If it has left the list, the first one comes next."""
-        where, values = self.where(selection)
-        label = f", {_LABEL} label" * (selection.order.lstrip("-") in ("label", "lesson"))
-        query = f"SELECT id, {RANK} rank{label} FROM records WHERE {where} ORDER BY {_order(selection)}"
-        ranks = dict(row[:2] for row in self._database.rows(query, values))
+        source, values = self._source(selection, selection.order)
+        own = self._database.rows("SELECT number, rank FROM records WHERE id = ?", (record_id,))
+        number, rank = own[0] if own else (0, 0)
         reviewed = STATES.index("reviewed")
-        if selection.order == "doubt" and ranks.get(record_id, reviewed) != reviewed:
-            ranks = {key: rank for key, rank in ranks.items() if rank != reviewed}  # the queue ends before those
-        ids = [None, *ranks, None]
-        return (ids[ids.index(record_id) - 1], ids[ids.index(record_id) + 1]) if record_id in ids else (None, ids[1])
+        if selection.order == "doubt" and rank != reviewed:
+            source += f" AND rank != {reviewed}"  # the queue ends before those
+        query = f"SELECT json_group_array(number) FROM (SELECT number FROM {source} ORDER BY {_order(selection)})"
+        near = beside(json.loads(self._database.value(query, values)), number)
+        before, after = (self._database.value("SELECT id FROM records WHERE number = ?", (one,)) for one in near)
+        return before, after
 
     def judged_by_others(self, model: ModelVersion) -> list[str]:
         """The ids of the records that this model is for, and has not been tried on."""
@@ -175,7 +171,8 @@ class Inbox:
 
     def outdated(self) -> list[str]:
         """The ids of the records that have not been analysed and grouped with all that is known today."""
-        query = f"SELECT id FROM records WHERE {OWN} AND (analyser != ? OR NOT grouped)"
+        query = f"SELECT id FROM records WHERE {OWN} AND analyser != ?"
+        query += f" UNION SELECT id FROM records WHERE {OWN} AND NOT grouped"
         return [row[0] for row in self._database.rows(query, (analyser(self._workspace),))]
 
     def device_list(self) -> list[tuple[str, str, str, int]]:
@@ -303,7 +300,7 @@ class Inbox:
     def _to_train_on(self) -> list[Item]:
         """Those with a label, whose waveforms could be read."""
         query = (
-            f"SELECT {_FIELDS} FROM records WHERE {SHOWN} AND id IN (SELECT input FROM labels) AND label != ''"
+            f"SELECT {_FIELDS} FROM records WHERE +{OWN} AND NOT hidden AND {_LABELLED} AND label != ''"
             f" AND id NOT IN ({DISPUTED}) AND coalesce(analysis, decision) IS NOT NULL"
             " ORDER BY path COLLATE NOCASE, number"
         )
@@ -335,4 +332,12 @@ def analyser(workspace: Workspace) -> str:
 
 def _order(selection: Selection) -> str:
     terms = ORDERS.get(selection.order.lstrip("-"), ORDERS["doubt"]).split(", ")
-    return ", ".join(f"{term} {'DESC' if selection.order.startswith('-') else 'ASC'}" for term in [*terms, "number"])
+    way = "DESC" if selection.order.startswith("-") else "ASC"
+    return ", ".join(f"{term} {way}" for term in [*terms, "number"]).format(label=f"iif({_LABELLED}, {_LABEL}, '')")
+
+
+def beside(listed: list[int], own: int) -> tuple[int | None, int | None]:
+    """The ones before and after it in a list. If it has left the list, the first one comes next."""
+    padded = [None, *listed, None]
+    at = padded.index(own) if own in padded else 0
+    return padded[at - 1], padded[at + 1]

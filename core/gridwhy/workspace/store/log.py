@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -38,6 +39,7 @@ _WAITING = (
     " (SELECT number FROM decisions WHERE input IN (SELECT id FROM records WHERE hidden))"
 )
 _OTHER = "SELECT 1 FROM occurrences p WHERE p.input = o.input AND p.decision = o.decision AND +p.demo = o.demo"
+_LAST = f"NOT EXISTS ({_OTHER} AND p.number > o.number)"
 _STANDING = "SELECT max(number) FROM reviews WHERE question = d.question"
 _REVIEW_FIELDS = ", ".join(f"r.{name} AS r_{name}" for name in reviews.FIELDS.split(", "))
 
@@ -55,6 +57,7 @@ class Search:
     batch: str = ""  # one import or scoring
     demo: bool = False  # the demo's records, in place of the user's
     input: str = ""
+    latest: bool = False  # only the decision that now answers each question, at the last time that it was given
     once: bool = False  # each decision only at its first time, and none whose record is hidden or erased
     before: int | None = None  # an occurrence's number
     changed: tuple[int, int] | None = None  # its input was reviewed, hidden or judged after this change and occurrence
@@ -91,6 +94,13 @@ class Log:
         """How many of the user's inputs have a latest verdict that needs a review, and have none."""
         return self._database.value(f"SELECT count(*) FROM ({_WAITING})")
 
+    def reviewed(self, search: Search, but: str) -> Counter[tuple[str, str | None, str]]:
+        """The latest decisions with a review, by kind, by what it makes of them and by status; but for one kind."""
+        where, values = self._where(replace(search, latest=True))
+        inputs = "SELECT r.input FROM reviews r JOIN decisions d ON d.id = r.decision WHERE d.kind != :but"
+        lines = self._lines(f"{where} AND o.kind != :but AND o.input IN ({inputs})", values | {"but": but})
+        return Counter((line.row["kind"], line.review_action, line.row["status"]) for line in lines if line.review)
+
     def find(
         self, search: Search, sort: str = "time", descending: bool = True, start: int = 0, size: int = -1
     ) -> Iterator[Line]:
@@ -100,6 +110,9 @@ class Log:
         if size >= 0:
             page = f"SELECT o.number FROM {_NARROW} WHERE {where} {order} LIMIT {size:d} OFFSET {start:d}"
             where = f"o.number IN ({page})"
+        return self._lines(f"{where} {order}", values)
+
+    def _lines(self, where: str, values: dict[str, Any]) -> Iterator[Line]:
         rows = self._database.each(
             "SELECT o.number, o.kind, o.created, o.name, o.path, o.row, o.erasure, d.id, d.status, d.verdict,"
             " d.probability, d.simulated, d.station, d.happened, d.reading, d.judges, d.sentence, d.reasons,"
@@ -107,7 +120,7 @@ class Log:
             " (SELECT id FROM decisions WHERE number = nullif(latest.decision, d.number)) AS superseded,"
             f" {_REVIEW_FIELDS} FROM {_FROM}"
             f" LEFT JOIN latest ON latest.question = d.question LEFT JOIN reviews r ON r.number = ({_STANDING})"
-            f" WHERE {where} {order}",
+            f" WHERE {where}",
             values,
         )
         for row in rows:
@@ -140,6 +153,8 @@ class Log:
         for number, word in enumerate(words(search.text)):
             values[f"word{number}"] = word
             tests.append(self._holding(word, f":word{number}"))
+        if search.latest:
+            tests.append(f"d.number = (SELECT decision FROM latest WHERE question = d.question) AND {_LAST}")
         if search.once:
             tests.append(f"o.erasure = '' AND NOT EXISTS ({_OTHER} AND p.number < o.number) AND NOT {WITHDRAWN}")
         return " AND ".join(tests), values
@@ -149,8 +164,7 @@ class Log:
         if wanted == "none":
             return "d.question NOT IN (SELECT question FROM reviews)"
         if wanted == "waiting":
-            last = f" AND NOT EXISTS ({_OTHER} AND p.number > o.number)" * (not search.once)
-            return f"o.decision IN ({_WAITING}){last}"
+            return f"o.decision IN ({_WAITING})" + f" AND {_LAST}" * (not search.once)
         rows = self._database.rows(
             f"SELECT d.number, d.id, d.verdict, {_REVIEW_FIELDS} FROM decisions d JOIN reviews r"
             f" ON r.number = ({_STANDING}) WHERE d.input IN (SELECT input FROM reviews)"

@@ -72,12 +72,17 @@ class Trends:
         """How many events, of any period, have no clock that can be believed."""
         return self._events.count(Choice(undated=True, each=True))
 
-    def over_time(self) -> tuple[Step, dict[Period, dict[str, int]]]:
-        """From the period's first event to its last, or to the ends that it has, but not past today."""
+    def span(self) -> tuple[float, float] | None:
+        """The moments of the period's first event and of its last, on clocks that can be believed."""
         dated = "FROM events WHERE demo = :demo AND moment >= :start AND moment < :end"
         first, last = (self._database.value(f"SELECT {end}(moment) {dated}", self._values) for end in ("min", "max"))
-        if first is None:
+        return None if first is None else (first, last)
+
+    def over_time(self) -> tuple[Step, dict[Period, dict[str, int]]]:
+        """From the period's first event to its last, or to the ends that it has, but not past today."""
+        if not (span := self.span()):
             return "week", {}
+        first, last = span
         until = max(last, min(self._values["end"] - 1, time.time())) if self.period.bounded else last
         step, parts = divided(day_of(self._values["start"] if self.period.first else first), day_of(until))
         return step, {part: self._sorted(part) for part in parts}
@@ -100,14 +105,14 @@ class Trends:
             causes[cause] += count
         return types, causes
 
-    def feeders(self, most: int) -> tuple[int, list[Feeder]]:
-        """How many feeders had a fault, and those that had most. A fault behind a relay is not its feeder's."""
+    def feeders(self, most: int) -> list[Feeder]:
+        """Those that had the most faults. A fault behind a relay is not its feeder's."""
         rows = self._database.rows(
             f"SELECT place, count(*), sum(severity >= {SERIOUS:d}) FROM events INDEXED BY events_by_place"
-            f" WHERE {self._within} AND place != '' GROUP BY place ORDER BY 2 DESC, 3 DESC, 1",
+            f" WHERE {self._within} AND place != '' GROUP BY place ORDER BY 2 DESC, 3 DESC, 1 LIMIT {most:d}",
             self._values,
         )
-        return len(rows), [Feeder(place, self.name_of(place), *counts) for place, *counts in rows[:most]]
+        return [Feeder(place, self.name_of(place), *counts) for place, *counts in rows]
 
     def name_of(self, place: str) -> str:
         """A feeder, as its latest fault or operation spells it."""

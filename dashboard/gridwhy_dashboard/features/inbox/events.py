@@ -109,6 +109,8 @@ def events_card(view: View) -> Any:
 
 
 def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = (*_COLUMNS.values(), "Status")) -> Any:
+    """In the inbox, an event opens with the list's choice and order kept."""
+    path = None if view.path == "/lines" else "/lines"
     items = Inbox(view.workspace).held(event.lead for event in events)
     rows = []
     for event in events:
@@ -121,7 +123,7 @@ def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = 
                 gravity_badge(event),
                 html.Span(clock(event.moment) or "not stated", className="unbroken"),
                 " · ".join(filter(None, (event.station or item.name, event.feeder))),
-                [link(told, None, LEAVING | target, tab=None), f" ({size})" * (event.size > 1)],
+                [link(told, path, LEAVING | target, tab=None), f" ({size})" * (event.size > 1)],
                 amperes(event.current),
                 "" if event.duration is None else f"{1000 * event.duration:,.0f} ms",
                 html.Span(

@@ -9,6 +9,7 @@ from gridwhy.lines.model.diagnosis import likelihood
 from gridwhy.words import counted
 from gridwhy.workspace.inbox import intake
 from gridwhy.workspace.inbox.records import ORDERS, Inbox, Item, Selection
+from gridwhy.workspace.kinds import worded
 from gridwhy_dashboard.features.decisions.review import PLACE
 from gridwhy_dashboard.features.inbox.intake import diagnose_again
 from gridwhy_dashboard.features.lines.panel import RESET
@@ -142,7 +143,9 @@ def inbox_card(view: View) -> Any:
     rows = [_cells(view, item) for item in items]
     # Tables of samples carry no date, and no record has a class or a label on the first day.
     unused = [
-        name for name in ("verdict", "probability", "label", "started") if not any(getattr(i, name) for i in items)
+        name
+        for name in ("finding", "verdict", "probability", "label", "started")
+        if not any(getattr(i, name) for i in items)
     ]
     kept = [at for at, name in enumerate([*_COLUMNS, "why"]) if name not in unused]
     headings, *rows = ([cells[at] for at in kept] for cells in (headings, *rows))
@@ -181,7 +184,7 @@ def _state_badge(item: Item) -> html.Span:
         return badge("Partly reviewed", "warning")
     if item.state in ("accepted", "review"):
         return status_badge(item.state)
-    return badge(_STATES[item.state], "error" if item.state == "attention" else "info")
+    return badge(_STATES[item.state], "error" if item.state == "attention" else "plain")
 
 
 def standing_verdict(view: View, item: Item, decision_id: str | None, verdict: str) -> Any:
@@ -198,7 +201,9 @@ def overruled(verdict: str, correction: str) -> Any:
 
 
 def _cells(view: View, item: Item) -> list[Any]:
-    named = standing_verdict(view, item, item.decision, item.verdict)
+    stored = view.workspace.decisions.get(item.decision) if item.decision and item.verdict else None
+    said = worded(stored.kind, item.verdict, stored.outcome.status) if stored else ""
+    named = standing_verdict(view, item, item.decision, said)
     short = shorten(item.reason.partition(". ")[0].rstrip("."), _REASON_LENGTH, placeholder="…")
     name = link(html.Span(item.name, title=item.path), None, LEAVING, record=item.id)
     return [
@@ -206,7 +211,7 @@ def _cells(view: View, item: Item) -> list[Any]:
         _state_badge(item),
         standing_verdict(view, item, item.analysis, item.finding),
         named,
-        "" if item.probability is None or named != item.verdict else likelihood(item.probability),
+        "" if item.probability is None or named != said else likelihood(item.probability),
         item.label,
         html.Span(item.started[:19], className="unbroken"),
         html.Span(short, title=item.reason),

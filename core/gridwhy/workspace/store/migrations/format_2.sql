@@ -127,6 +127,7 @@ CREATE TABLE records (
     verdict TEXT NOT NULL,
     probability REAL,
     reason TEXT NOT NULL,
+    rank INTEGER NOT NULL DEFAULT 2,  -- as `ranks` has it
     lesson REAL,  -- how much its label would teach the classifier
     station TEXT NOT NULL DEFAULT '',
     moment REAL,
@@ -139,12 +140,38 @@ CREATE TABLE records (
     signature TEXT NOT NULL DEFAULT '',  -- what is kept of its analysis, to match it with others
     ends TEXT NOT NULL DEFAULT ''  -- its event's other signatures, where they give the far end of its line
 );
-CREATE INDEX records_of ON records (demo, device);
+CREATE INDEX records_of ON records (demo, hidden, device);
+CREATE INDEX records_by_doubt ON records (demo, hidden, rank, probability);
+CREATE INDEX records_by_finding ON records (demo, hidden, finding, verdict);
+CREATE INDEX records_listed ON records (
+    demo, hidden, number, id, rank, probability, finding, verdict, device, started, lesson, path, search
+);
+CREATE INDEX records_tried ON records (demo, analyser, classifier, id, analysis, decision);
 CREATE INDEX records_hidden ON records (id) WHERE hidden;
 CREATE INDEX records_at ON records (moment);
 CREATE INDEX records_in ON records (event_id);
 CREATE INDEX records_from ON records (station, brief);
 CREATE INDEX records_to_group ON records (demo) WHERE NOT grouped;
+
+-- 0: no verdict could be given; 1: one waits for a review; 2: they are confident; 3: reviewed.
+CREATE VIEW ranks AS SELECT id, CASE
+    WHEN id IN (SELECT input FROM reviews) THEN iif(EXISTS (
+        SELECT 1 FROM decisions d WHERE d.id IN (analysis, iif(records.verdict = '', NULL, decision))
+        AND status = 'review' AND question NOT IN (SELECT question FROM reviews)
+    ), 1, 3)
+    WHEN coalesce(analysis, decision) IS NULL THEN 0
+    WHEN reason != '' THEN 1
+    ELSE 2
+END AS ranked FROM records;
+CREATE TRIGGER a_record_is_ranked AFTER INSERT ON records BEGIN
+    UPDATE records SET rank = ranked FROM ranks WHERE records.id = NEW.id AND ranks.id = NEW.id AND rank != ranked;
+END;
+CREATE TRIGGER a_record_is_ranked_again AFTER UPDATE OF analysis, decision, verdict, reason ON records BEGIN
+    UPDATE records SET rank = ranked FROM ranks WHERE records.id = NEW.id AND ranks.id = NEW.id AND rank != ranked;
+END;
+CREATE TRIGGER a_review_ranks_its_record AFTER INSERT ON reviews BEGIN
+    UPDATE records SET rank = ranked FROM ranks WHERE records.id = NEW.input AND ranks.id = NEW.input;
+END;
 
 -- Made from the records, the pairs and the reviews, and only for listing. A recurring fault is a row too, which its
 -- events name. inbox/events.py says what the columns hold.
