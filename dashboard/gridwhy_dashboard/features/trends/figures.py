@@ -60,7 +60,11 @@ class Bars:
         ticks = [
             name if self.upright else f"{_short(name)}: {total:,}" for name, total in zip(names, totals, strict=True)
         ]
-        across = {"tickvals": list(range(len(names)))[::every], "ticktext": ticks[::every], "showgrid": False}
+        across: dict[str, Any] = {
+            "tickvals": list(range(len(names)))[::every],
+            "ticktext": ticks[::every],
+            "showgrid": False,
+        }
         ends = [-0.6, len(names) - 0.4]
         axes: dict[str, Any] = (
             {"xaxis": axis(self.named, range=ends, **across), "yaxis": counts}
