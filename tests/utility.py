@@ -84,7 +84,7 @@ class Utility:
                 assert len(self.hook.taken) == told
                 copy.write(data[part * len(data) // 5 : (part + 1) * len(data) // 5])
         last = time.monotonic()
-        until(lambda: any(event["station"] == name for event in self.events("?limit=5")))
+        until(lambda: any(event["station"] == name for event in self.events()))
         listed = time.monotonic() - last
         until(lambda: any(notice["title"].startswith(name) for notice in self.hook.taken))
         return listed, time.monotonic() - last

@@ -5,7 +5,7 @@
   const root = document.documentElement, base = new URL(document.baseURI).pathname;
   const POLL_MS = { job: 250, elsewhere: 1000, lost: 1500, live: 2000, idle: 5000 };
   // A region that follows the workspace waits so many times as long as it took to draw: many open pages then leave the server time.
-  const LIVE_REST = 40, LONGEST_REST_MS = 20000, TYPING_MS = 3000;
+  const LIVE_REST = 40, LONGEST_REST_MS = 20000, TYPING_MS = 3000, AWAY_MS = 60000;
   const SILENT_MS = 15000; // a follower that has said nothing for so long, while its job moves on, has been killed
   /** @type {Action[]} */
   const actions = [];
@@ -17,12 +17,13 @@
   const now = { opening: location.pathname };
   let stale = false, timer = 0, heard = 0, missed = false;
   let asked = false; // whether the visitor did something that the page doesn't show yet
-  let typed = 0, pressed = false, restUntil = 0;
+  let typed = 0, pointed = 0, pressed = false, restUntil = 0;
   document.addEventListener("input", () => (typed = Date.now()), true);
-  for (const use of ["pointerdown", "pointerup", "pointercancel"]) document.addEventListener(use, () => (pressed = use === "pointerdown"), true);
+  for (const use of ["pointerdown", "pointerup", "pointercancel"]) document.addEventListener(use, () => ([pressed, pointed] = [use === "pointerdown", Date.now()]), true);
+  const holding = () => Boolean(pressed || document.activeElement?.matches("select") || String(getSelection()));
 
   /** Whether a change that the visitor didn't ask for would be in the way, or come too soon after the last. */
-  const occupied = () => Date.now() < Math.max(typed + TYPING_MS, restUntil) || pressed || document.activeElement?.matches("select") || Boolean(String(getSelection()));
+  const occupied = () => Date.now() < Math.max(typed + TYPING_MS, restUntil) || (Date.now() < pointed + AWAY_MS && holding());
 
   const path = () => `/${location.pathname.slice(base.length)}`;
   const query = () => Object.fromEntries(new URLSearchParams(location.search));

@@ -1,5 +1,6 @@
 """Notices, sent to mail and web servers on loopback."""
 
+import io
 import logging
 import time
 from datetime import datetime
@@ -16,6 +17,8 @@ from gridwhy.workspace.notices import addresses, outbox
 from gridwhy.workspace.notices.destinations import Destinations
 from gridwhy.workspace.notices.outbox import Notice, Outbox
 from gridwhy.workspace.notices.telling import weigh_news
+from gridwhy_dashboard.server.access import Access
+from gridwhy_dashboard.server.app import create_app
 from listening import FAR, NEAR, Mail, Webhook, examples, put
 
 pytestmark = pytest.mark.filterwarnings("ignore:Requiring AUTH", "ignore:.imghdr")
@@ -111,9 +114,37 @@ def test_what_was_there_before_an_old_import_and_the_demo_are_not_told(fresh, ho
     assert hook.tried == ["/hook"]
 
 
-def test_an_archive_that_is_copied_in_is_summed_up_and_holds_back_nothing_recent(
-    fresh, hook, arrive, tmp_path, monkeypatch
-):
+def test_choosing_a_lower_severity_brings_up_no_past_event(fresh, hook, arrive):
+    destinations = Destinations(fresh.database)
+    destination, past = destinations.add(hook.url, Severity.STANDING), arrive()
+    deliver(fresh)
+    destinations.choose(destination.id, Severity.CLEARED, True)
+    Inbox(fresh).reviewed(past)
+    arrive(hours=100, station="Later")
+    deliver(fresh)
+    assert [told["title"][:5] for told in hook.taken] == ["Later"]
+
+
+def test_a_fault_that_keeps_coming_back_is_told_as_an_early_warning(fresh, hook, arrive):
+    Destinations(fresh.database).add(hook.url, Severity.INTERMITTENT)
+    brief = next(name for name in examples()[0] if "brief" in name)
+    for day, told in enumerate((0, 0, 1)):
+        arrive(brief, hours=48 * day)
+        deliver(fresh)
+        assert len(hook.taken) == told
+    assert "Early warning: 3 brief faults" in hook.taken[0]["message"]
+
+
+def test_a_posted_record_is_told_whatever_its_date(fresh, hook, tmp_path):
+    Destinations(fresh.database).add(hook.url)
+    cfg = put(tmp_path / "a.cfg", hours=-5000)
+    files = {"files": [(io.BytesIO(path.read_bytes()), path.name) for path in (cfg, cfg.with_suffix(".dat"))]}
+    assert create_app(fresh, Access()).server.test_client().post("/api/v1/records", data=files).status_code < 300
+    deliver(fresh)
+    assert len(hook.taken) == 1
+
+
+def test_an_archive_that_is_copied_in_is_summed_up_and_holds_back_nothing_recent(fresh, hook, arrive, monkeypatch):
     monkeypatch.setattr(outbox, "MOST_OLD", 2)
     Destinations(fresh.database).add(hook.url, 0)
     for number in range(5):
@@ -127,7 +158,7 @@ def test_an_archive_that_is_copied_in_is_summed_up_and_holds_back_nothing_recent
     assert len(hook.taken) == 4 and hook.taken[3]["message"].count("Northgate") == 3
 
 
-def test_a_failed_notice_is_shown_and_tried_ever_more_rarely_and_holds_up_no_other(fresh, hook, arrive, monkeypatch):
+def test_a_failed_notice_is_shown_and_tried_ever_more_rarely_and_holds_up_no_other(fresh, hook, arrive):
     with Webhook() as other:
         box = Outbox(fresh.database, Destinations(fresh.database).add(hook.url))
         Destinations(fresh.database).add(other.url)

@@ -218,9 +218,11 @@ def test_temporary_and_unrelated_files_are_no_noise(watched):
     (watched.path / "readme.txt").write_text("Records of the north.\nAsk the duty engineer.\n")
     (watched.path / "sync.cfg").write_text("[share]\nhost = north\nminutes = 5\n")
     (watched.path / "budget.csv").write_text("item,cost\n" + "".join(f"part {n},{n}\n" for n in range(50)))
+    (watched.path / "faults.csv").write_text("place,Ia,Ib,Ic\n" + "North,900,80,80\n" * 20)
+    (watched.path / "loads.csv").write_text("time,Ia,Ib,Ic\n" + "".join(f"{n:02}:00:00,81,80,79\n" for n in range(24)))
     with zipfile.ZipFile(watched.path / "photos.zip", "w") as archive:
         archive.writestr("a.jpg", "picture")
-    assert (watched.settle(), watched.imports()) == ({"passed over": 4}, [])
+    assert (watched.settle(), watched.imports()) == ({"passed over": 6}, [])
 
 
 def test_a_share_that_goes_and_comes_back_is_caught_up_with(watched, tmp_path):

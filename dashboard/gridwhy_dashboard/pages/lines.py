@@ -7,7 +7,7 @@ import dash
 from gridwhy.workspace import demo
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy_dashboard.features.inbox.events import events_card, events_sentence, shows_events
-from gridwhy_dashboard.features.inbox.intake import import_buttons, import_report
+from gridwhy_dashboard.features.inbox.intake import import_buttons, import_report, watch_warning
 from gridwhy_dashboard.features.inbox.listing import inbox_card, open_questions, training_card
 from gridwhy_dashboard.features.inbox.narrowing import NARROWING
 from gridwhy_dashboard.features.inbox.record import first_record, record_page
@@ -44,6 +44,7 @@ def layout(view: View) -> Any:
         _top(view),
         hidden_notice(view, view.text("hidden")),
         import_report(view, job) if job else None,
+        watch_warning(view),
         _questions(view),
         _lists(view),
     ]

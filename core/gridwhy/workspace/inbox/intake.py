@@ -98,10 +98,10 @@ class Intake:
         """After someone has joined or split events."""
         self._from_both_ends(regroup(self.workspace.database))
 
-    def warm_up(self) -> None:
-        """Load the kernels, by examining a fault that is stored already. It changes nothing."""
+    def warm_up(self) -> bool:
+        """Load the kernels, by examining a fault that is stored already. It changes nothing. False if there is none."""
         first = self.workspace.database.value("SELECT id FROM records WHERE current ORDER BY number LIMIT 1")
-        self._examiner()(list(map(self._stored, self._inbox.held([first]).values())))
+        return bool(first and self._examiner()([self._stored(self._inbox.get(first))]))
 
     def _from_both_ends(self, record_ids: list[str]) -> list[Result]:
         """Analyse again the records whose line's other end has come or gone."""

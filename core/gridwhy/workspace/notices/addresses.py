@@ -65,6 +65,8 @@ def send(address: str, title: str, body: str) -> None:
 
 def _brief(said: str) -> str:
     """Of an error of the network, only its cause."""
+    if status := re.search(r"error=(\d{3})\b", said):
+        return f"It answered with HTTP status {status[1]}."
     cause = re.search(r"\[(?:Errno|WinError) -?\d+\] ([^'\")]+)|(\w+ timed out|certificate verify failed[^(]*)", said)
     return (cause[1] or cause[2] if cause else said[:200]).strip().rstrip(".") + "."
 

@@ -50,9 +50,16 @@ class Destinations:
             return self._noted("Set up notices", self._database.value(added, (name, address, least, generators)))
 
     def choose(self, number: int, least: int, generators: bool) -> Destination:
+        """The events that only the new choice takes in are past, and a review of one must not make it news."""
         with self._database.transaction():
+            self._database.rows(
+                "INSERT OR IGNORE INTO told SELECT input, ? FROM news JOIN records r ON r.id = input"
+                " JOIN events e ON e.id = r.event_id LEFT JOIN events run ON run.id = e.run"
+                " WHERE NOT pending AND max(e.severity, coalesce(run.severity, 0)) >= ?",
+                (self.get(number).id, least),
+            )
             changed = "UPDATE destinations SET least = ?, generators = ? WHERE id = ?"
-            self._database.rows(changed, (least, generators, self.get(number).id))
+            self._database.rows(changed, (least, generators, number))
             return self._noted("Changed notices", number)
 
     def remove(self, number: int) -> Destination:

@@ -1,12 +1,15 @@
 """Weighs what is new, and words one notice for each event that a destination has chosen and has not been told of."""
 
 import json
+import logging
 import re
+import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from urllib.parse import urlencode
 
+from gridwhy.errors import readable
 from gridwhy.outcome import Outcome
 from gridwhy.words import capital, counted
 from gridwhy.workspace.folder import Workspace
@@ -16,7 +19,7 @@ from gridwhy.workspace.notices.destinations import Destination, Destinations
 from gridwhy.workspace.notices.news import is_recent
 from gridwhy.workspace.notices.outbox import Notice, Outbox
 
-_AT_ONCE = 50  # in one transaction
+_AT_ONCE = 25  # in one transaction
 _LONGEST_TITLE = 160
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -40,9 +43,14 @@ def weigh_news(workspace: Workspace) -> bool:
             "SELECT input, decision FROM news WHERE pending LIMIT ?", (_AT_ONCE,)
         ):
             database.rows("UPDATE news SET pending = 0 WHERE input = ?", (identity,))
-            happening = _of_run(workspace, identity, decision_id) if decision_id else _of_record(workspace, identity)
-            if happening:
-                _tell(workspace, happening, destinations)
+            try:
+                one = _of_run(workspace, identity, decision_id) if decision_id else _of_record(workspace, identity)
+                if one:
+                    _tell(workspace, one, destinations)
+            except Exception as error:  # one that is damaged must not hold up all the others
+                if isinstance(error.__cause__, sqlite3.Error):  # a full disk: it is all tried again
+                    raise
+                logging.getLogger("gridwhy").warning("No notice could be worded of %s: %s", identity, readable(error))
     return True
 
 

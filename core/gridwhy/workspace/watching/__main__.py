@@ -15,7 +15,8 @@ from filelock import FileLock
 
 from gridwhy.errors import GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.inbox.intake import Intake
+from gridwhy.workspace.inbox.intake import Intake, afresh
+from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.jobs.logs import keep_logs
 from gridwhy.workspace.jobs.worker import end, end_with, go_first
 from gridwhy.workspace.people import GRIDWHY, acting
@@ -53,7 +54,10 @@ def _get_ready(workspace: Workspace) -> None:
     with suppress(GridwhyError):  # each folder's status says what is wrong with the workspace
         intake = Intake(workspace)
         intake.place()  # what the last watcher stored, and had not yet placed in events
-        intake.warm_up()
+        if Inbox(workspace).outdated():
+            afresh(workspace)
+        while not intake.warm_up():  # a new workspace has the demo's records in a moment
+            time.sleep(1)
 
 
 def _oversee(workspace: Workspace, followers: dict[int, Follower]) -> None:

@@ -116,7 +116,8 @@ class Ledger:
         )
 
     def is_due(self, in_a_job: bool) -> bool:
-        return bool(self._due(in_a_job, 1))
+        query = "SELECT 1 FROM watched_files WHERE folder = ? AND due <= ? AND +in_a_job = ? LIMIT 1"
+        return bool(self._database.value(query, (self._folder.id, time.time(), in_a_job)))
 
     def take(self, in_a_job: bool) -> list[File]:
         """The files to read next, the latest first: a new record does not wait behind an archive.
@@ -139,7 +140,7 @@ class Ledger:
         return taken
 
     def _next(self, in_a_job: bool) -> list[File]:
-        due = self._due(in_a_job, _AT_ONCE)
+        due = self._due(in_a_job)
         if not due or due[0].attempts:
             return due[:1]
         if due[0].turn != Turn.TABLE:
@@ -147,7 +148,7 @@ class Ledger:
             return _within(alike, HEAVY)
         # Tables of one directory are read together, in a job if any of them needs one.
         beside = self._select(
-            f"due <= ? AND directory = ? AND turn = {Turn.TABLE:d} AND NOT attempts ORDER BY key LIMIT ?",
+            f"due <= ? AND directory = ? AND +turn = {Turn.TABLE:d} AND NOT attempts ORDER BY +key LIMIT ?",
             *(time.time() + QUIET, os.fsencode(due[0].directory), _MOST_TOGETHER),
         )
         if in_a_job or sum(file.weight for file in beside) <= HEAVY:
@@ -156,10 +157,10 @@ class Ledger:
             self._set(file, in_a_job=True)
         return []
 
-    def _due(self, in_a_job: bool, most: int) -> list[File]:
+    def _due(self, in_a_job: bool) -> list[File]:
         order = f"turn != {Turn.REGISTER:d}, turn = {Turn.LABELS:d}, news DESC, seen DESC, key"
-        where = f"due <= ? AND in_a_job = ? ORDER BY {order} LIMIT ?"
-        return self._select(where, time.time(), in_a_job, most)
+        where = f"due IS NOT NULL AND +due <= ? AND in_a_job = ? ORDER BY {order} LIMIT ?"
+        return self._select(where, time.time(), in_a_job, _AT_ONCE)
 
     def longest_reading(self, in_a_job: bool) -> float:
         """For how many seconds the files that are being read have been."""
@@ -214,6 +215,10 @@ class Ledger:
     def counts(self) -> dict[State, int]:
         query = "SELECT state, count(*) FROM watched_files WHERE folder = ? GROUP BY 1"
         return dict(map(tuple, self._database.rows(query, (self._folder.id,))))
+
+    def failures(self) -> int:
+        query = f"SELECT count(*) FROM watched_files WHERE folder = ? AND state IN {FAILURES}"
+        return self._database.value(query, (self._folder.id,))
 
     def latest(self, states: Sequence[State], most: int, offset: int = 0) -> list[File]:
         where = f"state IN ({', '.join('?' * len(states))}) ORDER BY ended DESC LIMIT ? OFFSET ?"

@@ -31,6 +31,8 @@ from gridwhy.workspace.watching.runs import store_runs
 from gridwhy.workspace.watching.scanning import PAIR, sight
 from gridwhy.workspace.watching.sorting import is_table, lack_of, sort_of
 
+_ASKING = (Code.RATE, Code.LAYOUT, Code.FREQUENCY)
+_BY_HAND = " An import by hand asks for that."
 _UNRELATED = "It is no record, PMU export or generator run."
 
 
@@ -125,7 +127,8 @@ class Reader:
         except GridwhyError:  # it holds other things
             return
         for one in self._without_registers(found):
-            sort = sort_of(one.load(), layouts) if is_table(one.path) else "record"
+            table = loaded(one) if is_table(one.path) else None
+            sort = sort_of(table, layouts) if isinstance(table, RecordFile) else "record"
             opened.records += [one] * (sort == "record")
             opened.has_runs |= sort == "run"
 
@@ -148,7 +151,8 @@ class Reader:
                     self._inputs.add_record(one.file, result.path, result.record_id)
                 if not result.findings:
                     inside = result.path.removeprefix(self._inputs.path_of(one.file)).lstrip("/")
-                    one.problems.append(f"{inside}: " * bool(inside) + without_name(str(result.error()), result.path))
+                    why = without_name(str(result.error()), result.path) + _BY_HAND * (result.error().code in _ASKING)
+                    one.problems.append(f"{inside}: " * bool(inside) + why)
                 self._ledger.advance(one.file, one.content, one.stored, one.problems)
                 if one.stored == len(one.records) and not one.has_runs:
                     self._end(one)

@@ -46,14 +46,19 @@ def sort_of(file: RecordFile, layouts: Layouts) -> Sort:
         raise
     except GridwhyError:
         return "record" if len(_NUMBERS.findall(data[:_HEAD_BYTES])) >= _FEWEST_ROWS else "other"
+    return _sort_table(table)
+
+
+def _sort_table(table: Table) -> Sort:
     waves = bool(recognise(tuple(Channel(column, table.unit(at)) for at, column in enumerate(table.columns))).bays)
     step, of_a_run = _step(table), any(map(_OF_A_RUN.search, table.columns))
     if step and _RUN_STEPS[0] <= step <= _RUN_STEPS[1] and (of_a_run or not waves):
         return "run"
-    if waves and not (step and of_a_run and step > _RUN_STEPS[1]):
-        return "record"
-    bare = table.columns[0] == "1" and len(table.columns) > 1
-    return "record" if len(table) >= _FEWEST_ROWS and (bare or (step and step < _RUN_STEPS[0])) else "other"
+    if step and step < _RUN_STEPS[0]:
+        return "record" if waves or len(table) >= _FEWEST_ROWS else "other"
+    # Its time may be a count of samples, or be missing. A list of faults, or a day's loads, has words or dates.
+    bare = table.columns[0] == "1" and len(table.columns) > 1 and len(table) >= _FEWEST_ROWS
+    return "record" if (waves or bare) and _is_all_numbers(table) else "other"
 
 
 def is_table(name: str) -> bool:
@@ -98,6 +103,14 @@ def _ends_early(data: bytes) -> bool:
     return bool(last[:1].isdigit() or last[:1] == b"-") and any(
         last.count(mark) < before.count(mark) for mark in b",;\t"
     )
+
+
+def _is_all_numbers(table: Table) -> bool:
+    with suppress(GridwhyError):
+        for column in range(len(table.columns)):
+            table.numbers(column)
+        return True
+    return False
 
 
 def _step(table: Table) -> float | None:

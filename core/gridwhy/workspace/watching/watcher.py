@@ -58,7 +58,7 @@ class Watcher(Background):
             if age > _BETWEEN_STARTS:
                 command = [sys.executable, "-P", "-m", __package__, str(self._workspace.path), str(os.getpid())]
                 self._started = time.monotonic()
-                self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+                self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
         elif why := self._fault(self._process, age):
             _log.warning("The watcher %s, and is started again", why)
             self.finish()

@@ -6,15 +6,18 @@ from dash import html
 
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.records.finding import RECORD_SUFFIXES, Layout
+from gridwhy.words import counted
 from gridwhy.workspace.inbox import intake
 from gridwhy.workspace.inbox.summary import Problem, Summary, without_name
 from gridwhy.workspace.jobs.state import Job
 from gridwhy.workspace.jobs.tasks import Work
 from gridwhy.workspace.people import Role
+from gridwhy.workspace.watching.folders import Folders
+from gridwhy.workspace.watching.ledger import Ledger
 from gridwhy_dashboard.features.inbox.layout import ASKING, first_lines, layout_fields, typed_layout
 from gridwhy_dashboard.ui.controls import button, form, link, submit, upload
 from gridwhy_dashboard.ui.jobs import job_panel, shows
-from gridwhy_dashboard.ui.layout import card, details, note, row
+from gridwhy_dashboard.ui.layout import card, details, note, notice, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import paging, table
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
@@ -28,6 +31,19 @@ def import_buttons() -> list[Any]:
         upload("Import files or a .zip", start_import, accept=_ACCEPTED, many=True, look="primary"),
         upload("Import a folder", start_import, many=True, folder=True),
     ]
+
+
+@region
+def watch_warning(view: View) -> Any:
+    """Whoever relies on the inbox should know when records are not reaching it."""
+    if not (folders := Folders(view.workspace).watched()):
+        return None
+    view.follow("clock")
+    failed = sum(Ledger(view.workspace.database, folder).failures() for folder in folders)
+    said = [f"The watched folder “{folder.path.name}” needs attention." for folder in folders if folder.trouble]
+    said += [f"{counted(failed, 'file')} in a watched folder could not be read."] * bool(failed)
+    way = link("See why", "/service") if view.person.may(Role.ADMINISTRATOR) else "An administrator can see why."
+    return notice([" ".join(said), " ", way], "warning") if said else None
 
 
 @action(Role.REVIEWER)

@@ -365,6 +365,8 @@ CREATE TABLE watched_files (
     UNIQUE (folder, key)
 );
 CREATE INDEX watched_files_due ON watched_files (folder, due) WHERE due IS NOT NULL;
+CREATE INDEX watched_files_next ON watched_files (folder, in_a_job, turn != 0, turn = 3, news DESC, seen DESC, key)
+WHERE due IS NOT NULL;
 CREATE INDEX watched_files_in ON watched_files (folder, state, ended);
 CREATE INDEX watched_files_by_turn ON watched_files (folder, turn);
 CREATE INDEX watched_files_holding ON watched_files (content);
