@@ -10,6 +10,7 @@ import dash
 import pytest
 
 from calling import Caller, through, walk
+from gridwhy.analysis import CRITERIA
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
@@ -23,7 +24,7 @@ from gridwhy_dashboard.ui.view import ACTIONS, DOWNLOADS, File
 from samples import record_files
 
 OPEN_TO_ALL = {"/sign-in", "/sign-out", "/health"}
-POSTED_BY_VIEWERS = {"/regions", "/_dash-update-component"}
+POSTED_BY_VIEWERS = {"/regions", "/_dash-update-component", "/api/<path:_rest>"}  # the last only says "no such call"
 NAMES = {Role.VIEWER: "vic", Role.REVIEWER: "rena", Role.ADMINISTRATOR: "ada"}
 REFUSED = "role, and you have the"
 
@@ -125,6 +126,17 @@ def test_the_engine_refuses_a_viewer_by_whichever_way_they_come(site):
     ):
         with acting(workspace.accounts.get("vic").person), pytest.raises(GridwhyError, match=REFUSED):
             change()
+
+
+def test_a_viewer_reads_every_criterion_and_stores_none(site):
+    tab, before = site.tabs[Role.VIEWER], site.workspace.models.versions("rules")
+    for name in CRITERIA:
+        page = tab.open(f"/rules?criterion={name}")
+        (rules,) = [part["rows"] for part in walk(page.drawn) if part.get("label") == "Rules"]
+        assert (page.errors, len(rules) > 1) == ([], True), name
+    assert site.workspace.models.versions("rules") == before
+    site.tabs[Role.REVIEWER].open(tab.address)
+    assert "Versions" in tab.open(tab.address).text
 
 
 def test_controls_that_a_role_cannot_use_are_disabled_with_the_reason(site):

@@ -24,7 +24,7 @@ def layout(view: View) -> Any:
         return [top, empty("No job yet", "Each import and each training run will be listed here.")]
     start, pager = paging(view, len(jobs), _PAGE_SIZE)
     rows = map(_cells, jobs[start : start + _PAGE_SIZE])
-    listed = table(("Asked for", "Job", "Status", "Detail", ""), rows, label="Jobs")
+    listed = table(("Asked for", "By", "Job", "Status", "Detail", ""), rows, label="Jobs")
     return [top, card(listed, pager if len(jobs) > _PAGE_SIZE else None)]
 
 
@@ -33,6 +33,7 @@ def _cells(job: Job) -> list[Any]:
     text, act = ("Cancel", cancel) if job.active else ("Try again", retry)
     return [
         when(datetime.fromtimestamp(job.asked, UTC).isoformat()),
+        job.person.signed,
         job_link(job.title or "A job", job),
         badge(job.status.capitalize(), _TONES.get(job.status, "plain")),
         note(said),

@@ -10,7 +10,7 @@ from gridwhy.rules.expert_table.reading import read_model
 from gridwhy.rules.sets.rule_set import RuleSet
 from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.rules import cases, editor, overview, own_fusion, versions, whole
-from gridwhy_dashboard.features.rules.criteria import criteria_page, criterion_notice
+from gridwhy_dashboard.features.rules.criteria import criteria_page, criterion_notice, unstored_criterion
 from gridwhy_dashboard.features.rules.models import RULE_FILES, chooser, chosen_version, marks, stored
 from gridwhy_dashboard.features.rules.structure_forms import new_rules
 from gridwhy_dashboard.ui.controls import link, segments, upload
@@ -28,6 +28,8 @@ _DRAW = {"whole": whole.tab, "lattice": overview.tab, "cases": cases.tab, "edit"
 def layout(view: View) -> Any:
     if view.flag("criteria"):
         return criteria_page(view)
+    if brief := unstored_criterion(view):
+        return brief
     lead = ["The ", term("belief rule base", "if–then rules"), " behind each verdict, to read, test and change."]
     if task := view.choice("task", ("", "new", "fuse")):
         return [heading("Rules", lead), new_rules() if task == "new" else own_fusion.page(view)]

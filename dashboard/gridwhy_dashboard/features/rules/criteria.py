@@ -3,8 +3,10 @@
 from typing import Any
 
 from gridwhy.analysis import CRITERIA, QUESTIONS
+from gridwhy.rules.sparse import as_written
 from gridwhy.workspace import criteria
 from gridwhy.workspace.kinds.analysis import KIND, role_of_criterion
+from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.layout import badge, card, heading, notice
@@ -34,6 +36,29 @@ def criteria_page(view: View) -> list[Any]:
             )
     lead = "Each question about a relay record is answered by small rule bases. Open one to read or edit its rules."
     return [heading("The record analysis's criteria", lead, link("Other rule bases", "/rules", look="button")), *cards]
+
+
+def unstored_criterion(view: View) -> list[Any] | None:
+    """For a viewer, the rules of a criterion that no one has opened yet: the full page would store it."""
+    chosen = "" if view.person.may(Role.REVIEWER) or view.text("model") else view.text("criterion")
+    if not chosen or criteria.held(view.workspace, chosen):
+        return None
+    one = CRITERIA[chosen]
+    base = one.model.base
+    rows = [[base.written_condition(rule), *(f"{belief:.0%}" for belief in rule.beliefs)] for rule in as_written(base)]
+    numeric = range(1, len(base.grades) + 1)
+    return [
+        heading(
+            one.title,
+            f"{QUESTIONS[one.question].title} {one.reason}",
+            link("Criteria", "/rules", look="button", criteria=1),
+        ),
+        card(
+            table(("If", *base.grades), rows, label="Rules", numeric=numeric),
+            title="Its rules",
+            lead="Each rule's belief in each answer. They are gridwhy's own: no one has edited them.",
+        ),
+    ]
 
 
 def criterion_notice(view: View, version: ModelVersion) -> Any:
