@@ -15,6 +15,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.workspace import demo
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.records import Inbox
+from gridwhy.workspace.notices.destinations import Destinations
 from gridwhy.workspace.people import Role, acting
 from gridwhy.workspace.store import trail
 from gridwhy_dashboard.server.access import Access
@@ -89,6 +90,20 @@ def test_every_page_checks_its_role_and_the_menu_offers_no_other(site):
         for path, least in closed.items():
             assert (REFUSED in site.tabs[role].open(path).text) == (role < least)
             assert (f".{path}" in [part.get("href") for part in walk(frame)]) == (role >= least)
+
+
+def test_no_secret_reaches_a_reviewer(site):
+    workspace, client = site.workspace, site.clients[Role.REVIEWER]
+    destination = Destinations(workspace.database).add("json://127.0.0.1/hush-hush")  # nothing here sends to it
+    token = workspace.tokens.add("secret keeper", Role.VIEWER)
+    hashes = "SELECT hash FROM accounts UNION SELECT hash FROM tokens UNION SELECT hash FROM sessions"
+    secrets = ["hush-hush", token, *(row[0] for row in workspace.database.rows(hashes))]
+    paths = [rule.rule for rule in site.app.server.url_map.iter_rules() if "GET" in rule.methods and not rule.arguments]
+    seen = [client.get(path).data for path in [*paths, *(f"/download/{name}" for name in DOWNLOADS)]]
+    seen += [site.tabs[Role.REVIEWER].open(page["path"]).text.encode() for page in dash.page_registry.values()]
+    Destinations(workspace.database).remove(destination.id)
+    assert any(b"secret keeper" in one for one in seen)  # its name is in the trail
+    assert not [secret for secret in secrets for one in seen if secret.encode() in one]
 
 
 def test_an_administrators_page_is_not_drawn_for_another_who_has_its_tree(site):
