@@ -38,7 +38,6 @@ ROLES = {
 }
 _RECORDS = 24
 _KEPT_EVERY = 10  # samples, of a mismatch that is smoothed over a hundred
-_BASE_MVA = 100
 _NOTE = "The demo's, made from simulated data"
 
 
@@ -128,6 +127,7 @@ def _add_paper(workspace: Workspace, progress: Progress) -> None:
 
 def _add_run(workspace: Workspace, progress: Progress) -> None:
     from gridwhy.grid.demo import FAULT
+    from gridwhy.grid.dynamics import BASE_MVA
     from gridwhy.grid.simulation import simulate
     from gridwhy.workspace.kinds.grid import BASELINE, KIND
 
@@ -139,7 +139,7 @@ def _add_run(workspace: Workspace, progress: Progress) -> None:
     entry = Entry(case.name, KIND.reading(case.input, case.judges), case.decision.outcome)
     kept = slice(case.input.samples(case.decision.settling), None, _KEPT_EVERY)
     mismatches = {
-        one.generator: (_BASE_MVA * one.mismatch[kept]).round(2).tolist()
+        one.generator: (BASE_MVA * one.mismatch[kept]).round(2).tolist()
         for one in case.decision.scored
         if one.mismatch is not None
     }
