@@ -38,8 +38,25 @@
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, key === "template" ? item : key === "range" ? structuredClone(item) : lent(item)]));
   }
 
+  /**
+   * Plotly redraws every trace when one changes, but moves a shape by itself. So a trace whose `meta` says that it
+   * `moves` is drawn as shapes, and only its place in the legend is left.
+   * @param {Figure} figure @returns {Figure}
+   */
+  function withMarksAsShapes({ data, layout }) {
+    const shapes = data.filter((trace) => trace.meta?.moves).flatMap(({ x, y, line, marker }) => {
+      const r = marker.size / 2, at = { xsizemode: "pixel", ysizemode: "pixel", xanchor: x.at(-1), yanchor: y.at(-1) };
+      const form = marker.symbol === "diamond" ? { type: "path", path: `M0 ${r}L${r} 0L0 ${-r}L${-r} 0Z` } : { type: "circle", x0: -r, x1: r, y0: -r, y1: r };
+      const stem = line ? [{ type: "line", x0: x[0], y0: y[0], x1: x.at(-1), y1: y.at(-1), line }] : [];
+      return [...stem, { ...at, ...form, fillcolor: marker.color, line: marker.line }];
+    });
+    if (!shapes.length) return { data, layout };
+    const left = data.map((trace) => (trace.meta?.moves ? { ...trace, x: [null], y: [null], hovertext: "" } : trace));
+    return { data: left, layout: { ...layout, shapes: [...(layout.shapes ?? []), ...shapes] } };
+  }
+
   gridwhy.plot = (element, figure, size = {}) => {
-    const wanted = prepared(figure, getComputedStyle(element));
+    const wanted = prepared(withMarksAsShapes(figure), getComputedStyle(element));
     for (const trace of wanted.data) {
       if (trace.hovertemplate) trace.hovertemplate = [trace.hovertemplate].flat().map((text) => `${text}<extra></extra>`);
       if (trace.hovertemplate?.length === 1) trace.hovertemplate = trace.hovertemplate[0];

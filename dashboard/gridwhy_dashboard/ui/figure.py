@@ -77,6 +77,8 @@ def figure(
     A click on the plot puts its x into the URL parameter named by `click`, and a zoom puts "from,to" into the one
     named by `zoom`. A trace's `meta: {"click": ...}` holds the URL parameters that a click on it sets: one dict, or
     one for each point (a list; for a heat map, a list of lists). They are the page's that `opens` names, if any.
+    `meta: {"moves": True}` is for a dot or a diamond, with or without a line to it, that moves over traces which
+    don't. It is redrawn without them.
 
     The CSV download lists the points drawn. Where those are not the data, put its rows in the figure's `meta.rows`.
     """

@@ -10,7 +10,7 @@ from pages import click_chart, enter, finish, press, response, responses, rest, 
 from rows import Row
 
 CONTRIBUTIONS = "[id^=contributions-graph-]"  # the peer's explanation, which is kept in the window
-CHOOSE, WHAT_IF = "Choose a case, to its explanation drawn", "What-if, to the chart redrawn"
+CHOOSE, WHAT_IF = "Choose a case, to its explanation drawn", "What-if, to its explanation redrawn"
 
 
 def _peer(bench):
@@ -79,11 +79,9 @@ def questions(bench):
         spent = [stack.enter_context(watching(tab.server.process.pid)) for tab in tabs]
         for steps in zip(*(_own(bench, tab) for tab in tabs), strict=True):
             work, path, _ = steps[0]
-            (in_view, anywhere), *earlier = _in_turn([tab.page for tab in tabs], [acts for *_, acts in steps])
-            peer, peer_anywhere = chosen if work == CHOOSE else edited
-            note = f"With the charts outside the window: {1000 * anywhere:.0f} ms against {1000 * peer_anywhere:.0f}"
-            before = earlier[0][0] if earlier else None
-            yield Row(work, f"page {path}", in_view, peer=peer, before=before, times=2, note=note)
+            (_, anywhere), *earlier = _in_turn([tab.page for tab in tabs], [acts for *_, acts in steps])
+            _, peer = chosen if work == CHOOSE else edited
+            yield Row(work, f"page {path}", anywhere, peer=peer, before=earlier[0][1] if earlier else None, times=2)
         for path in ("/", "/rules", "/training", "/training?tab=lines", "/validation", "/log"):
             for tab in tabs:
                 tab.open(path)
@@ -92,10 +90,13 @@ def questions(bench):
 
 
 def _in_turn(pages, acts):
-    """Each page's medians. The pages take turns, so that a slow spell of the machine falls on all alike."""
+    """Each page's medians. The pages take turns, so that a slow spell of the machine falls on all alike.
+
+    Any change to the page counts, in a chart or not, and in the window or not. Of the peer, only its charts' do.
+    """
     for page in pages:
         rest(page)
-    turns = [list(map(response, pages, turn)) for turn in zip(*acts, strict=True)]
+    turns = [list(map(partial(response, watched="main"), pages, turn)) for turn in zip(*acts, strict=True)]
     return [tuple(map(median, zip(*times, strict=True))) for times in zip(*turns, strict=True)]
 
 

@@ -138,11 +138,12 @@ def _marks(place: Placer, inputs: Sequence[float], flip: Flip | None) -> list[di
     if flip is not None:
         marks.append(
             {
-                "name": f"nearest {flip.verdict}",
+                "name": "nearest other verdict",
+                "meta": {"moves": True},
                 **place(np.array([inputs, flip.inputs])),
                 "mode": "lines+markers",
                 "line": {"color": theme.VIOLET, "width": 2, "dash": "dot"},
-                "marker": {"symbol": "diamond", "size": 11, "color": theme.VIOLET, "line": ring},
+                "marker": {"symbol": "diamond", "size": 15, "color": theme.VIOLET, "line": ring},
             }
         )
     marker = {"size": 15, "color": theme.BLUE, "line": ring}
@@ -150,6 +151,7 @@ def _marks(place: Placer, inputs: Sequence[float], flip: Flip | None) -> list[di
         *marks,
         {
             "name": "this case",
+            "meta": {"moves": True},
             **place(np.array([inputs])),
             "mode": "markers",
             "marker": marker,
