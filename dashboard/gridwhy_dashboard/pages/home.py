@@ -27,7 +27,7 @@ _LEAD = "What happened on your grid, how sure we are, and what to do."
 def layout(view: View) -> Any:
     if view.text("tour"):
         return tour.layout(view)
-    view.recent_jobs()  # an import or a run that ends changes the numbers
+    view.follow("changes")
     workspace = view.workspace
     runs = findings(workspace)
     lines = headlines(workspace, demo=False if runs.runs else None)
