@@ -7,7 +7,9 @@ from dash import html
 from gridwhy_dashboard.ui.controls import browser_component
 from gridwhy_dashboard.ui.figure import Chart
 
-_PLAIN_WIDTH, _NAMED_WIDTH, _WIDE_WIDTH = 0, 440, 600
+# In pixels: a letter; the axes' titles and margins; the least room for the data; and for an annotated plot.
+_LETTER, _MARGINS, _DATA, _ANNOTATED = 6, 70, 130, 480
+_WIDEST = 700  # past this, Plotly slants the names along an axis
 
 
 def chart(drawn: Chart, *, sketch: bool = False) -> Any:
@@ -29,10 +31,12 @@ def _least_width(drawn: Chart) -> int:
     if drawn.least_width is not None:
         return drawn.least_width
     layout = drawn.figure["layout"]
-    worded = layout.get("annotations") or any("ticktext" in layout[name] for name in layout if name[1:5] == "axis")
-    if not (worded or any(trace.get("text") is not None or trace.get("orientation") for trace in drawn.figure["data"])):
-        return _PLAIN_WIDTH
-    return _WIDE_WIDTH if drawn.wide else _NAMED_WIDTH
+    widths = [_ANNOTATED if layout.get("annotations") else 0]
+    for name, settings in layout.items():
+        if name[1:5] == "axis" and len(ticks := settings.get("ticktext", ())):
+            longest = _LETTER * max(len(line) for tick in ticks for line in str(tick).split("\n"))
+            widths.append(_MARGINS + (len(ticks) * longest if name[0] == "x" else longest + _DATA))
+    return min(max(widths), _WIDEST)
 
 
 def charts(*drawn: Chart) -> html.Div:

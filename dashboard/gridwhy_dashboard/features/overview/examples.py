@@ -75,9 +75,9 @@ def _mismatches(times: list[float], mismatches: dict[str, list[float]], numbers:
         _line(faulty, np.array(times), np.array(mismatches[faulty]), theme.FAULT, 2.5),
     ]
     shapes = [_stretch(alarm, times[-1], "Alarm")]
-    drawn = figure(traces, _HEIGHT, xaxis=axis("Time (s)"), yaxis=axis("Mismatch (MW)"), shapes=shapes)
+    drawn = figure(traces, _HEIGHT, xaxis=axis("Time (s)"), yaxis=axis("Gap (MW)"), shapes=shapes)
     how = f"A healthy generator's line stays near zero. {faulty}'s climbs away."
-    return Chart("Output that a generator's motion doesn't account for", how, drawn)
+    return Chart("The gap between each generator's output and its motion", how, drawn)
 
 
 def _line(name: str, x: Array, y: Array, colour: str, width: float = 1.8) -> dict[str, Any]:
