@@ -114,7 +114,7 @@ def test_the_simulators_oscillation_is_explained_and_questioned(visitor):
     assert "Call G1's operators" in visitor.text and visitor.page.locator(".plot").count() == 2
     visitor.click("The spectrum and the measures")
     assert all(title in visitor.text for title in ("Spectrum over time", "Which unit drives it", "Mode shape"))
-    visitor.click("The tests behind it")
+    visitor.click("The methods behind it")
     visitor.click("Which unit drives it?")
     assert "gives out the energy that all the others damp" in visitor.text
     visitor.page.get_by_text("What if a criterion were trusted less?").click()

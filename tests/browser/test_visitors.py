@@ -114,7 +114,7 @@ def test_a_report_marks_what_if_inputs(server, visitor):
 
 
 def test_a_chart_downloads_as_svg_and_its_data_as_csv(visitor):
-    visitor.open("/?tour=6")
+    visitor.open("/grid?fault=oscillation&why=source")
     title = "Each witness, and the result"
     assert ElementTree.parse(visitor.download(f"Download {title} as SVG").path()).getroot().tag.endswith("svg")
     rows = csv.DictReader(io.StringIO(visitor.download(f"Download {title} as CSV").path().read_text("utf-8-sig")))

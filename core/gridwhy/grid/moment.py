@@ -83,12 +83,14 @@ def explain_moment(
         flip = smallest_flip(model, inputs)
         change, sure = flip.sentence if flip else "", how_sure(model, decision.outcome)
     else:
-        size = gap(detection.run, detection.power_unit, name, float(np.copysign(inputs[0] * one.sigma, signed)))
-        ground = f"its output {'would be' if edited else 'over the last second is'} {size} for its motion"
+        scale, size = power_scale(detection.run, detection.power_unit, name), inputs[0] * one.sigma
+        off = f"{gap(detection.run, detection.power_unit, name, float(np.copysign(size, signed)))} for its motion"
+        off = off if faulty else f"in step with its motion, to within {scale.said(size)}"
+        ground = f"its output {'would be' if edited else 'over the last second is'} {off}"
         flip = smallest_flip(model, inputs, only=0)  # the mismatch is the fault; the swing only qualifies it
         change = sure = ""
         if flip:
-            level = power_scale(detection.run, detection.power_unit, name).said(flip.inputs[0] * one.sigma)
+            level = scale.said(flip.inputs[0] * one.sigma)
             change, sure = _power_change(name, level, faulty), _beside_level(inputs[0], flip.inputs[0], faulty)
     change = change or "No change of input flips this verdict."
     return Moment(name, time, model, decision, f"{state}: {ground}.", edited, flip, change, sure, faulty)

@@ -164,15 +164,16 @@ class Judge:
         return outcomes
 
     def _grounds(self, rows: Array, beliefs: Array) -> list[str]:
-        """How each row's sentence opens: with its inputs, or in a set with the two that weigh most."""
+        """How each row's sentence opens: with the inputs read, or in a large set with the two that weigh most."""
         base = self.base
         if isinstance(base, RuleSet):
-            values, opening = base.values(rows), "Mainly from"
-            shown = base.weightiest(rows, beliefs).tolist() if len(base.parts) > FEW_PARTS else None
+            values, read = base.values(rows), sorted({at for part in base.parts for at in part})
         else:
-            values, shown = rows, None
-        if shown is None:
-            shown, opening = [list(range(min(len(base.attributes), MOST_NAMED)))] * len(rows), "With"
+            values, read = rows, list(range(len(base.attributes)))
+        if isinstance(base, RuleSet) and len(base.parts) > FEW_PARTS:
+            shown, opening = base.weightiest(rows, beliefs).tolist(), "Mainly from"
+        else:
+            shown, opening = [read[:MOST_NAMED]] * len(rows), "With"
         axes, found = base.axes, []
         for own, chosen in zip(values.tolist(), shown, strict=True):
             given = [

@@ -15,7 +15,7 @@ from gridwhy.grid.oscillations.wording import agreement_on_source
 from gridwhy.grid.scores import HOLD_S
 from gridwhy.grid.simulation import Scenario, mean_fault
 from gridwhy.grid.trial import tried_runs
-from gridwhy.rules.comparison import standing
+from gridwhy.rules.comparison import AT_BOUND, standing
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.parameters import Layout
 from gridwhy.rules.trace import Trace
@@ -139,12 +139,14 @@ def _search(subject: Subject) -> Step:
     grade = int(np.argmax(base.beliefs[rule] - model.expert.beliefs[rule]))
     parameter, last = Layout.of(base).rule(rule)[grade], history.settings.generations
     first, final = (" to ".join(f"{end[parameter]:.0%}" for end in history.domain(step)) for step in (0, last))
+    best = history.best[-1, parameter]
+    at_limit = bool(best > history.bounds[1, parameter] - AT_BOUND)
     words = [
         f"Take one number of that rule: how firmly it says “{base.grades[grade]}”. Training tries many values, keeps "
         "the best, and narrows its search around them. It never looks outside the expert's limits.",
         html.Strong(
             f"It began by searching from {first}, and ended by searching from {final}. "
-            f"It settled on {history.best[-1, parameter]:.0%}."
+            f"It settled on {best:.0%}{', the most that the expert allows' * at_limit}."
         ),
         f"Over all {last} rounds, the error on its examples fell by {1 - history.error[-1] / history.error[0]:.0%}.",
     ]
@@ -160,7 +162,7 @@ def _witnesses(subject: Subject) -> Step:
     words = [
         [
             f"Suppose that {WATCHED} fails another way, and sets the whole grid swinging. Which generator is to blame? "
-            "The trained rules don't answer that. gridwhy asks fixed tests from physics, its ",
+            "The trained rules don't answer that. gridwhy asks fixed methods from physics, its ",
             term("witness", "witnesses"),
             ".",
         ],

@@ -63,7 +63,8 @@ def body(view: View) -> Any:
     if waiting := demo_panel(view, "locator", "baseline", "paper"):
         return waiting
     if _source(view) == SIMULATOR:
-        return columns(stack(scenario_controls(view), hand_over()), result(view, SIMULATOR), widths="284px 1fr")
+        controls = html.Div([scenario_controls(view), hand_over()], className="stack scenario")
+        return columns(controls, result(view, SIMULATOR), widths="284px 1fr")
     return columns(
         stack(baseline_card(view), runs_card(view)), stack(job_report(view), chosen_run(view)), widths="284px 1fr"
     )

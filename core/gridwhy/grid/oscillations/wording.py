@@ -10,7 +10,7 @@ from gridwhy.grid.oscillations.result import Oscillation, RingDown
 from gridwhy.grid.runs import Run
 from gridwhy.grid.scales import power_scale
 from gridwhy.grid.wording import MOST_DESCRIBED, listing
-from gridwhy.words import counted
+from gridwhy.words import agreeing, counted
 
 POOR_DAMPING = 0.03  # the least that operators commonly accept
 SPEAKS = 0.1  # the least belief that counts as having an opinion
@@ -78,10 +78,8 @@ def _backing(verdict: Verdict, claim: str) -> str:
     if not (backing := votes.count(verdict.label or "")):
         return ""
     if len(votes) == 1:
-        return f"One test says {claim}, and no other has an opinion."
-    if backing == len(votes):
-        return f"{'Both' if backing == 2 else f'All {backing}'} tests that have an opinion say {claim}."
-    return f"{backing} of the {len(votes)} tests that have an opinion {'says' if backing == 1 else 'say'} {claim}."
+        return f"One method says {claim}, and no other has an opinion."
+    return f"{agreeing(backing, len(votes), 'method')} {claim}."
 
 
 def unplaced(subject: str, entry: Entry | None, has_units: bool) -> str:

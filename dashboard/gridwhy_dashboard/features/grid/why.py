@@ -29,7 +29,9 @@ def why_card(query: Query, detection: Detection, asked: Questioned) -> Any:
         parts.append(_gap_controls(query, asked, asked.gap))
     elif asked.inputs:
         parts.append(what_if_controls(query, moment.model, asked.inputs, moment.flip))
-    return card(*parts, title=f"Why: {moment.generator} at {detection.run.at(moment.time, 2)}")
+    nearest = not (detection.found_fault or query.text("generator") or query.text("t"))
+    lead = "No generator came nearer to an alarm than this." if nearest and trace else None
+    return card(*parts, title=f"Why: {moment.generator} at {detection.run.at(moment.time, 2)}", lead=lead)
 
 
 def _reads(asked: Questioned) -> list[Any]:

@@ -25,7 +25,7 @@ from gridwhy_dashboard.ui.layout import badge, card, details, facts, note, row, 
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
 
-_TESTS = "Is it sustained, which unit drives it, and by which control?"
+_ASKED = "Is it sustained, which unit drives it, and by which control?"
 
 
 @region
@@ -63,7 +63,9 @@ def folds(view: View, survey: Survey) -> list[Any]:
         return [facts(story.facts(survey, one)), charts(*flows, *story.spectral_charts(survey, one))]
 
     return [
-        fold(view, "tests", "The tests behind it", lambda: _why(view, one), lead=_TESTS, opened=asked) if one else None,
+        fold(view, "methods", "The methods behind it", lambda: _why(view, one), lead=_ASKED, opened=asked)
+        if one
+        else None,
         fold(view, "spectrum", "The spectrum and the measures", spectrum),
         ring_downs(view, survey),
     ]

@@ -47,7 +47,7 @@ def trusted(verdict: Verdict, query: Query) -> Fusion | None:
 
 def advice_on(decision: Detection | Survey, *, edited: bool = False) -> Advice:
     if edited:
-        return Advice("The tests are trusted as you have set them.", ONLY_A_WHAT_IF)
+        return Advice("The methods are trusted as you have set them.", ONLY_A_WHAT_IF)
     to_do = decision.outcome.advice  # confirming a quiet run doesn't mend its sensors
     confirmed = tidy(decision.advice(in_doubt=False)) if decision.found_fault else to_do
     return Advice(decision.how_sure, to_do, decision.found_fault, confirmed)

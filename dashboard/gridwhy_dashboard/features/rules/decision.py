@@ -18,6 +18,7 @@ from gridwhy.rules.wording import rule_sentence
 from gridwhy.words import counted, percent
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.rules import story
+from gridwhy_dashboard.features.rules.figures.fused import reasons
 from gridwhy_dashboard.features.rules.story import WHAT_IF, WhatIf
 from gridwhy_dashboard.ui.chart import chart, charts
 from gridwhy_dashboard.ui.controls import link, number_field, select
@@ -65,23 +66,31 @@ def what_if_controls(query: Query, model: RuleModel, inputs: Sequence[float], fl
 def fired_rules(base: RuleBase, trace: Trace) -> html.Ol:
     """The strongest, as sentences. In a set each rule base speaks for itself, so a rule's weight is only its fit."""
     fused = isinstance(base, RuleSet)
-    rules = [rule for rule in trace.rules if rule.index or not fused]
-    meaning = "fits this case" if fused else "of this verdict"
+    rules = [(rule_sentence(base, rule.index), rule.weight) for rule in trace.rules if rule.index or not fused]
+    return _ranked(rules, "fits this case" if fused else "of this verdict", "weaker rule")
+
+
+def _grounds(model: RuleModel, trace: Trace) -> html.Ol:
+    if isinstance(model.base, RuleSet):
+        return _ranked(reasons(model, model.base, trace), "of the evidence", "lesser reason")
+    return fired_rules(model.base, trace)
+
+
+def _ranked(sentences: list[tuple[str, float]], meaning: str, lesser: str) -> html.Ol:
     items = [
-        html.Li(
-            [html.Span(f"{rule_sentence(base, rule.index)}."), html.Small(f"{percent(rule.weight)} {meaning}")],
-            style={"--share": f"{rule.weight:.0%}"},
-        )
-        for rule in rules[:MOST_LISTED]
+        html.Li([html.Span(f"{said}."), html.Small(f"{percent(share)} {meaning}")], style={"--share": f"{share:.0%}"})
+        for said, share in sentences[:MOST_LISTED]
     ]
-    if rest := rules[MOST_LISTED:]:
-        items.append(html.Li(f"And {counted(len(rest), 'weaker rule')}.", className="note"))
+    if rest := sentences[MOST_LISTED:]:
+        items.append(html.Li(f"And {counted(len(rest), lesser)}.", className="note"))
     return html.Ol(items, className="fired-rules")
 
 
 def workings(model: RuleModel, case: WhatIf, *, with_picture: bool = False) -> list[Any]:
-    drawn = [*story.steps(model, case), *story.readings(model, case), *[story.picture(model, case)] * with_picture]
-    return [charts(*filter(None, drawn)), facts(story.measures(model, case))]
+    pictured = story.picture(model, case) if with_picture else None
+    drawn = filter(None, (*story.steps(model, case), *story.readings(model, case), pictured))
+    trace = case.decision.trace if isinstance(model.base, RuleSet) else None  # a single table's are in view already
+    return [trace and fired_rules(model.base, trace), charts(*drawn), facts(story.measures(model, case))]
 
 
 def decision_panel(
@@ -108,7 +117,7 @@ def decision_panel(
     asking = [html.P(html.Strong(story.change(model, case))), what_if_controls(view, model, case.inputs, case.flip)]
     if (trace := case.decision.trace) is None or (drawn := story.picture(model, case, case_link)) is None:
         return [opening, card(*asking, title="Why")]
-    return [opening, card(columns(stack(fired_rules(model.base, trace), *asking), chart(drawn)), title="Why")]
+    return [opening, card(columns(stack(_grounds(model, trace), *asking), chart(drawn)), title="Why")]
 
 
 def workings_fold(view: View, model: RuleModel, case: WhatIf) -> Any:

@@ -70,9 +70,9 @@ def rule_story(model: RuleModel, case: WhatIf) -> Story:
 
 
 def advice_on(model: RuleModel, case: WhatIf) -> Advice:
-    """Only a threshold says which answer is the bad one."""
+    """Only an expert's threshold says which answer is the bad one."""
     outcome = case.decision.outcome
-    fault = model.threshold is not None and outcome.verdict == model.verdicts[1]
+    fault = model.threshold is not None and not model.drafted and outcome.verdict == model.verdicts[1]
     return Advice(how_sure(model, outcome), ONLY_A_WHAT_IF if case.edits else outcome.advice, fault, ACT)
 
 

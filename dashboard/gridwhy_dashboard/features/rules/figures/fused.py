@@ -25,6 +25,28 @@ def _shares(base: RuleSet, trace: Trace) -> tuple[Array, Array]:
     return shares, 1 + np.argsort(-np.abs(shares[1:]), kind="stable")
 
 
+def _sides(model: RuleModel, base: RuleSet, trace: Trace) -> tuple[str, str]:
+    """What a positive term speaks for, and what a negative one does."""
+    contrast = base.contrast(np.array([trace.beliefs]))[0]
+    if base.ordered and len(base.grades) > 2:
+        toward, against = ("a higher score", "a lower score")[:: 1 if contrast[-1] > 0 else -1]
+    else:
+        answers = model.judge.names if len(base.grades) == 2 else base.grades
+        toward, against = answers[int(contrast.argmax())], answers[int(contrast.argmin())]
+    return toward, against
+
+
+def reasons(model: RuleModel, base: RuleSet, trace: Trace) -> list[tuple[str, float]]:
+    """What each rule base speaks for, with its share of the evidence; the weightiest first."""
+    (shares, order), sides = _shares(base, trace), _sides(model, base, trace)
+    sizes = np.minimum(np.abs(shares), STRONGEST)
+    return [
+        (f"{_reading(base, trace, part)} speaks for “{sides[int(shares[part] < 0)]}”", sizes[part] / sizes[1:].sum())
+        for part in order
+        if sizes[part]
+    ]
+
+
 def shares_chart(model: RuleModel, base: RuleSet, trace: Trace) -> Chart:
     shares, order = _shares(base, trace)
     shown, rest = (order, order[:0]) if len(order) <= MOST_BARS + 1 else (order[:MOST_BARS], order[MOST_BARS:])
@@ -32,12 +54,7 @@ def shares_chart(model: RuleModel, base: RuleSet, trace: Trace) -> Chart:
     values = [shares[0], *shares[shown]]
     if len(rest):
         names, values = [*names, f"{len(rest)} other rule bases"], [*values, shares[rest].sum()]
-    contrast = base.contrast(np.array([trace.beliefs]))[0]
-    if base.ordered and len(base.grades) > 2:
-        toward, against = ("a higher score", "a lower score")[:: 1 if contrast[-1] > 0 else -1]
-    else:
-        answers = model.judge.names if len(base.grades) == 2 else base.grades
-        toward, against = answers[int(contrast.argmax())], answers[int(contrast.argmin())]
+    toward, against = _sides(model, base, trace)
     lengths = np.clip(values, -STRONGEST, STRONGEST).round(3)
     traces = [
         {"type": "bar", "orientation": "h", "name": f"for {name}", "y": np.flatnonzero(side), "x": lengths[side]}

@@ -18,6 +18,7 @@ from gridwhy_dashboard.ui.figure import Chart, axis, figure
 
 MOST_ACROSS = 9  # a longer side is cut to the part around the chosen rule
 _ROW_HEIGHT, _SMALL_ROW_HEIGHT = 72, 64
+_PHONE = 300  # pixels that a chart has there
 _LEAST_COLUMN = 72  # pixels; on a narrower screen the lattice scrolls
 _FLOOR, _CEILING, _HALF_WIDTH = -0.4, 0.24, 0.42  # the plot's place inside a rule's unit square
 
@@ -209,4 +210,6 @@ def rule_chart(model: RuleModel, rule: int) -> Chart:
         )
     upward = axis("How firmly it says so", range=[0, 1.08], tickformat=".0%")
     drawn = figure(traces, 340, barmode="overlay", xaxis=axis("then", type="category"), yaxis=upward)
-    return Chart(model.base.rule_name(rule), "The pale boxes are the expert's limits.", drawn, wide=True)
+    return Chart(
+        model.base.rule_name(rule), "The pale boxes are the expert's limits.", drawn, wide=True, least_width=_PHONE
+    )

@@ -14,8 +14,8 @@ from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, figure
 
 HEIGHT = 290
-POINTS = 48  # along each side
-MOST_CASES = 160
+POINTS = 32  # along each side
+MOST_CASES = 100
 _MARGIN = 0.12  # of a step, so that marks on the last reference value are whole
 
 Placer: TypeAlias = Callable[..., dict[str, Any]]

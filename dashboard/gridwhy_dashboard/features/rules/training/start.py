@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from dash import html
-
 from gridwhy import limits
 from gridwhy.rules.history import TABLE_SETTINGS, Settings
 from gridwhy.rules.sets.rule_set import RuleSet
@@ -34,7 +32,7 @@ def tab(view: View) -> Any:
         return [*demo_panel(view, "paper"), row(own)]
     return [
         card(
-            html.Div([row(chooser(view, version), row(*marks(view, version))), own], className="pager"),
+            row(chooser(view, version), *marks(view, version), own),
             settings(view, version.id),
         ),
         run(view, version.id),
