@@ -8,7 +8,6 @@ in twenty is reviewed. Each address is timed straight after a save, so nothing t
 """
 
 import hashlib
-import json
 import random
 import sys
 import tempfile
@@ -22,12 +21,13 @@ from calling import Caller, in_process
 from gridwhy.analysis.events import Signature
 from gridwhy.analysis.simulation import demo_records
 from gridwhy.files.comtrade_writer import write_comtrade
+from gridwhy.workspace.feeds.pages import Bookmark, Cursor
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox import event_rows, grouping
 from gridwhy.workspace.inbox.events import Events
 from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.inbox.records import Inbox
-from gridwhy.workspace.store.searching import searchable
+from gridwhy.workspace.store.searching import gathered, searchable
 from gridwhy.workspace.trends.headlines import headlines
 from gridwhy.workspace.trends.periods import Period
 from record_archive import take, write
@@ -85,9 +85,9 @@ def fill(workspace, count):
             )
         row = record | {"number": None, "id": decision["input"], "event_id": own(record["event_id"]), "path": path}
         row |= {"analysis": decision["id"], "station": station, "moment": signature.moment}
-        row |= {"signature": signature.to_json(), "search": f"{searchable(path)} {record['search']}"}
+        row |= {"signature": signature.to_json(), "search": gathered(found["search"], record["search"])}
         insert("records", row)
-        return row | {"search": f"{row['search']} {found['search']}"}, signature
+        return row, signature
 
     database.rows("PRAGMA cache_size = -500000")
     with database.transaction():
@@ -148,21 +148,18 @@ def main(count, folder):
     tab = Caller(send)
 
     def fetch(address):
-        if not address.startswith("/api"):
-            assert not tab.open(address).errors, address
-            return None
-        status, body = send("GET", address)
-        assert status == 200, body
-        return json.loads(body)
+        assert send("GET", address)[0] == 200 if address.startswith("/api") else not tab.open(address).errors, address
 
     listed = addresses(workspace)
-    for address in ("/trends?period=30d", *(one for one in listed if "record=" in one)):
+    for address in (
+        "/trends?period=30d",
+        "/log?demo=1",
+        "/lines?list=records&state=hidden",
+        *(one for one in listed if "record=" in one),
+    ):
         fetch(address)  # loads the engine, as a server does when it starts
-    for name in ("events", "decisions"):
-        first = fetch(f"/api/v1/{name}?{'to=' + str(Period.latest(1500, '').first) if name == 'events' else ''}")
-        listed += filter(
-            None, [first["next"] and first["next"].split("?")[0] + "?cursor" + first["next"].split("cursor")[1]]
-        )
+    for name, rank in (("events", time.time() - 0.9 * SECONDS), ("decisions", 500)):
+        listed.append(f"/api/v1/{name}?cursor={Cursor(Bookmark.now(workspace.database), rank)}")
     for address in listed:
         workspace.remembered.put("benchmark", address)
         timed(address, lambda address=address: fetch(address))

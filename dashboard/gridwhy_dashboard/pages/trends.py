@@ -20,6 +20,7 @@ _MOST_FEEDERS = 10
 
 @region
 def layout(view: View) -> Any:
+    view.follow("changes")
     events = Events(view.workspace)
     if events.demo and (waiting := demo_panel(view, demo.EVENTS)):
         return [heading("Trends"), *waiting]

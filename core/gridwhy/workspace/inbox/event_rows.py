@@ -14,7 +14,7 @@ from gridwhy.analysis.verdicts import NO_FAULT, OTHER, UNKNOWN, UNTYPED, Verdict
 from gridwhy.files.cells import fold
 from gridwhy.workspace.store.database import Database
 from gridwhy.workspace.store.reviews import FIELDS, Review
-from gridwhy.workspace.store.searching import searchable
+from gridwhy.workspace.store.searching import gathered
 from gridwhy.workspace.trends.operations import Operation, save_operations
 
 Row: TypeAlias = dict[str, Any]
@@ -121,7 +121,6 @@ def _event(
         said = _corrected(said, read_verdict(correction), lead["finding"])
         severity = _corrected_severity(severity, said)
     on_a_feeder = said.fault not in (NO_FAULT, UNKNOWN, OTHER) and not said.behind
-    words = " ".join([*(row["search"] for row in members), searchable(correction)]).split()
     return {
         "id": event,
         "demo": lead["demo"],
@@ -141,7 +140,7 @@ def _event(
         "duration": own.lasted,
         "analysis": lead["analysis"],
         "members": " ".join(f"{row['id']}:{row['analysis']}" for row in members),
-        "search": " ".join(sorted(set(words))),
+        "search": gathered(correction, *(row["search"] for row in members)),
     }
 
 

@@ -65,8 +65,7 @@ def _near_the_changed(database: Database, demo: bool) -> list[sqlite3.Row]:
         ids.update([row[0] for row in fellows], *(pair for pair in pairs if not ids.isdisjoint(pair)))
     return database.rows(
         "SELECT id, demo, grouped, station, moment, signature, severity, finding, reason, current, ends, event_id,"
-        " analysis, search || ' ' || coalesce((SELECT group_concat(search, ' ') FROM occurrences"
-        " WHERE input = records.id), '') AS search,"
+        " analysis, search,"
         f" {LISTED} AS listed FROM records WHERE id {AMONG} AND +demo = ?",
         (json.dumps(list(ids)), demo),
     )

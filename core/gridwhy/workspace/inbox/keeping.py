@@ -10,7 +10,7 @@ from gridwhy.workspace.inbox.examining import Result
 from gridwhy.workspace.inbox.records import Item
 from gridwhy.workspace.inbox.summary import without_name
 from gridwhy.workspace.store.models import ModelVersion
-from gridwhy.workspace.store.searching import searchable
+from gridwhy.workspace.store.searching import gathered
 
 _UNANALYSED = {
     "analysis": None,
@@ -69,6 +69,8 @@ class Keeper:
         else:
             row |= _UNANALYSED
             row["reason"] = row["reason"] if row["verdict"] else without_name(str(result.error()), result.path)
+        came_as = database.rows("SELECT search FROM occurrences WHERE input = ?", (reading.input,))
+        names = [result.path, *(search for (search,) in came_as)]
         row |= {
             "id": reading.input,
             "path": storable(result.path),
@@ -81,7 +83,7 @@ class Keeper:
             "said": " ".join(sorted(self.said | set(held.said.split() if held else ()))),
             "analyser": self.analyser,
             "reason": storable(row["reason"]),
-            "search": storable(searchable(result.path, row["reason"], analysis.outcome.sentence if analysis else "")),
+            "search": storable(gathered(row["reason"], analysis.outcome.sentence if analysis else "", *names)),
         }
         database.rows(_KEEP, row)
 

@@ -126,9 +126,8 @@ class Inbox:
         for word in words(selection.text):
             labelled = [label for label in labels if word in searchable(label)]
             by_label = f" OR {_LABELLED} AND {_LABEL} IN (SELECT value FROM json_each(?))" * bool(labelled)
-            by_name = "id IN (SELECT input FROM occurrences WHERE kind != 'table' AND instr(search, ?))"
-            tests.append(f"(instr(search, ?) OR {by_name}{by_label})")
-            values += [word, word, *[json.dumps(labelled)] * bool(labelled)]
+            tests.append(f"(instr(search, ?){by_label})")
+            values += [word, *[json.dumps(labelled)] * bool(labelled)]
         if selection.state == "unlabelled":
             tests.append(f"NOT ({_LABELLED} AND {_LABEL} != '')")
         for test, value in (("? IN (verdict, finding)", selection.verdict), ("device = ?", selection.device)):

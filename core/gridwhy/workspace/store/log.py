@@ -1,6 +1,7 @@
 """Searching and exporting the decision record: one line for each time that an input was judged."""
 
 import json
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -33,7 +34,6 @@ WITHDRAWN = (
     " AND (SELECT length(data) = 0 FROM blobs WHERE hash = (SELECT reading FROM decisions WHERE number = o.decision)))"
 )
 _FROM = "occurrences o LEFT JOIN decisions d ON d.number = o.decision"
-_NARROW = "occurrences o LEFT JOIN decisions d INDEXED BY decisions_listed ON d.number = o.decision"
 _WAITING = (
     "SELECT decision FROM latest WHERE waiting AND decision NOT IN"
     " (SELECT number FROM decisions WHERE input IN (SELECT id FROM records WHERE hidden))"
@@ -83,7 +83,7 @@ class Log:
 
     def count(self, search: Search) -> int:
         where, values = self._where(search)
-        return self._database.value(f"SELECT count(*) FROM {_NARROW} WHERE {where}", values)
+        return self._database.value(f"SELECT count(*) FROM {_narrow(where)} WHERE {where}", values)
 
     def last_change(self) -> str:
         """Differs after every import, decision, review, label and change to an event."""
@@ -108,7 +108,9 @@ class Log:
         direction = "DESC" if descending else "ASC"
         order = f"ORDER BY {SORTS[sort].format(direction)} {direction}, o.number {direction}"
         if size >= 0:
-            page = f"SELECT o.number FROM {_NARROW} WHERE {where} {order} LIMIT {size:d} OFFSET {start:d}"
+            page = (
+                f"SELECT o.number FROM {_narrow(where + order)} WHERE {where} {order} LIMIT {size:d} OFFSET {start:d}"
+            )
             where = f"o.number IN ({page})"
         return self._lines(f"{where} {order}", values)
 
@@ -140,8 +142,8 @@ class Log:
             "until": "o.created <= :until || 'T24'",
             "batch": "o.batch = :batch",
             "input": "o.input = :input",
-            "changed": "o.input IN (SELECT id FROM changes WHERE number > :change AND subject = 'input'"
-            " UNION ALL SELECT input FROM occurrences WHERE number > :occurrence)",
+            "changed": "(o.number > :occurrence OR o.input IN (SELECT input FROM occurrences WHERE number > :occurrence"
+            " UNION ALL SELECT id FROM changes WHERE number > :change AND subject = 'input'))",
         }
         tests = [sql for name, sql in conditions.items() if getattr(search, name)]
         tests += ["o.demo = :demo", "(o.decision IS NOT NULL OR o.erasure != '')"]
@@ -186,6 +188,13 @@ class Log:
         if named:
             places.append(f"d.judges IN ({', '.join(named)})")
         return f"({' OR '.join(places)})"
+
+
+def _narrow(clauses: str) -> str:
+    """The least that can be read to answer this SQL. A decision's row is long, so it is read from an index."""
+    if not re.search(r"\bd\.", clauses):
+        return "occurrences o"
+    return "occurrences o LEFT JOIN decisions d INDEXED BY decisions_listed ON d.number = o.decision"
 
 
 def _day(text: str) -> str:

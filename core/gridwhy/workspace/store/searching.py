@@ -2,7 +2,7 @@
 
 import unicodedata
 
-_MOST_WORDS = 12
+_MOST_WORDS = 40
 
 
 def searchable(*parts: str) -> str:
@@ -14,5 +14,10 @@ def searchable(*parts: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Words past the dozenth are searched for together, as they were typed."""
-    return searchable(text).strip().split(maxsplit=_MOST_WORDS - 1)
+    """The longest first, as they rule out the most. Of very many, the shortest are left out."""
+    return sorted(dict.fromkeys(searchable(text).split()), key=len, reverse=True)[:_MOST_WORDS]
+
+
+def gathered(*texts: str) -> str:
+    """Each word of these once, to be searched as one text."""
+    return " ".join(sorted(set(searchable(*texts).split())))

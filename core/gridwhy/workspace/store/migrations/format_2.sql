@@ -67,6 +67,8 @@ CREATE TABLE occurrences (
     erasure TEXT NOT NULL
 );
 CREATE INDEX occurrences_of ON occurrences (input);
+CREATE INDEX occurrences_by_name ON occurrences (path COLLATE NOCASE, row, number, demo, decision, erasure);
+CREATE INDEX occurrences_by_kind ON occurrences (kind, number, demo, decision, erasure);
 CREATE INDEX occurrences_erased ON occurrences (input) WHERE erasure != '';
 CREATE INDEX occurrences_carried_over ON occurrences (name) WHERE batch = '';
 
