@@ -8,7 +8,7 @@ from gridwhy.workspace.store.decisions import StoredDecision
 # An outcome's numbers name each alarm and each oscillation.
 _FOUND = "(instr(numbers, ' alarm (s)\"') OR instr(numbers, '\"oscillation 1 '))"
 _OWN_RUNS = (
-    "decisions d JOIN latest ON latest.question = d.question AND decision = number"
+    "decisions d INDEXED BY decisions_on_runs CROSS JOIN latest ON latest.question = d.question AND decision = number"
     " WHERE kind IN ('grid', 'oscillations')"
     " AND EXISTS (SELECT 1 FROM occurrences o WHERE o.input = d.input AND o.decision = d.number AND NOT demo)"
 )

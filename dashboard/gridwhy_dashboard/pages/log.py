@@ -10,7 +10,7 @@ from gridwhy.workspace.kinds import TITLES, worded
 from gridwhy.workspace.people import Role
 from gridwhy.workspace.store import log
 from gridwhy.workspace.store.database import when
-from gridwhy_dashboard.features.inbox.listing import overruled
+from gridwhy_dashboard.features.inbox.listing import overruled, stamp
 from gridwhy_dashboard.ui.controls import date_field, download_link, link, select, text_field
 from gridwhy_dashboard.ui.layout import (
     STATUS_WORDS,
@@ -60,7 +60,7 @@ def layout(view: View) -> Any:
     lead += (
         ["They are the demo's, and simulated."]
         if demo
-        else [link(waits, "/log", review="waiting") if waiting else waits, "."]
+        else [link(waits, "/log", review="waiting") if waiting else "None waits for a review", "."]
     )
     exports = [download_link(f"Export {form}", exported, form=form.lower()) for form in ("CSV", "xlsx")]
     return [heading("Decision log", lead, apart, *exports), card(filters(view), results(view))]
@@ -121,7 +121,7 @@ def _cells(line: log.Line) -> list[Any]:
     verdict = worded(found["kind"], found["verdict"], found["status"])
     name = link(html.Span(found["name"], title=found["path"]), f"/decisions/{found['id']}", {"as": found["number"]})
     return [
-        html.Span(when(found["created"]), className="unbroken"),
+        stamp(when(found["created"])),
         [name, " ", simulated_badge(bool(found["simulated"]))],
         TITLES[found["kind"]],
         overruled(verdict, review.verdict[:_VERDICT_LENGTH] if review and overridden else ""),

@@ -12,7 +12,7 @@ from gridwhy_dashboard.ui.chart import charts
 from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.fold import fold
 from gridwhy_dashboard.ui.jobs import demo_panel
-from gridwhy_dashboard.ui.layout import card, empty, heading, note, notice, row, simulated_badge
+from gridwhy_dashboard.ui.layout import card, empty, heading, note
 from gridwhy_dashboard.ui.view import View, region
 
 _MOST_FEEDERS = 10
@@ -46,11 +46,10 @@ def _page(view: View) -> list[Any]:
         figures.by_cause(period, causes),
     ]
     drawn = [bars for bars in drawn if bars.bars]
-    own = link("Import your own records", "/lines")
     nothing = empty("No event in this period", link("Show all time", "/trends", period="all", look="button"))
     return [
         heading("Trends", story.opening(period, totals, feeders, breakers)),
-        notice(row(simulated_badge(), "These are the demo's events.", own)) if trends.demo else None,
+        panels.simulated_notice(trends),
         panels.period_picker(view, key),
         panels.numbers(period, totals, breakers, said),
         card(charts(*(bars.chart() for bars in drawn)), panels.undated_note(trends))

@@ -99,7 +99,7 @@ def _told(workspace: Workspace, ids: Sequence[str]) -> list[Answer]:
     for event, record, file, analysis in database.rows(query, wanted):
         records[event].append({"id": record, "file": file, "decision_id": analysis})
     rows = database.rows(
-        f"SELECT e.{FIELDS.replace(', ', ', e.')}, sentence, advice, reasons, numbers, simulated, e.demo, c.created"
+        f"SELECT e.{FIELDS.replace(', ', ', e.')}, sentence, advice, reasons, numbers, e.simulated, e.demo, c.created"
         f" FROM events e JOIN decisions d ON d.id = analysis JOIN changes c ON c.number = changed WHERE e.id {AMONG}",
         wanted,
     )

@@ -139,6 +139,7 @@ def _event(
         "current": lead["current"],
         "duration": own.lasted,
         "analysis": lead["analysis"],
+        "simulated": own.simulated,
         "members": " ".join(f"{row['id']}:{row['analysis']}" for row in members),
         "search": gathered(correction, *(row["search"] for row in members)),
     }

@@ -179,7 +179,8 @@ class Log:
         """The reviews and the models are few, so they are searched first."""
         places = [f"instr(o.search, {parameter})"]
         if self._database.value("SELECT 1 FROM reviews WHERE instr(search, ?)", (word,)):
-            places.append(f"d.question IN (SELECT question FROM reviews WHERE instr(search, {parameter}))")
+            reviewed = "SELECT seen.number FROM reviews r JOIN decisions seen USING (input, question)"
+            places.append(f"o.decision IN ({reviewed} WHERE instr(r.search, {parameter}))")
         named = [
             str(number)
             for (number,) in self._database.rows("SELECT id FROM judges")

@@ -72,6 +72,11 @@ class Trends:
         """How many events, of any period, have no clock that can be believed."""
         return self._events.count(Choice(undated=True, each=True))
 
+    def simulated(self) -> int:
+        """How many of the period's events are told by a simulated record."""
+        query = f"SELECT count(*) FROM events INDEXED BY events_simulated WHERE {self._within} AND simulated"
+        return self._database.value(query, self._values)
+
     def span(self) -> tuple[float, float] | None:
         """The moments of the period's first event and of its last, on clocks that can be believed."""
         dated = "FROM events WHERE demo = :demo AND moment >= :start AND moment < :end"

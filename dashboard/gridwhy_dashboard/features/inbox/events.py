@@ -11,7 +11,7 @@ from gridwhy.workspace.inbox.choice import SERIOUS, Choice
 from gridwhy.workspace.inbox.events import ORDERS, Event, Events, clock
 from gridwhy.workspace.inbox.intake import diagnose_again
 from gridwhy.workspace.inbox.records import Inbox, Selection
-from gridwhy_dashboard.features.inbox.listing import LEAVING, overruled
+from gridwhy_dashboard.features.inbox.listing import LEAVING, overruled, stamp
 from gridwhy_dashboard.features.inbox.narrowing import chosen, narrowed_to
 from gridwhy_dashboard.ui.controls import link, segments, text_field
 from gridwhy_dashboard.ui.jobs import job_panel
@@ -56,7 +56,7 @@ def events_sentence(view: View) -> str:
     if not states:
         return "Import relay records, and read what happened in each. No training is needed."
     urgent, doubtful = events.count(Choice(state="open", serious=True)), states.get("review", 0)
-    said = f"{counted(sum(states.values()), 'event')}: {urgent:,} call{'s' * (urgent == 1)} for action"
+    said = f"{counted(events.count(Choice(each=True)), 'event')}: {urgent:,} call{'s' * (urgent == 1)} for action"
     said += f", and {doubtful:,} need{'s' * (doubtful == 1)} an engineer's eye." if doubtful else "."
     demo = " These are simulated; import your own records to replace them." * events.demo
     return said + demo
@@ -90,7 +90,7 @@ def events_card(view: View) -> Any:
         return [empty("The records are not analysed yet", note(there)), *(job_panel(view, key) for key in running[:1])]
     if nothing:
         return empty("No event yet", note("Import COMTRADE, SEL .cev or table files, a folder or a .zip."), aside)
-    held = {"": "All"} | {
+    held = {"": f"All {sum(states.values()):,}"} | {
         key: f"{name} {states.get(key, 0):,}" for key, name in _STATES.items() if key in (*states, choice.state)
     }
     hint = {"placeholder": "Station, feeder, fault or file", "width": 240, "bare": True, "also": {"page": None}}
@@ -121,14 +121,12 @@ def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = 
         rows.append(
             [
                 gravity_badge(event),
-                html.Span(clock(event.moment) or "not stated", className="unbroken"),
+                stamp(clock(event.moment)) or "not stated",
                 " · ".join(filter(None, (event.station or item.name, event.feeder))),
                 [link(told, path, LEAVING | target, tab=None), f" ({size})" * (event.size > 1)],
                 amperes(event.current),
                 "" if event.duration is None else f"{1000 * event.duration:,.0f} ms",
-                html.Span(
-                    [_state_badge(event, item.reason), " ", simulated_badge(item.simulated)], className="unbroken"
-                ),
+                [_state_badge(event, item.reason), " ", simulated_badge(item.simulated)],
             ]
         )
     return table(headings, rows, label="Events", numeric=(4, 5))

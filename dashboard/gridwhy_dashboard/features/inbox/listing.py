@@ -200,6 +200,12 @@ def overruled(verdict: str, correction: str) -> Any:
     return html.Span([html.Strong(correction), " ", html.S(verdict, className="note")]) if correction else verdict
 
 
+def stamp(time: str) -> list[Any]:
+    """In a narrow table it breaks after the date, and not at a hyphen."""
+    day, space, rest = time.partition(" ")
+    return [html.Span(day, className="unbroken"), space + rest] if time else []
+
+
 def _cells(view: View, item: Item) -> list[Any]:
     stored = view.workspace.decisions.get(item.decision) if item.decision and item.verdict else None
     said = worded(stored.kind, item.verdict, stored.outcome.status) if stored else ""
@@ -207,12 +213,12 @@ def _cells(view: View, item: Item) -> list[Any]:
     short = shorten(item.reason.partition(". ")[0].rstrip("."), _REASON_LENGTH, placeholder="…")
     name = link(html.Span(item.name, title=item.path), None, LEAVING, record=item.id)
     return [
-        html.Span([name, " ", simulated_badge()], className="unbroken") if item.simulated else name,
+        [name, " ", simulated_badge(item.simulated)],
         _state_badge(item),
         standing_verdict(view, item, item.analysis, item.finding),
         named,
         "" if item.probability is None or named != said else likelihood(item.probability),
         item.label,
-        html.Span(item.started[:19], className="unbroken"),
+        stamp(item.started[:19].replace("T", " ")),
         html.Span(short, title=item.reason),
     ]

@@ -19,7 +19,7 @@ _SORTS = {"serious": "Serious faults", "fault": "Other faults", "none": "No faul
 _FAULTS: dict[str, Any] = {"color": theme.FAULT}
 _LOOKS: dict[str, dict[str, Any]] = {
     "Serious faults": _FAULTS,
-    "Other faults": _FAULTS | {"opacity": 0.45},
+    "Other faults": _FAULTS,
     "Faults": _FAULTS,
     "No fault": {"color": theme.NEUTRAL},
     "Not known": {"color": theme.NEUTRAL, "pattern": {"shape": "/", "bgcolor": theme.SURFACE, "fgcolor": theme.MUTED}},
@@ -27,6 +27,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "Confirmed": {"color": theme.GREEN},
     "Overridden": {"color": theme.VIOLET, "pattern": {"shape": "/"}},
 }
+_FAINT = {"Other faults": 0.45}
 _TYPES = ("phase-earth", "phase-phase", "two-phase-earth", "ABC", "untyped", "none", "unknown", "other")
 _MOST_CAUSES = 10
 _NAME_LENGTH = 34
@@ -50,6 +51,7 @@ class Bars:
     named: str  # what the bars' names are
     bars: Sequence[Sequence[Mark]]
     upright: bool = False
+    wide: bool = False
 
     def chart(self) -> Chart:
         names = [bar[0].name for bar in self.bars]
@@ -58,7 +60,7 @@ class Bars:
         counts = axis("Events", rangemode="tozero", tickformat=",d", dtick=1 if max(totals) < _FEW else None)
         every = -(-len(names) // _MOST_TICKS) if self.upright else 1
         ticks = [
-            name if self.upright else f"{_short(name)}: {total:,}" for name, total in zip(names, totals, strict=True)
+            name if self.upright else f"{_short(name)} ({total:,})" for name, total in zip(names, totals, strict=True)
         ]
         across: dict[str, Any] = {
             "tickvals": list(range(len(names)))[::every],
@@ -76,12 +78,12 @@ class Bars:
             300 if self.upright else 90 + _BAR_PIXELS * len(names),
             opens="/lines",
             barmode="stack",
-            showlegend=len(series) > 1,
+            showlegend=len(self.bars[0]) > 1,
             **axes,
         )
         rows = [[mark.name, mark.series, mark.count] for bar in self.bars for mark in bar]
         drawn["meta"] = {"rows": [[self.named, "Counted", "Events"], *rows]}
-        return Chart(self.title, self.how_to_read, drawn, wide=self.upright, least_width=0)
+        return Chart(self.title, self.how_to_read, drawn, wide=self.wide, least_width=0)
 
     def _trace(self, series: str) -> dict[str, Any]:
         marks = {at: mark for at, bar in enumerate(self.bars) for mark in bar if mark.series == series and mark.count}
@@ -94,6 +96,7 @@ class Bars:
             size: [mark.count for mark in marks.values()],
             "width": 0.75,
             "marker": _LOOKS[series],
+            "opacity": _FAINT.get(series, 1),
             "hovertext": [f"{mark.name}\n{series}: {mark.count:,}" for mark in marks.values()],
             "hoverinfo": "text",
             "meta": {"click": [parameters(mark.choice) for mark in marks.values()]},
@@ -118,7 +121,9 @@ def over_time(step: Step, counts: Mapping[Period, Mapping[str, int]]) -> Bars:
         for part, held in counts.items()
     ]
     how = f"The first and the last bar may cover less than a {step}. Click any bar on this page to list its events."
-    return Bars(f"Events by {step}", how, "Week beginning" if step == "week" else capital(step), bars, upright=True)
+    return Bars(
+        f"Events by {step}", how, "Week beginning" if step == "week" else capital(step), bars, upright=True, wide=True
+    )
 
 
 def worst_feeders(period: Period, feeders: Sequence[Feeder]) -> Bars:
@@ -130,7 +135,11 @@ def worst_feeders(period: Period, feeders: Sequence[Feeder]) -> Bars:
         for one in feeders
     ]
     return Bars(
-        "The feeders with the most faults", "A fault that several devices recorded counts once.", "Feeder", bars
+        "The feeders with the most faults",
+        "A fault that several devices recorded counts once.",
+        "Feeder",
+        bars,
+        wide=True,
     )
 
 

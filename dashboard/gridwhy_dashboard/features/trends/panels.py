@@ -15,7 +15,7 @@ from gridwhy_dashboard.features.inbox.narrowing import parameters, typed_period
 from gridwhy_dashboard.features.trends import figures, story
 from gridwhy_dashboard.ui.chart import charts
 from gridwhy_dashboard.ui.controls import address, date_field, link, segments
-from gridwhy_dashboard.ui.layout import card, headline, headlines, note, row
+from gridwhy_dashboard.ui.layout import card, headline, headlines, note, notice, row, simulated_badge
 from gridwhy_dashboard.ui.table import paging, table
 from gridwhy_dashboard.ui.view import View
 
@@ -50,8 +50,12 @@ def numbers(period: Period, totals: Mapping[str, int], breakers: Breakers, said:
 
     serious, growing = totals["serious"], len(breakers.growing)
     return headlines(
-        headline(f"{sum(totals.values()):,}", "Events", period.words, href=inbox()),
-        headline(f"{serious + totals['fault']:,}", "Faults", "among those events", href=inbox(fault="any")),
+        headline(
+            f"{serious + totals['fault']:,}",
+            "Faults",
+            f"among {counted(sum(totals.values()), 'event')} {period.words}",
+            href=inbox(fault="any"),
+        ),
         headline(
             f"{serious:,}",
             "Serious faults",
@@ -72,6 +76,13 @@ def numbers(period: Period, totals: Mapping[str, int], breakers: Breakers, said:
             href=inbox(review="overridden") if said.reviewed else None,
         ),
     )
+
+
+def simulated_notice(trends: Trends) -> Any:
+    if trends.demo:
+        return notice(row(simulated_badge(), "These are the demo's events.", link("Import your own records", "/lines")))
+    count = trends.simulated()
+    return notice(row(simulated_badge(), f"Simulated records make {count:,} of these events.")) if count else None
 
 
 def undated_note(trends: Trends) -> Any:

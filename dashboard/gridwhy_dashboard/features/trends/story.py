@@ -15,16 +15,17 @@ def opening(period: Period, totals: Mapping[str, int], feeders: Sequence[Feeder]
     else:
         said = [f"{capital(counted(events, 'event'))} {period.words}, with {_faults(faults, totals['serious'])}."]
     if feeders[1:] and feeders[0].faults > feeders[1].faults:
-        said.append(f"{feeders[0].name} had the most faults: {feeders[0].faults:,}.")
+        said.append(f"{feeders[0].name} had the most, with {feeders[0].faults:,} faults.")
     if count := len(breakers.growing):
-        said.append(f"{counted(count, 'breaker')} {'is' if count == 1 else 'are'} getting slower.")
+        said.append(f"{'One breaker is' if count == 1 else f'{count:,} breakers are'} getting slower.")
     return " ".join(said)
 
 
 def _faults(faults: int, serious: int) -> str:
     if not faults:
         return "no fault found"
-    return f"{counted(faults, 'fault')}, of which {serious or 'none'} {'were' if serious > 1 else 'was'} serious"
+    some = f"{serious:,} {'was' if serious == 1 else 'were'}" if serious else "none was"
+    return f"{counted(faults, 'fault')}, of which {some} serious"
 
 
 def of_breakers(breakers: Breakers) -> str:
@@ -44,9 +45,9 @@ def of_reviews(said: Overruled, period: Period) -> str:
     if said.share is None:
         return f"No one has reviewed an event {period.words}, so there is nothing to count yet."
     whole = f"People overrode {said.overruled:,} of the {counted(said.reviewed, 'verdict')} that they reviewed"
-    confident = f"{said.confident_overruled:,} of the {said.confident:,}" if said.confident else "they reviewed none"
+    confident = f"{said.confident_overruled:,} of {said.confident:,}" if said.confident else "none was reviewed"
     return (
-        f"{whole} ({percent(said.share)}), and {confident} that gridwhy was confident of. "
+        f"{whole} ({percent(said.share)}). Of those that gridwhy was confident of: {confident}. "
         "People choose what to review, so this is no error rate for all verdicts."
     )
 

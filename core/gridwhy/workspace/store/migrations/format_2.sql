@@ -198,8 +198,9 @@ CREATE TABLE events (
     current REAL,
     duration REAL,
     analysis TEXT,
-    changed INTEGER NOT NULL DEFAULT 0,
-    members TEXT NOT NULL DEFAULT '',
+    simulated INTEGER NOT NULL DEFAULT 0,
+    changed INTEGER NOT NULL DEFAULT 0,  -- the number of its last change
+    members TEXT NOT NULL DEFAULT '',  -- its records and their analyses, so that a change to any of them is one to it
     search TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX events_of ON events (run) WHERE run != '';
@@ -211,6 +212,7 @@ CREATE INDEX events_by_current ON events (demo, current, id, run, fault);
 CREATE INDEX events_by_duration ON events (demo, duration, id, run, fault);
 CREATE INDEX events_by_place ON events (demo, place, moment, severity) WHERE place != '';
 CREATE INDEX events_by_cause ON events (demo, fault, cause, moment);
+CREATE INDEX events_simulated ON events (demo, moment, simulated) WHERE simulated;
 CREATE INDEX events_reviewed ON events (demo, moment, fault, doubtful, corrected, reviewed) WHERE reviewed;
 
 -- An event's cause: a record's label, else what the analysis or its review found, else a confident class.
@@ -245,6 +247,7 @@ CREATE TRIGGER an_event_comes AFTER INSERT ON events BEGIN
     INSERT INTO changes (subject, id, demo, moment) VALUES ('event', NEW.id, NEW.demo, NEW.moment);
     UPDATE events SET changed = last_insert_rowid() WHERE id = NEW.id;
 END;
+-- A row that differs is written whole, so any change to it names one of these columns.
 CREATE TRIGGER an_event_changes AFTER UPDATE OF run, lead, cause ON events BEGIN
     INSERT INTO changes (subject, id, demo, moment) VALUES ('event', NEW.id, NEW.demo, NEW.moment);
     UPDATE events SET changed = last_insert_rowid() WHERE id = NEW.id;
