@@ -26,6 +26,7 @@ WITH_CHARTS = [
     "/training",
     "/training?tab=lines",
     "/validation",
+    "/validation?tab=claims",
     "/decisions/{grid}?replay=1",
     "/decisions/{line}",
 ]
@@ -36,8 +37,11 @@ WITHOUT = [
     "/rules?criteria=1",
     "/rules?tab=edit",
     "/rules?tab=versions",
-    "/validation?tab=claims",
     "/log",
+    "/jobs",
+    "/service",
+    "/people",
+    "/trail",
     "/nowhere",
 ]
 

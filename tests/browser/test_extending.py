@@ -211,3 +211,6 @@ def test_stock_controls_can_be_read_in_the_dark(visitor):
     page = visitor.open("/stock")
     for control in ("#choice", ".dash-input-container"):
         expect(page.locator(control)).to_have_css("background-color", "rgb(22, 31, 43)")
+    visitor.open("/example")
+    expect(page.locator(".dash-graph .main-svg").first).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    expect(page.locator(".dash-graph .gtitle")).to_have_css("fill", "rgb(230, 236, 244)")

@@ -66,3 +66,15 @@ def test_enter_in_a_field_records_no_review(visitor):
     assert not visitor.settle().locator(".history").count()
     page.get_by_role("button", name="Accept").press("Enter")
     assert "Night shift" in visitor.settle().locator(".history").inner_text()
+
+
+def test_a_fold_opens_by_keyboard_and_is_kept_in_the_address(visitor):
+    page = visitor.open("/grid")
+    opener, before = page.locator(".fold button").first, page.locator(".plot").count()
+    opener.press("Space")
+    assert visitor.settle().locator(".plot").count() > before
+    assert opener.get_attribute("aria-expanded") == "true" and page.locator(".fold button:focus").count() == 1
+    page.reload()
+    assert visitor.settle().locator(".plot").count() > before
+    page.go_back()
+    assert visitor.settle().locator(".plot").count() == before
