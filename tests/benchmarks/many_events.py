@@ -164,6 +164,7 @@ def main(count, folder):
         workspace.remembered.put("benchmark", address)
         timed(address, lambda address=address: fetch(address))
     timed("the overview's numbers", lambda: headlines(workspace))
+    timed("the overview", lambda: fetch("/"))
     for name in ("first", "second"):
         file = write(
             folder,
