@@ -156,7 +156,7 @@ for columns in (2, limits.COLUMNS.most):
 
 @case("File: CSV with dates", limits.FILE_MB)
 def dated(trial, megabytes):
-    trial.command("lines", "import", large.dated_samples(trial / "a.csv", megabytes * MB))
+    trial.command("lines", "info", large.dated_samples(trial / "a.csv", megabytes * MB))
 
 
 @case("Upload: COMTRADE, imported in the page", limits.UPLOAD_MB)
@@ -168,7 +168,7 @@ def uploaded(trial, megabytes):
 
 @case("SEL event report", limits.EVENT_REPORT_VALUES)
 def event_report(trial, values):
-    trial.command("lines", "import", large.event_report(trial / "a.cev", values))
+    trial.command("lines", "info", large.event_report(trial / "a.cev", values))
 
 
 @case("Workbook", limits.SPREADSHEET_MB)
