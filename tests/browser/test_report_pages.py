@@ -80,8 +80,8 @@ def printed(browser, workspace, tmp_path):
 @pytest.mark.parametrize("kind", TITLES)
 def test_every_kind_says_all_that_a_signer_needs(workspace, printed, kind, tmp_path):
     reader = printed(stored := decided(workspace, kind, tmp_path, "North"), "plain", 0.9)
-    happened, *_ = reader.page.locator(".answers dd").all_inner_texts()
-    assert happened == stored.outcome.sentence
+    happened, sure, action = reader.page.locator(".answers dd").all_inner_texts()
+    assert happened == stored.outcome.sentence and sure and action
     for words in (
         "How often gridwhy is wrong",
         "Source:",

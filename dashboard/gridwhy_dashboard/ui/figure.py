@@ -41,6 +41,8 @@ _TEMPLATE = {
     }
 }
 
+NARROW = 280  # pixels: the least width of a plain chart, which then fits a phone whole
+
 
 @dataclass(frozen=True)
 class Chart:

@@ -102,7 +102,7 @@ class Diagnosis:
         agreed = agreeing(votes.count(self.label), len(votes), "method")
         if self.misfit:
             return f"{agreed}, but they can only choose among the classes that they know."
-        return f"{agreed}, which makes it {likelihood(fusion.probability)} likely."
+        return f"{agreed}. Taken together, it is {likelihood(fusion.probability)} likely."
 
     @property
     def telling(self) -> str:

@@ -1,13 +1,11 @@
 """An analysis that can be checked: the verdict, the pictures, what the record can't tell, and why."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from dash import html
 
 from gridwhy.analysis import Analysis
-from gridwhy.errors import GridwhyError
 from gridwhy.words import counted, significant
 from gridwhy_dashboard.features.analysis import story
 from gridwhy_dashboard.features.analysis.figures.clock import Clock
@@ -21,7 +19,6 @@ from gridwhy_dashboard.ui.chart import chart, charts
 from gridwhy_dashboard.ui.controls import link, segments
 from gridwhy_dashboard.ui.fold import fold
 from gridwhy_dashboard.ui.layout import card, columns, details, facts, note, row, stack
-from gridwhy_dashboard.ui.story import Advice
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View, region
 
@@ -43,13 +40,6 @@ def measures(view: View, decision_id: str) -> Any:
     ]
     lead = "The sequence of events, the distance and the feeders"
     return [fold(view, "detail", "The engineer's detail", detail, lead=lead) if analysis.faults else None, *folds]
-
-
-def advice_on(view: View, decision_id: str) -> Advice | None:
-    """For a verdict that stands away from its panel. None where the record can't be analysed again."""
-    with suppress(GridwhyError):
-        return story.advice(view.workspace.decisions.case(decision_id).decision)
-    return None
 
 
 @region

@@ -55,7 +55,7 @@ def _agreement(analysis: Analysis) -> str:
     if not agree:
         return ""
     said = agreeing(agree, heard, "check")
-    return f"{said}, but:" if analysis.outcome.reasons else f"{said}, and nothing in the record casts doubt on it."
+    return f"{said}, but:" if analysis.outcome.reasons else f"{said}, and the evidence is strong enough to act on."
 
 
 def key_numbers(analysis: Analysis) -> dict[str, str]:

@@ -25,14 +25,13 @@ def explained_decision(view: View, decision_id: str, review: Any) -> list[Any]:
     except GridwhyError as error:
         return [recorded_verdict(view, stored.id), notice(f"It can't be explained again. {error}", "warning"), review]
     feature = import_module(f"gridwhy_dashboard.features.{stored.kind}.panel")
-    drawn = [feature.panel(view, stored.id), review]
-    drawn += [feature.measures(view, stored.id)] if hasattr(feature, "measures") else []
+    drawn = [feature.panel(view, stored.id), review, feature.measures(view, stored.id)]
     if replay.differences(stored.outcome, again):
         status = STATUS_WORDS[again.status].lower()
         said = [
             html.Strong("This gridwhy does not come to the recorded result. "),
-            f"The verdict below is the one on record, but the charts are today's, which say “{again.verdict}” "
-            f"({status}). {again.sentence} {' '.join(again.reasons)}",
+            f"The verdict below is the one on record, but the charts and figures are today's, which say "
+            f"“{again.verdict}” ({status}). {again.sentence} {' '.join(again.reasons)}",
         ]
         return [notice(said, "warning"), *drawn]
     return drawn

@@ -1,12 +1,14 @@
 """The opening of a recorded decision: the verdict as it stands."""
 
+from contextlib import suppress
 from typing import Any
 
 from dash import html
 
+from gridwhy.errors import GridwhyError
 from gridwhy.outcome import STATUS_WORDS, Outcome
 from gridwhy.workspace.kinds import worded
-from gridwhy_dashboard.report.telling import Standing, standing
+from gridwhy_dashboard.report.telling import Standing, standing, tell
 from gridwhy_dashboard.ui.layout import review_badge, row, simulated_badge, status_badge, verdict, verdict_block
 from gridwhy_dashboard.ui.story import Advice
 from gridwhy_dashboard.ui.view import View
@@ -32,6 +34,13 @@ def recorded_verdict(
         look=said.look,
         fault=said.fault,
     )
+
+
+def advice_on(view: View, decision_id: str) -> Advice | None:
+    """For a verdict that stands away from its panel. None where the decision can't be made again."""
+    with suppress(GridwhyError):
+        return tell(view.workspace.decisions.case(decision_id)).advice
+    return None
 
 
 def verdict_in_a_line(view: View, decision_id: str) -> html.Div:

@@ -11,7 +11,7 @@ from gridwhy.evidence.fusion import Fusion, Step
 from gridwhy.evidence.masses import conjunctive, discount, pignistic
 from gridwhy.words import percent
 from gridwhy_dashboard.ui import theme
-from gridwhy_dashboard.ui.figure import Chart, axis, figure, upright
+from gridwhy_dashboard.ui.figure import NARROW, Chart, axis, figure, upright
 
 HEIGHT = 350
 IGNORANCE, CONFLICT = "ignorance", "conflict"
@@ -86,7 +86,9 @@ def votes_chart(fusion: Fusion) -> Chart:
     )
     drawn["meta"] = {"rows": [["Method", "Answer", "Probability"], *map(list, rows)]}
     how = "Each method looks at something different, and gives its own answer. Agreement makes the result surer."
-    return Chart("What each method says", how if together else "They come to no answer together.", drawn)
+    return Chart(
+        "What each method says", how if together else "They come to no answer together.", drawn, least_width=NARROW
+    )
 
 
 def mosaic_chart(fusion: Fusion, step: Step) -> Chart:

@@ -10,8 +10,7 @@ from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.analysis.overlay import overlay
-from gridwhy_dashboard.features.analysis.panel import advice_on
-from gridwhy_dashboard.features.decisions.standing import recorded_verdict
+from gridwhy_dashboard.features.decisions.standing import advice_on, recorded_verdict
 from gridwhy_dashboard.features.inbox.listing import LEAVING, standing_verdict
 from gridwhy_dashboard.ui.controls import button, form, link, select, submit, text_field
 from gridwhy_dashboard.ui.layout import card, note, notice, row

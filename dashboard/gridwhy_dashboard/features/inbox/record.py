@@ -11,7 +11,7 @@ from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.features.decisions.handover import report_link
 from gridwhy_dashboard.features.decisions.panel import explained_decision
 from gridwhy_dashboard.features.decisions.review import PLACE, review_card
-from gridwhy_dashboard.features.decisions.standing import recorded_verdict, verdict_in_a_line
+from gridwhy_dashboard.features.decisions.standing import advice_on, recorded_verdict, verdict_in_a_line
 from gridwhy_dashboard.features.inbox.event import event_overlay, event_tab, recurring_notice
 from gridwhy_dashboard.features.inbox.events import event_neighbours, shows_events
 from gridwhy_dashboard.features.inbox.labelling import label_card
@@ -44,7 +44,7 @@ def record_page(view: View, record_id: str) -> Any:
     tools: list[Any] = [link("Inbox", None, LEAVING, record=None, run=None, tab=None, look="button")]
     tools += [link(name.capitalize(), None, LEAVING, record=to, look="button") for name, to in place.items() if to]
     source = "A record from gridwhy's simulator" if item.simulated else device.name
-    lead = " · ".join(filter(None, (source, item.started[:23])))
+    lead = " · ".join(filter(None, (source, item.started[:23].replace("T", " "))))
     asking = row(html.Span(device.question), link("Map its channels", map=device.key, look="small"))
     return [
         heading(item.name, lead, *tools, _handing_on(view, item.id)),
@@ -140,7 +140,10 @@ def _body(view: View, record_id: str, before: str, after: str) -> Any:
         part
         for decision, title in (reviewed[::-1] if _first_tab(item) == "verdict" else reviewed)
         if decision
-        for part in (recorded_verdict(view, decision), review_card(view, decision, title, **place))
+        for part in (
+            recorded_verdict(view, decision, advice=advice_on(view, decision)),
+            review_card(view, decision, title, **place),
+        )
     ]
     return [*top, *parts, label_card(view, item, **place), _about(view, item)]
 

@@ -19,7 +19,12 @@ from gridwhy_dashboard.ui.table import paging
 from gridwhy_dashboard.ui.view import View, region
 
 _ROWS = 15
-_LOOKS = {"confirmed": "confirmed", "accepted": "confident", "review": "in need of review", "overridden": "overridden"}
+_LOOKS = {
+    "confirmed": "a person has confirmed {}",
+    "accepted": "gridwhy is confident of {}",
+    "review": "{} must still be reviewed",
+    "overridden": "a person has overridden {}",
+}
 
 
 @region
@@ -53,8 +58,8 @@ def _sureness(view: View, run: Recurrence[str]) -> str:
     for item in Inbox(workspace).held(one.record for one in run.occurrences).values():
         stored = workspace.decisions.get(item.analysis or "")
         looks[standing(stored, workspace.reviews.standing(stored)).look] += 1
-    said = [f"{looks[look]} {words}" for look, words in _LOOKS.items() if looks[look]]
-    return f"Its faults' own verdicts: {listed(said)}. That they share one cause is likely, but not proven."
+    said = [words.format(looks[look]) for look, words in _LOOKS.items() if looks[look]]
+    return f"Of the {looks.total()} faults, {listed(said)}. That they share one cause is likely, but not proven."
 
 
 def trend_charts(run: Recurrence[str]) -> list[Chart]:

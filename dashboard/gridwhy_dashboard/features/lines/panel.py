@@ -13,7 +13,7 @@ from gridwhy.lines.features.names import quantity
 from gridwhy.lines.features.spectra import Packets
 from gridwhy.lines.model.diagnosis import Diagnosis
 from gridwhy.rules.model import RuleModel
-from gridwhy.words import capital, percent
+from gridwhy.words import capital, listed, percent
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.evidence.figures import interval_chart, rules_chart, shares_chart, votes_chart
 from gridwhy_dashboard.features.evidence.panel import fusion_levels, reset, trust_controls
@@ -86,7 +86,14 @@ def _what_if(view: View, decision_id: str) -> Any:
     case = view.workspace.decisions.case(decision_id)
     changes = story.explained(case.model, case.decision).changes
     flip = next((change.reliabilities for change in changes if change.reliabilities), None)
-    return trust_controls(view, case.decision.fusion, result=_result(view, decision_id), flip=flip)[1:]
+    fusion = case.decision.fusion
+    made_of = [
+        f"“{name}” is made of {listed([fusion.sources[one] for one in members])}."
+        for name in fusion.witnesses
+        if len(members := fusion.members(name)) > 1
+    ]
+    lead = note(" ".join(["Slide a source's reliability down, or switch it off, and watch the verdict.", *made_of]))
+    return [lead, *trust_controls(view, fusion, result=_result(view, decision_id), flip=flip)[1:]]
 
 
 @region

@@ -1,5 +1,6 @@
 """A line record's verdict, and how its sources came to it."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -72,7 +73,8 @@ def model_limits(model: LineModel) -> tuple[str, ...]:
 def signals_chart(case: LineCase) -> Chart:
     display, window = by_role(case.input, "primary"), case.decision.window
     start, end = display.milliseconds(np.array([window.start, window.end])).tolist()
-    return lanes_chart(display, shown=surroundings(display, (start, end)), window=(start, end), lane_pixels=76)
+    drawn = lanes_chart(display, shown=surroundings(display, (start, end)), window=(start, end), lane_pixels=76)
+    return replace(drawn, how_to_read=f"What the recorder saw. {drawn.how_to_read}")
 
 
 def tell(case: LineCase, query: Query) -> Story:

@@ -75,8 +75,8 @@ def tab(view: View) -> Any:
     numbers = (headline(str(tally[verdict]), words, tone=tone) for verdict, (words, tone) in _LOOKS.items())
     where = "here, by gridwhy" if here else "for release"
     said = (
-        f"gridwhy is built on two research papers, and we put their {len(_CLAIMS)} claims to the test on simulated "
-        f"data. Measured {where} {measured.version}, with {_seeds(measured)}."
+        f"gridwhy is built on two research papers, which make {len(_CLAIMS)} claims. We tested all that we could, on "
+        f"simulated data. Measured {where} {measured.version}, with {_seeds(measured)}."
     )
     opening = row(html.P(said, className="sentence"), simulated_badge())
     return [

@@ -9,7 +9,7 @@ from gridwhy.analysis.distance import Location, impedance_locus
 from gridwhy.analysis.questions import BUS
 from gridwhy_dashboard.features.analysis.figures.clock import Clock
 from gridwhy_dashboard.ui import theme
-from gridwhy_dashboard.ui.figure import Chart, axis, figure
+from gridwhy_dashboard.ui.figure import NARROW, Chart, axis, figure
 
 _QUIET = {"showlegend": False, "hoverinfo": "skip"}
 
@@ -24,9 +24,9 @@ def patrol_chart(analysis: Analysis) -> Chart | None:
     ends = {"y": 0, "yanchor": "top", "yshift": -18, "font": {"color": theme.MUTED}}
     drawn = figure(
         _line(whole, low, high, at, -0.2),
-        250,
+        220,
         xaxis=axis(f"Distance from this station ({unit})", range=[-0.04 * whole, 1.04 * whole], showgrid=False),
-        yaxis={"visible": False, "range": [0.7, -1]},
+        yaxis={"visible": False, "range": [0.55, -0.9]},
         margin={"l": 12},
         annotations=[
             _label(location.place, at, whole, -0.32, 22),
@@ -36,7 +36,9 @@ def patrol_chart(analysis: Analysis) -> Chart | None:
     )
     places = {"The fault": at, "Patrol from": low, "Patrol to": high, "The far end": whole}
     drawn["meta"] = {"rows": [["Place", f"Distance ({unit})"], *map(list, places.items())]}
-    return Chart("Where the fault is", f"The thick stretch is where to look: {location.between}.", drawn)
+    return Chart(
+        "Where the fault is", f"The thick stretch is where to look: {location.between}.", drawn, least_width=NARROW
+    )
 
 
 def _length(location: Location) -> tuple[float, str]:

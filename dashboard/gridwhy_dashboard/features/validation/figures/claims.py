@@ -27,7 +27,7 @@ def measures_chart(title: str, rows: Sequence[Row]) -> Chart:
             "hoverinfo": "x",
         },
         {
-            "name": "measured here",
+            "name": "our measurement",
             "x": [found.mean for _, found in rows],
             "y": places,
             "error_x": {"array": above, "arrayminus": below, "color": theme.BLUE, "width": 0, "thickness": 3},
@@ -43,7 +43,7 @@ def measures_chart(title: str, rows: Sequence[Row]) -> Chart:
         traces.append({"name": "the paper", "mode": "markers", "marker": diamond, **printed})
     labels = {"tickvals": places, "ticktext": [measure.label for measure, _ in rows], "ticklabelstandoff": 8}
     yaxis = {"range": [len(rows) - 0.5, -0.5], **labels}
-    drawn = figure(traces, 100 + 26 * max(len(rows), 2), xaxis=axis(unit), yaxis=yaxis)
+    drawn = figure(traces, 100 + 26 * max(len(rows), 2), xaxis=axis("Per cent" if unit == "%" else unit), yaxis=yaxis)
     listed = ([one.label, unit, one.paper, found.mean, found.low, found.high, len(found.seeds)] for one, found in rows)
     drawn["meta"] = {"rows": [["Measure", "Unit", "The paper", "Mean (simulated)", "Low", "High", "Seeds"], *listed]}
     return Chart(title, _HOW, drawn)
