@@ -34,9 +34,10 @@ def waveforms_chart(analysis: Analysis, *, whole: bool = False, lane_pixels: int
     span = clock.samples(start, end)
     times = clock.all_ms(analysis.bays.times[span])
     of = f" of {bay.name}" if bay.name and len(analysis.bays.bays) > 1 else ""
+    voltages = "U0" if bay.voltages is None else "Voltages" if bay.u0 is None else "Voltages, and U0 in grey"
     lanes = [
         _lane(f"Currents{of}", "A", bay, times, span, bay.currents, "3I0", bay.residual),
-        _lane("Voltages", "V", bay, times, span, bay.voltages, "U0", bay.u0),
+        _lane(voltages, "V", bay, times, span, bay.voltages, "U0", bay.u0),
     ]
     if lanes[0] is None and bay.voltages is not None:  # U0 is then all that tells, so it gets a lane of its own
         lanes = [
@@ -44,6 +45,8 @@ def waveforms_chart(analysis: Analysis, *, whole: bool = False, lane_pixels: int
             _lane("U0", "V", bay, times, span, None, "U0", bay.u0),
         ]
     traces, layout, height = stacked([lane for lane in lanes if lane], lane_pixels, top=44)
+    if bay.currents is not None:  # one legend serves both lanes, and a second takes long to draw
+        traces = [trace | {"showlegend": False} if trace["yaxis"] != "y" else trace for trace in traces]
 
     shapes, last = [], -np.inf
     for fault in analysis.faults:

@@ -21,18 +21,14 @@ def patrol_chart(analysis: Analysis) -> Chart | None:
         return None
     whole, unit = _length(location)
     at, (low, high) = location.share * whole, (share * whole for share in location.range_share)
-    ends = {"y": 0, "yanchor": "top", "yshift": -18, "font": {"color": theme.MUTED}}
+    ends = {"tickvals": [0, whole], "ticktext": ["This\nstation", f"Far end\n{whole:.4g} {unit}"], "showgrid": False}
     drawn = figure(
-        _line(whole, low, high, at, -0.2),
-        220,
-        xaxis=axis(f"Distance from this station ({unit})", range=[-0.04 * whole, 1.04 * whole], showgrid=False),
-        yaxis={"visible": False, "range": [0.55, -0.9]},
+        _line(whole, low, high, at, -0.17),
+        190,
+        xaxis=axis(range=[-0.1 * whole, 1.1 * whole], tickfont={"color": theme.INK}, automargin=False, **ends),
+        yaxis={"visible": False, "range": [0.15, -1]},
         margin={"l": 12},
-        annotations=[
-            _label(location.place, at, whole, -0.32, 22),
-            ends | {"text": "This station", "x": 0, "xanchor": "left"},
-            ends | {"text": "Far end", "x": whole, "xanchor": "right"},
-        ],
+        annotations=[_label(location.place, at, whole, -0.28, 22)],
     )
     places = {"The fault": at, "Patrol from": low, "Patrol to": high, "The far end": whole}
     drawn["meta"] = {"rows": [["Place", f"Distance ({unit})"], *map(list, places.items())]}
