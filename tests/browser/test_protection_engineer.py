@@ -97,7 +97,8 @@ def test_on_one_record(visitor, server, record):
     page = visitor.open(f"/lines?record={record}")
     assert page.locator(".verdict-name").first.inner_text().startswith("Phase A to earth")
     visitor.click("Class")
-    for part in ("Needs review", "Waveforms", "How the witnesses were fused", "The most similar labelled records"):
+    visitor.click("What the methods saw")
+    for part in ("Needs review", "Waveforms", "What each method says", "The most similar labelled records"):
         assert part in visitor.text
     visitor.click("Review and label")
     visitor.fill("Or a new class", "tree contact")

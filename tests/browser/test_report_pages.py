@@ -84,7 +84,7 @@ def test_every_kind_says_all_that_a_signer_needs(workspace, printed, kind, tmp_p
     assert happened == stored.outcome.sentence and sure and action
     for words in (
         "How often gridwhy is wrong",
-        "Source:",
+        "Source",
         "No one has reviewed",
         "What the signer attests",
         "Signature",

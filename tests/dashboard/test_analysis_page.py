@@ -129,3 +129,20 @@ def test_real_records_are_all_drawn(workspace, shared):
     for item in imported(workspace, *(records / name for name in ("cn-fa2013.cfg", "sel710.cev", "br210412-sdi.zic"))):
         assert "What to do" in drawn(panel, workspace, item.analysis, span="whole")
         assert "Wiring checks" in drawn(measures, workspace, item.analysis, why="fault", show="all")
+
+
+def test_confirming_a_doubtful_verdict_brings_its_advice_and_an_override_takes_it_away(workspace, tmp_path):
+    (item,) = imported(workspace, write_record(tmp_path / "a.cfg", ground_fault()[1]))
+    case = workspace.decisions.case(item.analysis)
+    doubted = replace(case.decision.outcome, reasons=("It is clipped.",), advice="Have it checked.")
+    stored = workspace.decisions.get(workspace.decisions.record(case, {}, doubted))
+
+    def said():
+        return [drawn(panel, workspace, stored.id), render(workspace, stored.id).partition("<main>")[2]]
+
+    remedy = case.decision.remedy.partition(":")[0]
+    assert all("Have it checked." in text and remedy not in text for text in said())
+    workspace.reviews.add(stored, "Ana")
+    assert all("Confirmed by Ana" in text and remedy in text and "Have it checked." not in text for text in said())
+    workspace.reviews.add(stored, "Ben", "A test set was connected", "No fault")
+    assert all("Overridden by Ben" in text and remedy not in text for text in said())

@@ -6,6 +6,7 @@ import pytest
 from gridwhy.errors import GridwhyError
 from gridwhy.evidence.fusion import fuse
 from gridwhy.lines.simulate import record
+from gridwhy.studies.validation import trial
 from gridwhy.words import percent
 from gridwhy.workspace.kinds.base import MODEL
 from gridwhy.workspace.kinds.lines import KIND
@@ -19,6 +20,8 @@ from gridwhy_dashboard.features.evidence.figures import (
 )
 from gridwhy_dashboard.features.evidence.story import fusion_sentence
 from gridwhy_dashboard.features.lines.story import tell
+from gridwhy_dashboard.features.validation.figures.errors import confusion_chart
+from gridwhy_dashboard.report.track_record import tally
 from gridwhy_dashboard.ui.query import Query
 
 CLASSES = ("a", "b", "c")
@@ -94,3 +97,14 @@ def test_with_every_source_off_there_is_no_ground_for_a_verdict(case):
 def test_a_reliability_from_the_browser_is_checked(case, typed):
     with pytest.raises(GridwhyError, match="reliability of SVM"):
         tell(case, Query({"trust.0": typed}))
+
+
+def test_a_models_track_record_and_confusion_table_count_its_held_out_records(case):
+    model = case.model
+    wrong = model.held_out_probabilities.argmax(axis=1) != model.training_index.labels
+    counted = tally(model, trial(model), simulated=True)
+    assert (counted.cases, counted.wrong) == (170, wrong.sum())
+    assert (counted.confident, counted.slips) == (model.held_out_accepted.sum(), wrong[model.held_out_accepted].sum())
+    headings, *rows = confusion_chart(trial(model), "Fused").figure["meta"]["rows"]
+    assert headings[1:] == [f"Called {name}" for name, *_ in rows] == [f"Called {name}" for name in model.classes]
+    assert sum(row[1 + at] for at, row in enumerate(rows)) == 170 - wrong.sum()

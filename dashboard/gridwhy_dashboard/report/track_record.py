@@ -22,7 +22,7 @@ def track_record(case: Case[Any, Any, Any], stored: StoredDecision) -> TrackReco
     if stored.model is None:
         return of_pmu_runs()
     model = case.model.for_sampling(case.decision.window.cycle) if case.kind == "lines" else case.model
-    own = _of_model(model, stored.model.title, stored.model.simulated, "moment" if case.kind == "grid" else "")
+    own = _of_model(model, stored.model.title, stored.model.simulated, "single moment" if case.kind == "grid" else "")
     if case.kind == "grid" and case.decision.survey:
         return TrackRecord(of_pmu_runs().tests + own.tests, f"{of_pmu_runs().source} {own.source}")
     return own
@@ -31,9 +31,14 @@ def track_record(case: Case[Any, Any, Any], stored: StoredDecision) -> TrackReco
 def _of_model(model: LineModel | RuleModel, title: str, simulated: bool, noun: str) -> TrackRecord:
     if (tried := trial_of(model)) is None:
         return TrackRecord((), _UNMEASURED)
-    moments = "A moment is one instant of one generator; an alarm needs many in a row." * bool(noun)
+    moments = "A wrong moment is not a wrong alarm, which needs many in a row." * bool(noun)
     unreal = "It learned from simulated data, and how often it is wrong on real data has not been measured." * simulated
-    said = (f"Source: the test of “{title}” when it was trained.", moments, caveat(model, tried), unreal)
+    said = (
+        f"Source of the {'last row' if noun else 'figures'}: the test of “{title}” when it was trained.",
+        moments,
+        caveat(model, tried),
+        unreal,
+    )
     return TrackRecord((tally(model, tried, simulated, noun),), " ".join(filter(None, said)))
 
 

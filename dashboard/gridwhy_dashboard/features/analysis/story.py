@@ -132,12 +132,12 @@ def outlook(analysis: Analysis) -> str:
             witness = fusion.witnesses[place]
             without = fusion.with_reliabilities({fusion.sources[source]: 0.0 for source in fusion.members(witness)})
             if answer.label not in without.votes.values() or without.label != answer.label:
-                resting.append(f"“{answer_words(answer)}” (by “{witness}”)")
+                resting.append(f"“{QUESTIONS[answer.question].title}”")
                 break
     if not resting:
-        return "No answer rests on one method: each stands with any one of them switched off."
-    others = " Every other answer stands with any one switched off." * (len(resting) < len(analysis.answers))
-    return f"Doubting one method would undo {listed(resting)}.{others}"
+        return "No answer rests on one method alone."
+    several = len(resting) > 1
+    return f"The answer{'s' * several} to {listed(resting)} {'each rest' if several else 'rests'} on one method alone."
 
 
 def picture(analysis: Analysis) -> Chart | None:

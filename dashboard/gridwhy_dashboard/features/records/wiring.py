@@ -134,4 +134,5 @@ def read_again(view: View, device: Device, record_id: str, say: str, tab: str | 
     if inbox.count(Selection(device=device.key)) > len(items):
         afresh(view.workspace)
         say += " Its other records are being read again."
-    return go("/lines", record=record_id or None, tab=tab or None, say=say)
+    unfolded = {"show.limits": 1 if tab == "happened" else None}  # the wiring stays in view, with its Undo
+    return go("/lines", unfolded, record=record_id or None, tab=tab or None, say=say)
