@@ -15,7 +15,8 @@ _SCORINGS = {
 _ANALYSIS = (
     "Wrong means in the fault's type, feeder or direction, where that is known; some known answers were worked out "
     "from the waveforms (model-labelled). The first test is the fair one, but it is small, and the others lean high. "
-    "None of this was measured on your network. Source: docs/results-analysis.md."
+    "They do not count errors of distance: a fault can lie outside its range. None of this was measured on your "
+    "network. Source: docs/results-analysis.md."
 )
 
 

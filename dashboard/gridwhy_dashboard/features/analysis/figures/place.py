@@ -21,11 +21,13 @@ def patrol_chart(analysis: Analysis) -> Chart | None:
         return None
     whole, unit = _length(location)
     at, (low, high) = location.share * whole, (share * whole for share in location.range_share)
-    ends = {"tickvals": [0, whole], "ticktext": ["This\nstation", f"Far end\n{whole:.4g} {unit}"], "showgrid": False}
+    ends: dict[str, Any] = {"tickvals": [0, whole], "ticktext": ["This\nstation", f"Far end\n{whole:.4g} {unit}"]}
     drawn = figure(
         _line(whole, low, high, at, -0.17),
         190,
-        xaxis=axis(range=[-0.1 * whole, 1.1 * whole], tickfont={"color": theme.INK}, automargin=False, **ends),
+        xaxis=axis(
+            range=[-0.1 * whole, 1.1 * whole], tickfont={"color": theme.INK}, automargin=False, showgrid=False, **ends
+        ),
         yaxis={"visible": False, "range": [0.15, -1]},
         margin={"l": 12},
         annotations=[_label(location.place, at, whole, -0.28, 22)],
