@@ -117,7 +117,13 @@ def addresses(workspace):
     inbox += [f"record={record}&tab=event", "list=records", "list=records&page=5000", "list=records&find=hilltop+7"]
     inbox += ["list=records&state=review&sort=path&page=300", f"list=records&record={record}&tab=event"]
     log = ["", "page=2500", "find=riverside+7", "find=day+shift", "sort=name&page=2500", "sort=-verdict&page=2500"]
-    log += ["review=waiting", "review=overridden", "review=none&status=accepted&page=999", "since=2020-01-01&kind=grid"]
+    log += [
+        "find=day+shift&sort=name&page=100",
+        "review=waiting",
+        "review=overridden",
+        "review=none&status=accepted&page=999",
+        "since=2020-01-01&kind=grid",
+    ]
     api = ["events", "events?limit=500", "events?since=b0-0", "events?since=2099-01-01", "events?search=hilltop+7"]
     api += [f"events?station=Riverside+7&fault=CG&to={year}", "events?review=overridden", f"events/{record}"]
     api += ["decisions", "decisions?limit=500", "decisions?since=b0-0", "decisions?since=2099-01-01"]

@@ -1,6 +1,8 @@
 """The HTTP API. Every answer that these tests get is checked against the OpenAPI description."""
 
+import http.client
 import io
+import json
 import re
 import zipfile
 from datetime import UTC, datetime, timedelta
@@ -11,6 +13,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
+from driving import Server
 from gridwhy.grid.demo import FAULT
 from gridwhy.grid.simulation import simulate
 from gridwhy.workspace import grid_runs
@@ -157,6 +160,7 @@ def test_one_bad_file_stops_no_other_and_an_archive_is_left_to_a_job(api, fresh,
         ("/events?limit=0", 400, "between 1 and 500"),
         ("/events?staton=Riverside", 400, "no parameter 'staton'"),
         ("/events?fault=AG&fault=BG", 400, "twice"),
+        ("/events?to=", 400, "leave it out"),
         ("/events?from=March", 400, "YYYY-MM-DD"),
         ("/events?from=2026-03-02&to=2026-03-01", 400, "Swap"),
         ("/events?since=yesterday", 400, "no bookmark"),
@@ -294,3 +298,12 @@ def test_a_token_reads_or_posts_as_its_role_allows(api, fresh, tmp_path):
     assert api.post(files, 403) and api.every("/events") == []
     api.http.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {fresh.tokens.add('collector', Role.REVIEWER)}"
     assert api.post(files)[0]["event"] == api.every("/events")[0]["id"]
+
+
+def test_a_post_past_the_limit_is_refused_on_its_headers(workspace):
+    with Server(workspace.path) as server:
+        connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)
+        sent = {"Content-Length": "900000000", "Content-Type": "multipart/form-data; boundary=b"}
+        connection.request("POST", "/api/v1/records", headers=sent)
+        answer = connection.getresponse()
+        assert (answer.status, json.loads(answer.read())["code"]) == (413, "limit")

@@ -81,7 +81,7 @@ def test_pages_may_run_only_their_own_scripts(client):
 def test_an_upload_past_the_limit_is_refused_with_the_reason(client, monkeypatch):
     monkeypatch.setattr(limits, "UPLOAD_MB", limits.Limit(1, "MB", "Send less."))
     answer = client().post("/upload", data={"files": (io.BytesIO(bytes(2_000_000)), "big.csv")})
-    assert (answer.status_code, answer.json) == (400, {"error": "The upload: 2 MB, over the limit of 1. Send less."})
+    assert (answer.status_code, answer.json) == (413, {"error": "The upload: 2 MB, over the limit of 1. Send less."})
 
 
 def test_no_route_is_open_without_the_password(client):

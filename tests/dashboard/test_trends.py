@@ -2,12 +2,15 @@
 
 import json
 import re
+from dataclasses import replace
 from datetime import date, timedelta
 from urllib.parse import urlencode
 
 import pytest
 
 from calling import Caller, in_process, walk
+from gridwhy.grid.demo import FAULT
+from gridwhy.workspace import grid_runs
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.trends.counts import Trends
@@ -144,3 +147,18 @@ def test_the_bars_cover_each_day_once(days, step):
     found, parts = divided(first, first + timedelta(days))
     covered = [day for part in parts for day in range(part.first.toordinal(), part.last.toordinal() + 1)]
     assert (found, covered) == (step, list(range(first.toordinal(), first.toordinal() + days + 1)))
+
+
+def test_reviews_of_other_decisions_are_counted_once_and_open_the_log(workspace, tmp_path):
+    take(workspace, write(tmp_path, "one", "2025-03-05T12:00:00"))
+    for _ in range(2):
+        decision = grid_runs.record_simulated(workspace, replace(FAULT, seed=5))
+    review(workspace, decision, "healthy")
+    tab = Caller(in_process(workspace))
+    links = [part for part in walk(tab.open("/trends").drawn) if part.get("href", "").startswith("./log?")]
+    assert links and all("kind=grid&review=overridden" in link["href"] for link in links)
+    assert (
+        [listed(tab, link["href"][1:]) for link in links]
+        == [int(link["children"]) for link in links]
+        == [1] * len(links)
+    )

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.sansio import multipart
 
 from gridwhy import limits
-from gridwhy.errors import Code, GridwhyError, readable
+from gridwhy.errors import Code, GridwhyError, LimitError, readable
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.people import Role
 from gridwhy_dashboard.server.drawing import Drawer
@@ -39,13 +39,10 @@ def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str)
     @server.post(f"{prefix}upload")
     @needs(Role.REVIEWER)
     def upload() -> Response | tuple[Response, int]:
-        request.max_content_length = MOST_UPLOAD_BYTES
         try:
-            if (request.content_length or 0) > MOST_UPLOAD_BYTES:
-                limits.UPLOAD_MB.check((request.content_length or 0) / limits.MEGABYTE, "The upload")
             return jsonify(token=workspace.uploads.receive(sent_files({})))
         except Exception as error:
-            return jsonify(error=str(readable(error))), 400
+            return jsonify(error=str(readable(error))), 413 if isinstance(error, LimitError) else 400
 
     @server.get(f"{prefix}download/<name>")
     @needs(Role.VIEWER)
@@ -81,6 +78,9 @@ def sent_files(fields: dict[str, str]) -> Iterator[tuple[str, Iterator[bytes]]]:
 
     The form's other fields are put into `fields` as they pass.
     """
+    request.max_content_length = MOST_UPLOAD_BYTES
+    if (request.content_length or 0) >= MOST_UPLOAD_BYTES:
+        limits.UPLOAD_MB.check((request.content_length or 0) / limits.MEGABYTE, "The upload")
     events = _form_events()
 
     def pieces() -> Iterator[bytes]:
@@ -111,5 +111,9 @@ def _form_events() -> Iterator[multipart.Event]:
                 decoder.receive_data(request.stream.read(_PIECE_BYTES) or None)
             else:
                 yield event
+    except UnicodeDecodeError as error:
+        raise GridwhyError(
+            "A file's name was not sent as UTF-8. Send it so, or under a name in plain letters."
+        ) from error
     except (ValueError, HTTPException) as error:
         raise GridwhyError("The upload didn't arrive whole. Nothing was changed. Send it again.") from error

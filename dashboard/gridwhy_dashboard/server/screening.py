@@ -53,13 +53,19 @@ class _Parser(HTTPRequestParser):
     def received(self, data: bytes) -> int:
         """A refused request goes on to the app without its body, to be answered as any other is."""
         taken = super().received(data)
-        if self._screened or self.completed or max(self.content_length, self.body_bytes_received) <= SMALL_BYTES:
+        # waitress would refuse this one itself, in plain text that names no remedy.
+        too_long = self.content_length >= self.adj.max_request_body_size
+        if (
+            self._screened
+            or (self.completed and not too_long)
+            or max(self.content_length, self.body_bytes_received) <= SMALL_BYTES
+        ):
             return taken
         self._screened = True
         self.headers.setdefault("CONTENT_LENGTH", str(self.adj.max_request_body_size))  # in chunks, it may be so long
-        if self._admits(WSGITask(self._channel, self).get_environment()):
+        if not too_long and self._admits(WSGITask(self._channel, self).get_environment()):
             return taken
         self.close()
-        self.body_rcv, self.completed, self.expect_continue = None, True, False
+        self.body_rcv, self.error, self.completed, self.expect_continue = None, None, True, False
         self.headers["CONNECTION"], self._channel.unread = "close", self.adj.max_request_body_size
         return len(data)

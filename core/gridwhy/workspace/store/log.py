@@ -193,9 +193,9 @@ class Log:
 
 def _narrow(clauses: str) -> str:
     """The least that can be read to answer this SQL. A decision's row is long, so it is read from an index."""
-    if not re.search(r"\bd\.", clauses):
-        return "occurrences o"
-    return "occurrences o LEFT JOIN decisions d INDEXED BY decisions_listed ON d.number = o.decision"
+    straight = " NOT INDEXED" * ("o.search" in clauses)  # a search is quickest straight through the table
+    joined = " LEFT JOIN decisions d INDEXED BY decisions_listed ON d.number = o.decision"
+    return f"occurrences o{straight}" + joined * bool(re.search(r"\bd\.", clauses))
 
 
 def _day(text: str) -> str:

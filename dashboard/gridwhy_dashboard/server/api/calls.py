@@ -50,6 +50,8 @@ def _typed(name: str, text: str, schema: Schema) -> Any:
     query, options = Query({name: text}), list(_TRUTHS) if schema["type"] == "boolean" else schema.get("enum")
     if options and text not in options:
         raise GridwhyError(f"{name.capitalize()}: {text[:40]!r} is not one of {listed(options, 'or')}.")
+    if "format" in schema and not text:
+        raise GridwhyError(f"{name.capitalize()} is empty. Give a {schema['format']}, or leave it out.")
     if schema["type"] == "boolean":
         return _TRUTHS[text]
     if schema["type"] == "integer":

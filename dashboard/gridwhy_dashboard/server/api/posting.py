@@ -17,7 +17,7 @@ from gridwhy.workspace.people import Role
 from gridwhy_dashboard.layout_options import LAYOUT_OPTIONS
 from gridwhy_dashboard.server.api.calls import Call, parameter, read_parameters
 from gridwhy_dashboard.server.api.sending import failure, json_answer, with_remedy
-from gridwhy_dashboard.server.routes import MOST_UPLOAD_BYTES, sent_files
+from gridwhy_dashboard.server.routes import sent_files
 
 _WAIT = {"wait": parameter("Seconds to wait for a job's end.", "integer", minimum=0, maximum=300, default=60)}
 _OPTIONS = _WAIT | {
@@ -35,9 +35,6 @@ def post_records(workspace: Workspace, **_in_the_address: Any) -> Response:
     """Its parameters may be fields of the form too."""
     if request.mimetype != "multipart/form-data":
         abort(415, "Send the record's files as multipart/form-data, as `curl -F file=@a.cfg -F file=@a.dat` does.")
-    request.max_content_length = MOST_UPLOAD_BYTES
-    if (request.content_length or 0) > MOST_UPLOAD_BYTES:
-        limits.UPLOAD_MB.check((request.content_length or 0) / limits.MEGABYTE, "The upload")
     fields: dict[str, str] = {}
     upload = workspace.uploads.receive(sent_files(fields))
     given = read_parameters(_OPTIONS, [*request.args.items(), *fields.items()])

@@ -73,6 +73,7 @@ _RUN = _holding(
     verdict=_TEXT,
     oscillations=_list({"type": "object"}, "Sustained ones, the strongest first, as `grid oscillations` has them."),
     ringdowns=_list({"type": "object"}, "Those that decay."),
+    how_sure=_is("string", "What the verdict rests on, and what it could have missed."),
     power_unit=_is("string?", "Of the swings and the alarms."),
     **_VERDICT,
 )
