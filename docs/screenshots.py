@@ -98,7 +98,7 @@ def from_pmu_to_source(visitor, export):
     visitor.settle()
     crop("pmu-verdict", verdict)
     crop("pmu-source", part(page, ".card", "Which unit drives it"))
-    crop("pmu-tests", unfold(visitor, "The tests behind it"))
+    crop("pmu-tests", unfold(visitor, "The methods behind it"))
 
 
 with tempfile.TemporaryDirectory() as scratch:
