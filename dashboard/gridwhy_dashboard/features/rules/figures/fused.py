@@ -41,7 +41,10 @@ def reasons(model: RuleModel, base: RuleSet, trace: Trace) -> list[tuple[str, fl
     (shares, order), sides = _shares(base, trace), _sides(model, base, trace)
     sizes = np.minimum(np.abs(shares), STRONGEST)
     return [
-        (f"{_reading(base, trace, part)} speaks for “{sides[int(shares[part] < 0)]}”", sizes[part] / sizes[1:].sum())
+        (
+            f"If {_reading(base, trace, part)}, that speaks for “{sides[int(shares[part] < 0)]}”",
+            sizes[part] / sizes[1:].sum(),
+        )
         for part in order
         if sizes[part]
     ]
@@ -64,7 +67,9 @@ def shares_chart(model: RuleModel, base: RuleSet, trace: Trace) -> Chart:
         for name, side, colour in ((toward, lengths >= 0, theme.BLUE), (against, lengths < 0, theme.ORANGE))
     ]
     layout: dict[str, Any] = {
-        "xaxis": axis(f"← for {against} | for {toward} →", zeroline=True, zerolinecolor=theme.NEUTRAL),
+        "xaxis": axis(
+            f"← for {against} | for {toward} →", showticklabels=False, zeroline=True, zerolinecolor=theme.NEUTRAL
+        ),
         "yaxis": {"tickvals": list(range(len(names))), "ticktext": names, **_QUIET},
     }
     drawn = figure(traces, max(26 * len(names) + 100, 250), barmode="overlay", showlegend=True, **layout)
@@ -81,8 +86,8 @@ def _odds(evidence: float) -> str:
 
 def _reading(base: RuleSet, trace: Trace, part: int) -> str:
     read = ((base.axes[at], trace.matches[at].value) for at in base.parts[part])
-    words = (f"{a.name[:28]} {a.quantity(float(f'{v:.3g}')) if np.isfinite(v) else 'missing'}" for a, v in read)
-    return ", ".join(words)
+    words = (f"{a.name[:28]} is {a.quantity(float(f'{v:.3g}')) if np.isfinite(v) else 'missing'}" for a, v in read)
+    return " and ".join(words)
 
 
 def fused_chart(base: RuleSet, trace: Trace) -> Chart:
