@@ -10,6 +10,7 @@ from pages import click_chart, enter, finish, press, response, responses, rest, 
 from rows import Row
 
 CONTRIBUTIONS = "[id^=contributions-graph-]"  # the peer's explanation, which is kept in the window
+_DEMO_EVENTS = 8  # that follow its first
 CHOOSE, WHAT_IF = "Choose a case, to its explanation drawn", "What-if, to its explanation redrawn"
 
 
@@ -63,10 +64,18 @@ def _own(bench, visitor):
     scroll_to(page.locator('input[name="if.gap"]'))
     yield WHAT_IF, "/grid", typing("if.gap", [0.2 * turn + 0.1 for turn in turns])
 
+    onward = [partial(press, page.locator("a", has_text="Next"))] * len(turns)
+    visitor.open("/lines")
+    press(page.locator("tbody a"))
+    visitor.settle()
+    scroll_to(page.locator("figure"))
+    yield CHOOSE, "/lines, what happened", onward[:_DEMO_EVENTS]
+
     visitor.open("/lines?list=records")
     visitor.click("Open this record")
     scroll_to(page.locator("figure"))
-    yield CHOOSE, "/lines", [partial(press, page.locator("a", has_text="Next"))] * len(turns)
+    yield CHOOSE, "/lines, the class", onward
+    visitor.click("What if a method were trusted less?")
     scroll_to(page.locator("figure").nth(1))
     name = page.locator(".trust input[type=range]").first.get_attribute("name")
     yield WHAT_IF, "/lines", typing(name, [round(0.05 + 0.9 * turn / len(turns), 2) for turn in turns])
