@@ -21,6 +21,7 @@ _AXIS = {
     "zeroline": False,
     "automargin": True,
     "ticklabelstandoff": 4,
+    "ticklabeloverflow": "allow",  # or Plotly measures every label at every redraw
     "tickfont": {"color": theme.MUTED, "size": 12},
     "title": {"font": {"color": theme.MUTED, "size": 12}, "standoff": 8},
     "exponentformat": "power",
@@ -33,7 +34,7 @@ _TEMPLATE = {
         "colorway": theme.SERIES,
         "xaxis": _AXIS,
         "yaxis": _AXIS,
-        "margin": {"l": 56, "r": 12, "t": 12, "b": 44},
+        "margin": {"l": 56, "r": 18, "t": 12, "b": 48},
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": theme.SURFACE, "bordercolor": theme.NEUTRAL, "font": {"color": theme.INK}},

@@ -75,7 +75,7 @@ def _own(bench, visitor):
     visitor.click("Open this record")
     scroll_to(page.locator("figure"))
     yield CHOOSE, "/lines, the class", onward
-    visitor.click("What if a method were trusted less?")
+    visitor.open(page.url.removeprefix(visitor.url) + "&show.what-if=1")
     scroll_to(page.locator("figure").nth(1))
     name = page.locator(".trust input[type=range]").first.get_attribute("name")
     yield WHAT_IF, "/lines", typing(name, [round(0.05 + 0.9 * turn / len(turns), 2) for turn in turns])

@@ -11,7 +11,7 @@ from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import lane_domains, thinned
 
 PHASE_COLOURS = {"a": theme.ORANGE, "b": theme.GREEN, "c": theme.BLUE, "0": theme.INK}
-_GAP_PIXELS, _MARGINS = 24, {"l": 64, "r": 12, "b": 44}
+_GAP_PIXELS, _MARGINS = 24, {"l": 64, "r": 18, "b": 48}
 MOST_POINTS = 1600
 
 
@@ -43,7 +43,7 @@ def stacked(
         number = axis_name(place)[1:]
         drawn = sorted(lane.lines, key=lambda line: not line.behind)
         traces += [_trace(line, number, len(drawn) > 1) | {"legendrank": 1 + line.behind} for line in drawn]
-        ticks = {"dtick": _tick_step(lane), "exponentformat": "SI"} if lane.lines else {}
+        ticks = {"dtick": _tick_step(lane), "exponentformat": "SI", "automargin": False} if lane.lines else {}
         layout[f"yaxis{number}"] = {"domain": [bottom, upper], "fixedrange": True, **ticks}
         layout[f"legend{number}"] = {
             "orientation": "h",
