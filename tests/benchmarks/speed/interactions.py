@@ -10,7 +10,7 @@ from pages import click_chart, enter, finish, press, response, responses, rest, 
 from rows import Row
 
 CONTRIBUTIONS = "[id^=contributions-graph-]"  # the peer's explanation, which is kept in the window
-_DEMO_EVENTS = 8  # that follow its first
+_DEMO_EVENTS = 8  # that follow the first in the list
 CHOOSE, WHAT_IF = "Choose a case, to its explanation drawn", "What-if, to its explanation redrawn"
 
 
@@ -71,11 +71,11 @@ def _own(bench, visitor):
     scroll_to(page.locator("figure"))
     yield CHOOSE, "/lines, what happened", onward[:_DEMO_EVENTS]
 
-    visitor.open("/lines?list=records")
+    visitor.open("/lines?list=records&find=sim-")
     visitor.click("Open this record")
     scroll_to(page.locator("figure"))
     yield CHOOSE, "/lines, the class", onward
-    visitor.open(page.url.removeprefix(visitor.url) + "&show.what-if=1")
+    visitor.click("What if a method were trusted less?")
     scroll_to(page.locator("figure").nth(1))
     name = page.locator(".trust input[type=range]").first.get_attribute("name")
     yield WHAT_IF, "/lines", typing(name, [round(0.05 + 0.9 * turn / len(turns), 2) for turn in turns])
