@@ -265,10 +265,17 @@ def test_a_register_and_labels_may_come_before_or_after_their_records(watched):
     assert "distance_km" in watched.workspace.decisions.get(item.analysis).outcome.numbers
 
 
-def test_the_files_of_one_pmu_recording_are_read_together(watched):
+def test_the_files_of_one_pmu_recording_are_read_together_though_the_last_is_slow(watched, monkeypatch):
     time, found = readings(turbine={2: sine(0.02, 0.7)})
     for name, own in found.items():
         wide(time, {name: own}).to_csv(watched.path / f"{name}.csv", index=False)
+    monkeypatch.setattr(ledger, "TABLE_QUIET", 600)
+    watched.follower.step()
+    quiet = "UPDATE watched_files SET due = 0 WHERE number > ?"
+    watched.workspace.database.rows(quiet, (1,))
+    watched.follower.step()
+    assert watched.ledger.counts() == {"waiting": 1, "unfinished": len(found) - 1}
+    watched.workspace.database.rows(quiet, (0,))
     assert (watched.settle(), len(watched.imports()), len(watched.notices())) == ({"read": len(found)}, 1, 1)
 
 

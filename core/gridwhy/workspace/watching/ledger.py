@@ -29,6 +29,7 @@ HEAVY = 25_000_000  # in bytes times their cost. More is read by a job, so that 
 MOST_ATTEMPTS = 4  # that never end. After the first, a file is read alone
 _ATTEMPTS_OUTSIDE_A_JOB = 2
 _LONGEST_WAIT = 600.0  # s between two readings of a file that is unfinished, or that keeps growing
+_FOR_FELLOWS = 60.0  # s that a PMU's file waits for the other files of its recording
 _COSTS = dict.fromkeys(TABLE_SUFFIXES, 3) | dict.fromkeys((".zip", ".zic", ".xlsx"), 10)  # of a byte; COMTRADE's is 1
 _AT_ONCE = 25  # files in one transaction: few enough for a person's save not to wait
 _MOST_TOGETHER, _MOST_WEIGHT_TOGETHER = 200, 1_500_000_000  # tables that may be of one PMU recording
@@ -53,14 +54,14 @@ class File:
     stamp: str
     weight: int
     turn: Turn
-    news: bool
+    news: bool  # it came after its folder was added
     state: State
     seen: float
-    attempts: int
+    attempts: int  # readings that began and never ended, before this one
     as_it_is: bool
-    content: str
-    stored: int
-    problems: str
+    content: str  # the hash of what was last read
+    stored: int  # how many of its records have been dealt with
+    problems: str  # as JSON
     reason: str
     ended: float | None
 
@@ -102,7 +103,8 @@ class Ledger:
         row = {"folder": self._folder.id, "key": os.fsencode(one.key), "directory": os.fsencode(one.directory)}
         row |= {"names": os.fsencode("/".join(one.names)), "stamp": one.stamp, "weight": weight, "turn": turn}
         quiet = TABLE_QUIET if name.lower().endswith(TABLE_SUFFIXES) else QUIET
-        if turn == Turn.TABLE and before and before.stored and weight > before.weight:
+        lately = before and before.stored and now - (before.ended or 0) < 2 * _LONGEST_WAIT
+        if turn == Turn.TABLE and before and lately and weight > before.weight:
             # A log that is added to all day would be stored anew at every pause, so the pause must be ever longer.
             readings = self._database.value("SELECT count(*) FROM watched_inputs WHERE file = ?", (before.number,))
             quiet = min(quiet * 2 ** min(max(readings - 1, 0), 20), _LONGEST_WAIT)
@@ -190,6 +192,15 @@ class Ledger:
         idle = time.time() - file.seen
         wait = min(max(idle / 2, QUIET), _LONGEST_WAIT if idle >= STALLED else STALLED - idle)
         self.end(file, "stalled" if idle >= STALLED else "unfinished", reason, time.time() + wait)
+
+    def awaits_fellows(self, file: File) -> bool:
+        """Whether it has been put off, since tables beside it are still coming and may be of its recording."""
+        now = time.time()
+        coming = f"due > ? AND directory = ? AND +turn = {Turn.TABLE:d} AND +state = 'waiting' AND NOT attempts LIMIT 1"
+        if now - file.seen > _FOR_FELLOWS or not self._select(coming, now, os.fsencode(file.directory)):
+            return False
+        self.end(file, "unfinished", "Other tables beside it are still arriving.", now + QUIET)
+        return True
 
     def has_read(self, content: str, file: File) -> int | None:
         """The number of another file whose very bytes have been read."""

@@ -73,6 +73,8 @@ class Reader:
         unrelated = sort == "other" and file.turn in (Turn.RECORD, Turn.TABLE)
         if not (unrelated or file.as_it_is) and (lack := lack_of(whole)):
             raise _NotYet(lack)
+        if sort == "run" and self._ledger.awaits_fellows(file):
+            return []
         entry = Entry(whole.path, partial(bytes, whole.contents[0]))
         if opened.content == file.content:  # only its times have changed, or its reading was cut short
             opened.stored, opened.problems = file.stored, json.loads(file.problems)
