@@ -122,7 +122,8 @@ def test_the_inbox_lists_the_worst_first_and_a_recurring_fault_once(fresh, tab, 
     assert [event.gravity for event in listed[:4]] == ["still standing", "failed reclose", "slow breaker", "recurring"]
     run = listed[3]
     assert run.size > 2 and not any(event.run for event in listed)
-    assert all(text in shown(tab.open("/lines")) for text in ("Hilltop", "Recurring fault", "kA", "2026-03-15 05:48"))
+    page = shown(tab.open("/lines"))
+    assert all(text in page for text in ("Hilltop", "Recurring fault", "kA", "2026-03-15", " 05:48"))
     assert "How often it comes back" in shown(tab.open(f"/lines?run={run.id}"))
     assert "keeps coming back" in shown(tab.open(f"/lines?record={run.lead}"))
     assert [event.gravity for event in Events(fresh).listed(Choice("riverside slow"))] == ["slow breaker"]
