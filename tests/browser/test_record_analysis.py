@@ -35,6 +35,7 @@ def test_why_and_a_wiring_correction_with_its_undo(visitor, server, take, tmp_pa
     visitor.page.get_by_text("Correct a polarity or a ratio").click()
     visitor.click("Keep for this device")
     assert "Reverse Ia, Ib and Ic." in visitor.text
+    visitor.click("Why gridwhy says so")
     visitor.click("Which phases?")
     visitor.page.locator('a[href*="criterion="]').first.click()
     assert "/rules" in visitor.settle().url and "Something went wrong" not in visitor.text
