@@ -146,3 +146,13 @@ def test_confirming_a_doubtful_verdict_brings_its_advice_and_an_override_takes_i
     assert all("Confirmed by Ana" in text and remedy in text and "Have it checked." not in text for text in said())
     workspace.reviews.add(stored, "Ben", "A test set was connected", "No fault")
     assert all("Overridden by Ben" in text and remedy not in text for text in said())
+
+
+def test_the_commands_table_says_what_to_do_until_a_person_overrides_it(workspace, command, tmp_path):
+    path = write_record(tmp_path / "a.cfg", ground_fault()[1])
+    (answer,) = command("lines", "analyse", path, "--json").json()
+    table = command("lines", "analyse", path).out
+    assert "Confident" in table and answer["advice"] in table
+    workspace.reviews.add(workspace.decisions.get(answer["decision_id"]), "Ben", "A test set", "No fault")
+    table = command("lines", "analyse", path).out
+    assert "Overridden" in table and "“No fault”" in table and answer["advice"] not in table

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gridwhy.errors import GridwhyError
-from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli import common, lines_train
 from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, marked, say
 from gridwhy_dashboard.cli.lines_analyse import analyse
@@ -16,7 +15,9 @@ from gridwhy_dashboard.cli.lines_options import (
     Records,
     Scheduler,
     Workers,
+    in_words,
     reads_records,
+    status_words,
     take_lines,
     with_remedy,
 )
@@ -145,19 +146,15 @@ def diagnose(
     common.finish_batch(
         told,
         as_json,
-        ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "What to do"),
+        ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "What happened, and what to do"),
         lambda r: (
-            *(
-                marked(r["file"], r["simulated"]),
-                worded("lines", r["label"], r["status"]),
-                percent(r["probability"]),
-            ),
-            *(
-                f"{r['conflict']:.2f}",
-                STATUS_WORDS[r["status"]],
-                r["decision_id"],
-                " ".join([*r["reasons"], r["advice"]]),
-            ),
+            marked(r["file"], r["simulated"]),
+            worded("lines", r["label"], r["status"]),
+            percent(r["probability"]),
+            f"{r['conflict']:.2f}",
+            status_words(r),
+            r["decision_id"],
+            in_words(r),
         ),
     )
 

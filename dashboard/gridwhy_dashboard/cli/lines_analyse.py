@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli import common
 from gridwhy_dashboard.cli.common import JsonOption, WorkspaceOption, marked, say
 from gridwhy_dashboard.cli.lines_options import (
@@ -10,7 +9,9 @@ from gridwhy_dashboard.cli.lines_options import (
     Records,
     Scheduler,
     Workers,
+    in_words,
     reads_records,
+    status_words,
     take_lines,
     with_remedy,
 )
@@ -50,9 +51,9 @@ def analyse(
         ("File", "Status", "Decision", "Event", "What happened, and what to do"),
         lambda r: (
             marked(r["file"], r["simulated"]),
-            STATUS_WORDS[r["status"]],
+            status_words(r),
             r["decision_id"],
             r["event"],
-            " ".join([r["sentence"], *r["reasons"], r["advice"]]),
+            in_words(r),
         ),
     )

@@ -155,9 +155,7 @@ def _trained(view: View, version: ModelVersion) -> list[Any]:
         title=version.title,
         tools=[
             simulated_badge(version.simulated),
-            badge("✓ In use", "good")
-            if in_use
-            else button("Approve for use", approve, look="primary", model=version.id),
+            badge("In use", "info") if in_use else button("Approve for use", approve, look="primary", model=version.id),
             link("Where it errs", "/validation", model=version.id, look="button"),
             download_link("Export", export, line_model=version.id),
         ],
@@ -173,7 +171,7 @@ def _comparison(view: View, shown: ModelVersion | None) -> Any:
     listed, rows = versions[first : first + _RUNS_AT_ONCE], []
     for version in listed:
         found = line_training.summary(view.workspace, version)
-        marks = [simulated_badge(version.simulated), " ", badge("✓ In use", "good") if version == in_use else None]
+        marks = [simulated_badge(version.simulated), " ", badge("In use", "info") if version == in_use else None]
         right = "–" if found["accepted_accuracy"] is None else f"{found['accepted_accuracy']:.1%}"
         rows.append(
             (
@@ -183,7 +181,17 @@ def _comparison(view: View, shown: ModelVersion | None) -> Any:
                 *(f"{found['macro_f1']:.2f}", f"{found['log_loss']:.2f}", f"{found['accepted_share']:.0%}", right),
             )
         )
-    headings = ("Model", "Made", "Method", "Records", "Accuracy", "Macro-F1", "Log-loss", "Accepted", "Of those, right")
+    headings = (
+        "Model",
+        "Made",
+        "Method",
+        "Records",
+        "Accuracy",
+        "Macro-F1",
+        "Log-loss",
+        "Confident",
+        "Of those, right",
+    )
     current = listed.index(shown) if shown in listed else None
     return card(
         table(headings, rows, label="Line models", numeric=range(3, 9), current=current) if rows else note("None yet."),
