@@ -3,6 +3,7 @@
   const { createElement: h, useEffect, useLayoutEffect, useRef } = React;
   const { gridwhy } = window;
   const DOUBLE_CLICK_MS = 400;
+  const AT_ONCE = 2; // charts
   const TEXT_PIXELS = 12; // a figure is laid out for this, and then enlarged to the size that the style sheet gives its text
   const STACKED = matchMedia("(max-width: 900px)"); // where the style sheet puts all in one column
   /** @type {Map<HTMLElement, () => Promise<void>>} How to draw each one. */
@@ -11,7 +12,7 @@
   const widths = new WeakMap();
   let scheduled = false;
 
-  /** Charts in view are drawn at once; the rest follow one at a time, so that the page stays responsive. @param {boolean} all */
+  /** A few charts, or else those in view, are drawn at once; the rest follow one at a time, so that the page stays responsive. @param {boolean} all */
   function drawWaiting(all) {
     scheduled = false;
     if (!window.Plotly) return loadPlotly();
@@ -20,8 +21,8 @@
       const box = element.getBoundingClientRect();
       return box.width && box.bottom > 0 && box.top < innerHeight;
     };
-    const shown = [...waiting.keys()].filter(inView);
-    if (shown.some((element) => !widths.has(element))) shown.splice(1); // a new chart takes long enough to be worth its own frame
+    const few = waiting.size <= AT_ONCE, shown = [...waiting.keys()].filter((element) => few || inView(element));
+    if (!few && shown.some((element) => !widths.has(element))) shown.splice(1); // a new chart takes long enough to be worth its own frame
     for (const element of shown.length || !all ? shown : [...waiting.keys()].slice(0, 1)) {
       const draw = waiting.get(element);
       waiting.delete(element);

@@ -19,10 +19,10 @@ class Advice:
 @dataclass(frozen=True)
 class Story:
     outcome: Outcome  # of the edited inputs, if there are edits
+    advice: Advice
     change: str  # what would change the verdict
     why: tuple[Chart, ...]  # two to four; the most telling first
     signals: tuple[Chart, ...]  # one or two, of the input itself
     limits: tuple[str, ...]  # what the model can't be trusted for
     facts: dict[str, str] = field(default_factory=dict)  # the key numbers, with their units
     edits: dict[str, str] = field(default_factory=dict)  # what-if changes: an input's name, and "from → to"
-    advice: Advice | None = None

@@ -31,31 +31,22 @@ _SERIES = {
 def numbers(lines: Headlines, runs: Findings) -> html.Dl:
     """Each opens the list that it counts."""
     events = f"of {counted(lines.events, 'event')} {lines.period.words}"
+    serious, recurring = {"serious": 1, "show": "open"}, {"recurring": 1, "show": "open"}
     of_lines = [
-        _number(lines.faults, "Line faults", events, "plain", "/lines", each=1, fault="any", **lines.period.query),
-        _number(
-            lines.serious, "Call for action", "serious, and not yet reviewed", "fault", "/lines", serious=1, show="open"
-        ),
-        _number(
-            lines.recurring,
-            "Recurring faults",
-            "the same feeder, again and again",
-            "fault",
-            "/lines",
-            recurring=1,
-            show="open",
-        ),
-        _number(lines.waiting, "Events to review", "where gridwhy is not sure", "warning", "/lines", show="review"),
+        _number(lines.faults, "Line faults", events, "plain", {"each": 1, "fault": "any", **lines.period.query}),
+        _number(lines.serious, "Call for action", "serious, and not yet reviewed", "fault", serious),
+        _number(lines.recurring, "Recurring faults", "the same feeder, again and again", "fault", recurring),
+        _number(lines.waiting, "Events to review", "where gridwhy is not sure", "warning", {"show": "review"}),
     ]
-    judged = f"of {counted(runs.runs, 'run')} judged, and not yet reviewed"
+    judged, own = f"not yet reviewed, of {counted(runs.runs, 'run')} judged", {"source": "runs"}
     of_runs = [
-        _number(runs.faulty, "Generator findings", judged, "fault", "/grid", source="runs"),
-        _number(runs.waiting, "Runs to review", "where gridwhy is not sure", "warning", "/grid", source="runs"),
+        _number(runs.faulty, "Generator findings", judged, "fault", own, "/grid"),
+        _number(runs.waiting, "Runs to review", "where gridwhy is not sure", "warning", own, "/grid"),
     ]
     return headlines(*(of_lines if lines.events or not runs.runs else ()), *(of_runs if runs.runs else ()))
 
 
-def _number(count: int, name: str, remark: str, tone: Tone, path: str, **values: Any) -> html.Div:
+def _number(count: int, name: str, remark: str, tone: Tone, values: dict[str, Any], path: str = "/lines") -> html.Div:
     return headline(f"{count:,}", name, remark, tone=tone if count else "plain", href=address(path, values))
 
 
