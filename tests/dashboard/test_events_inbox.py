@@ -126,6 +126,8 @@ def test_the_inbox_lists_the_worst_first_and_a_recurring_fault_once(fresh, tab, 
     assert all(text in page for text in ("Hilltop", "Recurring fault", "kA", "2026-03-15", " 05:48"))
     assert "How often it comes back" in shown(tab.open(f"/lines?run={run.id}"))
     assert "keeps coming back" in shown(tab.open(f"/lines?record={run.lead}"))
+    Inbox(fresh).label(run.lead, "pine branch", "")
+    assert all(Events(fresh).listed(Choice(text)) == [run] for text in ("FOREST brief", "pine hilltop"))
     assert [event.gravity for event in Events(fresh).listed(Choice("riverside slow"))] == ["slow breaker"]
 
     dismissed = {"decision": Inbox(fresh).get(run.lead).analysis, "verdict": "Switching", "reason": "In the log"}

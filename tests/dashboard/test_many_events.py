@@ -58,7 +58,8 @@ def test_no_page_and_no_call_reads_every_record_or_decision(filled):
 @pytest.mark.parametrize("order", [sign + order for order in ORDERS for sign in ("", "-")])
 def test_a_page_of_events_is_found_without_sorting_them_all(filled, order):
     events, choice = Events(filled), Choice("hilltop")
-    plan = max(plans(filled, lambda: events.listed(choice, order, 20, 5)).values(), key=len)
+    asked = plans(filled, lambda: events.listed(choice, order, 20, 5))
+    (plan,) = [plan for query, plan in asked.items() if "FROM events" in query]
     assert not [step for step in plan if step["parent"] and "TEMP B-TREE" in step["detail"]]
     assert any(f"COVERING INDEX events_by_{order.lstrip('-')}" in step["detail"] for step in plan)
     assert events.listed(choice, order, 20, 5) == events.listed(choice, order)[20:25] != []

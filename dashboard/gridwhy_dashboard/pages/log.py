@@ -126,7 +126,7 @@ def _cells(line: log.Line) -> list[Any]:
         TITLES[found["kind"]],
         overruled(verdict, review.verdict[:_VERDICT_LENGTH] if review and overridden else ""),
         badge("Superseded") if found["superseded"] else badge("Reviewed") if review else status_badge(found["status"]),
-        review_badge(review.by, overridden=overridden) if review else note("–"),
+        [review_badge(overridden=overridden), f" {review.by}"] if review else note("–"),
         f"{line.model.name}, v{line.model.version}" if line.model else "Criteria",
     ]
 

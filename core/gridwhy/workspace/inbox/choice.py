@@ -75,16 +75,13 @@ class Choice:
         tests += [] if self.serious is None else [f"severity {'>=' if self.serious else '<'} {SERIOUS:d}"]
         values = {name: getattr(self, name) for name in named} | {"cause": "" if self.cause == NO_CAUSE else self.cause}
         values |= dict(zip(("start", "end", "earliest", "latest"), (*self.period.moments, *believable()), strict=True))
-        found = []
         for at, word in enumerate(words(self.text)):
             named_so = [cause for cause in causes if word in searchable(cause)]
             values |= {f"word{at}": word, f"causes{at}": json.dumps(named_so)}
-            by_cause = f" OR cause IN (SELECT value FROM json_each(:causes{at}))" * bool(named_so)
-            found.append(f"(instr(search, :word{at}){by_cause})")
-        if found and not self.each:  # a recurring fault is found by any of its events
-            by_member = f"SELECT run FROM events NOT INDEXED WHERE run != '' AND {' AND '.join(found)}"
-            found = [f"iif(fault = '', id IN ({by_member}), {' AND '.join(found)})"]
-        return [*tests, *found], values
+            caused = f"cause IN (SELECT value FROM json_each(:causes{at}))"
+            by_cause = f" OR {caused} OR fault = '' AND id IN (SELECT run FROM events WHERE {caused})"
+            tests.append(f"(instr(search, :word{at}){by_cause * bool(named_so)})")
+        return tests, values
 
 
 EVERY_EVENT = Choice()

@@ -83,9 +83,11 @@ def save_rows(database: Database, before: Sequence[str], rows: Sequence[Row]) ->
             )
 
 
-def run_row(name: str, demo: bool, run: Recurrence[str], reviews: Mapping[str, Review]) -> Row:
+def run_row(database: Database, name: str, demo: bool, run: Recurrence[str], reviews: Mapping[str, Review]) -> Row:
     """It is reviewed when its last fault is. So it rises again with each fault that no one has looked at."""
     last, phases = run.occurrences[-1], f" on phase {run.phases}" * bool(run.phases)
+    verdict = f"Recurring fault{phases}: {run.level.words}"
+    searched = database.rows(f"SELECT search FROM events WHERE id {AMONG}", (json.dumps(run.events),))
     return {
         "id": name,
         "demo": demo,
@@ -97,7 +99,8 @@ def run_row(name: str, demo: bool, run: Recurrence[str], reviews: Mapping[str, R
         "moment": last.moment,
         "station": run.station,
         "feeder": run.bay,
-        "verdict": f"Recurring fault{phases}: {run.level.words}",
+        "verdict": verdict,
+        "search": gathered(verdict, *(row[0] for row in searched)),
     }
 
 

@@ -127,7 +127,7 @@ def find_runs(database: Database, demo: bool, stations: set[str]) -> None:
     before = [run for run, station in held if fold(station) in wanted]
     found = {RUN + run.id: run for run in runs_at(database, demo, stations)}
     reviewed = standing_reviews(database, [run.occurrences[-1].record for run in found.values()])
-    save_rows(database, before, [run_row(name, demo, run, reviewed) for name, run in found.items()])
+    save_rows(database, before, [run_row(database, name, demo, run, reviewed) for name, run in found.items()])
     members = database.rows(f"SELECT id FROM events WHERE run != '' AND run {AMONG}", (json.dumps(before),))
     run_of = {row[0]: "" for row in members} | {event: name for name, run in found.items() for event in run.events}
     with database.transaction() as connection:

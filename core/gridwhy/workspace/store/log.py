@@ -142,7 +142,8 @@ class Log:
             "until": "o.created <= :until || 'T24'",
             "batch": "o.batch = :batch",
             "input": "o.input = :input",
-            "changed": "(o.number > :occurrence OR o.input IN (SELECT input FROM occurrences WHERE number > :occurrence"
+            "changed": "(+o.number > :occurrence OR +o.input IN (SELECT input FROM occurrences"
+            " WHERE number > :occurrence"
             " UNION ALL SELECT id FROM changes WHERE number > :change AND subject = 'input'))",
         }
         tests = [sql for name, sql in conditions.items() if getattr(search, name)]
