@@ -32,6 +32,7 @@ def test_the_users_records_replace_the_demos(workspace, command, tmp_path):
     assert command("lines", "import", tmp_path / "own").status == 0
     after = tab.open("/")
     assert (numbers(after)["Line faults"], numbers(after)["Call for action"]) == ("1", "0")
+    assert "Simulated records make 1 of these events" in after.text
     assert "This is the demo" not in after.text and "Hilltop" not in after.text and not after.errors
 
 

@@ -7,12 +7,15 @@ from dash import html
 
 from gridwhy.workspace import demo
 from gridwhy.workspace.findings import findings
+from gridwhy.workspace.trends.counts import Trends
 from gridwhy.workspace.trends.headlines import headlines
+from gridwhy.workspace.trends.periods import Period
 from gridwhy_dashboard.features import tour
 from gridwhy_dashboard.features.inbox.intake import import_buttons
 from gridwhy_dashboard.features.overview.attention import attention_card, events_chart, numbers
 from gridwhy_dashboard.features.overview.examples import generator_fault, line_fault
 from gridwhy_dashboard.features.overview.track_record import track_record_card
+from gridwhy_dashboard.features.trends.panels import simulated_notice
 from gridwhy_dashboard.ui.chart import chart
 from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.fold import fold
@@ -48,7 +51,8 @@ def layout(view: View) -> Any:
         opening = html.Div([said, row(*bring)], className="invitation")
         return [heading("Overview", _LEAD, touring), opening, state, examples(), track_record_card()]
     shown = fold(view, "examples", "Two faults explained", examples, lead="From the demo's simulated data.")
-    return [heading("Overview", _LEAD, *bring), state, track_record_card(), shown, row(touring)]
+    marked = simulated_notice(Trends(workspace, Period(), demo=False))
+    return [heading("Overview", _LEAD, *bring), marked, state, track_record_card(), shown, row(touring)]
 
 
 dash.register_page(__name__, path="/", name="Overview", order=10)

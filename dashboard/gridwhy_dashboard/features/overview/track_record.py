@@ -19,7 +19,7 @@ def track_record_card() -> html.Section:
         headline(_of(real.confident, real.records), "Confident", f"it sent the other {doubted} to an engineer"),
         headline(_of(real.confident_wrong, real.confident), "Confident and wrong", "in type, feeder or direction"),
     )
-    misses = f"Of its {counted(real.wrong, 'wrong answer')}, it had sent {caught} to an engineer."
+    misses = f"It gave {counted(real.wrong, 'wrong answer')}, and had sent {caught} of them to an engineer."
     caution = "That is too few records to promise as much of yours: try it on some whose answers you know."
     return card(
         numbers,
