@@ -171,3 +171,9 @@ def test_a_real_report_agrees_with_the_same_relays_comtrade_record(shared):
     assert load == pytest.approx(raw.analog[0, :333].std(), rel=0.02)
     trips = [r.times[r.status[r.status_names.index("TRIP")].argmax()] - r.trigger for r in (filtered, raw)]
     assert trips[0] == pytest.approx(trips[1], abs=0.003)
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\t"])
+def test_any_space_parts_the_settings(space):
+    record = parse_cev(report(settings=SETTINGS.replace(" ", space)), "a.cev")
+    assert (record.station, record.channels[0].ratio) == ("MILL LANE", 120)

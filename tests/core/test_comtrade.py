@@ -90,6 +90,8 @@ def test_liberties_in_the_configuration(changed):
         ("S,D,1999", "02/12/2011,11:41:11", "2011-12-02 11:41:11"),
         ("S,D,1999", "12/25/2011,11:41:11.0", "2011-12-25 11:41:11"),
         ("S,D,2013", "2011-12-02,11:41:11.123456789", "2011-12-02 11:41:11.123457"),
+        ("S,D,1999", "02-Dec-11,11:41:11", "2011-12-02 11:41:11"),
+        ("S,D", "2 March 1998,11:41:11", "1998-03-02 11:41:11"),
         ("S,D,2013", "31/12/2016,23:59:60.0", "2017-01-01 00:00:00"),
     ],
 )
@@ -444,3 +446,9 @@ def test_a_large_binary_record_is_copied_once():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.4 * (record.analog.nbytes + record.times.nbytes + record.status.nbytes)
+
+
+@pytest.mark.parametrize("counts", ["4;2A;2D", "4\t2A\t2D", '"4","2A","2D"'])
+def test_a_configuration_that_a_spreadsheet_has_separated_anew_is_named_as_that(counts):
+    with pytest.raises(GridwhyError, match="as if a spreadsheet had saved it"):
+        read(head="North yard;Relay 7;1999", counts=counts)

@@ -259,3 +259,13 @@ def test_long_names_keep_what_tells_them_apart():
     names = [f"Northern Riverside Station, Unit {n} (steam)" for n in (1, 2, 12)]
     assert short_names(names, 18) == ["1", "2", "12"]
     assert short_names(["Riverside Station 1", "G2"], 9) == ["Rive…on 1", "G2"]
+
+
+@pytest.mark.parametrize("cell", ["(0.96)", ">999", "≈ 50", "−0.5 kV", ".5 pu", "14 kV"])
+def test_a_spoilt_number_is_refused_where_a_historians_word_is_a_gap(tmp_path, cell):
+    frame = CLEAN.astype({CLEAN.columns[1]: object})
+    frame.iloc[40:42, 1] = ["I/O Timeout", "[-11059] No Good Data"]
+    assert len(read_run(saved(tmp_path / "a.csv", frame)).points) == 3
+    frame.iloc[20, 1] = cell
+    with pytest.raises(GridwhyError, match=r"line 22.* is not a number"):
+        read_run(saved(tmp_path / "a.csv", frame))

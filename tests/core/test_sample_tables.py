@@ -91,6 +91,11 @@ def test_a_doubled_row_is_not_taken_for_rounding():
         ("Source,CH1,CH2,CH3\nSecond,Amps,Amps,Amps", "Ia,Ib,Ic", "Amps"),
         ("X,CH1,CH2,CH3,Start,Increment\nsec,A,A,A,-0.08,0.000625", "Ia,Ib,Ic", "A"),
         ("Model,S1\nUnits,V,V,V\nOffset,0,0,0\nScale,20,20,20\n,,,\nLabel,,,\nTIME,CH1,CH2,CH3", "Ia,Ib,Ic", ""),
+        ("Model,S1\nHorizontal Units,s,s,s\nVertical Units,kA,kA,kA\nLabel,,,\nTIME,CH1,CH2,CH3", "Ia,Ib,Ic", "kA"),
+        ("Y_Unit_Label,mA,mA,mA\nX0,0,0,0\nX_Value,Ia,Ib,Ic", None, "mA"),
+        ("s,kA,kA,kA\ntime,Ia,Ib,Ic", None, "kA"),
+        ("time,Ia,Ib,Ic\nUnits,kA,kA,kA", None, "kA"),
+        ("Results,F,F,F\nb:tnow in s,Ia in kA,Ib in kA,Ic in kA", None, "kA"),
         ("Channel,A,B,C\nProbe,10,10,10\ntime,Ia,Ib,Ic", None, ""),
         ("time,Ia,Ib,Ic\ns,kA,kA,kA\nRatio,400,400,400", None, "kA"),
         ("Time,Ia,Ib,Ic\nT,IM,IM,IM\nsec,AMP,AMP,AMP\n12/31/1899,Ln:1,Ln:1,Ln:1", None, "AMP"),
@@ -154,3 +159,20 @@ def test_a_strict_workbook():
     file = RecordFile("a.xlsx", (strict.getvalue(),))
     read(file)
     assert file.first_lines(count=1) == ["time\tIa\tIb\tIc"]
+
+
+def test_settings_below_the_header_of_rows_that_open_with_an_empty_cell():
+    head = "Model,S2\nTraceName,Ia,Ib,Ic\nBlockSize,256,256,256\nVUnit,kA,kA,kA\nHUnit,s,s,s\nOffset,0,0,0"
+    assert [channel.unit for channel in read(table(head, form=""), rate=1600).channels] == ["kA"] * 3
+
+
+def test_current_probes_on_different_ranges_stay_comparable():
+    record = read(table("Time,A,B,C\n(s),(mV),(V),(V)"), "Ia,Ib,Ic")
+    assert [channel.unit for channel in record.channels] == ["mA", "A", "A"]
+
+
+@pytest.mark.parametrize("marker", ["9.9E+37", "-9.9e37", "9.91e+37"])
+def test_an_instruments_mark_for_over_range_is_no_value(marker):
+    text = table("time,Ia,Ib,Ic").contents[0].replace(f"0.000625,{WAVES[0, 1]}".encode(), f"0.000625,{marker}".encode())
+    record = RecordFile("a.csv", (text,)).read()
+    assert np.argwhere(np.isnan(record.analog)).tolist() == [[0, 1]] and "marked as missing" in record.notes[0]

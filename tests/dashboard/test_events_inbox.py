@@ -14,7 +14,9 @@ from gridwhy.analysis.simulation.incidents import simulate
 from gridwhy.analysis.simulation.network import ShortCircuit
 from gridwhy.analysis.simulation.recorders import Recorder, record
 from gridwhy.files.comtrade_writer import write_comtrade
+from gridwhy.records.finding import NOTHING_SAID, Layout, RecordFile
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox import layouts
 from gridwhy.workspace.inbox.choice import Choice
 from gridwhy.workspace.inbox.events import Events
 from gridwhy.workspace.inbox.intake import Intake, catch_up
@@ -259,3 +261,19 @@ def test_the_inbox_lists_a_current_only_where_the_fault_drew_it(fresh, tmp_path,
     Intake(fresh).files([tmp_path / "one.cfg"])
     (event,) = Events(fresh).listed()
     assert (event.current is not None, "Phase B to phase C" in event.verdict) == (listed, True)
+
+
+@pytest.mark.parametrize("opening", ["", "Recorder 9\nShot {}\nMode;normal\nRange;auto\n"])
+def test_a_remembered_layout_serves_only_the_same_columns_and_a_unit_that_shows_waves(fresh, opening):
+    def read(shot, order, scale, given=NOTHING_SAID):
+        times, waves = ground_fault()
+        rows = np.column_stack([scale * times, *list(waves.values())[:3]])
+        lines = [";".join(["Time", *(f"CH{n}" for n in order)]), *(";".join(map(str, row)) for row in rows)]
+        file = RecordFile("a.csv", ((opening.format(shot) + "\n".join(lines)).encode(),))
+        layouts.remember(fresh.remembered, {layouts.to_remember(file, given)}, given)
+        record = layouts.Layouts.of(fresh.remembered).read(file, given)
+        return record.channels[0].name, round(record.rate)
+
+    assert read(1, "123", 1000, Layout(("Ia", "Ib", "Ic"), time_unit="ms")) == ("Ia", 4000)
+    assert read(2, "123", 1000) == read(3, "123", 1) == ("Ia", 4000)
+    assert read(4, "321", 1000) == ("CH3", 4000)

@@ -52,6 +52,7 @@ def parse_cev(data: bytes, name: str, encoding: str = "") -> Waveforms:
         )
     report, *rest = _SETTINGS.split(text[start.start() :], maxsplit=1)
     settings, closed, following = "".join(rest).lstrip().removeprefix('"').partition('",')
+    settings = re.sub(r"[^\S\n]", " ", settings)  # tabs and no-break spaces
     lines = list(_lines(report, text.count("\n", 0, start.start()), name))
     at = next((at for at, line in enumerate(lines) if "TRIG" in line.cells), None)
     if at is None:

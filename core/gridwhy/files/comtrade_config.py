@@ -20,6 +20,9 @@ _STAMP = re.compile(
     r"(?:(?:[.,:]|(?=(?:\d{3})+\b))(\d+))?(?!\d)\s*([AP]M)?",  # some devices leave out the decimal point
     re.IGNORECASE,
 )
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAMED_MONTH = re.compile(rf"(\d\d?)[ /.-]({'|'.join(_MONTHS)})[a-z]*[ /.-](?=\d)", re.IGNORECASE | re.ASCII)
+_RESAVED = re.compile(r'"?\d+(?:","|"?[;\t]"?)\d+A', re.IGNORECASE)
 _DATED = re.compile(r"\d+[/.-]\d+[/.-]\d+")
 _COUNTS = re.compile(r"[^,]*,(\d*)\s*([AD]?)(?:,(\d*)\s*[AD]?)?,*", re.IGNORECASE)
 _TIME_CODE = re.compile(r"([-+]?)(\d{1,2})(?:[h:](\d{1,2})?)?", re.IGNORECASE)
@@ -58,6 +61,11 @@ def parse_config(text: str, name: str) -> Config:
     numbered = list(enumerate(_LINE_END.split(text.replace("\x1a", "").replace("\0", "").rstrip()), 1))
     filled = [line for line in numbered if line[1].strip(", \t")]
     if len(filled) < 2 or not any(re.match(r"\s*\w*\s*,\s*\d", line) for _, line in filled[:2]):
+        if any(_RESAVED.match(line) for _, line in filled[:2]):
+            raise GridwhyError(
+                f"{name}: its fields are quoted, or not separated by commas, as if a spreadsheet had saved it. "
+                "Use the file as the device wrote it."
+            )
         raise GridwhyError(f"{name}: it doesn't start with a station and channel counts. Choose a COMTRADE .cfg file.")
     refusals = []
     for lines in (_Lines(numbered, name), _Lines(filled, name)):
@@ -220,6 +228,8 @@ def _offset(code: str) -> float | None:
 
 def _moments(stamps: list[str], month_first: bool) -> list[datetime | None]:
     """The time stamps in the revision's order of day and month, or both in the other if only that gives dates."""
+    month_first = month_first and not any(map(_NAMED_MONTH.match, stamps))
+    stamps = [_NAMED_MONTH.sub(lambda m: f"{m[1]}/{_MONTHS.index(m[2].lower()) + 1}/", stamp) for stamp in stamps]
     found = [_STAMP.match(stamp) for stamp in stamps]
     usual = [_moment(stamp, month_first) for stamp in found]
     return (

@@ -5,11 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files import cells
 from gridwhy.files.clock import time_heading
 from gridwhy.files.text import check_encoding
+from gridwhy.files.units import find_unit
 
 LOOK_AHEAD = 120  # lines; a title may take most of them
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma or a space may be inside a number, so they come last
@@ -76,6 +78,9 @@ def find_shape(lines: Sequence[str], expect: Sequence[str], hints: Hints) -> Sha
         header, first = [rows[at][0].removeprefix("# "), *rows[at][1:]], at + 1
         # Below the heading of a time, words are no value: they open further rows of the header.
         timed = bool(hints.header_row) or time_heading(header[0]) is not None
+        settings = list(takewhile(sample.is_setting, rows[first:-1]))
+        if any(not find_unit(row[0]) and sample.stated_units(row) for row in settings):
+            units, first = next(filter(None, map(sample.stated_units, settings))), first + len(settings)
         for row in rows[first:-1] if sample.numeric else []:
             if not units and sample.is_units(row):
                 units = row
@@ -83,6 +88,7 @@ def find_shape(lines: Sequence[str], expect: Sequence[str], hints: Hints) -> Sha
                 break
             first += 1
         units = units or (header if sample.is_units(header) and len(set(header)) < len(header) else [])
+        units = units or next(filter(None, map(sample.stated_units, reversed(rows[:at]))), [])
     body = rows[first:]
     used = sorted({place for row in [header or [], *body] for place, cell in enumerate(row) if cell})
     marks: set[str] = set()
@@ -113,6 +119,17 @@ class _Sample:
     def is_note(self, row: list[str]) -> bool:
         """Whether it opens with a word where rows have a number, as an instrument's settings do."""
         return self.digit_first and row[0] not in cells.MISSING and row[0][0].isalpha()
+
+    def is_setting(self, row: list[str]) -> bool:
+        """The same, where the rows may also leave their first cell empty."""
+        return self.is_note(row) or (0 not in self.usual and row[0][:1].isalpha())
+
+    def stated_units(self, row: list[str]) -> list[str]:
+        """If it gives each column of numbers a unit, as in `Vertical units,kV,kV`: the row without its label."""
+        found = [find_unit("".join(row[place : place + 1])) for place in self.numeric - {0}]
+        if not found or not all(unit and unit.quantity != "time" for unit in found):
+            return []
+        return [row[0] if find_unit(row[0]) else "", *row[1:]]
 
     def covers(self, row: list[str]) -> bool:
         named = {place for place, cell in enumerate(row) if cell}

@@ -22,6 +22,7 @@ from gridwhy.files.shape import LOOK_AHEAD, Hints, find_shape, split
 from gridwhy.files.sheets import sheets_as_text
 from gridwhy.files.text import check_file, storable, unreadable
 from gridwhy.files.text_lines import TextLines
+from gridwhy.files.units import seconds_in
 
 __all__ = ["Hints", "Table", "first_lines", "fold", "parse_table", "read_table"]
 
@@ -256,7 +257,9 @@ class Table:
 
     def time_unit(self, column: Column) -> str:
         """The unit that the file gives a column of times, as in time_ms too; empty if it gives none."""
-        return time_heading(self.columns[self.index(column)]) or self.unit(column)
+        heading = self.columns[self.index(column)]
+        _, said, closing = heading.rpartition(" in ")
+        return time_heading(heading) or self.unit(column) or (closing if said and seconds_in(closing) else "")
 
     def is_clock(self, column: Column) -> bool:
         """Whether it holds clock times or dates, rather than numbers."""

@@ -60,6 +60,8 @@ def telling_part(data: bytes) -> bytes:
 def guess_encoding(telling: bytes) -> str:
     if not telling:
         return "utf_8"
+    if telling.replace(b"\xa0", b"").isascii() and b"\0" not in telling:  # only no-break spaces, a letter in CP866
+        return "cp1252"
     import chardet
 
     # Two Cyrillic capitals are also one Chinese character, but few Chinese names are made of such characters alone.

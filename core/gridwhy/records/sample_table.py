@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.cells import is_number, split_unit
 from gridwhy.files.clock import time_heading
@@ -18,6 +19,8 @@ from gridwhy.records.sample_times import sample_times, system_frequency
 _COUNTER = re.compile(r"n|no\.?|#|index|sample|sample[ _]?(?:no\.?|number|index)|unnamed: 0|date|datum|дата", re.I)
 _CLOSING_UNIT = re.compile(r"(.+?)(?:\s+in\s+|\s*[/,]\s*|[ _](?=\w\w$))(\w{1,2})")  # Ia in kA, Ia/A, Ia_kA
 _SKIP = ("", "-", "_")
+_OVER_RANGE = 9e37  # instruments write 9.9e37 for a value off their scale, and 9.91e37 for none
+_PREFIXES = {1e3: "k", 1e-3: "m", 1e-6: "µ"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ def table_waveforms(table: Table, layout: Layout) -> Waveforms:
             f"{table.name}: it has no column of samples. Give a table with currents or voltages.", Code.LAYOUT
         )
     analog = np.array([table.numbers(column) for column in channels])
+    if missing := sum(map(_blank_over_range, analog)):
+        notes.append(f"{missing:,} values are marked as missing.")
     if time is not None:
         named = layout.channels[time] if len(layout.channels) == len(table.columns) else ""
         times = sample_times(table, time, layout.time_unit or time_heading(named) or "", layout.rate, analog, notes)
@@ -83,6 +88,12 @@ def table_waveforms(table: Table, layout: Layout) -> Waveforms:
         frequency=frequency,
         notes=tuple(notes),
     )
+
+
+def _blank_over_range(wave: Array) -> int:
+    marked = (wave > _OVER_RANGE) | (wave < -_OVER_RANGE)
+    wave[marked] = np.nan
+    return int(np.count_nonzero(marked))
 
 
 def _columns(table: Table, layout: Layout, notes: list[str]) -> tuple[int | None, dict[int, Channel]]:
@@ -131,18 +142,25 @@ def _headed(table: Table) -> dict[int, Channel]:
 
 def _named(headed: dict[int, Channel], names: dict[int, str], notes: list[str]) -> dict[int, Channel]:
     """The columns under the user's names. A unit stays, unless it is of the other quantity, as a current probe's is."""
-    channels, overruled = {}, []
+    channels, probes = {}, {}
     for at, said in names.items():
         channel, (name, unit) = headed[at], split_unit(said)
         if name in _SKIP or _COUNTER.fullmatch(name):
             continue
         meant = {"I": "current", "V": "voltage", "U": "voltage"}.get("".join(recognise((Channel(name),)).roles)[:1])
         if not unit and meant and channel.unit and _quantity(channel.unit) != meant:
-            overruled += [name] * bool(_quantity(channel.unit))
+            if _quantity(channel.unit) and (own := find_unit(channel.unit)):
+                probes[at] = own.scale, "A" if meant == "current" else "V"
             channel = replace(channel, unit="")
         channels[at] = replace(channel, name=name, unit=unit or channel.unit)
-    if overruled:
-        notes.append(f"The header's unit for {', '.join(overruled)} is of another quantity, and was dropped.")
+    overruled = ", ".join(channels[at].name for at in probes)
+    if len({scale for scale, _ in probes.values()}) > len({symbol for _, symbol in probes.values()}):
+        # An oscilloscope picks mV or V for each channel, and without that they could not be compared.
+        for at, (scale, symbol) in probes.items():
+            channels[at] = replace(channels[at], unit=_PREFIXES.get(scale, "") + symbol)
+        notes.append(f"The header's unit for {overruled} is of another quantity. Only its prefix was kept.")
+    elif probes:
+        notes.append(f"The header's unit for {overruled} is of another quantity, and was dropped.")
     return channels
 
 
@@ -163,6 +181,7 @@ def _chosen_time(table: Table, layout: Layout) -> int | None:
 def _unnamed_time(table: Table, headed: dict[int, Channel]) -> int | None:
     """The first column, if it only ever rises and its heading says nothing else."""
     otherwise = _COUNTER.fullmatch(headed[0].name) or recognise((headed[0],)).bays
+    otherwise = otherwise and not seconds_in(table.time_unit(0))
     return 0 if len(headed) > 1 and _rises(table, 0) and (table.is_clock(0) or not otherwise) else None
 
 

@@ -19,6 +19,7 @@ Mapped: TypeAlias = Mapping[str, Meaning]
 
 _NAMES_A_ROW = re.compile(r"(?:pmu|signal|point|tag|device|station|channel)?_?(?:id|idcode|no|number)?")
 _WILD = 1e12  # loggers write numbers past this where they have none
+_SPOILT_NUMBER = re.compile(r"[-+−.,]?\d|(?!.*[^\W\d_]{3}).*\d")  # 14 kV or (0.96), but not "[-105] No data"
 _QUALITY = re.compile(r"quality|status|state")
 _GOOD = re.compile(r"good|ok|valid|normal|0|192|", re.IGNORECASE)
 
@@ -126,7 +127,7 @@ def _numbers(table: Table, index: int, meaning: Meaning) -> Array:
             return np.array([words[text] for text in texts], dtype=np.float32)
         values = pd.to_numeric(pd.Series(texts), errors="coerce").to_numpy(dtype=np.float32)
         unread = {text for text, value in zip(texts, values, strict=True) if np.isnan(value)}
-        if np.isnan(values).all() or any(text.lstrip("+-")[:1].isdigit() for text in unread):
+        if np.isnan(values).all() or any(map(_SPOILT_NUMBER.match, unread)):
             raise
         return values
 

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from gridwhy.errors import GridwhyError
+from gridwhy.files.cells import is_number
+from gridwhy.files.shape import LOOK_AHEAD, Hints, find_shape
 from gridwhy.records.finding import Found, RecordFile
 from gridwhy.records.recording import Recording
 from gridwhy.records.sample_table import Layout
@@ -34,6 +36,8 @@ class Layouts:
         if more := {name: value for name, value in before.items() if name not in _said(given)}:
             with suppress(GridwhyError):  # then it is another device's after all
                 recording = file.read(replace(given, **more))
+                if not recording.frequency and more.pop("time_unit", ""):  # in that unit it shows no waveform
+                    recording = file.read(replace(given, **more))
                 return replace(recording, notes=(*recording.notes, _NOTE))
         return file.read(given)
 
@@ -50,14 +54,19 @@ def remember(remembered: Remembered, openings: set[str], given: Layout) -> None:
 
 
 def opening(file: RecordFile | Found) -> str:
-    """Empty for a bare table of numbers, which could be any device's."""
+    """From its first words and its columns' headings. Empty for a bare table of numbers: any device could write it."""
     try:
         loaded = file.load() if isinstance(file, Found) else file
-        lines = [line for line in loaded.first_lines() if line.strip()][:_OPENING_LINES]
+        lines = [line for line in loaded.first_lines(count=LOOK_AHEAD) if line.strip()]
     except GridwhyError:
         return ""
-    words = [re.sub(r"[\d.+-]+", "", line) for line in lines if re.search(r"[^\W\d_]{2}", line.replace("NaN", ""))]
-    return digest(json.dumps(words).encode())[:16] if words else ""
+    worded = [line for line in lines[:_OPENING_LINES] if re.search(r"[^\W\d_]{2}", line.replace("NaN", ""))]
+    if not worded:
+        return ""
+    shape = find_shape(lines, (), Hints())
+    # A date or a shot's number may change from file to file, but CH1 is not CH2.
+    headings = [cell for cell in (*(shape.header or ()), *shape.units) if len(cell) == 1 or not is_number(cell)]
+    return digest(json.dumps([[re.sub(r"[\d.+-]+", "", line) for line in worded], headings]).encode())[:16]
 
 
 def _said(layout: Layout) -> dict[str, object]:
