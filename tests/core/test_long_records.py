@@ -115,3 +115,30 @@ def test_a_large_input_goes_through_the_store_in_a_file_and_is_checked(tmp_path)
     database.rows("UPDATE blobs SET data = zeroblob(?)", (len(reading.data),))
     with pytest.raises(GridwhyError, match="altered"):
         database.fetch_input(reading.hash)
+
+
+def test_a_classifier_reads_a_miswired_record_without_copying_it(shorten):
+    recording = made((0, HEALTHY), *STORIES["tripped"], seconds=400, rate=1000)
+    shorten()
+    right = signals(recording).values["Vb"]
+    recording.analog[1] *= -1
+    tracemalloc.start()
+    read = signals(recording)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(read.values["Vb"], right)
+    assert peak < 0.6 * recording.analog.nbytes
+    assert analyse(read.recording).outcome.verdict == "Phase C to earth"
+
+
+@pytest.mark.parametrize("long", [False, True])
+@pytest.mark.parametrize(("most", "doubted"), [(0.1, False), (0.7, True)])
+def test_an_earth_fault_that_creeps_in_is_not_accepted_as_steady_running(shorten, long, most, doubted):
+    def creeping(times):
+        return HEALTHY[:, None] + (SHIFTED - HEALTHY)[:, None] * most * np.clip(1 - abs(times - 35) / 20, 0, 1)
+
+    if long:
+        shorten()
+    outcome = analyse(minute([(0, creeping)])).outcome
+    assert any("The neutral voltage is 63%" in reason for reason in outcome.reasons) == doubted
+    assert bool(outcome.reasons) == doubted

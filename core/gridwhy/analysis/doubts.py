@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from gridwhy.analysis import thresholds
 from gridwhy.analysis.criteria.phases import CLEAR
 from gridwhy.analysis.distance import TRANSMISSION
@@ -15,6 +17,8 @@ from gridwhy.analysis.waves import (
     CURRENTS,
     IDLE,
     RESIDUAL,
+    SEQUENCES,
+    U0,
     VOLTAGES,
     VOLTS,
     degrees_between,
@@ -37,6 +41,8 @@ NOTABLE_SWING = 0.25  # of the highest current
 UNEVEN_LOAD = 0.4  # the least phase's current over the largest's: a healthy cycle is more even
 EVENS_OUT = 0.5  # of its unbalance, that a voltage loses when a fault ends
 LIVE = 0.5  # of the phase voltage
+EARTH_FAULT_START = 0.3  # U0 beyond V2, of the phase voltage: about where earth-fault relays start
+HELD_WINDOWS = 10  # of the phasors' track, for which it must be so high
 
 
 def deciding(finding: Finding) -> list[Answer]:
@@ -132,6 +138,7 @@ def hidden_fault(chosen: Sign, signs: Sequence[Sign]) -> Iterator[str]:
     even = start.flowing and start.live and start.unbalance < thresholds.BALANCED and len(signs) == 1
     if even and thresholds.LINE_ANGLE < start.lag < thresholds.REACTOR_ANGLE:
         yield f"The current lags by {start.lag:.0f}° throughout, as a three-phase fault's does."
+    yield from _creeping_shift(start)
     trips = [
         (time, each.name)
         for bay in waves.found.bays
@@ -142,6 +149,18 @@ def hidden_fault(chosen: Sign, signs: Sequence[Sign]) -> Iterator[str]:
     if trips:
         time, name = min(trips)
         yield f"{name} shows a trip at {span(time)}, though no fault was found."
+
+
+def _creeping_shift(view: View) -> Iterator[str]:
+    """An earth fault that grows slowly has no sudden change to be judged at."""
+    if not (view.has_voltages and view.live):
+        return
+    waves = view.waves
+    positive, negative = np.abs(SEQUENCES @ waves.track[view.rows[VOLTS]])
+    shift = (np.abs(waves.track[view.rows[U0]]) - negative) * (positive > LIVE * view.nominal) / view.nominal
+    if np.count_nonzero(shift > EARTH_FAULT_START) >= HELD_WINDOWS:
+        at = span(waves.time(int(waves.ends[shift.argmax()])))
+        yield f"The neutral voltage is {shift.max():.0%} of the phase voltage at {at}, though no fault was found."
 
 
 def _heals(view: View) -> bool:

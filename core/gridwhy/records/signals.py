@@ -1,16 +1,16 @@
 """A recording as the models read it: evenly sampled, by role, with 3I0, U0 and the fault's onset."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
+from gridwhy.records import excerpt as excerpts
 from gridwhy.records.bays import mapped_bay
 from gridwhy.records.channels import CURRENTS, ROLE_NAMES, ROLES, VOLTAGES
-from gridwhy.records.excerpt import excerpt
 from gridwhy.records.names import base_unit, is_tripled_voltage
 from gridwhy.records.onset import find_onset
 from gridwhy.records.quality import flaw, gaps, wrong_frequency
@@ -85,16 +85,21 @@ def signals(recording: Recording) -> Signals:
     span = _waveform_span(recording)
     # A model evens out the voltages' ratios itself, and reads the phases as they are named.
     findings = [f for f in mapped_bay(recording).findings if f.code not in ("rotation", "voltage-ratio")]
-    recording = recording.rewired(
-        finding.correction for finding in findings if finding.certain and finding.code != "dead"
-    )
+    more = [finding.correction for finding in findings if finding.certain and finding.code != "dead"]
+    if recording.analog.size > excerpts.WHOLE_VALUES:  # only the span is copied; the whole carries its corrections
+        part = replace(recording, times=recording.times[span], analog=recording.analog[:, span], status_names=())
+        read, within = part.rewired(more), slice(None)
+        recording = replace(recording, roles=read.roles, corrections=(*recording.corrections, *more))
+    else:
+        recording = read = recording.rewired(more)
+        within = span
     if recording.roles.keys().isdisjoint(ROLES):
         raise GridwhyError(f"{recording.name}: none of its mapped channels is a waveform. Map others.", Code.CHANNELS)
     times = recording.times[span]
     grid = _even_grid(times, recording)
     rate = round(float((grid.size - 1) / (grid[-1] - grid[0])), 6)
     cycle = rate / recording.frequency
-    values = {role: _resampled(recording, role, span, grid) for role in ROLES if role in recording.roles}
+    values = {role: _resampled(read, role, within, grid) for role in ROLES if role in recording.roles}
 
     per_unit: dict[str, Array] = {}
     formed = []
@@ -121,7 +126,7 @@ def _waveform_span(recording: Recording) -> slice:
     Of a very long record, it is the stretch around the largest change.
     """
     times, spans = recording.times, fast_spans(recording)
-    if (read := excerpt(recording, spans)).left_out:
+    if (read := excerpts.excerpt(recording, spans)).left_out:
         return next((span for span in read.spans if read.strongest < span.stop), read.spans[-1])
     trigger = -np.inf if recording.trigger is None else recording.trigger
     triggered = [span for span in spans if times[span.start] <= trigger < times[span.stop - 1]]
