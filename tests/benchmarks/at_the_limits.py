@@ -334,7 +334,17 @@ def line_model(trial, count, *options):
     trial.command("lines", "train", inputs.records(0, count) / "records/labels.csv", "--out", "model", *options)
 
 
-case("Labelled records", limits.TRAINING_RECORDS)(line_model)
+@case("Labelled records", limits.TRAINING_RECORDS)
+def labelled(trial, count):
+    """Up to 10,000 different records, under as many names as are needed."""
+    folder = inputs.records(2718, 10_000 if count > 1000 else 1000) / "records"
+    rows = (folder / "labels.csv").read_text().splitlines()[1:]
+    for copy in range(count // len(rows) + 1):
+        (trial / str(copy)).symlink_to(folder)
+    listed = (f"{n // len(rows)}/{rows[n % len(rows)]}\n" for n in range(count))
+    (trial / "labels.csv").write_text("file,label\n" + "".join(listed))
+    model = trial / "model"
+    trial.command("lines", "train", "labels.csv", "--out", model, "--use")
 
 
 @case("Classes of a line model: 300 records", limits.LINE_CLASSES)

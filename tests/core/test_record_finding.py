@@ -3,15 +3,17 @@
 import io
 import unicodedata
 import zipfile
+from collections import Counter
 
 import pytest
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files.tables import parse_table
+from gridwhy.lines import labels
 from gridwhy.lines.labels import label_rows, match_rows, read_labelled
 from gridwhy.lines.reading import read_recording
 from gridwhy.records.finding import Layout, find_records
-from record_files import config, text_rows
+from record_files import config, ground_fault, text_rows, write_record
 
 PAIR = {"a.cfg": config(), "a.dat": text_rows()}
 
@@ -113,3 +115,21 @@ def test_the_first_lines_of_a_large_file_are_had_without_reading_it(tmp_path):
         archive.writestr("a.csv", rows := b"a,b\n" + b"1,2\n" * 2_000_000 + b"x" * 2_000_000)  # its end is refused
     (tmp_path / "b.csv").write_bytes(rows)
     assert [found.first_lines(count=2) for found in find_records([tmp_path])[0]] == [["a,b", "1,2"]] * 2
+
+
+def test_of_too_many_labelled_records_a_steady_sample_keeps_the_rare_class(monkeypatch):
+    monkeypatch.setattr(labels, "MOST_LEARNED", 1000)
+    classes = ["a"] * 3000 + ["b"] * 1000 + ["rare"] * 20
+    names = [f"{n}.cfg" for n in range(len(classes))]
+    rows = labels.learned_rows(names, classes)
+    assert Counter(classes[row] for row in rows) == {"a": 735, "b": 245, "rare": 20}
+    assert len(set(rows) - set(labels.learned_rows([*names, "new.cfg"], [*classes, "b"]))) <= 2
+
+
+def test_a_labels_file_says_when_it_is_sampled(monkeypatch, tmp_path):
+    monkeypatch.setattr(labels, "MOST_LEARNED", 2)
+    for n in range(3):
+        write_record(tmp_path / f"{n}.cfg", ground_fault()[1])
+    (tmp_path / "labels.csv").write_text("file,label\n0.cfg,a\n1.cfg,b\n2.cfg,c\n")
+    read = labels.read_labelled(tmp_path / "labels.csv")
+    assert len(read.recordings) == len(read.groups) == 2 and "Of the 3 labelled records, 2" in read.sampling

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from gridwhy.records.finding import NOTHING_SAID, Layout
 from gridwhy.records.recording import Recording
 
 COLUMNS = ("file", "label")
+MOST_LEARNED = 10_000  # records; training holds each one's samples and features, and the model a sketch of each
+_KEPT_OF_A_CLASS = 100
 _NO_LABEL = ("", "?", "-", "NaN", "nan", "#N/A", "#REF!")
 _NO_GROUP = {*map(str.casefold, MISSING), "n.a.", "n/a.", "–", "—", "---", "unknown", "#н/д", "#nv"}
 
@@ -36,6 +39,27 @@ class Labelled:
     recordings: tuple[Recording, ...]
     labels: tuple[str, ...]
     groups: tuple[str, ...]  # a record given no group has one of its own
+    left_out: int = 0  # by `learned_rows`
+
+    @property
+    def sampling(self) -> str:
+        """The sentence that says that these are a sample, if they are."""
+        used = len(self.labels)
+        said = f"Of the {used + self.left_out:,} labelled records, {used:,} were drawn at random from every class."
+        return said if self.left_out else ""
+
+
+def learned_rows(names: Sequence[str], labels: Sequence[str]) -> list[int]:
+    """All of them or, of too many, a sample. Classes keep their shares, but a rare one stays whole.
+
+    The draw goes by the records' names, so that a few more labels change only a few of the rows.
+    """
+    sizes, taken, turns = Counter(labels), Counter[str](), {}
+    for row in sorted(range(len(names)), key=lambda row: zlib.crc32(names[row].encode(errors="replace"))):
+        label = labels[row]
+        taken[label] += 1
+        turns[row] = taken[label] / sizes[label] if taken[label] > _KEPT_OF_A_CLASS else 0.0
+    return sorted(sorted(turns, key=turns.__getitem__)[:MOST_LEARNED])
 
 
 def read_labelled(
@@ -45,15 +69,18 @@ def read_labelled(
     progress: Progress = silent,
     settled: Callable[[Recording], Recording] = lambda recording: recording,
 ) -> Labelled:
-    """Read a labels file on this machine, and every record that it lists. `settled` puts each one right."""
+    """Read a labels file on this machine, and the records to learn from. `settled` puts each one right."""
     path = Path(path)
-    rows = label_rows(read_table(path, expect=COLUMNS), group_column)
+    listed = label_rows(read_table(path, expect=COLUMNS), group_column)
+    limits.TRAINING_RECORDS.check(len(listed), path.name)
+    rows = [listed[at] for at in learned_rows([row.file for row in listed], [row.label for row in listed])]
     listing = cache(lambda folder: {path_key(file.name): file for file in folder.iterdir()} if folder.is_dir() else {})
     recordings = []
     for done, row in enumerate(rows):
         progress(done / len(rows), f"Reading {row.file}")
         recordings.append(settled(read_recording(_locate(row, path.parent, listing), layout)))
-    return Labelled(tuple(recordings), tuple(row.label for row in rows), tuple(r.group or f"\0{r.file}" for r in rows))
+    groups = tuple(row.group or f"\0{row.file}" for row in rows)
+    return Labelled(tuple(recordings), tuple(row.label for row in rows), groups, len(listed) - len(rows))
 
 
 def label_rows(table: Table, group_column: str = "group") -> list[LabelRow]:

@@ -1,12 +1,13 @@
 """Training a line model as a job. Each run is kept as a version, and is used only once someone approves it."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.features.examples import check_classes
+from gridwhy.lines.labels import MOST_LEARNED
 from gridwhy.lines.model.fused import KIND, LineModel
 from gridwhy.lines.model.settings import Settings
 from gridwhy.lines.simulate import simulate
@@ -46,7 +47,7 @@ def run(
     if simulated:
         progress(0, "Simulating records")
         name = "Simulated feeder"
-        model = train(*simulate(simulated, chosen.seed), None, chosen, part(progress, 0.05, 1))
+        model = train(*simulate(min(simulated, MOST_LEARNED), chosen.seed), None, chosen, part(progress, 0.05, 1))
     else:
         inbox = Inbox(workspace)
         read = inbox.labelled(part(progress, 0, 0.1))
@@ -54,6 +55,8 @@ def run(
             raise GridwhyError("The labels have changed since this run was asked for. Press Train again.")
         name = "Inbox labels"
         model = train(read.recordings, read.labels, read.groups, chosen, part(progress, 0.1, 1))
+        if read.sampling:
+            model = replace(model, warnings=(read.sampling, *model.warnings))
     name += chosen.recipe.suffix
     return workspace.models.adopt(KIND, name, model, f"Trained on {len(model.training_index.names):,} records").id
 

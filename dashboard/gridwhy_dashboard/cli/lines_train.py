@@ -129,6 +129,8 @@ def _read(labels: Path, given: "Layout", group_column: str, workspace: Path | No
 
     inbox = Inbox(common.open_workspace(workspace))
     read = read_labelled(labels, given, group_column, part(progress, 0, _READING), inbox.devices.settled())
+    if read.sampling:
+        common.say(read.sampling)
     classes = list(read.labels)
     for at, recording in enumerate(read.recordings):
         if (review := inbox.reviewed_class(recording)) and class_key(review.value) != class_key(classes[at]):

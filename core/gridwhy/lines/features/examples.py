@@ -117,7 +117,8 @@ def extract(
 
 
 def _stacked(views: Sequence[dict[str, Array]]) -> dict[str, Array]:
-    return {name: np.array([one[name] for one in views]) for name in views[0]} if views else {}
+    """Takes the arrays out of `views`, so that no more than one view is ever held twice."""
+    return {name: np.array([one.pop(name) for one in views]) for name in list(views[0])} if views else {}
 
 
 def _noisy(record: Signals, decibels: float) -> Signals:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
 
+from gridwhy import limits
 from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.files.cells import class_key
-from gridwhy.lines.labels import Labelled
+from gridwhy.lines.labels import Labelled, learned_rows
 from gridwhy.progress import Progress, silent
 from gridwhy.records.recording import Recording
 from gridwhy.workspace.folder import Workspace
@@ -280,7 +281,8 @@ class Inbox:
         """How many labelled records are not among a model's. 0 for a model that does not say which it learned from."""
         query = "SELECT input FROM aliases WHERE key IN (SELECT value FROM json_each(?))"
         learned = {*identities, *(row[0] for row in self._database.rows(query, (json.dumps(list(identities)),)))}
-        return len({item.id for item in self._to_train_on()} - learned) if any(identities) else 0
+        items = self._to_train_on()
+        return len({items[row].id for row in _learned(items)} - learned) if any(identities) else 0
 
     def labels_key(self) -> str:
         """Changes whenever the labelled records do: the key to cache training on them under."""
@@ -291,10 +293,13 @@ class Inbox:
 
     def labelled(self, progress: Progress = silent) -> Labelled:
         items, recordings = self._to_train_on(), []
-        for done, item in enumerate(items):
-            progress(done / len(items), f"Reading {item.name}")
-            recordings.append(self.recording(item))
-        return Labelled(tuple(recordings), tuple(item.label for item in items), self._groups(items))
+        limits.TRAINING_RECORDS.check(len(items), "The inbox")
+        groups, rows = self._groups(items), _learned(items)
+        for done, row in enumerate(rows):
+            progress(done / len(rows), f"Reading {items[row].name}")
+            recordings.append(self.recording(items[row]))
+        labels = tuple(items[row].label for row in rows)
+        return Labelled(tuple(recordings), labels, tuple(groups[row] for row in rows), len(items) - len(rows))
 
     def _to_train_on(self) -> list[Item]:
         """Those with a label, whose waveforms could be read."""
@@ -340,3 +345,7 @@ def beside(listed: list[int], own: int) -> tuple[int | None, int | None]:
     padded = [None, *listed, None]
     at = padded.index(own) if own in padded else 0
     return padded[at - 1], padded[at + 1]
+
+
+def _learned(items: list[Item]) -> list[int]:
+    return learned_rows([item.id for item in items], [item.label for item in items])
