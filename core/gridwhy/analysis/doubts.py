@@ -42,7 +42,7 @@ UNEVEN_LOAD = 0.4  # the least phase's current over the largest's: a healthy cyc
 EVENS_OUT = 0.5  # of its unbalance, that a voltage loses when a fault ends
 LIVE = 0.5  # of the phase voltage
 EARTH_FAULT_START = 0.3  # U0 beyond V2, of the phase voltage: about where earth-fault relays start
-HELD_WINDOWS = 10  # of the phasors' track, for which it must be so high
+HELD_HALF_CYCLES = 10  # for which it must be so high
 
 
 def deciding(finding: Finding) -> list[Answer]:
@@ -158,7 +158,7 @@ def _creeping_shift(view: View) -> Iterator[str]:
     waves = view.waves
     positive, negative = np.abs(SEQUENCES @ waves.track[view.rows[VOLTS]])
     shift = (np.abs(waves.track[view.rows[U0]]) - negative) * (positive > LIVE * view.nominal) / view.nominal
-    if np.count_nonzero(shift > EARTH_FAULT_START) >= HELD_WINDOWS:
+    if np.count_nonzero(shift > EARTH_FAULT_START) >= HELD_HALF_CYCLES:
         at = span(waves.time(int(waves.ends[shift.argmax()])))
         yield f"The neutral voltage is {shift.max():.0%} of the phase voltage at {at}, though no fault was found."
 
