@@ -133,3 +133,12 @@ def test_a_labels_file_says_when_it_is_sampled(monkeypatch, tmp_path):
     (tmp_path / "labels.csv").write_text("file,label\n0.cfg,a\n1.cfg,b\n2.cfg,c\n")
     read = labels.read_labelled(tmp_path / "labels.csv")
     assert len(read.recordings) == len(read.groups) == 2 and "Of the 3 labelled records, 2" in read.sampling
+
+
+def test_a_folder_of_labelled_records_is_listed_once(monkeypatch, tmp_path):
+    for n in range(3):
+        write_record(tmp_path / f"r{n}.cfg", ground_fault()[1])
+    (tmp_path / "labels.csv").write_text("file,label\nr0.cfg,a\nR1.cfg,b\nr2.cfg,c\n")
+    listed, iterdir = [], type(tmp_path).iterdir
+    monkeypatch.setattr(type(tmp_path), "iterdir", lambda folder: listed.append(folder) or iterdir(folder))
+    assert (len(labels.read_labelled(tmp_path / "labels.csv").recordings), listed) == (3, [tmp_path])

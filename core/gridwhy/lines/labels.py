@@ -6,7 +6,6 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from gridwhy import limits
@@ -16,7 +15,7 @@ from gridwhy.files.cells import MISSING, class_key
 from gridwhy.files.tables import Table, read_table
 from gridwhy.lines.reading import read_recording
 from gridwhy.progress import Progress, silent
-from gridwhy.records.finding import NOTHING_SAID, Layout
+from gridwhy.records.finding import NOTHING_SAID, Layout, Listing, listing
 from gridwhy.records.recording import Recording
 
 COLUMNS = ("file", "label")
@@ -74,11 +73,11 @@ def read_labelled(
     listed = label_rows(read_table(path, expect=COLUMNS), group_column)
     limits.TRAINING_RECORDS.check(len(listed), path.name)
     rows = [listed[at] for at in learned_rows([row.file for row in listed], [row.label for row in listed])]
-    listing = cache(lambda folder: {path_key(file.name): file for file in folder.iterdir()} if folder.is_dir() else {})
+    beside = listing()
     recordings = []
     for done, row in enumerate(rows):
         progress(done / len(rows), f"Reading {row.file}")
-        recordings.append(settled(read_recording(_locate(row, path.parent, listing), layout)))
+        recordings.append(settled(read_recording(_locate(row, path.parent, beside), layout, beside=beside)))
     groups = tuple(row.group or f"\0{row.file}" for row in rows)
     return Labelled(tuple(recordings), tuple(row.label for row in rows), groups, len(listed) - len(rows))
 
@@ -138,14 +137,14 @@ def endings(file: str) -> list[str]:
     return ["/".join(parts[start:]) for start in range(len(parts) if foreign else 1)]
 
 
-def _locate(row: LabelRow, folder: Path, listing: Callable[[Path], dict[str, Path]]) -> Path:
+def _locate(row: LabelRow, folder: Path, beside: Listing) -> Path:
     for ending in endings(row.file):
         try:
             if (folder / ending).is_file():
                 return folder / ending
             file = folder
             for part in ending.split("/"):  # Windows ignores letter case, and macOS spells accents apart
-                file = listing(file).get(path_key(part), file / part)
+                file = beside(file).get(path_key(part), [file / part])[0]
             if file.is_file():
                 return file
         except (OSError, ValueError):

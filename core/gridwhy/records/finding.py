@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
+from typing import TypeAlias
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files.archives import Entry, list_entries, path_key, unpack
@@ -21,6 +22,7 @@ from gridwhy.records.sample_table import Layout, table_waveforms
 
 __all__ = ["RECORD_SUFFIXES", "Found", "Layout", "RecordFile", "find_records"]
 
+Listing: TypeAlias = Callable[[Path], dict[str, list[Path]]]
 NOTHING_SAID = Layout()
 _OPENING_BYTES = 5_000_000
 _PAIR = (".cfg", ".dat")
@@ -93,9 +95,16 @@ class Found:
         return RecordFile(self.path, tuple(entry.read() for entry in self.entries), tuple(headers))
 
 
-def find_records(paths: Sequence[Path], root: Path | None = None) -> tuple[list[Found], list[Entry]]:
-    """The records at or under the paths, and the labels files that lie among them."""
-    beside = cache(_by_lower_name)
+def listing() -> Listing:
+    """Gives a folder's files by their `path_key`, and lists each folder only once."""
+    return cache(_by_lower_name)
+
+
+def find_records(
+    paths: Sequence[Path], root: Path | None = None, beside: Listing | None = None
+) -> tuple[list[Found], list[Entry]]:
+    """The records at or under the paths, and the labels files that lie among them. Many calls may share a listing."""
+    beside = beside or listing()
     entries = list_entries(dict.fromkeys(file for path in paths for file in _with_partners(path, beside)), root)
     found = _pair(entries)
     if not found:
@@ -137,7 +146,7 @@ def _by_lower_name(folder: Path) -> dict[str, list[Path]]:
     return files
 
 
-def _with_partners(path: Path, beside: Callable[[Path], dict[str, list[Path]]]) -> list[Path]:
+def _with_partners(path: Path, beside: Listing) -> list[Path]:
     """A .cfg or a .dat brings the record's other files, whatever the case of their letters."""
     if path.suffix.lower() not in _PAIR or not path.is_file():
         return [path]
