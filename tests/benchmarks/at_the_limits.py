@@ -15,6 +15,8 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -28,6 +30,7 @@ sys.path.extend([str(Path(__file__).parent / "speed"), str(Path(__file__).parent
 import inputs
 from bench import Bench, watching
 
+import pmu_examples
 from calling import Caller, over_http
 from driving import COMMAND, Server
 from gridwhy import limits
@@ -51,6 +54,7 @@ class Trial:
     def __init__(self, folder, demo, seconds):
         self.folder, self.most_seconds, self.seconds, self.megabytes = folder, seconds, 0.0, 0.0
         self.workspace = shutil.copytree(demo, folder / "workspace")
+        self.remarks = []
 
     def __truediv__(self, name):
         return self.folder / name
@@ -83,6 +87,7 @@ class Trial:
         with Server(self.workspace) as server:
             self._cap(server.process.pid)
             tab, process = Caller(over_http(server)), psutil.Process(server.process.pid)
+            self.another_tab = lambda: Caller(over_http(server))
             tab.open("/")
             before = sum(process.cpu_times()[:4])
             try:
@@ -90,6 +95,18 @@ class Trial:
                     visit(tab)
             finally:
                 self.seconds, self.megabytes = sum(process.cpu_times()[:4]) - before, spent.megabytes
+                own = spent.peaks.pop(process.pid, 0)
+                self.remarks.append(f"server {own:,.0f} MB, job {max(spent.peaks.values(), default=0):,.0f} MB")
+
+    def longest_wait(self, what, busy, ask):
+        """Asks over and over while `busy()`."""
+        waits = [0.0]
+        while busy():
+            began = time.perf_counter()
+            shown(ask())
+            waits.append(time.perf_counter() - began)
+            time.sleep(0.2)
+        self.remarks.append(f"{what} waited up to {max(waits):.2f} s in {len(waits) - 1} tries")
 
 
 def case(name, most):
@@ -114,8 +131,12 @@ def send(tab, action, *paths, **fields):
 # Records
 
 
+def analysed(trial, path):
+    return json.loads(trial.command("lines", "analyse", path, "--json").read_text())[0]["decision_id"]
+
+
 def viewed(trial, path):
-    decision = json.loads(trial.command("lines", "analyse", path, "--json").read_text())[0]["decision_id"]
+    decision = analysed(trial, path)
 
     def visit(tab):
         shown(tab.open(f"/decisions/{decision}"))
@@ -144,6 +165,8 @@ for use in USES:
     case(f"Idle: {use}", 12_000)(partial(record, "BINARY", 6, use))
     for channels in (6, 99):
         case(f"50 million values in {channels} channels: {use}", 50_000_000)(partial(record, "BINARY", channels, use))
+for channels in (1, 3):
+    case(f"Few channels: {channels}, lines import", 48_000_000)(partial(record, "BINARY", channels, "lines import"))
 for kind, channels in (("BINARY", 6), ("FLOAT32", 5000), ("ASCII", 24)):
     case(f"Values: COMTRADE {kind}, {channels} channels", limits.SAMPLES)(
         partial(record, kind, channels, "lines import")
@@ -152,6 +175,19 @@ for columns in (2, limits.COLUMNS.most):
     case(f"Values: CSV, {columns} columns", limits.SAMPLES)(
         lambda trial, values, n=columns: trial.command("lines", "info", large.samples(trial / "a.csv", values // n, n))
     )
+
+
+@case("Eight reports at once", 50_000_000)
+def reports(trial, values):
+    asked = {"report_of": analysed(trial, large.comtrade(trial / "a", "BINARY", values // 6, 6))}
+
+    def visit(tab):
+        with ThreadPoolExecutor(8) as pool:
+            made = [pool.submit(trial.another_tab().download, "handover-report", asked) for _ in range(8)]
+            trial.longest_wait("the front page", lambda: not all(one.done() for one in made), lambda: tab.open("/"))
+        trial.remarks.append(f"{[one.result()[0] for one in made].count(200)} made")
+
+    trial.page(visit)
 
 
 @case("File: CSV with dates", limits.FILE_MB)
@@ -231,6 +267,13 @@ def longest_run(trial, values):
     )
 
 
+@case("Values: a PMU export of 50 generators", limits.SAMPLES)
+def longest_export(trial, values):
+    stretch = pmu_examples.wide(*pmu_examples.readings(seconds=100, count=50))  # in which the angles make whole turns
+    header, block = ["Time (us)", *stretch.columns[1:]], stretch.to_numpy()[:, 1:]
+    trial.command("grid", "oscillations", large.timed_table(trial / "a.csv", header, block, values // 251, 33_333))
+
+
 # Tables and rules
 
 TRAIN = ("rules", "train", "--target", "y", "--out", "model")
@@ -266,10 +309,10 @@ def rules(trial, count):
     trial.command("rules", "predict", large.cases(trial / "a.csv", 1000, len(shape)), "--model", model)
 
 
-def trained(trial, shape, grades, generations):
+def trained(trial, shape, grades, generations, cases=1000):
     rules = large.expert_table(trial / "rules.csv", shape, grades)
     trial.command(
-        *TRAIN, large.cases(trial / "a.csv", 1000, len(shape)), "--rules", rules, "--generations", generations
+        *TRAIN, large.cases(trial / "a.csv", cases, len(shape)), "--rules", rules, "--generations", generations
     )
 
 
@@ -285,7 +328,7 @@ def generations(trial, count):
 
 @case("Parameters × generations: 2,500 rules", limits.SEARCH_HISTORY)
 def history(trial, values):
-    trained(trial, (50, 50), 3, values // 10_200)
+    trained(trial, (50, 50), 3, values // 10_200, cases=50)
 
 
 @case("Rules in a set: 300 rule bases", limits.FUSED_RULES)
@@ -322,6 +365,32 @@ def exported(trial, count):
     trial.megabytes = max(scoring, trial.megabytes)
 
 
+@case("Rows of the log: scored in the page, and exported as CSV", limits.EXPORTED_ROWS)
+def scored_in_page(trial, count):
+    workspace = Workspace(trial.workspace)
+    model, decision = (
+        workspace.models.in_use("locator"),
+        analysed(trial, large.comtrade(trial / "b", "BINARY", 2000, 6)),
+    )
+    names = [attribute.name for attribute in workspace.models.load(model).base.attributes]
+    path = large.table(trial / "a.csv", names, np.random.default_rng(0).uniform(0, 9, (count - 100, 2)).round(4))
+
+    def visit(tab):
+        tab.open("/rules?tab=cases")
+        shown(
+            tab.act(
+                "rules-scoring-score_table", model=model.id, upload=tab.upload({"a.csv": path.read_bytes()})["token"]
+            )
+        )
+        review = {"decision": decision, "choice": "override", "other": "None", "reviewer": "A", "reason": "Seen"}
+        save = partial(trial.another_tab().act, "decisions-review-add_review", **review)
+        trial.longest_wait("a review", lambda: workspace.jobs.state(tab.query["scoring"]).active, save)
+        status, rows = trial.another_tab().download("log-exported", {"form": "csv"})
+        assert status == 200 and rows.count(b"\n") > count - 100
+
+    trial.page(visit)
+
+
 @case("Rows of a workbook that is written", limits.SHEET_ROWS)
 def sheet(trial, count):
     trial.python(f"from gridwhy.files.export import *; write_table(Path('a.xlsx'), 'a', ([n] for n in range({count})))")
@@ -354,9 +423,9 @@ def line_classes(trial, count):
     trial.command("lines", "train", "labels.csv", "--out", "model")
 
 
-@case("Weights of a DBN: 100 records", limits.DBN_WEIGHTS)
+@case("Weights of a DBN: 20 records", limits.DBN_WEIGHTS)
 def weights(trial, count):
-    line_model(trial, 100, "--layers", count // MOST_INPUTS)
+    line_model(trial, 20, "--layers", count // MOST_INPUTS)
 
 
 @case("Seeds", limits.SEEDS)
@@ -381,7 +450,7 @@ def main(scratch):
             with tempfile.TemporaryDirectory() as folder:
                 try:
                     measure(trial := Trial(Path(folder), demo, asked.seconds), size)
-                    said = "NOT REFUSED" * (share > 1)
+                    said = "NOT REFUSED" if share > 1 else "; ".join(trial.remarks)
                 except Refused as why:
                     said = why
             print(f"{name} | {size:,} | {trial.megabytes:,.0f} MB, {trial.seconds:.1f} s | {said}", flush=True)

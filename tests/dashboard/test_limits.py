@@ -4,9 +4,12 @@ import http.client
 import io
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+import tracemalloc
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +20,10 @@ from calling import Caller, in_process, over_http
 from crash_trials import stored_rows
 from driving import COMMAND, Server
 from gridwhy import limits
+from gridwhy.progress import silent
+from gridwhy.workspace import rule_rows
+from gridwhy_dashboard.server.access import Access
+from gridwhy_dashboard.server.app import create_app
 from record_files import config, text_rows
 from samples import class_table, csv, generator_run, record_files
 
@@ -173,3 +180,55 @@ def test_file_names_in_another_code_page_are_stored_and_shown(workspace, command
         assert command(*line.split()).status == 0
         assert command(*line.split(), "--json").json()
     assert "caf?.csv" in Caller(in_process(workspace)).open("/log?kind=grid").text
+
+
+def test_an_upload_with_no_password_is_refused_before_any_of_it_is_read(workspace):
+    body = io.BytesIO(bytes(1000))
+    client = create_app(workspace, Access(password="sesame")).server.test_client()
+    answer = client.post("/upload", input_stream=body, content_type="multipart/form-data; boundary=x")
+    assert (answer.status_code, body.tell()) == (401, 0)
+
+
+def scoring(workspace, rows):
+    """The arguments of the job that scores so many rows."""
+    locator = workspace.models.in_use("locator")
+    names = [attribute.name for attribute in workspace.models.load(locator).base.attributes]
+    table = csv(dict(zip(names, np.random.default_rng(rows).uniform(0, 9, (2, rows)).round(4), strict=True)))
+    return locator.id, workspace.uploads.receive([("a.csv", [table])])
+
+
+def test_a_table_is_scored_in_batches_between_which_others_can_save(workspace):
+    logged = {}
+
+    def progress(share, message):
+        with closing(sqlite3.connect(workspace.path / "workspace.db", timeout=0)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            logged[share] = other.execute("SELECT count(*) FROM occurrences WHERE path = 'a.csv'").fetchone()[0]
+
+    rule_rows.score.function(workspace, progress, *scoring(workspace, 5000))
+    assert logged == {0: 0, 0.4: 2000, 0.8: 4000, 1: 5000}
+
+
+def peak_of(work):
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_the_logs_export_takes_no_more_memory_for_more_rows(workspace, monkeypatch):
+    monkeypatch.setattr("gridwhy.files.export._ROWS_AT_ONCE", 100)
+    monkeypatch.setattr("gridwhy_dashboard.server.routes._IN_MEMORY_BYTES", 10_000)
+    client, peaks = create_app(workspace, Access()).server.test_client(), []
+
+    def lines():
+        return sum(piece.count(b"\n") for piece in client.get("/download/log-exported", buffered=False).response)
+
+    lines()
+    for rows, total in ((1000, 1001), (4000, 5001)):
+        rule_rows.score.function(workspace, silent, *scoring(workspace, rows))
+        count, peak = peak_of(lines)
+        assert count == total
+        peaks.append(peak)
+    assert peaks[1] < 1.3 * peaks[0]

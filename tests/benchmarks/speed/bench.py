@@ -9,7 +9,7 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -30,6 +30,7 @@ class Spent:
     seconds: float = 0.0
     megabytes: float = 0.0
     result: object = None
+    peaks: dict = field(default_factory=dict)  # MB, of each process by its id
 
 
 @contextmanager
@@ -43,7 +44,9 @@ def watching(pid):
             with suppress(psutil.Error):
                 if turn % 20 == 0:
                     family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-                spent.megabytes = max(spent.megabytes, sum(one.memory_info().rss for one in family) / 1e6)
+                held = {one.pid: one.memory_info().rss / 1e6 for one in family}
+                spent.megabytes = max(spent.megabytes, sum(held.values()))
+                spent.peaks |= {one: max(now, spent.peaks.get(one, 0)) for one, now in held.items()}
             turn += 1
 
     sampler, began = threading.Thread(target=sample), time.perf_counter()
