@@ -180,8 +180,8 @@ def _chosen_time(table: Table, layout: Layout) -> int | None:
 
 def _unnamed_time(table: Table, headed: dict[int, Channel]) -> int | None:
     """The first column, if it only ever rises and its heading says nothing else."""
-    otherwise = _COUNTER.fullmatch(headed[0].name) or recognise((headed[0],)).bays
-    otherwise = otherwise and not seconds_in(table.time_unit(0))
+    named = _COUNTER.fullmatch(headed[0].name) or recognise((headed[0],)).bays
+    otherwise = bool(named) and not seconds_in(table.time_unit(0))
     return 0 if len(headed) > 1 and _rises(table, 0) and (table.is_clock(0) or not otherwise) else None
 
 
