@@ -53,9 +53,9 @@ class Webhook:
 
 
 class Mail:
-    """With a `login`, it takes only that user and password."""
+    """With a `login`, it takes only that user and password. `security` is passed to aiosmtpd."""
 
-    def __init__(self, login=None):
+    def __init__(self, login=None, **security):
         from aiosmtpd.controller import Controller
         from aiosmtpd.smtp import AuthResult
 
@@ -65,7 +65,7 @@ class Mail:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         guard = {"authenticator": authenticate, "auth_required": True, "auth_require_tls": False} if login else {}
-        self._controller = Controller(self, "127.0.0.1", port, server_hostname="localhost", **guard)
+        self._controller = Controller(self, "127.0.0.1", port, server_hostname="localhost", **guard, **security)
         self.server, self.taken = f"127.0.0.1:{port}", []
 
     async def handle_DATA(self, _server, _session, envelope):

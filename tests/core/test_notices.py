@@ -2,6 +2,9 @@
 
 import io
 import logging
+import shutil
+import ssl
+import subprocess
 import time
 from datetime import datetime
 
@@ -147,15 +150,65 @@ def test_a_posted_record_is_told_whatever_its_date(fresh, hook, tmp_path):
 def test_an_archive_that_is_copied_in_is_summed_up_and_holds_back_nothing_recent(fresh, hook, arrive, monkeypatch):
     monkeypatch.setattr(outbox, "MOST_OLD", 2)
     Destinations(fresh.database).add(hook.url, 0)
-    for number in range(5):
+    for number in range(6):
         arrive(hours=-5000 - 100 * number)
     arrive(hours=1, started=datetime.now().isoformat(), station="Today")
     deliver(fresh)
-    assert len(hook.taken) == 3 and hook.taken[0]["title"].startswith("Today")
+    arrive(hours=2, started="1970-01-01T00:00:00", station="Dead clock")
+    deliver(fresh)
+    assert [told["title"][:5] for told in hook.taken] == ["Today", "North", "North", "Dead "]
     monkeypatch.setattr(outbox, "_LULL", 0)
     deliver(fresh)
     deliver(fresh)
-    assert len(hook.taken) == 4 and hook.taken[3]["message"].count("Northgate") == 3
+    assert len(hook.taken) == 5 and hook.taken[4]["message"].count("Northgate") == 4
+    arrive(hours=-50_000, station="Wrong clock")  # alone, so it is no archive
+    deliver(fresh)
+    assert hook.taken[5]["title"].startswith("Wrong clock")
+
+
+def test_a_notice_is_no_surer_than_its_event_and_follows_its_reviewer(fresh, hook, arrive):
+    Destinations(fresh.database).add(hook.url, 0)
+    arrive()
+    fresh.database.rows("UPDATE events SET doubtful = 1")  # as when its records disagree
+    deliver(fresh)
+    arrive(hours=100)
+    fresh.database.rows("UPDATE events SET corrected = 'Phase B to phase C'")
+    deliver(fresh)
+    doubtful, corrected = hook.taken
+    assert "(needs review)" in doubtful["title"] and "What to do" not in doubtful["message"]
+    assert "Phase B to phase C" in corrected["title"] and corrected["message"].startswith("This is a reviewer's")
+
+
+def test_notices_that_wait_go_as_soon_as_one_is_taken_and_say_that_they_are_late(fresh, hook):
+    box, hook.status = Outbox(fresh.database, Destinations(fresh.database).add(hook.url)), 503
+    box.add(Notice("First", "", "lines"))
+    deliver(fresh)
+    fresh.database.rows("UPDATE outbox SET created = created - 3600, due = due + 900")
+    hook.status = 200
+    box.add(Notice("Second", "", "lines"))
+    deliver(fresh)
+    assert [(told["title"], "is late" in told["message"]) for told in hook.taken] == [
+        ("Second", False),
+        ("First", True),
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="it makes its certificate with openssl")
+@pytest.mark.parametrize("security", ["starttls", "ssl"])
+def test_mail_over_tls_goes_only_to_a_server_whose_certificate_is_trusted(tmp_path, monkeypatch, security):
+    making = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out own.pem -subj /CN=mail"
+    making += " -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(["openssl", *making.split()], cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(tmp_path / "own.pem", tmp_path / "key.pem")
+    settings = {"ssl_context": context} if security == "ssl" else {"tls_context": context, "require_starttls": True}
+    with Mail(("robot", "secret"), **settings) as mail:
+        address = addresses.mail_address(mail.server, security, "a@example.org", "b@example.org", "robot", "secret")
+        with pytest.raises(GridwhyError, match="certificate verify failed"):
+            addresses.send(address, "A fault", "Cleared.")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "own.pem"))
+        addresses.send(address, "A fault", "Cleared.")
+    assert len(mail.taken) == 1
 
 
 def test_a_failed_notice_is_shown_and_tried_ever_more_rarely_and_holds_up_no_other(fresh, hook, arrive):

@@ -6,23 +6,28 @@ import shutil
 import zipfile
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from gridwhy.analysis.register import register_bytes
 from gridwhy.errors import GridwhyError
+from gridwhy.files.waveforms import Channel
 from gridwhy.grid.runs import write_run
 from gridwhy.grid.simulation import Scenario, simulate
+from gridwhy.records.finding import Layout
+from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox import batch
+from gridwhy.workspace.inbox.erasing import erase
 from gridwhy.workspace.inbox.events import Events
-from gridwhy.workspace.inbox.intake import catch_up
+from gridwhy.workspace.inbox.intake import Intake, catch_up
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.notices.telling import weigh_news
 from gridwhy.workspace.watching import ledger, reading, scanning
 from gridwhy.workspace.watching.folders import Folders
 from gridwhy.workspace.watching.following import Follower
 from gridwhy.workspace.watching.ledger import FAILURES, Ledger
-from listening import FAR, examples, put, put_many
+from listening import FAR, NEAR, examples, put, put_many
 from pmu_examples import export, readings, sine, wide
 from record_files import ground_fault, write_record
 
@@ -68,8 +73,8 @@ class Watched:
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(ledger, "QUIET", 0)
-    monkeypatch.setattr(ledger, "TABLE_QUIET", 0)
+    for wait in ("QUIET", "TABLE_QUIET", "FELLOW_QUIET", "FOR_PARTNER"):
+        monkeypatch.setattr(ledger, wait, 0)
 
 
 @pytest.fixture
@@ -269,13 +274,12 @@ def test_the_files_of_one_pmu_recording_are_read_together_though_the_last_is_slo
     time, found = readings(turbine={2: sine(0.02, 0.7)})
     for name, own in found.items():
         wide(time, {name: own}).to_csv(watched.path / f"{name}.csv", index=False)
-    monkeypatch.setattr(ledger, "TABLE_QUIET", 600)
-    watched.follower.step()
-    quiet = "UPDATE watched_files SET due = 0 WHERE number > ?"
-    watched.workspace.database.rows(quiet, (1,))
-    watched.follower.step()
-    assert watched.ledger.counts() == {"waiting": 1, "unfinished": len(found) - 1}
-    watched.workspace.database.rows(quiet, (0,))
+    last = (watched.path / f"{name}.csv").rename(watched.path.parent / "last")
+    monkeypatch.setattr(ledger, "FELLOW_QUIET", 600)
+    assert watched.settle() == {"unfinished": len(found) - 1}
+    monkeypatch.setattr(ledger, "FELLOW_QUIET", 0)
+    last.rename(watched.path / f"{name}.csv")
+    watched.workspace.database.rows("UPDATE watched_files SET due = 0")
     assert (watched.settle(), len(watched.imports()), len(watched.notices())) == ({"read": len(found)}, 1, 1)
 
 
@@ -369,7 +373,154 @@ def test_folders_that_cannot_be_meant_are_refused(watched, tmp_path):
     ):
         with pytest.raises(GridwhyError, match=why):
             folders.add(str(typed))
-    folders.give([tmp_path / "away for now"])
-    assert [folder.kept for folder in folders.watched()] == [True, False]
-    folders.give([])
-    assert folders.watched() == [replace(watched.folder, given=False)]
+
+
+def test_a_servers_folders_are_watched_until_the_next_starts_alone(watched, tmp_path):
+    folders = Folders(watched.workspace)
+    with folders.given([tmp_path / "away for now"]), folders.given([]):
+        assert [folder.kept for folder in folders.watched()] == [True, False]
+    with folders.given([]):
+        assert folders.watched() == [replace(watched.folder, given=False)]
+
+
+def test_what_came_while_a_folder_was_not_watched_is_no_news(watched):
+    watched.settle()
+    Folders(watched.workspace).remove(watched.folder.id)
+    put(watched.path / "a.cfg")
+    again = Watched(watched.workspace, watched.path)
+    assert (again.settle(), again.notices()) == ({"read": 1}, [])
+
+
+@pytest.mark.parametrize("order", [(".cfg", ".dat"), (".dat", ".cfg")])
+def test_one_records_cfg_is_not_read_with_anothers_dat(watched, tmp_path, monkeypatch, order):
+    monkeypatch.setattr(ledger, "FOR_PARTNER", 600)
+    path = write_record(watched.path / "last.cfg", ground_fault()[1])
+    waves = dict(zip(ground_fault()[1], reversed(ground_fault()[1].values()), strict=True))
+    source = write_record(tmp_path / "next.cfg", waves, device="Relay 8")
+    watched.settle()
+    for _ in range(2):
+        shutil.copyfile(source.with_suffix(order[0]), path.with_suffix(order[0]))
+        assert (watched.settle(), len(watched.imports())) == ({"unfinished": 1}, 1)
+    shutil.copyfile(source.with_suffix(order[1]), path.with_suffix(order[1]))
+    watched.settle()
+    assert len(watched.imports()) == 2
+
+
+@pytest.mark.parametrize("hours", [0, 200])
+def test_a_fault_that_changes_few_waves_does_not_hide_the_one_before_it(watched, hours):
+    """With no hours between them, the clock stands still and the fault is another altogether."""
+    first = examples()[0][NEAR]
+    analog = first.analog.copy()
+    analog[: 1 if hours else None] = np.roll(analog[: 1 if hours else None], 211, axis=1)
+    for changes in ({}, {"analog": analog, "hours": hours}):
+        put(watched.path / "last.cfg", **changes)
+        watched.settle()
+    assert len(watched.records()) == 2
+
+
+def test_what_was_told_of_a_table_that_stalled_in_its_fault_is_put_right(watched, tmp_path):
+    recording = examples()[0][NEAR]
+    table = pd.DataFrame(
+        {"time": recording.times}
+        | dict(zip(recording.roles, recording.analog[[*recording.roles.values()]], strict=True))
+    )
+    onset = Intake(Workspace(tmp_path / "other")).files([put(tmp_path / "a.cfg")])[0].findings["analysis"]
+    cut = json.loads(onset.listed["signature"])["cleared"] - 0.015
+    for part in (table[table.time < cut], table[:-50], table):
+        part.to_csv(watched.path / "a.csv", index=False)
+        watched.settle()
+        watched.notices()
+    first, second = watched.notices()
+    assert "still standing" in first and second.startswith("Update on a.csv")
+    assert len(watched.records()) == 1
+
+
+def test_a_copy_that_stalls_inside_a_rows_last_number_is_waited_for(watched, monkeypatch):
+    whole = sample_table()
+    ends = (end for end in range(20_480, len(whole), 512) if whole[:end].rpartition(b"\n")[2].count(b",") == 6)
+    (watched.path / "a.csv").write_bytes(whole[: next(ends)])
+    assert watched.settle() == {"unfinished": 1}
+    monkeypatch.setattr(reading, "STALLED", 0)
+    watched.workspace.database.rows("UPDATE watched_files SET due = 0")
+    watched.settle()
+    assert len(watched.imports()) == 1
+
+
+def dated(start, **forced):
+    """Each PMU's table, with times of day."""
+    time, found = readings(**forced)
+    clock = pd.Timestamp(start) + pd.to_timedelta(time, unit="s")
+    tables = {name: wide(time, {name: own}) for name, own in found.items()}
+    return {name: table.assign(**{table.columns[0]: clock}) for name, table in tables.items()}
+
+
+def test_a_part_of_a_pmu_recording_that_comes_late_is_read_with_the_others(watched):
+    tables = dated("2026-03-01 10:00", turbine={2: sine(0.02, 0.7)})
+    source = list(tables)[2]
+    for names in (tables.keys() - {source}, {source}):
+        for name in names:
+            tables[name].to_csv(watched.path / f"{name}.csv", index=False)
+        watched.settle()
+        watched.notices()
+    first, second = watched.notices()
+    assert f"from {source}" not in first and f"from {source}" in second
+    assert second.startswith("Update on") and f"and {len(tables) - 1} more" in second
+    assert (watched.settle(), len(watched.imports())) == ({"read": len(tables)}, 2)
+
+
+def test_an_oscillation_that_goes_on_through_many_exports_is_told_once(watched):
+    for number, (start, unit) in enumerate((("10:00", 2), ("10:10", 2), ("10:20", 2), ("10:25", 1), ("15:00", 2))):
+        first, *rest = dated(f"2026-03-01 {start}", turbine={unit: sine(0.02 + number / 1000, 0.7)}).values()
+        pd.concat([first, *(table.iloc[:, 1:] for table in rest)], axis=1).to_csv(
+            watched.path / f"{number}.csv", index=False
+        )
+        watched.settle()
+    assert sorted(title[0] for title in watched.notices())[1:] == ["3", "4"]
+
+
+def test_an_archive_may_mix_records_and_pmu_exports(watched, tmp_path):
+    export(tmp_path / "pmu.csv")
+    with zipfile.ZipFile(watched.path / "mixed.zip", "w") as archive:
+        archive.write(tmp_path / "pmu.csv", "day/pmu.csv")
+        archive.writestr("day/record.csv", sample_table())
+        archive.writestr("loads.csv", "time,Ia,Ib,Ic\n" + "".join(f"{n:02}:00:00,81,80,79\n" for n in range(24)))
+    assert (watched.settle(), len(watched.imports())) == ({"read": 1}, 2), watched.failures()
+
+
+def test_an_erased_record_is_not_brought_back(watched):
+    path = put(watched.path / "a.cfg")
+    watched.settle()
+    erase(watched.workspace, watched.records()[0].id, "An administrator")
+    path.with_suffix(".hdr").write_text("A remark that was added later.")
+    shutil.make_archive(watched.path.parent / "packed", "zip", watched.path)
+    (watched.path.parent / "packed.zip").rename(watched.path / "packed.zip")
+    watched.restart()
+    assert (watched.settle(), watched.records()) == ({"read": 2}, [])
+    Intake(watched.workspace).files([path])
+    assert len(watched.records()) == 1
+
+
+def test_failures_end_when_a_person_has_said_how_one_table_is_laid_out(watched):
+    for name, rows in (("a", 800), ("b", 790)):
+        times, waves = ground_fault()
+        columns = {f"input {letter}": wave for letter, wave in zip("uvwxyz", waves.values(), strict=True)}
+        pd.DataFrame({"time": times} | columns)[:rows].to_csv(watched.path / f"{name}.csv", index=False)
+    assert watched.settle() == {"failed": 2}
+    Intake(watched.workspace, layout=Layout(channels=tuple(waves))).files([watched.path / "a.csv"])
+    watched.restart()
+    assert watched.settle() == {"read": 2}, watched.failures()
+    assert [item.judged for item in watched.records()] == [True, True]
+
+
+def test_a_failure_ends_when_its_device_is_mapped_or_its_file_is_imported_by_hand(watched):
+    waves = ground_fault()[1]
+    nameless = tuple(Channel(f"input {at}", "") for at in range(len(examples()[0][NEAR].channels)))
+    put(watched.path / "a.cfg", channels=nameless)
+    pd.DataFrame(waves).to_csv(watched.path / "no times.csv", index=False)
+    assert watched.settle() == {"failed": 2}
+    (item,) = watched.records()
+    Inbox(watched.workspace).devices.confirm(item.device, examples()[0][NEAR].roles)
+    catch_up(watched.workspace)
+    assert (watched.settle(), len(watched.notices())) == ({"failed": 1, "read": 1}, 1)
+    Intake(watched.workspace, layout=Layout(rate=4000, frequency=50)).files([watched.path / "no times.csv"])
+    assert watched.settle() == {"read": 2}

@@ -61,8 +61,13 @@ def all_read(found: Iterable[Run | Unread]) -> list[Run]:
     return runs
 
 
-def read_runs(path: str | Path, columns: Mapped | None = None) -> Iterator[Run | Unread]:
-    """Every recording at the path. Files of one folder that measure different things at one time are one recording."""
+def read_runs(
+    path: str | Path, columns: Mapped | None = None, wanted: Callable[[str], bool] = bool
+) -> Iterator[Run | Unread]:
+    """Every recording at the path. Files of one folder that measure different things at one time are one recording.
+
+    `wanted` is asked of each file in a folder or an archive, by its path from that one's name down.
+    """
     path, mapped = Path(path), columns or {}
     if not _holds_many(path):
         yield from read_together([path], mapped)
@@ -70,7 +75,8 @@ def read_runs(path: str | Path, columns: Mapped | None = None) -> Iterator[Run |
     folders: dict[str, list[tuple[str, Callable[[], Table]]]] = {}
     for entry in list_entries([path.absolute()], path.absolute().parent):
         folder, file = posixpath.split(entry.name)
-        if (entry.named or entry.suffix in TABLE_SUFFIXES) and not _NOTES.fullmatch(posixpath.splitext(file)[0]):
+        is_table = entry.named or entry.suffix in TABLE_SUFFIXES
+        if is_table and wanted(entry.name) and not _NOTES.fullmatch(posixpath.splitext(file)[0]):
             folders.setdefault(folder, []).append((file, partial(_table_in, entry.read, file)))
     if not folders:
         yield Unread(path.name, GridwhyError(f"{path.name}: it holds no table. Give CSV, text or xlsx files."))

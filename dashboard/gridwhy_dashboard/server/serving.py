@@ -55,7 +55,7 @@ def serve(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with ExitStack() as stopping:
         stopping.callback(workspace.close)
-        Folders(workspace).give(watch)
+        stopping.enter_context(Folders(workspace).given(watch))
         _log.info("gridwhy %s started at %s", __version__, address)
         stopping.callback(_log.info, "gridwhy stopped")
         duties = {

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from gridwhy.errors import GridwhyError
 from gridwhy.files.waveforms import Channel
@@ -55,7 +55,7 @@ class Devices:
     def note(self, devices: Iterable[Device]) -> None:
         """Add those that are new. What no one has confirmed follows the latest reading."""
         rows = [
-            (d.key, d.name, json.dumps([asdict(channel) for channel in d.channels]), d.question, json.dumps(d.roles))
+            (d.key, d.name, json.dumps([vars(channel) for channel in d.channels]), d.question, json.dumps(d.roles))
             for d in {device.key: device for device in devices}.values()
         ]
         with self._database.transaction() as connection:

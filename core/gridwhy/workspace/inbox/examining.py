@@ -105,7 +105,7 @@ class Examiner:
             task.path, {}, reading, Device.of(recording), recording.simulated, recording.notes, {}, self.knowing
         )
         if isinstance(task, RecordFile):
-            result = replace(result, opening=to_remember(task, self.layout), aliases=(_hash(task), reading.input))
+            result = replace(result, opening=to_remember(task, self.layout), aliases=(file_key(task), reading.input))
         else:
             result = replace(result, ends=task.ends)
         finders = {"analysis": partial(self._analyse, identity=reading.input, path=task.path, ends=result.ends)}
@@ -145,7 +145,7 @@ class Examiner:
         return Finding(outcome, told | figures)
 
 
-def _hash(file: RecordFile) -> str:
+def file_key(file: RecordFile) -> str:
     return "".join(digest(content)[:16] for content in file.contents)
 
 

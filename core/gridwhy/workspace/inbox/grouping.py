@@ -98,12 +98,12 @@ def _place(database: Database, connection: sqlite3.Connection, rows: list[sqlite
         "UPDATE records SET event_id = :event, ends = :ends WHERE id = :id AND (event_id, ends) != (:event, :ends)",
         [{"event": event_of.get(row["id"], ""), "ends": ends.get(row["id"], ""), "id": row["id"]} for row in rows],
     )
-    placed = {event: [listed[key] for key in sorted(members)] for event, members in events.items()}
-    save_events(database, [row["event_id"] for row in rows], placed, signatures)
     moved = [row["id"] for row in rows if row["ends"] != ends.get(row["id"], "")]
     connection.execute(f"UPDATE records SET analyser = '' WHERE id {AMONG}", (json.dumps(moved),))
     changed = [row for row in rows if not row["grouped"] or row["event_id"] != event_of.get(row["id"], "")]
     touched = {event for row in changed for event in (row["event_id"], event_of.get(row["id"], ""))}
+    placed = {event: [listed[key] for key in sorted(events[event])] for event in events if event in touched}
+    save_events(database, [row["event_id"] for row in rows if row["event_id"] in touched], placed, signatures)
     return moved, {row["station"] for row in rows if touched & {row["event_id"], event_of.get(row["id"], "")}}
 
 

@@ -41,6 +41,7 @@ class Intake:
     only: str = ""  # a kind: leave out labels, and the records on which it comes to no decision
     overrule_labels: bool = False  # whether a labels file replaces those that were set by hand
     arrived: bool | None = None  # whether its records have just come by themselves; by default, their dates tell
+    revives: bool = True  # whether it brings back a record that was erased
     on_stored: Callable[[list[Result]], None] | None = None  # is called in the transaction that stores a share
     batch: Batch = field(default_factory=Batch)
     summary: Summary = field(default_factory=Summary)
@@ -162,6 +163,8 @@ class Intake:
             return result
         if not self.batch.repeats and held is None:
             return Result(result.path)  # erased meanwhile
+        if held is None and not self.revives and self._was_erased(result.record_id):
+            return Result(result.path)
         differs, ends = held is not None and held.reading != result.reading.hash, self._ends(held.id) if held else ""
         current = (result.knowing, result.ends) == (examiner.knowing, ends)
         if current and not differs:
@@ -177,6 +180,10 @@ class Intake:
         if current and classified and reading.hash == result.reading.hash:
             return result
         return examiner([Packed(result.path, reading.data, result.record_id, classify, ends)])[0]
+
+    def _was_erased(self, record_id: str) -> bool:
+        query = "SELECT 1 FROM occurrences WHERE input = ? AND erasure != ''"
+        return bool(self.workspace.database.value(query, (record_id,)))
 
     def _record(self, kind: str, share: list[Result]) -> None:
         """An import that came to no decision at all is an occurrence too."""

@@ -24,8 +24,3 @@ def note(database: Database, identity: str, happened: str, arrived: bool | None,
             "INSERT OR IGNORE INTO news SELECT ?, ?, id, ? FROM destinations ORDER BY id DESC LIMIT 1",
             (identity, decision, bool(decision)),  # a record is weighed once it is placed in an event
         )
-
-
-def succeed(database: Database, old: str, new: str) -> None:
-    """Whoever was told of the old input knows of the new one, which is a better copy of it."""
-    database.rows("INSERT OR IGNORE INTO told SELECT ?, destination FROM told WHERE input = ?", (new, old))

@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import dataclass
+from enum import IntEnum
 
 from gridwhy.errors import GridwhyError, readable
 from gridwhy.workspace.notices import addresses
@@ -10,12 +11,21 @@ from gridwhy.workspace.notices.destinations import Destination
 from gridwhy.workspace.store.database import Database
 
 FIRST_WAIT, LONGEST_WAIT = 5.0, 900.0  # s before a failed notice is tried again; it doubles each time
-MOST_OLD = 50  # notices of old events in an hour. More are an archive that someone has copied in, and are summed up
+MOST_OLD = 50  # notices in an hour of old events, and as many of undated ones. More are an archive, and are summed up
 _HOUR = 3600.0
 _LULL = 60.0  # s without another old event, after which those held back are summed up
-_MOST_LISTED = 100  # in that summary
+_FEWEST_SUMMED, _MOST_LISTED = 4, 100  # in that summary. Fewer are no archive, and are sent as they are
+_LATE = 600.0  # s of waiting, after which a notice says so
 _UNSURE = "The server stopped while it was sending this notice, so you may have had it before."
 _log = logging.getLogger("gridwhy")
+
+
+class Age(IntEnum):
+    """Of a notice's event, in the order of sending. A relay whose clock is dead may have seen its fault just now."""
+
+    RECENT = 0
+    UNDATED = 1
+    OLD = 2
 
 
 @dataclass(frozen=True)
@@ -23,7 +33,7 @@ class Notice:
     title: str
     body: str
     page: str  # that it links to, from the dashboard's root
-    old: bool = False  # its event is not of these days, or has no date
+    age: Age = Age.RECENT
 
 
 @dataclass(frozen=True)
@@ -42,27 +52,33 @@ class Outbox:
 
     def add(self, notice: Notice) -> None:
         now, number = time.time(), self._destination.id
-        lately = "SELECT count(*) FROM (SELECT 1 FROM outbox WHERE destination = ? AND old AND created > ? LIMIT ?)"
-        held = notice.old and self._database.value(lately, (number, now - _HOUR, MOST_OLD)) == MOST_OLD
+        lately = "SELECT 1 FROM outbox WHERE destination = ? AND old AND old = ? AND created > ? LIMIT 1 OFFSET ?"
+        held = notice.age and self._database.value(lately, (number, notice.age, now - _HOUR, MOST_OLD - 1))
         self._database.rows(
             "INSERT INTO outbox (destination, title, body, page, old, state, created, due)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (number, notice.title, notice.body, notice.page, notice.old, "held" if held else "waiting", now, now),
+            (number, notice.title, notice.body, notice.page, notice.age, "held" if held else "waiting", now, now),
         )
 
     def sum_up(self) -> None:
-        own = "destination = ? AND state = 'held'"
-        first, last = self._database.rows(
-            f"SELECT min(due), max(due) FROM outbox WHERE {own}", (self._destination.id,)
+        own, number = "destination = ? AND state = 'held'", (self._destination.id,)
+        first, last, count = self._database.rows(
+            f"SELECT min(due), max(due), count(*) FROM outbox WHERE {own}", number
         )[0]
-        if first is None or (time.time() - last < _LULL and time.time() - first < _HOUR):
+        if not count or (time.time() - last < _LULL and time.time() - first < _HOUR):
             return
         with self._database.transaction():
-            held = self._database.rows(
-                f"UPDATE outbox SET state = 'summed' WHERE {own} RETURNING title", (self._destination.id,)
+            if count < _FEWEST_SUMMED:
+                self._database.rows(f"UPDATE outbox SET state = 'waiting' WHERE {own}", number)
+                return
+            held = sorted(
+                map(
+                    tuple,
+                    self._database.rows(f"UPDATE outbox SET state = 'summed' WHERE {own} RETURNING old, title", number),
+                )
             )
-            lines = ["These came in with many others, and are not of the last few days.", ""]
-            lines += [title for (title,) in held[:_MOST_LISTED]]
+            lines = ["These came in with many others, and are not dated within the last few days.", ""]
+            lines += [title + " (no date)" * (age == Age.UNDATED) for age, title in held[:_MOST_LISTED]]
             lines += [f"And {len(held) - _MOST_LISTED:,} more."] * (len(held) > _MOST_LISTED)
             self.add(Notice(f"Older events have come in: {len(held):,} more", "\n".join(lines), "lines"))
 
@@ -80,7 +96,9 @@ class Outbox:
         if not due:
             return False
         notice, name = due[0], self._destination.name
-        body = "\n\n".join([notice["body"], site + notice["page"], *[_UNSURE] * notice["unsure"]])
+        waited = time.time() - notice["created"]
+        remarks = [f"This notice is late: it has waited {waited / 60:,.0f} minutes to be sent."] * (waited > _LATE)
+        body = "\n\n".join([notice["body"], site + notice["page"], *remarks, *[_UNSURE] * notice["unsure"]])
         self._set(notice["number"], unsure=True)
         try:
             addresses.send(self._destination.address, notice["title"], body)
@@ -92,15 +110,14 @@ class Outbox:
             return True
         self._set(notice["number"], state="sent", sent=time.time(), reason="")
         _log.info("Notice %d sent (%s): %s", notice["number"], name, notice["title"])
-        if notice["failures"]:  # it answers again
-            self.retry()
+        self.retry()  # it answers
         return True
 
     def retry(self) -> None:
         """Have those that wait tried at once."""
         with self._database.transaction():
-            query = "UPDATE outbox SET due = min(due, ?) WHERE destination = ? AND state = 'waiting'"
-            self._database.rows(query, (time.time(), self._destination.id))
+            query = "UPDATE outbox SET due = :now WHERE destination = :id AND state = 'waiting' AND due > :now"
+            self._database.rows(query, {"now": time.time(), "id": self._destination.id})
 
     def send_test(self) -> None:
         """At once, and past the outbox."""

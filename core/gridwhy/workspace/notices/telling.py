@@ -7,22 +7,21 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from urllib.parse import urlencode
 
 from gridwhy.errors import readable
-from gridwhy.outcome import Outcome
-from gridwhy.words import capital, counted
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.inbox.events import Event, Events, clock
+from gridwhy.workspace.inbox.event_rows import AMONG
+from gridwhy.workspace.inbox.events import Events
 from gridwhy.workspace.inbox.grouping import RUN
+from gridwhy.workspace.notices import wording
 from gridwhy.workspace.notices.destinations import Destination, Destinations
-from gridwhy.workspace.notices.news import is_recent
 from gridwhy.workspace.notices.outbox import Notice, Outbox
+from gridwhy.workspace.store.database import Database
+from gridwhy.workspace.store.decisions import StoredDecision
 
 _AT_ONCE = 25  # in one transaction
-_LONGEST_TITLE = 160
-_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
-_AMONG = "IN (SELECT value FROM json_each(?))"
+_GOES_ON = 900  # s between the starts of two exports, within which a like oscillation in both is one
+_HERTZ = re.compile(r"[\d.]+ Hz")
 
 
 @dataclass(frozen=True)
@@ -54,10 +53,33 @@ def weigh_news(workspace: Workspace) -> bool:
     return True
 
 
+def succeed(workspace: Workspace, old: Sequence[str], new: str, alike: bool = True) -> None:
+    """The new decision is on a better copy of what the old ones were on. Who was told of those hears only of a change.
+
+    It belongs in the transaction that stores the new one. `alike` is false for a change that the verdicts don't show.
+    """
+    database, after = workspace.database, workspace.decisions.get(new)
+    heard = [(before, _told(database, [before.input])) for before in map(workspace.decisions.get, old)]
+    for destination in Destinations(database).all():
+        if known := [before for before, told in heard if destination.id in told]:
+            if not (alike and _gist(after) in map(_gist, known)):
+                Outbox(database, destination).add(wording.of_correction(known[-1], after))
+            database.rows("INSERT OR IGNORE INTO told VALUES (?, ?)", (after.input, destination.id))
+
+
+def _gist(stored: StoredDecision) -> tuple[str, bool]:
+    """An oscillation's frequency wanders."""
+    return _HERTZ.sub("", stored.outcome.verdict), bool(stored.outcome.reasons)
+
+
+def _told(database: Database, inputs: Sequence[str]) -> set[int]:
+    return {row[0] for row in database.rows(f"SELECT destination FROM told WHERE input {AMONG}", (json.dumps(inputs),))}
+
+
 def _tell(workspace: Workspace, happening: _Happening, destinations: Sequence[Destination]) -> None:
     database, inputs = workspace.database, (json.dumps(happening.inputs),)
-    told = {row[0] for row in database.rows(f"SELECT destination FROM told WHERE input {_AMONG}", inputs)}
-    audience = database.value(f"SELECT max(audience) FROM news WHERE input {_AMONG}", inputs)
+    told = _told(database, happening.inputs)
+    audience = database.value(f"SELECT max(audience) FROM news WHERE input {AMONG}", inputs)
     for destination in destinations:
         if destination.id not in told and destination.id <= audience and happening.chosen_by(destination):
             Outbox(database, destination).add(happening.notice())
@@ -75,40 +97,18 @@ def _of_record(workspace: Workspace, record_id: str) -> _Happening | None:
     event = events.get(record_id)
     run = events.get(RUN + record_id) if event.run else None
     severity = max(event.severity, run.severity if run else 0)
-    return _Happening(members, lambda one: severity >= one.least, partial(_event_notice, workspace, event, run))
-
-
-def _event_notice(workspace: Workspace, event: Event, run: Event | None) -> Notice:
-    lead, *others = Events(workspace).records(event)
-    outcome, when = workspace.decisions.get(lead.analysis or "").outcome, clock(event.moment)
-    place = ", ".join(filter(None, (event.station or lead.name, event.feeder)))
-    facts = {
-        "Early warning": Events(workspace).recurrence(run).sentence if run else "",
-        "Severity": event.gravity,
-        "Time": when and f"{when}, on the device's clock",
-        "Record": lead.path + f", and {counted(len(others), 'other')}" * bool(others),
-    }
-    return _notice(place, outcome, facts, f"lines?{urlencode({'record': lead.id})}", when)
+    return _Happening(members, lambda one: severity >= one.least, partial(wording.of_event, workspace, event, run))
 
 
 def _of_run(workspace: Workspace, identity: str, decision_id: str) -> _Happening:
-    def notice() -> Notice:
-        stored = workspace.decisions.get(decision_id)
-        when = workspace.database.value("SELECT happened FROM decisions WHERE id = ?", (decision_id,))
-        facts = {"Begins": when[:19], "Recording": stored.name}
-        return _notice(stored.name, stored.outcome, facts, f"decisions/{decision_id}", when)
-
-    return _Happening([identity], lambda one: one.generators, notice)
-
-
-def _notice(place: str, outcome: Outcome, facts: dict[str, str], page: str, happened: str) -> Notice:
-    marks = " (needs review)" * bool(outcome.reasons) + " (simulated)" * outcome.simulated
-    title = _one_line(f"{place[:80]}: {capital(outcome.verdict)}")[:_LONGEST_TITLE] + marks
-    facts = {"Needs review": " ".join(outcome.reasons), "What to do": outcome.advice} | facts
-    lines = [_one_line(f"{name}: {value}") for name, value in facts.items() if value]
-    return Notice(title, "\n".join([_one_line(outcome.sentence), "", *lines]), page, not is_recent(happened))
-
-
-def _one_line(text: str) -> str:
-    """A station's name can't begin a header or a line of its own, nor be read as an encoded one."""
-    return _UNPRINTABLE.sub(" ", text).replace("=?", "= ?").strip()
+    """An oscillation that goes on from one export to the next is one event."""
+    stored, inputs = workspace.decisions.get(decision_id), [identity]
+    if _HERTZ.search(stored.outcome.verdict):
+        near = workspace.database.rows(
+            "SELECT d.id FROM news CROSS JOIN decisions d ON d.id = news.decision WHERE news.decision IS NOT NULL"
+            " AND abs(strftime('%s', happened) - strftime('%s', ?)) <= ?",
+            (stored.happened, _GOES_ON),
+        )
+        others = (workspace.decisions.get(row[0]) for row in near)
+        inputs += [other.input for other in others if _gist(other) == _gist(stored)]
+    return _Happening(inputs, lambda one: one.generators, partial(wording.of_run, stored))

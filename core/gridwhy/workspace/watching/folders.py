@@ -1,9 +1,13 @@
 """Which folders are watched. One that no longer is keeps its history, so that nothing in it is read twice."""
 
+import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError
@@ -48,16 +52,30 @@ class Folders:
             why = getattr(error, "strerror", error)
             raise GridwhyError(f"{path}: the server can't list this folder ({why}). Check the path.") from None
         with self._database.transaction():
+            anew = "UPDATE watched_folders SET added = ?, listed = 0 WHERE path = ? AND NOT (kept OR given)"
+            self._database.rows(anew, (time.time(), storable(str(path.resolve()))))  # what came meanwhile is no news
             path = self._watch(path, "kept")
             trail.note(self._database, "Watched a folder", str(path))
         return path
 
-    def give(self, paths: Sequence[Path]) -> None:
-        """In place of those that the last server was started with. A share may be away for now."""
-        if not paths and not any(folder.given for folder in self.watched()):
-            return
+    @contextmanager
+    def given(self, paths: Sequence[Path]) -> Iterator[None]:
+        """While a server runs. They take the place of earlier servers', unless one of those still runs.
+
+        A share may be away for now.
+        """
+        locks = self._own / "locks"
+        with FileLock(locks / "starting.lock"):
+            alone = not [lock for lock in locks.glob("server-*.lock") if _is_held(lock)]
+            running = FileLock(locks / f"server-{secrets.token_hex(8)}.lock").acquire()
+        with running:
+            if paths or any(folder.given for folder in self.watched()):
+                self._give(paths, alone)
+            yield
+
+    def _give(self, paths: Sequence[Path], alone: bool) -> None:
         with self._database.transaction():
-            self._database.rows("UPDATE watched_folders SET given = 0")
+            self._database.rows("UPDATE watched_folders SET given = 0 WHERE ?", (alone,))
             for path in paths:
                 if path.is_file():
                     raise GridwhyError(f"{path}: this is a file. Give the folder that records arrive in.")
@@ -87,3 +105,14 @@ class Folders:
             (str(path), time.time()),
         )
         return path
+
+
+def _is_held(lock: Path) -> bool:
+    """One that its server has left behind is cleared away."""
+    try:
+        FileLock(lock).acquire(blocking=False).lock.release()
+    except Timeout:
+        return True
+    with suppress(OSError):
+        lock.unlink()
+    return False

@@ -8,6 +8,7 @@ from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.watching.folders import Folder, Folders
 from gridwhy.workspace.watching.ledger import Ledger
 from gridwhy.workspace.watching.reading import Reader, read_large
+from gridwhy.workspace.watching.remedies import Remedies
 from gridwhy.workspace.watching.scanning import Scanner
 
 _NOTED_AT_ONCE = 1_000  # files in one transaction
@@ -19,6 +20,7 @@ class Follower:
     def __init__(self, workspace: Workspace, folder: Folder) -> None:
         self._workspace, self.folder = workspace, folder
         self._ledger, self._reader = Ledger(workspace.database, folder), Reader(workspace, folder)
+        self._remedies = Remedies(workspace, folder)
         self._scanner: Scanner | None = None
         self._listed, self._trouble = folder.listed, folder.trouble
         self.stopping = threading.Event()
@@ -30,6 +32,7 @@ class Follower:
         try:
             if not self._look():
                 return False
+            self._remedies.apply()
             self._hand_over_large()
             self.reading_since = time.monotonic()
             return bool(self._reader.read_next()) or not (self._scanner and self._scanner.has_seen_all)

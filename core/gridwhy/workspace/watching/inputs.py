@@ -1,6 +1,8 @@
 """The records and runs that watched files have given, and what becomes of one whose file changes."""
 
+import json
 import posixpath
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,16 +13,18 @@ from gridwhy.analysis.signature import UNSET_CLOCKS
 from gridwhy.errors import GridwhyError
 from gridwhy.records.recording import Recording
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.event_rows import AMONG
 from gridwhy.workspace.inbox.grouping import ungroup
-from gridwhy.workspace.inbox.records import Inbox
+from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.base import Case
-from gridwhy.workspace.notices import news
+from gridwhy.workspace.notices.telling import succeed
 from gridwhy.workspace.watching.folders import Folder
 from gridwhy.workspace.watching.ledger import File
 
 _REPLACED, _HIDDEN = 1, 2
-_ALIKE = 0.999  # the correlation of two copies of one wave, of which one was scaled or mended
+# The correlation of two copies of one wave: of which one was mended, and of which one was only scaled.
+_ALIKE, _SAME = 0.999, 0.999_999
 
 
 class Inputs:
@@ -57,25 +61,32 @@ class Inputs:
             held = self._inbox.held([old, record_id])
             with suppress(GridwhyError):  # a damaged one is left as it is
                 if len(held) == 2 and _one_happening(*map(self._inbox.recording, held.values())):
-                    news.succeed(self._database, old, record_id)
+                    self._succeed(held[old], held[record_id])
                     if not held[old].hidden and (held[record_id].judged or not held[old].judged):
                         self._hide(old, True)
 
+    def _succeed(self, old: Item, new: Item) -> None:
+        if old.analysis and new.analysis:
+            severities = "SELECT count(DISTINCT severity) FROM records WHERE id IN (?, ?)"
+            alike = self._database.value(severities, (old.id, new.id)) == 1
+            succeed(self._workspace, [old.analysis], new.analysis, alike)
+
     def has_run(self, file: File, case: Case[Any, Any, Any]) -> bool:
-        """From a reading that was cut short."""
-        if not file.attempts:
-            return False
         query = "SELECT 1 FROM watched_inputs WHERE file = ? AND input = ? AND NOT replaced"
         return bool(self._database.value(query, (file.number, kind_of(case.kind).reading(case.input, {}).input)))
 
-    def add_run(self, file: File, path: str, decision_id: str) -> None:
-        """A run that has only grown is not told of again."""
-        told = "SELECT input, happened, verdict FROM decisions WHERE {} = ? ORDER BY number DESC"
-        new = self._database.rows(told.format("id"), (decision_id,))[0]
-        for old in self._replace(file, path, new["input"]):
-            before = self._database.rows(told.format("input"), (old,))[0]
-            if before["happened"] == new["happened"] and (new["happened"] or before["verdict"] == new["verdict"]):
-                news.succeed(self._database, old, new["input"])
+    def add_run(self, file: File, path: str, decision_id: str, fellows: Sequence[File]) -> None:
+        """It succeeds the runs that began when it does: its file's before it grew, and those of its other parts."""
+        new = self._workspace.decisions.get(decision_id)
+        own = self._replace(file, path, new.input)
+        theirs = "SELECT input FROM watched_inputs WHERE file = ? AND input != ? AND NOT replaced"
+        parts = [row[0] for fellow in fellows for row in self._database.rows(theirs, (fellow.number, new.input))]
+        same = self._database.rows(
+            f"SELECT id FROM decisions WHERE input {AMONG} AND iif(happened = '', verdict = ?,"
+            " abs(strftime('%s', happened) - strftime('%s', ?)) <= 1) ORDER BY number",
+            (json.dumps(own + parts), new.outcome.verdict, new.happened),
+        )
+        succeed(self._workspace, [row[0] for row in same], decision_id)
 
     def _replace(self, file: File, path: str, identity: str) -> list[str]:
         """Returns what that path held before."""
@@ -97,10 +108,14 @@ class Inputs:
 
 
 def _one_happening(one: Recording, other: Recording) -> bool:
-    """They begin at the same instant, or most of their waves are the same as far as both go."""
-    if one.started and one.started == other.started and not one.started.startswith(UNSET_CLOCKS):
-        return True
-    shared = min(one.samples, other.samples)
-    pairs = [np.nan_to_num([a[:shared], b[:shared]]) for a, b in zip(one.analog, other.analog, strict=False)]
-    alike = [abs(np.corrcoef(pair)[0, 1]) > _ALIKE for pair in pairs if np.ptp(pair, axis=1).all()]
-    return 2 * sum(alike) > len(alike)
+    """Every wave is the same as far as both go; or they begin at one instant, and most are alike.
+
+    Neither is enough alone: a clock may stand still, and a small fault leaves most waves as they always are.
+    """
+    at_once = bool(one.started and one.started == other.started and not one.started.startswith(UNSET_CLOCKS))
+    shared = max(min(one.samples, other.samples) - 1, 1)  # a copy may have stopped inside a number
+    ours, theirs = ([wave for wave in np.nan_to_num(each.analog[:, :shared]) if np.ptp(wave)] for each in (one, other))
+    if not (ours and theirs):
+        return at_once
+    likeness = np.abs(np.corrcoef(ours, theirs)[: len(ours), len(ours) :]).max(axis=1)
+    return bool(likeness.min() > _SAME or (at_once and np.median(likeness) > _ALIKE))

@@ -16,7 +16,7 @@ from gridwhy.records.finding import is_labels
 from gridwhy.workspace.inbox.register import is_register
 from gridwhy.workspace.store.database import Database
 from gridwhy.workspace.watching.folders import Folder
-from gridwhy.workspace.watching.scanning import Sighting
+from gridwhy.workspace.watching.scanning import Sighting, stamps_of_pair
 
 # "unfinished" becomes "stalled", which is shown as a failure, when nothing has been added for a while.
 State: TypeAlias = Literal["waiting", "unfinished", "stalled", "read", "failed", "passed over", "gone"]
@@ -29,9 +29,13 @@ HEAVY = 25_000_000  # in bytes times their cost. More is read by a job, so that 
 MOST_ATTEMPTS = 4  # that never end. After the first, a file is read alone
 _ATTEMPTS_OUTSIDE_A_JOB = 2
 _LONGEST_WAIT = 600.0  # s between two readings of a file that is unfinished, or that keeps growing
-_FOR_FELLOWS = 60.0  # s that a PMU's file waits for the other files of its recording
+FELLOW_QUIET = 10.0  # s in which no table has come beside a PMU's file, before it is read
+_FOR_FELLOWS = 60.0  # s that it waits so at the most
+_LATE_FELLOW = 3600.0  # s after which a table that was read is no longer taken for a part of a new one's recording
+FOR_PARTNER = 120.0  # s that a .cfg or a .dat which was written anew waits for the other to be
+_NOT_ANEW = "Its {} file is still the earlier one."
 _COSTS = dict.fromkeys(TABLE_SUFFIXES, 3) | dict.fromkeys((".zip", ".zic", ".xlsx"), 10)  # of a byte; COMTRADE's is 1
-_AT_ONCE = 25  # files in one transaction: few enough for a person's save not to wait
+_AT_ONCE = 12  # files in one transaction: few enough for a person's save not to wait
 _MOST_TOGETHER, _MOST_WEIGHT_TOGETHER = 200, 1_500_000_000  # tables that may be of one PMU recording
 _log = logging.getLogger("gridwhy")
 
@@ -59,7 +63,7 @@ class File:
     seen: float
     attempts: int  # readings that began and never ended, before this one
     as_it_is: bool
-    content: str  # the hash of what was last read
+    content: str  # of what was last read: its key among the records' aliases, a space, and its headers' hashes
     stored: int  # how many of its records have been dealt with
     problems: str  # as JSON
     reason: str
@@ -108,13 +112,17 @@ class Ledger:
             # A log that is added to all day would be stored anew at every pause, so the pause must be ever longer.
             readings = self._database.value("SELECT count(*) FROM watched_inputs WHERE file = ?", (before.number,))
             quiet = min(quiet * 2 ** min(max(readings - 1, 0), 20), _LONGEST_WAIT)
+        stale = _stale_partner(before, one) if before else ""
+        row |= (
+            {"state": "unfinished", "reason": _NOT_ANEW.format(stale)} if stale else {"state": "waiting", "reason": ""}
+        )
         self._database.rows(
             "INSERT INTO watched_files (folder, key, directory, names, stamp, weight, in_a_job, turn, news, state,"
             " seen, due) VALUES (:folder, :key, :directory, :names, :stamp, :weight, :heavy, :turn, :news, 'waiting',"
             " :now, :due)"
             " ON CONFLICT DO UPDATE SET names = :names, stamp = :stamp, weight = :weight, news = news OR :news,"
-            " in_a_job = :heavy, state = 'waiting', seen = :now, due = :due, attempts = 0, as_it_is = 0",
-            row | {"heavy": weight > HEAVY, "news": news, "now": now, "due": now + quiet},
+            " in_a_job = :heavy, state = :state, reason = :reason, seen = :now, due = :due, attempts = 0, as_it_is = 0",
+            row | {"heavy": weight > HEAVY, "news": news, "now": now, "due": now + (FOR_PARTNER if stale else quiet)},
         )
 
     def is_due(self, in_a_job: bool) -> bool:
@@ -133,7 +141,7 @@ class Ledger:
             for file in self._next(in_a_job):
                 if file.attempts >= MOST_ATTEMPTS:
                     said = "Reading it stopped the reader each time. It may need more memory than there is."
-                    self.end(file, "failed", said)
+                    self.fail(file, said)
                 elif file.attempts >= _ATTEMPTS_OUTSIDE_A_JOB and not in_a_job:
                     self._set(file, in_a_job=True)
                 else:
@@ -187,20 +195,44 @@ class Ledger:
         elif state in ("read", "passed over") and (file.turn != Turn.LABELS or file.state == "waiting"):
             _log.info("%s: %s%s", self._folder.path / file.path, state, reason and f". {reason}")
 
+    def fail(self, file: File, reason: str) -> None:
+        """Nothing of what it holds now has been read."""
+        with self._database.transaction():
+            self._set(file, content="")
+            self.end(file, "failed", reason)
+
     def put_off(self, file: File, reason: str) -> None:
         """It is not whole, or can't be opened. It is tried again when it changes, and ever more rarely if not."""
         idle = time.time() - file.seen
         wait = min(max(idle / 2, QUIET), _LONGEST_WAIT if idle >= STALLED else STALLED - idle)
         self.end(file, "stalled" if idle >= STALLED else "unfinished", reason, time.time() + wait)
 
-    def awaits_fellows(self, file: File) -> bool:
-        """Whether it has been put off, since tables beside it are still coming and may be of its recording."""
+    def await_fellows(self, files: Sequence[File]) -> bool:
+        """Put these tables off, if others are still coming beside them that may be of their recording."""
         now = time.time()
-        coming = f"due > ? AND directory = ? AND +turn = {Turn.TABLE:d} AND +state = 'waiting' AND NOT attempts LIMIT 1"
-        if now - file.seen > _FOR_FELLOWS or not self._select(coming, now, os.fsencode(file.directory)):
-            return False
-        self.end(file, "unfinished", "Other tables beside it are still arriving.", now + QUIET)
-        return True
+        latest = max(one.seen for one in self._beside(files[0], "due IS NOT NULL") or files)
+        until = min(latest + FELLOW_QUIET, min(file.seen for file in files) + _FOR_FELLOWS)
+        if until > now:
+            self.hold(files, until)
+        return until > now
+
+    def read_before(self, files: Sequence[File]) -> list[File]:
+        """The tables beside these that had been read, not long ago, when these came."""
+        came = max(file.seen for file in files)
+        return self._beside(
+            files[0], "state IN ('read', 'failed') AND ended BETWEEN ? AND ?", came - _LATE_FELLOW, came
+        )
+
+    def hold(self, files: Sequence[File], until: float) -> None:
+        """Have them read afresh, and together."""
+        with self._database.transaction():
+            for file in files:
+                self._set(file, content="")
+                self.end(file, "unfinished", "Other parts of its recording may still be on their way.", until)
+
+    def _beside(self, file: File, where: str, *values: object) -> list[File]:
+        where += f" AND directory = ? AND +turn = {Turn.TABLE:d} ORDER BY +seen DESC LIMIT ?"
+        return self._select(where, *values, os.fsencode(file.directory), _MOST_TOGETHER)
 
     def has_read(self, content: str, file: File) -> int | None:
         """The number of another file whose very bytes have been read."""
@@ -222,6 +254,22 @@ class Ledger:
                 f" content = '' WHERE folder = :folder AND {chosen}",
                 {"now": time.time(), "folder": self._folder.id, "number": number},
             )
+
+    def retry_tables(self) -> None:
+        """Those that could not be understood."""
+        self._database.rows(
+            "UPDATE watched_files SET state = 'waiting', due = ?, attempts = 0, content = ''"
+            f" WHERE folder = ? AND state IN ('failed', 'passed over') AND +turn = {Turn.TABLE:d}",
+            (time.time(), self._folder.id),
+        )
+
+    def dealt_with(self) -> list[File]:
+        """The failures whose record has since been given a verdict, or been hidden or erased."""
+        return self._select(
+            "state = 'failed' AND EXISTS (SELECT 1 FROM aliases a LEFT JOIN records r ON r.id = a.input"
+            " WHERE a.key = substr(content, 1, instr(content, ' ') - 1)"
+            " AND (r.id IS NULL OR r.hidden OR r.analysis IS NOT NULL OR r.decision IS NOT NULL))"
+        )
 
     def counts(self) -> dict[State, int]:
         query = "SELECT state, count(*) FROM watched_files WHERE folder = ? GROUP BY 1"
@@ -252,6 +300,17 @@ def _file(row: sqlite3.Row) -> File:
     given |= {"key": os.fsdecode(row["key"]), "directory": os.fsdecode(row["directory"]), "turn": Turn(row["turn"])}
     given["names"] = tuple(os.fsdecode(row["names"]).split("/"))
     return File(**given)
+
+
+def _stale_partner(before: File, now: Sighting) -> str:
+    """The ending of the one of a .cfg and its .dat that alone is as it was when they were read.
+
+    A relay's next record is often as long as its last, so one's .cfg and the other's .dat would pass for a record.
+    """
+    old, new = stamps_of_pair(before.names, before.stamp), stamps_of_pair(now.names, now.stamp)
+    was_read = before.state in ("read", "failed")
+    kept = [end for end in old if old[end] == new.get(end) and (was_read or before.reason == _NOT_ANEW.format(end))]
+    return kept[0] if len(kept) == 1 else ""
 
 
 def _turn(name: str) -> Turn:

@@ -14,5 +14,6 @@ class Opened:
     records: list[Found | RecordFile] = field(default_factory=list)
     labels: list[Entry] = field(default_factory=list)
     has_runs: bool = False
+    run_tables: set[str] = field(default_factory=set)  # of an archive, by their paths as the inbox shows them
     stored: int = 0  # how many of its records have been dealt with. Its runs, which come last, count as one more
     problems: list[str] = field(default_factory=list)

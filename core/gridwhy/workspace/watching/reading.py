@@ -1,7 +1,7 @@
 """Reads watched files into the workspace. The note that a file was read is saved in one transaction with its result."""
 
-import hashlib
 import json
+import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import PurePath
@@ -14,7 +14,7 @@ from gridwhy.files.text import read_bytes
 from gridwhy.progress import Progress
 from gridwhy.records.finding import Found, RecordFile, find_records
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.inbox.examining import Result, Task
+from gridwhy.workspace.inbox.examining import Result, Task, file_key
 from gridwhy.workspace.inbox.intake import Intake, afresh, loaded
 from gridwhy.workspace.inbox.label_files import take_labels
 from gridwhy.workspace.inbox.layouts import Layouts
@@ -25,11 +25,11 @@ from gridwhy.workspace.jobs.tasks import task
 from gridwhy.workspace.store.database import digest
 from gridwhy.workspace.watching.folders import Folder, Folders
 from gridwhy.workspace.watching.inputs import Inputs
-from gridwhy.workspace.watching.ledger import File, Ledger, Turn
+from gridwhy.workspace.watching.ledger import STALLED, File, Ledger, Turn
 from gridwhy.workspace.watching.opened import Opened
-from gridwhy.workspace.watching.runs import store_runs
+from gridwhy.workspace.watching.runs import begun_with, store_runs
 from gridwhy.workspace.watching.scanning import PAIR, sight
-from gridwhy.workspace.watching.sorting import is_table, lack_of, sort_of
+from gridwhy.workspace.watching.sorting import is_table, lack_of, may_be_cut, sort_of
 
 _ASKING = (Code.RATE, Code.LAYOUT, Code.FREQUENCY)
 _BY_HAND = " An import by hand asks for that."
@@ -56,25 +56,34 @@ class Reader:
             except Exception as error:
                 if (said := readable(error, file.path)).code == Code.WORKSPACE:
                     raise
-                self._ledger.end(file, "failed", without_name(str(said), file.path))
+                self._ledger.fail(file, without_name(str(said), file.path))
         for news in (True, False):
             if chosen := [one for one in opened if one.stored < len(one.records) and one.file.news == news]:
                 self._store_records(chosen, news)
-        if runs := [one for one in opened if one.has_runs]:
+        if (runs := [one for one in opened if one.has_runs]) and not self._await_fellows([one.file for one in runs]):
             store_runs(self._workspace, self._inputs, runs, self._end)
         return files
+
+    def _await_fellows(self, files: list[File]) -> bool:
+        """Whether they are put off, to be read with their recording's other parts, which may come or have come."""
+        if files[0].turn != Turn.TABLE:
+            return False
+        if self._ledger.await_fellows(files):
+            return True
+        if earlier := begun_with(files, self._ledger.read_before(files), self._inputs):
+            self._ledger.hold([*files, *earlier], time.time())
+        return bool(earlier)
 
     def _open(self, file: File) -> list[Opened]:
         """Nothing, if it holds nothing that is still to be stored."""
         whole, layouts = self._load(file), Layouts.of(self._workspace.remembered)
-        parts = (hashlib.sha256(part).digest() for part in (*whole.contents, *whole.headers))
-        opened = Opened(file, digest(b"".join(parts)))
+        opened = Opened(file, f"{file_key(whole)} {''.join(map(digest, whole.headers))}")
         sort = sort_of(whole, layouts)
         unrelated = sort == "other" and file.turn in (Turn.RECORD, Turn.TABLE)
         if not (unrelated or file.as_it_is) and (lack := lack_of(whole)):
             raise _NotYet(lack)
-        if sort == "run" and self._ledger.awaits_fellows(file):
-            return []
+        if not unrelated and may_be_cut(whole) and time.time() - file.seen < STALLED:
+            raise _NotYet("Its last row may not be whole.")
         entry = Entry(whole.path, partial(bytes, whole.contents[0]))
         if opened.content == file.content:  # only its times have changed, or its reading was cut short
             opened.stored, opened.problems = file.stored, json.loads(file.problems)
@@ -132,7 +141,9 @@ class Reader:
             table = loaded(one) if is_table(one.path) else None
             sort = sort_of(table, layouts) if isinstance(table, RecordFile) else "record"
             opened.records += [one] * (sort == "record")
-            opened.has_runs |= sort == "run"
+            if sort == "run":
+                opened.has_runs = True
+                opened.run_tables.add(one.path)
 
     def _without_registers(self, found: Sequence[Found]) -> list[Found]:
         summary = Summary()
@@ -151,7 +162,7 @@ class Reader:
                 one.stored += 1
                 if result.record_id:
                     self._inputs.add_record(one.file, result.path, result.record_id)
-                if not result.findings:
+                if result.errors and not result.findings:
                     inside = result.path.removeprefix(self._inputs.path_of(one.file)).lstrip("/")
                     why = without_name(str(result.error()), result.path) + _BY_HAND * (result.error().code in _ASKING)
                     one.problems.append(f"{inside}: " * bool(inside) + why)
@@ -165,7 +176,7 @@ class Reader:
             for one in opened
             for record in one.records[one.stored :]
         )
-        Intake(self._workspace, arrived=news, on_stored=note).run(tasks, count)
+        Intake(self._workspace, arrived=news, revives=False, on_stored=note).run(tasks, count)
 
     def _end(self, one: Opened, remark: str = "") -> None:
         with self._database.transaction():

@@ -191,6 +191,12 @@ def sight(root: Path, key: str, directory: str, names: Iterable[str]) -> Sightin
     return Sighting(key, directory, tuple(found), stamp, size, changed)
 
 
+def stamps_of_pair(names: Iterable[str], stamp: str) -> dict[str, str]:
+    """The .cfg's and the .dat's parts of a sighting's stamp, by their endings."""
+    parts = zip((name[-4:].lower() for name in names), stamp.split(), strict=False)
+    return {ending: part for ending, part in parts if ending in PAIR}
+
+
 def _key(path: str) -> str:
     """The files of one COMTRADE record share theirs, whatever the case of their letters. Empty for other kinds."""
     stem, suffix = posixpath.splitext(path)

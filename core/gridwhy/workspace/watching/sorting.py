@@ -3,7 +3,7 @@
 import io
 import re
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Literal, TypeAlias
 from zipfile import is_zipfile
 
@@ -21,7 +21,7 @@ from gridwhy.workspace.inbox.summary import without_name
 
 Sort: TypeAlias = Literal["record", "run", "other"]
 
-_HEAD_BYTES = 1 << 19
+_HEAD_BYTES, _OPENING_BYTES = 1 << 19, 1 << 16
 _FEWEST_ROWS = 16  # a table with fewer, and with no current or voltage, is a list of something
 _RUN_STEPS = (1 / 250, 0.51)  # s between a PMU's frames, or the rows of a generator run
 _OF_A_RUN = re.compile(r"speed|angle|phasor|freq|rocof|(?<![a-z])(ang|mag|[vi]m)(?![a-z])", re.IGNORECASE)
@@ -65,6 +65,13 @@ def is_table(name: str) -> bool:
     return name.lower().endswith(TABLE_SUFFIXES)
 
 
+def first_time(path: Path) -> str:
+    """Of a text table, on its own clock. Empty if it counts seconds only."""
+    with path.open("rb") as stream:
+        table = parse_table(_head(stream.read(_OPENING_BYTES)), path.name, expect=("time",))
+    return table.times(table.index(table.time_column() or "time")).start
+
+
 def lack_of(file: RecordFile) -> str:
     """Why the file is not whole yet; empty if it is. A file made at its full length and then filled ends in zeros."""
     data = file.contents[-1]
@@ -83,6 +90,12 @@ def lack_of(file: RecordFile) -> str:
     if bytes(max(_BLOCK, 2 * len(data) // waveforms.samples)) in data.rstrip(b"\0"):  # every row has its number
         return "A part of it has not been written. Copy it again."
     return next((doubt for doubt in waveforms.doubts if END_MISSING in doubt), "")
+
+
+def may_be_cut(file: RecordFile) -> bool:
+    """A copy stalls at the end of a block, which may fall inside a row's last number. A whole table rarely does."""
+    data = file.contents[0]
+    return is_table(file.path) and len(data) % _BLOCK == 0 and data.rstrip(b"\0")[-1:] not in b"\r\n"
 
 
 def _is_blank(data: bytes) -> bool:

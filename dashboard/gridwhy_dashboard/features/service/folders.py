@@ -60,7 +60,9 @@ def _folder_card(view: View, folder: Folder) -> Any:
         _some(ledger, "unfinished", "Still arriving", count("unfinished")),
         _some(ledger, "passed over", "Passed over, as no record or run", count("passed over")),
         title=html.Span(str(folder.path), className="breakable"),
-        lead=None if folder.kept else "The server was started with it. It is watched until the server stops.",
+        lead=None
+        if folder.kept
+        else "The server was started with it. It is watched until the server is started without it.",
         tools=tools,
     )
 

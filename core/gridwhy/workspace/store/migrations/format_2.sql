@@ -419,7 +419,7 @@ CREATE TABLE outbox (
     title TEXT NOT NULL,
     body TEXT NOT NULL,
     page TEXT NOT NULL,  -- that it links to
-    old INTEGER NOT NULL,  -- its event is not of these days
+    old INTEGER NOT NULL,  -- its event is of these days: 0; has no date: 1; is older: 2
     state TEXT NOT NULL,
     created REAL NOT NULL,
     due REAL NOT NULL,
