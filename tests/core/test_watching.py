@@ -418,7 +418,8 @@ def test_a_fault_that_changes_few_waves_does_not_hide_the_one_before_it(watched,
     assert len(watched.records()) == 2
 
 
-def test_what_was_told_of_a_table_that_stalled_in_its_fault_is_put_right(watched, tmp_path):
+@pytest.mark.parametrize("state", ["sent", "waiting"])
+def test_what_was_told_of_a_table_that_stalled_in_its_fault_is_put_right(watched, tmp_path, state):
     recording = examples()[0][NEAR]
     table = pd.DataFrame(
         {"time": recording.times}
@@ -430,8 +431,10 @@ def test_what_was_told_of_a_table_that_stalled_in_its_fault_is_put_right(watched
         part.to_csv(watched.path / "a.csv", index=False)
         watched.settle()
         watched.notices()
-    first, second = watched.notices()
-    assert "still standing" in first and second.startswith("Update on a.csv")
+        watched.workspace.database.rows("UPDATE outbox SET state = ?", (state,))
+    *earlier, last = watched.notices()
+    assert ["still standing" in title for title in earlier] == [True] * (state == "sent")
+    assert last.startswith("Update on a.csv")
     assert len(watched.records()) == 1
 
 
@@ -462,6 +465,7 @@ def test_a_part_of_a_pmu_recording_that_comes_late_is_read_with_the_others(watch
             tables[name].to_csv(watched.path / f"{name}.csv", index=False)
         watched.settle()
         watched.notices()
+        watched.workspace.database.rows("UPDATE outbox SET state = 'sent'")
     first, second = watched.notices()
     assert f"from {source}" not in first and f"from {source}" in second
     assert second.startswith("Update on") and f"and {len(tables) - 1} more" in second

@@ -60,6 +60,11 @@ class Outbox:
             (number, notice.title, notice.body, notice.page, notice.age, "held" if held else "waiting", now, now),
         )
 
+    def withdraw(self, page: str) -> None:
+        """An outdated notice that still waits could otherwise arrive after the one that puts it right."""
+        waiting = "destination = ? AND state IN ('waiting', 'held') AND page = ?"
+        self._database.rows(f"DELETE FROM outbox WHERE {waiting}", (self._destination.id, page))
+
     def sum_up(self) -> None:
         own, number = "destination = ? AND state = 'held'", (self._destination.id,)
         first, last, count = self._database.rows(

@@ -63,7 +63,10 @@ def succeed(workspace: Workspace, old: Sequence[str], new: str, alike: bool = Tr
     for destination in Destinations(database).all():
         if known := [before for before, told in heard if destination.id in told]:
             if not (alike and _gist(after) in map(_gist, known)):
-                Outbox(database, destination).add(wording.of_correction(known[-1], after))
+                outbox = Outbox(database, destination)
+                for before in known:
+                    outbox.withdraw(wording.page_of(before))
+                outbox.add(wording.of_correction(known[-1], after))
             database.rows("INSERT OR IGNORE INTO told VALUES (?, ?)", (after.input, destination.id))
 
 

@@ -41,13 +41,17 @@ def of_event(workspace: Workspace, event: Event, run: Event | None) -> Notice:
 
 def of_run(stored: StoredDecision) -> Notice:
     facts = {"Begins": stored.happened[:19], "Recording": stored.name}
-    return _notice(stored.name, stored.outcome, facts, f"decisions/{stored.id}", stored.happened)
+    return _notice(stored.name, stored.outcome, facts, page_of(stored), stored.happened)
 
 
 def of_correction(old: StoredDecision, new: StoredDecision) -> Notice:
     facts = {"Why again": f"More of it has come, or it was corrected. It had read: {old.outcome.sentence}"}
-    page = _record_page(new.input) if new.kind == "analysis" else f"decisions/{new.id}"
-    return _notice(f"Update on {new.station or new.name}", new.outcome, facts | {"File": new.name}, page, new.happened)
+    facts["File"] = new.name
+    return _notice(f"Update on {new.station or new.name}", new.outcome, facts, page_of(new), new.happened)
+
+
+def page_of(stored: StoredDecision) -> str:
+    return _record_page(stored.input) if stored.kind == "analysis" else f"decisions/{stored.id}"
 
 
 def _record_page(record_id: str) -> str:

@@ -96,10 +96,10 @@ def _choices(least: int, generators: bool) -> list[Any]:
 def _latest(view: View) -> Any:
     view.follow("clock")
     rows = [
-        (ago(one.created), html.A(one.title, href=f"./{one.page}"), one.destination, _state(one))
+        (_state(one), html.A(one.title, href=f"./{one.page}"), one.destination, ago(one.created))
         for one in outbox.latest(view.workspace.database, _LATEST)
     ]
-    listed = table(("When", "Notice", "To", "Status"), rows, label="Latest notices")
+    listed = table(("Status", "Notice", "To", "When"), rows, label="Latest notices")
     return card(listed, title="Latest notices") if rows else None
 
 
