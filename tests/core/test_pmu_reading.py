@@ -246,7 +246,15 @@ def test_a_zip_of_runs_gives_each_and_names_the_bad_one(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("heading", "scale", "offset"), [("time_ms", 1000, 0), ("time (ms)", 1000, 0), ("time", 1, 1718e6)]
+    ("heading", "scale", "offset"),
+    [
+        ("time_ms", 1000, 0),
+        ("time (msec)", 1000, 0),
+        ("Zeit [µs]", 1e6, 0),
+        ("time (min)", 1 / 60, 0),
+        ("time (ms)", 1000, 0),
+        ("time", 1, 1718e6),
+    ],
 )
 def test_a_runs_time_and_its_other_columns(tmp_path, heading, scale, offset):
     frame = pd.DataFrame(run_table(simulate(Scenario(duration=6)))).assign(G1_reactive_power=1.0, wind_speed=3.0)
