@@ -87,9 +87,11 @@ def event_report(path, values):
 
 
 def workbook(path, size):
-    block, rows = waves(400, 11).tolist(), size // 405  # bytes of XML in a row
+    block, rows = waves(400, 10).tolist(), size // 405  # bytes of XML in a row
     write_table(
-        path, ["time (us)", *(f"Channel {n}" for n in range(11))], ([n * 250, *block[n % 400]] for n in range(rows))
+        path,
+        ["time (us)", *(f"Channel {n}" for n in range(11))],
+        ([n * 250, n % 16_001, *block[n % 400]] for n in range(rows)),
     )
     return path
 

@@ -277,3 +277,15 @@ def test_a_spoilt_number_is_refused_where_a_historians_word_is_a_gap(tmp_path, c
     frame.iloc[20, 1] = cell
     with pytest.raises(GridwhyError, match=r"line 22.* is not a number"):
         read_run(saved(tmp_path / "a.csv", frame))
+
+
+@pytest.mark.parametrize(("offset", "kind"), [(0, np.float32), (1e6, float)])
+def test_a_large_run_is_held_in_single_precision_only_if_no_reading_loses_by_it(tmp_path, monkeypatch, offset, kind):
+    frame = pd.DataFrame(run_table(simulate(Scenario(duration=6))))
+    frame["G2_angle"] += offset
+    frame.loc[5, "G1_power"] = np.nan
+    monkeypatch.setattr("gridwhy.grid.reading.LARGE_BYTES", 0)
+    monkeypatch.setattr("gridwhy.files.tables._STREAMED_FROM", 0)
+    run = read_run(saved(tmp_path / "a.csv", frame))
+    assert (run.generators[1].angle.dtype, run.time.dtype) == (kind, float)
+    np.testing.assert_allclose(run.generators[0].power, frame["G1_power"], rtol=1e-7)

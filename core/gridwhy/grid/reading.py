@@ -23,6 +23,8 @@ from gridwhy.grid.points import REQUIRED, Generator, key
 from gridwhy.grid.runs import SIMULATED_COLUMN, SIMULATED_UNITS, Run, clock_time
 
 FOLLOWS_S = 1.0  # a file that begins this soon after another ends goes on with its recording
+LARGE_BYTES = 100_000_000  # a larger run is held in single precision, if no signal loses by it
+_OF_A_STEP = 0.01  # the most that this may round a reading by, of its usual change from sample to sample
 _HEAD_BYTES = 1 << 18
 _HEADER = re.compile(
     rf"(?P<generator>.+?)[\s_.:-]*(?P<signal>{'|'.join(REQUIRED)}|control|set[\s_-]?point)\s*(?:[(\[].*[)\]])?",
@@ -97,20 +99,39 @@ def _holds_many(path: Path) -> bool:
 
 
 def _is_lean(head: bytes) -> bool:
-    """A generator run keeps every digit. A PMU's readings fit in half the memory."""
+    """A generator run may need every digit. A PMU's readings fit in half the memory."""
     return b"speed" not in head.replace(b"\0", b"").lower()
 
 
 def _table_at(path: Path) -> Table:
-    head = b""
+    head, size = b"", 0
     with suppress(OSError), path.open("rb") as stream:  # the table reader says what is wrong
-        head = stream.read(_HEAD_BYTES)
-    return read_table(path, expect=("time",), single=_is_lean(head))
+        head, size = stream.read(_HEAD_BYTES), path.stat().st_size
+    return _leanest(partial(read_table, path, expect=("time",)), head, size)
 
 
 def _table_in(read: Callable[[], bytes], name: str) -> Table:
     data = read()
-    return parse_table(data, name, expect=("time",), single=_is_lean(data[:_HEAD_BYTES]))
+    return _leanest(partial(parse_table, data, name, expect=("time",)), data[:_HEAD_BYTES], len(data))
+
+
+def _leanest(read: Callable[..., Table], head: bytes, size: int) -> Table:
+    if (lean := _is_lean(head)) or size <= LARGE_BYTES:
+        return read(single=lean)
+    table = read(single=True)
+    signals = (index for index, column in enumerate(table.columns) if _HEADER.fullmatch(column))
+    with suppress(GridwhyError):  # a column of words, which may well be ignored
+        if not any(_is_coarse(table.numbers(index)) for index in signals):
+            return table
+    del table
+    return read(single=False)
+
+
+def _is_coarse(values: Array) -> bool:
+    """Whether the rounding of its numbers shows beside their own changes."""
+    finite = values[np.isfinite(values)]
+    steps = np.abs(np.diff(finite))
+    return bool(steps.any() and np.spacing(np.abs(finite).max()) / 2 > _OF_A_STEP * np.median(steps[steps > 0]))
 
 
 @dataclass
