@@ -441,7 +441,7 @@ def test_edited_rules_decide_and_conflict_means_review():
     analysis = analyse(tripped(), criteria={"first-half-cycle": turned})
     (reason,) = analysis.outcome.reasons
     assert "disagree on which way" in reason
-    assert "reverse, by “Voltage against current in the first half cycle”" in reason
+    assert "1 for “behind the relay”" in reason
     assert analysis.with_reliabilities("direction", {"First transient": 0}).outcome.status == "accepted"
     with pytest.raises(GridwhyError, match="don't fit the criterion"):
         analyse(tripped(), criteria={"overcurrent": model})
