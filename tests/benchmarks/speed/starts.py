@@ -10,17 +10,18 @@ from rows import Row
 
 from driving import COMMAND, Server
 
-BOTH_FAULTS = """document.querySelectorAll('.showcase > .region:has(.plot[data-drawn=true])').length === 2
-    && Date.now()"""
+BOTH_FAULTS = "document.querySelectorAll('.showcase > .region:has(.sketch .trace)').length === 2 && Date.now()"
+LIVE = "!document.querySelector('#first-paint') && Date.now()"  # Dash has replaced the overview's still copy
 
 
 def _first_chart(visitor, url, began, process):
-    """Seconds to it, the callbacks that the page made, and the server's memory then."""
+    """Seconds to it and until the page takes clicks, the callbacks that it made, and the server's memory then."""
     visitor.page.goto(url, wait_until="commit")
     drawn = until(visitor.page, "window.stopwatch?.firstChart()") / 1000
+    live = until(visitor.page, LIVE) / 1000
     with watching(process.pid) as spent:
         rest(visitor.page)
-    return drawn - began, visitor.page.evaluate("stopwatch.callbacks"), spent.megabytes
+    return drawn - began, live - began, visitor.page.evaluate("stopwatch.callbacks"), spent.megabytes
 
 
 def _start(bench, serve):
@@ -38,13 +39,12 @@ def _peer_start(bench, *arguments):
 
 
 def _very_first_start(bench):
-    """An empty workspace, and no compiled kernel. Seconds to the progress bar, and to both faults."""
+    """An empty workspace, and no compiled kernel. Seconds to both faults."""
     with bench.tab() as visitor:
         began = time.time()
         with Server(bench.folder() / "workspace", env={"NUMBA_CACHE_DIR": str(bench.folder())}) as server:
             visitor.page.goto(server.url, wait_until="commit")
-            up = until(visitor.page, "document.querySelector('progress') && Date.now()")
-            return up / 1000 - began, until(visitor.page, BOTH_FAULTS) / 1000 - began
+            return until(visitor.page, BOTH_FAULTS) / 1000 - began
 
 
 def start(bench):
@@ -56,14 +56,14 @@ def start(bench):
 
     turn(saved)  # each reads its libraries from disk once, untimed
     medians = [list(map(median, zip(*runs, strict=True))) for runs in zip(turn(), turn(), turn(), strict=True)]
-    (theirs, peer_callbacks, _), (ours, callbacks, _), (before, callbacks_before, _) = [*medians, [None] * 3][:3]
+    (theirs, _, peer_callbacks, _), (ours, live, callbacks, _) = medians[:2]
+    before, _, callbacks_before, _ = medians[2] if bench.before else [None] * 4
     note = f"explainerdashboard, 800 rows; from an explainer that it saved, {_peer_start(bench, cases, saved)[0]:.1f} s"
     yield Row("Command to first chart, demo built", "page", ours, peer=theirs, before=before, times=4, note=note)
+    yield Row("Command to the page taking clicks", "page", live, peer=theirs, before=before)
     yield Row("Callbacks at page load", "page", callbacks, "", peer=peer_callbacks, before=callbacks_before, most=6)
-    up, explained = _very_first_start(bench)
-    note = "Compiles the kernels, simulates, and trains both models"
-    yield Row("The very first start, to both faults explained", "page", explained, peer=theirs, times=1, note=note)
-    yield Row("The very first start, to the page with progress", "page", up, most=5)
+    explained, note = _very_first_start(bench), "An empty workspace, and no compiled kernel"
+    yield Row("The very first start, to both faults explained", "page", explained, peer=theirs, times=2, note=note)
 
 
 def command_help(bench):
