@@ -27,13 +27,17 @@ from gridwhy.workspace.store.trail import Trail
 from gridwhy.workspace.uploads import Uploads
 
 DATABASE = "workspace.db"
+STARTER = Path(__file__).with_name("starter.db.xz")
 
 
 class Workspace:
-    def __init__(self, path: Path | str | None = None) -> None:
-        """Open the given folder, else `GRIDWHY_WORKSPACE`, else the per-user data folder; make it if need be."""
+    def __init__(self, path: Path | str | None = None, *, with_demo: bool = False) -> None:
+        """Open the given folder, else `GRIDWHY_WORKSPACE`, else the per-user data folder; make it if need be.
+
+        A new one is empty, or has the ready-made part of the demo.
+        """
         with _opening(path) as self.path:
-            self.database = backups.open_database(self.path / DATABASE)
+            self.database = backups.open_database(self.path / DATABASE, STARTER if with_demo else None)
         self.models = Models(self.database)
         self.decisions = Decisions(self.database, self.models)
         self.labels = Labels(self.database)

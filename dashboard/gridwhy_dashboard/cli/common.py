@@ -47,7 +47,7 @@ def open_workspace(path: Path | None, *, reading: bool = False) -> "Workspace":
     from gridwhy.workspace.folder import Workspace, to_read
     from gridwhy.workspace.jobs.logs import keep_logs
 
-    workspace = Workspace(to_read(path) if reading else path)
+    workspace = Workspace(to_read(path) if reading else path, with_demo=True)
     keep_logs(workspace.path)
     return workspace
 

@@ -1,5 +1,6 @@
 """Whole copies of a workspace's database, and opening one: each is checked, and brought up to today's format."""
 
+import lzma
 import os
 import secrets
 import sqlite3
@@ -16,13 +17,15 @@ _SIDE_FILES = ("-wal", "-shm")
 _IN_EVERY_FORMAT = {"blobs", "models", "decisions", "reviews"}
 
 
-def open_database(file: Path) -> Database:
-    """Make it if there is none. The caller holds the workspace's opening lock."""
+def open_database(file: Path, starter: Path | None = None) -> Database:
+    """Make it if there is none, empty or from a packed one. The caller holds the workspace's opening lock."""
     if not file.exists():
         if (log := _beside(file, "-wal")).exists() and log.stat().st_size:
             raise GridwhyError(f"{file}: it is missing, though {log.name} is there. {RESTORE}", Code.WORKSPACE)
         with _whole_or_absent(file) as partial:
             partial.touch(mode=0o600)
+            if starter:
+                partial.write_bytes(lzma.decompress(starter.read_bytes()))
             migrations.migrate(Database(partial))
     elif (found := format_of(file)) < migrations.FORMAT:
         _check_unused(file, "An earlier gridwhy is using this workspace. Stop it, and this one will upgrade it.")
