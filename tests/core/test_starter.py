@@ -33,6 +33,11 @@ def test_the_overview_waits_for_nothing_in_a_new_workspace(both):
     assert not Inbox(both[0]).outdated()
 
 
+def test_no_two_workspaces_share_a_secret(tmp_path):
+    one, other = (Workspace(tmp_path / name, with_demo=True).accounts for name in "ab")
+    assert one.cookie_key() == one.cookie_key() != other.cookie_key()
+
+
 def test_a_workspace_that_is_there_is_not_replaced(tmp_path):
     Workspace(tmp_path).remembered.put("mine", "kept")
     assert Workspace(tmp_path, with_demo=True).remembered.get("mine") == "kept"

@@ -164,7 +164,11 @@ class Accounts:
             connection.execute("DELETE FROM sessions")
 
     def cookie_key(self) -> bytes:
-        return self._database.value("SELECT key FROM cookie_key")
+        """Drawn on first use, since every new workspace is a copy of one database."""
+        with self._database.transaction() as connection:
+            first = "INSERT INTO cookie_key SELECT ? WHERE NOT EXISTS (SELECT 1 FROM cookie_key)"
+            connection.execute(first, (secrets.token_bytes(),))
+            return self._database.value("SELECT key FROM cookie_key")
 
     def _keep_an_administrator(self, account: Account) -> None:
         if self._select("WHERE role = ?", Role.ADMINISTRATOR) == [account]:

@@ -332,7 +332,7 @@ CREATE TABLE tokens (
     created TEXT NOT NULL,
     maker TEXT NOT NULL
 );
-CREATE TABLE cookie_key AS SELECT randomblob(32) AS key;
+CREATE TABLE cookie_key (key BLOB NOT NULL);
 
 CREATE TABLE watched_folders (
     id INTEGER PRIMARY KEY,
