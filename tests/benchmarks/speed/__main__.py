@@ -1,4 +1,4 @@
-"""Times gridwhy through the page, the command and Python, beside its peers. docs/speed.md gives the method.
+"""Times gridwhy through the page, the command, Python and HTTP, beside its peers. docs/speed.md gives the method.
 
 uv run python tests/benchmarks/speed [--only NAME ...] [--before REVISION] [--scale 0.1] [--json FILE] [--markdown FILE]
 """
@@ -17,6 +17,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[2]))  # for `driving`
 
+import day_one
 import engines
 import interactions
 import large
@@ -24,7 +25,8 @@ import starts
 from bench import Bench
 from rows import hardware, markdown
 
-GROUPS = {group.__name__: group for module in (starts, interactions, engines, large) for group in module.GROUPS}
+MODULES = (starts, interactions, day_one, engines, large)
+GROUPS = {group.__name__: group for module in MODULES for group in module.GROUPS}
 
 
 def main():

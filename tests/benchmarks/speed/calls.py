@@ -95,6 +95,21 @@ def diagnose_records(workspace, folder):
     return {"seconds": timed(lambda: [model.diagnose(read_recording(path)).outcome for path in paths])[0]}
 
 
+def analyse_records(paths):
+    from statistics import median
+
+    from gridwhy import analyse
+    from gridwhy.lines.reading import read_recording
+
+    return {"seconds": median(timed(lambda path=path: analyse(read_recording(path)).outcome, 2)[0] for path in paths)}
+
+
+def survey_export(path, repeats):
+    from gridwhy import find_oscillations, read_run
+
+    return {"seconds": timed(lambda: find_oscillations(read_run(path)).outcome, repeats)[0]}
+
+
 def detect_run(workspace, baseline_path, path):
     from gridwhy import detect, read_run
     from gridwhy.files import bundles

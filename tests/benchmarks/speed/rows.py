@@ -12,7 +12,7 @@ import psutil
 @dataclass(frozen=True)
 class Row:
     work: str
-    through: str  # page, command or Python
+    through: str  # page, command, Python or HTTP
     value: float
     unit: str = "s"
     peer: float | None = None  # in the same unit
