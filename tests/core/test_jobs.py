@@ -95,6 +95,8 @@ def test_a_cancelled_job_stops_and_can_be_tried_again(desk):
     until(desk, key, message="Half way")
     desk.jobs.cancel(key)
     until(desk, key, status="cancelled")
+    desk.jobs.cancel(key)
+    assert [change.subject for change in desk.trail.search("cancelled")] == [desk.jobs.state(key).title]
     desk.release.set()
     assert desk.jobs.do(echo.given(1)) == Echo(1)
 

@@ -21,7 +21,7 @@ from calling import Caller, through
 from driving import Server
 from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.people import Role
+from gridwhy.workspace.people import Role, acting
 from gridwhy.workspace.store import guessing
 from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.app import create_app
@@ -300,3 +300,18 @@ def test_a_large_body_is_refused_before_it_is_sent(workspace):
             (kept,) = workspace.uploads.files(json.load(connection.getresponse())["token"])
             assert kept.stat().st_size == 1_000_000
     assert "Traceback" not in server.log.read_text()
+
+
+def test_tokens_that_outlive_their_maker_are_named(team, users, command):
+    team.accounts.set_role("vic", Role.ADMINISTRATOR)
+    team.tokens.add("wall", Role.VIEWER)
+    with acting(team.accounts.get("vic").person):
+        team.tokens.add("historian", Role.REVIEWER)
+    tab, named = Caller(through(signed_in(served(team), "ada"))), "historian (reviewer)."
+    assert named in tab.open("/people?account=vic&removing=1").text
+    assert "Account removed" not in tab.open("/people").text
+    assert named in users("role", "vic", "viewer").err and named in users("remove", "VIC").err
+    team.database.rows("UPDATE tokens SET created = '2020-01-01T00:00:00Z'")
+    users("add", "vic")  # someone else, later
+    assert [token.name for token in team.tokens.orphans()] == ["historian"]
+    assert "historian still works" in command("tokens", "list").err and "Account removed" in tab.open("/people").text

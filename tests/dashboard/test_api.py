@@ -13,6 +13,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
+from calling import Caller, in_process
 from driving import Server
 from gridwhy.grid.demo import FAULT
 from gridwhy.grid.simulation import simulate
@@ -23,11 +24,12 @@ from gridwhy.workspace.inbox.events import Events
 from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.people import Role
+from gridwhy_dashboard.cli.lines_options import in_words
 from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.api import routes
 from gridwhy_dashboard.server.app import create_app
 from record_archive import review, take, write
-from record_files import ground_fault
+from record_files import ground_fault, write_record
 
 
 def closed(schema):
@@ -307,3 +309,58 @@ def test_a_post_past_the_limit_is_refused_on_its_headers(workspace):
         connection.request("POST", "/api/v1/records", headers=sent)
         answer = connection.getresponse()
         assert (answer.status, json.loads(answer.read())["code"]) == (413, "limit")
+
+
+def test_a_review_of_any_record_that_saw_the_fault_stands_on_its_event(api, fresh, tmp_path):
+    when = "2026-03-02T10:00:00"
+    records = take(fresh, write(tmp_path, "relay", when), write(tmp_path, "recorder", when, whole=True))
+    (event,) = api.every("/events")
+    (other,) = [one for one in event["records"] if one["decision_id"] != event["decision_id"]]
+    review(fresh, other["decision_id"], "Phase B to earth")
+    assert [(one["fault"], one["review"]["overrides"]) for one in api.every("/events")] == [("BG", True)]
+
+    tab = Caller(in_process(fresh))
+    assert "reviewed another record of this event" in tab.open(f"/decisions/{event['decision_id']}").text
+    sent = {"decision": event["decision_id"], "reviewer": "Ben", "choice": "accept"}
+    assert "after you opened it" in tab.act("decisions-review-add_review", **sent, seen_of_event=0).error
+    assert not tab.act("decisions-review-add_review", **sent, seen_of_event=1).error
+    assert [(one["fault"], one["review"]["reviewer"]) for one in api.every("/events")] == [("AG", "Ben")]
+    Inbox(fresh).hide(next(record for record in records if record != other["id"]))
+    assert [one["fault"] for one in api.every("/events")] == ["BG"]
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_review_outlasts_the_arrival_of_another_record(api, fresh, tmp_path, whole):
+    when = "2026-03-02T10:00:00"
+    (first,) = take(fresh, write(tmp_path, f"whole {whole}", when, whole=whole))
+    review(fresh, Inbox(fresh).get(first).analysis, "No fault: a relay test")
+    take(fresh, write(tmp_path, f"whole {not whole}", when, whole=not whole))
+    assert [(len(one["records"]), one["fault"]) for one in api.every("/events")] == [(2, "none")]
+
+
+def test_a_poll_brings_a_second_review_that_agrees_with_the_first(api, fresh, week):
+    analysis = Inbox(fresh).get(week[0]).analysis
+    review(fresh, analysis)
+    bookmark = api.ask("/events")["bookmark"]
+    fresh.reviews.add(fresh.decisions.get(analysis), "Ben")
+    Inbox(fresh).reviewed(week[0])
+    assert [one["review"]["reviewer"] for one in api.every(f"/events?since={bookmark}")] == ["Ben"]
+
+
+def test_every_answer_gives_the_advice_that_holds_after_a_review(api, fresh, tmp_path):
+    waves = ground_fault()[1]
+    files = contents(write_record(tmp_path / "frozen.cfg", waves | {"Vc": 0 * waves["Vc"]}))
+    (doubtful,) = api.post(files)
+    decision = doubtful["decision_id"]
+
+    def advice():
+        asked = (f"/events/{doubtful['event']}", f"/decisions/{decision}", f"/decisions/{decision}/findings")
+        (said,) = {one["advice"] for one in (*map(api.ask, asked), *api.post(files))}
+        return said
+
+    assert (doubtful["status"], advice()) == ("review", doubtful["advice"])
+    review(fresh, decision)
+    assert advice() != doubtful["advice"] and advice() in Caller(in_process(fresh)).open(f"/decisions/{decision}").text
+    assert advice() in in_words(api.post(files)[0])
+    review(fresh, decision, "No fault")
+    assert advice() is None

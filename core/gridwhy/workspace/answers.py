@@ -2,9 +2,13 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.jobs.cache import cache_key
+from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.store.reviews import FIELDS, Review
 
 if TYPE_CHECKING:
@@ -46,7 +50,10 @@ def run_findings(decision: "Detection | Survey") -> Answer:
 
 
 def add_reviews(workspace: Workspace, answers: Iterable[Answer]) -> dict[str, tuple[Review, str]]:
-    """Give each answer with a decision the review that stands on it. Returns those, each with the verdict reviewed."""
+    """Give each answer with a decision the review that stands on it, and the advice that then holds.
+
+    Returns those reviews, each with the verdict reviewed.
+    """
     decided = [answer for answer in answers if "decision_id" in answer]
     rows = workspace.database.rows(
         f"SELECT d.id, d.verdict, r.{FIELDS.replace(', ', ', r.')} FROM decisions d JOIN reviews r USING (question)"
@@ -64,4 +71,20 @@ def add_reviews(workspace: Workspace, answers: Iterable[Answer]) -> dict[str, tu
             "time": review.created,
             "overrides": review.overrules(answer["decision_id"], verdict),
         }
+        if review and answer["review"]["overrides"]:
+            answer["advice"] = None
+        elif review and answer["status"] == "review":
+            answer["advice"] = _once_confirmed(workspace, answer["decision_id"])
     return standing
+
+
+def _once_confirmed(workspace: Workspace, decision_id: str) -> str | None:
+    """The advice on record was to have it checked. To learn what follows, the input is judged again, once."""
+    key = cache_key("advice once confirmed", decision_id)
+    if (advice := workspace.cache.get(key)) is None:
+        with suppress(GridwhyError):  # a model that can't be opened must not stand in the way of a list
+            stored = workspace.decisions.get(decision_id)
+            decision = workspace.decisions.case(decision_id).decision
+            same = decision.outcome.verdict == stored.outcome.verdict
+            workspace.cache.put(key, advice := kind_of(stored.kind).remedy(decision) if same else "")
+    return advice or None

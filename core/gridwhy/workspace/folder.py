@@ -49,7 +49,7 @@ class Workspace:
         self.tokens = Tokens(self.database)
         self.cache = Cache(self.path / "cache", self.path / "locks" / "cache.lock")
         self.uploads = Uploads(self.path / "cache" / "uploads")
-        self.jobs = Jobs(self, self.cache, self.path / "locks")
+        self.jobs = Jobs(self, self.database, self.cache, self.path / "locks")
 
     def close(self) -> None:
         """Leave the database whole in its one file."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gridwhy.errors import Code, GridwhyError
+from gridwhy.outcome import STATUS_WORDS
 from gridwhy.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -135,6 +136,18 @@ def add_reviews(workspace: "Workspace", results: Sequence[dict[str, Any]]) -> No
             overruled.append(f"{place}: {review.by} reviewed it as “{review.verdict}”, not “{verdict}”.")
     for line in dict.fromkeys(overruled):
         say(line)
+
+
+def status_words(answer: dict[str, Any]) -> str:
+    """A person's word comes before gridwhy's."""
+    if review := answer.get("review"):
+        return "Overridden" if review["overrides"] else "Confirmed"
+    return STATUS_WORDS[answer["status"]]
+
+
+def doubts(answer: dict[str, Any]) -> Sequence[str]:
+    """Those that no review has settled."""
+    return () if answer.get("review") else answer["reasons"]
 
 
 def finish_batch(

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from gridwhy.errors import GridwhyError
-from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli.common import (
     JsonOption,
     SeedOption,
@@ -16,6 +15,7 @@ from gridwhy_dashboard.cli.common import (
     add_reviews,
     check_out,
     chosen_model,
+    doubts,
     failure,
     finish_batch,
     marked,
@@ -24,6 +24,7 @@ from gridwhy_dashboard.cli.common import (
     print_table,
     progress_bar,
     say,
+    status_words,
 )
 
 if TYPE_CHECKING:
@@ -198,12 +199,12 @@ def _judge_all(
 
 def _row(result: dict[str, Any]) -> list[str]:
     verdict = marked(result["verdict"], result["simulated"])
-    sure = " ".join([f"{STATUS_WORDS[result['status']]}.", result["how_sure"], *result["reasons"]])
+    sure = " ".join([f"{status_words(result)}.", result["how_sure"], *doubts(result)])
     return [
         result["file"],
         verdict,
         result["sentence"],
         " ".join(sure.split()),
-        result["advice"],
+        result["advice"] or "",
         result["decision_id"],
     ]

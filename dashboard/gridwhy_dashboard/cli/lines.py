@@ -17,7 +17,6 @@ from gridwhy_dashboard.cli.lines_options import (
     Workers,
     in_words,
     reads_records,
-    status_words,
     take_lines,
     with_remedy,
 )
@@ -152,7 +151,7 @@ def diagnose(
             worded("lines", r["label"], r["status"]),
             percent(r["probability"]),
             f"{r['conflict']:.2f}",
-            status_words(r),
+            common.status_words(r),
             r["decision_id"],
             in_words(r),
         ),

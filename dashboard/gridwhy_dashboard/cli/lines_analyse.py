@@ -11,7 +11,6 @@ from gridwhy_dashboard.cli.lines_options import (
     Workers,
     in_words,
     reads_records,
-    status_words,
     take_lines,
     with_remedy,
 )
@@ -51,7 +50,7 @@ def analyse(
         ("File", "Status", "Decision", "Event", "What happened, and what to do"),
         lambda r: (
             marked(r["file"], r["simulated"]),
-            status_words(r),
+            common.status_words(r),
             r["decision_id"],
             r["event"],
             in_words(r),

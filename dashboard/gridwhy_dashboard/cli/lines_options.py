@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli import common
 from gridwhy_dashboard.layout_options import LAYOUT_OPTIONS
 
@@ -62,19 +61,9 @@ def with_remedy(answer: dict[str, Any]) -> dict[str, Any]:
     return common.failure(answer["file"], answer["error"], answer["code"]) if "error" in answer else answer
 
 
-def status_words(answer: dict[str, Any]) -> str:
-    """A person's word comes before gridwhy's."""
-    if review := answer.get("review"):
-        return "Overridden" if review["overrides"] else "Confirmed"
-    return STATUS_WORDS[answer["status"]]
-
-
 def in_words(answer: dict[str, Any]) -> str:
     """What happened, any doubts, and what to do."""
     review = answer.get("review")
     if review and review["overrides"]:
         return f"A reviewer found it to be “{review['verdict']}”. gridwhy had said: {answer['sentence']}"
-    doubts_settled = review and answer["reasons"]  # its advice was to have it checked
-    return (
-        answer["sentence"] if doubts_settled else " ".join([answer["sentence"], *answer["reasons"], answer["advice"]])
-    )
+    return " ".join(filter(None, [answer["sentence"], *common.doubts(answer), answer["advice"]]))

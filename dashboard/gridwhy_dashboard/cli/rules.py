@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gridwhy.outcome import STATUS_WORDS
 from gridwhy_dashboard.cli.common import (
     JsonOption,
     OutOption,
@@ -14,10 +13,12 @@ from gridwhy_dashboard.cli.common import (
     add_reviews,
     check_out,
     chosen_model,
+    doubts,
     open_workspace,
     print_json,
     print_table,
     say,
+    status_words,
 )
 from gridwhy_dashboard.cli.rules_fuse import fuse
 from gridwhy_dashboard.cli.rules_train import train
@@ -104,16 +105,16 @@ def predict(
             row,
             f"{o.numbers['score']:.4g}" if "score" in o.numbers else "",
             o.verdict,
-            STATUS_WORDS[o.status],
+            status_words(result),
             key,
-            " ".join([o.sentence, *o.reasons]),
+            " ".join([o.sentence, *doubts(result)]),
         )
-        for row, (key, o) in enumerate(decided, start=1)
+        for row, ((key, o), result) in enumerate(zip(decided, results, strict=True), start=1)
     )
     print_table(("Row", "Score", "Verdict", "Status", "Decision", "Why"), rows)
     say(f"How sure: {track_record(judge) or promise(judge)}")
-    for status, advice in dict.fromkeys((o.status, o.advice) for _, o in decided):
-        say(f"What to do ({STATUS_WORDS[status].lower()}): {advice}")
+    for status, advice in dict.fromkeys((status_words(one), one["advice"]) for one in results if one["advice"]):
+        say(f"What to do ({status.lower()}): {advice}")
 
 
 @app.command()

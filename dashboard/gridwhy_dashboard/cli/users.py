@@ -59,10 +59,11 @@ def set_role(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Give an account another role. It holds at once, also in pages that are open."""
-    accounts = open_workspace(workspace).accounts
-    accounts.set_role(name, Role[role.name], even_the_last=force)
-    say(f"{accounts.get(name).name} now has the {role} role.")
-    _warn(accounts)
+    opened = open_workspace(workspace)
+    account = opened.accounts.get(name)
+    opened.accounts.set_role(name, Role[role.name], even_the_last=force)
+    say(f"{account.name} now has the {role} role." + opened.tokens.warning(account) * (Role[role.name] < account.role))
+    _warn(opened.accounts)
 
 
 @app.command()
@@ -77,10 +78,11 @@ def password(name: Name, workspace: WorkspaceOption = None) -> None:
 @app.command()
 def remove(name: Name, force: Force = False, workspace: WorkspaceOption = None) -> None:
     """Remove an account, and end its sessions. What it did stays on record."""
-    accounts = open_workspace(workspace).accounts
-    accounts.remove(name, even_the_last=force)
-    say(f"Removed {name}.")
-    _warn(accounts)
+    opened = open_workspace(workspace)
+    account = opened.accounts.get(name)
+    opened.accounts.remove(name, even_the_last=force)
+    say(f"Removed {account.name}.{opened.tokens.warning(account)}")
+    _warn(opened.accounts)
 
 
 @tokens.command("add")
@@ -102,8 +104,10 @@ def add_token(
 @tokens.command("list")
 def list_tokens(as_json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
     """List the tokens, by name."""
-    found = open_workspace(workspace, reading=True).tokens.all()
-    _list([vars(one) | {"role": str(one.role)} for one in found], as_json, "token")
+    held = open_workspace(workspace, reading=True).tokens
+    _list([vars(one) | {"role": str(one.role)} for one in held.all()], as_json, "token")
+    for token in held.orphans():
+        say(f"{token.name} still works, though the account that made it, {token.maker}, has been removed.")
 
 
 @tokens.command("remove")

@@ -10,6 +10,7 @@ from gridwhy.workspace.store.database import stored_json
 from gridwhy.workspace.store.log import WITHDRAWN, Line, Search
 
 _OF_RUNS = ("grid", "oscillations")
+_AS_IT_STANDS = ("simulated", "decision_id", "review", "advice")
 
 
 def decision_page(
@@ -50,7 +51,7 @@ def findings(workspace: Workspace, decision_id: str) -> Answer:
         raise GridwhyError("Only a record's analysis, a generator run and a PMU export have findings.", Code.MISSING)
     decision = workspace.decisions.case(told["id"]).decision
     found = run_findings(decision) if told["kind"] in _OF_RUNS else decision.summary()
-    return {"file": told["file"]} | found | {name: told[name] for name in ("simulated", "decision_id", "review")}
+    return {"file": told["file"]} | found | {name: told[name] for name in _AS_IT_STANDS}
 
 
 def _told(workspace: Workspace, lines: list[Line]) -> list[Answer]:
@@ -69,7 +70,7 @@ def _told(workspace: Workspace, lines: list[Line]) -> list[Answer]:
             "status": row["status"],
             "reasons": stored_json(row["reasons"]),
             "sentence": row["sentence"],
-            "advice": None if line.review_action == "overridden" else row["advice"] or None,
+            "advice": row["advice"] or None,
             "probability": row["probability"],
             "numbers": stored_json(row["numbers"]),
             "model": line.model and {"name": line.model.name, "version": line.model.version, "sha256": line.model.hash},

@@ -125,7 +125,7 @@ def _answer(row: sqlite3.Row) -> Answer:
         "reasons": stored_json(row["reasons"]) or [_DISAGREEING] * event.doubtful,
         "verdict": event.corrected or event.verdict,
         "sentence": row["sentence"],
-        "advice": None if event.corrected else row["advice"] or None,
+        "advice": row["advice"] or None,
         "current_a": event.current and float(f"{event.current:.4g}"),
         "duration_ms": event.duration and round(1000 * event.duration, 1),
         "distance_km": stored_json(row["numbers"]).get("distance_km"),

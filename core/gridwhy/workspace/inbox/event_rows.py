@@ -28,7 +28,7 @@ _RUN_SEVERITY = {
 }
 
 
-def standing_reviews(database: Database, record_ids: Iterable[str]) -> dict[str, Review]:
+def _standing_reviews(database: Database, record_ids: Iterable[str]) -> dict[str, Review]:
     """The review of what happened that stands on each of these records."""
     fields = ", ".join(f"r.{name}" for name in FIELDS.split(", "))
     rows = database.rows(
@@ -46,15 +46,15 @@ def save_events(
     signatures: Mapping[str, Signature],
 ) -> None:
     """These events, each with its records, take the place of those in `before`."""
-    reviews = standing_reviews(database, signatures)
+    reviews = _standing_reviews(database, signatures)
     records = [row for members in events.values() for row in members]
     corrected = {
         row["id"]: review.verdict
         for row in records
         if (review := reviews.get(row["id"])) and review.overrules(row["analysis"], row["finding"])
     }
-    rows = [_event(event, members, signatures, corrected) for event, members in events.items()]
-    save_rows(database, before, [row | {"reviewed": row["lead"] in reviews} for row in rows])
+    rows = [_event(event, members, signatures, reviews, corrected) for event, members in events.items()]
+    save_rows(database, before, rows)
     named = "(SELECT named FROM causes WHERE id = events.id)"
     database.rows(f"UPDATE events SET cause = {named} WHERE id {AMONG} AND cause != {named}", (json.dumps([*events]),))
     operations = [
@@ -83,10 +83,11 @@ def save_rows(database: Database, before: Sequence[str], rows: Sequence[Row]) ->
             )
 
 
-def run_row(database: Database, name: str, demo: bool, run: Recurrence[str], reviews: Mapping[str, Review]) -> Row:
+def run_row(database: Database, name: str, demo: bool, run: Recurrence[str]) -> Row:
     """It is reviewed when its last fault is. So it rises again with each fault that no one has looked at."""
     last, phases = run.occurrences[-1], f" on phase {run.phases}" * bool(run.phases)
     verdict = f"Recurring fault{phases}: {run.level.words}"
+    reviewed = "SELECT reviewed FROM events WHERE id = (SELECT event_id FROM records WHERE id = ?)"
     searched = database.rows(f"SELECT search FROM events WHERE id {AMONG}", (json.dumps(run.events),))
     return {
         "id": name,
@@ -95,7 +96,7 @@ def run_row(database: Database, name: str, demo: bool, run: Recurrence[str], rev
         "size": len(run.events),
         "severity": _RUN_SEVERITY[run.level],
         "doubtful": False,
-        "reviewed": last.record in reviews,
+        "reviewed": bool(database.value(reviewed, (last.record,))),
         "moment": last.moment,
         "station": run.station,
         "feeder": run.bay,
@@ -104,18 +105,43 @@ def run_row(database: Database, name: str, demo: bool, run: Recurrence[str], rev
     }
 
 
-def _event(
-    event: str, members: list[sqlite3.Row], signatures: Mapping[str, Signature], corrected: Mapping[str, str]
-) -> Row:
-    """It is told by the record that saw it best, and is as grave as the gravest. It is in doubt if that one is, or
-    if two records are sure of different faults."""
+def _lead(
+    members: list[sqlite3.Row], signatures: Mapping[str, Signature], reviews: Mapping[str, Review]
+) -> sqlite3.Row:
+    """The record that saw the event best; or the one reviewed last, of those that saw as much of it.
+
+    So a review stands when a clearer record comes. But "no fault here", said of a bystander, dismisses no fault.
+    """
+
+    def on_its_line(row: sqlite3.Row) -> bool:
+        own = signatures[row["id"]]
+        return own.fault not in (NO_FAULT, None) and own.direction != "reverse"
 
     def telling(row: sqlite3.Row) -> tuple[object, ...]:
         own = signatures[row["id"]]
-        on_its_line = own.fault not in (NO_FAULT, None) and own.direction != "reverse"
-        return on_its_line, own.accepted, row["severity"], bool(own.place), row["current"] or 0, row["id"]
+        return on_its_line(row), own.accepted, row["severity"], bool(own.place), row["current"] or 0, row["id"]
 
-    lead = max(members, key=telling)
+    def saw(row: sqlite3.Row) -> tuple[bool, bool]:
+        review = reviews.get(row["id"])
+        said_so = review is not None and read_verdict(review.verdict).fault not in (NO_FAULT, OTHER)
+        return on_its_line(row), said_so or signatures[row["id"]].fault != NO_FAULT
+
+    best = max(members, key=telling)
+    reviewed = [row for row in members if row["id"] in reviews and saw(row) >= saw(best)]
+    return max(reviewed, key=lambda row: reviews[row["id"]].number, default=best)
+
+
+def _event(
+    event: str,
+    members: list[sqlite3.Row],
+    signatures: Mapping[str, Signature],
+    reviews: Mapping[str, Review],
+    corrected: Mapping[str, str],
+) -> Row:
+    """It is told by its lead, and is as grave as its gravest record. It is in doubt if the lead is, or if two records
+    are sure of different faults."""
+    lead = _lead(members, signatures, reviews)
+    review = reviews.get(lead["id"])
     standing = [row for row in members if row is lead or row["id"] not in corrected]
     own, seen = signatures[lead["id"]], [signatures[row["id"]] for row in standing]
     faults = {one.fault for one in seen if one.accepted and one.direction == "forward" and one.station == own.station}
@@ -131,6 +157,7 @@ def _event(
         "size": len(members),
         "severity": severity,
         "doubtful": not own.accepted or len(faults) > 1,
+        "reviewed": review is not None,
         "moment": own.moment,
         "station": lead["station"],
         "feeder": said.place,
@@ -143,7 +170,8 @@ def _event(
         "duration": own.lasted,
         "analysis": lead["analysis"],
         "simulated": own.simulated,
-        "members": " ".join(f"{row['id']}:{row['analysis']}" for row in members),
+        "members": " ".join(f"{row['id']}:{row['analysis']}" for row in members)
+        + (f" {review.number}" if review else ""),
         "search": gathered(correction, *(row["search"] for row in members)),
     }
 

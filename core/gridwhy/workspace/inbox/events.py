@@ -17,6 +17,8 @@ from gridwhy.workspace.inbox.grouping import RUN, runs_at, ungroup
 from gridwhy.workspace.inbox.records import Inbox, Item, beside
 from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import now
+from gridwhy.workspace.store.decisions import StoredDecision
+from gridwhy.workspace.store.reviews import Review
 from gridwhy.workspace.trends.periods import Period
 
 # Each has an index of its name, so that no page of the list needs sorting.
@@ -49,7 +51,7 @@ class Event:
 
     id: str
     run: str  # the recurring fault that it is part of
-    lead: str  # the record that tells it best; of a run, its latest fault
+    lead: str  # the record that tells it, as `event_rows` chooses; of a run, its latest fault
     size: int  # its records; of a run, its events
     severity: float  # as the analysis counts it
     moment: float | None  # seconds since 1970, on the lead's clock
@@ -144,8 +146,17 @@ class Events:
         raise GridwhyError(f"The inbox has no event {event_id[:40]!r}. Choose one from the list.", Code.MISSING)
 
     def records(self, event: Event) -> list[Item]:
-        """The one that tells it best comes first."""
+        """The one that tells it comes first."""
         return sorted(self._inbox.same_event(self._inbox.get(event.lead)), key=lambda item: item.id != event.lead)
+
+    def review_elsewhere(self, stored: StoredDecision) -> Review | None:
+        """For a record's analysis: the review that stands on its event, if that was given on another record."""
+        query = (
+            "SELECT e.analysis FROM records r JOIN events e ON e.id = event_id"
+            " WHERE r.id = ? AND e.reviewed AND lead != r.id"
+        )
+        lead = stored.kind == "analysis" and self._database.value(query, (stored.input,))
+        return self._workspace.reviews.standing(self._workspace.decisions.get(lead)) if lead else None
 
     def signature(self, record_id: str) -> Signature:
         return Signature.from_json(self._database.value("SELECT signature FROM records WHERE id = ?", (record_id,)))

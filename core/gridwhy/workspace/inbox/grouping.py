@@ -9,7 +9,7 @@ from gridwhy.analysis.events import REACH, Signature, group
 from gridwhy.analysis.recurrence import Recurrence, recurrences
 from gridwhy.analysis.two_ended import locate_from_both_ends
 from gridwhy.files.cells import fold
-from gridwhy.workspace.inbox.event_rows import AMONG, run_row, save_events, save_rows, standing_reviews
+from gridwhy.workspace.inbox.event_rows import AMONG, run_row, save_events, save_rows
 from gridwhy.workspace.store.database import Database
 
 RUN = "run-"  # how a recurring fault's id begins
@@ -18,6 +18,7 @@ LISTED = "signature != '' AND NOT hidden AND NOT (demo AND station = '')"
 _OVERRIDDEN = (
     "(SELECT action FROM reviews r JOIN decisions d ON d.id = r.decision WHERE r.input = records.id"
     " AND d.kind = 'analysis' ORDER BY r.number DESC) IS 'overridden'"
+    " OR EXISTS (SELECT 1 FROM events e WHERE e.id = records.event_id AND corrected != '')"
 )
 # Each found by one step in an index, where DISTINCT would read all of it.
 _STATIONS = (
@@ -115,7 +116,7 @@ def runs_at(database: Database, demo: bool, stations: Iterable[str]) -> list[Rec
     brief = f"SELECT station FROM records WHERE station {AMONG} AND brief GROUP BY 1"
     rows = database.rows(
         f"SELECT id, event_id, signature FROM records WHERE station IN ({brief}) AND +demo = ? AND {LISTED}"
-        f" AND NOT {_OVERRIDDEN}",
+        f" AND NOT ({_OVERRIDDEN})",
         (json.dumps(names), demo),
     )
     return recurrences({row[0]: Signature.from_json(row[2]) for row in rows}, {row[0]: row[1] for row in rows})
@@ -126,8 +127,7 @@ def find_runs(database: Database, demo: bool, stations: set[str]) -> None:
     held = database.rows(f"SELECT id, station FROM events WHERE id GLOB '{RUN}*' AND +demo = ?", (demo,))
     before = [run for run, station in held if fold(station) in wanted]
     found = {RUN + run.id: run for run in runs_at(database, demo, stations)}
-    reviewed = standing_reviews(database, [run.occurrences[-1].record for run in found.values()])
-    save_rows(database, before, [run_row(database, name, demo, run, reviewed) for name, run in found.items()])
+    save_rows(database, before, [run_row(database, name, demo, run) for name, run in found.items()])
     members = database.rows(f"SELECT id FROM events WHERE run != '' AND run {AMONG}", (json.dumps(before),))
     run_of = {row[0]: "" for row in members} | {event: name for name, run in found.items() for event in run.events}
     with database.transaction() as connection:

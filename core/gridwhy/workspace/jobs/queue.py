@@ -19,6 +19,8 @@ from gridwhy.workspace.jobs.cache import Cache
 from gridwhy.workspace.jobs.state import Job, States
 from gridwhy.workspace.jobs.tasks import Result, Work
 from gridwhy.workspace.people import Role, acting, actor
+from gridwhy.workspace.store import trail
+from gridwhy.workspace.store.database import Database
 
 _REPORT_SECONDS = 0.15
 _FULL_DISK_BYTES = 200_000
@@ -37,8 +39,8 @@ def publish(data: Any) -> None:
 
 
 class Jobs:
-    def __init__(self, workspace: object, cache: Cache, locks: Path) -> None:
-        self._workspace, self._cache, self._locks = workspace, cache, locks
+    def __init__(self, workspace: object, database: Database, cache: Cache, locks: Path) -> None:
+        self._workspace, self._database, self._cache, self._locks = workspace, database, cache, locks
         self._states = States(locks.with_name("jobs.db"))
         self._desk = FileLock(locks / "desk.lock", poll_interval=0.005)  # held to queue, claim or cancel a job
         self.submitted = threading.Event()  # wakes a dispatcher in this process
@@ -71,7 +73,10 @@ class Jobs:
     def cancel(self, key: str) -> None:
         actor().require(Role.REVIEWER)
         with self._desk:
+            job = self._states.get(key)
             self._states.cancel(key)
+        if job.active and not job.cancelling:  # noted afterwards, so that a job can be stopped on a full disk
+            trail.note(self._database, "Cancelled a job", job.title, f"Started by {job.person.signed}")
 
     def state(self, key: str) -> Job:
         """A job whose result has left the cache is "unknown", as is one that was never asked for."""

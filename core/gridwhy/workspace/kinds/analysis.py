@@ -45,6 +45,9 @@ class Analyses(RecordKind[RuleModel, Analysis]):
         register, ends = _given(given)
         return analyse(value, register, criteria, ends)
 
+    def remedy(self, decision: Analysis) -> str:
+        return decision.remedy
+
     def in_use(self, models: Models, stored: Versions) -> Versions:
         used = {role: version for role in map(role_of_criterion, CRITERIA) if (version := models.in_use(role))}
         shipped = {version.fingerprint for role in used if (version := models.in_use(f"demo {role}"))}

@@ -91,6 +91,10 @@ class Kind(ABC, Generic[Input, Model, Decision]):
     def learned_from(self, value: Input, judges: Judges) -> bool:
         return False
 
+    @abstractmethod
+    def remedy(self, decision: Decision) -> str:
+        """What to do once a person has confirmed a verdict that was in doubt."""
+
     def probability(self, outcome: Outcome) -> float | None:
         return outcome.numbers.get("probability")
 

@@ -9,8 +9,10 @@ import numpy as np
 from gridwhy.files import bundles
 from gridwhy.files.spool import Stored
 from gridwhy.grid.detect import Detection, detect
+from gridwhy.grid.oscillations.survey import Survey
 from gridwhy.grid.points import REQUIRED, key
 from gridwhy.grid.runs import Run
+from gridwhy.grid.wording import tidy
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace.kinds.base import MODEL, Case, Judges, Kind, Reading, Versions, bundled
 from gridwhy.workspace.store.models import Models
@@ -34,6 +36,11 @@ def stored_run(data: Stored, name: str) -> Run:
     return replace(bundles.unpack(data, _BUNDLE, Run, name), name=name)
 
 
+def run_remedy(decision: Detection | Survey) -> str:
+    """Confirming a quiet run doesn't mend its sensors."""
+    return tidy(decision.advice(in_doubt=False)) if decision.found_fault else decision.outcome.advice
+
+
 class Runs(Kind[Run, RuleModel, Detection]):
     id = "grid"
     revision = 2
@@ -46,6 +53,9 @@ class Runs(Kind[Run, RuleModel, Detection]):
 
     def decide(self, value: Run, judges: Judges, given: str) -> Detection:
         return detect(value, judges[BASELINE], judges[MODEL])
+
+    def remedy(self, decision: Detection) -> str:
+        return run_remedy(decision)
 
     def in_use(self, models: Models, stored: Versions) -> Versions | None:
         """The baseline in use may be another grid's, so this grid's is the one of its name that was last in use."""

@@ -20,6 +20,9 @@ class Classes(RecordKind[LineModel, Diagnosis]):
     def decide(self, value: Recording, judges: Judges, given: str) -> Diagnosis:
         return judges[MODEL].diagnose(value)
 
+    def remedy(self, decision: Diagnosis) -> str:
+        return decision.remedy
+
     def in_use(self, models: Models, stored: Versions) -> Versions | None:
         version = models.in_use("lines")
         return {MODEL: version} if version else None

@@ -9,7 +9,7 @@ from gridwhy.arrays import Array
 from gridwhy.files.cells import as_digit, fold
 from gridwhy.files.spool import Stored, opened
 from gridwhy.outcome import Outcome
-from gridwhy.rules.decision import RuleDecision
+from gridwhy.rules.decision import ACT, RuleDecision
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace.kinds.base import MODEL, Case, Judges, Kind, Reading, Versions
 from gridwhy.workspace.store.database import digest
@@ -43,6 +43,9 @@ class Rows(Kind[Array, RuleModel, RuleDecision]):
 
     def decide(self, value: Array, judges: Judges, given: str) -> RuleDecision:
         return judges[MODEL].explain(value)
+
+    def remedy(self, decision: RuleDecision) -> str:
+        return ACT
 
     def in_use(self, models: Models, stored: Versions) -> Versions | None:
         asked = models.load(stored[MODEL])

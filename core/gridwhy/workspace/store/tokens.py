@@ -4,9 +4,10 @@ import secrets
 from dataclasses import dataclass
 
 from gridwhy.errors import GridwhyError
-from gridwhy.workspace.people import Known, Person, Role, actor
+from gridwhy.words import listed
+from gridwhy.workspace.people import Known, Person, Role, actor, signed
 from gridwhy.workspace.store import trail
-from gridwhy.workspace.store.accounts import name_key, new_name, secret_hash
+from gridwhy.workspace.store.accounts import Account, name_key, new_name, secret_hash
 from gridwhy.workspace.store.database import Database, now
 
 
@@ -24,6 +25,21 @@ class Tokens:
 
     def all(self) -> list[Token]:
         return self._select("ORDER BY key")
+
+    def made_by(self, account: Account) -> list[Token]:
+        """Not those of an earlier account of the same name."""
+        return self._select("WHERE maker = ? AND created >= ? ORDER BY key", account.name, account.created)
+
+    def orphans(self) -> list[Token]:
+        """Those made by an account that has since been removed. Only an account's name has no brackets."""
+        gone = "NOT EXISTS (SELECT 1 FROM accounts a WHERE a.name = maker AND a.created <= tokens.created)"
+        return self._select(f"WHERE NOT instr(maker, '(') AND maker != ? AND {gone}", signed("", Known.UNVERIFIED))
+
+    def warning(self, account: Account) -> str:
+        """For whoever removes or demotes an account, since its owner may have kept a copy."""
+        if not (made := [f"{token.name} ({token.role})" for token in self.made_by(account)]):
+            return ""
+        return f" Tokens that {account.name} made work until they are revoked: {listed(made)}."
 
     def add(self, name: str, role: Role) -> str:
         """The token itself, which can't be had again."""

@@ -47,13 +47,13 @@ def _adding(count: int) -> Any:
 
 
 def _changing(view: View, account: Account) -> Any:
-    name = account.name
+    name, tokens = account.name, view.workspace.tokens.warning(account)
     removal = row(link("Remove…", removing=1, look="button"))
     if view.flag("removing"):
-        said = html.Span(f"{name} will be signed out, and can't sign in again. What they did stays on record.")
+        said = html.Span(f"{name} will be signed out, and can't sign in again. What they did stays on record.{tokens}")
         removal = notice(row(said, button(f"Remove {name}", remove, name=name), link("Keep", removing=None)), "warning")
     return card(
-        notice(f"A new role holds at once. A new password signs {name} out everywhere.", "plain"),
+        notice(f"A new role holds at once. A new password signs {name} out everywhere.{tokens}", "plain"),
         form(set_role, row(role_field(account.role), submit("Change the role", look="button")), name=name),
         form(set_password, row(*new_password_fields(), submit("Set the password", look="button")), name=name),
         removal,

@@ -8,7 +8,7 @@ from gridwhy.workspace.people import Person, Role
 from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.features.accounts.fields import chosen_role, role_field
 from gridwhy_dashboard.ui.controls import button, form, link, submit, text_field
-from gridwhy_dashboard.ui.layout import card, notice, row, stack
+from gridwhy_dashboard.ui.layout import badge, card, notice, row, stack
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import Go, View, action, go
@@ -19,9 +19,11 @@ _UNSHOWN: dict[tuple[Person, str], str] = {}
 
 def tokens_card(view: View) -> Any:
     tokens, made, revoking = view.workspace.tokens.all(), view.text("made"), view.text("revoking")
+    orphans = view.workspace.tokens.orphans()
     rows = [
         [
-            *(one.name, str(one.role).capitalize(), f"{when(one.created)}, by {one.maker}"),
+            *(one.name, str(one.role).capitalize()),
+            [f"{when(one.created)}, by {one.maker} ", badge("Account removed", "warning") if one in orphans else None],
             row(button("Revoke it now", revoke, look="small", name=one.name), link("Keep", revoking=None))
             if one.name == revoking
             else link("Revoke…", revoking=one.name, look="small"),

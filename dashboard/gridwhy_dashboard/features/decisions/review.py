@@ -6,9 +6,10 @@ from typing import Any
 
 from dash import html
 
-from gridwhy.errors import GridwhyError
+from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.files.cells import class_key
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.events import Events
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.people import Role
@@ -35,7 +36,7 @@ def review_card(view: View, decision_id: str, title: str = "Review", **place: st
         select("verdict", "Right verdict, to override", {"": "Choose…"} | {verdict: verdict for verdict in verdicts}),
         text_field("other", "Or another"),
     ]
-    label = workspace.reviews.label_against(stored)
+    label, of_event = workspace.reviews.label_against(stored), Events(workspace).review_elsewhere(stored)
     fields = form(
         add_review,
         html.Button(type="submit", disabled=True, hidden=True),  # a review is final, so Enter in a field sends none
@@ -54,9 +55,13 @@ def review_card(view: View, decision_id: str, title: str = "Review", **place: st
         decision=stored.id,
         label=label.number if label else 0,
         seen=reviews[-1].number if reviews else 0,
+        seen_of_event=of_event.number if of_event else 0,
         **place,
     )
     return card(
+        notice([f"{_of_event(of_event)}. ", link("See that review", f"/decisions/{of_event.decision}")])
+        if of_event
+        else None,
         _history(reviews, stored) if reviews else None,
         html.Div(fields, key=f"{stored.id} {view.text('saved')}"),  # a new key empties it
         details("Reviews of this input on other questions", _history(others, stored)) if others else None,
@@ -101,6 +106,10 @@ def _history(reviews: Sequence[Review], stored: StoredDecision) -> html.Ol:
     return html.Ol(items, className="history")
 
 
+def _of_event(review: Review) -> str:
+    return f"{review.by} reviewed another record of this event as “{review.verdict}” on {when(review.created)}"
+
+
 def _in_what_if(query: Query) -> bool:
     return any(map(query.prefixed, _WHAT_IFS))
 
@@ -132,6 +141,11 @@ def add_review(view: View, fields: Query) -> Go:
         if override and class_key(override) != class_key(stored.outcome.verdict):
             raise GridwhyError("You gave another verdict. Press Override, or clear it to accept.")
         override = None
+    of_event = Events(workspace).review_elsewhere(stored)
+    if of_event and of_event.number > fields.integer("seen_of_event", of_event.number):
+        raise ConflictError(
+            f"{_of_event(of_event)}, after you opened it. Yours is not saved. Send it again if it should stand."
+        )
     before = workspace.labels.get(stored.input)
     seen = None if fields.get("seen") is None else fields.integer("seen", 0)
     workspace.reviews.add(

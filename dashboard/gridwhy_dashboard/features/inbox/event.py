@@ -56,11 +56,12 @@ def event_tab(view: View, item: Item) -> list[Any]:
 
 
 def _verdict(view: View, members: list[Item]) -> Any:
-    """That of the record which tells the event best."""
+    """That of the record which tells the event."""
     lead = members[0]
     if not lead.analysis:
         return None
-    told = note(f"As told by “{lead.name}”, the clearest of its {len(members)} records.") if members[1:] else None
+    which = "the last reviewed" if Events(view.workspace).get(lead.id).reviewed else "the clearest"
+    told = note(f"As told by “{lead.name}”, {which} of its {len(members)} records.") if members[1:] else None
     return recorded_verdict(view, lead.analysis, told, advice=advice_on(view, lead.analysis))
 
 
@@ -71,7 +72,7 @@ def event_overlay(view: View, item: Item) -> Any:
 
 def _why(events: Events, member: Item, members: list[Item]) -> str:
     if member is members[0]:
-        return "It tells the event best." if members[1:] else "No other record matches it."
+        return "It tells the event." if members[1:] else "No other record matches it."
     others = [other.id for other in members if other is not member]
     if any(events.joined_by_hand(member.id, other) for other in others):
         return "Someone joined it."

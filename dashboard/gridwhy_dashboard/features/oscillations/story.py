@@ -12,6 +12,7 @@ from gridwhy.grid.oscillations.survey import Survey
 from gridwhy.grid.oscillations.wording import swing_of
 from gridwhy.grid.wording import tidy
 from gridwhy.outcome import Outcome
+from gridwhy.workspace.kinds.grid import run_remedy
 from gridwhy.workspace.kinds.oscillations import SurveyCase
 from gridwhy_dashboard.features.evidence.story import TRUST, asked_trust, edits, fusion_sentence
 from gridwhy_dashboard.features.oscillations import figures
@@ -48,9 +49,7 @@ def trusted(verdict: Verdict, query: Query) -> Fusion | None:
 def advice_on(decision: Detection | Survey, *, edited: bool = False) -> Advice:
     if edited:
         return Advice("The methods are trusted as you have set them.", ONLY_A_WHAT_IF)
-    to_do = decision.outcome.advice  # confirming a quiet run doesn't mend its sensors
-    confirmed = tidy(decision.advice(in_doubt=False)) if decision.found_fault else to_do
-    return Advice(decision.how_sure, to_do, decision.found_fault, confirmed)
+    return Advice(decision.how_sure, decision.outcome.advice, decision.found_fault, run_remedy(decision))
 
 
 def what_if(survey: Survey, query: Query) -> tuple[Outcome | None, dict[str, str]]:
