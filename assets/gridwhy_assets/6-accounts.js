@@ -26,6 +26,17 @@
   const signedIn = () => document.querySelector(".account form a")?.textContent ?? "";
   const send = (/** @type {RequestInit} */ how) => fetch(new URL("sign-in", document.baseURI), { ...how, redirect: "manual" }).catch(() => null);
 
+  // The first sign-in under a page loads it anew, to show who is signed in. What was typed is carried over.
+  const TYPED = "gridwhy typed";
+  const formFields = () => new Map([...document.forms].flatMap((form) =>
+    /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll("main input[type=text], main select")])
+      .map((input) => /** @type {const} */ ([`${form.dataset.action} ${form.dataset.values} ${input.name}`, input]))));
+  document.addEventListener("gridwhy:settled", () => {
+    const typed = JSON.parse(sessionStorage.getItem(TYPED) ?? "{}");
+    sessionStorage.removeItem(TYPED);
+    for (const [key, input] of formFields()) if (key in typed) input.value = typed[key];
+  }, { once: true });
+
   gridwhy.signIn = async () => {
     const response = !dialog.open && (await send({ method: "GET" }));
     if (response && !dialog.open) await show(response);
@@ -38,6 +49,7 @@
       if (!(response && (await show(response)))) dialog.querySelector("p")?.replaceChildren("The server didn't answer. Try again.");
       return;
     }
+    if (!signedIn()) sessionStorage.setItem(TYPED, JSON.stringify(Object.fromEntries([...formFields()].map(([key, { value }]) => [key, value]))));
     if (name.trim().toLowerCase() !== signedIn().toLowerCase()) return location.reload(); // the page was another's
     dialog.close();
     dialog.replaceChildren();

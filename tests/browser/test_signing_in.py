@@ -83,3 +83,19 @@ def test_what_was_typed_outlives_a_session(browser, workspace):
         assert ("night-shift," in history, "Seen on patrol" in history) == (True, True)
         tab.context.close()
     assert all("401" in problem for problem in tab.problems), tab.problems
+
+
+def test_what_was_typed_outlives_the_first_account(browser, workspace):
+    with Server(workspace.path) as server:
+        tab = Visitor(browser, server.url)
+        page = tab.open(f"/decisions/{demo.told_event(workspace)}")
+        page.get_by_label("Your name").fill("Someone else")
+        page.get_by_label("Reason").fill("Seen on patrol")
+        workspace.accounts.add("chief", PHRASE, Role.ADMINISTRATOR)
+        page.get_by_role("button", name="Accept").dispatch_event("click")
+        sign_in(tab, "chief")
+        page.get_by_role("button", name="Sign out").wait_for()
+        tab.settle()
+        history = tab.click("Accept").locator(".history").first.inner_text()
+        assert ("chief," in history, "Seen on patrol" in history) == (True, True)
+        tab.context.close()

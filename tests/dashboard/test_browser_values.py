@@ -5,9 +5,8 @@ With THOROUGH=1 in the environment it tries five times as many values.
 
 import json
 import os
-import sqlite3
 from collections import deque
-from contextlib import closing, suppress
+from contextlib import suppress
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -87,24 +86,30 @@ def spoilt(site, value):
     return [*SPOILT, *(site.strangers if len(str(value)) in (16, 24) else ())]
 
 
+def stored(workspace):
+    """Each table's rows, as a hash. SQLite's own count of changes also moves at a checkpoint, which changes nothing."""
+    rows = workspace.database.rows
+    tables = [name for (name,) in rows("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    return {name: hash(tuple(map(tuple, rows(f"SELECT * FROM {name}")))) for name in tables}
+
+
 def test_a_viewer_sees_every_page_and_changes_nothing(site):
     workspace, token = site.workspace, site.workspace.tokens.add("wall", Role.VIEWER)
     client = create_app(workspace, Access()).server.test_client()
     client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {token}"
     tab, hashed = Caller(through(client)), workspace.database.value("SELECT hash FROM tokens")
     closed = tuple(page["path"] for page in dash.page_registry.values() if "role" in page)
-    with closing(sqlite3.connect(workspace.database.path)) as watching:
-        before = watching.execute("PRAGMA data_version").fetchone(), workspace.jobs.recent()
-        for address in site.addresses:
-            answer = tab.open(address)
-            assert any("you have the viewer role" in said for said in answer.errors) == address.startswith(closed)
-            assert hashed not in answer.text
-            assert not [part for part in walk(answer.drawn) if "data-action" in part and "Fieldset" not in str(part)]
-        for (name, _), (address, values) in site.downloads.items():
-            tab.open(address)
-            status, body = tab.download(name, values)
-            assert (status == 403, hashed.encode() in body) == (False, False), name
-        assert (watching.execute("PRAGMA data_version").fetchone(), workspace.jobs.recent()) == before
+    before = stored(workspace), workspace.jobs.recent()
+    for address in site.addresses:
+        answer = tab.open(address)
+        assert any("you have the viewer role" in said for said in answer.errors) == address.startswith(closed)
+        assert hashed not in answer.text
+        assert not [part for part in walk(answer.drawn) if "data-action" in part and "Fieldset" not in str(part)]
+    for (name, _), (address, values) in site.downloads.items():
+        tab.open(address)
+        status, body = tab.download(name, values)
+        assert (status == 403, hashed.encode() in body) == (False, False), name
+    assert (stored(workspace), workspace.jobs.recent()) == before
 
 
 def test_no_parameter_breaks_a_page(site):
