@@ -249,7 +249,8 @@ def test_the_commands_manage_accounts(users):
     assert set(listed[0]) == {"name", "role", "created"}
     workspace = Workspace()
     assert workspace.accounts.verify("ben ode", "pass phrase ", guessing.Guesser("")).hash.startswith("scrypt:32768")
-    assert {change.by for change in workspace.trail.search()} == {f"{psutil.Process().username()} (system user)"}
+    added = workspace.trail.search("account")
+    assert {change.by for change in added} == {f"{psutil.Process().username()} (system user)"}
 
 
 def test_two_administrators_cannot_remove_each_other(team):
