@@ -92,5 +92,6 @@ declare var dash_component_api: { getLayout(id: object): { props: { children?: u
 declare var Plotly: {
   react(element: HTMLElement, data: object[], layout: object, config: object): Promise<Plot>;
   toImage(element: HTMLElement, options: object): Promise<string>;
+  redraw(element: HTMLElement): Promise<unknown>;
   purge(element: HTMLElement): void;
 };

@@ -110,10 +110,12 @@
     /** @param {HTMLElement} element */
     const redraw = (element) =>
       sketch ? sketchNow(element, latest.current.text) : schedule(element, async () => {
-        const fresh = !widths.has(element), scrolls = fit(element, latest.current.least);
+        const before = widths.get(element), fresh = before === undefined, scrolls = fit(element, latest.current.least);
         drawn.current = JSON.parse(latest.current.text); // only now, so that no chart waits for those below it
         if (scrolls) drawn.current.layout.dragmode = false; // or a swipe would zoom
         const plot = await gridwhy.plot(element, drawn.current, element.clientHeight ? { height: element.clientHeight } : {});
+        // A legend that takes fewer rows at the new width is left lying on the traces, until Plotly draws once more.
+        if (!fresh && before !== widths.get(element) && element.isConnected) await Plotly.redraw(plot);
         if (fresh && element.isConnected) listen(plot, () => drawn.current);
         element.dataset.drawn = String(!waiting.has(element));
       });

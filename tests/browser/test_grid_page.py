@@ -117,7 +117,7 @@ def test_the_simulators_oscillation_is_explained_and_questioned(visitor):
     visitor.click("The methods behind it")
     visitor.click("Which unit drives it?")
     assert "gives out the energy that all the others damp" in visitor.text
-    visitor.page.get_by_text("What if a criterion were trusted less?").click()
+    visitor.page.get_by_text("What if a check were trusted less?").click()
     visitor.page.get_by_label("Use Energy flow").uncheck()
     assert "What-if: edited input" in visitor.settle().locator(".verdict").inner_text()
     assert not visitor.accessibility_faults()

@@ -57,6 +57,15 @@ def test_the_rule_charts_download_their_values_and_not_their_places(visitor):
     assert sum(float(row["belief"]) for row in beliefs) == pytest.approx(1, abs=1e-3)
 
 
+def test_review_is_one_press_from_the_top_of_a_record(visitor):
+    visitor.open("/")
+    visitor.click("Explore this record")
+    page = visitor.click("The record")
+    assert page.get_by_role("button", name="Review", exact=True).bounding_box()["y"] < page.viewport_size["height"]
+    visitor.click("Review").keyboard.press("Tab")
+    assert page.get_by_label("Your name").evaluate("(field) => field === document.activeElement")
+
+
 def test_enter_in_a_field_records_no_review(visitor):
     visitor.open("/")
     visitor.click("Explore this record")

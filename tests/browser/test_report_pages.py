@@ -106,4 +106,4 @@ def test_long_names_many_reasons_and_many_reviews_lose_nothing(workspace, printe
         workspace.reviews.add(stored, f"Reviewer {number}", f"{number}: {CAUSE * 3}", f"tree contact {number}")
     text = printed(stored, "reviewed", 0.7).text
     assert all(f"{number}: {CAUSE}" in text for number in range(30))
-    assert "Overridden by Reviewer 29" in text and "no longer applies" in text
+    assert "Overridden by Reviewer 29" in text and "no longer applies" in text and "keep people away" in text

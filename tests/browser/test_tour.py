@@ -47,7 +47,9 @@ def test_each_step_shows_what_it_names(visitor, server):
     assert named(words) == lit(traces) == {"G1"}
 
     words, traces = step(visitor, 4)
-    assert model.base.rule_name(rule) in words
+    voted = model.base.grades.index(re.search("vote for “(.*?)”", words)[1])
+    was, now = (base.beliefs[rule, voted] for base in (model.expert, model.base))
+    assert model.base.rule_name(rule) in words and was < now and f"from {was:.0%} to {now:.0%}" in words
     assert traces["before training"] == pytest.approx(model.expert.beliefs[rule], abs=1e-4)
     assert traces["after training"] == pytest.approx(model.base.beliefs[rule], abs=1e-4)
     right = (model.base.predict(model.held_out.inputs) >= 0.5) == model.held_out.targets

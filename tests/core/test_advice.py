@@ -6,6 +6,7 @@ import pytest
 from gridwhy.analysis import analyse
 from gridwhy.analysis.register import Line, Register
 from gridwhy.analysis.simulation import demo_records
+from gridwhy.analysis.wording import bay_words
 from gridwhy.lines.model.advice import advice
 from gridwhy.words import agreeing
 from textbook_faults import HEALTHY, OPEN, faulted, made
@@ -37,6 +38,16 @@ def test_the_stretch_to_patrol_holds_the_fault():
     said = analyse(made(BEFORE, FAULT, (0.18, OPEN)), register).outcome.advice
     low, _, high, unit = said.partition("between ")[2].split()[:4]
     assert float(low) < 20 < float(high) and unit == "km"
+
+
+@pytest.mark.parametrize("name", ["W", "I_230kV", "J03", "L1"])
+def test_a_bay_known_only_by_a_code_is_called_a_bay(name):
+    assert bay_words(name) == f"bay {name}" and bay_words(name, "the line of ") == f"the line of bay {name}"
+
+
+@pytest.mark.parametrize("name", ["Farms", "Feeder 4", "LINE 2", "BAY 7", "the line", ""])
+def test_a_name_that_reads_as_a_place_is_left_alone(name):
+    assert bay_words(name, "the line of ") == name
 
 
 def test_a_standing_earth_fault_and_a_slow_breaker_are_called_out():

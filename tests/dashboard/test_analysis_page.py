@@ -58,7 +58,7 @@ def test_the_pictures_show_the_figures_of_the_sentence(analyses):
     assert trace(place, "The fault")["x"] == [pytest.approx(analysis.location.km, abs=0.01)]
     assert trace(place, "Range")["x"] == pytest.approx(analysis.location.range_km, abs=0.011)
     assert place.figure["meta"]["rows"][-1] == ["The relay's own", 1.5]
-    assert f"AB, 1.5 km. That is not the {fault.type}" in story.relay_sentence(analysis)
+    assert "phase A to phase B, 1.5 km. That is not the type" in story.relay_sentence(analysis)
     assert trace(timeline_chart(analysis), "The relay trips")["x"] == [
         pytest.approx(1000 * (analysis.trip - fault.onset), abs=0.01)
     ]

@@ -8,7 +8,7 @@ from gridwhy.analysis.questions import BUS
 from gridwhy.analysis.result import Analysis
 from gridwhy.analysis.trace import Fault, Severity
 from gridwhy.analysis.view import View
-from gridwhy.analysis.wording import lost_phases
+from gridwhy.analysis.wording import bay_words, lost_phases
 from gridwhy.words import capital
 
 DANGER = "a standing earth fault may be a live conductor on the ground"
@@ -122,7 +122,7 @@ def _follow_up(analysis: Analysis, fault: Fault, done: Operation, settled: bool)
 
 
 def _line(fault: Fault) -> str:
-    return fault.bay or "the line"
+    return bay_words(fault.bay or "the line", "the line of ")
 
 
 def _patrol(fault: Fault, location: Location) -> str:

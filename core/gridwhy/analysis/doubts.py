@@ -78,7 +78,7 @@ def about_a_fault(finding: Finding, earlier: Sequence[Sign]) -> Iterator[str]:
     for sign in earlier:
         event = sign.view.disturbance
         if event.edge and event.onset < apart and sign.belief >= thresholds.LIKELY and size(sign.view) > 1:
-            yield f"The change at {span(view.waves.time(event.onset))} may have been an earlier fault."
+            yield f"A change {span(view.waves.time(event.onset))} into the record may have been an earlier fault."
         ended = sign.answer.label is None and sign.view.course.passing and sign.view.course.cycles > 1
         if not event.edge and event.onset < apart and (ended or sign.belief >= thresholds.DISSENT):
             yield "The record does not begin healthy, so it may begin in an earlier fault."

@@ -1,5 +1,6 @@
 """An analysis in words. Times in a sentence count from the fault's onset."""
 
+import re
 from collections.abc import Sequence
 
 from gridwhy.analysis import thresholds
@@ -15,6 +16,7 @@ _STOPS, _GOES_ON, _SWITCHED_OFF, _UNCHANGED = 0.06, 0.5, 0.1, 0.05  # shares of 
 _LOW_VOLTAGE = 0.9  # of the voltage before
 _RUNS_UP = 0.9  # a motor's starting current falls below this share of itself, and a reactor's does not
 _EARLIER_RESIDUAL = 0.25  # of the load
+_READS_AS_A_PLACE = re.compile(r"[a-z]{3}|(?i:line|feeder|cable|circuit|bay|bus)")
 
 CAUSES = {
     "steady": "steady running",
@@ -54,6 +56,11 @@ def span(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{max(1000 * seconds, 1):.0f} ms"
 
 
+def bay_words(name: str, before: str = "") -> str:
+    """A code such as W means nothing in a sentence, so it is "bay W", with `before` in front."""
+    return name if not name or _READS_AS_A_PLACE.search(name) else f"{before}bay {name}"
+
+
 def _named(fault: Fault) -> str:
     return "an earth fault" if fault.type is None and fault.shift else type_words(fault.type)
 
@@ -69,13 +76,13 @@ def _described(fault: Fault) -> str:
 
 def verdict(fault: Fault) -> str:
     """What a reviewer confirms: the type, and the place."""
-    place = "on the bus" if fault.bay == BUS else f"on {fault.bay}" if fault.bay else ""
+    place = "on the bus" if fault.bay == BUS else f"on {bay_words(fault.bay)}" if fault.bay else ""
     place = "behind the relay" if fault.direction == "reverse" else place
     return capital(f"{_named(fault).removeprefix('a ').removeprefix('an ')} {place}".strip())
 
 
 def fault_sentence(faults: Sequence[Fault], view: View, done: Operation, reclose: str | None, distance: str) -> str:
-    fault, name = faults[0], view.bay.name
+    fault, name = faults[0], bay_words(view.bay.name)
     what = _described(fault)
     if fault.bay == BUS:
         opening = f"{what} on the bus, or on a feeder that is not recorded"
@@ -86,7 +93,8 @@ def fault_sentence(faults: Sequence[Fault], view: View, done: Operation, reclose
     elif fault.direction == "forward" and fault.nature == CLEARED and not done.interrupted:
         opening = f"{what} in the direction of {name}" if name else f"{what}, ahead of the relay"
     elif fault.direction == "forward" or fault.bay:
-        opening = f"{what} on {name or fault.bay}" if name or fault.bay else f"{what}, ahead of the relay"
+        name = name or bay_words(fault.bay or "")
+        opening = f"{what} on {name}" if name else f"{what}, ahead of the relay"
     else:
         opening = what
     parts = [f"{opening}, {distance}" if distance else opening, _size(fault, view)]
@@ -97,7 +105,7 @@ def fault_sentence(faults: Sequence[Fault], view: View, done: Operation, reclose
     parts.append(_ending(fault, view, done, reclose, sum(each.on_reclose for each in faults)))
     if later := [each for each in faults[1:] if not each.on_reclose]:
         each = later[0]
-        place = f" on {each.bay}" if each.bay not in (None, BUS, fault.bay) else ""
+        place = f" on {bay_words(each.bay)}" if each.bay and each.bay not in (BUS, fault.bay) else ""
         place = place or {"forward": ", ahead of the relay", "reverse": ", behind the relay"}.get(
             each.direction or "", ""
         )
@@ -171,7 +179,7 @@ def cause_sentence(cause: str | None, view: View, sure: bool) -> str:
     at = f"at {span(view.waves.time(event.onset))}"
     primary = view.bay.primary
     level = max(map(abs, view.during[AMPS]))
-    place = f" on {view.bay.name}" if view.bay.name and len(event.views) > 1 else ""
+    place = f" on {bay_words(view.bay.name)}" if view.bay.name and len(event.views) > 1 else ""
     if cause == "switching" and (lost := lost_phases(view)):
         which = f"phase{'s' * (len(lost) > 1)} {listed(lost)}"
         return f"The current in {which}{place} stops {at}: an open pole, a broken conductor or a lost CT."

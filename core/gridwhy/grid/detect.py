@@ -136,7 +136,7 @@ class Detection:
             doubts.append("A fault moves its neighbours' angles and speeds too, so some of these may be healthy.")
         if unsettled := [one.generator for one in self.scored if one.unsettled]:
             who = wording.listing(unsettled)
-            doubts.append(f"Incomplete rules leave enough belief unassigned to change the verdict on {who}.")
+            doubts.append(f"Incomplete rules leave enough undecided to change the verdict on {who}.")
         for one in self.scored:
             if not len(one.alarmed) and one.score[-1] >= one.threshold:
                 doubts.append(f"{one.generator} reaches the alarm level as the run ends, too late for an alarm.")
@@ -213,7 +213,7 @@ def detect(run: Run, baseline: Baseline, model: RuleModel) -> Detection:
         doubts += own_doubts
     doubts += [*swinging.flaws, *swinging.doubts]
     if model.base.beliefs.sum(axis=1).min() < LEAST_BELIEF:
-        doubts.append("Some rules leave most of their belief unassigned, so their scores say little.")
+        doubts.append("Some rules leave most of their answer undecided, so their scores say little.")
     unit = run.units.get("power") or baseline.units.get("power") or UNKNOWN_UNIT
     flawed = tuple(dict.fromkeys([*(name for name in run.names if inspected[name].flaws), *swinging.flawed]))
     swinging = replace(swinging, power_unit=unit)

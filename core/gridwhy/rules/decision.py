@@ -237,11 +237,11 @@ class Judge:
         else:
             unsettled = np.diff(np.sort(beliefs, axis=1)[:, -2:], axis=1)[:, 0] < unassigned
             divided = (beliefs.max(axis=1) <= MAJORITY) & ~unwritten & ~unsure
-            doubt(divided, lambda _: "No class has more than half of the belief.")
+            doubt(divided, lambda _: "No class has more than half of the rules' support.")
         doubt(
             unsettled & (unassigned > TOLERANCE) & ~unwritten,
             lambda row: (
-                f"Incomplete rules leave {unassigned[row]:.0%} of the belief unassigned, enough to change the verdict."
+                f"Incomplete rules leave {unassigned[row]:.0%} of the answer undecided, enough to change the verdict."
             ),
         )
         if isinstance(base, RuleSet):

@@ -9,14 +9,14 @@ from gridwhy.analysis.track_record import scoring
 
 _SCORINGS = {
     (False, True): "Real records that were kept aside for a test",
-    (False, False): "All the real records, some used in its design",
+    (False, False): "Those and the other real records, after later tuning on them",
     (True, False): "Another simulator's records, some used in its design",
 }
 _ANALYSIS = (
     "Wrong means in the fault's type, feeder or direction, where that is known; some known answers were worked out "
-    "from the waveforms (model-labelled). The first test is the fair one, but it is small, and the others lean high. "
-    "They do not count errors of distance: a fault can lie outside its range. None of this was measured on your "
-    "network. Source: docs/results-analysis.md."
+    "from the waveforms (model-labelled). The first test is the fair one, though small and of an earlier build. "
+    "The others flatter it. None counts errors of distance: a fault can lie outside its range. None of this was "
+    "measured on your network. Source: docs/results-analysis.md."
 )
 
 
@@ -46,6 +46,6 @@ def of_analysis() -> TrackRecord:
 
 @cache
 def of_pmu_runs() -> TrackRecord:
-    """The totals that tests/benchmarks/pmu.py gives."""
+    """The totals of the table in docs/results-generators.md, which tests/benchmarks/pmu.py measures."""
     held = json.loads(Path(__file__).with_suffix(".json").read_bytes())
     return TrackRecord(tuple(Tally(**test) for test in held["tests"]), held["source"])

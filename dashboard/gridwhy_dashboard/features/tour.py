@@ -19,7 +19,6 @@ from gridwhy.rules.comparison import AT_BOUND, standing
 from gridwhy.rules.model import RuleModel
 from gridwhy.rules.parameters import Layout
 from gridwhy.rules.trace import Trace
-from gridwhy.rules.wording import conclusion
 from gridwhy.words import counted
 from gridwhy.workspace import demo
 from gridwhy.workspace.grid_runs import judged_scenario
@@ -70,6 +69,11 @@ class Subject:
         """The one that did most to raise the alarm."""
         return self.alarm()[1].rules[0].index
 
+    def grade(self) -> int:
+        """The one that training raised most in that rule."""
+        rule = self.rule()
+        return int(np.argmax(self.model.base.beliefs[rule] - self.model.expert.beliefs[rule]))
+
 
 def _healthy(subject: Subject) -> Step:
     detection = subject.judge(replace(FAULT, fault="healthy"))
@@ -86,14 +90,14 @@ def _healthy(subject: Subject) -> Step:
 def _fault(subject: Subject) -> Step:
     detection = subject.judge(FAULT)
     words = [
-        f"The same run, but {WATCHED} develops a small fault at {FAULT.onset:g} s. In the angles and speeds it is hard "
-        "to tell from the others. In the gap it stands out.",
+        f"The same ten generators, but {WATCHED} develops a small fault at {FAULT.onset:g} s. In the angles and "
+        "speeds it is hard to tell from the others. In the gap it stands out.",
         html.Strong(detection.outcome.sentence),
         detection.how_sure,
         detection.outcome.advice,
     ]
     drawn = [chart(draw(detection, WATCHED, None, live=False)) for draw in (gap_chart, timeline)]
-    return Step("A fault begins", words, drawn, link("Click any moment of it", "/grid"))
+    return Step("A fault begins", words, drawn, link("Explore this run", "/grid"))
 
 
 def _why(subject: Subject) -> Step:
@@ -119,14 +123,19 @@ def _why(subject: Subject) -> Step:
 def _one_rule(subject: Subject) -> Step:
     model, rule = subject.model, subject.rule()
     kept, free = standing(model, model.base), standing(model, model.rivals["unconstrained"])
-    before, after = (conclusion(base, base.beliefs[rule]) for base in (model.expert, model.base))
+    grade = subject.grade()
+    before, after = (base.beliefs[rule, grade] for base in (model.expert, model.base))
     words = [
-        "The rules start as an expert's table, with limits on how far each may move. Training adjusts them to "
-        "examples, inside those limits. This is the rule that did most to raise the alarm.",
-        html.Strong(f"{model.base.rule_name(rule)}: before training, {before}; after it, {after}."),
+        "The rules start as an expert's table. The computer then adjusts them to examples, which is called training, "
+        "but only as far as the expert allows.",
+        f"This rule did most to raise the alarm: “{model.base.rule_name(rule)}”. The mismatch is the gap.",
+        html.Strong(
+            f"Training raised this rule's vote for “{model.base.grades[grade]}” from {before:.0%} to {after:.0%}."
+        ),
         f"Without the limits, training is right on {free.accuracy:.1%} of test moments, against "
         f"{kept.accuracy:.1%} with them. But {counted(free.dips, 'rule')} then contradict themselves, where with the "
-        f"limits {kept.dips or 'none'} do.",
+        f"limits {kept.dips or 'none'} do. Such a rule backs two answers but not the one between them, so no engineer "
+        "could vouch for it. That is why gridwhy keeps the limits.",
     ]
     onward = link("Open all the rules", "/rules", model=subject.version, rule=rule + 1)
     return Step("One rule, before and after", words, [chart(rule_chart(model, rule))], onward)
@@ -136,7 +145,7 @@ def _search(subject: Subject) -> Step:
     model, rule = subject.model, subject.rule()
     history, base = model.history, model.base
     assert history is not None
-    grade = int(np.argmax(base.beliefs[rule] - model.expert.beliefs[rule]))
+    grade = subject.grade()
     parameter, last = Layout.of(base).rule(rule)[grade], history.settings.generations
     first, final = (" to ".join(f"{end[parameter]:.0%}" for end in history.domain(step)) for step in (0, last))
     best = history.best[-1, parameter]
@@ -170,9 +179,12 @@ def _witnesses(subject: Subject) -> Step:
         "Where witnesses agree, their joint answer is firmer than either alone.",
         html.Strong(detection.outcome.sentence),
         agreement_on_source(one),
+        detection.outcome.advice,
     ]
     drawn = [chart(each) for each in (votes_chart(source), energy(survey, one)) if each]
-    return Step("Witnesses are weighed together", words, drawn, link("Question them", "/grid", fault="oscillation"))
+    return Step(
+        "Witnesses are weighed together", words, drawn, link("Explore this oscillation", "/grid", fault="oscillation")
+    )
 
 
 def _errors(subject: Subject) -> Step:

@@ -11,11 +11,11 @@ from gridwhy.workspace.kinds import TITLES
 from gridwhy.workspace.store.database import when
 from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy_dashboard.features.decisions.handover import report_link
-from gridwhy_dashboard.features.decisions.panel import explained_decision
+from gridwhy_dashboard.features.decisions.panel import explained_decision, to_review
 from gridwhy_dashboard.features.decisions.replay import replayed
 from gridwhy_dashboard.features.decisions.review import review_card
-from gridwhy_dashboard.report.telling import judged_by, named, provenance
-from gridwhy_dashboard.ui.controls import jump, link
+from gridwhy_dashboard.report.telling import judged_by, named, provenance, where_and_when
+from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.fold import fold
 from gridwhy_dashboard.ui.layout import card, columns, empty, heading, notice
 from gridwhy_dashboard.ui.view import View, region
@@ -30,15 +30,15 @@ def layout(view: View) -> Any:
         return empty("No such decision", str(error), link("Open the log", "/log", look="primary"))
     name = named(workspace, stored, view)
     lead = f"{TITLES[stored.kind]}, judged on {when(stored.created)} by {judged_by(stored.versions)}."
+    lead = " · ".join(filter(None, (where_and_when(stored), lead)))
     tools = [link("All decisions", "/log", look="button")]
     tools += [link("The record", "/lines", look="button", decision=stored.id)] * len(
         Inbox(workspace).held([stored.input])
     )
-    review = html.Div(review_card(view, stored.id), id="review", tabIndex=-1)
     return [
-        heading(name, lead, *tools, jump("Review", "review"), report_link(stored.id)),
+        heading(name, lead, *tools, to_review(), report_link(stored.id)),
         _superseded(view, stored),
-        *explained_decision(view, stored.id, review),
+        *explained_decision(view, stored.id, review_card(view, stored.id)),
         _audit(view, stored.id, name),
     ]
 

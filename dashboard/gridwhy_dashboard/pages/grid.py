@@ -136,9 +136,9 @@ def opening(view: View, source: str) -> Any:
 
 def _truth(scenario: Scenario, detection: Detection) -> str:
     if not scenario.faulty:
-        return "In truth, every generator is healthy."
+        return "What was simulated: every generator is healthy."
     what = SCENARIOS[scenario.fault][1].format(scenario.frequency)
-    said = f"In truth, {what} begins on {listing(scenario.faulty)} at {scenario.onset:g} s."
+    said = f"What was simulated: {what} begins on {listing(scenario.faulty)} at {scenario.onset:g} s."
     missed = [name for name in scenario.faulty if name not in {alarm.generator for alarm in detection.alarms}]
     if not missed or detection.oscillations or detection.misfit or detection.survey is None:
         return said

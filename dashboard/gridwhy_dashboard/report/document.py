@@ -16,7 +16,7 @@ from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.replay import differences
 from gridwhy.workspace.store.database import now, when
 from gridwhy.workspace.store.reviews import Review
-from gridwhy_dashboard.report.telling import named, provenance, standing, tell
+from gridwhy_dashboard.report.telling import named, provenance, standing, tell, where_and_when
 from gridwhy_dashboard.report.track_record import track_record
 from gridwhy_dashboard.ui.query import Query
 
@@ -45,7 +45,7 @@ def render(workspace: Workspace, decision_id: str, query: Query | None = None) -
     return _template().render(
         stored=stored,
         name=name,
-        where=" · ".join(filter(None, (stored.station, stored.happened[:19].replace("T", " ")))),
+        where=where_and_when(stored),
         story=story,
         said=said,
         headlines=headlines,

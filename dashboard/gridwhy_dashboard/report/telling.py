@@ -14,10 +14,13 @@ from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.models import ModelVersion
 from gridwhy.workspace.store.reviews import Review
 from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.story import Advice, Story
+from gridwhy_dashboard.ui.story import Advice, Story, happened_heading
 
 _MOST_NAMES = 5
-_OVERRIDDEN = "Act on the reviewer's verdict. gridwhy's advice was for its own, and no longer applies."
+_OVERRIDDEN = (
+    "Act on the reviewer's verdict: gridwhy's advice was for its own, and no longer applies. If it was a fault that is "
+    "not known to be cleared, tell the control room now, and keep people away from it."
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class Standing:
     reasons: tuple[str, ...]  # for review, while no one has
     action: str
     fault: bool
+
+    @property
+    def opening(self) -> str:
+        return happened_heading(self.look)
 
     @property
     def mark(self) -> str:
@@ -67,6 +74,11 @@ def standing(stored: StoredDecision, review: Review | None, advice: Advice | Non
 
 def judged_by(versions: Versions) -> str:
     return listed([version.title for version in versions.values()]) if versions else "gridwhy's own checks"
+
+
+def where_and_when(stored: StoredDecision) -> str:
+    """Of the event itself, where its input says."""
+    return " · ".join(filter(None, (stored.station, stored.happened[:19].replace("T", " "))))
 
 
 def named(workspace: Workspace, stored: StoredDecision, query: Query) -> str:

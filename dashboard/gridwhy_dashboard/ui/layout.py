@@ -7,7 +7,7 @@ from dash import html
 
 from gridwhy.outcome import STATUS_WORDS, Outcome
 from gridwhy_dashboard.ui.glossary import TERMS
-from gridwhy_dashboard.ui.story import Advice
+from gridwhy_dashboard.ui.story import Advice, happened_heading
 
 Tone: TypeAlias = Literal["plain", "info", "good", "warning", "error", "fault"]
 
@@ -144,7 +144,8 @@ def verdict_block(
     fault: bool = False,
 ) -> html.Section:
     """For a verdict that is not an outcome's own, such as a person's. A part that is empty is left out."""
-    said = {"What happened": html.P(happened, className="sentence"), "How sure we are": sure, "What to do": action}
+    sentence = html.P(happened, className="sentence")
+    said = {happened_heading(look): sentence, "How sure we are": sure, "What to do": action}
     parts = [html.Div([html.Dt(name), html.Dd(part)]) for name, part in said.items() if part is not None and part != []]
     return html.Section(
         [row(html.H2(title, className="verdict-name"), *marks), html.Dl(parts, className="answers"), *more],

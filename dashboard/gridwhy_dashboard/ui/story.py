@@ -6,6 +6,11 @@ from gridwhy.outcome import Outcome
 from gridwhy_dashboard.ui.figure import Chart
 
 
+def happened_heading(look: str) -> str:
+    """A verdict that waits for a review is not told as a fact."""
+    return "What may have happened" if look == "review" else "What happened"
+
+
 @dataclass(frozen=True)
 class Advice:
     """What follows an outcome's sentence, which says what happened."""

@@ -64,7 +64,8 @@ def _driver(one: Oscillation) -> str:
 def agreement(one: Oscillation) -> str:
     """How many of the witnesses back the verdict. Their fused probability is no measured error rate."""
     lasting = _backing(one.verdicts[0], f"that the {one.hertz:.2f} Hz swing is sustained")
-    return f"{lasting} {agreement_on_source(one)}".strip()
+    source = agreement_on_source(one)
+    return f"{lasting} Other methods look for its source. {source}" if lasting and source else lasting or source
 
 
 def agreement_on_source(one: Oscillation) -> str:

@@ -13,6 +13,11 @@ _USUAL_CAUSES = {
 _URGENT = (STANDING, INTERMITTENT)
 
 
+def class_words(label: str) -> str:
+    """ "Low resistance" alone sounds harmless."""
+    return label + ", a kind of earth fault" * (label.casefold() in _USUAL_CAUSES)
+
+
 def is_fault(label: str, finding: str) -> bool:
     """Whether anything says that this class is a fault: a user's own may be a harmless event."""
     return label.casefold() in _USUAL_CAUSES or bool(finding and not finding.startswith(NO_FAULT))

@@ -12,7 +12,7 @@ from gridwhy.lines.features.names import NAMES, quantity, stated
 from gridwhy.lines.features.views import Features
 from gridwhy.lines.features.window import Window
 from gridwhy.lines.model import review
-from gridwhy.lines.model.advice import advice
+from gridwhy.lines.model.advice import advice, class_words
 from gridwhy.lines.recipes import Method
 from gridwhy.outcome import Outcome, Status
 from gridwhy.words import agreeing, capital
@@ -91,7 +91,7 @@ class Diagnosis:
             return f"The record analysis finds {told(found)}, which speaks against the nearest class, {self.label}."
         if self.misfit:
             return f"The nearest class is {self.label}, but the record is unlike those that the model learned it from."
-        return f"{'The nearest class is' if self.reasons else 'It is classed as'} {self.label}."
+        return f"{'The nearest class is' if self.reasons else 'It is classed as'} {class_words(self.label)}."
 
     @property
     def agreement(self) -> str:

@@ -32,7 +32,7 @@ def panel(view: View, decision_id: str) -> Any:
 def measures(view: View, decision_id: str) -> Any:
     analysis = view.workspace.decisions.case(decision_id).decision
     findings, asked = analysis.bays.findings, bool(view.text("why") or view.prefixed(TRUST))
-    wiring = f"{counted(len(findings), 'finding')} on the wiring" if findings else "Nothing wrong with the wiring"
+    wiring = f"{counted(len(findings), 'finding')} on the wiring" if findings else "The wiring checks found nothing"
     detail, reasons, cautions = (partial(draw, view, decision_id) for draw in (_detail, why, _cautions))
     folds = [
         fold(view, "why", "Why gridwhy says so", reasons, lead="Each question, and what its checks read", opened=asked),

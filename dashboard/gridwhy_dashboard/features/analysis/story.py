@@ -6,7 +6,7 @@ from gridwhy.analysis import QUESTIONS, Analysis
 from gridwhy.analysis.criteria.nature import STANDING
 from gridwhy.analysis.header import RelayReport
 from gridwhy.analysis.trace import Answer, Fault, Severity
-from gridwhy.analysis.wording import CAUSES, amperes, span
+from gridwhy.analysis.wording import CAUSES, amperes, span, type_words
 from gridwhy.words import agreeing, capital, listed
 from gridwhy.workspace.kinds.analysis import AnalysisCase
 from gridwhy_dashboard.features.analysis.figures.course import timeline_chart, waveforms_chart
@@ -104,7 +104,8 @@ def _told(numbers: dict[str, object]) -> dict[str, str]:
 def _relay_words(analysis: Analysis) -> str:
     relay = analysis.relay or RelayReport()
     share = "" if relay.share is None else f"{relay.share:.0%} of the line"
-    return ", ".join(filter(None, (relay.fault, share if relay.distance_km is None else f"{relay.distance_km:.4g} km")))
+    place = share if relay.distance_km is None else f"{relay.distance_km:.4g} km"
+    return ", ".join(filter(None, (relay.fault and type_words(relay.fault), place)))
 
 
 def relay_sentence(analysis: Analysis) -> str:
@@ -112,7 +113,7 @@ def relay_sentence(analysis: Analysis) -> str:
     if not (said := _relay_words(analysis)):
         return ""
     theirs, ours = analysis.relay and analysis.relay.fault, analysis.fault and analysis.fault.type
-    return f"The device's own report says {said}." + f" That is not the {ours} found here." * bool(
+    return f"The device's own report says {said}." + " That is not the type found here." * bool(
         theirs and ours and theirs != ours
     )
 

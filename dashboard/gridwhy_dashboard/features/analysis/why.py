@@ -165,7 +165,7 @@ def _trust(view: View, decision_id: str, question: str) -> Any:
         return None
     controls = trust_controls(view, answers[question].fusion, story.prefix(question), result=_result(view, decision_id))
     return details(
-        "What if a criterion were trusted less?", *controls[1:], opened=bool(view.prefixed(story.prefix(question)))
+        "What if a check were trusted less?", *controls[1:], opened=bool(view.prefixed(story.prefix(question)))
     )
 
 

@@ -9,8 +9,16 @@ from gridwhy.errors import GridwhyError
 from gridwhy.outcome import STATUS_WORDS
 from gridwhy.workspace import replay
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
+from gridwhy_dashboard.ui.controls import jump
 from gridwhy_dashboard.ui.layout import notice
 from gridwhy_dashboard.ui.view import View
+
+_REVIEW = "review"
+
+
+def to_review() -> html.Button:
+    """For the top of a page that shows an `explained_decision`."""
+    return jump("Review", _REVIEW)
 
 
 def explained_decision(view: View, decision_id: str, review: Any) -> list[Any]:
@@ -19,7 +27,7 @@ def explained_decision(view: View, decision_id: str, review: Any) -> list[Any]:
     The record stands even where its explanation can't be made again, or comes out otherwise.
     """
     decisions = view.workspace.decisions
-    stored = decisions.get(decision_id)
+    stored, review = decisions.get(decision_id), html.Div(review, id=_REVIEW, tabIndex=-1)
     try:
         again = decisions.case(stored.id).decision.outcome
     except GridwhyError as error:

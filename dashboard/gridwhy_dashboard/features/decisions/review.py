@@ -17,7 +17,7 @@ from gridwhy.workspace.store.database import when
 from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.reviews import Review
 from gridwhy_dashboard.ui.controls import checkbox, form, link, select, submit, text_field
-from gridwhy_dashboard.ui.layout import badge, card, details, note, notice, row
+from gridwhy_dashboard.ui.layout import card, details, note, notice, review_badge, row
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import Go, View, action, go, region
 
@@ -66,7 +66,7 @@ def review_card(view: View, decision_id: str, title: str = "Review", **place: st
         html.Div(fields, key=f"{stored.id} {view.text('saved')}"),  # a new key empties it
         details("Reviews of this input on other questions", _history(others, stored)) if others else None,
         title=title,
-        lead="A review belongs to the input: it stands whichever model judges it later. None is ever changed.",
+        lead="For an engineer: confirm the verdict, or correct it. It is kept for good, and sends no crew.",
     )
 
 
@@ -91,7 +91,7 @@ def _history(reviews: Sequence[Review], stored: StoredDecision) -> html.Ol:
         html.Li(
             [
                 row(
-                    badge(review.action.capitalize(), "good" if review.action == "accepted" else "warning"),
+                    review_badge(overridden=review.action != "accepted"),
                     html.Strong(review.verdict),
                     note(f"{review.by}, {when(review.created)}"),
                     link("on another decision", f"/decisions/{review.decision}")

@@ -44,7 +44,7 @@ def gap_chart(
         scale, level = detection.power_scales[chosen], own.least_fault
         title, upward = "The gap between each generator's output and its motion", f"Gap ({scale.unit})"
         signals, levels = _gaps(detection, span), [side * level * scale.factor for side in (1, -1) if level]
-        how = "A healthy generator's stays near zero. Each has an alarm level of its own. "
+        how = "A healthy generator's gap stays near zero. Each has an alarm level of its own. "
     traces = _lane(run.time[span], signals, lit, 0, upward) + _legend(lit, others=len(signals) > len(lit))
     if levels:
         ends = {"x": [*shown, None] * len(levels), "y": [y for level in levels for y in (level, level, None)]}
@@ -141,7 +141,7 @@ def timeline(
         "tickfont": {"size": 11},
         "showgrid": False,
     }
-    titles = [*lanes, "Fault score (a bar is an alarm; a blank was not judged)"]
+    titles = [*lanes, "Fault score (blue: healthy; bar: alarm; blank: not judged)"]
     labels = [
         {
             "text": title,

@@ -85,7 +85,7 @@ def scenario_controls(view: View) -> Any:
         slider("noise", "Sensor noise", shown("noise", FAULT.noise), 0, 5, 0.25, unit="× usual", also=AFRESH),
         row(
             number_field("seed", "Seed", shown("seed", FAULT.seed), also=AFRESH, width=70),
-            checkbox("loads", "Load changes", shown("loads", "1") == "1", also=AFRESH),
+            checkbox("loads", "Demand varies", shown("loads", "1") == "1", also=AFRESH),
         ),
         link(
             "Set up the paper's experiment",

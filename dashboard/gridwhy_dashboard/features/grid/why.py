@@ -42,7 +42,7 @@ def _reads(asked: Questioned) -> list[Any]:
         term("mismatch"),
         ", and how hard the generator is moving, its ",
         term("swing"),
-        ". These apply:",
+        ". A value between two levels counts partly as each, so all these apply:",
     ]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from dash import html
 
+from gridwhy.analysis.trace import Severity
 from gridwhy.words import capital, counted, significant
 from gridwhy.workspace.inbox.choice import SERIOUS, Choice
 from gridwhy.workspace.inbox.events import ORDERS, Event, Events, clock
@@ -133,7 +134,8 @@ def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = 
 
 
 def gravity_badge(event: Event) -> html.Span:
-    return badge(capital(event.gravity), "fault" if event.recurring or event.severity >= SERIOUS else "plain")
+    words = "Not cleared" if event.severity == Severity.STANDING and not event.recurring else capital(event.gravity)
+    return badge(words, "fault" if event.recurring or event.severity >= SERIOUS else "plain")
 
 
 def _state_badge(event: Event, reason: str) -> html.Span:

@@ -9,7 +9,7 @@ from gridwhy.workspace.inbox.records import Inbox, Item, Selection
 from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.database import when
 from gridwhy_dashboard.features.decisions.handover import report_link
-from gridwhy_dashboard.features.decisions.panel import explained_decision
+from gridwhy_dashboard.features.decisions.panel import explained_decision, to_review
 from gridwhy_dashboard.features.decisions.review import PLACE, review_card
 from gridwhy_dashboard.features.decisions.standing import advice_on, recorded_verdict, verdict_in_a_line
 from gridwhy_dashboard.features.inbox.event import event_overlay, event_tab, recurring_notice
@@ -114,8 +114,12 @@ def _shown_decision(view: View, item: Item) -> str | None:
 
 @region
 def _handing_on(view: View, record_id: str) -> Any:
-    decision = _shown_decision(view, Inbox(view.workspace).get(record_id))
-    return decision and row(link("Open the decision", f"/decisions/{decision}", look="button"), report_link(decision))
+    item = Inbox(view.workspace).get(record_id)
+    if not (decision := _shown_decision(view, item)):
+        return None
+    explained = _tab(view, item) in ("happened", "verdict") and not view.flag("erase")
+    opening = link("Open the decision", f"/decisions/{decision}", look="button")
+    return row(opening, to_review() if explained else None, report_link(decision))
 
 
 @region

@@ -124,17 +124,17 @@ def energy(survey: Survey, one: Oscillation, *, lines: bool = False) -> Chart | 
     sides = "← into its bus | into the line →" if lines else "← soaks up | feeds →"
     drawn = figure(
         traces,
-        max(22 * len(flows), 70) + 80,
-        xaxis=axis(f"{sides} (% of the largest)", domain=[0, 0.56], range=[-105, 105], zeroline=True),
-        xaxis2=axis("Swing, peak to peak", domain=[0.62, 1], anchor="y"),
+        max(22 * len(flows), 70) + 94,
+        xaxis=axis(f"{sides}\n(% of the largest)", domain=[0, 0.56], range=[-105, 105], zeroline=True),
+        xaxis2=axis("Swing,\npeak to peak", domain=[0.62, 1], anchor="y"),
         yaxis={"tickvals": rows, "ticktext": labels, "range": [len(rows) - 0.5, -0.5], "showgrid": False},
         legend={"x": 1, "xanchor": "right"},
-        margin={"l": 40, "r": 12, "t": 28, "b": 44},
+        margin={"l": 40, "r": 12, "t": 28, "b": 58},
     )
     some = f" The {len(flows)} of {len(every)} that matter most." * (len(flows) < len(every))
     if lines:
         return Chart("Energy flow on the lines", f"Energy flows away from the source.{some}", drawn, wide=True)
-    how = "The source feeds energy into the swing, and the others soak it up. It need not swing most."
+    how = "The source feeds energy into the swing, and most others soak it up. It need not swing most."
     if one.unit and one.swing.share(one.unit, "energy") < 0.1:
         how = "Energy flow can miss an exciter: this one shows by its reactive swing, in step with its voltage."
     return Chart("Which unit drives it", how + some, drawn, wide=True)

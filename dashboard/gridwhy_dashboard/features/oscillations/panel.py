@@ -104,7 +104,7 @@ def _why(view: View, one: Oscillation) -> Any:
     headings = ["Question (click for the reasons)", "Answer", "Probability"]
     current = list(verdicts).index(asked) if asked else None
     lead: list[Any] = [
-        "Each criterion is a small ",
+        "Each method is made of checks. Each check is a small ",
         term("belief rule base"),
         ", and ",
         term("Dempster's rule"),
@@ -119,12 +119,12 @@ def _why(view: View, one: Oscillation) -> Any:
 
 def _reasons(view: View, verdict: Verdict) -> list[Any]:
     rows = [[CRITERIA[one.criterion].title, _read(one), _says(one)] for one in verdict.readings]
-    parts = [table(["Criterion", "What it reads", "It says"], rows, label="The criteria")]
+    parts = [table(["Check", "What it reads", "It says"], rows, label="The checks")]
     if verdict.fusion and (fusion := story.trusted(verdict, view)):
         prefix = story.prefix(verdict.question)
         controls = trust_controls(view, verdict.fusion, prefix)[1:]
         parts += fusion_levels(view, fusion, prefix)
-        parts.append(details("What if a criterion were trusted less?", *controls, opened=bool(view.prefixed(prefix))))
+        parts.append(details("What if a check were trusted less?", *controls, opened=bool(view.prefixed(prefix))))
     return parts
 
 

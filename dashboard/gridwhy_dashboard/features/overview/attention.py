@@ -34,7 +34,7 @@ def numbers(lines: Headlines, runs: Findings) -> html.Dl:
     serious, recurring = {"serious": 1, "show": "open"}, {"recurring": 1, "show": "open"}
     of_lines = [
         _number(lines.faults, "Line faults", events, "plain", {"each": 1, "fault": "any", **lines.period.query}),
-        _number(lines.serious, "Call for action", "serious, and not yet reviewed", "fault", serious),
+        _number(lines.serious, "Call for action", "serious, and not yet signed off", "fault", serious),
         _number(lines.recurring, "Recurring faults", "the same feeder, again and again", "fault", recurring),
         _number(lines.waiting, "Events to review", "where gridwhy is not sure", "warning", {"show": "review"}),
     ]
@@ -105,5 +105,5 @@ def events_chart(workspace: Workspace, demo: bool) -> Chart | None:
         for name, (sorts, colour) in _SERIES.items()
     ]
     drawn = figure(traces, 250, xaxis=axis("Week from" if step == "week" else capital(step)), yaxis=axis("Events"))
-    how = "After a serious fault, something was still wrong." + " These are simulated." * demo
+    how = "“Serious” means that something was still wrong afterwards." + " These are simulated." * demo
     return Chart(f"Events each {step}", how, drawn)

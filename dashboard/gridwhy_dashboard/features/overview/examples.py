@@ -48,7 +48,7 @@ def generator_fault(view: View) -> Any:
 
 
 def _example(view: View, kicker: str, stored: StoredDecision, drawn: Chart, *onward: Any) -> list[Any]:
-    sure = "" if stored.outcome.reasons else "Confident: nothing in the measurements casts doubt on it."
+    sure = "" if stored.outcome.reasons else "gridwhy found no reason to doubt it."
     advice = Advice(sure, stored.outcome.advice, fault=True)
     told = recorded_verdict(view, stored.id, chart(drawn, sketch=True), row(*onward), advice=advice)
     return [html.P(kicker, className="kicker"), told]

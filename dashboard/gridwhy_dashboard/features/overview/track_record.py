@@ -19,14 +19,15 @@ def track_record_card() -> html.Section:
         headline(_of(real.confident, real.records), "Confident", f"it sent the other {doubted} to an engineer"),
         headline(_of(real.confident_wrong, real.confident), "Confident and wrong", "in type, feeder or direction"),
     )
-    misses = f"It gave {counted(real.wrong, 'wrong answer')}, and had sent {caught} of them to an engineer."
+    flagged = "each" if caught == real.wrong else caught
+    misses = f"It gave {counted(real.wrong, 'wrong answer')}, and had sent {flagged} of them to an engineer."
     caution = "That is too few records to promise as much of yours: try it on some whose answers you know."
     return card(
         numbers,
         html.P(f"{misses} {caution}"),
         details("All the measured figures", *_figures()),
         title="How it did on real records",
-        lead=f"{real.records} records from real relays and recorders, set aside unseen until the method was complete.",
+        lead=f"{real.records} real records, neither the demo's nor yours, kept unseen until the method was complete.",
     )
 
 

@@ -34,7 +34,7 @@ def waveforms_chart(analysis: Analysis, *, whole: bool = False, lane_pixels: int
     span = clock.samples(start, end)
     times = clock.all_ms(analysis.bays.times[span])
     of = f" of {bay.name}" if bay.name and len(analysis.bays.bays) > 1 else ""
-    voltages = "U0" if bay.voltages is None else "Voltages" if bay.u0 is None else "Voltages, and U0 in grey"
+    voltages = "U0" if bay.voltages is None else "Voltages" if bay.u0 is None else "Voltages; the neutral's in grey"
     lanes = [
         _lane(f"Currents{of}", "A", bay, times, span, bay.currents, "3I0", bay.residual),
         _lane(voltages, "V", bay, times, span, bay.voltages, "U0", bay.u0),
@@ -68,6 +68,7 @@ def waveforms_chart(analysis: Analysis, *, whole: bool = False, lane_pixels: int
             )
     layout["xaxis"] |= clock.axis(range=[clock.ms(start), clock.ms(end)])
     how = "What the recorder saw. The shaded stretch is the fault. " * bool(analysis.faults)
+    how += "3I0 is the current to earth. " * (bay.residual is not None)
     stated = any(analysis.recording.channels[row].side != "unstated" for row in bay.roles.values())
     how += "Primary values" if bay.primary and stated else "Values as recorded"
     how += ", with the wiring put right." if any(found.certain for found in bay.findings) else "."

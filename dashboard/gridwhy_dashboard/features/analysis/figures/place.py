@@ -34,9 +34,8 @@ def patrol_chart(analysis: Analysis) -> Chart | None:
     )
     places = {"The fault": at, "Patrol from": low, "Patrol to": high, "The far end": whole}
     drawn["meta"] = {"rows": [["Place", f"Distance ({unit})"], *map(list, places.items())]}
-    return Chart(
-        "Where the fault is", f"The thick stretch is where to look: {location.between}.", drawn, least_width=NARROW
-    )
+    how = f"Look first on the thick stretch, {location.between}. It is an estimate: the fault can lie outside it."
+    return Chart("Where the fault is", how, drawn, least_width=NARROW)
 
 
 def _length(location: Location) -> tuple[float, str]:

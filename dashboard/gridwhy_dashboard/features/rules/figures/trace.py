@@ -39,9 +39,8 @@ def reference_axis(attribute: Attribute, margin: float = 0.5, between: str = "\n
         ]
     steps = list(range(0, len(names), len(names) // 13 + 1))
     ticks = {"tickvals": steps, "ticktext": [names[step] for step in steps], "ticks": "", "ticklabelstandoff": 4}
-    return axis(
-        attribute.title, range=[-margin, len(names) - 1 + margin], showgrid=False, meta=attribute.references, **ticks
-    )
+    title = attribute.title.replace("(σ)", "(× its healthy spread)")
+    return axis(title, range=[-margin, len(names) - 1 + margin], showgrid=False, meta=attribute.references, **ticks)
 
 
 def matches_chart(base: RuleBase, trace: Trace, shown: Sequence[int] = ()) -> Chart:

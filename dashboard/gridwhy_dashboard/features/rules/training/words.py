@@ -32,7 +32,7 @@ def gain(model: RuleModel) -> str:
     cases = f"{len(model.evidence):,} cases {'kept out of' if model.held_out else 'used in'} training"
     was, now = f"{before.accuracy:.1%}", f"{after.accuracy:.1%}"
     change = after.error / before.error - 1 if before.error else 0.0
-    error = f"error {'rose' if change > 0 else 'fell'} by {abs(change):.0%}"
+    error = f"mean squared error {'rose' if change > 0 else 'fell'} by {abs(change):.0%}"
     if was == now:
         firmer = f" The scores moved nearer the truth: their {error}." * (change <= -0.005)
         return f"{cause} left the {whose} rules right on {now} of {cases}, as they were before.{firmer}"
@@ -113,10 +113,8 @@ def _contradictions(count: int) -> str:
 def to_check(model: RuleModel) -> str:
     """The rules that an expert should look at before approving."""
     idle = 0 if model.fired is None else int((model.fired == 0).sum())
-    return (
-        f"At a limit, where the data asks for more than is allowed: {_rules(int(at_bound(model).sum()))}. "
-        f"Never applied to a case, and so left as they were: {_rules(idle)}."
-    )
+    pressed = f"At a limit, where the data asks for more than is allowed: {_rules(int(at_bound(model).sum()))}."
+    return pressed + f" Never applied to a case, and so left as they were: {_rules(idle)}." * bool(idle)
 
 
 def _rules(count: int) -> str:
