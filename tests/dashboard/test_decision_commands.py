@@ -3,6 +3,8 @@ import csv
 from calling import Caller, in_process
 from gridwhy.grid.simulation import Scenario
 from gridwhy.workspace import grid_runs
+from gridwhy.workspace.folder import Workspace
+from record_archive import review
 
 
 def test_a_decision_is_reported_replayed_and_exported(command, workspace, tmp_path):
@@ -30,3 +32,13 @@ def test_a_recorded_simulated_case_keeps_its_badge(workspace):
     assert "badge simulated" in tab.open(tab.address).text
     _, report = tab.download("handover-report", {"report_of": tab.path.rpartition("/")[2]})
     assert b"What-if report" in report and b'class="badge simulated"' in report
+
+
+def test_a_runs_table_puts_a_review_before_gridwhys_status_and_advice(command, tmp_path):
+    command("sample", "pmu", "--out", export := tmp_path / "pmu.csv")
+    (found,) = command("grid", "oscillations", export, "--json").json()
+    review(Workspace(), found["decision_id"])
+    assert "Confirmed." in command("grid", "oscillations", export).out
+    review(Workspace(), found["decision_id"], "A planned test")
+    table = command("grid", "oscillations", export).out
+    assert ("Overridden." in table, found["advice"] in table) == (True, False)
