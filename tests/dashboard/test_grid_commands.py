@@ -113,7 +113,7 @@ def test_a_zip_of_runs_is_listed_with_the_chosen_detectors_verdicts(workspace, s
 def test_a_long_run_is_stored_through_a_file_as_the_same_decision(workspace, command, simulated, monkeypatch):
     run = simulated("run.csv", "--onset", 8)
     with monkeypatch.context() as patched:
-        patched.setattr("gridwhy.workspace.kinds.grid._SPOOLED_FROM", 0)
+        patched.setattr("gridwhy.files.spool.MOST_IN_MEMORY", 1)
         first, again = (command("grid", "detect", run, "--json").json()[0]["decision_id"] for _ in range(2))
     stored = workspace.decisions.get(first)
     assert workspace.decisions.run_again(stored).decision.outcome == stored.outcome
