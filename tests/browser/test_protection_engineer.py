@@ -53,7 +53,7 @@ def test_with_a_folder_of_records(visitor, server, tmp_path):
     reasons = dict(rows(visitor, "Files that need attention"))
     assert "alone.dat is missing" in reasons["faults/alone.cfg"]
     assert "but holds 100, so it is cut off" in reasons["faults/feeder 5.cfg"]
-    assert sum("on F2" in row[3] for row in rows(visitor, "Events")) >= 1
+    assert sum("on bay F2" in row[3] for row in rows(visitor, "Events")) >= 1
     assert "channels mapped" not in visitor.text
     assert not visitor.accessibility_faults()
 

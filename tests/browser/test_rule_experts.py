@@ -151,7 +151,7 @@ def test_an_expert_trains_on_a_table_and_approves_the_run(visitor, server, tmp_p
         max(errors["Within limits"], errors["Within limits, fixed search"], errors["Without limits"])
         < errors["Expert"] / 2
     )
-    assert "At a limit" in visitor.text and "Never applied" in visitor.text
+    assert "At a limit" in visitor.text and "Never applied" not in visitor.text
     page.get_by_role("slider").fill("7")
     visitor.settle()
     assert "The rules at generation 7" in visitor.text and not visitor.accessibility_faults()
