@@ -183,7 +183,7 @@ def test_changes_are_on_record_under_the_sessions_name_and_a_job_acts_for_who_be
     made = list(workspace.trail.search())[: -before or None]
     assert {change.by for change in made} == {"rena"}
     assert {change.what for change in made} == {
-        *("Had input judged", "Accepted a verdict", "Set a record's label", "Joined events", "Split an event"),
+        *("Had input judged", "Confirmed a verdict", "Set a record's label", "Joined events", "Split an event"),
         *("Saved a line", "Mapped channels", "Put a model in use", "Hid a record", "Took labels from a file"),
     }
     assert workspace.reviews.standing(workspace.decisions.get(one.analysis)).by == "rena"

@@ -162,3 +162,14 @@ def test_reviews_of_other_decisions_are_counted_once_and_open_the_log(workspace,
         == [int(link["children"]) for link in links]
         == [1] * len(links)
     )
+
+
+def test_records_that_name_no_station_or_bay_are_not_pooled_as_one_feeder(tmp_path):
+    workspace = Workspace(tmp_path / "workspace")
+    files = [write(tmp_path, f"r{day}", f"2025-03-0{day}T00:00:00", station="") for day in (1, 2)]
+    for file in files:
+        file.write_bytes(file.read_bytes().replace(b"Feeder 1", b""))
+    take(workspace, *files)
+    trends = Trends(workspace, Period())
+    assert sum(trends.totals().values()) == 2
+    assert (trends.feeders(5), trends.breakers().timed) == ([], 0)

@@ -62,7 +62,7 @@ def save_events(
         for event, members in events.items()
         for row in members
         if (own := signatures[row["id"]]).breaker and own.moment is not None and row["id"] not in corrected
-        if own.accepted or row["id"] in reviews
+        if (own.accepted or row["id"] in reviews) and _place(own, own.bay)
     ]
     save_operations(database, [*before, *events], operations)
 
@@ -198,5 +198,10 @@ def _corrected_severity(severity: int, said: Verdict) -> int:
 
 
 def _place(own: Signature, feeder: str) -> str:
-    """What all the spellings of one feeder share. A device that names no bay stands for its own."""
+    """What all the spellings of one feeder share. A device that names no bay stands for its own.
+
+    Records that name neither station nor bay may come from anywhere, so they are no feeder's.
+    """
+    if not (own.station or feeder):
+        return ""
     return f"{fold(own.station) or own.device}/{bay_key(feeder) or own.device}"

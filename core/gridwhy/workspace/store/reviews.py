@@ -114,6 +114,6 @@ class Reviews:
                 (stored.input, stored.question, stored.id, *said),
             )
             connection.execute("UPDATE latest SET waiting = 0 WHERE question = ?", (stored.question,))
-            what = "Accepted a verdict" if override is None else "Overrode a verdict"
+            what = "Confirmed a verdict" if override is None else "Overrode a verdict"
             detail = ": ".join(filter(None, (f"“{verdict}”", reason)))
             trail.note(self._database, what, stored.name, detail, about=f"decision {stored.id}", typed=reviewer)

@@ -15,7 +15,7 @@ def opening(period: Period, totals: Mapping[str, int], feeders: Sequence[Feeder]
     else:
         said = [f"{capital(counted(events, 'event'))} {period.words}, with {_faults(faults, totals['serious'])}."]
     if feeders[1:] and feeders[0].faults > feeders[1].faults:
-        said.append(f"{feeders[0].name} had the most, with {feeders[0].faults:,} faults.")
+        said.append(f"{feeders[0].name} had the most faults, {feeders[0].faults:,}.")
     if count := len(breakers.growing):
         said.append(f"{'One breaker is' if count == 1 else f'{count:,} breakers are'} getting slower.")
     return " ".join(said)
@@ -31,7 +31,7 @@ def _faults(faults: int, serious: int) -> str:
 def of_breakers(breakers: Breakers) -> str:
     if not breakers.timed:
         return "No breaker has been timed yet. That takes a record with the relay's trip signal, and a clock."
-    few = f"too few operations to tell: it takes {FEWEST}"
+    few = f"too few operations to tell whether it is slowing, which takes {FEWEST} operations of one breaker"
     if not breakers.tested:
         return f"{capital(counted(breakers.timed, 'breaker'))} {_has(breakers.timed)} been timed, with {few}."
     growing, untested = len(breakers.growing), breakers.timed - breakers.tested
