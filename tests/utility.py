@@ -13,9 +13,12 @@ import psutil
 from calling import Caller
 from driving import Server
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.intake import Intake
+from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.notices.destinations import Destinations
 from gridwhy.workspace.people import Role
 from listening import put, until
+from record_archive import review
 
 PASSWORD = "a long enough phrase"
 
@@ -68,6 +71,13 @@ class Utility:
 
     def count(self, query):
         return self.workspace.database.value(f"SELECT count(*) FROM {query}")
+
+    def undisturbed(self, folder, workers=1):
+        """The same files in one import. It gets the same reviews, since a reviewed record leads its event."""
+        Intake(workspace := Workspace(folder), workers=workers).files([self.share])
+        for (record,) in self.workspace.database.rows("SELECT input FROM reviews ORDER BY number"):
+            review(workspace, Inbox(workspace).get(record).analysis)
+        return workspace
 
     def imported_twice(self):
         """A new analysis, as from both ends, is another decision. A second import would repeat one."""

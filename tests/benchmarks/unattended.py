@@ -18,7 +18,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from gridwhy.workspace import demo, line_training
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.watching.scanning import Scanner
 from listening import Webhook, grouped, put_many, until
 from utility import Crowd, Utility
@@ -48,7 +47,7 @@ def served(scratch, count):
             began = time.monotonic()
             utility.drop(scratch / "many")
             print(f"{count:,} records at once, with two kills: {time.monotonic() - began:.0f} s")
-    Intake(undisturbed := Workspace(scratch / "undisturbed"), workers=-1).files([scratch / "share"])
+    undisturbed = utility.undisturbed(scratch / "undisturbed", workers=-1)
     events = utility.count("events WHERE NOT demo AND id NOT LIKE 'run-%'")
     print(f"Records: {utility.count('records WHERE NOT demo'):,}; imported twice: {utility.imported_twice()}")
     print(f"Events: {events:,}; the same as an undisturbed import: {grouped(workspace) == grouped(undisturbed)}")

@@ -18,7 +18,7 @@ BEFORE, FAULT = (0, HEALTHY), (0.1, faulted("CG"))
     ("states", "words", "never"),
     [
         ([], "Nothing to do.", "patrol"),
-        ([FAULT, (0.18, OPEN)], "If the line is still out, patrol", "Nothing"),
+        ([FAULT, (0.18, OPEN)], "If it is still out, patrol", "Nothing"),
         ([FAULT, (0.18, OPEN), (0.45, HEALTHY)], "Nothing urgent, as the line came back", "control room"),
         ([FAULT, (0.18, OPEN), (0.45, faulted("CG")), (0.53, OPEN)], "keep the line out", "Nothing"),
         ([FAULT, (0.18, HEALTHY)], "Find which breaker, recloser or fuse", "Nothing"),

@@ -164,6 +164,12 @@ def test_reviews_of_other_decisions_are_counted_once_and_open_the_log(workspace,
     )
 
 
+def test_a_chart_over_time_says_how_many_events_it_leaves_out(tab):
+    for address in ("/", "/trends?period=all"):
+        captions = [part["how"] for part in walk(tab.open(address).drawn) if "figure" in part]
+        assert sum("Left out: 2 events with no believable date." in how for how in captions) == 1
+
+
 def test_records_that_name_no_station_or_bay_are_not_pooled_as_one_feeder(tmp_path):
     workspace = Workspace(tmp_path / "workspace")
     files = [write(tmp_path, f"r{day}", f"2025-03-0{day}T00:00:00", station="") for day in (1, 2)]

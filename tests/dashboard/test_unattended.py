@@ -48,8 +48,7 @@ def test_records_are_read_and_told_once_through_kills_while_people_work(tmp_path
         with Crowd(utility, pause=1) as crowd:
             utility.drop(tmp_path / "many")
         assert crowd.times and not crowd.errors
-    undisturbed = Workspace(tmp_path / "undisturbed")
-    Intake(undisturbed).files([tmp_path / "share"])
+    undisturbed = utility.undisturbed(tmp_path / "undisturbed")
     assert grouped(utility.workspace) == grouped(undisturbed)
     assert utility.count("records WHERE NOT demo") == 151
     assert utility.imported_twice() == 0

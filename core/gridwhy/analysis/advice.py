@@ -114,7 +114,7 @@ def _follow_up(analysis: Analysis, fault: Fault, done: Operation, settled: bool)
     if analysis.reclose == "successful":
         return f"{'Nothing urgent, as the line came back. ' * settled}{capital(patrol)}, for flashover marks or a tree."
     if done.interrupted or done.poles:
-        return f"No reclose is on record. If the line is still out, {patrol} before it is switched in again."
+        return f"The record doesn't show the line coming back. If it is still out, {patrol} before it is switched in."
     if fault.cleared is None:
         return f"Then {patrol}."
     onward = f", and {patrol}" if analysis.location.between else ", and patrol beyond it"

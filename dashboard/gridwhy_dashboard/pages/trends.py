@@ -40,7 +40,7 @@ def _page(view: View) -> list[Any]:
     totals, feeders = trends.totals(), trends.feeders(_MOST_FEEDERS)
     breakers, said, (types, causes) = trends.breakers(), trends.overruled(), trends.types_and_causes()
     drawn = [
-        figures.over_time(*trends.over_time()),
+        figures.over_time(*trends.over_time(), trends.undated()),
         figures.worst_feeders(period, feeders),
         figures.by_type(period, types),
         figures.by_cause(period, causes),

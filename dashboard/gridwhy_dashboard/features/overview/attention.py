@@ -14,6 +14,7 @@ from gridwhy.workspace.trends.counts import Trends
 from gridwhy.workspace.trends.headlines import Headlines
 from gridwhy.workspace.trends.periods import Period
 from gridwhy_dashboard.features.inbox.events import gravity_badge
+from gridwhy_dashboard.features.trends.story import left_out
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.controls import address, link
 from gridwhy_dashboard.ui.figure import Chart, axis, figure
@@ -90,7 +91,8 @@ def _item(gravity: html.Span, named: html.A, place: str, marks: list[Any], advic
 
 
 def events_chart(workspace: Workspace, demo: bool) -> Chart | None:
-    step, counts = Trends(workspace, Period(), demo).over_time()
+    trends = Trends(workspace, Period(), demo)
+    step, counts = trends.over_time()
     if not counts:
         return None
     names = [f"{period.first:{_PERIOD_NAMES[step]}}".lstrip("0") for period in counts]
@@ -105,5 +107,6 @@ def events_chart(workspace: Workspace, demo: bool) -> Chart | None:
         for name, (sorts, colour) in _SERIES.items()
     ]
     drawn = figure(traces, 250, xaxis=axis("Week from" if step == "week" else capital(step)), yaxis=axis("Events"))
-    how = "“Serious” means that something was still wrong afterwards." + " These are simulated." * demo
+    how = "“Serious” means that something was still wrong afterwards, or a breaker was slow."
+    how += " These are simulated." * demo + left_out(trends.undated())
     return Chart(f"Events each {step}", how, drawn)

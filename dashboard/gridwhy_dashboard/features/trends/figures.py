@@ -12,6 +12,7 @@ from gridwhy.workspace.trends.counts import SORTS, Breaker, Feeder, Overruled
 from gridwhy.workspace.trends.operations import Operation
 from gridwhy.workspace.trends.periods import Period, Step
 from gridwhy_dashboard.features.inbox.narrowing import TYPE_WORDS, parameters
+from gridwhy_dashboard.features.trends.story import left_out
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, figure
 
@@ -111,7 +112,7 @@ def _within(period: Period, choice: Choice) -> Choice:
     return replace(choice, period=period, each=True)
 
 
-def over_time(step: Step, counts: Mapping[Period, Mapping[str, int]]) -> Bars:
+def over_time(step: Step, counts: Mapping[Period, Mapping[str, int]], undated: int) -> Bars:
     form = {"week": "{0.day} {0:%b %Y}", "month": "{0:%b %Y}", "year": "{0:%Y}"}[step]
     bars = [
         [
@@ -121,6 +122,7 @@ def over_time(step: Step, counts: Mapping[Period, Mapping[str, int]]) -> Bars:
         for part, held in counts.items()
     ]
     how = f"The first and the last bar may cover less than a {step}. Click any bar on this page to list its events."
+    how += left_out(undated)
     return Bars(
         f"Events by {step}", how, "Week beginning" if step == "week" else capital(step), bars, upright=True, wide=True
     )

@@ -59,7 +59,7 @@ def numbers(period: Period, totals: Mapping[str, int], breakers: Breakers, said:
         headline(
             f"{serious:,}",
             "Serious faults",
-            "left standing, arcing on, slow to clear or back on reclosing",
+            "something was still wrong afterwards, or a breaker was slow",
             tone="fault" if serious else "plain",
             href=inbox(fault="any", serious=True),
         ),

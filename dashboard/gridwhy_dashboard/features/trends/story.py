@@ -28,6 +28,11 @@ def _faults(faults: int, serious: int) -> str:
     return f"{counted(faults, 'fault')}, of which {some} serious"
 
 
+def left_out(undated: int) -> str:
+    """Ends the caption of a chart of events over time, whose bars would otherwise not add up to the total."""
+    return f" Left out: {counted(undated, 'event')} with no believable date." if undated else ""
+
+
 def of_breakers(breakers: Breakers) -> str:
     if not breakers.timed:
         return "No breaker has been timed yet. That takes a record with the relay's trip signal, and a clock."
