@@ -37,10 +37,10 @@ def layout(view: View) -> Any:
 def _page(view: View) -> list[Any]:
     key, period = panels.chosen_period(view)
     trends = Trends(view.workspace, period)
-    totals, feeders = trends.totals(), trends.feeders(_MOST_FEEDERS)
+    totals, feeders, undated = trends.totals(), trends.feeders(_MOST_FEEDERS), trends.undated()
     breakers, said, (types, causes) = trends.breakers(), trends.overruled(), trends.types_and_causes()
     drawn = [
-        figures.over_time(*trends.over_time(), trends.undated()),
+        figures.over_time(*trends.over_time(), undated),
         figures.worst_feeders(period, feeders),
         figures.by_type(period, types),
         figures.by_cause(period, causes),
@@ -52,9 +52,7 @@ def _page(view: View) -> list[Any]:
         panels.simulated_notice(trends),
         panels.period_picker(view, key),
         panels.numbers(period, totals, breakers, said),
-        card(charts(*(bars.chart() for bars in drawn)), panels.undated_note(trends))
-        if drawn
-        else card(nothing, panels.undated_note(trends)),
+        card(charts(*(bars.chart() for bars in drawn)) if drawn else nothing, panels.undated_note(period, undated)),
         panels.breakers_card(view, trends, breakers),
         panels.reviews_card(view, trends, said),
         fold(view, "tables", "The same counts as tables", lambda: panels.as_tables(drawn)) if drawn else None,

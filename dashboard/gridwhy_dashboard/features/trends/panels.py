@@ -85,13 +85,11 @@ def simulated_notice(trends: Trends) -> Any:
     return notice(row(simulated_badge(), f"Simulated records make {count:,} of these events.")) if count else None
 
 
-def undated_note(trends: Trends) -> Any:
-    if not (count := trends.undated()):
+def undated_note(period: Period, count: int) -> Any:
+    if not count:
         return None
     counts = (
-        "are in no period, so they count only under All time"
-        if trends.period.bounded
-        else "count in all but the first chart"
+        "are in no period, so they count only under All time" if period.bounded else "count in all but the first chart"
     )
     events = link(counted(count, "event"), "/lines", parameters(Choice(undated=True, each=True)))
     return note("Records with no clock, or one before 1990 or in the future, ", f"{counts}: ", events, ".")
