@@ -48,7 +48,10 @@
     const answer = response?.ok ? await response.json().catch(() => null) : null;
     const why = gridwhy.refusal(response?.status ?? 0), acting = "action" in request;
     if (answer || why) document.getElementById("offline")?.remove();
-    if (answer) return answer;
+    if (answer) {
+      document.dispatchEvent(new Event("gridwhy:answered"));
+      return answer;
+    }
     if (acting) gridwhy.toast(why ? `That was not done. ${why}` : "The server didn't answer, so that may not have been done. Check, then try again.", "error");
     else if (!document.getElementById("offline")) gridwhy.toast(why ?? "The server can't be reached. Trying again…", "warning").id = "offline";
     root.classList.remove("busy");

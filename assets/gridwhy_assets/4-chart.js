@@ -47,6 +47,8 @@
   }
   // A page that needs none has it ready for the next.
   document.addEventListener("gridwhy:settled", () => setTimeout(loadPlotly, 100));
+  // It may have been refused, or lost on the way.
+  document.addEventListener("gridwhy:answered", () => waiting.size && loadPlotly());
 
   /** Sizes the plot to its box. On a narrow screen, one that would overprint keeps its least width, and scrolls. @param {HTMLElement} plot @param {number} least */
   function fit(plot, least) {

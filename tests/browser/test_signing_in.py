@@ -48,6 +48,7 @@ def test_the_first_account_closes_the_server_and_its_administrator_adds_the_rest
         page.locator("form.sign-in").wait_for()
         sign_in(tab, "board")
         page.get_by_role("button", name="Sign out").wait_for()
+        tab.settle()
         assert tab.open(f"/decisions/{demo.told_event(workspace)}").get_by_role("button", name="Accept").is_disabled()
         tab.click("board")
         for label, text in (
@@ -81,6 +82,24 @@ def test_what_was_typed_outlives_a_session(browser, workspace):
         assert page.get_by_label("Reason").input_value() == "Seen on patrol"
         history = tab.click("Accept").locator(".history").first.inner_text()
         assert ("night-shift," in history, "Seen on patrol" in history) == (True, True)
+        tab.context.close()
+    assert all("401" in problem for problem in tab.problems), tab.problems
+
+
+def test_charts_are_drawn_after_a_session_that_ended_before_they_were(browser, workspace):
+    workspace.accounts.add("night-shift", PHRASE, Role.REVIEWER)
+    with Server(workspace.path) as server:
+        tab, held = Visitor(browser, server.url), []
+        page = tab.page
+        page.route("**/plotly.js*", lambda request: held.append(request), times=1)
+        page.goto(f"{server.url}/decisions/{demo.told_event(workspace)}")
+        sign_in(tab, "night-shift")
+        page.locator("html:not(.busy) .plot[data-drawn=false]").first.wait_for(state="attached")
+        page.wait_for_timeout(500)  # past the page's own second try
+        workspace.accounts.set_password("night-shift", "another phrase")
+        held[0].continue_()
+        sign_in(tab, "night-shift", "another phrase")
+        page.locator(".plot[data-drawn=true] svg").first.wait_for(timeout=20_000)
         tab.context.close()
     assert all("401" in problem for problem in tab.problems), tab.problems
 

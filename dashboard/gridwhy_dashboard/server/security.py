@@ -82,6 +82,8 @@ class Gate:
             if accounts:
                 return to_sign_in(self._access)
             said = Response(str(error), mimetype="text/plain")
+        elif request.headers.get("Sec-Fetch-Dest") == "script":  # of any other type, the browser reports a fault
+            said = Response(mimetype="text/javascript")
         else:
             said = jsonify(error=str(error), code=error.code)
         # An open page asks for an account's password itself, so the browser must not ask for the shared one.
