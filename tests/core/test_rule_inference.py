@@ -53,6 +53,8 @@ def test_it_agrees_with_desdeo(seed, shape, grades, complete):
     assert np.abs(base.predict_beliefs(inputs) - beliefs).max() < 1e-9
     assert np.abs(base.predict(inputs) - oracle.compute_output(beliefs, np.array(base.utilities))).max() < 1e-9
     assert base.fire_counts(inputs).tolist() == (weights > 0).sum(axis=0).tolist()
+    in_runs = np.repeat(np.arange(40), random.integers(1, 40, 40))  # as training sorts its cases
+    assert np.abs(base.predict_beliefs(inputs[in_runs]) - beliefs[in_runs]).max() < 1e-9
 
 
 @given(SEEDS, SHAPES)

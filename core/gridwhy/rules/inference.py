@@ -5,6 +5,7 @@ Numbers in brackets are the paper's equations.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from math import prod
 
 import numpy as np
@@ -13,6 +14,7 @@ from gridwhy.arrays import Array
 from gridwhy.compiled import kernel
 
 LANES = 256  # samples that `_combine` keeps in the processor's nearest cache
+SHORTEST_RUN = 8  # samples in a row that fire the same rules; in shorter runs, looking up each one's is quicker
 
 
 def strides(shape: Sequence[int]) -> Array:
@@ -23,6 +25,12 @@ def strides(shape: Sequence[int]) -> Array:
 def corners(count: int) -> Array:
     """(2^M, M): for each rule around an input, whether it takes each attribute's upper reference value."""
     return (np.arange(2**count)[:, None] >> np.arange(count)[::-1]) & 1
+
+
+@cache
+def _offsets(shape: tuple[int, ...]) -> Array:
+    """How far each rule around an input lies from the lowest."""
+    return (corners(len(shape)) @ strides(shape)).astype(np.uint32)
 
 
 def match(inputs: Array, references: Array, shape: Sequence[int]) -> tuple[Array, Array]:
@@ -53,14 +61,14 @@ def weigh(odds: Array, attribute_weights: Array) -> Array:
 def combine(first: Array, share: Array, shape: Sequence[int], rule_weights: Array, beliefs: Array) -> Array:
     """The combined beliefs (P, N, n), from rule weights (P, K) and beliefs (P, K, N) (17).
 
-    `first` has one row for each candidate, or one row for all.
+    `first` has one row for each candidate, or one row for all. It takes half the time if the samples are sorted by it.
     """
     total = np.einsum("pkn->pk", beliefs)[:, None, :]
     slopes = np.concatenate([beliefs.transpose(0, 2, 1) - total, -total], axis=1)
     combined = np.empty((len(beliefs), beliefs.shape[2], first.shape[1]))
-    offsets = (corners(len(shape)) @ strides(shape)).astype(np.uint32)
-    scratch = np.empty((len(offsets) + beliefs.shape[2] + 3, LANES))
-    _combine(first, share, offsets, _plain(rule_weights), _plain(slopes), scratch, combined)
+    offsets = _offsets(tuple(shape))
+    scratch, edges = np.empty((len(offsets) + beliefs.shape[2] + 3, LANES)), np.empty(LANES + 1, dtype=np.uint64)
+    _combine(first, share, offsets, _plain(rule_weights), _plain(slopes), scratch, edges, combined)
     return combined
 
 
@@ -115,41 +123,64 @@ def _match(inputs: Array, references: Array, sizes: Array, first: Array, upper: 
 
 @kernel
 def _combine(
-    first: Array, share: Array, offsets: Array, rule_weights: Array, slopes: Array, scratch: Array, combined: Array
+    first: Array,
+    share: Array,
+    offsets: Array,
+    rule_weights: Array,
+    slopes: Array,
+    scratch: Array,
+    edges: Array,
+    combined: Array,
 ) -> None:
     """Every product of (17) is Π(1 + w·slope): slope is β − S for each grade's P, −S for R, and −1 for Z."""
     fired, grades, attributes = len(offsets), combined.shape[1], share.shape[1]
     rest, silent, total = scratch[fired + grades], scratch[fired + grades + 1], scratch[fired + grades + 2]
-    for candidate in range(len(combined)):
-        weights = rule_weights[candidate]
-        for start in range(0, first.shape[1], LANES):
+
+    def scale(values: Array, base: float, parts: Array, by_rule: Array, rules: Array, runs: int) -> None:
+        """values *= base + parts * by_rule[rules]"""
+        if runs * SHORTEST_RUN > len(rules):
+            for i in range(len(rules)):
+                values[i] *= base + parts[i] * by_rule[rules[i]]
+            return
+        for run in range(runs):
+            factor = by_rule[rules[edges[run]]]
+            for i in range(edges[run], edges[run + 1]):
+                values[i] *= base + parts[i] * factor
+
+    for start in range(0, first.shape[1], LANES):
+        runs = 0
+        for candidate in range(len(combined)):
             rules = first[candidate % len(first), start : start + LANES]
             lanes = len(rules)
+            if candidate < len(first):
+                edges[0], runs = 0, 1
+                for i in range(1, lanes):
+                    edges[runs] = i
+                    runs += rules[i] != rules[i - 1]
+                edges[runs] = lanes
             for row in range(fired + grades + 2):
                 for i in range(lanes):
                     scratch[row, i] = 1.0
             for i in range(lanes):
                 total[i] = 0.0
             for corner in range(fired):
-                activation, offset = scratch[corner], offsets[corner]
+                activation = scratch[corner]
                 for attribute in range(attributes):
                     upper = share[candidate, attribute, start : start + LANES]
                     side = (corner >> (attributes - 1 - attribute)) & 1
                     base, sign = 1.0 - side, 2.0 * side - 1.0
                     for i in range(lanes):
                         activation[i] *= base + sign * upper[i]
+                scale(activation, 0.0, silent, rule_weights[candidate, offsets[corner] :], rules, runs)  # Z is still 1
                 for i in range(lanes):
-                    activation[i] *= weights[rules[i] + offset]
                     total[i] += activation[i]
             for corner in range(fired):
-                activation, offset = scratch[corner], offsets[corner]
+                activation = scratch[corner]
                 for i in range(lanes):
                     activation[i] /= total[i]
                     silent[i] *= 1.0 - activation[i]
                 for row in range(grades + 1):
-                    product, slope = scratch[fired + row], slopes[candidate, row]
-                    for i in range(lanes):
-                        product[i] *= 1.0 + activation[i] * slope[rules[i] + offset]
+                    scale(scratch[fired + row], 1.0, activation, slopes[candidate, row, offsets[corner] :], rules, runs)
             for i in range(lanes):
                 total[i] = rest[i] - silent[i]
             for grade in range(grades):

@@ -19,6 +19,8 @@ class Objective:
 
     def __init__(self, like: RuleBase, cases: Cases, references_move: bool) -> None:
         self.like, self.layout, self.count = like, Layout.of(like), len(cases)
+        first, _ = inference.match(cases.inputs.T, like.references[None], like.shape)
+        cases = cases.take(np.argsort(first[0], kind="stable"))
         self.batches = [
             (cases.inputs[start : start + BATCH].T.copy(), cases.targets[start : start + BATCH])
             for start in range(0, len(cases), BATCH)
