@@ -3,10 +3,10 @@
 import tempfile
 import threading
 from collections.abc import Iterator
+from importlib.resources import files
 
 from flask import Flask, Response, abort, jsonify, request, send_file
 from plotly.io.json import to_json_plotly
-from plotly.offline import get_plotlyjs
 from werkzeug.exceptions import HTTPException
 from werkzeug.sansio import multipart
 
@@ -70,7 +70,9 @@ def add_routes(server: Flask, workspace: Workspace, drawer: Drawer, prefix: str)
     @server.get(f"{prefix}plotly.js")
     @needs(Role.VIEWER)
     def plotly() -> Response:
-        return Response(get_plotlyjs(), headers={"Cache-Control": "max-age=31536000"}, mimetype="text/javascript")
+        script = send_file(str(files("plotly") / "package_data" / "plotly.min.js"))
+        script.headers["Cache-Control"] = "max-age=31536000"
+        return script
 
 
 def sent_files(fields: dict[str, str]) -> Iterator[tuple[str, Iterator[bytes]]]:
