@@ -23,6 +23,7 @@ class Webhook:
     def __init__(self):
         self.taken, self.tried, self.status, self.answering = [], [], 200, threading.Event()
         self.answering.set()
+        self.headers = {}
         hook = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -33,6 +34,8 @@ class Webhook:
                     hook.taken.append(sent)
                 hook.answering.wait()
                 self.send_response(hook.status)
+                for name, value in hook.headers.items():
+                    self.send_header(name, value)
                 self.end_headers()
 
             def log_message(self, *_):

@@ -6,9 +6,11 @@ import shutil
 import ssl
 import subprocess
 import time
+import traceback
 from datetime import datetime
 
 import pytest
+import requests
 
 from gridwhy.analysis.trace import Severity
 from gridwhy.errors import GridwhyError
@@ -264,10 +266,11 @@ def test_a_webhook_is_called_at_the_very_address_that_was_given(fresh, hook):
     assert hook.tried == [f"/hook{tail}"]
 
 
-def test_secrets_show_in_no_name_failure_or_log(fresh, caplog):
+def test_secrets_show_in_no_name_failure_or_log(fresh, caplog, monkeypatch):
     caplog.set_level(logging.DEBUG, "gridwhy")
+    monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(written := io.StringIO())])
     with Mail(("robot", "right")) as mail, Webhook() as hook:
-        hook.status = 401
+        hook.status, hook.headers = 401, {"No header": "x"}  # of which the HTTP library warns, quoting the address
         refused = addresses.mail_address(mail.server, "insecure", "a@example.org", "b@example.org", "robot", "s3cret")
         for address in (refused, f"{hook.url}/s3cret?token=s3cret".replace("//", "//robot:s3cret@")):
             Outbox(fresh.database, Destinations(fresh.database).add(address)).add(Notice("A fault", "Cleared.", ""))
@@ -278,9 +281,34 @@ def test_secrets_show_in_no_name_failure_or_log(fresh, caplog):
     reasons = [Outbox(fresh.database, one).standing().reason for one in destinations]
     assert "535" in reasons[0] and "401" in reasons[1]
     trail = [tuple(row) for row in fresh.database.rows("SELECT * FROM trail")]
-    logged = [line.message for line in caplog.records if line.name == "gridwhy"]
-    assert len(logged) == 2 and not logging.getLogger("apprise").propagate
-    assert "s3cret" not in repr([destinations, reasons, logged, nonsense.value, trail])
+    assert written.getvalue().count("failed") == 2
+    assert "s3cret" not in repr([destinations, reasons, nonsense.value, trail, written.getvalue()])
+
+
+@pytest.mark.parametrize("start", ["https://robot:", "mailtos://robot:"])
+def test_a_password_with_marks_is_never_taken_for_the_servers_name(start):
+    end = "@127.0.0.1/?from=a@example.org&to=b@example.org"
+    address, name = addresses.checked(f"{start}top@s3cret{end}")
+    assert "top%40s3cret@127.0.0.1" in address and "s3cret" not in name
+    for password in ("top@s3cret.org/x", "top@s3cret.org#x", "123/s3cret", "top@s3cret.org?x"):
+        with pytest.raises(GridwhyError, match="%2F") as refused:
+            addresses.checked(start + password + end)
+        assert "s3cret" not in str(refused.value)
+
+
+@pytest.mark.parametrize("padding", [0, 150])
+def test_an_error_that_quotes_the_address_is_passed_on_without_its_secret(hook, monkeypatch, padding):
+    """Also where it would be cut off inside the secret."""
+    address = addresses.checked(hook.url.replace("//", "//robot:s3cret-and-long@"))[0]
+
+    def failing(*_, **__):
+        raise RuntimeError(f"{'x' * padding} can't use the address {address}")
+
+    for owner, name in ((requests, "request"), (addresses.load().Apprise, "notify")):
+        monkeypatch.setattr(owner, name, failing)
+        with pytest.raises(GridwhyError) as failed:
+            addresses.send(address, "A fault", "Cleared.")
+        assert "s3c" not in "".join(traceback.format_exception(failed.value, limit=0))
 
 
 def test_notices_are_set_up_by_command(command, hook):

@@ -1,7 +1,8 @@
 import io
+import logging
+import os
 import pickle
 import sqlite3
-import stat
 from contextlib import closing
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.outcome import Outcome
 from gridwhy.workspace import replay
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.jobs import logs
 from gridwhy.workspace.kinds.table import KIND
 from gridwhy.workspace.store import log
 from gridwhy.workspace.store.decisions import Batch, Entry
@@ -27,10 +29,24 @@ def edited(workspace, threshold):
     return replace(workspace.models.load(workspace.models.in_use("locator")), threshold=threshold)
 
 
-def test_the_folder_is_private(tmp_path):
-    opened = Workspace(tmp_path / "new")
-    assert stat.S_IMODE(opened.path.stat().st_mode) == 0o700
-    assert stat.S_IMODE(opened.database.path.stat().st_mode) == 0o600
+def test_the_folder_its_backups_and_its_logs_are_private(tmp_path, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setattr(logs, "_MOST_BYTES", 100)
+    mask = os.umask(0)
+    try:
+        opened = Workspace(tmp_path / "new")
+        logs.keep_logs(opened.path)
+        for _ in range(3):
+            logging.getLogger("gridwhy").error("One line, and long enough for the log to be renamed after it.")
+        opened.close()
+        Workspace.back_up(tmp_path / "copy.db", opened.path)
+        kept = Workspace.restore(tmp_path / "copy.db", opened.path)
+        opened.remembered.put("in use", "so that its -wal file is there")
+    finally:
+        os.umask(mask)
+    written = [*opened.path.iterdir(), *(opened.path / "logs").iterdir()]
+    assert {"workspace.db-wal", "gridwhy.log.1", "errors.log"} <= {path.name for path in written}
+    assert not [path for path in (opened.path, tmp_path / "copy.db", kept, *written) if path.stat().st_mode & 0o077]
 
 
 def test_a_newer_or_damaged_workspace_is_refused_and_left_alone(tmp_path):

@@ -1,5 +1,6 @@
 """The operator's logs, which every process of a workspace writes to."""
 
+import io
 import logging
 import re
 from contextlib import suppress
@@ -18,6 +19,10 @@ class _Shared(RotatingFileHandler):
     def __init__(self, path: Path, kept: int) -> None:
         super().__init__(path, "a", _MOST_BYTES, kept, "utf-8", delay=True, errors="backslashreplace")
         self._turn = FileLock(path.parents[1] / "locks" / "logs.lock", timeout=5, poll_interval=0.002)
+
+    def _open(self) -> io.TextIOWrapper:
+        Path(self.baseFilename).touch(mode=0o600)
+        return super()._open()
 
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(OSError), self._turn:  # a full disk

@@ -12,7 +12,7 @@ _LONGEST_SENDING = 30  # s
 _WITH_OPEN_HOSTS = ("json", "form", "xml")  # elsewhere, the host's place may hold a token
 _MAILBOX = re.compile(r"[^@\s,;<>]+@[^@\s,;<>]+")
 _SERVER = re.compile(r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?")
-_SHORTEST_SECRET = 4
+_SHORTEST_SECRET, _LONGEST_REASON = 4, 200
 
 
 def mail_address(server: str, security: str, sender: str, to: str, user: str = "", password: str = "") -> str:
@@ -29,7 +29,7 @@ def mail_address(server: str, security: str, sender: str, to: str, user: str = "
 
 def checked(typed: str) -> tuple[str, str]:
     """The address to keep, and a name for it. A plain web address that no known service owns is sent JSON."""
-    address = typed.strip()
+    address = _with_safe_password(typed.strip())
     service = _service(address)
     if service is None and re.match("https?://", address):
         start, _, query = address.partition("?")
@@ -49,26 +49,50 @@ def checked(typed: str) -> tuple[str, str]:
     return address, str(service.service_name)
 
 
+def _with_safe_password(address: str) -> str:
+    """A mark in a password would end it early, and the rest would be taken for the server: shown, and sent to."""
+    head = re.split(r"\?[\w+:-]+=", address, maxsplit=1)[0]
+    login = re.match(r"[^/]+//[^:/]*:(.*)@", head, re.DOTALL)
+    if not (login and address.lower().startswith(("http", "mailto", *_WITH_OPEN_HOSTS))):
+        return address
+    if re.search("[/?#]", login[1]):
+        raise GridwhyError(
+            "It is not clear where the address's password ends. In a password, write %2F for /, %3F for ? and %23 "
+            "for #. After the server's name, write %40 for @."
+        )
+    return address[: login.start(1)] + login[1].replace("@", "%40") + address[login.end(1) :]
+
+
 def send(address: str, title: str, body: str) -> None:
     """As plain text. Raises a GridwhyError that says why, if it was not taken."""
+    try:
+        said = _refusals(address, title, body)
+    except Exception as error:  # its text and its traceback may quote the address
+        said = [f"{type(error).__name__}: {error}"]
+    if said is not None:
+        reasons = dict.fromkeys(_masked(_brief(one), address)[:_LONGEST_REASON].strip(" .") + "." for one in said)
+        raise GridwhyError(" ".join(reasons) or "It was not taken.")
+
+
+def _refusals(address: str, title: str, body: str) -> list[str] | None:
+    """What Apprise has to say; None if the notice was taken."""
     notifier = load().Apprise(_service(address))
     with notifier.notify(body, title, body_format="text", timeout=_LONGEST_SENDING, log_level=logging.DEBUG) as result:
         if result:
-            return
-        said = [
+            return None
+        return [
             entry.message.removeprefix("Socket Exception: ")
             for entry in result.logs()
             if entry.level in ("WARNING", "ERROR") or entry.message.startswith("Socket Exception")
         ]
-    raise GridwhyError(_masked(" ".join(dict.fromkeys(map(_brief, said))), address) or "It was not taken.")
 
 
 def _brief(said: str) -> str:
     """Of an error of the network, only its cause."""
     if status := re.search(r"error=(\d{3})\b", said):
-        return f"It answered with HTTP status {status[1]}."
+        return f"It answered with HTTP status {status[1]}"
     cause = re.search(r"\[(?:Errno|WinError) -?\d+\] ([^'\")]+)|(\w+ timed out|certificate verify failed[^(]*)", said)
-    return (cause[1] or cause[2] if cause else said[:200]).strip().rstrip(".") + "."
+    return cause[1] or cause[2] if cause else said
 
 
 def _masked(said: str, address: str) -> str:
@@ -95,6 +119,7 @@ def load() -> Any:
     """Apprise, which is slow to import."""
     import apprise
 
-    apprise.logger.propagate = False  # it may quote the address
+    for library in (apprise.logger, logging.getLogger("urllib3")):
+        library.propagate = False  # they may quote the address
     apprise.logger.setLevel(logging.DEBUG)  # only there does it say why a server refused
     return apprise
