@@ -45,6 +45,12 @@ def test_each_format_agrees_with_the_comtrade_package(kind):
     np.testing.assert_allclose(record.times, [0, 0.001, 0.002, 0.006, 0.010])
 
 
+def test_fortrans_exponents_are_read():
+    rows = text_rows([[f"{value:.3E}".replace("E", "D") for value in row] for row in RAW])
+    current = "1,IA,A,Feeder 1,A,0.5D+00,0.1D+01,0.D+00,-32767,32767,400,5,S"
+    assert_whole(read(rows, current=current, frequency="0.5D+02", rates="1\n0.1D+04,5", multiplier="0.1D+01"))
+
+
 def test_the_description_is_kept():
     record = read()
     current, voltage = record.channels

@@ -48,6 +48,8 @@ SAVED_AS = {
     "thousands points": EUROPEAN.replace("1234", "1.234"),
     "thousands commas": CLEAN.replace("-1234.5", '"-1,234.5"'),
     "quoted decimal commas": "\n".join('"' + line.replace(";", '","') + '"' for line in EUROPEAN.splitlines()),
+    "Fortran's exponents": CLEAN.replace("1.25", "0.125D+01").replace("0.003", "3.d-3").replace("0.5", ".5D+00"),
+    "the same, with a minus sign": CLEAN.replace("-1234.5", "−1.2345D+03"),
     "tabs": CLEAN.replace(",", "\t"),
     "three tabs": CLEAN.replace(",", "\t\t\t").replace("\n", "\t\t\t\n"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
@@ -297,3 +299,9 @@ def test_a_failed_workbook_gives_one_line_and_leaves_what_was_there(tmp_path, mo
 @pytest.mark.parametrize("cell", ["1 199,934", "1\u00a0199,934", "1'199,934", "1 199.934", "1'199.934", "1.199,934"])
 def test_three_decimals_after_grouped_thousands_are_decimals(cell):
     assert parse_table(f"a;b\n1;{cell}\n2;7\n".encode(), "a.csv").numbers("b").tolist() == [1199.934, 7]
+
+
+def test_only_what_fortran_writes_is_taken_for_its_exponent(tmp_path):
+    read = table(tmp_path, "a,bay,word\n0.15D+04,2D-1,1D00\n-0.25D-01,3D-1,2D10\n")
+    assert read.numbers("a").tolist() == [1500, -0.025]
+    assert not read.is_numeric("bay") and not read.is_numeric("word")

@@ -18,6 +18,7 @@ _WRITTEN = {
     ".": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([,' ])\d{3}(\2\d{3})*)(\.\d*)?([eE][-+]?\d+)?"),
     ",": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}([.' ])\d{3}(\2\d{3})*)(,\d*)?([eE][-+]?\d+)?"),
 }
+_FORTRAN = re.compile(r"(\.\d*)[dD](?=[-+]\d)")  # it always writes the point and the sign, which 2D-1 and 1D00 lack
 _JOINS = re.compile(r"(^-(?=\d|$)|(?<=\d)[\s_-]+(?=\d))|[\s_-]+")
 _BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
 _OTHER_UNIT = re.compile(r"[(\[].*[)\]]|[kMmμu]?(Pa|m)|rad/s|°C|rpm|bar|-+|units?")  # of what no reader converts
@@ -56,14 +57,19 @@ def is_unit(cell: str) -> bool:
     return bool(find_unit(cell) or _OTHER_UNIT.fullmatch(tidy(cell)))
 
 
+def usual_exponents(text: str) -> str:
+    """With Fortran's 1.5D+03 as 1.5E+03."""
+    return _FORTRAN.sub(r"\1E", text) if "D" in text or "d" in text else text
+
+
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(tidy(cell)) is not None
+    return _NUMBER.fullmatch(usual_exponents(tidy(cell))) is not None
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that these cells prove to be in use."""
     marks = set()
-    for cell in map(tidy, cells):
+    for cell in map(usual_exponents, map(tidy, cells)):
         if is_number(cell) and not _EITHER_WAY.fullmatch(cell):
             fitting = [mark for mark, form in _WRITTEN.items() if form.fullmatch(cell)]
             if len(fitting) == 1:
@@ -80,7 +86,7 @@ def mixes_thousands(texts: Sequence[str]) -> bool:
 
 def number(cell: str, marks: set[str], point_may_group: bool = False) -> float:
     """The cell's value, given the table's decimal marks. The ValueError says what is wrong with it."""
-    cell = tidy(cell)
+    cell = usual_exponents(tidy(cell))
     if cell in MISSING or cell.lower().lstrip("+-") in ("inf", "infinity"):
         return math.nan
     if not is_number(cell):

@@ -9,6 +9,7 @@ from itertools import islice
 
 from gridwhy import limits
 from gridwhy.errors import GridwhyError, LimitError
+from gridwhy.files.cells import usual_exponents
 from gridwhy.files.waveforms import Channel, Side
 
 FORMATS = ("ASCII", "BINARY", "BINARY32", "FLOAT32")
@@ -129,7 +130,7 @@ def _parse(lines: _Lines) -> Config:
         for index in range(analog_count)
     )
     status = tuple(_status(lines.line(f"status channel {at + 1} of {status_count}")) for at in range(status_count))
-    frequency = float(".".join(lines.fields("the system frequency")) or 0)
+    frequency = float(usual_exponents(".".join(lines.fields("the system frequency"))) or 0)
 
     rates = int(lines.fields("the number of sampling rates")[0] or 0)
     if rates < 0:
@@ -146,7 +147,7 @@ def _parse(lines: _Lines) -> Config:
     if written[0] and (revision > 1991 or written[0][0].isdigit()):
         while lines.fields("the time stamps' multiplier") != written:
             pass
-        multiplier = float(written[0]) or 1.0
+        multiplier = float(usual_exponents(written[0])) or 1.0
         if not 0 < multiplier < 1e15:
             raise ValueError
     nanoseconds = revision == 2013 and any(re.search(r"\.\d{7}", stamp.partition(":")[2]) for stamp in stamps)
@@ -189,7 +190,8 @@ def _analog(line: str) -> Analog:
         if fields[5][:1].isdigit() and fields[4][:1].isalpha():  # decimal commas: no telling where a number ends
             raise ValueError
         fields[1 : 2 + surplus] = [" ".join(fields[1 : 2 + surplus])]  # commas in the name
-    _, name, phase, circuit, unit, gain, *rest, side = (fields + [""] * -surplus)[:_ANALOG_FIELDS]
+    _, name, phase, circuit, unit, *numbers, side = (fields + [""] * -surplus)[:_ANALOG_FIELDS]
+    gain, *rest = map(usual_exponents, numbers)
     offset, skew, least, greatest, primary, secondary = (float(field or 0) for field in rest)
     if not abs(float(gain)) + abs(offset) < 1e100:
         raise ValueError
@@ -212,7 +214,7 @@ def _status(line: str) -> str:
 
 
 def _segment(lines: _Lines) -> tuple[float, int]:
-    rate, last = lines.fields("a sampling rate and its last sample's number")[:2]
+    rate, last = map(usual_exponents, lines.fields("a sampling rate and its last sample's number")[:2])
     if not (float(rate or 0) <= 0 or 1e-9 < float(rate) < 1e15):
         raise ValueError
     return float(rate or 0), int(float(last))

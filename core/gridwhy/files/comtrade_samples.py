@@ -13,6 +13,7 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.compiled import kernel
 from gridwhy.errors import GridwhyError
+from gridwhy.files.cells import usual_exponents
 from gridwhy.files.comtrade_config import Analog, Config
 from gridwhy.files.text import check_lines, decode
 
@@ -146,6 +147,8 @@ def _text_rows(data: bytes, config: Config, name: str) -> Rows:
     if (rows := _whole_numbers(text, table, states)) >= 0:
         return Rows(table[:rows, 0], table[:rows, 1], table[:rows, 2:], states[:rows])
     table = np.empty((0, 0))
+    if b"D" in data or b"d" in data:
+        data = usual_exponents(data.decode()).encode()
     with suppress(ValueError):
         table = np.loadtxt(io.BytesIO(data), delimiter=",", comments=None, ndmin=2)
     if table.shape[1] < width:
