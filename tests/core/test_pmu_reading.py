@@ -31,6 +31,14 @@ def long(folder):
     return saved(folder / "a.csv", rows.sort_values("Time", kind="stable"))
 
 
+def long_and_annotated(folder):
+    rows = CLEAN.assign(Time=STAMPS).melt("Time", var_name="Signal", value_name="Value").astype({"Value": object})
+    rows["Remarks"] = np.where(rows.index % 7, "", "checked")
+    first = rows[:1].assign(Time=STAMPS[0] - pd.Timedelta(seconds=1 / 30), Signal="Ambient", Value="Bad")
+    (folder / "a.csv").write_text("Details,,Readings,\n" + pd.concat([first, rows]).to_csv(index=False))
+    return folder / "a.csv"
+
+
 def long_with_units(folder):
     words = {"vm": ("Voltage Magnitude", "kV"), "va": ("Voltage Angle", "deg"), "im": ("Current Magnitude", "A")}
     words |= {"ia": ("Current Angle", "deg"), "f": ("Frequency", "Hz")}
@@ -128,7 +136,7 @@ def relative_angles(folder):
         lambda folder: saved(folder / "a.csv", CLEAN),
         lambda folder: header_rows(folder, merged=True),
         *(long, long_with_units, row_for_each_pmu, header_rows, file_for_each_pmu, zip_of_quantities, in_two_parts),
-        *(powers, volts_and_radians, untidy, into_the_machines, three_phases, relative_angles),
+        *(powers, volts_and_radians, untidy, into_the_machines, three_phases, relative_angles, long_and_annotated),
     ],
 )
 def test_every_shape_of_export_reads_alike(tmp_path, write):

@@ -141,7 +141,9 @@ class _Sample:
         return self.covers(row) and (not self.numeric or 2 * len(words) > len(named))
 
     def is_subheading(self, row: list[str]) -> bool:
-        return self.is_heading(row) and not any(map(cells.is_number, row))
+        """A row that opens with a clock time is a reading, though it holds a word such as "Bad"."""
+        stamped = row[0][:1].isdigit() and ":" in row[0]
+        return self.is_heading(row) and not stamped and not any(map(cells.is_number, row))
 
     def is_units(self, row: list[str]) -> bool:
         named = [cell for place, cell in enumerate(row) if cell and place in self.usual]

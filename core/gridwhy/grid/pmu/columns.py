@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
+from itertools import dropwhile
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _NAMES_A_ROW = re.compile(r"(?:pmu|signal|point|tag|device|station|channel)?_?(?
 _WILD = 1e12  # loggers write numbers past this where they have none
 _SPOILT_NUMBER = re.compile(r"[-+−.,]?\d|(?!.*[^\W\d_]{3}).*\d")  # 14 kV or (0.96), but not "[-105] No data"
 _QUALITY = re.compile(r"quality|status|state")
+_REMARKS = re.compile(r"(?:remark|comment|note|annotation)s?")
 _GOOD = re.compile(r"good|ok|valid|normal|0|192|", re.IGNORECASE)
 
 
@@ -36,7 +38,7 @@ def read_columns(table: Table, time: int, seconds: Array, file: str, mapped: Map
     """`file` is the table's stem, in an export of several. A column that nothing names has no meaning and no values."""
     if not (timed := np.isfinite(seconds)).any():
         raise GridwhyError(f"{table.name}: column {table.columns[time]!r} holds no time. Export the time stamps too.")
-    others = [index for index in range(len(table.columns)) if index != time]
+    others = [at for at, name in enumerate(table.columns) if at != time and not _REMARKS.fullmatch(fold(name))]
     keys = _keys(table, others) if len(np.unique(seconds)) < 0.6 * len(seconds) else []
     qualities = [i for i in others if keys and _QUALITY.fullmatch(fold(table.columns[i])) and _is_text(table, i)]
     keys = [index for index in keys if index not in qualities]
@@ -45,6 +47,8 @@ def read_columns(table: Table, time: int, seconds: Array, file: str, mapped: Map
         timed &= np.array([good[text] for text in table.texts(index)])
     held = [index for index in others if index not in (*keys, *qualities)]
     headings = _headings(table, held)
+    if keys and len(held) == 1:  # what stands above a lone column of values names none of its signals
+        headings[0] = list(dropwhile(lambda cell: not is_value(cell), headings[0])) or headings[0]
 
     found = []
     for names, rows in _groups(table, keys, timed):
