@@ -323,7 +323,9 @@ def test_a_padded_configuration_of_1991_keeps_its_month_first():
 
 @pytest.mark.parametrize(("kind", "rows"), [("ASCII", text_rows), ("BINARY", binary_rows)])
 @pytest.mark.parametrize("rates", ["2\n1000,20\n1000,40", "1\n1000,40"])
-def test_a_pause_that_only_the_stamps_show_is_kept(kind, rows, rates):
+@pytest.mark.parametrize("at_once", [19, 20, 100])
+def test_a_pause_that_only_the_stamps_show_is_kept(kind, rows, rates, at_once, monkeypatch):
+    monkeypatch.setattr("gridwhy.arrays.AT_ONCE", at_once)
     stamps = 1000 * np.arange(40) + 4_913_000 * (np.arange(40) >= 20)
     record = read(rows(raw=np.tile(RAW, (8, 1)), stamps=stamps), format=kind, rates=rates)
     np.testing.assert_allclose(record.times, stamps / 1e6)

@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 
 from gridwhy.analysis import analyse
+from gridwhy.arrays import pieces
 from gridwhy.errors import GridwhyError
 from gridwhy.files import spool
 from gridwhy.records import excerpt
 from gridwhy.records.bays import read_bays
 from gridwhy.records.phasors import sliding_rms
+from gridwhy.records.quality import gaps
 from gridwhy.records.signals import signals
-from gridwhy.records.viewing import by_role, pieces
+from gridwhy.records.viewing import by_role
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.kinds.records import record_reading, unpack_record
 from textbook_faults import HEALTHY, OPEN, PHASES, E, faulted, made
@@ -79,7 +81,7 @@ def test_a_classifier_is_given_the_largest_change_wherever_the_trigger_is(shorte
 
 
 def test_pieces_of_the_rms_join_up(monkeypatch):
-    monkeypatch.setattr("gridwhy.records.viewing._SAMPLES_AT_ONCE", 777)
+    monkeypatch.setattr("gridwhy.arrays.AT_ONCE", 777)
     display = by_role(made((0, HEALTHY), (0.3, faulted("AG")), seconds=1, frequency=60), "primary")
     whole = sliding_rms(display.recording.times, display.traces[0].read(display.whole), 60)
     joined = np.concatenate([display.as_rms().traces[0].read(part) for part in pieces(display.whole)])
@@ -87,7 +89,7 @@ def test_pieces_of_the_rms_join_up(monkeypatch):
 
 
 def test_the_analysis_and_the_viewer_take_a_part_of_the_records_own_memory(shorten, monkeypatch):
-    monkeypatch.setattr("gridwhy.records.viewing._SAMPLES_AT_ONCE", 5000)
+    monkeypatch.setattr("gridwhy.arrays.AT_ONCE", 5000)
     recording = made((0, HEALTHY), *STORIES["tripped"], seconds=400, rate=1000)
     recording.analog[1] *= -1  # so that its wiring is put right
     analyse(made((0, HEALTHY), *((at - 23, state) for at, state in STORIES["tripped"])))  # loads the compiled code
@@ -142,3 +144,9 @@ def test_an_earth_fault_that_creeps_in_is_not_accepted_as_steady_running(shorten
     outcome = analyse(minute([(0, creeping)])).outcome
     assert any("The neutral voltage is 63%" in reason for reason in outcome.reasons) == doubted
     assert bool(outcome.reasons) == doubted
+
+
+@pytest.mark.parametrize("at_once", [1, 2, 3, 100])
+def test_gaps_are_found_wherever_the_pieces_join(monkeypatch, at_once):
+    monkeypatch.setattr("gridwhy.arrays.AT_ONCE", at_once)
+    assert gaps(np.cumsum([0, 9, 1, 1, 5, 1, 1, 4, 4, 4, 1, 1, 7.0])).tolist() == [0, 3, 11]

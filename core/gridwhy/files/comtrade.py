@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, steps_of
 from gridwhy.errors import GridwhyError
 from gridwhy.files.comtrade_config import Config, parse_config
 from gridwhy.files.comtrade_samples import Rows, parse_rows
@@ -52,7 +52,7 @@ def parse_comtrade(
         doubts.append(f"Each row has {rows.undeclared} more values than declared: the .cfg may not be this .dat's.")
     ends = _segment_ends(config, rows.numbers.size)
     count = usable_count(rows.numbers.size, ends[-1], name, notes, doubts)
-    times = _stamped_times(rows.ticks(count) * config.tick, config, name, notes) if config.stamped else None
+    times = _stamped_times(rows.ticks(count), config, name, notes) if config.stamped else None
     if times is None:
         times = _rated_times(rows, count, config, ends, doubts)
         _open_gaps(times, rows, config, ends, doubts)
@@ -110,11 +110,13 @@ def usable_count(present: int, declared: int, name: str, notes: list[str], doubt
 
 
 def _stamped_times(stamps: Array, config: Config, name: str, notes: list[str]) -> Array | None:
-    """Times from the stamps; None where they are of no use and the rates can stand in."""
+    """Times, in the place of the stamps; None where they are of no use and the rates can stand in."""
+    stamps *= config.tick
     if stamps.size == 1:
         return np.zeros(1)
     if (stamps[1:] > stamps[:-1]).all():
-        return stamps - stamps[0]
+        stamps -= stamps[0]
+        return stamps
     known = np.flatnonzero(np.isfinite(stamps))
     steps = np.diff(stamps[known])
     if (steps < 0).any() or not (steps > 0).any():
@@ -160,23 +162,27 @@ def _open_gaps(times: Array, rows: Rows, config: Config, ends: list[int], doubts
     span = (float(rows.stamps[times.size - 1]) - float(rows.stamps[0])) * config.tick
     if not abs(span - times[-1]) > period:
         return
-    steps, excess = np.diff(times), np.diff(rows.ticks(times.size))
-    if not (excess >= 0).all():
+    ticks, odd = rows.ticks(times.size), 0
+    found: list[tuple[int, float]] = []
+    for (part, steps), (_, counted) in zip(steps_of(times), steps_of(ticks), strict=True):
+        over = counted * config.tick - steps
+        at = np.flatnonzero(np.abs(over) > np.maximum(steps / 2, 2 * config.tick))
+        odd += at.size
+        if not (counted >= 0).all() or odd > max(len(ends), (times.size - 1) / 20):
+            return
+        # Where the rate changes, devices differ on which of the two periods lies between.
+        before = np.maximum(part.start + at - 1, 0)
+        allowed = np.maximum(steps[at], times[before + 1] - times[before])
+        at = at[steps[at] + over[at] > 1.5 * allowed + 2 * config.tick]
+        found += zip((part.start + at).tolist(), over[at].tolist(), strict=True)
+    if not found:
         return
-    excess *= config.tick
-    excess -= steps
-    odd = np.flatnonzero(np.abs(excess) > np.maximum(steps / 2, 2 * config.tick))
-    # Where the rate changes, devices differ on which of the two periods lies between.
-    allowed = np.maximum(steps[odd], steps[np.maximum(odd - 1, 0)])
-    gaps = odd[steps[odd] + excess[odd] > 1.5 * allowed + 2 * config.tick]
-    if not gaps.size or odd.size > max(len(ends), steps.size / 20):
-        return
+    gaps, excess = map(np.array, zip(*found, strict=True))
     more = f", and {gaps.size - 1:,} more" if gaps.size > 1 else ""
-    seen = f"Its time stamps show a gap of {significant(excess[gaps[0]], 4)} s after sample {gaps[0] + 1:,}{more}."
+    seen = f"Its time stamps show a gap of {significant(excess[0], 4)} s after sample {gaps[0] + 1:,}{more}."
     if not 0 <= float(rows.stamps[0]) < 2**31:
         doubts.append(f"{seen} They start below zero, against the standard, so times follow the sampling rate.")
         return
     doubts.append(seen)
-    steps[:] = 0
-    steps[gaps] = excess[gaps]
-    times[1:] += np.cumsum(steps, out=steps)
+    for start, stop, paused in zip(gaps + 1, [*gaps[1:] + 1, times.size], np.cumsum(excess), strict=True):
+        times[start:stop] += paused

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from gridwhy import limits
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, steps_of
 from gridwhy.compiled import kernel
 from gridwhy.errors import GridwhyError
 from gridwhy.files.cells import usual_exponents
@@ -43,7 +43,8 @@ class Rows:
             return stamps.astype(float)
         # They count in 32 bits: they wrap in a long record, and some devices start below zero.
         ticks = np.zeros(count)
-        np.cumsum((stamps[1:] - stamps[:-1]).view(np.int32), dtype=float, out=ticks[1:])
+        for part, steps in steps_of(stamps):
+            ticks[1:][part] = ticks[part.start] + np.cumsum(steps.view(np.int32), dtype=float)
         ticks[stamps == _NO_STAMP] = np.nan
         return ticks
 

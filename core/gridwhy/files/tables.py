@@ -353,7 +353,12 @@ class Table:
         decimal = "," if self._shape.marks == {","} else "."
         lines, count = [], 0
         for rows, chunk in self._chunks(
-            list(columns), cells.usual_exponents, na_values=cells.MISSING, keep_default_na=False, decimal=decimal, low_memory=False
+            list(columns),
+            cells.usual_exponents,
+            na_values=cells.MISSING,
+            keep_default_na=False,
+            decimal=decimal,
+            low_memory=False,
         ):
             lines.append(np.array([number for number, _ in rows], np.int32))
             limits.SAMPLES.check((count + len(chunk)) * len(self.columns), self.name)
@@ -370,7 +375,9 @@ class Table:
             raise GridwhyError(f"{self.name}: there is a header but no row below it. Add the data.", self._unsure)
         return {index: column[:count] for index, column in columns.items()}, np.concatenate(lines), count
 
-    def _chunks(self, indexes: list[int], spelt: Callable[[str], str] = str, **options: Any) -> Iterator[tuple[_Rows, Any]]:
+    def _chunks(
+        self, indexes: list[int], spelt: Callable[[str], str] = str, **options: Any
+    ) -> Iterator[tuple[_Rows, Any]]:
         import pandas as pd
 
         separator, used = self._shape.separator, self._shape.used

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from gridwhy.arrays import Array
+from gridwhy.arrays import AT_ONCE, Array
 from gridwhy.errors import Code, GridwhyError
 
 Side: TypeAlias = Literal["primary", "secondary", "unstated"]
@@ -72,6 +72,11 @@ class Waveforms:
         return self.times.size
 
     @property
+    def size(self) -> int:
+        """The bytes that it takes in memory, but for its channels' descriptions."""
+        return self.times.nbytes + self.analog.nbytes + self.status.nbytes + len(self.header)
+
+    @property
     def duration(self) -> float:
         """Seconds from the first sample to the last."""
         return float(self.times[-1]) - float(self.times[0])
@@ -79,4 +84,5 @@ class Waveforms:
     @property
     def rate(self) -> float:
         """The usual sampling rate in Hz: the median, where it varies. 0 for a single sample."""
-        return 1 / float(np.median(np.diff(self.times), overwrite_input=True)) if self.samples > 1 else 0.0
+        every = self.samples // AT_ONCE | 1  # a long record is sampled
+        return 1 / float(np.median(self.times[1::every] - self.times[:-1:every])) if self.samples > 1 else 0.0

@@ -12,6 +12,7 @@ from gridwhy.files.waveforms import Waveforms
 
 # Samples × channels, for each of which an analysis takes some 40 bytes: a record that is read whole, and an excerpt.
 WHOLE_VALUES, MOST_VALUES = 10_000_000, 3_000_000
+_FEWEST_CHANNELS = 6  # an analysis of fewer takes as much for each sample
 _BLOCK = 10  # cycles: the record is kept or left out in blocks of this length
 _MARGIN = 2  # blocks kept on each side of a change, at the least
 _FEWEST_BLOCKS = 10 * (2 * _MARGIN + 1)  # kept however many channels there are
@@ -54,7 +55,7 @@ def _choose(record: Waveforms, usable: Sequence[slice]) -> Excerpt:
     scanned = [_scan(record, span, piece) for span in usable for piece in _pieces(span)]
     firsts, changes, peaks = (np.concatenate(parts, axis=-1) for parts in zip(*scanned, strict=True))
     sizes = np.diff(firsts, append=usable[-1].stop)
-    room = max(int(MOST_VALUES / len(record.channels) / np.median(sizes)), _FEWEST_BLOCKS)
+    room = max(int(MOST_VALUES / max(len(record.channels), _FEWEST_CHANNELS) / np.median(sizes)), _FEWEST_BLOCKS)
 
     strengths = _strengths(record, changes, peaks)
     strongest = int(firsts[strengths.argmax()])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, steps_of
 
 GAP_STEPS = 2.5  # a rounded time stamp can make a step twice the usual one
 _POWER_FREQUENCIES = (50.0, 60.0)  # Hz
@@ -35,10 +35,16 @@ def flaw(wave: Array, cycle: float) -> str:
 
 def gaps(times: Array) -> Array:
     """The samples after which others are missing. A change of rate is no gap: its step is like a neighbour."""
-    steps = np.diff(times)
-    long = np.flatnonzero(steps > GAP_STEPS * steps.min(initial=np.inf))
-    before, after = steps[long - 1] * (long > 0), steps.take(long + 1, mode="clip") * (long + 1 < steps.size)
-    return long[steps[long] > GAP_STEPS * np.maximum(before, after)]
+    least, found = shortest_step(times), [np.empty(0, int)]
+    for part, steps in steps_of(times):
+        long = part.start + np.flatnonzero(steps > GAP_STEPS * least)
+        before, own, after = np.diff(times.take(long + np.arange(-1, 3)[:, None], mode="clip"), axis=0)
+        found.append(long[own > GAP_STEPS * np.maximum(before, after)])
+    return np.concatenate(found)
+
+
+def shortest_step(times: Array) -> float:
+    return float(min((steps.min() for _, steps in steps_of(times)), default=np.inf))
 
 
 def main_frequency(wave: Array, rate: float) -> float:

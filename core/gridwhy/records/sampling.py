@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise, starmap
 import numpy as np
 
 from gridwhy import limits
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, steps_of
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.waveforms import Waveforms
 from gridwhy.records.excerpt import Excerpt, excerpt
@@ -89,7 +89,10 @@ class Grid(Sampled):
 
 def too_slow(times: Array, frequency: float) -> Array:
     """For each step between samples, whether it is too long to show a waveform."""
-    return np.diff(times) > 1.05 / FEWEST_PER_CYCLE / frequency
+    slow = np.empty(max(times.size - 1, 0), bool)
+    for part, steps in steps_of(times):
+        slow[part] = steps > 1.05 / FEWEST_PER_CYCLE / frequency
+    return slow
 
 
 def fast_spans(record: Waveforms) -> list[slice]:

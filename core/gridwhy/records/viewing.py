@@ -1,7 +1,7 @@
 """A record as the viewer shows it: some of its channels, on one side of the transformers, in milliseconds."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -23,7 +23,6 @@ from gridwhy.records.sampling import too_slow
 from gridwhy.records.wiring.finding import Finding
 
 _TELLING_ORDER = ("trip", "closed", "breaker", "pickup", "reclose", "open")
-_SAMPLES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,11 +125,6 @@ class Display:
             raise GridwhyError("The three phases are in different units.")
         turning = [at[phases["ABC".index(phase)]] for phase in self.phases]
         return sequence_components(cycle.phasors[turning]), units.pop()
-
-
-def pieces(span: slice) -> Iterator[slice]:
-    """A stretch of any length, in parts that take little memory."""
-    return (slice(at, min(at + _SAMPLES_AT_ONCE, span.stop)) for at in range(span.start, span.stop, _SAMPLES_AT_ONCE))
 
 
 def by_role(recording: Recording, side: Side, roles: Mapping[str, int] | None = None) -> Display:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gridwhy.arrays import Array
+from gridwhy.arrays import Array, pieces
 from gridwhy.records.channels import BETWEEN
 from gridwhy.records.phasors import Cycle
-from gridwhy.records.viewing import Display, Trace, pieces
+from gridwhy.records.viewing import Display, Trace
 from gridwhy_dashboard.features.records.lanes import MOST_POINTS, PHASE_COLOURS, Lane, Line, axis_name, stacked
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.figure import Chart, axis, cursor, figure, thinned, upright

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-import numpy as np
 from dash import html
 
 from gridwhy.analysis import Analysis
+from gridwhy.arrays import pieces
 from gridwhy.errors import GridwhyError
 from gridwhy.files.export import table_pieces
 from gridwhy.files.waveforms import Side
 from gridwhy.records.channels import recognise
 from gridwhy.records.filtering import true_scale
 from gridwhy.records.phasors import Cycle, check_sampling
+from gridwhy.records.quality import shortest_step
 from gridwhy.records.recording import Recording
-from gridwhy.records.viewing import Display, by_number, by_role, changing_status, pieces
+from gridwhy.records.viewing import Display, by_number, by_role, changing_status
 from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy.workspace.people import Role
 from gridwhy_dashboard.features.records.cursors import measurements, reading
@@ -46,7 +47,7 @@ class _Choice:
 def recording_of(view: View, item: Item) -> Recording:
     if item.analysis:
         return view.workspace.decisions.case(item.analysis).input
-    return Inbox(view.workspace).recording(item)
+    return view.workspace.decisions.opened.kept(item.reading, item.name, lambda: Inbox(view.workspace).recording(item))
 
 
 def _analysis(view: View, item: Item) -> Analysis | None:
