@@ -17,6 +17,7 @@ from gridwhy.analysis.questions import BUS
 from gridwhy.analysis.register import Register
 from gridwhy.analysis.result import Analysis
 from gridwhy.analysis.signature import Signature, signature
+from gridwhy.analysis.sweeping import make_way_for
 from gridwhy.analysis.trace import Moment, Severity
 from gridwhy.analysis.two_ended import locate_from_both_ends
 from gridwhy.analysis.view import View
@@ -46,6 +47,7 @@ def analyse(
         if name not in CRITERIA:
             raise GridwhyError(f"There is no criterion {name!r}. Choose from {', '.join(CRITERIA)}.")
         CRITERIA[name].check(model)
+    make_way_for(recording.size)
     found = read_bays(recording)
     if all(wave is None for bay in found.bays for wave in (bay.currents, bay.residual, bay.voltages, bay.u0)):
         raise GridwhyError(
