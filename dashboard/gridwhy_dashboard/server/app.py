@@ -19,6 +19,7 @@ from flask import request
 from gridwhy.errors import GridwhyError, readable
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.people import Role, actor
+from gridwhy.workspace.store.opened import visit
 from gridwhy_dashboard.features.accounts.corner import account_corner
 from gridwhy_dashboard.server import first_paint, following
 from gridwhy_dashboard.server.access import Access
@@ -82,6 +83,7 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
         add_log_handler=False,
     )
     declare_dash_routes(app.server)
+    app.server.wsgi_app = visit()(app.server.wsgi_app)
     app.server.secret_key = secrets.token_bytes()
     app.server.config["WORKSPACE"] = workspace
     drawer = app.drawer = Drawer(workspace, app.server.secret_key)

@@ -2,15 +2,12 @@
 
 import json
 import secrets
-import threading
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
 from gridwhy import __version__
 from gridwhy.errors import Code, GridwhyError
-from gridwhy.files.spool import MOST_IN_MEMORY
 from gridwhy.files.text import storable
 from gridwhy.outcome import Outcome
 from gridwhy.workspace.kinds import TITLES, kind_of
@@ -19,9 +16,8 @@ from gridwhy.workspace.people import GRIDWHY, actor
 from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import Database, digest, now, stored_json
 from gridwhy.workspace.store.models import Models, ModelVersion
+from gridwhy.workspace.store.opened import Opened
 from gridwhy.workspace.store.searching import searchable
-
-_RECENT_CASES, _RECENT_BYTES = 4, 300_000_000  # that stay in memory, and of their inputs; one stays whatever its size
 
 
 @dataclass(frozen=True)
@@ -77,13 +73,6 @@ class StoredDecision:
         return self.versions.get(MODEL)
 
 
-@dataclass(frozen=True)
-class _Recent:
-    case: Case[Any, Any, Any]
-    reading: str  # its hash
-    size: int  # of the reading, in bytes
-
-
 def question_of(identity: str, kind: str, topic: str) -> str:
     return digest(f"{identity} {kind} {topic}".encode())[:16]
 
@@ -98,8 +87,7 @@ def content_key(kind: str, revision: int, reading: Reading, versions: Versions, 
 class Decisions:
     def __init__(self, database: Database, models: Models) -> None:
         self._database, self._models = database, models
-        self._recent: dict[tuple[str, str], _Recent] = {}  # by id and name, the latest last
-        self._loading = threading.RLock()  # so that many visitors at once load a large input once
+        self.opened = Opened(database)
 
     def record(
         self, case: Case[Any, Any, Any], versions: Versions, outcome: Outcome | None = None, path: str = ""
@@ -199,34 +187,12 @@ class Decisions:
     def case(self, decision_id: str) -> Case[Any, Any, Any]:
         """A stored decision with its whole trace. Recent ones stay in memory."""
         stored = self.get(decision_id)
-        key = stored.id, stored.name
-        if stored.erased:
-            self._recent.clear()
-        if recent := self._recent.get(key):
-            return recent.case
-        size = self._database.value("SELECT length(data) FROM blobs WHERE hash = ?", (stored.input_hash,)) or 0
-        with self._loading if size > MOST_IN_MEMORY else nullcontext():
-            if recent := self._recent.get(key):
-                return recent.case
-            self._make_room(stored.input_hash, size)
-            case = self.run_again(stored)
-            self._recent[key] = _Recent(case, stored.input_hash, size)
-            return case
-
-    def _make_room(self, reading: str, size: int) -> None:
-        """Let the oldest cases go."""
-        for key in list(self._recent):
-            sizes = {recent.reading: recent.size for recent in self._recent.copy().values()} | {reading: size}
-            if len(self._recent) >= _RECENT_CASES or (len(sizes) > 1 and sum(sizes.values()) > _RECENT_BYTES):
-                self._recent.pop(key, None)
+        return self.opened.kept(stored.input_hash, (stored.id, stored.name), lambda: self.run_again(stored))
 
     def run_again(self, stored: StoredDecision, versions: Versions | None = None) -> Case[Any, Any, Any]:
         """Decide the stored input afresh, by the stored models unless others are given."""
         kind = kind_of(stored.kind)
-        held = (one.case for one in self._recent.copy().values() if one.reading == stored.input_hash)
-        value = next((case.input for case in held if case.name == stored.name and not stored.erased), None)
-        if value is None:
-            value = kind.unpack(self._database.fetch_input(stored.input_hash), stored.name)
+        value = self.opened.input(stored.input_hash, stored.name, kind.unpack)
         judges = self._models.load_all(stored.versions if versions is None else versions)
         return kind.case(stored.name, value, judges, stored.given)
 

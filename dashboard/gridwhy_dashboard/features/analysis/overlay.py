@@ -26,7 +26,11 @@ def overlay(view: View, *record_ids: str) -> Any:
     items = [held[one] for one in record_ids if one in held and held[one].analysis]
     if len(items) < 2:
         return None
-    analyses = [view.workspace.decisions.case(item.analysis or "").decision for item in items[:_MOST]]
+    decisions = view.workspace.decisions
+    drawn = decisions.opened.how_many_fit([item.reading for item in items[:_MOST]])
+    if drawn < 2:
+        return note("The event's other records are too large to lay over this one. Open each by itself.")
+    analyses = [decisions.case(item.analysis or "").decision for item in items[:drawn]]
     first, *_ = signatures = [signature(analysis) for analysis in analyses]
     laid, rows = [], []
     for item, analysis, own in zip(items, analyses, signatures, strict=False):
@@ -48,7 +52,7 @@ def overlay(view: View, *record_ids: str) -> Any:
             label="The event's records",
             numeric=[3],
         ),
-        note(f"{len(items) - _MOST} more are not drawn.") if len(items) > _MOST else None,
+        note(f"{len(items) - drawn} more are not drawn.") if len(items) > drawn else None,
         title="The same event, in other records",
         lead="They are aligned by their clocks where those agree, and else by the fault itself.",
         tools=segments("v.phase", _PHASES, phase, label="What to overlay"),

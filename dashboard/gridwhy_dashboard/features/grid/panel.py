@@ -1,7 +1,6 @@
 """A generator run's decision, open to questions. `source` is a stored decision's id, or SIMULATOR."""
 
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 from dash import html
@@ -16,6 +15,7 @@ from gridwhy.grid.wording import gap
 from gridwhy.outcome import Outcome
 from gridwhy.rules.model import RuleModel
 from gridwhy.workspace import grid_runs
+from gridwhy.workspace.store.opened import kept_with
 from gridwhy_dashboard.features.decisions.standing import recorded_verdict
 from gridwhy_dashboard.features.evidence.panel import reset
 from gridwhy_dashboard.features.grid.figures import Span, gap_chart, judged_span, timeline, topology
@@ -54,7 +54,7 @@ def detection_of(view: View, source: str) -> Detection:
     return as_paper(case.input, grid_runs.paper_detectors(workspace))
 
 
-@lru_cache(maxsize=2)
+@kept_with
 def as_paper(run: Run, models: tuple[RuleModel, ...]) -> Detection:
     wanted = {paper_attributes(name)[0] for name in run.names}
     if run.from_pmus or not (own := [model for model in models if model.base.attributes[0].name in wanted]):

@@ -84,7 +84,7 @@ def _mosaic(view: View, decision_id: str) -> Any:
 @region
 def _what_if(view: View, decision_id: str) -> Any:
     case = view.workspace.decisions.case(decision_id)
-    changes = story.explained(case.model, case.decision).changes
+    changes = story.explained(case.decision, case.model).changes
     flip = next((change.reliabilities for change in changes if change.reliabilities), None)
     fusion = case.decision.fusion
     made_of = [
@@ -133,7 +133,7 @@ def _sources_table(fusion: Fusion) -> Any:
 @region
 def _seen(view: View, decision_id: str) -> Any:
     case = view.workspace.decisions.case(decision_id)
-    diagnosis, explanation = case.decision, story.explained(case.model, case.decision)
+    diagnosis, explanation = case.decision, story.explained(case.decision, case.model)
     origin, rule = case.input.trigger or 0.0, explanation.rule
     rows = [
         [sign.name, *(quantity(value, sign.unit) for value in (sign.value, sign.usual, sign.rival_usual))]

@@ -1,18 +1,18 @@
 """A line record's verdict, and how its sources came to it."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from gridwhy.evidence.fusion import Fusion
-from gridwhy.lines.explanation import explain
+from gridwhy.lines.explanation import Explanation, explain
 from gridwhy.lines.model.advice import is_fault
 from gridwhy.lines.model.diagnosis import Diagnosis
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.records.viewing import by_role
 from gridwhy.words import listed, percent
 from gridwhy.workspace.kinds.lines import LineCase
+from gridwhy.workspace.store.opened import kept_with
 from gridwhy_dashboard.features.evidence.figures import votes_chart
 from gridwhy_dashboard.features.evidence.story import asked_trust, edits
 from gridwhy_dashboard.features.lines.figures.evidence import waveform_chart
@@ -21,7 +21,10 @@ from gridwhy_dashboard.ui.figure import Chart
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.story import Advice, Story
 
-explained = lru_cache(maxsize=4)(explain)
+
+@kept_with
+def explained(diagnosis: Diagnosis, model: LineModel) -> Explanation:
+    return explain(model, diagnosis)
 
 
 def what_if(diagnosis: Diagnosis, query: Query) -> Diagnosis:
@@ -79,7 +82,7 @@ def signals_chart(case: LineCase) -> Chart:
 
 def tell(case: LineCase, query: Query) -> Story:
     diagnosis = what_if(case.decision, query)
-    fusion, explanation = diagnosis.fusion, explained(case.model, diagnosis)
+    fusion, explanation = diagnosis.fusion, explained(diagnosis, case.model)
     evidence = waveform_chart(diagnosis, explanation, case.input.trigger or 0.0)
     return Story(
         outcome=diagnosis.outcome,

@@ -266,7 +266,7 @@ def _switch(name: str, options: dict[str, str], chosen: str, offered: bool) -> A
 
 def _why_no_rms(recording: Recording) -> str:
     try:
-        check_sampling(recording.frequency, 1 / np.diff(recording.times).min(initial=np.inf))
+        check_sampling(recording.frequency, 1 / shortest_step(recording.times))
     except GridwhyError as error:
         return str(error)[0].lower() + str(error)[1:]
     return ""
