@@ -35,6 +35,7 @@ from calling import Caller, over_http
 from driving import COMMAND, Server
 from gridwhy import limits
 from gridwhy.files.tables import read_table
+from gridwhy.lines.labels import MOST_LEARNED
 from gridwhy.lines.model.settings import MOST_INPUTS
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.grid_runs import recent_decisions
@@ -165,8 +166,8 @@ for use in USES:
     case(f"Idle: {use}", 12_000)(partial(record, "BINARY", 6, use))
     for channels in (6, 99):
         case(f"50 million values in {channels} channels: {use}", 50_000_000)(partial(record, "BINARY", channels, use))
-for channels in (1, 3):
-    case(f"Few channels: {channels}, lines import", 48_000_000)(partial(record, "BINARY", channels, "lines import"))
+    for channels in (1, 2, 3):
+        case(f"Few channels: {channels}, {use}", 48_000_000)(partial(record, "BINARY", channels, use))
 for kind, channels in (("BINARY", 6), ("FLOAT32", 5000), ("ASCII", 24)):
     case(f"Values: COMTRADE {kind}, {channels} channels", limits.SAMPLES)(
         partial(record, kind, channels, "lines import")
@@ -186,6 +187,19 @@ def reports(trial, values):
             made = [pool.submit(trial.another_tab().download, "handover-report", asked) for _ in range(8)]
             trial.longest_wait("the front page", lambda: not all(one.done() for one in made), lambda: tab.open("/"))
         trial.remarks.append(f"{[one.result()[0] for one in made].count(200)} made")
+
+    trial.page(visit)
+
+
+@case("Six people open six records", 50_000_000)
+def crowd(trial, values):
+    decisions = [analysed(trial, large.comtrade(trial / "a", "BINARY", values // 6 - n, 6)) for n in range(6)]
+
+    def visit(tab):
+        with ThreadPoolExecutor(6) as pool:
+            pages = [pool.submit(trial.another_tab().open, f"/lines?tab=viewer&decision={one}") for one in decisions]
+            trial.longest_wait("the front page", lambda: not all(one.done() for one in pages), lambda: tab.open("/"))
+        assert all("At the cursors" in shown(one.result()).text for one in pages)
 
     trial.page(visit)
 
@@ -414,6 +428,11 @@ def labelled(trial, count):
     (trial / "labels.csv").write_text("file,label\n" + "".join(listed))
     model = trial / "model"
     trial.command("lines", "train", "labels.csv", "--out", model, "--use")
+
+
+@case("Large labelled records: 6 channels of 10,000 samples", MOST_LEARNED)
+def large_labelled(trial, count):
+    trial.command("lines", "train", large.labelled_records(trial.folder, count, 10_000), "--out", "model")
 
 
 @case("Classes of a line model: 300 records", limits.LINE_CLASSES)

@@ -46,6 +46,25 @@ def comtrade(path, kind, rows, analog, status=0):
     return path.with_suffix(".cfg")
 
 
+def labelled_records(folder, count, rows):
+    """Records of six channels at 1 kHz, no two alike: a fault on one, two or three phases. The path of their labels."""
+    cfg, dat = comtrade_pair("BINARY", rows, 6, 0)
+    table, healthy = np.frombuffer(dat, row_type("BINARY", 6, 0)).copy(), waves(4 * (rows + 80), 6)[::4]
+    cfg, table["stamp"] = cfg.replace(b"\n%d," % RATE, b"\n1000,"), 1000 * np.arange(rows)
+    random, labels = np.random.default_rng(0), ["file,label"]
+    for number in range(count):
+        phases, start = 1 + number % 3, random.integers(rows // 4, rows // 2)
+        table["analog"] = healthy[number % 80 :][:rows]
+        fault = table["analog"][start : start + random.integers(40, 200)]
+        fault[:, :phases] = fault[:, :phases] * random.uniform(0.2, 0.8, phases)
+        fault[:, 3 : 3 + phases] = fault[:, 3 : 3 + phases] * random.uniform(3, 12, phases)
+        (folder / f"{number}.cfg").write_bytes(cfg)
+        (folder / f"{number}.dat").write_bytes(table.tobytes())
+        labels.append(f"{number}.cfg,{phases} phases")
+    (folder / "labels.csv").write_text("\n".join(labels))
+    return folder / "labels.csv"
+
+
 def as_lines(rows):
     return orjson.dumps(np.ascontiguousarray(rows), option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].split(b"],[")
 

@@ -13,6 +13,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import laid_events
+from gridwhy.lines.features.examples import prepare
 from gridwhy.lines.features.shapes import shapes
 from gridwhy.lines.features.window import cut, fit_framing
 from gridwhy.lines.labels import read_labelled
@@ -121,7 +122,7 @@ def minirocket():
         records, labels, groups = field_records(column)
         y, events = (np.unique(own, return_inverse=True)[1] for own in (labels, groups))
         read = [signals(record) for record in records]
-        framing = fit_framing(read, 4)
+        framing = fit_framing(prepare(records, labels, None)[0], 4)
         windows, u0 = [cut(one, framing) for one in read], np.array([[one.per_unit["U0"]] for one in read])
 
         def ours(rows, windows=windows, framing=framing, y=y, events=events):

@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+import weakref
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.evidence.fusion import fuse
 from gridwhy.files import bundles
 from gridwhy.lines.explanation import explain
+from gridwhy.lines.features import keeping
 from gridwhy.lines.labels import read_labelled
 from gridwhy.lines.model.fused import LineModel
 from gridwhy.lines.model.looks import Looks
@@ -27,6 +30,7 @@ from gridwhy.lines.sources.dbn import Dbn
 from gridwhy.lines.sources.svm import Svm
 from gridwhy.lines.teaching import lesson
 from gridwhy.lines.training import train
+from gridwhy.progress import silent
 from gridwhy.records.finding import Layout
 from gridwhy.records.recording import Recording
 from gridwhy.studies.line_evaluation import evaluate
@@ -457,3 +461,20 @@ def test_events_laid_on_real_quiet_cycles_are_never_accepted_wrongly(field):
     found = [model.diagnose(event) for event in laid_events.laid_events(field.recordings, 100, seed=3)]
     accepted = {(one.name.split("_")[0], one.label) for one in found if one.status == "accepted"}
     assert accepted <= {("standing", "permanent")}
+
+
+def test_records_that_do_not_fit_in_memory_are_read_again_and_teach_the_same(monkeypatch):
+    (recordings, labels), settings = simulate(12, seed=3), replace(QUICK, folds=2)
+    whole = train(recordings, labels, None, settings)
+    monkeypatch.setattr(keeping, "ROOM", int(2.5 * recordings[0].size))
+    monkeypatch.setattr("gridwhy.analysis.sweeping.MOST_UNSWEPT", recordings[0].size)
+    alive, counts = weakref.WeakSet(), []
+
+    def read(recording):
+        counts.append(len(alive))
+        alive.add(fresh := replace(recording))
+        return fresh
+
+    lazy = keeping.Recordings.read([(one.name, partial(read, one)) for one in recordings], silent)
+    np.testing.assert_array_equal(train(lazy, labels, None, settings).held_out, whole.held_out)
+    assert max(counts) <= 5  # two are kept, one is being measured, and two wait to be swept

@@ -6,6 +6,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from gridwhy import limits
@@ -13,13 +14,14 @@ from gridwhy.errors import GridwhyError
 from gridwhy.files.archives import path_key
 from gridwhy.files.cells import MISSING, class_key
 from gridwhy.files.tables import Table, read_table
+from gridwhy.lines.features.keeping import Recordings
 from gridwhy.lines.reading import read_recording
 from gridwhy.progress import Progress, silent
 from gridwhy.records.finding import NOTHING_SAID, Layout, Listing, listing
 from gridwhy.records.recording import Recording
 
 COLUMNS = ("file", "label")
-MOST_LEARNED = 10_000  # records; training holds each one's samples and features, and the model a sketch of each
+MOST_LEARNED = 10_000  # records; training holds each one's features, and the model a sketch of each
 _KEPT_OF_A_CLASS = 100
 _NO_LABEL = ("", "?", "-", "NaN", "nan", "#N/A", "#REF!")
 _NO_GROUP = {*map(str.casefold, MISSING), "n.a.", "n/a.", "–", "—", "---", "unknown", "#н/д", "#nv"}
@@ -35,7 +37,7 @@ class LabelRow:
 
 @dataclass(frozen=True)
 class Labelled:
-    recordings: tuple[Recording, ...]
+    recordings: Sequence[Recording]  # where they are many or large, each is read again on request
     labels: tuple[str, ...]
     groups: tuple[str, ...]  # a record given no group has one of its own
     left_out: int = 0  # by `learned_rows`
@@ -74,12 +76,13 @@ def read_labelled(
     limits.TRAINING_RECORDS.check(len(listed), path.name)
     rows = [listed[at] for at in learned_rows([row.file for row in listed], [row.label for row in listed])]
     beside = listing()
-    recordings = []
-    for done, row in enumerate(rows):
-        progress(done / len(rows), f"Reading {row.file}")
-        recordings.append(settled(read_recording(_locate(row, path.parent, beside), layout, beside=beside)))
+
+    def read(row: LabelRow) -> Recording:
+        return settled(read_recording(_locate(row, path.parent, beside), layout, beside=beside))
+
+    recordings = Recordings.read([(row.file, partial(read, row)) for row in rows], progress)
     groups = tuple(row.group or f"\0{row.file}" for row in rows)
-    return Labelled(tuple(recordings), tuple(row.label for row in rows), groups, len(listed) - len(rows))
+    return Labelled(recordings, tuple(row.label for row in rows), groups, len(listed) - len(rows))
 
 
 def label_rows(table: Table, group_column: str = "group") -> list[LabelRow]:

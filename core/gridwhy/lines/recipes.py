@@ -11,6 +11,7 @@ from gridwhy.lines.sources.svm import PAPER_POWERS
 Method: TypeAlias = Literal["best", "paper"]
 View: TypeAlias = Literal["spectrum", "tiles", "statistics", "physical", "measures", "shapes", "finding"]
 """`measures` are in engineering units, and `physical` is the same with logarithms taken where they span decades."""
+MOST_PAIRED = 3_000  # records for the SVM and the ridge, whose time and memory grow with their square
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Ingredient:
     effort: float  # its rough share of the training time, for the progress bar
     fused: bool = True  # if not, it is shown beside the fusion
     needed: bool = False  # whether it stays in a weighed fusion even if others do far better
+    most: int | None = None  # records and copies that it learns from
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +53,12 @@ BEST = Recipe(
     lanes=len(LANES),
     spectra=Bands(),
     sources=(
-        Ingredient("SVM", "spectrum", "Spectrum", 2),
+        Ingredient("SVM", "spectrum", "Spectrum", 2, most=MOST_PAIRED),
         Ingredient("DBN", "tiles", "Spectrum", 10),
         Ingredient("Logistic", "physical", "Measures", 2, needed=True),
         Ingredient("Trees", "physical", "Measures", 1),
         Ingredient("Rules", "measures", "Measures", 5),
-        Ingredient("Shapes", "shapes", "Shapes", 2, needed=True),
+        Ingredient("Shapes", "shapes", "Shapes", 2, needed=True, most=MOST_PAIRED),
         Ingredient("Analysis", "finding", "Analysis", 0.1),
     ),
     layers=(128, 64, 32),
@@ -73,7 +75,7 @@ PAPER = Recipe(
     lanes=1,
     spectra=Packets(),
     sources=(
-        Ingredient("SVM", "spectrum", "SVM", 1),
+        Ingredient("SVM", "spectrum", "SVM", 1, most=MOST_PAIRED),
         Ingredient("DBN", "tiles", "DBN", 100),
         Ingredient("Logistic", "statistics", "Logistic", 1, fused=False),
     ),

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 from itertools import dropwhile
+from typing import TypeAlias
 
 import numpy as np
 

@@ -10,10 +10,12 @@ from gridwhy import limits
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
 from gridwhy.lines.features.finding import finding
+from gridwhy.lines.features.keeping import Keeper
 from gridwhy.lines.features.physical import resolved
 from gridwhy.lines.features.views import features
-from gridwhy.lines.features.window import Framing, Window, cut
+from gridwhy.lines.features.window import Framing, Outline, Window, cut
 from gridwhy.lines.recipes import Recipe
+from gridwhy.lines.sources.folds import at_most
 from gridwhy.progress import Progress, silent
 from gridwhy.records.recording import Recording
 from gridwhy.records.signals import Signals, signals
@@ -49,11 +51,12 @@ class Examples:
         views, noisy = ({name: view[rows] for name, view in own.items()} for own in (self.views, self.noisy))
         return replace(self, views=views, noisy=noisy, **arrays)
 
-    def lessons(self, view: str, rows: Array) -> tuple[Array, Array]:
-        """What a source learns from: these records' features and their copies', and the row of each."""
-        if view not in self.noisy:
-            return self.views[view][rows], rows
-        return np.vstack([self.views[view][rows], self.noisy[view][rows]]), np.tile(rows, 2)
+    def lessons(self, view: str, rows: Array, most: int | None, seed: int) -> tuple[Array, Array]:
+        """What a source learns from: these records' features and their copies', `most` in all, and the row of each."""
+        versions = [own[view] for own in (self.views, self.noisy) if view in own]
+        of = np.tile(rows, len(versions))
+        drawn = at_most(self.labels[of], most or len(of), seed)
+        return np.vstack([one[of[drawn[drawn // len(rows) == at]]] for at, one in enumerate(versions)]), of[drawn]
 
 
 def check_classes(labels: Iterable[str]) -> None:
@@ -66,18 +69,25 @@ def check_classes(labels: Iterable[str]) -> None:
 
 def prepare(
     recordings: Sequence[Recording], labels: Sequence[str], groups: Sequence[str] | None
-) -> tuple[list[Signals], Array, Array]:
+) -> tuple[list[Outline], Array, Array]:
     """Check the labels, and give each record its own group where there are none."""
     if len(labels) != len(recordings) or (groups is not None and len(groups) != len(labels)):
         raise GridwhyError("Give one label, and one group or none, for each record.")
     check_classes(labels)
     limits.TRAINING_RECORDS.check(len(recordings), "The labels")
     numbers = np.arange(len(labels)) if groups is None else np.unique(np.array(groups, str), return_inverse=True)[1]
-    return [signals(recording) for recording in recordings], np.array(labels, str), numbers
+    keeper = Keeper()
+
+    def outline(at: int) -> Outline:
+        record = signals(recordings[at])
+        size = record.recording.size + sum(wave.nbytes for wave in (*record.values.values(), *record.per_unit.values()))
+        return Outline.of(record, keeper.keep(record, size, lambda: signals(recordings[at])))
+
+    return [outline(at) for at in range(len(recordings))], np.array(labels, str), numbers
 
 
 def extract(
-    records: Sequence[Signals],
+    records: Sequence[Outline],
     labels: Array,
     groups: Array,
     framing: Framing,
@@ -86,30 +96,32 @@ def extract(
     findings: Array | None = None,
 ) -> Examples:
     """`findings` are the view of that name, if the records have been analysed already."""
-    fullest = cut(max(records, key=lambda record: len(set(record.values) & set(framing.roles))), framing)
+    fullest = cut(max(records, key=lambda record: len(record.roles.intersection(framing.roles))).read(), framing)
     measured = {
         id_: one for id_, one in features(fullest, framing, recipe).measures.items() if resolved(id_, framing.cycle)
     }
-    views, noisy, sketches, doubtful = [], [], [], []
-    for number, record in enumerate(records):
+    views, noisy, sketches, facts = [], [], [], []
+    for number, outline in enumerate(records):
         progress(number / len(records), f"Measuring record {number + 1:,} of {len(records):,}")
-        window = cut(record, framing)
+        record = outline.read()
+        recording, window = record.recording, cut(record, framing)
         views.append(features(window, framing, recipe, list(measured)).views)
-        views[-1]["finding"] = np.array([finding(record.recording)]) if findings is None else findings[number]
+        views[-1]["finding"] = np.array([finding(recording)]) if findings is None else findings[number]
         if recipe.noise is not None:
             noisy.append(features(cut(_noisy(record, recipe.noise), framing), framing, recipe, list(measured)).views)
         sketches.append(sketch(window, framing))
-        doubtful.append(bool(window.doubts))
+        facts.append((recording.name, recording.identity, recording.simulated, bool(window.doubts)))
+    names, identities, simulated, doubtful = map(np.array, zip(*facts, strict=True))
     return Examples(
         framing=framing,
         measures=tuple(measured),
         units=tuple(measure.unit for measure in measured.values()),
-        names=np.array([record.recording.name for record in records]),
-        identities=np.array([record.recording.identity for record in records]),
+        names=names,
+        identities=identities,
         labels=labels,
         groups=groups,
-        simulated=np.array([record.recording.simulated for record in records]),
-        doubtful=np.array(doubtful),
+        simulated=simulated,
+        doubtful=doubtful,
         sketches=np.array(sketches),
         views=_stacked(views),
         noisy=_stacked(noisy),

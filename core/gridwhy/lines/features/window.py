@@ -1,7 +1,7 @@
 """The stretch of a record that a model reads, brought to the sampling that the model learned from."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -95,8 +95,27 @@ class Window:
         return self.start + np.arange(self.samples) / self.rate
 
 
-def fit_framing(records: Sequence[Signals], most_lanes: int) -> Framing:
-    counts = Counter(lane for record in records for lane in LANES if _has(record, lane))
+@dataclass(frozen=True)
+class Outline:
+    """What framing needs to know of a training record, and the way to the rest."""
+
+    roles: frozenset[str]
+    cycle: float  # samples a cycle
+    cycles: float
+    lead: float  # cycles
+    steady: bool
+    read: Callable[[], Signals]
+
+    @classmethod
+    def of(cls, record: Signals, read: Callable[[], Signals]) -> "Outline":
+        cycle = record.cycle
+        return cls(
+            frozenset(record.values), cycle, record.samples / cycle, record.onset / cycle, _is_steady(record), read
+        )
+
+
+def fit_framing(records: Sequence[Outline], most_lanes: int) -> Framing:
+    counts = Counter(lane for record in records for lane, roles in LANES.items() if record.roles.issuperset(roles))
     lanes = tuple(lane for lane in LANES if counts[lane] >= COMMON * len(records))
     if not lanes:
         raise GridwhyError(
@@ -104,10 +123,10 @@ def fit_framing(records: Sequence[Signals], most_lanes: int) -> Framing:
             "current or the voltage: check their channel names, or name the channels.",
             Code.CHANNELS,
         )
-    cycle, cycles, lead = np.median([(s.cycle, s.samples / s.cycle, s.onset / s.cycle) for s in records], axis=0)
+    cycle, cycles, lead = np.median([(one.cycle, one.cycles, one.lead) for one in records], axis=0)
     cycles = float(np.clip(cycles, *CYCLES))
     lead = float(np.ceil(min(lead, cycles / 4) * 2) / 2)
-    steady = sum(map(_is_steady, records)) >= USUAL * len(records)
+    steady = sum(one.steady for one in records) >= USUAL * len(records)
     return Framing(lanes[:most_lanes], float(np.clip(cycle, *SAMPLES_A_CYCLE)), cycles, lead, steady)
 
 

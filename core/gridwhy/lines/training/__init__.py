@@ -29,7 +29,6 @@ from gridwhy.progress import Progress, part, silent
 from gridwhy.records.recording import Recording
 
 MOST_SEARCHED = 400  # records in the c-g search
-MOST_PAIRED = 3_000  # records for the SVM and the ridge, whose time and memory grow with their square
 BACKGROUND = 8
 FEW_GROUPS = 5
 
@@ -53,10 +52,12 @@ def train(
     share = 1 / (1 + len(slower))
     examples = extract(records, names, numbers, framing, settings.recipe, part(progress, 0.0, 0.3 * share))
     model, others = fit(examples, settings, part(progress, 0.3 * share, share)), []
+    findings = examples.views["finding"]
     for number, own in enumerate(slower if model.acceptance.threshold else (), start=1):
         step = _slowly(part(progress, number * share, (number + 1) * share), own)
-        slowed = extract(records, names, numbers, own, settings.recipe, part(step, 0, 0.3), examples.views["finding"])
-        others.append(fit(slowed, settings, part(step, 0.3, 1.0)))
+        del examples  # before the next are made
+        examples = extract(records, names, numbers, own, settings.recipe, part(step, 0, 0.3), findings)
+        others.append(fit(examples, settings, part(step, 0.3, 1.0)))
     return replace(model, slower=tuple(others))
 
 
@@ -77,7 +78,8 @@ def fit(examples: Examples, settings: Settings, progress: Progress = silent) -> 
     edges = 0.25 + 0.73 * efforts / efforts[-1]
     learned = {}
     for one, start, end in zip(recipe.sources, edges, edges[1:], strict=False):
-        if found := _learn(one, learners[one.name], examples, labels, groups, folds, part(progress, start, end)):
+        step = part(progress, start, end)
+        if found := _learn(one, learners[one.name], examples, labels, groups, folds, settings.seed, step):
             learned[one] = found
     predictions = np.array([posteriors for _, posteriors in learned.values()])
 
@@ -87,7 +89,7 @@ def fit(examples: Examples, settings: Settings, progress: Progress = silent) -> 
         fair = _fairly_tested(labels, folds)
         temperatures, reliabilities = weigh(list(learned), predictions[:, fair], labels[fair], groups[fair])
     weighed = zip(learned.items(), temperatures.tolist(), reliabilities.tolist(), strict=True)
-    spectra = np.ma.masked_invalid(examples.views["spectrum"])
+    spectra = np.ma.masked_invalid(examples.views["spectrum"], copy=False)
     model = LineModel(
         settings=settings,
         classes=classes,
@@ -126,8 +128,7 @@ def _learners(
     c, g = (2.0**power for power in search.best)
 
     def machine(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
-        rows = at_most(y, MOST_PAIRED, seed)
-        return svm.fit_svm(x[rows], y[rows], count, c=c, g=g, kernel=settings.kernel, select=select)
+        return svm.fit_svm(x, y, count, c=c, g=g, kernel=settings.kernel, select=select)
 
     def network(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
         hidden, pretrain = settings.hidden, settings.pretrain
@@ -144,8 +145,7 @@ def _learners(
         return fit_rules(x, y, groups, classes=classes, names=names, units=examples.units)
 
     def shapes(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
-        rows = at_most(y, MOST_PAIRED, seed)
-        return fit_ridge(x[rows], y[rows], groups[rows], count)
+        return fit_ridge(x, y, groups, count)
 
     def tally(x: Array, y: Array, groups: Array, progress: Progress) -> Classifier:
         return fit_tally(x, y, groups, count)
@@ -168,6 +168,7 @@ def _learn(
     labels: Array,
     groups: Array,
     folds: Sequence[Fold],
+    seed: int,
     progress: Progress,
 ) -> tuple[Classifier, Array] | None:
     """The classifier of all the records, and each record's posterior from one that had not seen its group."""
@@ -175,7 +176,7 @@ def _learn(
     for number, rows in enumerate([*(train for train, _ in folds), np.arange(len(labels))]):
         step = part(progress, number / (len(folds) + 1), (number + 1) / (len(folds) + 1))
         step(0.0, f"{source.name}: fit {number + 1} of {len(folds) + 1}")
-        lessons, of = examples.lessons(source.view, rows)
+        lessons, of = examples.lessons(source.view, rows, source.most, seed)
         fits.append(learner(lessons, labels[of], groups[of], step))
     final = fits.pop()
     if final is None:

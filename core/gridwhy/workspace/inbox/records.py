@@ -4,12 +4,14 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Literal, TypeAlias
 
 from gridwhy import limits
 from gridwhy.errors import ConflictError, GridwhyError
 from gridwhy.files.cells import class_key
+from gridwhy.lines.features.keeping import Recordings
 from gridwhy.lines.labels import Labelled, learned_rows
 from gridwhy.progress import Progress, silent
 from gridwhy.records.recording import Recording
@@ -215,7 +217,7 @@ class Inbox:
         raise GridwhyError("That decision's record is not in the inbox.")
 
     def recording(self, item: Item) -> Recording:
-        return unpack_record(self._database.fetch_input(item.reading), item.name)
+        return self._workspace.decisions.opened.input(item.reading, item.name, unpack_record)
 
     def hide(self, record_id: str, hidden: bool = True) -> None:
         """Take a record out of the lists and out of training, or put it back. Nothing of it is lost."""
@@ -292,14 +294,12 @@ class Inbox:
         )[:24]
 
     def labelled(self, progress: Progress = silent) -> Labelled:
-        items, recordings = self._to_train_on(), []
+        items = self._to_train_on()
         limits.TRAINING_RECORDS.check(len(items), "The inbox")
         groups, rows = self._groups(items), _learned(items)
-        for done, row in enumerate(rows):
-            progress(done / len(rows), f"Reading {items[row].name}")
-            recordings.append(self.recording(items[row]))
+        recordings = Recordings.read([(items[row].name, partial(self.recording, items[row])) for row in rows], progress)
         labels = tuple(items[row].label for row in rows)
-        return Labelled(tuple(recordings), labels, tuple(groups[row] for row in rows), len(items) - len(rows))
+        return Labelled(recordings, labels, tuple(groups[row] for row in rows), len(items) - len(rows))
 
     def _to_train_on(self) -> list[Item]:
         """Those with a label, whose waveforms could be read."""
