@@ -76,7 +76,7 @@ def from_records_to_report(visitor, sample):
     page.get_by_text("15 found, 15 read").wait_for()
     crop("records-events", visitor.settle().locator("main table").last)
 
-    visitor.click("Phase B to phase C")
+    visitor.click("Short circuit from phase B to phase C")
     crop("records-verdict", page.locator(".verdict").first, part(page, ".card", "Where the fault is"))
     crop("records-why", unfold(visitor, "Why gridwhy says so"))
 

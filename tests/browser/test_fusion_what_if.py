@@ -34,7 +34,8 @@ def test_the_mosaic_and_the_verdict_follow_a_what_if(visitor, server):
     expect(verdict).to_contain_text(diagnosis.with_reliabilities({last.witness: 0, "Trees": 0.2}).sentence)
 
     visitor.click("Apply the smallest change of trust that flips it")
-    assert verdict.locator(".verdict-name").text_content().removeprefix("Nearest class: ") != diagnosis.label
+    named = verdict.locator(".verdict-name").text_content().rstrip(")")
+    assert not named.endswith((f": {diagnosis.label}", f"possibly {diagnosis.label}"))
     assert not visitor.accessibility_faults()
 
     visitor.click("Back to the model's reliabilities")

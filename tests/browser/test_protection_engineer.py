@@ -95,7 +95,7 @@ def test_a_bare_table_is_described_without_uploading_it_again(visitor, tmp_path)
 
 def test_on_one_record(visitor, server, record):
     page = visitor.open(f"/lines?record={record}")
-    assert page.locator(".verdict-name").first.inner_text().startswith("Phase A to earth")
+    assert "from phase A to earth" in page.locator(".verdict-name").first.inner_text()
     visitor.click("Class")
     visitor.click("What the methods saw")
     for part in ("Needs review", "Waveforms", "What each method says", "The most similar labelled records"):

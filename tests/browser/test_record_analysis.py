@@ -20,13 +20,13 @@ def test_why_and_a_wiring_correction_with_its_undo(visitor, server, take, tmp_pa
     visitor.open(f"/lines?record={record}")
     visitor.click("Why gridwhy says so")
     visitor.click("Limits and wiring")
-    assert "Phase A to earth" in visitor.text and "Vb is reversed" in visitor.text
+    assert "phase A to earth" in visitor.text and "Vb is reversed" in visitor.text
     visitor.click("Which phases?")
     assert "Criterion (opens its rules)" in visitor.text
     assert not visitor.accessibility_faults()
 
     visitor.click("Reverse Vb")
-    assert "Vb is reversed" not in visitor.text and "Phase A to earth" in visitor.text
+    assert "Vb is reversed" not in visitor.text and "phase A to earth" in visitor.text
     assert [fix["channels"] for fix in inbox.devices.get(inbox.get(record).device).corrections] == [[4]]
     visitor.click("Undo")
     assert "Vb is reversed" in visitor.text
@@ -49,7 +49,7 @@ def test_a_missing_frequency_is_given_and_leads_back_to_the_record(visitor, take
     visitor.click("Give it")
     visitor.fill("System frequency", "50")
     visitor.click("Save for this device")
-    assert record in visitor.page.url and "Phase A to earth" in visitor.text
+    assert record in visitor.page.url and "phase A to earth" in visitor.text
 
 
 def test_a_double_click_zooms_out_and_leaves_the_cursor(visitor, take, tmp_path):

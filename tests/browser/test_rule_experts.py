@@ -187,7 +187,8 @@ def test_a_table_is_drafted_explained_and_edited(visitor, server, tmp_path):
     visitor.click("Apply the smallest change")
     assert page.locator(".verdict-name").text_content() != verdict
     visitor.fill("What if H2", "")
-    assert "H2 is missing" in visitor.text and page.locator(".verdict-name").text_content() in set(y)
+    assert "H2 is missing" in visitor.text
+    assert page.locator(".verdict-name").text_content() in {f"Not sure, possibly “{name}”" for name in y}
 
     visitor.click("Edit")
     visitor.click("Add or remove")

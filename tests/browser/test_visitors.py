@@ -31,17 +31,17 @@ def decision_of(kind, workspace):
     )
 
 
-def test_the_very_first_start_builds_the_demo_in_view(browser, tmp_path):
+def test_the_very_first_start_shows_both_faults_and_builds_the_rest(browser, tmp_path):
     deadline = time.monotonic() + 400
     with Server(tmp_path / "new") as server:
         visitor = Visitor(browser, server.url)
         visitor.page.goto(server.url)
-        expect(visitor.page.get_by_text("Preparing the demo").first).to_be_visible(timeout=60_000)
         expect(visitor.page.locator("#react-entry-point .verdict")).to_have_count(2, timeout=240_000)
         assert visitor.settle().locator(".plot .main-svg").count() >= 3
         while demo.missing(Workspace(server.workspace)):  # the rest follows unasked
             assert time.monotonic() < deadline
             time.sleep(0.2)
+        assert "Building the example models" in visitor.open("/jobs").locator("main").inner_text()
         assert not visitor.problems
         visitor.context.close()
 

@@ -61,7 +61,8 @@ def test_the_sentence_tells_the_whole_story():
     assert analysis.outcome.verdict == "Phase C to earth"
     assert analysis.outcome.sentence == (
         f"A short circuit from phase C to earth, ahead of the relay, {analysis.location.words}. It drew 3.1 kA. "
-        "The relay tripped after 14 ms, the breaker cleared it at 72 ms, and the reclose held."
+        "The relay tripped after 14 ms, the breaker cleared it at 72 ms, "
+        "and the line was switched back in and stayed in."
     )
     kinds = list(dict.fromkeys(moment.kind for moment in analysis.moments))
     assert kinds[:4] == ["onset", "pickup", "trip", "open"]
@@ -73,12 +74,12 @@ def test_the_sentence_tells_the_whole_story():
     ("states", "reclose", "severity", "words"),
     [
         ([(0.16, HEALTHY * [0, 1, 1, 0, 1, 1]), (0.9, HEALTHY)], "successful", Severity.CLEARED, "pole A cleared"),
-        ([(0.16, OPEN), (0.5, faulted("AG")), (0.56, OPEN)], "failed", Severity.FAILED_RECLOSE, "the reclose failed"),
+        ([(0.16, OPEN), (0.5, faulted("AG")), (0.56, OPEN)], "failed", Severity.FAILED_RECLOSE, "the fault came back"),
         (
             [(0.16, OPEN), (0.46, faulted("AG")), (0.52, OPEN), (0.9, HEALTHY)],
             "successful",
             Severity.CLEARED,
-            "after 1 failed attempt the reclose held",
+            "after 1 failed attempt the line was switched back in and stayed in",
         ),
         ([(0.3, OPEN)], "none", Severity.SLOW_BREAKER, "the breaker cleared it at 200 ms"),
         ([(0.2, HEALTHY)], "none", Severity.CLEARED, "cleared elsewhere after 100 ms"),
@@ -435,6 +436,17 @@ def test_each_reading_is_what_its_rules_explain():
                 assert reading.model.base.explain(reading.values).beliefs == pytest.approx(reading.beliefs, abs=1e-9)
 
 
+def test_a_headline_offers_a_doubtful_type_only_as_a_possibility():
+    sure = analyse(tripped()).outcome
+    assert sure.headline == sure.as_it_stands(reviewed=True) == "Short circuit from phase C to earth"
+    distrusted = analyse(tripped())
+    weak = dict.fromkeys(distrusted.answers["phases"].fusion.sources, 0.1)
+    doubtful = distrusted.with_reliabilities("phases", weak).outcome
+    assert doubtful.headline == "A fault, possibly phase C to earth"
+    assert doubtful.sentence.startswith("It looks most like")
+    assert doubtful.as_it_stands(reviewed=True) == "Phase C to earth"
+
+
 def test_edited_rules_decide_and_conflict_means_review():
     model = CRITERIA["first-half-cycle"].model
     turned = replace(model, base=replace(model.base, beliefs=model.base.beliefs[:, ::-1]))
@@ -442,6 +454,9 @@ def test_edited_rules_decide_and_conflict_means_review():
     (reason,) = analysis.outcome.reasons
     assert "disagree on which way" in reason
     assert "1 for “behind the relay”" in reason
+    assert analysis.outcome.headline.startswith(
+        "A short circuit from phase C to earth, p"
+    )  # only the place is in doubt
     assert analysis.with_reliabilities("direction", {"First transient": 0}).outcome.status == "accepted"
     with pytest.raises(GridwhyError, match="don't fit the criterion"):
         analyse(tripped(), criteria={"overcurrent": model})

@@ -6,6 +6,7 @@ from scipy.stats import kendalltau
 
 from gridwhy.analysis import wording
 from gridwhy.analysis.breakers import growing, growth
+from gridwhy.analysis.protection import Operation
 from gridwhy.analysis.trace import Fault
 from gridwhy.analysis.verdicts import FAULT_TYPES, Verdict, read_verdict
 
@@ -53,6 +54,8 @@ def test_the_analysis_own_words_are_read_back(kind):
     assert read_verdict(kind.lower()) == read_verdict(wording.verdict(Fault(kind, 0.1))) == Verdict(kind)
     assert read_verdict(wording.verdict(Fault(kind, 0.1, bay="Feeder 2"))) == Verdict(kind, place="Feeder 2")
     assert read_verdict(wording.verdict(Fault(kind, 0.1, direction="reverse"))) == Verdict(kind, behind=True)
+    headline = wording.fault_heading(Fault(kind, 0.1, direction="reverse"), {}, Operation(), ())
+    assert read_verdict(headline) == Verdict(kind, behind=True)
 
 
 @pytest.mark.parametrize(

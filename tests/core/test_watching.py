@@ -433,7 +433,7 @@ def test_what_was_told_of_a_table_that_stalled_in_its_fault_is_put_right(watched
         watched.notices()
         watched.workspace.database.rows("UPDATE outbox SET state = ?", (state,))
     *earlier, last = watched.notices()
-    assert ["still standing" in title for title in earlier] == [True] * (state == "sent")
+    assert ["not cleared" in title for title in earlier] == [True] * (state == "sent")
     assert last.startswith("Update on a.csv")
     assert len(watched.records()) == 1
 

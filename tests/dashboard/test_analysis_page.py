@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from html import unescape
 
 import numpy as np
 import pytest
@@ -90,7 +91,7 @@ def test_every_record_and_question_is_drawn_and_reported(workspace, analyses, tm
             assert "/rules?criterion=" in page
         page = drawn(panel, workspace, item.analysis)
         assert analysis.outcome.sentence in page and analysis.outcome.advice in page
-        assert analysis.outcome.verdict in render(workspace, item.analysis)
+        assert analysis.outcome.headline in unescape(render(workspace, item.analysis))
     assert "overlaid" in drawn(overlay, workspace, items[0].id, items[1].id)
 
 

@@ -449,12 +449,13 @@ def test_a_mended_engine_is_heard_and_replay_shows_both(workspace, command, tab,
     kind = kind_of("lines")
     old = workspace.decisions.get(item.decision)
     case = workspace.decisions.case(old.id)
-    wrong = workspace.decisions.record(case, old.versions, replace(old.outcome, verdict="wrong", sentence="As it was."))
+    earlier = replace(old.outcome, verdict="wrong", sentence="As it was.", heading="")
+    wrong = workspace.decisions.record(case, old.versions, earlier)
     monkeypatch.setattr(kind, "revision", kind.revision + 1)
     mended = command("lines", "diagnose", folder / item.name, "--json").json()[0]["decision_id"]
     assert len({old.id, wrong, mended}) == 3
     page = tab.open(f"/decisions/{wrong}?replay=1")
-    assert heading(page)[0] == "Nearest class: wrong"
+    assert heading(page)[0] == "Not sure, possibly “wrong”"
     assert all(text in shown(page) for text in ("As it was.", "The engine has been revised", old.outcome.sentence))
 
 

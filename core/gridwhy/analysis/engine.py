@@ -97,12 +97,14 @@ def _of_faults(findings: list[Finding], earlier: list[Sign], lines: Register, bo
         "current_a": fault.current,
         "distance_km": location.km,
     }
+    reasons = tuple(dict.fromkeys(doubts.about_a_fault(first, earlier)))
     outcome = Outcome(
         wording.verdict(fault),
-        wording.fault_sentence(faults, view, done, reclose, location.words),
-        tuple(dict.fromkeys(doubts.about_a_fault(first, earlier))),
+        wording.fault_sentence(faults, view, done, reclose, location.words, sure=not reasons),
+        reasons,
         {name: value for name, value in numbers.items() if value is not None},
         found.recording.simulated,
+        heading=wording.fault_heading(fault, answers, done, reasons),
     )
     analysis = Analysis(
         found.recording,
@@ -144,12 +146,14 @@ def _of_no_fault(signs: list[Sign], panel: Panel) -> Analysis:
     view, asked = chosen.view, chosen.answer
     found, label = view.waves.found, cause.label if asked.label == "no fault" else None
     hidden = list(doubts.hidden_fault(chosen, [start, *notable]))
+    reasons = tuple(dict.fromkeys([*doubts.about_no_fault(chosen, cause), *hidden]))
     outcome = Outcome(
         f"No fault: {wording.CAUSES[label]}" if label else "Can't tell",
-        wording.cause_sentence(label, view, not (asked.doubt or cause.doubt or hidden)),
-        tuple(dict.fromkeys([*doubts.about_no_fault(chosen, cause), *hidden])),
+        wording.cause_sentence(label, view, not (reasons or cause.doubt)),
+        reasons,
         {"probability": asked.fusion.probability},
         found.recording.simulated,
+        heading=wording.cause_heading(label, view, sure=not reasons),
     )
     words = capital(wording.CAUSES[label]) if label else "A change"
     analysis = Analysis(

@@ -10,6 +10,7 @@ NO_FAULT = "none"
 UNTYPED = "untyped"  # a fault whose phases can't be told
 UNKNOWN = "unknown"  # it can't be told whether there was a fault
 OTHER = "other"  # a person's verdict that names no type
+ELSEWHERE = "elsewhere in the network"  # a headline's words for "behind the relay"
 
 _BY_PHASES = {(frozenset(kind.removesuffix("G")), kind.endswith("G")): kind for kind in FAULT_TYPES}
 _CODE = re.compile(r"(?P<phases>[abc](?:-?[abc]){0,2})-?(?P<earth>[gne])?(?: fault)?")
@@ -28,7 +29,7 @@ class Verdict:
 def read_verdict(text: str) -> Verdict:
     """It knows the analysis's own wording, and codes such as BG or A-B. What it can't be sure of is OTHER."""
     head, _, place = text.strip().rstrip(".").partition(" on ")
-    said = head.casefold()
+    said = head.casefold().replace(ELSEWHERE, "behind the relay")
     behind, said = "behind the relay" in said, said.partition(" behind ")[0].partition(",")[0].strip()
     causes = [cause for cause in QUESTIONS["cause"].classes if re.search(rf"\b{cause.casefold()}\b", said)]
     if re.match(r"(no|not a) fault\b|none$", said) or (causes and "fault" not in said and not _DOUBT.search(said)):

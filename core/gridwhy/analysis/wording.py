@@ -1,13 +1,14 @@
 """An analysis in words. Times in a sentence count from the fault's onset."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gridwhy.analysis import thresholds
 from gridwhy.analysis.criteria.nature import CLEARED, INTERMITTENT, SELF_CLEARING, STANDING
 from gridwhy.analysis.protection import Operation
 from gridwhy.analysis.questions import BUS
-from gridwhy.analysis.trace import Fault
+from gridwhy.analysis.trace import Answer, Fault
+from gridwhy.analysis.verdicts import ELSEWHERE
 from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import AMPS, RESIDUAL
 from gridwhy.words import capital, counted, listed, significant
@@ -74,21 +75,64 @@ def _described(fault: Fault) -> str:
     return f"a {'short circuit' if fault.short_circuit else 'fault'} from {type_words(fault.type)}"
 
 
+def _place(fault: Fault, behind: str) -> str:
+    if fault.direction == "reverse":
+        return behind
+    return "on the bus" if fault.bay == BUS else f"on {bay_words(fault.bay)}" if fault.bay else ""
+
+
+def _bare(words: str) -> str:
+    return words.removeprefix("a ").removeprefix("an ")
+
+
 def verdict(fault: Fault) -> str:
     """What a reviewer confirms: the type, and the place."""
-    place = "on the bus" if fault.bay == BUS else f"on {bay_words(fault.bay)}" if fault.bay else ""
-    place = "behind the relay" if fault.direction == "reverse" else place
-    return capital(f"{_named(fault).removeprefix('a ').removeprefix('an ')} {place}".strip())
+    return capital(f"{_bare(_named(fault))} {_place(fault, 'behind the relay')}".strip())
 
 
-def fault_sentence(faults: Sequence[Fault], view: View, done: Operation, reclose: str | None, distance: str) -> str:
+def fault_heading(fault: Fault, answers: Mapping[str, Answer], done: Operation, reasons: Sequence[str]) -> str:
+    """A reason that belongs to no one question may touch them all. Then only the relay's trip vouches for a fault."""
+    place = _place(fault, ELSEWHERE)
+    if not reasons:
+        return capital(f"{_bare(_described(fault))} {place}".strip()) if fault.type else verdict(fault)
+    doubted = {question for question, answer in answers.items() if answer.doubt in reasons}
+    general = not set(reasons) <= {answer.doubt for answer in answers.values()}
+    if "fault" in doubted:
+        return f"A disturbance, possibly {_described(fault)} {place}".strip()
+    type_known = not (general or doubted & {"phases", "earth"})
+    place_known = not (general or doubted & {"bay", "direction"})
+    what = _described(fault) if type_known else "a fault"
+    if general and done.time("trip") is None:
+        what = "signs of a fault"
+    kind = "" if type_known or _named(fault) == "a fault" else _named(fault)
+    known, possible = f"{what} {place * place_known}".strip(), f"{kind} {place * (not place_known)}".strip()
+    if possible:
+        return f"{capital(known)}, possibly {possible}"
+    return f"{capital(known)}, {'of uncertain type' if place_known else 'place uncertain'}"
+
+
+def cause_heading(cause: str | None, view: View, sure: bool) -> str:
+    if cause == "switching" and (lost := lost_phases(view)):
+        return f"Current lost in phase{'s' * (len(lost) > 1)} {listed(lost)}"
+    what = "a failed voltage transformer" if cause == "failed VT" else CAUSES.get(cause or "")
+    if what is None:
+        return "Can't tell whether there was a fault"
+    if sure:
+        return f"No fault{' on the line' * (cause == 'failed VT')}: {what}"
+    return "No fault found, but none ruled out" if cause == "steady" else f"A disturbance, possibly {what}"
+
+
+def fault_sentence(
+    faults: Sequence[Fault], view: View, done: Operation, reclose: str | None, distance: str, *, sure: bool
+) -> str:
     fault, name = faults[0], bay_words(view.bay.name)
     what = _described(fault)
     if fault.bay == BUS:
         opening = f"{what} on the bus, or on a feeder that is not recorded"
     elif fault.direction == "reverse":
-        opening = f"{what}, behind the relay"
-        if all(each.direction == "reverse" for each in faults) and not done.interrupted and done.time("trip") is None:
+        opening = f"{what}, {ELSEWHERE} (behind the relay)"
+        untouched = not done.interrupted and done.time("trip") is None
+        if sure and untouched and all(each.direction == "reverse" for each in faults):
             opening = f"no fault on {name or 'this line'}: {opening}"
     elif fault.direction == "forward" and fault.nature == CLEARED and not done.interrupted:
         opening = f"{what} in the direction of {name}" if name else f"{what}, ahead of the relay"
@@ -97,6 +141,7 @@ def fault_sentence(faults: Sequence[Fault], view: View, done: Operation, reclose
         opening = f"{what} on {name}" if name else f"{what}, ahead of the relay"
     else:
         opening = what
+    opening = opening if sure else f"it looks most like {opening}"
     parts = [f"{opening}, {distance}" if distance else opening, _size(fault, view)]
     if fault.onset is None:
         parts.append("it was already there in the record's first cycle")
@@ -158,10 +203,16 @@ def _ending(fault: Fault, view: View, done: Operation, reclose: str | None, fail
         steps.append("this line lost its supply")
     if done.poles and not done.interrupted:
         steps.append("this breaker then opened")
-    if reclose in ("successful", "failed"):
-        held = f"after {counted(failures, 'failed attempt')} the reclose held" if failures else "the reclose held"
-        failed = f"{failures} recloses failed" if failures > 1 else "the reclose failed"
-        steps.append(held if reclose == "successful" else failed)
+    if reclose == "successful":
+        tries = f"after {counted(failures, 'failed attempt')} " * bool(failures)
+        steps.append(f"{tries}the line was switched back in and stayed in")
+    elif reclose == "failed":
+        when = (
+            f"on each of {failures} attempts to switch the line in"
+            if failures > 1
+            else "when the line was switched in again"
+        )
+        steps.append(f"the fault came back {when}")
     return f"{', '.join(steps[:-1])}, and {steps[-1]}" if len(steps) > 1 else steps[0]
 
 
@@ -237,7 +288,9 @@ def limits_of(view: View, fault: Fault | None) -> tuple[str, ...]:
     """What this record can't tell."""
     found = []
     if not (view.has_currents or view.has_residual):
-        found.append("With no currents, it can't tell the feeder, the direction, the current or the reclose.")
+        found.append(
+            "With no currents, it can't tell the feeder, the direction, the current, or whether the line came back."
+        )
     if not (view.has_voltages or view.has_u0):
         found.append("With no voltages, it can't tell the direction or the distance, and may miss a weak earth fault.")
     elif not view.has_u0:

@@ -27,7 +27,7 @@ def on_oscillations(oscillations: Sequence[Oscillation], *, in_doubt: bool) -> s
 
 def _on_oscillation(one: Oscillation, in_doubt: bool) -> str:
     if one.unit is None:
-        where = f"beyond {one.beyond}" if one.beyond else f"at {one.source}" if one.source else "that has no PMU"
+        where = f"beyond {one.beyond}" if one.beyond else f"at {one.source}" if one.source else "that is not measured"
         return f"Have an engineer look for a cycling unit or load {where}, and check the grid's damping."
     if in_doubt:
         return f"Before acting, have an engineer check {one.source}'s own records for this swing."

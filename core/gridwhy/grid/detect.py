@@ -87,17 +87,20 @@ class Detection:
             sentence = (
                 f"{self._off_balance} of the {len(self.scored)} generators are off balance at once, so none is blamed."
             )
-            return Outcome(
-                "the baseline doesn't fit", sentence, reasons, numbers, self.run.simulated, advice.RECALIBRATE
-            )
-        said = swings.sentences(self.run, self.oscillations, self.power_unit)
+            verdict, heading = "the baseline doesn't fit", "can't judge: this run is unlike the healthy ones"
+            return Outcome(verdict, sentence, reasons, numbers, self.run.simulated, advice.RECALIBRATE, heading)
+        said = swings.sentences(self.run, self.oscillations, self.power_unit, sure=not reasons)
         said += [wording.run_sentence(self.run, self.alarms, self.power_unit)] if self.alarms else []
         in_order = sorted(self.alarms, key=lambda raised: self.run.names.index(raised.generator))
         found = [swings.verdict(self.oscillations), wording.verdict(in_order)]
         verdict = "; ".join(filter(None, found)) or ("no alarm, but in doubt" if reasons else "healthy")
         sentence = " ".join(said or [self._quiet_sentence(bool(reasons))])
         verdict, sentence, to_do = map(wording.tidy, (verdict, sentence, self.advice(in_doubt=bool(reasons))))
-        return Outcome(verdict, sentence, reasons, numbers, self.run.simulated, to_do)
+        possible = "; ".join(
+            filter(None, (swings.doubtful_heading(self.oscillations), wording.doubtful_heading(in_order)))
+        )
+        heading = (wording.tidy(possible) or verdict) if reasons else ""
+        return Outcome(verdict, sentence, reasons, numbers, self.run.simulated, to_do, heading)
 
     @property
     def found_fault(self) -> bool:

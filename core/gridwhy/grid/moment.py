@@ -8,7 +8,7 @@ import numpy as np
 from gridwhy.grid.detect import Detection
 from gridwhy.grid.scales import power_scale
 from gridwhy.grid.scores import HOLD_S
-from gridwhy.grid.wording import CLEARLY_ABOVE, gap, times
+from gridwhy.grid.wording import AGAINST, CLEARLY_ABOVE, gap, times
 from gridwhy.rules.decision import RuleDecision
 from gridwhy.rules.flip import Flip, smallest_flip
 from gridwhy.rules.model import RuleModel
@@ -84,8 +84,8 @@ def explain_moment(
         change, sure = flip.sentence if flip else "", how_sure(model, decision.outcome)
     else:
         scale, size = power_scale(detection.run, detection.power_unit, name), inputs[0] * one.sigma
-        off = f"{gap(detection.run, detection.power_unit, name, float(np.copysign(size, signed)))} for its motion"
-        off = off if faulty else f"in step with its motion, to within {scale.said(size)}"
+        off = f"{gap(detection.run, detection.power_unit, name, float(np.copysign(size, signed)))} {AGAINST}"
+        off = off if faulty else f"right {AGAINST}, to within {scale.said(size)}"
         ground = f"its output {'would be' if edited else 'over the last second is'} {off}"
         flip = smallest_flip(model, inputs, only=0)  # the mismatch is the fault; the swing only qualifies it
         change = sure = ""

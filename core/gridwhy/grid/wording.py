@@ -15,6 +15,7 @@ MOST_NAMED = 10
 MOST_DESCRIBED = 3
 MOST_REASONS = 12
 CLEARLY_ABOVE = 1.5  # times the alarm level
+AGAINST = "for its speed and controls"  # what a gap is measured against
 
 
 def listing(names: Sequence[str]) -> str:
@@ -57,7 +58,7 @@ def amount(value: float, unit: str = "") -> str:
 
 
 def gap(run: Run, unit: str, generator: str, size: float) -> str:
-    """How a generator's output differs from what its motion accounts for: "11.5 MW too high"."""
+    """How a generator's output differs from what its speed and controls call for: "11.5 MW too high"."""
     scale = power_scale(run, unit, generator)
     side = "low" if size < 0 else "high"
     return (
@@ -76,6 +77,11 @@ def verdict(alarms: Sequence[Alarm]) -> str:
     return "; ".join(parts)
 
 
+def doubtful_heading(alarms: Sequence[Alarm]) -> str:
+    """The alarm is a fact, and its cause is not."""
+    return f"alarm on {listing([alarm.generator for alarm in alarms])}, possibly a fault" if alarms else ""
+
+
 def alarm_sentence(run: Run, alarm: Alarm, unit: str) -> str:
     """The size is the median over the whole alarm."""
     if alarm.size is None:
@@ -86,10 +92,10 @@ def alarm_sentence(run: Run, alarm: Alarm, unit: str) -> str:
     since = "the start" if alarm.onset is None else f"about {run.at(alarm.onset)}"
     size = gap(run, unit, alarm.generator, alarm.size)
     if alarm.cleared is None:
-        return f"{alarm.generator}'s output has not matched its motion since {since}: it is typically {size}."
+        return f"{alarm.generator}'s power output has been wrong since {since}: typically {size} {AGAINST}."
     return (
-        f"{alarm.generator}'s output did not match its motion from {since} until about {run.at(alarm.cleared)}: "
-        f"it was typically {size}."
+        f"{alarm.generator}'s power output was wrong from {since} until about {run.at(alarm.cleared)}: "
+        f"typically {size} {AGAINST}."
     )
 
 

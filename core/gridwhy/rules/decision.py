@@ -146,9 +146,7 @@ class Judge:
         for row, numbers in enumerate(figures.round(12).tolist()):
             reasons, verdict = tuple(doubts.get(row, ())), verdicts[row]
             if not isfinite(numbers[0]) or not grounds[row]:
-                outcomes.append(
-                    Outcome(NO_VERDICT, "There is no score, because an input is missing.", reasons, {}, advice=FILL_IN)
-                )
+                outcomes.append(_undecided("There is no score, because an input is missing.", reasons, {}, FILL_IN))
                 continue
             named = dict(zip(keys, numbers, strict=True))
             if not whole[row]:
@@ -158,9 +156,7 @@ class Judge:
                 sentence = self._sentence(grounds[row], verdict, numbers)
                 outcomes.append(Outcome(names[verdict], sentence, reasons, named, advice=advice))
             else:
-                outcomes.append(
-                    Outcome(NO_VERDICT, f"{grounds[row]}, no rule speaks.", reasons, named, advice=ADD_A_RULE)
-                )
+                outcomes.append(_undecided(f"{grounds[row]}, no rule speaks.", reasons, named, ADD_A_RULE))
         return outcomes
 
     def _grounds(self, rows: Array, beliefs: Array) -> list[str]:
@@ -273,6 +269,10 @@ class Judge:
             return f"{given}, which is impossible: it can't be negative."
         how = "far outside" if _is_far(values[row], low, high) else "negative, unlike"
         return f"{given}, {how} what the model knows ({low:.4g} to {attribute.quantity(high)})."
+
+
+def _undecided(sentence: str, reasons: tuple[str, ...], numbers: dict[str, float], advice: str) -> Outcome:
+    return Outcome(NO_VERDICT, sentence, reasons, numbers, advice=advice, heading=NO_VERDICT)
 
 
 def _is_far(values: Array, low: float, high: float) -> Array:

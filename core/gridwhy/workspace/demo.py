@@ -107,7 +107,7 @@ def in_use(workspace: Workspace, role: str, progress: Progress = silent) -> Mode
     return version
 
 
-@task("Preparing the demo")
+@task("Building the example models")
 @acting(GRIDWHY)
 def build(workspace: Workspace, progress: Progress, which: str) -> None:
     _BUILDERS[which](workspace, progress)

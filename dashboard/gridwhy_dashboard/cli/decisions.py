@@ -48,7 +48,7 @@ def replay(decision_id: DecisionId, as_json: JsonOption = False, workspace: Work
         if again.differences and again.later_engine:
             say(f"The engine has been revised since gridwhy {stored.engine} decided this.")
         for name, one in both.items() if again.differences else ():
-            say(f"{name.capitalize()}: {one.verdict} ({STATUS_WORDS[one.status].lower()}). {one.sentence}")
+            say(f"{name.capitalize()}: {one.headline} ({STATUS_WORDS[one.status].lower()}). {one.sentence}")
     raise typer.Exit(bool(again.differences))
 
 

@@ -194,11 +194,12 @@ def _judge_all(
                     continue
                 results.append({"file": file, **run_findings(decision), "decision_id": decision_id})
     add_reviews(store, results)
-    finish_batch(results, as_json, ("File", "Verdict", "What happened", "How sure", "What to do", "Decision"), _row)
+    headings = "File", "Verdict", "What happened", "How sure", "What to do", "Decision"
+    finish_batch(results, as_json, headings, lambda result: _row(store, result))
 
 
-def _row(result: dict[str, Any]) -> list[str]:
-    verdict = marked(result["verdict"], result["simulated"])
+def _row(store: "Workspace", result: dict[str, Any]) -> list[str]:
+    verdict = marked(store.decisions.get(result["decision_id"]).outcome.headline, result["simulated"])
     sure = " ".join([f"{status_words(result)}.", result["how_sure"], *doubts(result)])
     return [
         result["file"],

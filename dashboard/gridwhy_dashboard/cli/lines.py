@@ -135,7 +135,6 @@ def diagnose(
     from gridwhy.words import percent
     from gridwhy.workspace.answers import record_answer
     from gridwhy.workspace.inbox.intake import Intake
-    from gridwhy.workspace.kinds import worded
 
     opened = common.open_workspace(workspace)
     version = common.chosen_model(opened, "lines", model)
@@ -148,7 +147,7 @@ def diagnose(
         ("File", "Verdict", "Probability", "Conflict", "Status", "Decision", "What happened, and what to do"),
         lambda r: (
             marked(r["file"], r["simulated"]),
-            worded("lines", r["label"], r["status"]),
+            opened.decisions.get(r["decision_id"]).outcome.headline,
             percent(r["probability"]),
             f"{r['conflict']:.2f}",
             common.status_words(r),

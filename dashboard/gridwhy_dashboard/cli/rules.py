@@ -104,7 +104,7 @@ def predict(
         (
             row,
             f"{o.numbers['score']:.4g}" if "score" in o.numbers else "",
-            o.verdict,
+            o.headline,
             status_words(result),
             key,
             " ".join([o.sentence, *doubts(result)]),

@@ -78,8 +78,8 @@ class Subject:
 def _healthy(subject: Subject) -> Step:
     detection = subject.judge(replace(FAULT, fault="healthy"))
     words = [
-        "A generator's output and its motion go together, as a car's speed goes with its engine. gridwhy learns how "
-        "from healthy running, and then watches the gap between the two.",
+        "From a generator's speed and controls, gridwhy knows how much power it should be giving. It learns this from "
+        "healthy running, and then watches the gap between that and what the generator does give.",
         f"Here are {len(detection.scored)} generators. We will follow {WATCHED}, drawn in colour.",
         html.Strong(detection.outcome.sentence),
     ]
@@ -106,7 +106,7 @@ def _why(subject: Subject) -> Step:
         [
             f"The alarm comes from {subject.model.base.size} that anyone can read. They look at the gap, or ",
             term("mismatch"),
-            f", and at how hard {WATCHED} is moving, its ",
+            f", and at how much {WATCHED}'s speed varies, its ",
             term("swing"),
             f". At the moment of the alarm, {len(trace.rules)} of them apply.",
         ],

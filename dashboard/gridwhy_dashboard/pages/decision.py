@@ -58,7 +58,7 @@ def _superseded(view: View, stored: StoredDecision) -> Any:
     if stored.successor is None:
         return None
     latest = view.workspace.decisions.get(stored.successor)
-    said = f"This input has been judged again since, as “{latest.outcome.verdict}”. "
+    said = f"This input has been judged again since, as “{latest.outcome.headline}”. "
     return notice([said, link("Open the latest decision", f"/decisions/{latest.id}")])
 
 

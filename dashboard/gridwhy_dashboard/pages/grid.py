@@ -32,7 +32,7 @@ from gridwhy_dashboard.features.oscillations import panel as swing_panel
 from gridwhy_dashboard.features.oscillations.story import advice_on, what_if
 from gridwhy_dashboard.ui.controls import button, download_link, link, segments
 from gridwhy_dashboard.ui.jobs import demo_panel, job_panel, shows
-from gridwhy_dashboard.ui.layout import card, columns, empty, heading, note, row, stack, verdict
+from gridwhy_dashboard.ui.layout import card, columns, empty, heading, note, row, stack, term, verdict
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import File, Go, View, action, download, go, region
 
@@ -79,8 +79,12 @@ def chosen_run(view: View) -> Any:
     return empty(
         "Find faults in your own generators",
         html.P(
-            "Upload a PMU export to find oscillations and their source. To find lost power too, first calibrate on a "
-            "few healthy runs. No machine constants are needed."
+            [
+                "Upload a ",
+                term("PMU"),
+                " export to find oscillations and their source. To find lost power too, first "
+                "calibrate on a few healthy runs. No machine constants are needed.",
+            ]
         ),
         note(
             "An export holds time, and each generator's voltage and current phasors, or its P and Q, with frequency: "

@@ -34,7 +34,7 @@ def layout(view: View) -> Any:
     workspace = view.workspace
     runs = findings(workspace)
     lines = headlines(workspace, demo=False if runs.runs else None)
-    bring = [*import_buttons(), link("Upload PMU or generator data", "/grid", look="button", source="runs")]
+    bring = [*import_buttons(), link("Upload grid or generator readings", "/grid", look="button", source="runs")]
     touring = link("Take the five-minute tour", "/", look="button", tour=1)
 
     def examples() -> html.Div:

@@ -6,10 +6,11 @@ import dash
 from dash import html
 
 from gridwhy.files.export import form_of, table_pieces
-from gridwhy.workspace.kinds import TITLES, worded
+from gridwhy.workspace.kinds import TITLES
 from gridwhy.workspace.people import Role
 from gridwhy.workspace.store import log
 from gridwhy.workspace.store.database import when
+from gridwhy.workspace.store.decisions import outcome_of
 from gridwhy_dashboard.features.inbox.listing import overruled, stamp
 from gridwhy_dashboard.ui.controls import date_field, download_link, link, select, text_field
 from gridwhy_dashboard.ui.layout import (
@@ -118,7 +119,7 @@ def _cells(line: log.Line) -> list[Any]:
     if found["erasure"]:
         return [when(found["created"]), found["name"], TITLES[found["kind"]], log.ERASED, "", found["erasure"], ""]
     overridden = line.review_action == "overridden"
-    verdict = worded(found["kind"], found["verdict"], found["status"])
+    verdict = outcome_of(found).as_it_stands(reviewed=review is not None)
     name = link(html.Span(found["name"], title=found["path"]), f"/decisions/{found['id']}", {"as": found["number"]})
     return [
         stamp(when(found["created"])),

@@ -51,7 +51,9 @@ def render(workspace: Workspace, decision_id: str, query: Query | None = None) -
         headlines=headlines,
         figures={name: value for name, value in story.facts.items() if name not in headlines},
         record=track_record(case, stored),
-        attestation=_ATTESTATIONS[said.look].format(verdict=said.verdict, by=said.by),
+        attestation=_ATTESTATIONS[said.look].format(
+            verdict=stored.outcome.verdict if said.look == "review" else said.verdict, by=said.by
+        ),
         replayed=case.decision.outcome,
         provenance=provenance(workspace, stored, name),
         differences=differences(stored.outcome, case.decision.outcome),

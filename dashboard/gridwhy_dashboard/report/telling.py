@@ -7,7 +7,7 @@ from typing import Any, Literal
 from gridwhy.outcome import STATUS_WORDS
 from gridwhy.words import listed
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.kinds import TITLES, worded
+from gridwhy.workspace.kinds import TITLES
 from gridwhy.workspace.kinds.base import Case, Versions
 from gridwhy.workspace.store.database import when
 from gridwhy.workspace.store.decisions import StoredDecision
@@ -57,8 +57,9 @@ def standing(stored: StoredDecision, review: Review | None, advice: Advice | Non
     outcome, advice = stored.outcome, advice or Advice("", "")
     action, sentence = outcome.advice or advice.action, outcome.sentence
     if review is None:
-        verdict = worded(stored.kind, outcome.verdict, outcome.status)
-        return Standing(verdict, outcome.status, "", sentence, advice.sure, outcome.reasons, action, advice.fault)
+        return Standing(
+            outcome.headline, outcome.status, "", sentence, advice.sure, outcome.reasons, action, advice.fault
+        )
     signed = f"{review.by}, {when(review.created)}"
     reason = f": {review.reason.rstrip('.')}" * bool(review.reason)
     if review.overrules(stored.id, outcome.verdict):
@@ -69,7 +70,9 @@ def standing(stored: StoredDecision, review: Review | None, advice: Advice | Non
     if outcome.reasons:
         sure += f" gridwhy had asked for a review: {' '.join(outcome.reasons)}"
         action = advice.once_confirmed or action
-    return Standing(outcome.verdict, "confirmed", review.by, sentence, sure, (), action, advice.fault)
+    return Standing(
+        outcome.as_it_stands(reviewed=True), "confirmed", review.by, sentence, sure, (), action, advice.fault
+    )
 
 
 def judged_by(versions: Versions) -> str:

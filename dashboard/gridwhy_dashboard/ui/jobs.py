@@ -46,8 +46,8 @@ def job_link(text: Any, job: Job) -> html.A:
 
 
 def running_now(workspace: Workspace) -> list[Any]:
-    """For the corner of every page."""
-    jobs = workspace.jobs.active()
+    """For the corner of every page. Nobody asked for the demo, so only a page that waits for it tells of it."""
+    jobs = [job for job in workspace.jobs.active() if not job.does(demo.build)]
     shown = jobs[: _MOST_RUNNING - (len(jobs) > _MOST_RUNNING)]
     links = [
         job_link([html.Span(job.title), html.B("waiting" if job.status == "queued" else f"{job.share:.0%}")], job)
@@ -96,7 +96,7 @@ def demo_panel(view: View, *roles: str) -> list[Any]:
     for part in demo.missing(view.workspace, roles):
         key = demo.ask(view.workspace, part)
         view.job(key)
-        panels.append(job_panel(view, key, f"Preparing the demo: {demo.PARTS[part]}"))
+        panels.append(job_panel(view, key, f"Building the example: {demo.PARTS[part]}"))
     return panels
 
 

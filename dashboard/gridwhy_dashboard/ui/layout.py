@@ -114,15 +114,13 @@ def headlines(*numbers: html.Div) -> html.Dl:
     return html.Dl(list(numbers), className="headlines")
 
 
-def verdict(
-    outcome: Outcome, *more: Any, advice: Advice | None = None, edited: bool = False, heading: str = ""
-) -> html.Section:
+def verdict(outcome: Outcome, *more: Any, advice: Advice | None = None, edited: bool = False) -> html.Section:
     """The opening of every decision: what happened, how sure we are, and what to do."""
     marks = [status_badge(outcome.status), simulated_badge(outcome.simulated)]
     what_if = badge("What-if: edited input", "info") if edited else None
     reasons = html.Ul([html.Li(reason) for reason in outcome.reasons], className="reasons") if outcome.reasons else None
     return verdict_block(
-        heading or outcome.verdict,
+        outcome.headline,
         [*marks, what_if],
         outcome.sentence,
         *more,

@@ -14,7 +14,8 @@ ON_COLOUR = "var(--on-colour)"  # text on a series colour
 BLUE, ORANGE, GREEN, PINK, RED, SKY, _, VIOLET = SERIES = tuple(f"var(--series-{n})" for n in range(1, 9))
 TRAINED, UNCONSTRAINED, EXPERT = BLUE, RED, INK
 FAULT = "var(--fault)"  # for faults, and nothing else
-FAULT_SOFT, FAULT_WASH = "var(--fault-soft)", "var(--fault-wash)"  # for lesser ones, and behind a fault's stretch
+FAULT_WASH = "var(--fault-wash)"  # behind a fault's stretch
+SERIOUS_BARS = {"color": FAULT, "pattern": {"shape": "x", "bgcolor": FAULT, "fgcolor": "#000", "fgopacity": 0.7}}
 DASHES = ("solid", "dash", "dot", "dashdot")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star", "triangle-down")
 

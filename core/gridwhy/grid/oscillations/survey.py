@@ -81,12 +81,14 @@ class Survey:
     def outcome(self) -> Outcome:
         reasons = few_reasons([*self.flaws, *self.doubts, *(() if self.oscillations else self.faint)])
         verdict = wording.verdict(self.oscillations) or "no sustained oscillation" + ", but in doubt" * bool(reasons)
-        said = wording.sentences(self.run, self.oscillations, self.power_unit) or [
+        said = wording.sentences(self.run, self.oscillations, self.power_unit, sure=not reasons) or [
             wording.quiet(self.run, len(self.channels))
         ]
         said += [wording.ring_down(self.run, one, self.power_unit) for one in self.ringdowns[: not self.oscillations]]
         to_do = self.advice(in_doubt=bool(reasons))
-        return Outcome(tidy(verdict), tidy(" ".join(said)), reasons, self.numbers, self.run.simulated, tidy(to_do))
+        heading = (wording.doubtful_heading(self.oscillations) or verdict) if reasons else ""
+        verdict, sentence, to_do, heading = map(tidy, (verdict, " ".join(said), to_do, heading))
+        return Outcome(verdict, sentence, reasons, self.numbers, self.run.simulated, to_do, heading)
 
     def advice(self, *, in_doubt: bool) -> str:
         said = advice.on_oscillations(self.oscillations, in_doubt=in_doubt)
@@ -242,10 +244,10 @@ def _explain(run: Run, swing: Swing, lasting: Verdict) -> Oscillation:
             "Export the voltage angles to settle it."
         )
     if unit.excitation is not None and unit.excitation < -RESISTING:
-        doubts.append(f"{unit.point} mostly resists a swing of its voltage, which may come from a unit with no PMU.")
+        doubts.append(f"{unit.point} mostly resists a swing of its voltage, which may come from an unmeasured unit.")
     if len(swing.flows) < FEWEST_PLACES:
         doubts.append(
-            f"With only {counted(len(swing.flows), 'place')} measured, a unit with no PMU could be the source instead."
+            f"With only {counted(len(swing.flows), 'place')} measured, an unmeasured unit could be the source instead."
         )
     if _alone(swing, unit):
         doubts.append(f"Only {unit.point}'s own readings show the oscillation, so it may be in its meter.")

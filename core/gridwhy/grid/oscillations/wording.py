@@ -15,6 +15,7 @@ from gridwhy.words import agreeing, counted
 POOR_DAMPING = 0.03  # the least that operators commonly accept
 SPEAKS = 0.1  # the least belief that counts as having an opinion
 UNSEEN = "An oscillation no larger than the grid's own swings would not have shown."
+_CONTROLS = {"governor": "its power control", "exciter": "its voltage control"}
 
 
 def swing_of(run: Run, flow: Flow, unit: str) -> str:
@@ -28,20 +29,28 @@ def verdict(oscillations: Sequence[Oscillation]) -> str:
     return "; ".join(f"{one.hertz:.2f} Hz oscillation{_origin(one)}" for one in oscillations[:MOST_DESCRIBED])
 
 
+def doubtful_heading(oscillations: Sequence[Oscillation]) -> str:
+    """The swing is in the readings. That it is sustained, and where it comes from, may be what is in doubt."""
+    return "; ".join(
+        f"power swinging at {one.hertz:.2f} Hz{', possibly' * bool(one.source or one.beyond)}{_origin(one)}"
+        for one in oscillations[:MOST_DESCRIBED]
+    )
+
+
 def _origin(one: Oscillation) -> str:
     if one.unit:
         return f" from {one.source}" + (f"'s {one.control}" if one.control else "")
     return f" from beyond {one.beyond}" if one.beyond else f" from {one.source}" if one.source else ", source unknown"
 
 
-def sentences(run: Run, oscillations: Sequence[Oscillation], unit: str) -> list[str]:
-    said = [describe(run, one, unit) for one in oscillations[:MOST_DESCRIBED]]
+def sentences(run: Run, oscillations: Sequence[Oscillation], unit: str, *, sure: bool) -> list[str]:
+    said = [describe(run, one, unit, sure) for one in oscillations[:MOST_DESCRIBED]]
     if rest := oscillations[MOST_DESCRIBED:]:
         said.append(f"Others are at {listing([f'{one.hertz:.2f}' for one in rest])} Hz.")
     return said
 
 
-def describe(run: Run, one: Oscillation, unit: str) -> str:
+def describe(run: Run, one: Oscillation, unit: str, sure: bool) -> str:
     episode, most = one.swing.episode, one.largest
     since = "the start" if episode.start is None else run.at(episode.start, 0)
     when = f"has swung at {one.hertz:.2f} Hz since {since}"
@@ -50,15 +59,15 @@ def describe(run: Run, one: Oscillation, unit: str) -> str:
     said = f"The grid's power {when}, most of all at {most.point}: by {swing_of(run, most, unit)}, peak to peak."
     if one.unit:
         own = "" if most is one.unit else f", though that unit swings by only {swing_of(run, one.unit, unit)}"
-        return f"{said} {_driver(one)} drives it{own}."
+        return f"{said} {_driver(one)} {'drives' if sure else 'seems to drive'} it{own}."
     said += " No measured generator drives it" if one.swing.units else " No generator is measured"
     if one.beyond:
-        return f"{said}: it comes in from beyond {one.beyond}."
-    return f"{said}: it enters the measured lines at {one.source}." if one.source else f"{said}."
+        return f"{said}: it seems to come in from beyond {one.beyond}."
+    return f"{said}: it seems to enter the measured lines at {one.source}." if one.source else f"{said}."
 
 
 def _driver(one: Oscillation) -> str:
-    return f"{one.source}'s {one.control}" if one.control else f"{one.source}"
+    return f"{one.source}'s {one.control} ({_CONTROLS[one.control]})" if one.control else f"{one.source}"
 
 
 def agreement(one: Oscillation) -> str:
@@ -85,7 +94,7 @@ def _backing(verdict: Verdict, claim: str) -> str:
 
 def unplaced(subject: str, entry: Entry | None, has_units: bool) -> str:
     if entry is None:
-        cause = "a unit with no PMU, a load, or a mode that has lost its damping"
+        cause = "an unmeasured unit, a load, or a mode that has lost its damping"
         return f"{subject} has no source among the measured {'units' if has_units else 'places'}. It may be {cause}."
     side = f"beyond {entry.line}" if entry.line else f"at or behind {entry.bus}"
     return f"{subject} has no source among the measured units, and the lines give only its direction: look {side}."

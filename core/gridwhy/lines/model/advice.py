@@ -2,6 +2,7 @@
 
 from gridwhy.analysis.advice import DANGER
 from gridwhy.lines.features.finding import INTERMITTENT, NO_FAULT, SHORT_CIRCUIT, STANDING, UNSURE
+from gridwhy.words import capital
 
 # The paper's classes, which are all earth faults, and what usually causes each.
 _USUAL_CAUSES = {
@@ -16,6 +17,23 @@ _URGENT = (STANDING, INTERMITTENT)
 def class_words(label: str) -> str:
     """ "Low resistance" alone sounds harmless."""
     return label + ", a kind of earth fault" * (label.casefold() in _USUAL_CAUSES)
+
+
+def sure_heading(label: str) -> str:
+    return f"Earth fault: {label}" if label.casefold() in _USUAL_CAUSES else ""
+
+
+def doubtful_heading(label: str | None, finding: str, *, fits: bool, flawed: bool) -> str:
+    """What the record analysis finds, then the class as a possibility. `flawed` is whether the record itself is."""
+    if not finding:
+        known = "not sure"
+    elif finding.startswith(NO_FAULT):
+        known = "no clear fault"
+    else:
+        known = "signs of " * flawed + ("a short circuit" if finding == SHORT_CIRCUIT else "an earth fault")
+    if label is None:
+        return f"{capital(known)}; no class fits"
+    return f"{capital(known)}, possibly {label}" if fits else f"{capital(known)}; no class fits well (nearest: {label})"
 
 
 def is_fault(label: str, finding: str) -> bool:

@@ -12,7 +12,7 @@ from gridwhy.lines.features.names import NAMES, quantity, stated
 from gridwhy.lines.features.views import Features
 from gridwhy.lines.features.window import Window
 from gridwhy.lines.model import review
-from gridwhy.lines.model.advice import advice, class_words
+from gridwhy.lines.model.advice import advice, class_words, doubtful_heading, sure_heading
 from gridwhy.lines.recipes import Method
 from gridwhy.outcome import Outcome, Status
 from gridwhy.words import agreeing, capital
@@ -126,7 +126,14 @@ class Diagnosis:
         numbers |= {f"belief in {name}": float(mass) for name, mass in zip(fusion.classes, fusion.belief, strict=True)}
         reasons = self.reasons
         action = advice(self.label, self.finding, confident=not reasons)
-        return Outcome(self.label, self.sentence, reasons, numbers, self.simulated, action)
+        return Outcome(self.label, self.sentence, reasons, numbers, self.simulated, action, self._heading)
+
+    @property
+    def _heading(self) -> str:
+        if not self.reasons:
+            return sure_heading(self.label)
+        label = self.label if self.fusion.combinable and self.fusion.votes else None
+        return doubtful_heading(label, self.finding, fits=not self.misfit, flawed=bool(self.window.doubts))
 
     @property
     def finding(self) -> str:

@@ -14,10 +14,5 @@ TITLES = {
 }
 
 
-def worded(kind_id: str, verdict: str, status: str) -> str:
-    """A classifier always names a class, so one that needs review is only the nearest."""
-    return f"Nearest class: {verdict}" if kind_id == "lines" and status == "review" else verdict
-
-
 def kind_of(kind_id: str) -> Kind[Any, Any, Any]:
     return import_module(f"{__name__}.{kind_id}").KIND

@@ -9,30 +9,29 @@ from gridwhy.outcome import Outcome
 from gridwhy.words import capital, counted
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.events import Event, Events, clock
+from gridwhy.workspace.inbox.wording import event_outcome, gravity_words
 from gridwhy.workspace.notices.news import is_recent
 from gridwhy.workspace.notices.outbox import Age, Notice
 from gridwhy.workspace.store.decisions import StoredDecision
 
 _LONGEST_PLACE, _LONGEST_TITLE = 80, 160
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
-_DISAGREEING = "Its records disagree on the fault."
 
 
 def of_event(workspace: Workspace, event: Event, run: Event | None) -> Notice:
     lead, *others = Events(workspace).records(event)
-    outcome, when = workspace.decisions.get(lead.analysis or "").outcome, clock(event.moment)
+    outcome, when = event_outcome(workspace, event), clock(event.moment)
     if event.corrected:
-        said = f"This is a reviewer's verdict. gridwhy had found: {outcome.verdict}."
+        said = f"This is a reviewer's verdict. gridwhy had found: {outcome.headline}."
         outcome = Outcome(event.corrected, said, (), {}, outcome.simulated)
-    elif event.doubtful and not outcome.reasons and not event.reviewed:
-        outcome = replace(outcome, reasons=(_DISAGREEING,), advice="")
-    feeder = "" if outcome.verdict.endswith(f" on {event.feeder}") else event.feeder
+    headline = outcome.as_it_stands(reviewed=event.reviewed)
+    feeder = "" if headline.endswith(f" on {event.feeder}") else event.feeder
     place = ", ".join(filter(None, (event.station or lead.name, feeder)))
-    if event.severity >= Severity.SLOW_BREAKER:
-        outcome = replace(outcome, verdict=f"{outcome.verdict}, {event.gravity}")
+    gravity = gravity_words(event)
+    outcome = replace(outcome, heading=headline + f", {gravity}" * (event.severity >= Severity.SLOW_BREAKER))
     facts = {
         "Early warning": Events(workspace).recurrence(run).sentence if run else "",
-        "Severity": event.gravity,
+        "Severity": gravity,
         "Time": when and f"{when}, on the device's clock",
         "Record": lead.path + f", and {counted(len(others), 'other')}" * bool(others),
     }
@@ -60,7 +59,7 @@ def _record_page(record_id: str) -> str:
 
 def _notice(place: str, outcome: Outcome, facts: dict[str, str], page: str, happened: str) -> Notice:
     marks = " (needs review)" * bool(outcome.reasons) + " (simulated)" * outcome.simulated
-    title = _one_line(f"{place[:_LONGEST_PLACE]}: {capital(outcome.verdict)}")[:_LONGEST_TITLE] + marks
+    title = _one_line(f"{place[:_LONGEST_PLACE]}: {capital(outcome.headline)}")[:_LONGEST_TITLE] + marks
     facts = {"Needs review": " ".join(outcome.reasons), "What to do": outcome.advice} | facts
     lines = [_one_line(f"{name}: {value}") for name, value in facts.items() if value]
     age = Age.RECENT if is_recent(happened) else Age.OLD if happened else Age.UNDATED

@@ -84,6 +84,13 @@ def content_key(kind: str, revision: int, reading: Reading, versions: Versions, 
     return digest(storable(f"{kind} {revision} {reading.fingerprint} {models} {given} {said}").encode())[:16]
 
 
+def outcome_of(row: Any) -> Outcome:
+    """From a row that has the decisions table's columns."""
+    reasons, numbers = tuple(stored_json(row["reasons"])), stored_json(row["numbers"])
+    verdict, sentence, simulated = row["verdict"], row["sentence"], bool(row["simulated"])
+    return Outcome(verdict, sentence, reasons, numbers, simulated, row["advice"], row["heading"])
+
+
 class Decisions:
     def __init__(self, database: Database, models: Models) -> None:
         self._database, self._models = database, models
@@ -114,11 +121,12 @@ class Decisions:
             self._keep_earlier_ids(decided)
             for row in rows:
                 row |= stamp
-                row["search"] = searchable(row["name"], row["path"], row.get("verdict", ""), row["id"], row["station"])
+                said = row.get("verdict", ""), row.get("heading", "")
+                row["search"] = searchable(row["name"], row["path"], *said, row["id"], row["station"])
             connection.executemany(
                 "INSERT INTO decisions VALUES (NULL, :id, :key, :kind, :revision, :input, :question, :status, :verdict,"
                 " :probability, :simulated, :station, :happened, :created, :reading, :judges, :engine, :given,"
-                " :sentence, :reasons, :numbers, :advice) ON CONFLICT (id) DO NOTHING",
+                " :sentence, :reasons, :numbers, :advice, :heading) ON CONFLICT (id) DO NOTHING",
                 decided,
             )
             connection.executemany(
@@ -162,7 +170,6 @@ class Decisions:
                 f"This workspace has no decision {decision_id[:40]!r}. Look for it in the log.", Code.MISSING
             )
         row = rows[0]
-        reasons, numbers = tuple(stored_json(row["reasons"])), stored_json(row["numbers"])
         as_stored = ("id", "kind", "revision", "name", "created", "input", "question", "given", "engine", "successor")
         return StoredDecision(
             **{name: row[name] for name in as_stored},
@@ -170,7 +177,7 @@ class Decisions:
             happened=row["happened"],
             input_hash=row["reading"],
             versions=self._models.judges(row["judges"]),
-            outcome=Outcome(row["verdict"], row["sentence"], reasons, numbers, bool(row["simulated"]), row["advice"]),
+            outcome=outcome_of(row),
             erased=bool(row["erased"]),
         )
 
@@ -222,6 +229,7 @@ def _row(kind: Kind[Any, Any, Any], entry: Entry, versions: Versions, topic: str
         "simulated": bool(outcome.simulated),
         "sentence": outcome.sentence,
         "advice": outcome.advice,
+        "heading": outcome.heading,
         "reasons": json.dumps(outcome.reasons),
         "numbers": json.dumps(outcome.numbers, default=float),
     }

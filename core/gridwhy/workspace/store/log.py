@@ -118,7 +118,7 @@ class Log:
         rows = self._database.each(
             "SELECT o.number, o.kind, o.created, o.name, o.path, o.row, o.erasure, d.id, d.status, d.verdict,"
             " d.probability, d.simulated, d.station, d.happened, d.reading, d.judges, d.sentence, d.reasons,"
-            " o.input, d.advice, d.numbers,"
+            " o.input, d.advice, d.heading, d.numbers,"
             " (SELECT id FROM decisions WHERE number = nullif(latest.decision, d.number)) AS superseded,"
             f" {_REVIEW_FIELDS} FROM {_FROM}"
             f" LEFT JOIN latest ON latest.question = d.question LEFT JOIN reviews r ON r.number = ({_STANDING})"

@@ -176,5 +176,5 @@ def _result(view: View, decision_id: str) -> Any:
         return None
     outcome = analysis.outcome
     return row(
-        badge("What-if: edited", "info"), html.Strong(outcome.verdict, role="status"), status_badge(outcome.status)
+        badge("What-if: edited", "info"), html.Strong(outcome.headline, role="status"), status_badge(outcome.status)
     )

@@ -39,7 +39,7 @@ def explained_decision(view: View, decision_id: str, review: Any) -> list[Any]:
         said = [
             html.Strong("This gridwhy does not come to the recorded result. "),
             f"The verdict below is the one on record, but the charts and figures are today's, which say "
-            f"“{again.verdict}” ({status}). {again.sentence} {' '.join(again.reasons)}",
+            f"“{again.headline}” ({status}). {again.sentence} {' '.join(again.reasons)}",
         ]
         return [notice(said, "warning"), *drawn]
     return drawn

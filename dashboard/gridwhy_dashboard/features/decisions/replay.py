@@ -51,4 +51,4 @@ def _today(view: View, stored: StoredDecision) -> list[Any]:
 
 def _told(outcome: Outcome) -> list[Any]:
     reasons = html.Ul([html.Li(reason) for reason in outcome.reasons], className="reasons") if outcome.reasons else None
-    return [row(html.Strong(outcome.verdict), status_badge(outcome.status)), html.P(outcome.sentence), reasons]
+    return [row(html.Strong(outcome.headline), status_badge(outcome.status)), html.P(outcome.sentence), reasons]

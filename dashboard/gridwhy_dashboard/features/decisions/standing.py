@@ -7,7 +7,6 @@ from dash import html
 
 from gridwhy.errors import GridwhyError
 from gridwhy.outcome import STATUS_WORDS, Outcome
-from gridwhy.workspace.kinds import worded
 from gridwhy_dashboard.report.telling import Standing, standing, tell
 from gridwhy_dashboard.ui.layout import review_badge, row, simulated_badge, status_badge, verdict, verdict_block
 from gridwhy_dashboard.ui.story import Advice
@@ -20,8 +19,7 @@ def recorded_verdict(
     """A person's review, if there is one; else the verdict and sentence on record; but a what-if's own, during one."""
     stored = view.workspace.decisions.get(decision_id)
     if what_if:
-        heading = worded(stored.kind, what_if.verdict, what_if.status)
-        return verdict(what_if, *more, advice=advice, edited=True, heading=heading)
+        return verdict(what_if, *more, advice=advice, edited=True)
     said = standing(stored, view.workspace.reviews.standing(stored), advice)
     reasons = html.Ul([html.Li(reason) for reason in said.reasons], className="reasons") if said.reasons else None
     return verdict_block(

@@ -49,7 +49,7 @@ def joined(step: Step) -> str:
 
 def votes_chart(fusion: Fusion) -> Chart:
     """The fusion for one who is no engineer: each witness's answer and how sure it is, then theirs together."""
-    votes, colours = fusion.votes, theme.class_colours(fusion.classes)
+    votes = fusion.votes
     rows = [
         (name, votes[name], float(pignistic(masses)[fusion.classes.index(votes[name])]))
         for name, masses in zip(fusion.witnesses, fusion.witness_masses, strict=True)
@@ -59,6 +59,7 @@ def votes_chart(fusion: Fusion) -> Chart:
     names = ["\n".join(filter(None, (name, _READS.get(name)))) for name, _, _ in rows] + ["Together"]
     places = [*range(len(rows)), len(rows) + _APART]
     rows += [("Together", fusion.label, fusion.probability)] * together
+    agree = [together and label == fusion.label for _, label, _ in rows]
     bars = {
         "type": "bar",
         "orientation": "h",
@@ -66,11 +67,11 @@ def votes_chart(fusion: Fusion) -> Chart:
         "x": [share for _, _, share in rows],
         "y": places[: len(rows)],
         "width": 0.72,
-        "marker": {"color": [colours[label] for _, label, _ in rows]},
+        "marker": {"color": [theme.BLUE if same else theme.NEUTRAL for same in agree]},
         "text": [f"{label}, {percent(share)}" for _, label, share in rows],
         "textposition": "auto",
         "insidetextanchor": "start",
-        "insidetextfont": {"color": theme.ON_COLOUR, "size": 14},
+        "insidetextfont": {"color": [theme.ON_COLOUR if same else theme.INK for same in agree], "size": 14},
         "outsidetextfont": {"color": theme.INK, "size": 14},
         "hoverinfo": "skip",
     }
@@ -85,7 +86,11 @@ def votes_chart(fusion: Fusion) -> Chart:
         shapes=[{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": rule, "y1": rule, "line": _RULE}],
     )
     drawn["meta"] = {"rows": [["Method", "Answer", "Probability"], *map(list, rows)]}
-    how = "Each method looks at something different, and gives its own answer. Agreement makes the result surer."
+    how = "Each method gives its own answer. " + (
+        "They agree, which makes the result surer."
+        if all(agree)
+        else "Blue bars back the joint answer; grey ones don't."
+    )
     return Chart(
         "What each method says", how if together else "They come to no answer together.", drawn, least_width=NARROW
     )

@@ -42,7 +42,7 @@ def gap_chart(
         signals, how = {one.generator: one.score[span] for one in detection.scored}, ""
     else:
         scale, level = detection.power_scales[chosen], own.least_fault
-        title, upward = "The gap between each generator's output and its motion", f"Gap ({scale.unit})"
+        title, upward = "How far each generator's output is from what it should be", f"Gap ({scale.unit})"
         signals, levels = _gaps(detection, span), [side * level * scale.factor for side in (1, -1) if level]
         how = "A healthy generator's gap stays near zero. Each has an alarm level of its own. "
     traces = _lane(run.time[span], signals, lit, 0, upward) + _legend(lit, others=len(signals) > len(lit))

@@ -75,5 +75,5 @@ def edited_verdict(detection: Detection, asked: Questioned) -> tuple[Outcome, Ad
     told = (moment.decision or moment.model.explain(asked.inputs)).outcome
     verdict = f"{moment.generator} at {detection.run.at(moment.time, 2)}: {told.verdict}"
     reasons = outcome.reasons if moment.decision else told.reasons
-    edited = Outcome(verdict, moment.sentence, reasons, told.numbers, outcome.simulated, ONLY_A_WHAT_IF)
+    edited = Outcome(verdict, moment.sentence, reasons, told.numbers, outcome.simulated, ONLY_A_WHAT_IF, verdict)
     return edited, Advice(moment.how_sure, edited.advice, moment.faulty)

@@ -97,7 +97,9 @@ def runs_card(view: View) -> Any:
         html.Li(
             [
                 _open(one.name, one.id, current=one.id == chosen),
-                note("Locator: " * _by_paper(view), one.outcome.verdict + ", needs review" * bool(one.outcome.reasons)),
+                note(
+                    "Locator: " * _by_paper(view), one.outcome.headline + ", needs review" * bool(one.outcome.reasons)
+                ),
             ]
         )
         for one in recent
@@ -142,7 +144,7 @@ def _address(job: Job) -> Go:
 
 def _finding(outcome: Outcome) -> list[Any]:
     said = outcome.reasons[0] if outcome.reasons else "" if outcome.verdict in _QUIET else outcome.sentence
-    return [outcome.verdict, note(shorten(said, _LONGEST_FINDING, placeholder="…")) if said else None]
+    return [outcome.headline, note(shorten(said, _LONGEST_FINDING, placeholder="…")) if said else None]
 
 
 def _by_paper(view: View) -> bool:
@@ -158,7 +160,7 @@ def _outcome(view: View, stored: StoredDecision) -> Outcome:
             view.workspace.decisions.case(stored.id).input, grid_runs.paper_detectors(view.workspace)
         ).outcome
     except GridwhyError as error:
-        return Outcome("not judged", "", (str(error),), {})
+        return Outcome("not judged", "", (str(error),), {}, heading="not judged")
 
 
 def _batch(view: View, files: list[grid_runs.Judged]) -> Any:

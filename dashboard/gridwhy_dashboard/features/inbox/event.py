@@ -38,7 +38,7 @@ def event_tab(view: View, item: Item) -> list[Any]:
         [
             member.name if member.id == item.id else link(member.name, None, LEAVING, record=member.id),
             member.started[:23].replace("T", " "),
-            standing_verdict(view, member, member.analysis, capital(member.finding)),
+            standing_verdict(view, member, member.analysis),
             _why(events, member, members),
             button("Split it off", split, look="small", record=member.id) if members[1:] else None,
         ]

@@ -6,12 +6,12 @@ from typing import Any
 
 from dash import html
 
-from gridwhy.analysis.trace import Severity
 from gridwhy.words import capital, counted, significant
 from gridwhy.workspace.inbox.choice import SERIOUS, Choice
 from gridwhy.workspace.inbox.events import ORDERS, Event, Events, clock
 from gridwhy.workspace.inbox.intake import diagnose_again
 from gridwhy.workspace.inbox.records import Inbox, Selection
+from gridwhy.workspace.inbox.wording import event_headline, gravity_words
 from gridwhy_dashboard.features.inbox.listing import LEAVING, overruled, stamp
 from gridwhy_dashboard.features.inbox.narrowing import chosen, narrowed_to
 from gridwhy_dashboard.ui.controls import link, segments, text_field
@@ -117,7 +117,7 @@ def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = 
     for event in events:
         item = items[event.lead]
         target = {"run": event.id, "record": None} if event.recurring else {"record": event.lead, "run": None}
-        told = overruled(capital(event.verdict), event.corrected)
+        told = overruled(event_headline(view.workspace, event), event.corrected)
         size = counted(event.size, "fault" if event.recurring else "record")
         rows.append(
             [
@@ -134,8 +134,7 @@ def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = 
 
 
 def gravity_badge(event: Event) -> html.Span:
-    words = "Not cleared" if event.severity == Severity.STANDING and not event.recurring else capital(event.gravity)
-    return badge(words, "fault" if event.recurring or event.severity >= SERIOUS else "plain")
+    return badge(capital(gravity_words(event)), "fault" if event.recurring or event.severity >= SERIOUS else "plain")
 
 
 def _state_badge(event: Event, reason: str) -> html.Span:

@@ -9,7 +9,6 @@ from gridwhy.lines.model.diagnosis import likelihood
 from gridwhy.words import counted
 from gridwhy.workspace.inbox import intake
 from gridwhy.workspace.inbox.records import ORDERS, Inbox, Item, Selection
-from gridwhy.workspace.kinds import worded
 from gridwhy_dashboard.features.decisions.review import PLACE
 from gridwhy_dashboard.features.inbox.intake import diagnose_again
 from gridwhy_dashboard.features.lines.panel import RESET
@@ -187,13 +186,14 @@ def _state_badge(item: Item) -> html.Span:
     return badge(_STATES[item.state], "error" if item.state == "attention" else "plain")
 
 
-def standing_verdict(view: View, item: Item, decision_id: str | None, verdict: str) -> Any:
-    """A person's verdict, where it overrules this one."""
-    if decision_id and item.reviewed:
-        stored = view.workspace.decisions.get(decision_id)
-        if (review := view.workspace.reviews.standing(stored)) and review.overrules(stored.id, stored.outcome.verdict):
-            return overruled(verdict, review.verdict)
-    return verdict
+def standing_verdict(view: View, item: Item, decision_id: str | None) -> Any:
+    """The headline of one of its decisions; or a person's verdict, where it overrules that."""
+    if not decision_id:
+        return ""
+    stored = view.workspace.decisions.get(decision_id)
+    review = view.workspace.reviews.standing(stored) if item.reviewed else None
+    said = stored.outcome.as_it_stands(reviewed=review is not None)
+    return overruled(said, review.verdict if review and review.overrules(stored.id, stored.outcome.verdict) else "")
 
 
 def overruled(verdict: str, correction: str) -> Any:
@@ -207,17 +207,15 @@ def stamp(time: str) -> list[Any]:
 
 
 def _cells(view: View, item: Item) -> list[Any]:
-    stored = view.workspace.decisions.get(item.decision) if item.decision and item.verdict else None
-    said = worded(stored.kind, item.verdict, stored.outcome.status) if stored else ""
-    named = standing_verdict(view, item, item.decision, said)
+    named = standing_verdict(view, item, item.decision if item.verdict else None)
     short = shorten(item.reason.partition(". ")[0].rstrip("."), _REASON_LENGTH, placeholder="…")
     name = link(html.Span(item.name, title=item.path), None, LEAVING, record=item.id)
     return [
         [name, " ", simulated_badge(item.simulated)],
         _state_badge(item),
-        standing_verdict(view, item, item.analysis, item.finding),
+        standing_verdict(view, item, item.analysis),
         named,
-        "" if item.probability is None or named != said else likelihood(item.probability),
+        "" if item.probability is None or not isinstance(named, str) else likelihood(item.probability),
         item.label,
         stamp(item.started[:19].replace("T", " ")),
         html.Span(short, title=item.reason),

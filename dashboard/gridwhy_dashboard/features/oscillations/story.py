@@ -25,8 +25,8 @@ CHOSEN = "oscillation"
 LIMITS = (
     f"An oscillation is missed if it is under {LEAST_SIZE:.1%} of the power at every measured place, or no larger than "
     "the grid's own swings at its frequency.",
-    "Only a unit with a PMU can be named. For any other source, energy flow gives a direction, which can mislead for a "
-    "slow exciter oscillation or a converter.",
+    "Only a unit with a meter of its own (a PMU) can be named. For any other source, energy flow gives a "
+    "direction, which can mislead for a slow exciter oscillation or a converter.",
 )
 
 
@@ -59,7 +59,9 @@ def what_if(survey: Survey, query: Query) -> tuple[Outcome | None, dict[str, str
         if verdict.fusion and (fusion := trusted(verdict, query)) and (changes := edits(verdict.fusion, fusion)):
             answer = tidy(f"{QUESTIONS[verdict.question]} {fusion.label if fusion.heard else 'No answer'}")
             said = tidy(fusion_sentence(fusion))
-            return replace(survey.outcome, verdict=answer, sentence=said, advice=ONLY_A_WHAT_IF), changes
+            return replace(
+                survey.outcome, verdict=answer, sentence=said, advice=ONLY_A_WHAT_IF, heading=answer
+            ), changes
     return None, {}
 
 
@@ -98,7 +100,7 @@ def _change(one: Oscillation | None) -> str:
     if one is None:
         return "A swing would count as sustained if it kept its size for about 15 s, as a sharp line in the spectrum."
     if one.unit is None:
-        return "A PMU on the units near where the energy enters would show which of them gives it out."
+        return "A meter (PMU) on the units near where the energy enters would show which of them gives it out."
     return tidy(f"{one.source} would be cleared if it took in energy and resisted the voltage, as the other units do.")
 
 

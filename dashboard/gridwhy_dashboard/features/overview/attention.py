@@ -10,6 +10,7 @@ from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.choice import SERIOUS
 from gridwhy.workspace.inbox.events import Event, Events, clock
 from gridwhy.workspace.inbox.records import Inbox, Selection
+from gridwhy.workspace.inbox.wording import event_headline
 from gridwhy.workspace.trends.counts import Trends
 from gridwhy.workspace.trends.headlines import Headlines
 from gridwhy.workspace.trends.periods import Period
@@ -23,9 +24,9 @@ from gridwhy_dashboard.ui.layout import Tone, badge, card, headline, headlines, 
 _MOST_EVENTS = 4
 _PERIOD_NAMES = {"week": "%d %b %Y", "month": "%b %Y", "year": "%Y"}
 _SERIES = {
-    "Serious": (("serious",), theme.FAULT),
-    "Other faults": (("fault",), theme.FAULT_SOFT),
-    "Other events": (("none", "unclear"), theme.NEUTRAL),
+    "Serious faults": (("serious",), theme.SERIOUS_BARS),
+    "Other faults": (("fault",), {"color": theme.FAULT}),
+    "Other events": (("none", "unclear"), {"color": theme.NEUTRAL}),
 }
 
 
@@ -76,13 +77,13 @@ def _event(workspace: Workspace, event: Event) -> html.Li:
     place = " · ".join(filter(None, (event.station or stored.name, event.feeder, clock(event.moment)[:-3])))
     marks = [status_badge("review") if event.doubtful else None]
     marks.append(simulated_badge(stored.outcome.simulated and Inbox(workspace).has_own))
-    return _item(gravity_badge(event), link(capital(event.verdict), "/lines", target), place, marks, advice)
+    return _item(gravity_badge(event), link(event_headline(workspace, event), "/lines", target), place, marks, advice)
 
 
 def _finding(finding: Finding) -> html.Li:
     stored, outcome = finding.decision, finding.decision.outcome
     marks = [status_badge("review") if outcome.reasons else None, simulated_badge(outcome.simulated)]
-    named = link(capital(outcome.verdict), f"/decisions/{stored.id}")
+    named = link(capital(outcome.headline), f"/decisions/{stored.id}")
     return _item(badge("Generators", "fault" if finding.fault else "plain"), named, stored.name, marks, outcome.advice)
 
 
@@ -102,9 +103,9 @@ def events_chart(workspace: Workspace, demo: bool) -> Chart | None:
             "name": name,
             "x": names,
             "y": [sum(found[sort] for sort in sorts) for found in counts.values()],
-            "marker": {"color": colour},
+            "marker": marker,
         }
-        for name, (sorts, colour) in _SERIES.items()
+        for name, (sorts, marker) in _SERIES.items()
     ]
     drawn = figure(traces, 250, xaxis=axis("Week from" if step == "week" else capital(step)), yaxis=axis("Events"))
     how = "“Serious” means that something was still wrong afterwards, or a breaker was slow."

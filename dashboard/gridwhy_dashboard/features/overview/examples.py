@@ -77,7 +77,7 @@ def _mismatches(times: list[float], mismatches: dict[str, list[float]], numbers:
     shapes = [_stretch(alarm, times[-1], "Alarm")]
     drawn = figure(traces, _HEIGHT, xaxis=axis("Time (s)"), yaxis=axis("Gap (MW)"), shapes=shapes)
     how = f"A healthy generator's line stays near zero. {faulty}'s climbs away."
-    return Chart("The gap between each generator's output and its motion", how, drawn)
+    return Chart("How far each generator's output is from what it should be", how, drawn)
 
 
 def _line(name: str, x: Array, y: Array, colour: str, width: float = 1.8) -> dict[str, Any]:

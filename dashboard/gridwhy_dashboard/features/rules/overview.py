@@ -31,7 +31,7 @@ def tab(view: View, version_id: int) -> Any:
         first = card(sentence, *written_table(view, model.base, version_id), title="As written", lead=lead)
         return [first, card(grid), _moved_references(model), rules]
     return [
-        card(sentence, purpose(view, model), grid),
+        card(purpose(view, model), sentence, grid),
         moments_and_runs(view, version_id),
         _moved_references(model),
         rules,

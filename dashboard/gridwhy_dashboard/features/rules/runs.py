@@ -13,19 +13,29 @@ from gridwhy.words import counted
 from gridwhy.workspace import demo
 from gridwhy.workspace.rule_roles import role_of
 from gridwhy_dashboard.features.rules.models import stored
+from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.fold import fold
-from gridwhy_dashboard.ui.layout import note
 from gridwhy_dashboard.ui.view import View, region
 
 _PURPOSES = {
-    "locator": "These rules find faulty generators, on any grid.",
-    "paper": "These rules follow the published method. They watch one simulated generator, G1, by its angle and speed.",
+    "locator": "This is a fault locator: its rules find faulty generators on any grid, as they do in the tour.",
+    "paper": "This is the published method's detector, kept to show what training can gain. It watches one simulated "
+    "generator, G1, by its angle and speed.",
 }
 
 
 def purpose(view: View, model: RuleModel) -> Any:
-    said = _PURPOSES.get(role_of(view.workspace, model))
-    return note(said, " Each case is one generator at one moment." * model.simulated) if said else None
+    role, locator = role_of(view.workspace, model), view.workspace.models.in_use("locator")
+    if role not in _PURPOSES:
+        return None
+    said: list[Any] = [_PURPOSES[role], " Each case is one generator at one moment." * model.simulated]
+    if role == "paper" and locator:
+        said += [
+            " The tour, and the verdicts on your runs, use ",
+            link("the fault locator", "/rules", model=locator.id),
+            ".",
+        ]
+    return html.P(said)
 
 
 @region

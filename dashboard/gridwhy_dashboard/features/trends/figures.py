@@ -19,7 +19,7 @@ from gridwhy_dashboard.ui.figure import Chart, axis, figure
 _SORTS = {"serious": "Serious faults", "fault": "Other faults", "none": "No fault", "unclear": "Not known"}
 _FAULTS: dict[str, Any] = {"color": theme.FAULT}
 _LOOKS: dict[str, dict[str, Any]] = {
-    "Serious faults": _FAULTS,
+    "Serious faults": theme.SERIOUS_BARS,
     "Other faults": _FAULTS,
     "Faults": _FAULTS,
     "No fault": {"color": theme.NEUTRAL},
@@ -28,7 +28,6 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "Confirmed": {"color": theme.GREEN},
     "Overridden": {"color": theme.VIOLET, "pattern": {"shape": "/"}},
 }
-_FAINT = {"Other faults": 0.45}
 _TYPES = ("phase-earth", "phase-phase", "two-phase-earth", "ABC", "untyped", "none", "unknown", "other")
 _MOST_CAUSES = 10
 _NAME_LENGTH = 34
@@ -97,7 +96,6 @@ class Bars:
             size: [mark.count for mark in marks.values()],
             "width": 0.75,
             "marker": _LOOKS[series],
-            "opacity": _FAINT.get(series, 1),
             "hovertext": [f"{mark.name}\n{series}: {mark.count:,}" for mark in marks.values()],
             "hoverinfo": "text",
             "meta": {"click": [parameters(mark.choice) for mark in marks.values()]},
@@ -152,7 +150,9 @@ def by_type(period: Period, types: Counter[str]) -> Bars:
         for kind in _TYPES
         if (count := sum(types[one] for one in TYPES[kind]))
     ]
-    how = "Where a person overrode a verdict, theirs is counted."
+    how = (
+        "Red bars are faults, and grey ones are not known to be. Where a person overrode a verdict, theirs is counted."
+    )
     return Bars("Events by type", how, "Type", [[mark] for mark in marks])
 
 

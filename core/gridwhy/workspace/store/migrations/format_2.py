@@ -111,7 +111,7 @@ def _decision(
     for statement in (
         "INSERT INTO decisions VALUES (:number, :id, :key, :kind, 1, :identity, :question, :status, :verdict,"
         " :probability, :simulated, :station, :happened, :created, :input, :judges, :engine, '', :sentence, :reasons,"
-        " :numbers, '')",
+        " :numbers, '', iif(:verdict IN ('no verdict', 'no alarm, but in doubt'), :verdict, ''))",
         "INSERT INTO occurrences VALUES (:number, '', :demo, :kind, :created, :number, :identity, :search, :name,"
         " :path, :row, '')",
         "INSERT OR REPLACE INTO latest VALUES (:question, :number, :status = 'review' AND NOT :demo)",

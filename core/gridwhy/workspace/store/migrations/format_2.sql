@@ -37,7 +37,8 @@ CREATE TABLE decisions (
     sentence TEXT NOT NULL,
     reasons TEXT NOT NULL,
     numbers TEXT NOT NULL,
-    advice TEXT NOT NULL
+    advice TEXT NOT NULL,
+    heading TEXT NOT NULL
 );
 CREATE INDEX decisions_carried_over ON decisions (key) WHERE key != id;
 CREATE INDEX decisions_on ON decisions (input);

@@ -57,7 +57,9 @@ def waveforms_chart(analysis: Analysis, *, whole: bool = False, lane_pixels: int
     flags = [moment for moment in analysis.moments if moment.kind in _FLAGS and start <= moment.time <= end]
     if analysis.reclosed is not None and start <= analysis.reclosed <= end:
         back = [moment for moment in flags if moment.kind == "onset" and abs(moment.time - analysis.reclosed) < 0.02]
-        flags = [moment for moment in flags if moment not in back] + [Moment(analysis.reclosed, "close", "Reclose")]
+        flags = [moment for moment in flags if moment not in back] + [
+            Moment(analysis.reclosed, "close", "Switched back in")
+        ]
     for moment in sorted(flags, key=lambda moment: moment.time)[:24]:
         at, colour = clock.ms(moment.time), _LOOKS.get(moment.kind, _FAULT)[0]
         shapes.append(upright(at, at, line={"color": colour, "width": 1.2, "dash": "dot"}))
