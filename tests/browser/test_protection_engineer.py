@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from gridwhy.files.comtrade_writer import write_comtrade
 from gridwhy.lines.simulate import simulate
@@ -148,3 +149,30 @@ def test_the_viewer_measures_at_its_cursors(visitor, record):
     assert 60 < len(exported) < 120
     assert exported[0][-1] == "Trip"
     assert not visitor.accessibility_faults()
+
+
+def test_with_tables_whose_layout_must_be_told(visitor, server, tmp_path):
+    def send(shot, sag):
+        times, waves = ground_fault(sag=sag)
+        lines = [";".join(map(str, row)) for row in np.column_stack([*waves.values(), 1000 * times]).round(3)]
+        head = ["Recorder 9", *["Range;auto"] * 20, "Ia;Ib;Ic;Va;Vb;Vc;time [ticks]"]
+        (tmp_path / shot).write_text("\n".join([*head, *lines]))
+        visitor.upload("Import files or a .zip", tmp_path / shot)
+
+    visitor.open("/lines")
+    send("shot 1.csv", 0.8)
+    page = wait_for(visitor, "1 needs attention")
+    assert "22  Ia;Ib;Ic" in page.get_by_label("The file's first lines").inner_text()
+    for needed in (page.get_by_label("Files that need attention", exact=True), page.get_by_label("Its unit")):
+        expect(needed).to_be_in_viewport()
+    visitor.fill("Header's line", "22")
+    choose(visitor, "Separator", "semicolon")
+    visitor.fill("Time column", "7")
+    choose(visitor, "Its unit", "ms")
+    visitor.click("Import again")
+    wait_for(visitor, "1 found, 1 read")
+    visitor.click("Dismiss")
+    send("shot 2.csv", 0.7)
+    wait_for(visitor, "1 found, 1 read")
+    inbox = Inbox(Workspace(server.workspace))
+    assert [round(inbox.recording(item).rate) for item in inbox.items(Selection(text="shot"))] == [4000, 4000]

@@ -79,13 +79,13 @@ def import_report(view: View, key: str) -> Any:
     ]
     unlisted = summary.found - summary.read - len(summary.problems)
     return card(
-        _layout_form(view, job.settings, summary.problems) if importing else None,
         table(("File", "What it needs"), listed, label="Files that need attention") if problems else None,
         pager if len(problems) > _PROBLEMS_AT_ONCE else None,
         note(f"{unlisted:,} more are not listed. `gridwhy lines import` lists them all.") if unlisted else None,
         row(button("Take the file's labels in place of those set by hand", replace_labels, look="small", job=key))
         if any(problem.code == Code.HAND_LABELS for problem in problems)
         else None,
+        _layout_form(view, job.settings, summary.problems) if importing else None,
         _repeats(view, summary) if summary.repeats else None,
         title=summary.sentence,
         lead=summary.detail,

@@ -6,20 +6,18 @@ from typing import Any
 from dash import html
 
 from gridwhy.errors import Code, GridwhyError
-from gridwhy.files.shape import SEPARATOR_NAMES
+from gridwhy.files.shape import LOOK_AHEAD, SEPARATOR_NAMES
 from gridwhy.records.finding import Layout, find_records
 from gridwhy.workspace.inbox.summary import Problem
 from gridwhy_dashboard.ui.controls import number_field, select, text_field
 from gridwhy_dashboard.ui.layout import note, row
 from gridwhy_dashboard.ui.query import Query
-from gridwhy_dashboard.ui.table import table
 from gridwhy_dashboard.ui.view import View
 
 ASKING = (Code.CHANNELS, Code.RATE, Code.FREQUENCY, Code.LAYOUT)
 _UNITS = ("s", "ms", "us", "ns", "min", "h")
 _ENCODINGS = ("utf-8", "utf-16", "windows-1252", "windows-1251", "cp866", "gb18030")
 _FOUND = {"": "Find it"}
-_LINES, _LINE_LENGTH = 12, 140
 
 
 def layout_fields(said: Layout) -> list[Any]:
@@ -55,13 +53,8 @@ def first_lines(view: View, upload: str, problem: Problem, said: Layout) -> list
         folder = view.workspace.uploads.folder(upload)
         for found in find_records([folder], folder)[0]:
             if found.path == problem.file:
-                lines = found.first_lines(said, _LINES)
-                rows = [
-                    (number, html.Code(line[:_LINE_LENGTH].replace("\t", " → ")))
-                    for number, line in enumerate(lines, 1)
-                ]
-                return [
-                    note(f"{problem.file} begins:"),
-                    table(("Line", "Text"), rows, label="The file's first lines", numeric=[0]),
-                ]
+                lines = found.first_lines(said, LOOK_AHEAD)
+                text = "\n".join(f"{at:>3}  {line}".replace("\t", " → ") for at, line in enumerate(lines, 1))
+                named: dict[str, Any] = {"role": "region", "aria-label": "The file's first lines", "tabIndex": 0}
+                return [note(f"{problem.file} begins:"), html.Pre(text, className="file-lines", **named)]
     return []
