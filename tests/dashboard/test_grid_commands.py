@@ -105,9 +105,9 @@ def test_a_zip_of_runs_is_listed_with_the_chosen_detectors_verdicts(workspace, s
     tab.open("/grid?source=runs")
     tab.act("grid-runs-start_detection", upload=tab.upload({"runs.zip": (tmp_path / "runs.zip").read_bytes()})["token"])
     workspace.jobs.finish(parse_qs(urlsplit(tab.address).query)["job"][0])
-    assert "G4's output has not matched" in tab.open(tab.address).text
+    assert "G4's power output has been wrong" in tab.open(tab.address).text
     listed = tab.open(tab.address + "&detector=paper").text
-    assert "The paper's verdict" in listed and "G4's output has not matched" not in listed
+    assert "The paper's verdict" in listed and "G4's power output has been wrong" not in listed
 
 
 def test_a_long_run_is_stored_through_a_file_as_the_same_decision(workspace, command, simulated, monkeypatch):

@@ -73,7 +73,7 @@ def test_a_large_run_is_judged_in_the_background_and_then_opens(workspace, tab, 
     tab.act("grid-runs-start_detection", upload=tab.upload({"long.csv": samples.generator_run("abrupt", 3)})["token"])
     assert "Judging the runs" in tab.open(tab.address).text
     workspace.jobs.finish(tab.query["job"])
-    assert "The gap between each generator" in tab.change({}).text
+    assert "How far each generator" in tab.change({}).text
 
 
 def test_a_rule_base_trained_by_command_opens_and_stays_one_version(workspace, tab, command, tmp_path):

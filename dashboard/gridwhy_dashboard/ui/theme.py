@@ -15,7 +15,6 @@ BLUE, ORANGE, GREEN, PINK, RED, SKY, _, VIOLET = SERIES = tuple(f"var(--series-{
 TRAINED, UNCONSTRAINED, EXPERT = BLUE, RED, INK
 FAULT = "var(--fault)"  # for faults, and nothing else
 FAULT_WASH = "var(--fault-wash)"  # behind a fault's stretch
-SERIOUS_BARS = {"color": FAULT, "pattern": {"shape": "x", "bgcolor": FAULT, "fgcolor": "#000", "fgopacity": 0.7}}
 DASHES = ("solid", "dash", "dot", "dashdot")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star", "triangle-down")
 

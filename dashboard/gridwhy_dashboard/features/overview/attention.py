@@ -23,11 +23,7 @@ from gridwhy_dashboard.ui.layout import Tone, badge, card, headline, headlines, 
 
 _MOST_EVENTS = 4
 _PERIOD_NAMES = {"week": "%d %b %Y", "month": "%b %Y", "year": "%Y"}
-_SERIES = {
-    "Serious faults": (("serious",), theme.SERIOUS_BARS),
-    "Other faults": (("fault",), {"color": theme.FAULT}),
-    "Other events": (("none", "unclear"), {"color": theme.NEUTRAL}),
-}
+_SERIES = {"Faults": (("serious", "fault"), theme.FAULT), "Other events": (("none", "unclear"), theme.NEUTRAL)}
 
 
 def numbers(lines: Headlines, runs: Findings) -> html.Dl:
@@ -103,11 +99,11 @@ def events_chart(workspace: Workspace, demo: bool) -> Chart | None:
             "name": name,
             "x": names,
             "y": [sum(found[sort] for sort in sorts) for found in counts.values()],
-            "marker": marker,
+            "marker": {"color": colour},
         }
-        for name, (sorts, marker) in _SERIES.items()
+        for name, (sorts, colour) in _SERIES.items()
     ]
     drawn = figure(traces, 250, xaxis=axis("Week from" if step == "week" else capital(step)), yaxis=axis("Events"))
-    how = "“Serious” means that something was still wrong afterwards, or a breaker was slow."
+    how = "A fault that several devices recorded counts once."
     how += " These are simulated." * demo + left_out(trends.undated())
     return Chart(f"Events each {step}", how, drawn)

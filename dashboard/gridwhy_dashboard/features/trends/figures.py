@@ -19,7 +19,7 @@ from gridwhy_dashboard.ui.figure import Chart, axis, figure
 _SORTS = {"serious": "Serious faults", "fault": "Other faults", "none": "No fault", "unclear": "Not known"}
 _FAULTS: dict[str, Any] = {"color": theme.FAULT}
 _LOOKS: dict[str, dict[str, Any]] = {
-    "Serious faults": theme.SERIOUS_BARS,
+    "Serious faults": _FAULTS | {"pattern": {"shape": "x", "bgcolor": theme.FAULT, "fgcolor": "black"}},
     "Other faults": _FAULTS,
     "Faults": _FAULTS,
     "No fault": {"color": theme.NEUTRAL},
@@ -150,9 +150,7 @@ def by_type(period: Period, types: Counter[str]) -> Bars:
         for kind in _TYPES
         if (count := sum(types[one] for one in TYPES[kind]))
     ]
-    how = (
-        "Red bars are faults, and grey ones are not known to be. Where a person overrode a verdict, theirs is counted."
-    )
+    how = "Red bars are faults. Where a person overrode a verdict, theirs is counted."
     return Bars("Events by type", how, "Type", [[mark] for mark in marks])
 
 
