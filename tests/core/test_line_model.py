@@ -6,6 +6,7 @@ import weakref
 from dataclasses import replace
 from functools import partial
 
+import joblib
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -478,3 +479,12 @@ def test_records_that_do_not_fit_in_memory_are_read_again_and_teach_the_same(mon
     lazy = keeping.Recordings.read([(one.name, partial(read, one)) for one in recordings], silent)
     np.testing.assert_array_equal(train(lazy, labels, None, settings).held_out, whole.held_out)
     assert max(counts) <= 5  # two are kept, one is being measured, and two wait to be swept
+
+
+def test_an_evaluation_whose_features_are_large_starts_no_other_process(monkeypatch):
+    monkeypatch.setattr("gridwhy.studies.line_evaluation._FEATURES_AT_ONCE", 100_000)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 16)
+    started, parallel = [], joblib.Parallel
+    monkeypatch.setattr("joblib.Parallel", lambda count, **more: started.append(count) or parallel(1, **more))
+    evaluate(*simulate(16, seed=3), None, replace(QUICK, folds=2), folds=2, repeats=1)
+    assert started == [1]

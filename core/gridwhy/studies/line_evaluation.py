@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import astuple, dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import GridwhyError
+from gridwhy.limits import MEGABYTE
 from gridwhy.lines.features.examples import Examples, extract, prepare
 from gridwhy.lines.features.window import Framing, fit_framing, serving
 from gridwhy.lines.model.fused import LineModel
@@ -22,6 +23,7 @@ from gridwhy.studies.metrics import Scores, confusion, score
 from gridwhy.studies.splits import repeated_folds
 
 MOST_REPEATS = 100
+_FEATURES_AT_ONCE = 400 * MEGABYTE  # each worker has a copy of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +141,7 @@ def evaluate(
     recipe = settings.recipe
     whole = extract(records, names, numbers, fit_framing(records, recipe.lanes), recipe, part(progress, 0.0, 0.05))
 
-    @cache
+    @lru_cache(maxsize=1)
     def examples(framing: Framing) -> tuple[Examples, Examples]:
         """To train on, and to test."""
         findings = whole.views["finding"]
@@ -152,13 +154,20 @@ def evaluate(
             framing = fit_framing([records[row] for row in train], recipe.lanes)
             framings = [framing, *framing.slowed(settings.slower_cycles)]
             served = np.array([serving(framings, others[row].cycle) for row in test])
-            splits += [(repeat, train, test[served == one], examples(framings[one])) for one in np.unique(served)]
+            splits += [(repeat, train, test[served == one], framings[one]) for one in np.unique(served)]
     if any(len(set(truth[train])) < 2 for _, train, _, _ in splits):
         raise GridwhyError("A fold would train on one class alone. Label more separate events of the rarer classes.")
-    from joblib import Parallel, delayed
+    from joblib import Parallel, cpu_count, delayed
 
+    splits.sort(key=lambda split: astuple(split[3]))  # so that one framing's features are held at a time
+    if workers == -1:
+        size = sum(view.nbytes for view in (*whole.views.values(), *whole.noisy.values()))
+        workers = min(cpu_count(), max(_FEATURES_AT_ONCE // size, 1))
     progress(0.05, f"Training on {len(splits)} folds")
-    jobs = (delayed(_test_fold)(cut[0].take(train), cut[1].take(test), settings) for _, train, test, cut in splits)
+    jobs = (
+        delayed(_test_fold)(examples(own)[0].take(train), examples(own)[1].take(test), settings)
+        for _, train, test, own in splits
+    )
     results = Parallel(workers, return_as="generator")(jobs)
 
     shape = (repeats, len(truth), len(classes))

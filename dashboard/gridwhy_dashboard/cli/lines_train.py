@@ -91,7 +91,7 @@ def evaluate(
     group_column: GroupColumn = "group",
     folds: Annotated[int, typer.Option(min=2, max=50, help="How many folds.")] = 5,
     repeats: Annotated[int, typer.Option(min=1, max=100, help="How many times to split anew.")] = 3,
-    workers: Annotated[int | None, typer.Option(min=1, max=256, help="Processes. Default: one a core.")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, max=256, help="Processes. Default: up to one a core.")] = None,
     kernel: Kernel = "rbf",
     layers: Layers = "",
     pretrain: Pretrain = True,
