@@ -61,7 +61,14 @@ def test_a_visit_goes_through_any_number_but_holds_only_what_fits(shelf, monkeyp
         assert len({look(held, reading).identity for reading in readings}) == 3
         with pytest.raises(GridwhyError, match="other large records fill the server") as refused:
             [look(held, reading) for reading in readings]
-    assert (refused.value.code, held.how_many_fit(readings)) == (Code.BUSY, 2)
+    assert refused.value.code == Code.BUSY
+
+
+def test_a_visitor_who_holds_one_does_not_wait_for_more(shelf, monkeypatch):
+    held, readings = shelf
+    monkeypatch.setattr(threading.Condition, "wait", lambda *_: pytest.fail("it waited"))
+    with opened.visit():
+        assert len(opened.together(partial(look, held), readings)) == 2
 
 
 def test_a_program_holds_as_many_as_it_likes(shelf):

@@ -22,6 +22,7 @@ from driving import COMMAND, Server
 from gridwhy import limits
 from gridwhy.progress import silent
 from gridwhy.workspace import rule_rows
+from gridwhy.workspace.store import opened
 from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.app import create_app
 from record_files import config, text_rows
@@ -232,3 +233,17 @@ def test_the_logs_export_takes_no_more_memory_for_more_rows(workspace, monkeypat
         assert count == total
         peaks.append(peak)
     assert peaks[1] < 1.3 * peaks[0]
+
+
+def test_no_page_keeps_a_large_input_open_after_its_visit(workspace, monkeypatch):
+    """With room for one, whatever held on to it would keep the next from opening."""
+    for name, value in {"MOST_IN_MEMORY": 1000, "ROOM": 1, "_PATIENCE_S": 1, "_LOOK_AGAIN_S": 0.01}.items():
+        monkeypatch.setattr(opened, name, value)
+    tab = Caller(in_process(workspace))
+    latest = "SELECT id FROM decisions WHERE kind = ? LIMIT 1"
+    for kind in ("lines", "grid", "analysis", "lines"):
+        decision = workspace.database.value(latest, (kind,))
+        addresses = [f"/decisions/{decision}", f"/lines?tab=viewer&decision={decision}"]
+        for address in addresses[: 1 + (kind in ("lines", "analysis"))]:
+            assert not tab.open(address).errors
+        assert tab.download("handover-report", {"report_of": decision})[0] == 200

@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from itertools import accumulate
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -25,6 +24,7 @@ Value = TypeVar("Value")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _in_hand: ContextVar[list[Any] | None] = ContextVar("in hand", default=None)  # what a visit made of its latest input
+_patient: ContextVar[bool] = ContextVar("patient", default=True)
 
 
 @contextmanager
@@ -35,6 +35,20 @@ def visit() -> Iterator[None]:
         yield
     finally:
         _in_hand.reset(token)
+
+
+def together(open_one: Callable[[str], Value], names: Sequence[str]) -> list[Value]:
+    """The first, and as many more as there is room for now: two who each held one and waited would wait for ever."""
+    found, token = [open_one(names[0])], _patient.set(False)
+    try:
+        for name in names[1:]:
+            found.append(open_one(name))
+    except GridwhyError as error:
+        if error.code != Code.BUSY:
+            raise
+    finally:
+        _patient.reset(token)
+    return found
 
 
 def kept_with(function: Function) -> Function:
@@ -90,15 +104,11 @@ class Opened:
                 if self._fits(size) or self._fits_when_cleared(size) or _in_hand.get() is None:
                     value = self._inputs[reading, name] = unpack(self._database.fetch_input(reading), name)
                     self._weights[value] = _weight(size)
-                elif time.monotonic() > deadline:
+                elif not _patient.get() or time.monotonic() > deadline:
                     raise GridwhyError(f"{name}: other large records fill the server. Try again shortly.", Code.BUSY)
                 else:
                     self._turn.wait(_LOOK_AGAIN_S)
             return value
-
-    def how_many_fit(self, readings: Sequence[str]) -> int:
-        """Of these inputs, from the first, to be open together."""
-        return sum(total <= ROOM for total in accumulate(_weight(self._size(reading)) for reading in readings))
 
     def _size(self, reading: str) -> int:
         return self._database.value("SELECT length(data) FROM blobs WHERE hash = ?", (reading,)) or 0

@@ -6,6 +6,7 @@ from gridwhy.analysis.events import offset
 from gridwhy.analysis.events_links import clock_gap
 from gridwhy.analysis.signature import signature
 from gridwhy.workspace.inbox.records import Inbox
+from gridwhy.workspace.store.opened import together
 from gridwhy_dashboard.features.analysis.figures.overlay import RESIDUAL, Laid, overlay_chart
 from gridwhy_dashboard.features.decisions.standing import verdict_in_a_line
 from gridwhy_dashboard.ui.chart import chart
@@ -26,11 +27,10 @@ def overlay(view: View, *record_ids: str) -> Any:
     items = [held[one] for one in record_ids if one in held and held[one].analysis]
     if len(items) < 2:
         return None
-    decisions = view.workspace.decisions
-    drawn = decisions.opened.how_many_fit([item.reading for item in items[:_MOST]])
-    if drawn < 2:
-        return note("The event's other records are too large to lay over this one. Open each by itself.")
-    analyses = [decisions.case(item.analysis or "").decision for item in items[:drawn]]
+    cases = together(view.workspace.decisions.case, [item.analysis or "" for item in items[:_MOST]])
+    if (drawn := len(cases)) < 2:
+        return note("The server has no room just now to lay the event's other records over this one.")
+    analyses = [case.decision for case in cases]
     first, *_ = signatures = [signature(analysis) for analysis in analyses]
     laid, rows = [], []
     for item, analysis, own in zip(items, analyses, signatures, strict=False):
