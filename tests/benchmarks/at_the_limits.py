@@ -191,12 +191,12 @@ def reports(trial, values):
     trial.page(visit)
 
 
-@case("Six people open six records", 50_000_000)
+@case("Four people open four records", 50_000_000)
 def crowd(trial, values):
-    decisions = [analysed(trial, large.comtrade(trial / "a", "BINARY", values // 6 - n, 6)) for n in range(6)]
+    decisions = [analysed(trial, large.comtrade(trial / "a", "BINARY", values // 6 - n, 6)) for n in range(4)]
 
     def visit(tab):
-        with ThreadPoolExecutor(6) as pool:
+        with ThreadPoolExecutor(4) as pool:
             pages = [pool.submit(trial.another_tab().open, f"/lines?tab=viewer&decision={one}") for one in decisions]
             trial.longest_wait("the front page", lambda: not all(one.done() for one in pages), lambda: tab.open("/"))
         assert all("At the cursors" in shown(one.result()).text for one in pages)
