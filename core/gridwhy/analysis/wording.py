@@ -17,6 +17,8 @@ _STOPS, _GOES_ON, _SWITCHED_OFF, _UNCHANGED = 0.06, 0.5, 0.1, 0.05  # shares of 
 _LOW_VOLTAGE = 0.9  # of the voltage before
 _RUNS_UP = 0.9  # a motor's starting current falls below this share of itself, and a reactor's does not
 _EARLIER_RESIDUAL = 0.25  # of the load
+_OF_TYPE, _OF_PLACE = {"phases", "earth"}, {"bay", "direction"}  # the questions
+_WORTH_NAMING = 0.5  # a headline offers no answer that is more likely wrong than right
 _READS_AS_A_PLACE = re.compile(r"[a-z]{3}|(?i:line|feeder|cable|circuit|bay|bus)")
 
 CAUSES = {
@@ -98,17 +100,19 @@ def fault_heading(fault: Fault, answers: Mapping[str, Answer], done: Operation, 
     doubted = {question for question, answer in answers.items() if answer.doubt in reasons}
     general = not set(reasons) <= {answer.doubt for answer in answers.values()}
     if "fault" in doubted:
-        return f"A disturbance, possibly {_described(fault)} {place}".strip()
-    type_known = not (general or doubted & {"phases", "earth"})
-    place_known = not (general or doubted & {"bay", "direction"})
+        return f"A disturbance, possibly a fault {place * (not doubted & _OF_PLACE)}".strip()
+    type_known = not (general or doubted & _OF_TYPE)
+    place_known = not (general or doubted & _OF_PLACE)
     what = _described(fault) if type_known else "a fault"
     if general and done.time("trip") is None:
         what = "signs of a fault"
-    kind = "" if type_known or _named(fault) == "a fault" else _named(fault)
-    known, possible = f"{what} {place * place_known}".strip(), f"{kind} {place * (not place_known)}".strip()
-    if possible:
-        return f"{capital(known)}, possibly {possible}"
-    return f"{capital(known)}, {'of uncertain type' if place_known else 'place uncertain'}"
+    unlikely = {question for question in doubted if answers[question].fusion.probability < _WORTH_NAMING}
+    kind = "" if type_known or unlikely & _OF_TYPE or _named(fault) == "a fault" else _named(fault)
+    where = "" if place_known or unlikely & _OF_PLACE else place
+    possible = f"{kind} {where}".strip()
+    unknown = ["type"] * (not type_known and not kind) + ["place"] * bool(doubted & _OF_PLACE and not where)
+    parts = f"{what} {place * place_known}".strip(), possible and f"possibly {possible}"
+    return capital(", ".join(filter(None, (*parts, unknown and f"{listed(unknown)} uncertain"))))
 
 
 def cause_heading(cause: str | None, view: View, sure: bool) -> str:

@@ -55,7 +55,11 @@ def _agreement(analysis: Analysis) -> str:
     if not agree:
         return ""
     said = agreeing(agree, heard, "check")
-    return f"{said}, but:" if analysis.outcome.reasons else f"{said}, and the evidence is strong enough to act on."
+    return (
+        f"{said}, but that is not enough:"
+        if analysis.outcome.reasons
+        else f"{said}, and the evidence is strong enough to act on."
+    )
 
 
 def key_numbers(analysis: Analysis) -> dict[str, str]:
@@ -71,7 +75,7 @@ def key_numbers(analysis: Analysis) -> dict[str, str]:
             "Earth current": own and not fault.short_circuit and fault.earth_current and amperes(fault.earth_current),
             "Times it struck": len(fault.strikes) > 1 and str(len(fault.strikes)),
             "Relay tripped after": _after(fault, analysis.trip),
-            "Over after": _after(fault, fault.cleared),
+            "First cleared after" if analysis.reclose == "failed" else "Over after": _after(fault, fault.cleared),
             "At the record's end": fault.nature == STANDING and "Still there",
             "Line switched back in": {"successful": "It held", "failed": "It failed"}.get(analysis.reclose or ""),
         }

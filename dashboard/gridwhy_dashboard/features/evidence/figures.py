@@ -23,6 +23,7 @@ _HATCHED = {
 }
 _RULE = {"color": theme.NEUTRAL, "width": 1}
 _APART = 0.35  # of a row: between the methods and their result
+_SHORT_ANSWER, _LETTER_PIXELS = 6, 14  # a longer one needs room, whether it is written in its bar or beside it
 _READS = {  # what the line model's witnesses look at
     "Spectrum": "the wave's frequencies",
     "Measures": "its size and timing",
@@ -91,8 +92,9 @@ def votes_chart(fusion: Fusion) -> Chart:
         if all(agree)
         else "Blue bars back the joint answer; grey ones don't."
     )
+    least = NARROW + _LETTER_PIXELS * max([0, *(len(label) - _SHORT_ANSWER for _, label, _ in rows)])
     return Chart(
-        "What each method says", how if together else "They come to no answer together.", drawn, least_width=NARROW
+        "What each method says", how if together else "They come to no answer together.", drawn, least_width=least
     )
 
 
@@ -203,7 +205,9 @@ def witnesses_chart(fusion: Fusion) -> Chart | None:
             rows[f"{name}, as one"] = fusion.witness_masses[number]
     if not sources:
         return None
-    how = "Sources that read the same thing (pale) count once: their witness takes the most that any gives each answer."
+    how = (
+        "Sources that read the same thing (faint) count once: their witness takes the most that any gives each answer."
+    )
     return Chart("First, within each witness", how, _stacked(fusion.classes, rows, 110 + 28 * len(rows), sources))
 
 

@@ -40,7 +40,7 @@ def _reads(asked: Questioned) -> list[Any]:
     return [
         "The rules read two things: the gap, which they call ",
         term("mismatch"),
-        ", and how hard the generator is moving, its ",
+        ", and how much its speed varies, its ",
         term("swing"),
         ". A value between two levels counts partly as each, so all these apply:",
     ]

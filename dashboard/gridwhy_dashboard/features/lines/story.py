@@ -77,7 +77,8 @@ def signals_chart(case: LineCase) -> Chart:
     display, window = by_role(case.input, "primary"), case.decision.window
     start, end = display.milliseconds(np.array([window.start, window.end])).tolist()
     drawn = lanes_chart(display, shown=surroundings(display, (start, end)), window=(start, end), lane_pixels=76)
-    return replace(drawn, how_to_read=f"What the recorder saw. {drawn.how_to_read}")
+    names = "3I0 is the current to earth, and U0 the neutral's voltage."
+    return replace(drawn, how_to_read=f"What the recorder saw. {names} {drawn.how_to_read}")
 
 
 def tell(case: LineCase, query: Query) -> Story:

@@ -211,5 +211,9 @@ def rule_chart(model: RuleModel, rule: int) -> Chart:
     upward = axis("How firmly it says so", range=[0, 1.08], tickformat=".0%")
     drawn = figure(traces, 340, barmode="overlay", xaxis=axis("then", type="category"), yaxis=upward)
     return Chart(
-        model.base.rule_name(rule), "The pale boxes are the expert's limits.", drawn, wide=True, least_width=_PHONE
+        model.base.rule_name(rule),
+        "The boxes behind the bars are the expert's limits.",
+        drawn,
+        wide=True,
+        least_width=_PHONE,
     )
