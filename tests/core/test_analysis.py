@@ -441,9 +441,7 @@ def test_a_headline_offers_a_doubtful_type_only_as_a_possibility():
     assert sure.headline == sure.as_it_stands(reviewed=True) == "Short circuit from phase C to earth"
     distrusted = analyse(tripped())
     sources = distrusted.answers["phases"].fusion.sources
-    doubtful, guessed = (
-        distrusted.with_reliabilities("phases", dict.fromkeys(sources, r)).outcome for r in (0.3, 0.02)
-    )
+    doubtful, guessed = (distrusted.with_reliabilities("phases", dict.fromkeys(sources, r)).outcome for r in (0.4, 0.2))
     assert doubtful.headline == "A fault, possibly phase C to earth"
     assert guessed.headline == "A fault, type uncertain"
     assert doubtful.sentence.startswith("It looks most like")

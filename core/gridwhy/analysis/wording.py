@@ -18,7 +18,7 @@ _LOW_VOLTAGE = 0.9  # of the voltage before
 _RUNS_UP = 0.9  # a motor's starting current falls below this share of itself, and a reactor's does not
 _EARLIER_RESIDUAL = 0.25  # of the load
 _OF_TYPE, _OF_PLACE = {"phases", "earth"}, {"bay", "direction"}  # the questions
-_WORTH_NAMING = 0.5  # a headline offers no answer that is more likely wrong than right
+_WORTH_NAMING = 0.5  # of belief: a headline does not offer an answer with less
 _READS_AS_A_PLACE = re.compile(r"[a-z]{3}|(?i:line|feeder|cable|circuit|bay|bus)")
 
 CAUSES = {
@@ -106,7 +106,7 @@ def fault_heading(fault: Fault, answers: Mapping[str, Answer], done: Operation, 
     what = _described(fault) if type_known else "a fault"
     if general and done.time("trip") is None:
         what = "signs of a fault"
-    unlikely = {question for question in doubted if answers[question].fusion.probability < _WORTH_NAMING}
+    unlikely = {question for question in doubted if answers[question].fusion.belief.max() < _WORTH_NAMING}
     kind = "" if type_known or unlikely & _OF_TYPE or _named(fault) == "a fault" else _named(fault)
     where = "" if place_known or unlikely & _OF_PLACE else place
     possible = f"{kind} {where}".strip()

@@ -79,7 +79,7 @@ class Evaluation:
         )
         if (right := self.accepted_accuracy) is None:
             return f"{opening} All would go to review."
-        return f"{opening} {self.accepted_share:.1%} would be accepted, and {right:.1%} of those are right."
+        return f"{opening} It would be confident of {self.accepted_share:.1%}, and {right:.1%} of those are right."
 
     @property
     def in_short(self) -> str:

@@ -44,9 +44,9 @@ def layout(view: View) -> Any:
     tab = view.choice("tab", TABS, "whole" if isinstance(stored(view, version.id)[1].base, RuleSet) else "lattice")
     tabs = segments("tab", TABS, tab, label="Views of this rule base", tabs=True, page=None, sort=None)
     return [
-        heading("Rules", lead, chooser(view, version, "tab"), *tools),
+        heading("Rules", lead, *tools),
         criterion_notice(view, version),
-        html.Div([tabs, row(*marks(view, version))], className="tabs-and-marks"),
+        html.Div([tabs, row(chooser(view, version, "tab"), *marks(view, version))], className="tabs-and-marks"),
         _DRAW[tab](view, version.id),
     ]
 
