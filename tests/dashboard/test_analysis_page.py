@@ -23,12 +23,14 @@ from gridwhy_dashboard.features.analysis.figures.overlay import Laid, overlay_ch
 from gridwhy_dashboard.features.analysis.figures.place import place_chart
 from gridwhy_dashboard.features.analysis.overlay import overlay
 from gridwhy_dashboard.features.analysis.panel import measures, panel
+from gridwhy_dashboard.features.evidence.figures import votes_chart
 from gridwhy_dashboard.features.records import channels, wiring
 from gridwhy_dashboard.pages import lines
 from gridwhy_dashboard.report.document import render
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.view import View
 from record_files import ground_fault, write_record
+from textbook_faults import HEALTHY, OPEN, faulted, made
 
 
 @pytest.fixture(scope="module")
@@ -157,3 +159,10 @@ def test_the_commands_table_says_what_to_do_until_a_person_overrides_it(workspac
     workspace.reviews.add(workspace.decisions.get(answer["decision_id"]), "Ben", "A test set", "No fault")
     table = command("lines", "analyse", path).out
     assert "Overridden" in table and "“No fault”" in table and answer["advice"] not in table
+
+
+def test_a_doubtful_answer_is_drawn_as_sure_as_its_reason_says():
+    sure = analyse(made((0, HEALTHY), (0.1, faulted("CG")), (0.18, OPEN)))
+    doubtful = sure.with_reliabilities("phases", dict.fromkeys(sure.answers["phases"].fusion.sources, 0.4))
+    (bars,) = votes_chart(doubtful.answers["phases"].fusion, by_belief=True).figure["data"]
+    assert f"Only {bars['x'][-1]:.0%} sure" in doubtful.outcome.reasons[0]

@@ -233,7 +233,7 @@ def placed(
 def _obstacle(fault: Fault, bay: Bay, line: Line | None, earthing: str | None) -> str:
     to_earth = fault.type is not None and bool(loops.weights(fault.type)[0])
     if fault.bay == BUS or fault.direction == "reverse":
-        return "The fault is not on this line, so it has no distance."
+        return "The fault measures as not on this line, so it has no distance."
     if not fault.short_circuit or (to_earth and earthing in ("isolated", "compensated")):
         return "One end can't tell the distance of a single earth fault in an isolated or compensated network."
     if bay.voltages is None or bay.currents is None:

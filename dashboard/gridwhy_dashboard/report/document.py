@@ -40,7 +40,8 @@ def render(workspace: Workspace, decision_id: str, query: Query | None = None) -
         said = standing(replace(stored, outcome=story.outcome), None, story.advice)
     else:
         said = standing(stored, reviews[0] if reviews else None, story.advice)
-    headlines = dict([fact for fact in story.facts.items() if len(fact[1]) <= _LONGEST_HEADLINE][:_HEADLINES])
+    plain = (fact for fact in story.facts.items() if fact[0] not in story.technical)
+    headlines = dict([fact for fact in plain if len(fact[1]) <= _LONGEST_HEADLINE][:_HEADLINES])
     script, script_hash = _script()
     return _template().render(
         stored=stored,

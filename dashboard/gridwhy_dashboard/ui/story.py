@@ -31,3 +31,4 @@ class Story:
     limits: tuple[str, ...]  # what the model can't be trusted for
     facts: dict[str, str] = field(default_factory=dict)  # the key numbers, with their units
     edits: dict[str, str] = field(default_factory=dict)  # what-if changes: an input's name, and "from → to"
+    technical: frozenset[str] = frozenset()  # the facts that only an engineer reads, which are never set large

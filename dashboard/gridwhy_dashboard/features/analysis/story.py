@@ -171,7 +171,9 @@ def tell(case: AnalysisCase, query: Query) -> Story:
     why = [chart for chart in (picture(analysis), timeline_chart(analysis)) if chart]
     least_sure = min(analysis.answers.values(), key=lambda answer: (not answer.doubt, answer.fusion.probability))
     if least_sure.fusion.heard and (least_sure.doubt or len(why) < 2):
-        why.insert(1, replace(votes_chart(least_sure.fusion), title=QUESTIONS[least_sure.question].title))
+        why.insert(
+            1, replace(votes_chart(least_sure.fusion, by_belief=True), title=QUESTIONS[least_sure.question].title)
+        )
     changed = {
         f"{name} ({QUESTIONS[question].title})": change
         for question in analysis.trust
@@ -189,5 +191,6 @@ def tell(case: AnalysisCase, query: Query) -> Story:
         | other_numbers(analysis)
         | ({"The device says": own} if (own := _relay_words(analysis)) else {}),
         edits=changed,
+        technical=frozenset(other_numbers(analysis)),
         advice=advice(analysis),
     )

@@ -87,7 +87,7 @@ def _criteria(view: View, decision_id: str, question: str) -> Any:
         details(f"{count} nothing to say", table(["Criterion", "Why not"], silent, label="The other criteria"))
         if quiet
         else None,
-        chart(votes_chart(answer.fusion)) if answer.fusion.heard else None,
+        chart(votes_chart(answer.fusion, by_belief=True)) if answer.fusion.heard else None,
         fold(view, "fusion", "How the methods were combined", partial(_fusion, view, decision_id, question)),
     ]
 

@@ -48,18 +48,21 @@ def joined(step: Step) -> str:
     return " + ".join(step.earlier)
 
 
-def votes_chart(fusion: Fusion) -> Chart:
-    """The fusion for one who is no engineer: each witness's answer and how sure it is, then theirs together."""
+def votes_chart(fusion: Fusion, *, by_belief: bool = False) -> Chart:
+    """The fusion for one who is no engineer: each witness's answer and how sure it is, then theirs together.
+
+    `by_belief` is for a verdict whose own words count ignorance for no answer.
+    """
     votes = fusion.votes
     rows = [
-        (name, votes[name], float(pignistic(masses)[fusion.classes.index(votes[name])]))
+        (name, votes[name], float((masses if by_belief else pignistic(masses))[fusion.classes.index(votes[name])]))
         for name, masses in zip(fusion.witnesses, fusion.witness_masses, strict=True)
         if name in votes
     ]
     together = bool(rows) and fusion.combinable
     names = ["\n".join(filter(None, (name, _READS.get(name)))) for name, _, _ in rows] + ["Together"]
     places = [*range(len(rows)), len(rows) + _APART]
-    rows += [("Together", fusion.label, fusion.probability)] * together
+    rows += [("Together", fusion.label, float(fusion.belief.max()) if by_belief else fusion.probability)] * together
     agree = [together and label == fusion.label for _, label, _ in rows]
     bars = {
         "type": "bar",
@@ -86,12 +89,13 @@ def votes_chart(fusion: Fusion) -> Chart:
         | {"tickfont": {"color": theme.INK}},
         shapes=[{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": rule, "y1": rule, "line": _RULE}],
     )
-    drawn["meta"] = {"rows": [["Method", "Answer", "Probability"], *map(list, rows)]}
+    drawn["meta"] = {"rows": [["Method", "Answer", "Belief" if by_belief else "Probability"], *map(list, rows)]}
     how = "Each method gives its own answer. " + (
         "They agree, which makes the result surer."
         if all(agree)
         else "Blue bars back the joint answer; grey ones don't."
     )
+    how = "Only one method has an answer." if len(votes) == 1 else how
     least = NARROW + _LETTER_PIXELS * max([0, *(len(label) - _SHORT_ANSWER for _, label, _ in rows)])
     return Chart(
         "What each method says", how if together else "They come to no answer together.", drawn, least_width=least
