@@ -111,8 +111,9 @@ def fault_heading(fault: Fault, answers: Mapping[str, Answer], done: Operation, 
     where = "" if place_known or unlikely & _OF_PLACE else place
     possible = f"{kind} {where}".strip()
     unknown = ["type"] * (not type_known and not kind) + ["place"] * bool(doubted & _OF_PLACE and not where)
-    parts = f"{what} {place * place_known}".strip(), possible and f"possibly {possible}"
-    return capital(", ".join(filter(None, (*parts, unknown and f"{listed(unknown)} uncertain"))))
+    parts = [f"{what} {place * place_known}".strip()]
+    parts += [f"possibly {possible}"] * bool(possible) + [f"{' and '.join(unknown)} uncertain"] * bool(unknown)
+    return capital(", ".join(parts))
 
 
 def cause_heading(cause: str | None, view: View, sure: bool) -> str:
