@@ -82,6 +82,18 @@ def workspace(tmp_path, copy_demo):
 
 
 @pytest.fixture
+def watched(workspace, tmp_path, monkeypatch):
+    """A folder whose files are read with no waiting; and a destination, to which nothing is ever sent."""
+    from gridwhy.workspace.watching import ledger
+    from watched import Watched
+
+    for wait in ("QUIET", "TABLE_QUIET", "FELLOW_QUIET", "FOR_PARTNER"):
+        monkeypatch.setattr(ledger, wait, 0)
+    workspace.database.rows("INSERT INTO destinations VALUES (NULL, 'Nowhere', '', 0, 1)")
+    return Watched(workspace, tmp_path / "share")
+
+
+@pytest.fixture
 def command(capsys, monkeypatch):
     """Run `gridwhy ...` in this process."""
     from gridwhy_dashboard.cli.main import main

@@ -22,66 +22,17 @@ from gridwhy.workspace.inbox.erasing import erase
 from gridwhy.workspace.inbox.events import Events
 from gridwhy.workspace.inbox.intake import Intake, catch_up
 from gridwhy.workspace.inbox.records import Inbox
-from gridwhy.workspace.notices.telling import weigh_news
 from gridwhy.workspace.watching import ledger, reading, scanning
 from gridwhy.workspace.watching.folders import Folders
-from gridwhy.workspace.watching.following import Follower
 from gridwhy.workspace.watching.ledger import FAILURES, Ledger
 from listening import FAR, NEAR, examples, put, put_many
 from pmu_examples import export, readings, sine, wide
 from record_files import ground_fault, write_record
+from watched import Watched
 
 
 class Killed(BaseException):
     pass
-
-
-class Watched:
-    def __init__(self, workspace, path):
-        self.workspace, self.path = workspace, path
-        path.mkdir(exist_ok=True)
-        Folders(workspace).add(str(path))
-        self.restart()
-
-    def restart(self):
-        self.follower = Follower(self.workspace, self.folder)
-        self.ledger = Ledger(self.workspace.database, self.folder)
-
-    @property
-    def folder(self):
-        return Folders(self.workspace).watched()[0]
-
-    def settle(self):
-        for _ in range(3):
-            while self.follower.step():
-                pass
-        return self.ledger.counts()
-
-    def records(self):
-        return [item for item in Inbox(self.workspace).items() if not item.demo]
-
-    def imports(self):
-        return [row[0] for row in self.workspace.database.rows("SELECT path FROM occurrences WHERE NOT demo")]
-
-    def failures(self):
-        return {file.path: file.reason for file in self.ledger.latest(FAILURES, 100)}
-
-    def notices(self):
-        weigh_news(self.workspace)
-        return [row[0] for row in self.workspace.database.rows("SELECT title FROM outbox")]
-
-
-@pytest.fixture(autouse=True)
-def no_waiting(monkeypatch):
-    for wait in ("QUIET", "TABLE_QUIET", "FELLOW_QUIET", "FOR_PARTNER"):
-        monkeypatch.setattr(ledger, wait, 0)
-
-
-@pytest.fixture
-def watched(workspace, tmp_path):
-    """With a destination, to which nothing is ever sent."""
-    workspace.database.rows("INSERT INTO destinations VALUES (NULL, 'Nowhere', '', 0, 1)")
-    return Watched(workspace, tmp_path / "share")
 
 
 def as_cff(cfg):
@@ -246,10 +197,10 @@ def test_a_share_that_goes_and_comes_back_is_caught_up_with(watched, tmp_path):
     assert sorted(watched.imports()) == ["share/a.cfg", "share/b.cfg"]
 
 
-def test_an_archive_sends_no_notice_but_what_comes_during_downtime_does(workspace, tmp_path):
-    workspace.database.rows("INSERT INTO destinations VALUES (NULL, 'Nowhere', '', 0, 1)")
-    put(tmp_path / "share" / "old.cfg")
-    watched = Watched(workspace, tmp_path / "share")
+def test_an_archive_sends_no_notice_but_what_comes_during_downtime_does(watched, tmp_path):
+    Folders(watched.workspace).remove(watched.folder.id)
+    put(tmp_path / "archive" / "old.cfg")
+    watched = Watched(watched.workspace, tmp_path / "archive")
     assert (watched.settle(), watched.notices()) == ({"read": 1}, [])
     put(watched.path / "new.cfg", hours=100)
     watched.restart()

@@ -15,6 +15,7 @@ from openapi_spec_validator import validate
 
 from calling import Caller, in_process
 from driving import Server
+from gridwhy.analysis.register import Register
 from gridwhy.grid.demo import FAULT
 from gridwhy.grid.simulation import simulate
 from gridwhy.workspace import grid_runs
@@ -23,11 +24,13 @@ from gridwhy.workspace.inbox import erasing
 from gridwhy.workspace.inbox.events import Events
 from gridwhy.workspace.inbox.intake import Intake
 from gridwhy.workspace.inbox.records import Inbox
+from gridwhy.workspace.inbox.register import Lines
 from gridwhy.workspace.people import Role
 from gridwhy_dashboard.cli.lines_options import in_words
 from gridwhy_dashboard.server.access import Access
 from gridwhy_dashboard.server.api import routes
 from gridwhy_dashboard.server.app import create_app
+from listening import FAR, examples, put
 from record_archive import review, take, write
 from record_files import ground_fault, write_record
 
@@ -364,3 +367,17 @@ def test_every_answer_gives_the_advice_that_holds_after_a_review(api, fresh, tmp
     assert advice() in in_words(api.post(files)[0])
     review(fresh, decision, "No fault")
     assert advice() is None
+
+
+@pytest.mark.parametrize("verdict", [None, "Phase B to earth"])
+def test_a_review_of_the_far_end_moves_no_event(api, fresh, tmp_path, verdict):
+    Lines(fresh.database).take(Register(examples()[1]))
+    Intake(fresh).files([put(tmp_path / "near.cfg"), put(tmp_path / "far.cfg", FAR)])
+    where = ("station", "feeder", "time", "current_a", "duration_ms", "distance_km", "sentence")
+    (before,), place = api.every("/events"), fresh.database.value("SELECT place FROM events WHERE NOT demo")
+    (other,) = [one for one in before["records"] if one["decision_id"] != before["decision_id"]]
+    review(fresh, other["decision_id"], verdict)
+    (after,) = api.every("/events")
+    assert (after["verdict"], after["review"]["reviewer"]) == (verdict or before["verdict"], "Ana")
+    assert [after[name] for name in where] == [before[name] for name in where] and before["distance_km"]
+    assert fresh.database.value("SELECT place FROM events WHERE NOT demo") == place

@@ -40,9 +40,11 @@ class RecordFile:
     path: str
     contents: tuple[bytes, ...]  # a .cfg is followed by its .dat
     headers: tuple[bytes, ...] = ()  # the .hdr, .inf and .rpt beside a .cfg
+    doubts: tuple[str, ...] = ()  # that the bytes don't show, but the way in which they came
 
     def read(self, layout: Layout = NOTHING_SAID) -> Recording:
-        return _recording(self.waveforms(layout), layout)
+        recording = _recording(self.waveforms(layout), layout)
+        return replace(recording, doubts=(*self.doubts, *recording.doubts)) if self.doubts else recording
 
     def waveforms(self, layout: Layout) -> Waveforms:
         path = PurePosixPath(self.path)

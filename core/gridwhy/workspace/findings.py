@@ -11,6 +11,7 @@ _OWN_RUNS = (
     "decisions d INDEXED BY decisions_on_runs CROSS JOIN latest ON latest.question = d.question AND decision = number"
     " WHERE kind IN ('grid', 'oscillations')"
     " AND EXISTS (SELECT 1 FROM occurrences o WHERE o.input = d.input AND o.decision = d.number AND NOT demo)"
+    " AND d.input NOT IN (SELECT input FROM replacements)"
 )
 _UNREVIEWED = "d.question NOT IN (SELECT question FROM reviews)"
 _MOST_PRESSING = 3

@@ -21,6 +21,7 @@ from gridwhy.workspace.store.labels import Labels
 from gridwhy.workspace.store.log import Log
 from gridwhy.workspace.store.models import Models
 from gridwhy.workspace.store.remembered import Remembered
+from gridwhy.workspace.store.replacements import Replacements
 from gridwhy.workspace.store.reviews import Reviews
 from gridwhy.workspace.store.tokens import Tokens
 from gridwhy.workspace.store.trail import Trail
@@ -42,6 +43,7 @@ class Workspace:
         self.decisions = Decisions(self.database, self.models)
         self.labels = Labels(self.database)
         self.reviews = Reviews(self.database, self.labels)
+        self.replacements = Replacements(self.database)
         self.remembered = Remembered(self.database)
         self.log = Log(self.database, self.models)
         self.trail = Trail(self.database)

@@ -14,6 +14,7 @@ from gridwhy_dashboard.features.decisions.handover import report_link
 from gridwhy_dashboard.features.decisions.panel import explained_decision, to_review
 from gridwhy_dashboard.features.decisions.replay import replayed
 from gridwhy_dashboard.features.decisions.review import review_card
+from gridwhy_dashboard.features.decisions.versions import version_notice
 from gridwhy_dashboard.report.telling import judged_by, named, provenance, where_and_when
 from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.fold import fold
@@ -38,6 +39,7 @@ def layout(view: View) -> Any:
     return [
         heading(name, lead, *tools, to_review(), report_link(stored.id)),
         _superseded(view, stored),
+        version_notice(view, stored.input, stored.id),
         *explained_decision(view, stored.id, review_card(view, stored.id)),
         _audit(view, stored.id, name),
     ]

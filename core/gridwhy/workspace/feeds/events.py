@@ -22,13 +22,13 @@ from gridwhy.workspace.inbox.choice import SERIOUS, Choice
 from gridwhy.workspace.inbox.event_rows import AMONG
 from gridwhy.workspace.inbox.events import FIELDS, Event, Events
 from gridwhy.workspace.inbox.grouping import RUN
+from gridwhy.workspace.inbox.wording import event_doubts
 from gridwhy.workspace.store.database import Database, stored_json
 from gridwhy.workspace.trends.periods import believable
 
 Place: TypeAlias = tuple[float, str]  # an event's moment and id; one with no moment comes last
 
 _OF_AN_EVENT = f"subject = 'event' AND c.id NOT GLOB '{RUN}*'"
-_DISAGREEING = "Two of its records are sure of different faults."
 
 
 def event_page(
@@ -99,16 +99,16 @@ def _told(workspace: Workspace, ids: Sequence[str]) -> list[Answer]:
     for event, record, file, analysis in database.rows(query, wanted):
         records[event].append({"id": record, "file": file, "decision_id": analysis})
     rows = database.rows(
-        f"SELECT e.{FIELDS.replace(', ', ', e.')}, sentence, advice, reasons, numbers, e.simulated, e.demo, c.created"
-        f" FROM events e JOIN decisions d ON d.id = analysis JOIN changes c ON c.number = changed WHERE e.id {AMONG}",
+        f"SELECT e.{FIELDS.replace(', ', ', e.')}, sentence, advice, numbers, e.simulated, e.demo, c.created"
+        f" FROM events e JOIN decisions d ON d.id = account JOIN changes c ON c.number = changed WHERE e.id {AMONG}",
         wanted,
     )
-    told = {row["id"]: _answer(row) | {"records": records[row["id"]]} for row in rows}
+    told = {row["id"]: _answer(workspace, row) | {"records": records[row["id"]]} for row in rows}
     add_reviews(workspace, told.values())
     return [told[event] for event in ids]
 
 
-def _answer(row: sqlite3.Row) -> Answer:
+def _answer(workspace: Workspace, row: sqlite3.Row) -> Answer:
     event, (earliest, latest) = Event(*row[: len(Event.__annotations__)]), believable()
     time = None if event.moment is None else datetime(1970, 1, 1) + timedelta(seconds=event.moment)
     return {
@@ -122,7 +122,7 @@ def _answer(row: sqlite3.Row) -> Answer:
         "severity": event.gravity,
         "serious": event.severity >= SERIOUS,
         "status": "review" if event.doubtful else "accepted",
-        "reasons": stored_json(row["reasons"]) or [_DISAGREEING] * event.doubtful,
+        "reasons": list(event_doubts(workspace, event)),
         "verdict": event.corrected or event.verdict,
         "sentence": row["sentence"],
         "advice": row["advice"] or None,

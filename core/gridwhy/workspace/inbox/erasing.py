@@ -1,5 +1,6 @@
-"""Erasing a record's samples for good. Its verdicts and reviews stay in the log, with a note."""
+"""Erasing a record's samples for good, and its earlier versions'. Verdicts and reviews stay in the log."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from gridwhy import limits
 from gridwhy.errors import GridwhyError
 from gridwhy.words import listed
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.event_rows import AMONG
 from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.base import MODEL
@@ -41,7 +43,8 @@ class Remains:
 
 def remains(workspace: Workspace, item: Item) -> Remains:
     database, models, kind = workspace.database, workspace.models, kind_of("lines")
-    stored = database.rows("SELECT data FROM readings JOIN blobs ON hash = blob WHERE input = ?", (item.id,))
+    versions = json.dumps([item.id, *workspace.replacements.earlier(item.id)])
+    stored = database.rows(f"SELECT data FROM readings JOIN blobs ON hash = blob WHERE input {AMONG}", (versions,))
     recordings = [unpack_record(row[0], item.name) for row in stored if row[0]]
     holding = [
         version
@@ -62,19 +65,23 @@ def erase(workspace: Workspace, record_id: str, who: str, reason: str = "") -> s
     why = f": {reason.strip().rstrip('.')}" * bool(reason.strip())
     note = " ".join([f"{person.signed} erased this record's samples{why}.", *remains(workspace, item).sentences])
     with database.transaction(Role.ADMINISTRATOR) as connection:
+        erased = [*Inbox(workspace).held(workspace.replacements.earlier(item.id)).values(), item]
+        for one in erased:
+            workspace.replacements.remove(one.id)
         Inbox(workspace).hide(item.id)  # which takes it out of its event
         for statement in (
             "DELETE FROM records WHERE id = ?",
             "UPDATE blobs SET data = x'' WHERE hash IN (SELECT blob FROM readings WHERE input = ?)",
             "UPDATE latest SET waiting = 0 WHERE question IN (SELECT question FROM decisions WHERE input = ?)",
         ):
-            connection.execute(statement, (item.id,))
-        connection.execute(
+            connection.executemany(statement, [(one.id,) for one in erased])
+        connection.executemany(
             "INSERT INTO occurrences VALUES (NULL, '', 0, 'lines', ?, NULL, ?, ?, ?, ?, NULL, ?)",
-            (now(), item.id, searchable(item.path, note), item.name, item.path, note),
+            [(now(), one.id, searchable(one.path, note), one.name, one.path, note) for one in erased],
         )
         trail.note(database, "Erased a record", item.path, reason.strip(), typed=person.name)
     database.settle(_READERS_WAIT_MS)  # until then the old pages are still in the file
-    for (batch,) in database.rows("SELECT DISTINCT batch FROM occurrences WHERE input = ?", (item.id,)):
-        workspace.uploads.discard(batch.partition(" ")[2])
+    for one in erased:
+        for (batch,) in database.rows("SELECT DISTINCT batch FROM occurrences WHERE input = ?", (one.id,)):
+            workspace.uploads.discard(batch.partition(" ")[2])
     return note

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from gridwhy.analysis.events import Signature
@@ -53,7 +54,9 @@ def save_events(
         for row in records
         if (review := reviews.get(row["id"])) and review.overrules(row["analysis"], row["finding"])
     }
-    rows = [_event(event, members, signatures, reviews, corrected) for event, members in events.items()]
+    query = f"SELECT later FROM unrenewed WHERE later {AMONG} AND kind = 'analysis'"
+    asked = {row[0] for row in database.rows(query, (json.dumps([row["id"] for row in records]),))}
+    rows = [_event(event, members, signatures, reviews, corrected, asked) for event, members in events.items()]
     save_rows(database, before, rows)
     named = "(SELECT named FROM causes WHERE id = events.id)"
     database.rows(f"UPDATE events SET cause = {named} WHERE id {AMONG} AND cause != {named}", (json.dumps([*events]),))
@@ -105,10 +108,10 @@ def run_row(database: Database, name: str, demo: bool, run: Recurrence[str]) -> 
     }
 
 
-def _lead(
+def _clearest_and_lead(
     members: list[sqlite3.Row], signatures: Mapping[str, Signature], reviews: Mapping[str, Review]
-) -> sqlite3.Row:
-    """The record that saw the event best; or the one reviewed last, of those that saw as much of it.
+) -> tuple[sqlite3.Row, sqlite3.Row]:
+    """The record that saw the event best; and the one reviewed last, of those that saw as much, or else the same.
 
     So a review stands when a clearer record comes. But "no fault here", said of a bystander, dismisses no fault.
     """
@@ -128,7 +131,8 @@ def _lead(
 
     best = max(members, key=telling)
     reviewed = [row for row in members if row["id"] in reviews and saw(row) >= saw(best)]
-    return max(reviewed, key=lambda row: reviews[row["id"]].number, default=best)
+    # One that was carried over to a later version has a new number, and its old time.
+    return best, max(reviewed, key=lambda row: (reviews[row["id"]].created, reviews[row["id"]].number), default=best)
 
 
 def _event(
@@ -137,18 +141,24 @@ def _event(
     signatures: Mapping[str, Signature],
     reviews: Mapping[str, Review],
     corrected: Mapping[str, str],
+    asked_again: set[str],
 ) -> Row:
-    """It is told by its lead, and is as grave as its gravest record. It is in doubt if the lead is, or if two records
-    are sure of different faults."""
-    lead = _lead(members, signatures, reviews)
+    """Its lead says what happened, and its clearest record where and when, so that no review moves it.
+
+    It is as grave as its gravest record. It is in doubt if the lead is, if two records are sure of different faults,
+    or if a review was lost with a record's earlier version.
+    """
+    best, lead = _clearest_and_lead(members, signatures, reviews)
     review = reviews.get(lead["id"])
     standing = [row for row in members if row is lead or row["id"] not in corrected]
-    own, seen = signatures[lead["id"]], [signatures[row["id"]] for row in standing]
+    own, told, seen = signatures[best["id"]], signatures[lead["id"]], [signatures[row["id"]] for row in standing]
     faults = {one.fault for one in seen if one.accepted and one.direction == "forward" and one.station == own.station}
-    said, severity = _found(own), max(row["severity"] for row in standing)
+    said, severity = _found(told), max(row["severity"] for row in standing)
     if correction := corrected.get(lead["id"], ""):
         said = _corrected(said, read_verdict(correction), lead["finding"])
         severity = _corrected_severity(severity, said)
+    if said.place == _found(told).place or fold(told.station) != fold(own.station):
+        said = replace(said, place=_found(own).place)
     on_a_feeder = said.fault not in (NO_FAULT, UNKNOWN, OTHER) and not said.behind
     return {
         "id": event,
@@ -156,19 +166,22 @@ def _event(
         "lead": lead["id"],
         "size": len(members),
         "severity": severity,
-        "doubtful": not own.accepted or len(faults) > 1,
+        "doubtful": not told.accepted
+        or len(faults) > 1
+        or (not review and any(r["id"] in asked_again for r in members)),
         "reviewed": review is not None,
         "moment": own.moment,
-        "station": lead["station"],
+        "station": best["station"],
         "feeder": said.place,
         "place": _place(own, said.place) if on_a_feeder else "",
         "verdict": lead["finding"],
         "corrected": correction,
         "fault": said.fault,
         "found_cause": said.cause,
-        "current": lead["current"],
+        "current": best["current"],
         "duration": own.lasted,
         "analysis": lead["analysis"],
+        "account": (best if told.fault == own.fault else lead)["analysis"],
         "simulated": own.simulated,
         "members": " ".join(f"{row['id']}:{row['analysis']}" for row in members)
         + (f" {review.number}" if review else ""),

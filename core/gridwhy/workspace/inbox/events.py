@@ -41,7 +41,7 @@ _IN_INDEX: dict[str, dict[str, Any]] = {"time": {"period": Period(), "undated": 
 _IN_INDEX["worst"] = _IN_INDEX["time"] | {"state": "", "status": "", "recurring": False}
 FIELDS = (
     "id, run, lead, size, severity, moment, station, feeder, verdict, current, duration, doubtful, reviewed,"
-    " corrected, fault, cause, analysis"
+    " corrected, fault, cause, analysis, account"
 )
 
 
@@ -54,7 +54,7 @@ class Event:
     lead: str  # the record that tells it, as `event_rows` chooses; of a run, its latest fault
     size: int  # its records; of a run, its events
     severity: float  # as the analysis counts it
-    moment: float | None  # seconds since 1970, on the lead's clock
+    moment: float | None  # seconds since 1970, on its clearest record's clock
     station: str
     feeder: str
     verdict: str
@@ -66,6 +66,7 @@ class Event:
     fault: str  # its type, as corrected: see `analysis.verdicts`. A run has none
     cause: str  # its label or its confident class; or what it was, if no fault
     analysis: str | None  # the id of its lead's decision
+    account: str | None  # and of the one whose sentence and distance are seen from its station
 
     @property
     def state(self) -> str:
@@ -137,8 +138,9 @@ class Events:
         return before, after
 
     def get(self, event_id: str) -> Event:
-        """By its id or any of its records', so that a link holds when more records join it."""
-        own = "(SELECT event_id FROM records WHERE id = :record)"
+        """By its id or any of its records', so that a link holds when more records join it, or one is replaced."""
+        record = "coalesce((SELECT later FROM replacements WHERE input = :record), :record)"
+        own = f"(SELECT event_id FROM records WHERE id = {record})"
         wanted = f"(SELECT run FROM events WHERE id = {own})" if event_id.startswith(RUN) else own
         query = f"SELECT {FIELDS} FROM events WHERE id = {wanted}"
         for row in self._database.rows(query, {"record": event_id.removeprefix(RUN)}):

@@ -223,6 +223,8 @@ class Inbox:
         """Take a record out of the lists and out of training, or put it back. Nothing of it is lost."""
         with self._database.transaction() as connection:
             connection.execute("UPDATE records SET hidden = ? WHERE id = ?", (hidden, self.get(record_id).id))
+            if not hidden:
+                self._workspace.replacements.remove(record_id)
             what = "Hid a record" if hidden else "Showed a record again"
             trail.note(self._database, what, self.get(record_id).path, about=f"record {record_id}")
             ungroup(self._database, record_id)
@@ -242,6 +244,7 @@ class Inbox:
         labels = self._workspace.labels
         with self._database.transaction():
             item = self.get(record_id)
+            self._workspace.replacements.check_current(item.id)
             for field, value, held, shown in (
                 ("label", label, item.label, seen[0] if seen else item.label),
                 ("event", event, item.event, seen[1] if seen else item.event),

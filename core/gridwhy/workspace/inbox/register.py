@@ -109,6 +109,11 @@ class Lines:
     def meet(self, number: int, record_id: str) -> None:
         self._database.rows("UPDATE lines SET record = ? WHERE number = ? AND record = ''", (record_id, number))
 
+    def carry(self, old: str, new: str) -> None:
+        """A row for one file passes to a later version of its record, which is then out of date."""
+        if self._database.rows("UPDATE lines SET record = ? WHERE record = ? RETURNING 1", (new, old)):
+            self._database.rows("UPDATE records SET analyser = '' WHERE id = ?", (new,))
+
     def _write(self, changes: Iterable[tuple[Line, Line | None]]) -> None:
         """The records that they may concern are then out of date."""
         stations, met, files = set(), set(), []

@@ -6,7 +6,7 @@ from gridwhy.analysis.trace import Severity
 from gridwhy.outcome import Outcome
 from gridwhy.words import capital
 from gridwhy.workspace.folder import Workspace
-from gridwhy.workspace.inbox.events import Event
+from gridwhy.workspace.inbox.events import Event, Events
 
 _DISAGREEING = "Its records disagree on the fault."
 _GRAVITY: dict[float, str] = {
@@ -20,11 +20,29 @@ def gravity_words(event: Event) -> str:
     return event.gravity if event.recurring else _GRAVITY.get(event.severity, event.gravity)
 
 
+def with_gravity(headline: str, severity: float) -> str:
+    """For a title, which tells only of what is still wrong."""
+    if severity < Severity.SLOW_BREAKER:
+        return headline
+    return f"{headline}, {_GRAVITY.get(severity) or Severity(int(severity)).words}"
+
+
+def event_doubts(workspace: Workspace, event: Event) -> tuple[str, ...]:
+    if not event.doubtful:
+        return ()
+    if own := workspace.decisions.get(event.analysis or "").outcome.reasons:
+        return own
+    for item in Events(workspace).records(event) if not event.reviewed else ():
+        if earlier := workspace.reviews.unrenewed(workspace.decisions.get(item.analysis or "")):
+            return (earlier.of_earlier_version,)
+    return (_DISAGREEING,)
+
+
 def event_outcome(workspace: Workspace, event: Event) -> Outcome:
-    """Its lead's; but in doubt, until someone has looked, if its records are sure of different faults."""
-    outcome = workspace.decisions.get(event.analysis or "").outcome
+    """As seen from its station; but in doubt, until someone has looked, if the event is."""
+    outcome = workspace.decisions.get(event.account or "").outcome
     if event.doubtful and not outcome.reasons and not event.reviewed:
-        return replace(outcome, reasons=(_DISAGREEING,), advice="", heading="")
+        return replace(outcome, reasons=event_doubts(workspace, event), advice="", heading="")
     return outcome
 
 

@@ -59,6 +59,7 @@ def succeed(workspace: Workspace, old: Sequence[str], new: str, alike: bool = Tr
     It belongs in the transaction that stores the new one. `alike` is false for a change that the verdicts don't show.
     """
     database, after = workspace.database, workspace.decisions.get(new)
+    severity = database.value("SELECT severity FROM records WHERE id = ?", (after.input,)) or 0
     heard = [(before, _told(database, [before.input])) for before in map(workspace.decisions.get, old)]
     for destination in Destinations(database).all():
         if known := [before for before, told in heard if destination.id in told]:
@@ -66,7 +67,7 @@ def succeed(workspace: Workspace, old: Sequence[str], new: str, alike: bool = Tr
                 outbox = Outbox(database, destination)
                 for before in known:
                     outbox.withdraw(wording.page_of(before))
-                outbox.add(wording.of_correction(known[-1], after))
+                outbox.add(wording.of_correction(known[-1], after, severity))
             database.rows("INSERT OR IGNORE INTO told VALUES (?, ?)", (after.input, destination.id))
 
 
@@ -103,8 +104,10 @@ def _of_record(workspace: Workspace, record_id: str) -> _Happening | None:
     return _Happening(members, lambda one: severity >= one.least, partial(wording.of_event, workspace, event, run))
 
 
-def _of_run(workspace: Workspace, identity: str, decision_id: str) -> _Happening:
+def _of_run(workspace: Workspace, identity: str, decision_id: str) -> _Happening | None:
     """An oscillation that goes on from one export to the next is one event."""
+    if workspace.replacements.later(identity):
+        return None
     stored, inputs = workspace.decisions.get(decision_id), [identity]
     if _HERTZ.search(stored.outcome.verdict):
         near = workspace.database.rows(

@@ -4,12 +4,11 @@ import re
 from dataclasses import replace
 from urllib.parse import urlencode
 
-from gridwhy.analysis.trace import Severity
 from gridwhy.outcome import Outcome
 from gridwhy.words import capital, counted
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.events import Event, Events, clock
-from gridwhy.workspace.inbox.wording import event_outcome, gravity_words
+from gridwhy.workspace.inbox.wording import event_outcome, gravity_words, with_gravity
 from gridwhy.workspace.notices.news import is_recent
 from gridwhy.workspace.notices.outbox import Age, Notice
 from gridwhy.workspace.store.decisions import StoredDecision
@@ -27,11 +26,10 @@ def of_event(workspace: Workspace, event: Event, run: Event | None) -> Notice:
     headline = outcome.as_it_stands(reviewed=event.reviewed)
     feeder = "" if headline.endswith(f" on {event.feeder}") else event.feeder
     place = ", ".join(filter(None, (event.station or lead.name, feeder)))
-    gravity = gravity_words(event)
-    outcome = replace(outcome, heading=headline + f", {gravity}" * (event.severity >= Severity.SLOW_BREAKER))
+    outcome = replace(outcome, heading=with_gravity(headline, event.severity))
     facts = {
         "Early warning": Events(workspace).recurrence(run).sentence if run else "",
-        "Severity": gravity,
+        "Severity": gravity_words(event),
         "Time": when and f"{when}, on the device's clock",
         "Record": lead.path + f", and {counted(len(others), 'other')}" * bool(others),
     }
@@ -43,10 +41,11 @@ def of_run(stored: StoredDecision) -> Notice:
     return _notice(stored.name, stored.outcome, facts, page_of(stored), stored.happened)
 
 
-def of_correction(old: StoredDecision, new: StoredDecision) -> Notice:
+def of_correction(old: StoredDecision, new: StoredDecision, severity: int) -> Notice:
     facts = {"Why again": f"More of it has come, or it was corrected. It had read: {old.outcome.sentence}"}
     facts["File"] = new.name
-    return _notice(f"Update on {new.station or new.name}", new.outcome, facts, page_of(new), new.happened)
+    outcome = replace(new.outcome, heading=with_gravity(new.outcome.headline, severity))
+    return _notice(f"Update on {new.station or new.name}", outcome, facts, page_of(new), new.happened)
 
 
 def page_of(stored: StoredDecision) -> str:

@@ -181,6 +181,10 @@ class Decisions:
             erased=bool(row["erased"]),
         )
 
+    def latest_on(self, identity: str) -> str | None:
+        """The id of the last decision that was made on an input."""
+        return self._database.value("SELECT id FROM decisions WHERE input = ? ORDER BY number DESC", (identity,))
+
     def occurrences(self, identity: str, decision_id: str | None = None) -> list[Occurrence]:
         """Each time that an input came in, oldest first; or only those that ended in this decision."""
         rows = self._database.rows(

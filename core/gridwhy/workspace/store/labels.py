@@ -106,6 +106,15 @@ class Labels:
                 trail.note(self._database, f"Took {_CALLED[field]}s from a file", origin, counted(changed, "record"))
         return withstood
 
+    def carry(self, field: Field, old: str, new: str) -> None:
+        """All that was said of a record, to a later version of it."""
+        said = "field, value, source, origin, created"
+        self._database.rows(
+            f"INSERT INTO labels SELECT NULL, :new, {said} FROM labels WHERE input = :old AND field = :field"
+            f" AND ({said}) NOT IN (SELECT {said} FROM labels WHERE input = :new) ORDER BY number",
+            {"field": field, "old": old, "new": new},
+        )
+
     def _note(self, field: Field, identity: str, value: str, before: str) -> None:
         now_is, was = (f"“{text}”" if text else "none" for text in (value, before))
         what, path = f"Set a record's {_CALLED[field]}", trail.record_path(self._database, identity)

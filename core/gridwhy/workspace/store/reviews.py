@@ -12,6 +12,7 @@ from gridwhy.workspace.store import trail
 from gridwhy.workspace.store.database import Database, now, when
 from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.labels import Label, Labels
+from gridwhy.workspace.store.replacements import Replacements
 from gridwhy.workspace.store.searching import searchable
 
 
@@ -31,6 +32,13 @@ class Review:
     def by(self) -> str:
         """The reviewer, marked where the name was only typed."""
         return signed(self.reviewer, self.known)
+
+    @property
+    def of_earlier_version(self) -> str:
+        """As it is told beside a later version, which it does not stand for."""
+        did = "confirmed" if self.action == "accepted" else "overrode"
+        said = f"{self.by} {did} an earlier version of this file as “{self.verdict}” on {when(self.created)}"
+        return said + f" ({self.reason.rstrip('.')})" * bool(self.reason) + ". It has changed, so review it again."
 
     def overrules(self, decision_id: str, verdict: str) -> bool:
         """Whether it stands against a decision, which may be another model's than the reviewer saw."""
@@ -57,6 +65,24 @@ class Reviews:
 
     def standing(self, stored: StoredDecision) -> Review | None:
         return next(reversed(self.of(stored)), None)
+
+    def unrenewed(self, stored: StoredDecision) -> Review | None:
+        """The last review of an earlier version of its input, until this one has a review of its own."""
+        query = f"SELECT {FIELDS} FROM unrenewed WHERE later = ? AND kind = ? ORDER BY created DESC, number DESC"
+        return next((Review(*row) for row in self._database.rows(query, (stored.input, stored.kind))), None)
+
+    def carry(self, old: StoredDecision, new: StoredDecision) -> None:
+        """To a later version of the input. Each keeps its reviewer, its time and the decision that they saw."""
+        said = "decision, action, verdict, reviewer, reason, created, search, known"
+        with self._database.transaction() as connection:
+            if connection.execute(
+                f"INSERT INTO reviews SELECT NULL, :input, :new, {said} FROM reviews WHERE question = :old"
+                f" AND ({said}) NOT IN (SELECT {said} FROM reviews WHERE question = :new) ORDER BY number",
+                {"input": new.input, "old": old.question, "new": new.question},
+            ).rowcount:
+                connection.execute("UPDATE latest SET waiting = 0 WHERE question = ?", (new.question,))
+                why = "Its file has changed, and its verdict has not"
+                trail.note(self._database, "Carried a review over", new.name, why, about=f"decision {new.id}")
 
     def label_against(self, stored: StoredDecision) -> Label | None:
         """A label that no review gave, and that accepting this verdict would replace."""
@@ -91,6 +117,7 @@ class Reviews:
             raise GridwhyError("An override needs the right verdict and a reason.")
         action = "accepted" if override is None else "overridden"
         with self._database.transaction() as connection:
+            Replacements(self._database).check_current(stored.input)
             last = self.standing(stored)
             if last and (last.decision, last.action, class_key(last.verdict), last.by, last.reason) == (
                 *(stored.id, action, class_key(verdict), person.signed, reason),

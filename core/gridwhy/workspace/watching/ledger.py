@@ -16,7 +16,7 @@ from gridwhy.records.finding import is_labels
 from gridwhy.workspace.inbox.register import is_register
 from gridwhy.workspace.store.database import Database
 from gridwhy.workspace.watching.folders import Folder
-from gridwhy.workspace.watching.scanning import Sighting, stamps_of_pair
+from gridwhy.workspace.watching.scanning import PAIR, Sighting, stamps_of_pair
 
 # "unfinished" becomes "stalled", which is shown as a failure, when nothing has been added for a while.
 State: TypeAlias = Literal["waiting", "unfinished", "stalled", "read", "failed", "passed over", "gone"]
@@ -33,6 +33,7 @@ FELLOW_QUIET = 10.0  # s in which no table has come beside a PMU's file, before 
 _FOR_FELLOWS = 60.0  # s that it waits so at the most
 _LATE_FELLOW = 3600.0  # s after which a table that was read is no longer taken for a part of a new one's recording
 FOR_PARTNER = 120.0  # s that a .cfg or a .dat which was written anew waits for the other to be
+_LATE_PARTNER = 3600.0  # s after which a half that comes is no longer taken for the one that was waited for
 _NOT_ANEW = "Its {} file is still the earlier one."
 _COSTS = dict.fromkeys(TABLE_SUFFIXES, 3) | dict.fromkeys((".zip", ".zic", ".xlsx"), 10)  # of a byte; COMTRADE's is 1
 _AT_ONCE = 12  # files in one transaction: few enough for a person's save not to wait
@@ -66,6 +67,7 @@ class File:
     content: str  # of what was last read: its key among the records' aliases, a space, and its headers' hashes
     stored: int  # how many of its records have been dealt with
     problems: str  # as JSON
+    paired: str  # likewise: the stamps of its .cfg and its .dat, when they were last read as one record's
     reason: str
     ended: float | None
 
@@ -73,6 +75,10 @@ class File:
     def path(self) -> str:
         """Inside its folder, as it is shown."""
         return os.fsencode(posixpath.join(self.directory, self.names[0])).decode(errors="backslashreplace")
+
+    @property
+    def stale(self) -> str:
+        return _stale_half(self.paired, self.names, self.stamp)
 
 
 class Ledger:
@@ -112,7 +118,11 @@ class Ledger:
             # A log that is added to all day would be stored anew at every pause, so the pause must be ever longer.
             readings = self._database.value("SELECT count(*) FROM watched_inputs WHERE file = ?", (before.number,))
             quiet = min(quiet * 2 ** min(max(readings - 1, 0), 20), _LONGEST_WAIT)
-        stale = _stale_partner(before, one) if before else ""
+        paired = before.paired if before else "{}"
+        if before and before.state in ("read", "failed") and now - (before.ended or now) > _LATE_PARTNER:
+            paired = _paired(before)
+        stale = _stale_half(paired, one.names, one.stamp)
+        row["paired"] = paired
         row |= (
             {"state": "unfinished", "reason": _NOT_ANEW.format(stale)} if stale else {"state": "waiting", "reason": ""}
         )
@@ -121,6 +131,7 @@ class Ledger:
             " seen, due) VALUES (:folder, :key, :directory, :names, :stamp, :weight, :heavy, :turn, :news, 'waiting',"
             " :now, :due)"
             " ON CONFLICT DO UPDATE SET names = :names, stamp = :stamp, weight = :weight, news = news OR :news,"
+            " paired = :paired,"
             " in_a_job = :heavy, state = :state, reason = :reason, seen = :now, due = :due, attempts = 0, as_it_is = 0",
             row | {"heavy": weight > HEAVY, "news": news, "now": now, "due": now + (FOR_PARTNER if stale else quiet)},
         )
@@ -194,6 +205,10 @@ class Ledger:
             _log.warning("%s: %s", self._folder.path / file.path, reason)
         elif state in ("read", "passed over") and (file.turn != Turn.LABELS or file.state == "waiting"):
             _log.info("%s: %s%s", self._folder.path / file.path, state, reason and f". {reason}")
+
+    def pair(self, file: File) -> None:
+        """Its .cfg and .dat were read as one record's. That holds even if they have changed meanwhile."""
+        self._database.rows("UPDATE watched_files SET paired = ? WHERE number = ?", (_paired(file), file.number))
 
     def fail(self, file: File, reason: str) -> None:
         """Nothing of what it holds now has been read."""
@@ -302,15 +317,18 @@ def _file(row: sqlite3.Row) -> File:
     return File(**given)
 
 
-def _stale_partner(before: File, now: Sighting) -> str:
-    """The ending of the one of a .cfg and its .dat that alone is as it was when they were read.
+def _paired(file: File) -> str:
+    return json.dumps(stamps_of_pair(file.names, file.stamp))
+
+
+def _stale_half(paired: str, names: Sequence[str], stamp: str) -> str:
+    """The ending of the one of a .cfg and its .dat that alone is as it was when they were last a pair.
 
     A relay's next record is often as long as its last, so one's .cfg and the other's .dat would pass for a record.
     """
-    old, new = stamps_of_pair(before.names, before.stamp), stamps_of_pair(now.names, now.stamp)
-    was_read = before.state in ("read", "failed")
-    kept = [end for end in old if old[end] == new.get(end) and (was_read or before.reason == _NOT_ANEW.format(end))]
-    return kept[0] if len(kept) == 1 else ""
+    old, new = json.loads(paired), stamps_of_pair(names, stamp)
+    kept = [end for end in old if old[end] == new.get(end)]
+    return kept[0] if len(kept) == 1 and len(old) == len(PAIR) else ""
 
 
 def _turn(name: str) -> Turn:

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
@@ -14,6 +15,7 @@ from gridwhy.files.text import read_bytes
 from gridwhy.progress import Progress
 from gridwhy.records.finding import Found, RecordFile, find_records
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.event_rows import AMONG
 from gridwhy.workspace.inbox.examining import Result, Task, file_key
 from gridwhy.workspace.inbox.intake import Intake, afresh, loaded
 from gridwhy.workspace.inbox.label_files import take_labels
@@ -33,6 +35,7 @@ from gridwhy.workspace.watching.sorting import is_table, lack_of, may_be_cut, so
 
 _ASKING = (Code.RATE, Code.LAYOUT, Code.FREQUENCY)
 _BY_HAND = " An import by hand asks for that."
+_MIXED = "Its {} file was written anew and its {} file was not, so they may be of two different events."
 _UNRELATED = "It is no record, PMU export or generator run."
 
 
@@ -85,6 +88,15 @@ class Reader:
         if not unrelated and may_be_cut(whole) and time.time() - file.seen < STALLED:
             raise _NotYet("Its last row may not be whole.")
         entry = Entry(whole.path, partial(bytes, whole.contents[0]))
+        if file.turn == Turn.TABLE and not unrelated:
+            opened.size, opened.shorter = len(whole.contents[0]), self._inputs.shorter(whole.contents[0])
+        elif len(whole.contents) == len(PAIR):
+            opened.stale = self._inputs.stale_half(opened, whole)
+            if opened.stale:
+                whole = replace(whole, doubts=(_MIXED.format(*sorted(PAIR, key=opened.stale.__eq__)),))
+            if self._inputs.holds_erased(opened):
+                self._end(opened, "Its samples are those of an erased record.")
+                return []
         if opened.content == file.content:  # only its times have changed, or its reading was cut short
             opened.stored, opened.problems = file.stored, json.loads(file.problems)
         if file.turn == Turn.LABELS:
@@ -125,11 +137,11 @@ class Reader:
 
     def _copied(self, opened: Opened, first: int) -> None:
         with self._database.transaction():
-            replaced = self._inputs.copy(first, opened.file)
+            replaced = self._inputs.copy(first, opened)
             opened.stored = self._database.value("SELECT stored FROM watched_files WHERE number = ?", (first,))
             self._end(opened, "The same bytes were read under another name.")
             self._ledger.label_again([opened.file])
-        if replaced:
+        if replaced or opened.shorter:
             Intake(self._workspace).place()
 
     def _unpack(self, opened: Opened, layouts: Layouts) -> None:
@@ -161,7 +173,7 @@ class Reader:
                 one = next(owners)
                 one.stored += 1
                 if result.record_id:
-                    self._inputs.add_record(one.file, result.path, result.record_id)
+                    self._inputs.add_record(one, result.path, result.record_id)
                 if result.errors and not result.findings:
                     inside = result.path.removeprefix(self._inputs.path_of(one.file)).lstrip("/")
                     why = without_name(str(result.error()), result.path) + _BY_HAND * (result.error().code in _ASKING)
@@ -176,7 +188,12 @@ class Reader:
             for one in opened
             for record in one.records[one.stored :]
         )
-        Intake(self._workspace, arrived=news, revives=False, on_stored=note).run(tasks, count)
+        results = Intake(self._workspace, arrived=news, revives=False, on_stored=note).run(tasks, count)
+        # One that has just taken over its earlier version's row of the register was analysed without it.
+        query = f"SELECT id FROM records WHERE id {AMONG} AND analyser = ''"
+        behind = self._database.rows(query, (json.dumps([result.record_id for result in results]),))
+        if items := Inbox(self._workspace).held(row[0] for row in behind):
+            Intake(self._workspace, only="analysis").again(list(items.values()))
 
     def _end(self, one: Opened, remark: str = "") -> None:
         with self._database.transaction():
@@ -186,6 +203,8 @@ class Reader:
             problems = one.problems + [problem.reason for problem in summary.label_problems]
             said = "".join(problems[:1]) + f" And {len(problems) - 1:,} more." * (len(problems) > 1)
             self._ledger.advance(one.file, one.content, one.stored, one.problems)
+            if not (one.stale and one.file.stale):
+                self._ledger.pair(one.file)
             self._ledger.end(one.file, "failed" if problems else "read", said or remark)
 
 

@@ -73,7 +73,7 @@ def _store(workspace: Workspace, inputs: Inputs, group: list[Opened], end: Calla
         news = any(file.news for file in (one.file, *fellows))
         with workspace.database.transaction():
             if not inputs.has_run(one.file, case):
-                inputs.add_run(one.file, path, record_run(workspace, case, versions, path, news), fellows)
+                inputs.add_run(one, path, record_run(workspace, case, versions, path, news), fellows)
             if run.name == one.file.names[0] and not packed:
                 end(one)
                 waiting.remove(one)

@@ -11,7 +11,7 @@ from gridwhy.workspace.inbox.choice import SERIOUS, Choice
 from gridwhy.workspace.inbox.events import ORDERS, Event, Events, clock
 from gridwhy.workspace.inbox.intake import diagnose_again
 from gridwhy.workspace.inbox.records import Inbox, Selection
-from gridwhy.workspace.inbox.wording import event_headline, gravity_words
+from gridwhy.workspace.inbox.wording import event_doubts, event_headline, gravity_words
 from gridwhy_dashboard.features.inbox.listing import LEAVING, overruled, stamp
 from gridwhy_dashboard.features.inbox.narrowing import chosen, narrowed_to
 from gridwhy_dashboard.ui.controls import link, segments, text_field
@@ -127,7 +127,7 @@ def events_table(view: View, events: Sequence[Event], headings: Sequence[Any] = 
                 [link(told, path, LEAVING | target, tab=None), f" ({size})" * (event.size > 1)],
                 amperes(event.current),
                 "" if event.duration is None else f"{1000 * event.duration:,.0f} ms",
-                [_state_badge(event, item.reason), " ", simulated_badge(item.simulated)],
+                [_state_badge(view, event), " ", simulated_badge(item.simulated)],
             ]
         )
     return table(headings, rows, label="Events", numeric=(4, 5))
@@ -137,10 +137,11 @@ def gravity_badge(event: Event) -> html.Span:
     return badge(capital(gravity_words(event)), "fault" if event.recurring or event.severity >= SERIOUS else "plain")
 
 
-def _state_badge(event: Event, reason: str) -> html.Span:
+def _state_badge(view: View, event: Event) -> html.Span:
     if event.reviewed:
         return badge("Reviewed") if event.recurring else review_badge(overridden=bool(event.corrected))
-    return html.Span(status_badge(event.state), title=reason if event.doubtful else None)
+    why = next(iter(event_doubts(view.workspace, event)), None)
+    return html.Span(status_badge(event.state), title=why)
 
 
 def amperes(current: float | None) -> str:

@@ -12,6 +12,7 @@ from gridwhy_dashboard.features.decisions.handover import report_link
 from gridwhy_dashboard.features.decisions.panel import explained_decision, to_review
 from gridwhy_dashboard.features.decisions.review import PLACE, review_card
 from gridwhy_dashboard.features.decisions.standing import advice_on, recorded_verdict, verdict_in_a_line
+from gridwhy_dashboard.features.decisions.versions import version_notice
 from gridwhy_dashboard.features.inbox.event import event_overlay, event_tab, recurring_notice
 from gridwhy_dashboard.features.inbox.events import event_neighbours, shows_events
 from gridwhy_dashboard.features.inbox.labelling import label_card
@@ -49,6 +50,7 @@ def record_page(view: View, record_id: str) -> Any:
     return [
         heading(item.name, lead, *tools, _handing_on(view, item.id)),
         hidden_notice(view, item.id),
+        version_notice(view, item.id, item.analysis, item.decision),
         notice(asking, "warning") if device.question and (item.verdict or not item.analysis) else None,
         recurring_notice(view, item),
         erasing_card(view, item) if view.flag("erase") else _body(view, item.id, *place.values()),

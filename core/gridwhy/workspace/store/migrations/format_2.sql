@@ -101,6 +101,18 @@ CREATE TABLE labels (
 );
 CREATE INDEX labels_of ON labels (input, field, number);
 
+-- The records and runs that a later version of their file has taken the place of. `later` is always the latest.
+CREATE TABLE replacements (input TEXT PRIMARY KEY, later TEXT NOT NULL) WITHOUT ROWID;
+CREATE INDEX replacements_by ON replacements (later);
+
+-- The reviews of earlier versions, where the latest has a decision of that kind and no review of it.
+CREATE VIEW unrenewed AS SELECT later, kind, r.* FROM replacements
+    CROSS JOIN reviews r USING (input) JOIN decisions seen ON seen.id = r.decision
+    WHERE EXISTS (
+        SELECT 1 FROM decisions d WHERE d.input = later AND d.kind = seen.kind
+        AND NOT EXISTS (SELECT 1 FROM reviews WHERE question = d.question)
+    );
+
 -- Every stored reading of a record, so that all of them can be erased.
 CREATE TABLE readings (
     input TEXT NOT NULL,
@@ -158,6 +170,7 @@ CREATE INDEX records_to_group ON records (demo) WHERE NOT grouped;
 
 -- 0: no verdict could be given; 1: one waits for a review; 2: they are confident; 3: reviewed.
 CREATE VIEW ranks AS SELECT id, CASE
+    WHEN EXISTS (SELECT 1 FROM unrenewed WHERE later = records.id) THEN 1
     WHEN id IN (SELECT input FROM reviews) THEN iif(EXISTS (
         SELECT 1 FROM decisions d WHERE d.id IN (analysis, iif(records.verdict = '', NULL, decision))
         AND status = 'review' AND question NOT IN (SELECT question FROM reviews)
@@ -199,6 +212,7 @@ CREATE TABLE events (
     current REAL,
     duration REAL,
     analysis TEXT,
+    account TEXT,
     simulated INTEGER NOT NULL DEFAULT 0,
     changed INTEGER NOT NULL DEFAULT 0,  -- the number of its last change
     members TEXT NOT NULL DEFAULT '',  -- its records and their analyses, so that a change to any of them is one to it
@@ -366,6 +380,7 @@ CREATE TABLE watched_files (
     content TEXT NOT NULL DEFAULT '',  -- the hash of what was last read,
     stored INTEGER NOT NULL DEFAULT 0,  -- how many of its records have been dealt with,
     problems TEXT NOT NULL DEFAULT '[]',  -- and why some of those gave no verdict
+    paired TEXT NOT NULL DEFAULT '{}',  -- the stamps of its .cfg and .dat, when they were last read as one record's
     reason TEXT NOT NULL DEFAULT '',
     ended REAL,
     UNIQUE (folder, key)
@@ -383,6 +398,9 @@ CREATE TABLE watched_inputs (
     path TEXT NOT NULL,
     input TEXT NOT NULL,
     replaced INTEGER NOT NULL,  -- by a later content of that path: 1; 2 if it was hidden for that
+    content TEXT NOT NULL,  -- the hash of the file's bytes then,
+    size INTEGER NOT NULL,  -- their number, if it is a table,
+    stale TEXT NOT NULL,  -- and the ending of the half of a pair that may have been an earlier record's
     PRIMARY KEY (file, path, input)
 ) WITHOUT ROWID;
 CREATE INDEX watched_inputs_of ON watched_inputs (input);
