@@ -99,6 +99,16 @@ def test_a_column_that_restates_the_target_is_left_out_unless_asked_for():
     assert prepare(table, "y", attributes=["code"]).columns[0].name == "code"
 
 
+def test_a_column_that_is_nearly_the_target_is_left_out_and_a_good_sign_is_kept():
+    frame, rows = hot(0, 200), np.arange(200)
+    bad = frame.y == "bad"
+    found = prepare(table_of(frame.assign(replaced=(bad ^ (rows < 8)) * 1, alarm=(bad ^ (rows < 30)) * 1)), "y")
+    assert [column.name for column in found.columns] == ["heat", "load", "alarm"]
+    frame["y"] = frame.heat + np.random.default_rng(0).normal(0, 3, 200)
+    found = prepare(table_of(frame.assign(fahrenheit=(1.8 * frame.y + 32).round())), "y")
+    assert [column.name for column in found.columns] == ["heat", "load"]
+
+
 def test_a_loggers_code_in_training_does_not_make_it_a_reading():
     frame = hot(0)
     frame.loc[:5, "heat"], frame.loc[6:9, "heat"] = -999, 9999
@@ -131,6 +141,22 @@ def test_a_lock_keeps_the_promise_and_a_changed_table_does_not(sure):
     assert read(exported).earned is None and adopt(sure, read(exported)).earned is None
     swapped = read(exported.replace(b"bad=class,ok=class", b"ok=class,bad=class"))
     assert swapped.earned is not None and not accepted(adopt(sure, swapped), hot(1).iloc[:, :2]).any()
+
+
+def test_a_changed_export_needs_review_until_it_is_tried_on_cases(sure):
+    rows, exported = hot(1).iloc[:, :2], to_table(sure)
+    swapped = read(exported.replace(b"bad=class,ok=class", b"ok=class,bad=class"))
+    assert not accepted(swapped, rows).any() and not accepted(read(to_table(swapped)), rows).any()
+    assert "not tried on cases" in swapped.explain([30, 50]).outcome.reasons[0]
+    assert not accepted(rechecked(reversed_rules(read(exported)), read(exported)), rows).any()
+
+    edit = editing.current(sure, 1)
+    nudged = editing.edit_rule(sure, replace(edit, beliefs=tuple(0.99 * each + 0.005 for each in edit.beliefs)))
+    slight = read(to_table(rechecked(nudged, read(exported))))
+    tried = adopt(sure, slight)
+    assert not accepted(slight, rows).any() and accepted(tried, rows).mean() > 0.8
+    again = read(to_table(tried))
+    assert again.earned is not None and (accepted(again, rows) == accepted(tried, rows)).all()
 
 
 def test_guessing_rules_stay_unsure_without_their_threshold_or_their_training():

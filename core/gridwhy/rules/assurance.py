@@ -39,19 +39,20 @@ def margin_from(scores: Array, targets: Array) -> Margin:
     return Margin(float(np.sort(misses)[rank - 1]), float(explained))
 
 
-def as_edited(model: RuleModel) -> RuleModel:
+def as_edited(model: RuleModel, tried: bool = True) -> RuleModel:
     """Marked as changed since it earned its confidence, if it has earned any."""
     if model.earned is not None or (model.confidence is None and model.margin is None):
         return model
-    return replace(model, earned=Earned(model.confidence.threshold if model.confidence else None, model.margin))
+    return replace(model, earned=Earned(model.confidence.threshold if model.confidence else None, model.margin, tried))
 
 
 def rechecked(model: RuleModel, before: RuleModel) -> RuleModel:
     """A changed model, tried on the stored cases. The rules have seen those, so they can only make it less sure than
-    training left it."""
+    training left it. With no cases to try it on, nothing shows that what it earned still holds."""
     if (earned := as_edited(before).earned) is None or _decide_alike(model, before):
         return model
-    model, cases = replace(model, earned=earned, cross_check=None), _stored_cases(model, before)
+    cases = _stored_cases(model, before)
+    model = replace(model, earned=replace(earned, tried=cases is not None), cross_check=None)
     if cases is None:
         return model
     judge, beliefs = model.judge, model.base.predict_beliefs(cases.inputs)

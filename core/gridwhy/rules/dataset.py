@@ -1,6 +1,7 @@
 """A user's table as inputs to score, or as cases to train on."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
@@ -37,6 +38,8 @@ NOTED_SUM = 0.98  # beliefs that sum to less were not merely rounded
 
 Kind: TypeAlias = Literal["auto", "classes", "quantity"]
 ROWS_A_CODE = 4  # rows that each pairing with the target must have on average, to be no coincidence
+SLIPS = 0.2  # of the mistakes that guessing makes: a column that leaves fewer is the target again
+SAME_QUANTITY = 0.999  # correlation with the target, of a copy that was converted or rounded
 ROWS_A_CATEGORY = 2  # on average: with fewer, the words are names and no categories
 ROWS_A_CLASS = 3  # on average: with fewer, whole numbers are a quantity
 HELD_OUT_PARTS = 4  # of a table, one of which is held out
@@ -212,16 +215,40 @@ def _bare(column: str) -> str:
 
 
 def _restates(table: Table, column: str, target: str) -> bool:
-    """Whether it is the target under other names, as a fault's code is, or the action that was taken on it."""
+    """Whether it is the target under other names or in another unit, but for a few slips: as a fault's code is, or
+    the action that was taken on it."""
     if len(table) < FEWEST_ROWS or len(table.columns) < 3:
         return False
-    if any(table.has_more_values(each, limits.CATEGORIES.most) for each in (column, target)):
+    many = [table.has_more_values(each, limits.CATEGORIES.most) for each in (column, target)]
+    if any(many):
+        return all(many) and _in_proportion(table, column, target)
+    pairs: Counter[tuple[str, str]] = Counter()
+    for (own, answer), count in Counter(zip(table.texts(column), table.texts(target), strict=True)).items():
+        if not is_blank(answer):
+            pairs["" if is_blank(own) else fold(own) or own, fold(answer)] += count
+    if len(pairs) > len(table) / ROWS_A_CODE:
         return False
-    pairs = set(zip(table.texts(column), table.texts(target), strict=True))
-    if len(pairs) > min(limits.CATEGORIES.most, len(table) / ROWS_A_CODE):
+    return _tells(pairs) and _tells(Counter({pair[::-1]: count for pair, count in pairs.items()}))
+
+
+def _tells(pairs: Counter[tuple[str, str]]) -> bool:
+    """Whether the first of a pair gives the second, far better than always guessing the commonest does."""
+    best: Counter[str] = Counter()
+    seconds: Counter[str] = Counter()
+    for (first, second), count in pairs.items():
+        best[first] = max(best[first], count)
+        seconds[second] += count
+    return pairs.total() - best.total() < SLIPS * (pairs.total() - max(seconds.values(), default=0))
+
+
+def _in_proportion(table: Table, column: str, target: str) -> bool:
+    try:
+        both = np.array([table.numbers(each) for each in (column, target) if table.is_numeric(each)])
+    except GridwhyError:
         return False
-    pairs = {("" if is_blank(own) else fold(own) or own, fold(answer)) for own, answer in pairs if not is_blank(answer)}
-    return 1 < len(pairs) == len({own for own, _ in pairs}) == len({answer for _, answer in pairs})
+    if len(both) < 2 or (both := both[:, np.isfinite(both).all(axis=0)]).shape[1] < FEWEST_ROWS:
+        return False
+    return bool(np.ptp(both, axis=1).all() and abs(np.corrcoef(both)[0, 1]) > SAME_QUANTITY)
 
 
 def why_unused(table: Table, column: str, target: str) -> str:

@@ -73,6 +73,7 @@ class Judge:
     measured: bool = False  # whether the known range comes from cases
     most_clash: float | None = None
     discredited: bool = False  # whether an edit has cost it all of its confidence
+    untried: bool = False  # whether it was edited after training, with no cases to try the edit on
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -213,6 +214,7 @@ class Judge:
             doubt(strange | ~np.isfinite(values), partial(self._input_doubt, at, values))
         unwritten = answered & bool(base.written) & (base.beliefs.sum(axis=1)[nearest[0]] == 0)
         doubt(unwritten, lambda row: f"No rule says what holds when {base.condition(nearest[0, row])}.")
+        doubt(answered & self.untried, lambda _: "The rules were changed after training, and not tried on cases since.")
         unassigned, unsure = 1 - beliefs.sum(axis=1), np.zeros(len(rows), dtype=bool)
         if (confidence := self.confidence) is not None:
             sureness = self.sureness(np.nan_to_num(beliefs))

@@ -32,6 +32,7 @@ class Earned:
 
     threshold: float | None
     margin: Margin | None
+    tried: bool = True  # whether the rules, as they now stand, have been tried on cases
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -128,7 +129,8 @@ class RuleModel:
         unproven = self.fired == 0 if self.drafted and self.fired is not None else None
         measured = self.ranges is not None
         lost = bool(self.earned and self.earned.threshold and self.confidence and not self.confidence.threshold)
-        learned = (self.confidence, self.margin, measured, self.most_clash, lost)
+        untried = self.earned is not None and not self.earned.tried
+        learned = (self.confidence, self.margin, measured, self.most_clash, lost, untried)
         return Judge(self.base, self.threshold, self.verdicts, self.target, self.known_range, unproven, *learned)
 
     def explain(self, x: ArrayLike) -> RuleDecision:

@@ -17,10 +17,10 @@ from gridwhy.rules.model import RuleModel
 COLUMNS = ("setting", "setting of", "setting value")
 SETTINGS = (
     *("target", "verdict below", "verdict above", "drafted", "simulated", "freedom", "lowest case", "highest case"),
-    *("confident from", "proven", "held out", "most clash", "check sum"),
+    *("confident from", "proven", "held out", "most clash", "edited", "check sum"),
     *("input", "top", "bottom", "category", "scale", "reference value", "name"),
 )
-_WORDS = {"scale": ("log", "linear")} | dict.fromkeys(("drafted", "simulated", "proven"), ("yes", "no"))
+_WORDS = {"scale": ("log", "linear")} | dict.fromkeys(("drafted", "simulated", "proven", "edited"), ("yes", "no"))
 Row: TypeAlias = tuple[str, str, Any]
 
 
@@ -91,7 +91,8 @@ def rows_of(model: RuleModel) -> list[Row]:
         rows.append(("most clash", "", model.most_clash))
     if model.margin is not None:
         rows += [("held out", "margin", model.margin.width), ("held out", "explained", model.margin.explained)]
-    if model.earned is None and (model.confidence or model.margin):
+    rows += [("edited", "", "yes")] * (model.earned is not None)
+    if (model.confidence or model.margin) and (model.earned is None or model.earned.tried):
         rows.append(("check sum", "", _check_sum(model)))
     return rows
 
@@ -102,9 +103,10 @@ def _check_sum(model: RuleModel) -> float:
 
 
 def applied(model: RuleModel, listed: Listed) -> RuleModel:
-    """A table whose rules have been changed since its export keeps its settings, but not their error bound."""
+    """A table whose rules have been changed since its export keeps its settings, but has yet to be tried on cases."""
     model, stated = _with_settings(model, listed), listed.number("check sum")
-    return model if stated is not None and abs(stated - _check_sum(model)) < 1e-4 else as_edited(model)
+    unchanged = stated is not None and abs(stated - _check_sum(model)) < 1e-4
+    return model if unchanged and fold(listed.text("edited")) != "yes" else as_edited(model, tried=unchanged)
 
 
 def _with_settings(model: RuleModel, listed: Listed) -> RuleModel:

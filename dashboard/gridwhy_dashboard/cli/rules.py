@@ -74,6 +74,8 @@ def predict(
     batches = decide_rows(space, version, source, inputs, Batch(), str(table))
     for note in [*incomplete_notes(judge.base), *[promise(judge)] * (judge.earned is not None)]:
         say(note)
+    if (as_json or out) and not (judge.confidence or judge.margin):  # the table below says so itself
+        say(track_record(judge))
     kept = list(batches) if as_json or not out else None
     if out:
         write_atomic(out, returned(source, (added_columns(judge, each) for each in kept or batches), form_of(out)))

@@ -13,6 +13,7 @@ from gridwhy_dashboard.features.rules import cases, editor, overview, own_fusion
 from gridwhy_dashboard.features.rules.criteria import criteria_page, criterion_notice, unstored_criterion
 from gridwhy_dashboard.features.rules.models import RULE_FILES, chooser, chosen_version, marks, stored
 from gridwhy_dashboard.features.rules.structure_forms import new_rules
+from gridwhy_dashboard.features.rules.training.words import promise
 from gridwhy_dashboard.ui.controls import link, segments, upload
 from gridwhy_dashboard.ui.jobs import demo_panel
 from gridwhy_dashboard.ui.layout import heading, row, term
@@ -57,7 +58,7 @@ def import_rules(view: View, fields: Query) -> Go:
     path = view.workspace.uploads.small_file(fields.text("upload"))
     model, models = read_model(path), view.workspace.models
     version = models.equal("rules", model) or models.start("rules", path.stem, model, f"From {path.name}")
-    notes = incomplete_notes(model.base)
+    notes = [*incomplete_notes(model.base), *[promise(model)] * (model.earned is not None)]
     return go("/rules", model=version.id, say=" ".join([f"Imported {model.base.size} as {version.title}.", *notes]))
 
 

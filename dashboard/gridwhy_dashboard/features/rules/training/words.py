@@ -6,6 +6,8 @@ from gridwhy.rules.comparison import at_bound, outside_bounds, standing
 from gridwhy.rules.model import RuleModel
 from gridwhy.words import counted, percent
 
+UNTRIED = "There are no cases to try the change on, so every verdict needs review."
+
 
 def cases_named(model: RuleModel) -> str:
     return f"{len(model.evidence or ()):,} {'held-out' if model.held_out else 'training'} cases"
@@ -64,6 +66,8 @@ def promise(model: RuleModel) -> str:
 
 def _since_edited(model: RuleModel) -> str:
     said = "The rules have been edited since they were checked on held-out cases, so no error rate is promised."
+    if model.judge.untried:
+        return f"{said} {UNTRIED} Train them on a table, or import them as their model's next version."
     if (sure := model.confidence) is not None and sure.threshold is None:
         said += " Every verdict needs review."
     elif sure is not None:
@@ -83,7 +87,9 @@ def cost_of_change(before: RuleModel, after: RuleModel) -> list[str]:
     if after.earned is None:
         return said
     was, now = (each.confidence and each.confidence.threshold for each in (before, after))
-    if was and after.confidence is not None and now is None:
+    if not after.earned.tried:
+        said.append(UNTRIED)
+    elif was and after.confidence is not None and now is None:
         said.append("These rules are too often sure and wrong on the stored cases, so every verdict will need review.")
     elif was and now and now > was + 0.01:
         said.append(f"A verdict will be confident from a belief of {percent(now)}, not {percent(was)}.")
