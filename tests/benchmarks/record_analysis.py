@@ -186,10 +186,46 @@ def simulated(seeds=range(6000, 6400)):
         sag = getattr(case.simulation.incident, "kind", "") == "sag" and case.recorder.bay
         group = "Sags seen from one bay" if sag else "Transmission" if case.recorder.bay == "L1" else "Distribution"
         totals.setdefault(group, []).append((right, said["status"] == "accepted"))
-    print("\nSimulated: records, right, confident, confident and wrong")
+    _print_totals("Simulated", totals)
+
+
+def spoilt():
+    """Both data sets, whole, with each record spoilt in one way. An answer that is withheld is not wrong."""
+    sys.path.append(str(Path(__file__).parents[1]))
+    import spoiling
+
+    totals = {}
+    for data in (FEEDERS, REAL):
+        for scored in analysed(data, "whole"):
+            if scored.analysis is None:
+                continue
+            whole, truth = scored.analysis.recording, scored.truth
+            ways = {
+                "Every CT reversed": partial(spoiling.reversed_cts, whole),
+                "Currents alone": partial(spoiling.currents_alone, whole),
+                "Noise of 2%": partial(spoiling.with_noise, whole, 0.02, 1),
+            }
+            for cycles in (-1, 0.25, 1) if truth["onset_ms"] else ():
+                start = float(truth["onset_ms"]) / 1000 + cycles / whole.frequency
+                if start + 0.5 / whole.frequency < float(truth["cleared_ms"] or "inf") / 1000:
+                    ways[f"Begins {cycles:g} cycles into the fault"] = partial(spoiling.begun_at, whole, start)
+            for way, spoil in ways.items():
+                try:
+                    said = analyse(spoil()).summary()
+                except GridwhyError:
+                    continue
+                found = marks(data, truth, said)
+                answers = {"Type": "fault", "Feeder or bay": "feeder", "Direction": "direction"}
+                right = all(found.get(name, True) or said[key] is None for name, key in answers.items())
+                totals.setdefault(way, []).append((right, found["Confident"]))
+    _print_totals("Spoilt", totals)
+
+
+def _print_totals(title, totals):
+    print(f"\n{title}: records, right, confident, confident and wrong")
     for group, rows in sorted(totals.items()):
         right, confident = np.array(rows).T
-        print(f"  {group:24} {len(rows):4} {right.sum():4} {confident.sum():4} {(confident & ~right).sum():4}")
+        print(f"  {group:34} {len(rows):4} {right.sum():4} {confident.sum():4} {(confident & ~right).sum():4}")
 
 
 def speed():
@@ -218,5 +254,6 @@ if __name__ == "__main__":
     else:
         for data in (FEEDERS, REAL):
             report(data, options.part, options.misses)
+        spoilt()
         simulated()
         speed()

@@ -9,6 +9,7 @@ import pytest
 
 import gridwhy
 import random_networks
+import spoiling
 from gridwhy.analysis import CRITERIA, QUESTIONS, analyse
 from gridwhy.analysis.register import Line, Register
 from gridwhy.analysis.simulation import Feeder, Network, Protection, Recorder, ShortCircuit, Switching, record, simulate
@@ -201,6 +202,10 @@ AT_11_KV = np.array([0.1, 0.1, 0.1, 1, 1, 1])
 @pytest.mark.parametrize(
     ("recording", "reason"),
     [
+        (made((0, faulted("ABC")), roles=CURRENTS), "may be a three-phase fault's"),
+        (made((0, faulted("ABC")), (0.1, OPEN), roles=CURRENTS), "may be a three-phase fault's"),
+        (made((0, HEALTHY * REVERSED), (0.1, faulted("BC") * REVERSED)), "feeds it to the record's end"),
+        (made(BEFORE, (0.1, 0.96 * HEALTHY), (0.18, HEALTHY), noise=0.02), "dips by 4%"),
         (made(BEFORE, (0.1, 1.12 * OPEN)), "load that was thrown off"),
         (made((0, faulted("ABC"))), "as a three-phase fault's does"),
         (made(BEFORE, (0.15, OPEN), TRIP=(0, 0.1)), "TRIP shows a trip at 100 ms"),
@@ -216,6 +221,63 @@ AT_11_KV = np.array([0.1, 0.1, 0.1, 1, 1, 1])
 )
 def test_what_the_record_cannot_settle_is_given_its_reason(recording, reason):
     assert reason in " ".join(analyse(recording).outcome.reasons)
+
+
+def test_noise_alone_is_no_dip_and_currents_alone_can_show_more_load():
+    for seed in range(10):
+        assert said(spoiling.with_noise(made(BEFORE), 0.02, seed), "nature", "status") == ("steady", "accepted")
+    assert said(made(BEFORE, (0.1, 1.6 * HEALTHY), roles=CURRENTS), "nature", "status") == ("switching", "accepted")
+
+
+def test_a_step_in_all_three_voltages_is_no_failed_vt():
+    assert said(made(BEFORE, (0.1, HEALTHY * [0.88, 0.88, 0.88, 1, 1, 1])), "nature") != ("failed VT",)
+
+
+def test_the_lines_impedance_shows_reversed_cts_in_a_fault_that_others_clear():
+    def reasons(recording, size):
+        return " ".join(
+            analyse(recording, Register((Line(40, *(size * np.array([2, 8, 6, 24])), file="made"),))).outcome.reasons
+        )
+
+    beyond = made(BEFORE, (0.1, faulted("BC")), (0.18, HEALTHY))
+    fed_from_afar = made(BEFORE, (0.1, faulted("BC") * REVERSED + 2 * HEALTHY * [0, 0, 0, 1, 1, 1]), (0.18, HEALTHY))
+    assert reasons(beyond, 0.8) == reasons(fed_from_afar, 0.7) == ""
+    assert "more than this line could bring" in reasons(spoiling.reversed_cts(beyond), 2)
+    assert "its breaker stays closed" in reasons(spoiling.reversed_cts(fed_from_afar), 2)
+
+
+def shifted(size):
+    """Phase A to earth where the neutral is not solidly earthed."""
+    return HEALTHY + size * np.array([-E, -E, -E, 30j, 0, 0])
+
+
+@pytest.mark.parametrize("cycles", [2.5, 4])
+def test_a_fault_that_opens_with_a_strike_is_timed_to_its_end(cycles):
+    recording = made(BEFORE, (0.1, shifted(0.4)), (0.1 + cycles / 50, HEALTHY))
+    since = recording.times - 0.1
+    recording.analog[3] += 900 * (since >= 0) * np.exp(-since.clip(0) / 0.001)
+    assert said(recording, "fault", "cleared_ms") == ("AG", pytest.approx(100 + 20 * cycles, abs=5))
+
+
+def test_a_standing_u0_is_not_taken_for_earth_in_a_record_that_begins_faulted():
+    standing = 0.06 * E * np.array([1, 1, 1, 0, 0, 0])
+    recording = made((0, faulted("AB") + standing), (0.1, OPEN + standing))
+    assert said(recording, "fault", "status") != ("ABG", "accepted")
+
+
+def test_a_strike_on_a_neutral_that_rings_from_the_start_needs_review():
+    def ringing(times):
+        u0 = 0.13 * E * np.exp(-2j * np.pi * 8 * times)
+        return HEALTHY[:, None] + np.outer([1, 1, 1, 0, 0, 0], u0)
+
+    recording = made((0, ringing), (0.1, shifted(0.35)))
+    assert "unsteady from the record's start" in " ".join(analyse(recording).outcome.reasons)
+
+
+def test_a_reversed_residual_that_its_phases_cannot_check_is_not_taken_for_a_fault_on_the_bus():
+    case = random_networks.awkward(7002)
+    assert case.recorder.reversed_residual == case.truth["feeder"]
+    assert "If channel F1 IN is reversed" in " ".join(analyse(case.recording()).outcome.reasons)
 
 
 def test_voltages_between_phases_alone_do_not_show_earth():

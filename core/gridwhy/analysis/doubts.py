@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gridwhy.analysis import thresholds
+from gridwhy.analysis.criteria.nature import CLEARED
 from gridwhy.analysis.criteria.phases import CLEAR
-from gridwhy.analysis.distance import TRANSMISSION
+from gridwhy.analysis.distance import TRANSMISSION, Location
 from gridwhy.analysis.judging import Finding, Sign
 from gridwhy.analysis.questions import BUS, EARTH_FAULTS
+from gridwhy.analysis.register import Line
 from gridwhy.analysis.trace import Answer
 from gridwhy.analysis.view import View
 from gridwhy.analysis.waves import (
@@ -43,6 +45,13 @@ EVENS_OUT = 0.5  # of its unbalance, that a voltage loses when a fault ends
 LIVE = 0.5  # of the phase voltage
 EARTH_FAULT_START = 0.3  # U0 beyond V2, of the phase voltage: about where earth-fault relays start
 HELD_HALF_CYCLES = 10  # for which it must be so high
+CARRIES_ALL = 0.8  # of the other feeders' earth current: the faulted one has it all, but for the CTs' errors
+VOUCHES = 0.5  # likeness of a residual to the sum of its phases, that shows its sign
+THROUGH_THE_LINE = 0.5  # of its impedance: the least that a current from its far end meets, even with series capacitors
+MORE_LOAD = thresholds.NOTABLE * thresholds.LEAST_CURRENT  # a rise that shows the current before it to have been load
+STEP_COLUMNS = 3  # half cycles that a step takes to pass through a phasor's window
+FAINT_DIP = 0.01  # of the phase voltage: twice a class 0.5 transformer's error
+ABOVE_NOISE = 6  # times the median step, which is four standard deviations
 
 
 def deciding(finding: Finding) -> list[Answer]:
@@ -74,6 +83,8 @@ def about_a_fault(finding: Finding, earlier: Sequence[Sign]) -> Iterator[str]:
         yield _EARLY
     if _unsettled(view):
         yield "The currents were already disturbed before the fault, so there is no healthy cycle to compare with."
+    if view.shifted and view.waves.changes_early and view.noise[U0] > thresholds.UNSETTLED * view.peaks[U0]:
+        yield "The neutral voltage is unsteady from the record's start, so the fault may have struck before it."
     apart = view.disturbance.onset - APART_CYCLES * view.waves.cycle
     for sign in earlier:
         event = sign.view.disturbance
@@ -103,6 +114,10 @@ def _about_the_place(finding: Finding) -> Iterator[str]:
         yield "The fault measures behind the relay, yet this bay trips. Look for reversed CTs or a second fault."
     if fault.direction == "reverse" and done.cut_off and view.course.fed:
         yield "The fault measures behind the relay, yet this bay feeds it and then goes dead. Check its CTs' polarity."
+    if fault.direction == "reverse" and view.course.fed and view.course.end is None:
+        yield "The fault measures behind the relay, but this bay feeds it to the record's end. Check its CTs' polarity."
+    if fault.bay == BUS and view.shifted and (name := _unvouched_residual(view)):
+        yield f"If channel {name} is reversed, the fault is on its feeder. Its phase currents can't rule that out."
     for bay in view.waves.found.bays:
         dead = [found for found in bay.findings if found.code == "dead" and found.certain]
         if dead and ("I0" not in bay.roles or (view.shifted and bay is view.bay)):
@@ -112,6 +127,33 @@ def _about_the_place(finding: Finding) -> Iterator[str]:
         backwards = abs(degrees_between(volts, -amps)) < thresholds.LOAD_ANGLE
         if backwards and (view.shifted or math.sqrt(3) * view.nominal < TRANSMISSION):
             yield "The load flows towards the bus. Unless this bay generates, its CTs are reversed."
+
+
+def against_the_line(finding: Finding, line: Line | None, location: Location) -> Iterator[str]:
+    """Load may flow either way on a transmission line, so only the line's impedance can show its CTs reversed."""
+    view, fault, done = finding.view, finding.fault, finding.operation
+    if line is None or not (line.has_impedance and view.bay.primary and view.course.fed) or view.blind or view.brief:
+        return
+    if not view.has_voltages or math.sqrt(3) * view.nominal < TRANSMISSION:
+        return
+    if fault.direction == "reverse" and abs(view.volts[1]) < THROUGH_THE_LINE * abs(line.z1 * view.amps[1]):
+        yield "The fault measures behind the relay, but draws more than this line could bring. Check its CTs' polarity."
+    inside = location.range_share is not None and location.range_share[1] < 1
+    if inside and fault.nature == CLEARED and not (done.poles or done.interrupted):
+        yield "The fault measures on this line, yet its breaker stays closed. Look for reversed CTs or a tapped load."
+
+
+def _unvouched_residual(view: View) -> str:
+    """The faulted feeder carries all the others' earth current, so with its CT reversed it passes for the longest
+    healthy one. Only the sum of its phases can tell the two apart."""
+    event = view.disturbance
+    sizes = event.transients[1]
+    largest = event.views[int(sizes.argmax())]
+    if event.edge is None or "I0" not in largest.bay.roles or sizes.max() < CARRIES_ALL * (sizes.sum() - sizes.max()):
+        return ""
+    first = largest.changes[:, : event.first]
+    vouched = likeness(first[RESIDUAL], first[AMPS].sum(axis=0)) > VOUCHES
+    return "" if vouched else view.waves.found.recording.channels[largest.bay.roles["I0"]].name
 
 
 def about_no_fault(chosen: Sign, cause: Answer) -> Iterator[str]:
@@ -138,7 +180,10 @@ def hidden_fault(chosen: Sign, signs: Sequence[Sign]) -> Iterator[str]:
     even = start.flowing and start.live and start.unbalance < thresholds.BALANCED and len(signs) == 1
     if even and thresholds.LINE_ANGLE < start.lag < thresholds.REACTOR_ANGLE:
         yield f"The current lags by {start.lag:.0f}° throughout, as a three-phase fault's does."
+    if not start.has_voltages and start.flowing and not any(sign.view.rise > MORE_LOAD for sign in signs[1:]):
+        yield "With no voltages, a steady current may be a three-phase fault's, and a fault nearby may not show."
     yield from _creeping_shift(start)
+    yield from _dip_in_noise(start)
     trips = [
         (time, each.name)
         for bay in waves.found.bays
@@ -161,6 +206,24 @@ def _creeping_shift(view: View) -> Iterator[str]:
     if np.count_nonzero(shift > EARTH_FAULT_START) >= HELD_HALF_CYCLES:
         at = span(waves.time(int(waves.ends[shift.argmax()])))
         yield f"The neutral voltage is {shift.max():.0%} of the phase voltage at {at}, though no fault was found."
+
+
+def _dip_in_noise(view: View) -> Iterator[str]:
+    """Noise can hide a faint dip from the samples, but not from their phasors."""
+    waves = view.waves
+    if not (view.has_voltages and view.live):
+        return
+    positive, negative = np.abs(SEQUENCES @ waves.track[view.rows[VOLTS]]) / view.nominal
+    lowest = positive - negative  # the least that any voltage between phases can be
+    steps = lowest[STEP_COLUMNS:] - lowest[:-STEP_COLUMNS]
+    if not steps.size:
+        return
+    least = max(FAINT_DIP, ABOVE_NOISE * float(np.median(np.abs(steps))))
+    unseen = steps[: max(waves.after(view.disturbance.limit) - STEP_COLUMNS, 0)]  # before the first sudden change
+    falls, rises = np.flatnonzero(unseen < -least), np.flatnonzero(steps > least)
+    if falls.size and rises.size and rises[-1] > falls[0]:
+        at = span(waves.time(int(waves.ends[falls[0] + 1])))
+        yield f"The voltage dips by {-unseen.min():.0%} at about {at} and comes back, as a distant fault would make it."
 
 
 def _heals(view: View) -> bool:

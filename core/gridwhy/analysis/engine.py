@@ -86,9 +86,9 @@ def _of_faults(findings: list[Finding], earlier: list[Sign], lines: Register, bo
         reclose = "successful" if finding.operation.reclose == "successful" else "failed"
 
     own = fault.direction != "reverse" and fault.bay != BUS and (fault.bay is not None or len(found.bays) == 1)
-    recording, line = found.recording, None
-    if own:
-        line = lines.find(recording.station, bay.name, recording.name, bay.channels) or line_in_header(recording, bay)
+    recording = found.recording
+    known = lines.find(recording.station, bay.name, recording.name, bay.channels) or line_in_header(recording, bay)
+    line = known if own else None
     location = both or locate(fault, found, bay, line, first.earthing)
     numbers = {
         "probability": math.prod(answer.fusion.probability for answer in doubts.deciding(first)),
@@ -97,7 +97,9 @@ def _of_faults(findings: list[Finding], earlier: list[Sign], lines: Register, bo
         "current_a": fault.current,
         "distance_km": location.km,
     }
-    reasons = tuple(dict.fromkeys(doubts.about_a_fault(first, earlier)))
+    reasons = tuple(
+        dict.fromkeys([*doubts.about_a_fault(first, earlier), *doubts.against_the_line(first, known, location)])
+    )
     outcome = Outcome(
         wording.verdict(fault),
         wording.fault_sentence(faults, view, done, reclose, location.words, sure=not reasons),

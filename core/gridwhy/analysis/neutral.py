@@ -7,6 +7,7 @@ import numpy as np
 
 from gridwhy.analysis import thresholds
 from gridwhy.analysis.waves import AMPS, NAN, ROOT2, U0, VOLTS, between, degrees_between, ratio, rms, sequences
+from gridwhy.arrays import Array
 
 if TYPE_CHECKING:
     from gridwhy.analysis.view import View
@@ -20,6 +21,7 @@ VOLTAGE_AXIS = 35  # the same for ΔV2 against ΔV1
 HELD_COLUMNS = 10  # half cycles for which U0 must hold, if the fault stayed
 HELD_LEVEL = 0.9  # of its highest in that time
 HELD_PEAK = 0.5  # of its first peak
+LET_GO = 4  # times faster than at first that U0 falls, when the fault that held it goes
 NEAR_EARTH = 0.5  # of the phase voltage: a fault that stayed holds its phase below this
 
 
@@ -91,5 +93,14 @@ def struck(view: "View") -> bool:
         return False
     start = view.waves.after(view.disturbance.onset + view.waves.window)
     later = np.abs(view.waves.track[view.rows[U0], start : start + HELD_COLUMNS] - view.before[U0])
-    held = later.size == HELD_COLUMNS and later.min() > HELD_LEVEL * later.max() > HELD_PEAK * view.peaks[U0]
+    held = later.max(initial=0) * HELD_LEVEL > HELD_PEAK * view.peaks[U0] and _is_driven(later)
     return min(map(abs, view.first[VOLTS])) > NEAR_EARTH * view.nominal and not held
+
+
+def _is_driven(sizes: Array) -> bool:
+    """A neutral that is left to itself loses the same share in each half cycle. A fault holds it up, for good or
+    until it is let go."""
+    if sizes.size == HELD_COLUMNS and sizes.min() > HELD_LEVEL * sizes.max():
+        return True
+    lost = (1 - sizes[1:] / np.maximum(sizes[:-1], 1e-300))[sizes[:-1] > HELD_PEAK * sizes[0]]
+    return lost.size > 1 and bool(lost.max() > max(LET_GO * abs(lost[0]), 1 - HELD_LEVEL))

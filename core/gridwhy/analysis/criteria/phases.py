@@ -39,6 +39,7 @@ RAISED = 1.2  # of what it was: a healthy phase's voltage that an earth fault ha
 LOW = 0.7  # of what it was: a faulted phase's voltage
 BETWEEN_PHASES = 0.15  # ΔU0 / ΔV2, in a fault that is clear of earth
 SINE_SHARE = 0.5  # of U0's peak, that its phasor has if it is a sine
+STANDING_U0 = 0.15  # of the phase voltage, that a coil near resonance can hold with no fault
 FULL_SHIFT = 0.75  # of the phase voltage
 USUAL_LAG = 32  # degrees: the middle of the 120° in which −U0 may follow its phase
 JUMP_BEGINS = 0.2  # of U0's first jump
@@ -368,4 +369,9 @@ def residual_voltage(view: View) -> Measured:
     noise = 3 * view.noise[U0] / math.sqrt(view.waves.cycle)
     if NO_EARTH * abs(view.volts[2]) < abs(view.volts[0]) < noise:
         return "The change in U0 is lost in noise."
+    if (
+        view.disturbance.edge is None
+        and NO_EARTH * abs(view.volts[2]) < abs(view.volts[0]) < STANDING_U0 * view.nominal
+    ):
+        return "A healthy network may hold as much U0, and there is no healthy cycle to show whether this one does."
     return (ratio(abs(view.volts[0]), abs(view.volts[2])) - view.mismatch,)

@@ -24,6 +24,7 @@ FEWEST_FEEDERS = 3  # that make a record a whole station's
 NOT_TO_EARTH = 0.1  # the rise in U0 over the dip, in a dip from the supply
 DRAWS_MORE = 0.1  # of the load: a rise that shows a bay to feed the dip
 EVEN_DIP = 0.15  # ΔV2 / ΔV1: a dip from the supply is more balanced
+VT_TAKES = 0.3  # of the voltage: a failure that is common to all three VTs takes more, and a tap changer less
 CURRENTS_ANSWER = 0.3  # ΔI / ΔV: with less, the currents did not notice the change
 CLEAR_CHANGE = 0.15  # of the load: a change large enough to show its harmonics
 LONGEST_CYCLES = 60  # that a distant fault stands for before it is cleared
@@ -84,6 +85,13 @@ def voltage_dip(view: View) -> Measured:
         return _UNFED if _is_unfed(view) else _IN_PHASE
     if view.rise < -SUPPLY_OFF and _voltage_unbalance(view) < thresholds.BALANCED and view.course.end is None:
         return "The supply is switched off."
+    if (
+        view.answer < thresholds.FOLLOWS
+        and _voltage_unbalance(view) < EVEN_DIP
+        and view.dip < VT_TAKES
+        and not view.course.passing
+    ):
+        return "No current notices it, but three VTs don't each lose the same small part of their voltage."
     return view.dip, view.answer, _voltage_unbalance(view), view.course.passing
 
 
