@@ -46,15 +46,14 @@ class Inputs:
         query = "SELECT path, input FROM watched_inputs JOIN watched_files ON number = file"
         return dict(map(tuple, self._database.rows(f"{query} WHERE folder = ? AND NOT replaced", (self._folder.id,))))
 
-    def shorter(self, table: bytes) -> list[str]:
+    def shorter(self, file: File, table: bytes) -> list[str]:
         """What the table gave before it had grown so far, under whichever name: its writer may have moved it since."""
         latest = "SELECT number FROM watched_files WHERE folder = :folder AND state = 'read' ORDER BY ended DESC"
-        due = "SELECT number FROM watched_files WHERE folder = :folder AND due IS NOT NULL AND attempts"
         rows = self._database.rows(
-            f"SELECT size, content, input FROM (SELECT * FROM ({latest} LIMIT {_LATEST_FILES}) UNION ALL {due})"
+            f"SELECT size, content, input FROM (SELECT * FROM ({latest} LIMIT {_LATEST_FILES}) UNION SELECT :own)"
             " CROSS JOIN watched_inputs ON file = number WHERE size BETWEEN 1 AND :size - 1 AND NOT replaced"
             " ORDER BY size",
-            {"folder": self._folder.id, "size": len(table)},
+            {"folder": self._folder.id, "own": file.number, "size": len(table)},
         )
         found, hashed, so_far = [], 0, hashlib.sha256()
         for size, content, identity in rows:

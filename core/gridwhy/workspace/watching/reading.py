@@ -89,7 +89,7 @@ class Reader:
             raise _NotYet("Its last row may not be whole.")
         entry = Entry(whole.path, partial(bytes, whole.contents[0]))
         if file.turn == Turn.TABLE and not unrelated:
-            opened.size, opened.shorter = len(whole.contents[0]), self._inputs.shorter(whole.contents[0])
+            opened.size, opened.shorter = len(whole.contents[0]), self._inputs.shorter(file, whole.contents[0])
         elif len(whole.contents) == len(PAIR):
             opened.stale = self._inputs.stale_half(opened, whole)
             if opened.stale:

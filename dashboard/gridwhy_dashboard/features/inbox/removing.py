@@ -23,7 +23,7 @@ def removal_buttons(item: Item) -> list[Any]:
 
 def hidden_notice(view: View, record_id: str) -> Any:
     for item in Inbox(view.workspace).held([record_id]).values():
-        if item.hidden and not view.workspace.replacements.later(item.id):
+        if item.hidden:
             said = f"{item.name} is hidden from the inbox and from training. Its label and reviews are kept."
             return notice(row(html.Span(said), button("Undo", show, look="small", record=item.id)))
     return None
