@@ -68,7 +68,7 @@ def _analyse(
     faults, others = walk(Judge(waves, panel, lines.earthing(recording.station, recording.name)))
     analysis = _of_faults(faults, others, lines) if faults else _of_no_fault(others, panel)
     if faults and ends and (both := locate_from_both_ends(dict(enumerate([signature(analysis), *ends]))).get(0)):
-        analysis = _of_faults(faults, others, lines, both)
+        analysis = replace(_of_faults(faults, others, lines, both), alone=analysis)
     again, limits = partial(_analyse, waves, lines, criteria, ends), (*analysis.limits, *waves.found.unread)
     return replace(analysis, relay=relay_report(recording), limits=limits, trust=trust, again=again)
 

@@ -40,6 +40,7 @@ class Analysis:
     limits: tuple[str, ...] = ()  # what this record can't tell, and why, as sentences
     line: Line | None = None  # the register's row for that bay
     location: Location = field(default_factory=Location)
+    alone: "Analysis | None" = field(default=None, repr=False)  # by this end alone, where both ends have located it
     relay: RelayReport | None = None  # the relay's own type and distance, from the record's header
     remedy: str = ""  # what to do if the verdict is right
     trust: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # the what-if's changes, by question

@@ -122,10 +122,8 @@ class Examiner:
     def _analyse(self, recording: Recording, identity: str, path: str, ends: str) -> Finding:
         criteria = {role: _opened("rules", data) for role, data in self.criteria.items()}
         register = self.lines.for_record(recording, identity, path)
-        analysis = ANALYSES.decide(recording, criteria, given := given_with(register))
-        own = signature(analysis)  # of this end alone
-        if ends:
-            analysis = ANALYSES.decide(recording, criteria, given := given_with(register, ends))
+        analysis = ANALYSES.decide(recording, criteria, given := given_with(register, ends))
+        own = signature(analysis.alone or analysis)
         listed: dict[str, Any] = {"signature": own.to_json(), "moment": own.moment, "brief": own.nature in BRIEF}
         listed |= {"severity": int(analysis.severity), "current": _current(analysis)}
         return Finding(analysis.outcome, analysis.summary(), given, listed=listed)

@@ -1,7 +1,6 @@
 """What happened in a relay record. Its models are the criteria that someone has edited; the rest are the engine's."""
 
 import json
-from dataclasses import asdict
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -23,7 +22,7 @@ def role_of_criterion(criterion_id: str) -> str:
 
 def given_with(register: Register, ends: str = "") -> str:
     """What is stored with a decision: the register's rows for it, and the signatures that give its line's far end."""
-    given = {"lines": [asdict(line) for line in register.lines], "chosen": register.chosen and asdict(register.chosen)}
+    given = {"lines": [vars(line) for line in register.lines], "chosen": register.chosen and vars(register.chosen)}
     given["ends"] = json.loads(ends or "[]")
     return json.dumps({name: value for name, value in given.items() if value}) if any(given.values()) else ""
 
