@@ -115,3 +115,14 @@ def fill(workspace, tab, word=""):
         addresses.append(f"/decisions/{decision}")
         ids.append(decision)
     return [*dict.fromkeys(addresses), "/log"], ids
+
+
+def disputed_record(workspace):
+    """The id of the demo's accepted line decision on which the sources conflict most."""
+    return workspace.database.value(
+        "SELECT d.id FROM occurrences o JOIN decisions d ON d.number = o.decision WHERE o.demo AND o.kind = 'lines'"
+        " AND judges = (SELECT judges FROM decisions WHERE kind = 'lines' AND number ="
+        " (SELECT min(decision) FROM occurrences WHERE demo AND kind = 'lines'))"
+        " AND (SELECT length(data) FROM blobs WHERE hash = reading)"
+        " ORDER BY status, json_extract(numbers, '$.conflict') DESC, d.number LIMIT 1"
+    )

@@ -11,6 +11,7 @@ from gridwhy.grid.demo import FAULT
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.events import Events
+from samples import disputed_record
 
 WITH_CHARTS = [
     "/",
@@ -83,7 +84,7 @@ def tab(request, browser, server):
 def test_page(tab, server, address):
     workspace = Workspace(server.workspace)
     tab.problems.clear()
-    ids = {"line": demo.disputed_record(workspace), "record": workspace.decisions.get(demo.told_event(workspace)).input}
+    ids = {"line": disputed_record(workspace), "record": workspace.decisions.get(demo.told_event(workspace)).input}
     ids["run"] = next(event.id for event in Events(workspace).listed() if event.recurring)
     wide, narrow = ({"width": width, "height": 900} for width in tab.widths)
     tab.page.set_viewport_size(wide)

@@ -4,6 +4,7 @@ from driving import Visitor
 from gridwhy.grid.demo import FAULT
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.folder import Workspace
+from samples import disputed_record
 
 
 def test_the_later_reviewer_sees_the_newer_review_and_keeps_what_was_typed(browser, server, visitor):
@@ -30,7 +31,7 @@ def test_the_later_reviewer_sees_the_newer_review_and_keeps_what_was_typed(brows
 
 def test_a_new_class_does_not_linger_in_its_field(server, visitor):
     workspace = Workspace(server.workspace)
-    record = workspace.decisions.get(demo.disputed_record(workspace)).input
+    record = workspace.decisions.get(disputed_record(workspace)).input
     page = visitor.open(f"/lines?record={record}&tab=label")
     visitor.fill("Or a new class", "bird")
     visitor.click("Save label")

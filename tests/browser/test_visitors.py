@@ -16,6 +16,7 @@ from gridwhy.grid.demo import FAULT
 from gridwhy.workspace import demo, grid_runs
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.kinds.table import KIND
+from samples import disputed_record
 
 
 def decision_of(kind, workspace):
@@ -24,7 +25,7 @@ def decision_of(kind, workspace):
     if kind == "analysis":
         return demo.told_event(workspace)
     if kind == "lines":
-        return demo.disputed_record(workspace)
+        return disputed_record(workspace)
     version, row = workspace.models.in_use("locator"), (9.0, 1.5)
     return workspace.decisions.record(
         KIND.case("a row", row, {"model": workspace.models.load(version)}), {"model": version}

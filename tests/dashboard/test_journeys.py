@@ -8,9 +8,9 @@ import pytest
 
 import samples
 from calling import Caller, in_process
-from gridwhy.workspace import demo
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy_dashboard.features.grid import uploading
+from samples import disputed_record
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_a_record_is_diagnosed_by_the_papers_method_and_then_hidden(workspace, t
     [("fusion", "within each"), ("weighing", "Three rules"), ("seen", "on the spectrum"), ("features", "Kurtosis")],
 )
 def test_a_class_shows_its_evidence_only_where_it_is_unfolded(workspace, tab, part, title):
-    record = f"/lines?decision={demo.disputed_record(workspace)}"
+    record = f"/lines?decision={disputed_record(workspace)}"
     assert title in tab.open(f"{record}&show.{part}=1").text
     assert title not in tab.open(record).text
 

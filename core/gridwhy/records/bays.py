@@ -13,7 +13,7 @@ from gridwhy.records.channels import CURRENTS, OWN, VOLTAGES, Circuit, Transform
 from gridwhy.records.contacts import Contact, contacts
 from gridwhy.records.excerpt import Excerpt
 from gridwhy.records.filtering import LAG, is_filtered
-from gridwhy.records.names import is_winding, place_of, words
+from gridwhy.records.names import is_winding, place_of
 from gridwhy.records.quality import flaw, gaps, wrong_frequency
 from gridwhy.records.recording import Recording
 from gridwhy.records.sampling import Sampled, even_grid
@@ -38,7 +38,6 @@ class Bay:
     u0: Array | None
     formed: tuple[str, ...] = ()  # the roles that were computed from others
     between_phases: bool = False  # the voltages come from those between phases, so hold U0 only if that is measured
-    voltage_of: str = ""  # line or bus, where the names say
     primary: bool = True  # False where the currents are per unit, or secondary values of an unknown ratio
     contacts: tuple[Contact, ...] = ()
     findings: tuple[Finding, ...] = ()  # of its currents and its voltages
@@ -261,10 +260,6 @@ def _bay(currents: Measured | None, voltages: Measured | None, made: _Voltages) 
     doubts = [dispute(channels[row]) for found in sets for row in found.source.disputed[:1]]
     if phase_currents is not None and residual is None and u0 is None:
         doubts.append("With two CTs, no residual current and no U0, a fault to earth reads as one between phases.")
-    place = ""
-    if voltages:
-        own = currents and voltages.name and words(voltages.name) == words(currents.name)
-        place = place_of(f"{voltages.name} {channels[voltages.source.rows[0]].name}") or ("line" if own else "")
     read = [channels[row] for row in first.phase_rows or first.rows.values()]
     return Bay(
         name=first.name,
@@ -277,7 +272,6 @@ def _bay(currents: Measured | None, voltages: Measured | None, made: _Voltages) 
         u0=u0,
         formed=(*formed, *formed_voltages),
         between_phases="Va" in formed_voltages,
-        voltage_of=place,
         primary=not any(_is_unscaled(channel, voltages) for channel in read),
         findings=tuple(finding for found in sets for finding in found.findings),
         doubts=tuple(doubts),

@@ -52,17 +52,6 @@ def original(workspace: Workspace, role: str) -> ModelVersion | None:
     return workspace.models.in_use(f"demo {role}")
 
 
-def disputed_record(workspace: Workspace) -> str:
-    """The id of the demo's accepted line decision on which the sources conflict most."""
-    return workspace.database.value(
-        "SELECT d.id FROM occurrences o JOIN decisions d ON d.number = o.decision WHERE o.demo AND o.kind = 'lines'"
-        " AND judges = (SELECT judges FROM decisions WHERE kind = 'lines' AND number ="
-        " (SELECT min(decision) FROM occurrences WHERE demo AND kind = 'lines'))"
-        " AND (SELECT length(data) FROM blobs WHERE hash = reading)"
-        " ORDER BY status, json_extract(numbers, '$.conflict') DESC, d.number LIMIT 1"
-    )
-
-
 def told_event(workspace: Workspace) -> str:
     """The id of the demo's latest analysis that places a fault on its line."""
     return workspace.database.value(
