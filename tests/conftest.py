@@ -10,6 +10,9 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+# As the command does, and before numpy loads: two test processes' linear algebra would only wait for each other's.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
