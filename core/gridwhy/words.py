@@ -18,12 +18,23 @@ def counted(count: int, noun: str) -> str:
 
 def agreeing(count: int, whole: int, noun: str) -> str:
     """As in "Four of five methods agree"."""
-    some, every = (_NUMBERS[one] if one < len(_NUMBERS) else str(one) for one in (count, whole))
+    some, every = _spelt(count), _spelt(whole)
     if whole == 1:
         return f"Only one {noun} has a say"
     if count == whole:
         return f"{'Both' if whole == 2 else f'All {every}'} {noun}s agree"
     return f"{capital(some)} of {every} {noun}s agree{'s' * (count == 1)}"
+
+
+def objecting(count: int, whole: int, noun: str) -> str:
+    """As in "One of nine checks speaks against it"."""
+    if not count:
+        return f"No {noun} speaks against it"
+    return f"{capital(_spelt(count))} of {_spelt(whole)} {noun}s speak{'s' * (count == 1)} against it"
+
+
+def _spelt(count: int) -> str:
+    return _NUMBERS[count] if count < len(_NUMBERS) else str(count)
 
 
 def capital(text: str) -> str:

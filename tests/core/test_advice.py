@@ -8,7 +8,7 @@ from gridwhy.analysis.register import Line, Register
 from gridwhy.analysis.simulation import demo_records
 from gridwhy.analysis.wording import bay_words
 from gridwhy.lines.model.advice import advice
-from gridwhy.words import agreeing
+from gridwhy.words import agreeing, objecting
 from textbook_faults import HEALTHY, OPEN, faulted, made
 
 BEFORE, FAULT = (0, HEALTHY), (0.1, faulted("CG"))
@@ -75,6 +75,11 @@ def test_a_class_is_as_urgent_as_the_record_analysis_finds_it():
 
 
 def test_agreement_is_counted_in_words():
+    assert [objecting(*counts, "check") for counts in ((0, 6), (1, 9), (2, 14))] == [
+        "No check speaks against it",
+        "One of nine checks speaks against it",
+        "Two of 14 checks speak against it",
+    ]
     said = [agreeing(*counts, "method") for counts in ((4, 5), (1, 3), (2, 2), (12, 12))]
     assert said == [
         "Four of five methods agree",

@@ -87,7 +87,7 @@ def test_a_table_that_grows_into_another_account_shows_its_earlier_review_and_as
         assert (new.finding, new.reason, new.label) == (first.finding, "", "")
         assert (new.state, event.state) == ("review", "review")
     (why,) = event_doubts(workspace, event)
-    assert why.startswith("Ana (unverified) confirmed an earlier version")
+    assert why.startswith("Ana (name not verified) confirmed an earlier version")
     shown = page(workspace, f"/lines?record={new.id}")
     assert "confirmed an earlier version" in shown and "was labelled" in shown
     review(workspace, new.analysis)

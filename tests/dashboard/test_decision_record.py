@@ -141,7 +141,7 @@ def test_a_labels_file_never_undoes_a_review(workspace, command, tab, folder, it
     override(tab, item.decision)
     for options in ((), ("--replace-labels",)):
         again = command("lines", "import", folder, *options)
-        assert "keeps the label “tree contact” (reviewed by Müller (unverified))" in again.err
+        assert "keeps the label “tree contact” (reviewed by Müller (name not verified))" in again.err
         assert f"{item.name}: already in the inbox" in again.err
     labelled = Inbox(workspace).labelled()
     assert labelled.labels[[one.name for one in labelled.recordings].index(item.name)] == "tree contact"
@@ -186,7 +186,7 @@ def test_superseded_and_reviewed_decisions_do_not_wait(workspace, tab, item):
 def test_a_review_from_an_older_page_is_not_saved_over_a_newer_one(workspace, tab, item):
     accept = {"decision": item.decision, "choice": "accept", "reviewer": "Night shift"}
     override(tab, item.decision, seen=0)
-    assert "Müller (unverified) reviewed this as “tree contact”" in tab.act(REVIEW, **accept, seen=0).error
+    assert "Müller (name not verified) reviewed this as “tree contact”" in tab.act(REVIEW, **accept, seen=0).error
     (first,) = workspace.reviews.on(item.id)
     assert not tab.act(REVIEW, **accept, seen=first.number).error
     assert Inbox(workspace).get(item.id).label == item.verdict
@@ -319,7 +319,7 @@ def test_erasing_leaves_no_sample_in_the_folder_and_names_the_models_that_learne
     assert not tab.act("inbox-removing-erase", record=item.id, who="Ana", reason="Customer data").error
     assert (left(), Inbox(workspace).count(), len(workspace.uploads.files(anothers))) == (0, 23, 1)
     assert (
-        "Ana (unverified) erased this record's samples: Customer data. A thinned copy"
+        "Ana (name not verified) erased this record's samples: Customer data. A thinned copy"
         in exported(tab)[0]["explanation"]
     )
     page = tab.open(f"/decisions/{item.decision}")
@@ -539,11 +539,8 @@ def test_commands_say_what_a_person_has_overridden_and_do_not_learn_it(workspace
     other = next(label for label in LABELS if label not in (first["label"], simulate(24, 7)[1][0]))
     override(tab, first["decision_id"], other)
     again = command(*diagnose)
-    assert (first["review"], again.json()[0]["review"]["verdict"], "Müller (unverified) reviewed it" in again.err) == (
-        None,
-        other,
-        True,
-    )
+    assert (first["review"], again.json()[0]["review"]["verdict"]) == (None, other)
+    assert "Müller (name not verified) reviewed it" in again.err
     trained = command("lines", "train", tmp_path / "labels.csv", "--layers", 4, "--use", "--out", tmp_path / "m")
     model = workspace.models.load(workspace.models.in_use("lines"))
     assert (model.classes[model.training_index.labels[0]], f"taken as “{other}”" in trained.err) == (other, True)

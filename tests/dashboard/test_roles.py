@@ -202,8 +202,8 @@ def test_a_typed_name_is_unverified_and_the_trail_stands_or_falls_with_the_chang
     decision = demo.told_event(workspace)
     tab = Caller(through(create_app(workspace, Access()).server.test_client()))
     tab.act("decisions-review-add_review", decision=decision, choice="accept", reviewer="Day shift")
-    assert next(workspace.trail.search()).by == "Day shift (unverified)"
-    assert "Day shift (unverified)" in json.dumps(tab.open(f"/decisions/{decision}").drawn)
+    assert next(workspace.trail.search()).by == "Day shift (name not verified)"
+    assert "Day shift (name not verified)" in json.dumps(tab.open(f"/decisions/{decision}").drawn)
     before = workspace.trail.count()
     with pytest.raises(ZeroDivisionError), workspace.database.transaction():
         trail.note(workspace.database, "Did", "something")

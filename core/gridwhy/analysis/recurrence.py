@@ -37,8 +37,8 @@ class Level(IntEnum):
 _ADVICE = {
     Level.WATCH: "Keep an eye on this feeder. One more fault makes it a warning.",
     Level.WARNING: "Plan a patrol: look for a tree, a cracked insulator or a failing joint on this phase.",
-    Level.URGENT: "Patrol the feeder soon, for a tree, a cracked insulator or a failing joint: such faults often end "
-    "in a lasting one.",
+    Level.URGENT: "Patrol the feeder without delay, for a tree, a cracked insulator or a failing joint: such faults "
+    "often end in a lasting one.",
     Level.FAILED: "Check that the lasting fault was dealt with, and that the repair found what caused the brief ones.",
 }
 

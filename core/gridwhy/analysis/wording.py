@@ -313,7 +313,7 @@ def limits_of(view: View, fault: Fault | None) -> tuple[str, ...]:
         found.append(f"{earlier} of residual current flowed already, so a weaker fault may have come first.")
     if not view.bay.contacts:
         found.append(
-            "No status channel is a pick-up, a trip or a breaker's contact, so the relay's times are not known."
+            "The record has no signal from the relay or the breaker, so the times at which they acted are not known."
         )
     if fault.direction == "reverse" and fault.type and not fault.type.endswith("G"):
         found.append("If the fault lies beyond a transformer, its phases there may differ from those seen here.")

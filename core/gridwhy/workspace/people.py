@@ -33,7 +33,7 @@ class Known(StrEnum):
 
 def signed(name: str, known: Known) -> str:
     """A name as it is shown. Only an account's, and gridwhy's own, stand bare."""
-    marks = {Known.TOKEN: " (token)", Known.SYSTEM: " (system user)", Known.UNVERIFIED: " (unverified)"}
+    marks = {Known.TOKEN: " (token)", Known.SYSTEM: " (system user)", Known.UNVERIFIED: " (name not verified)"}
     return name + marks.get(known, "") if name else "someone not signed in"
 
 

@@ -25,7 +25,8 @@ _PRINTED_REVIEWS, _PRINTED_REASONS = 6, 1200  # how many fit the second page, an
 _ATTESTATIONS = {
     "accepted": "I accept “{verdict}” as the basis for the action on page 1, knowing that no person had checked it "
     "when this report was made.",
-    "review": "I understand that “{verdict}” is not established, and I will have it reviewed before it is relied on.",
+    "review": "I understand that the finding on page 1 is not established, and I will have it reviewed before it is "
+    "relied on.",
     "confirmed": "I accept “{verdict}”, as confirmed by {by}, as the basis for the action on page 1.",
     "overridden": "I accept the verdict of {by}, “{verdict}”, in place of gridwhy's.",
 }
@@ -52,9 +53,7 @@ def render(workspace: Workspace, decision_id: str, query: Query | None = None) -
         headlines=headlines,
         figures={name: value for name, value in story.facts.items() if name not in headlines},
         record=track_record(case, stored),
-        attestation=_ATTESTATIONS[said.look].format(
-            verdict=stored.outcome.verdict if said.look == "review" else said.verdict, by=said.by
-        ),
+        attestation=_ATTESTATIONS[said.look].format(verdict=said.verdict, by=said.by),
         replayed=case.decision.outcome,
         provenance=provenance(workspace, stored, name),
         differences=differences(stored.outcome, case.decision.outcome),

@@ -7,7 +7,7 @@ from gridwhy.analysis.criteria.nature import STANDING
 from gridwhy.analysis.header import RelayReport
 from gridwhy.analysis.trace import Answer, Fault, Severity
 from gridwhy.analysis.wording import CAUSES, amperes, span, type_words
-from gridwhy.words import agreeing, capital, listed
+from gridwhy.words import capital, listed, objecting
 from gridwhy.workspace.kinds.analysis import AnalysisCase
 from gridwhy_dashboard.features.analysis.figures.course import timeline_chart, waveforms_chart
 from gridwhy_dashboard.features.analysis.figures.feeders import changes_chart, energy_chart, residuals_chart
@@ -54,12 +54,10 @@ def _agreement(analysis: Analysis) -> str:
     agree, heard = (sum(column) for column in zip(*counts, strict=True))
     if not agree:
         return ""
-    said = agreeing(agree, heard, "check")
-    return (
-        f"{said}, but that is not enough:"
-        if analysis.outcome.reasons
-        else f"{said}, and the evidence is strong enough to act on."
-    )
+    said = objecting(heard - agree, heard, "check")  # they answer different questions, so they can't be said to agree
+    if analysis.outcome.reasons:
+        return f"{said}, but a doubt remains:" if agree == heard else f"{said}."
+    return f"{said}, {'and' if agree == heard else 'but'} the evidence for it is strong."
 
 
 def key_numbers(analysis: Analysis) -> dict[str, str]:
@@ -75,7 +73,7 @@ def key_numbers(analysis: Analysis) -> dict[str, str]:
             "Earth current": own and not fault.short_circuit and fault.earth_current and amperes(fault.earth_current),
             "Times it struck": len(fault.strikes) > 1 and str(len(fault.strikes)),
             "Relay tripped after": _after(fault, analysis.trip),
-            "First cleared after" if analysis.reclose == "failed" else "Over after": _after(fault, fault.cleared),
+            "First cleared after" if analysis.reclose == "failed" else "It lasted": _after(fault, fault.cleared),
             "At the record's end": fault.nature == STANDING and "Still there",
             "Line switched back in": {"successful": "It held", "failed": "It failed"}.get(analysis.reclose or ""),
         }

@@ -66,7 +66,8 @@ def review_card(view: View, decision_id: str, title: str = "Review", **place: st
         html.Div(fields, key=f"{stored.id} {view.text('saved')}"),  # a new key empties it
         details("Reviews of this input on other questions", _history(others, stored)) if others else None,
         title=title,
-        lead="For an engineer: confirm the verdict, or correct it. It is kept for good, and sends no crew.",
+        lead="For an engineer: confirm the verdict, or correct it. That goes on record and takes it off the list of "
+        "what needs attention. It sends no crew, so pass on any action first.",
     )
 
 

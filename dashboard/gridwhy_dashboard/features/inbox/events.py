@@ -57,7 +57,9 @@ def events_sentence(view: View) -> str:
     if not states:
         return "Import relay records, and read what happened in each. No training is needed."
     urgent, doubtful = events.count(Choice(state="open", serious=True)), states.get("review", 0)
-    said = f"{counted(events.count(Choice(each=True)), 'event')}: {urgent:,} call{'s' * (urgent == 1)} for action"
+    each, rows = events.count(Choice(each=True)), sum(states.values())
+    said = counted(each, "event") + f", in {counted(rows, 'row')}" * (rows != each)  # a recurring fault has one row
+    said += f": {urgent:,} call{'s' * (urgent == 1)} for action"
     said += f", and {doubtful:,} need{'s' * (doubtful == 1)} an engineer's eye." if doubtful else "."
     demo = " These are simulated; import your own records to replace them." * events.demo
     return said + demo
@@ -106,6 +108,8 @@ def events_card(view: View) -> Any:
     listed = events.listed(choice, _order(view), start, _ROWS) if total else []
     headings = [*sorting(view, _COLUMNS, "worst")[2], "Status"]
     rows = [events_table(view, listed, headings), pager] if listed else [note("No event matches.")]
+    if _order(view) == "worst" and not choice.state and "reviewed" in states:
+        rows.append(note("Reviewed events come last, however serious. A review does not mean that it was repaired."))
     return card(narrowed_to(view, choice), filters, *rows)
 
 

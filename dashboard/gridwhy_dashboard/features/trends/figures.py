@@ -19,8 +19,8 @@ from gridwhy_dashboard.ui.figure import Chart, axis, figure
 _SORTS = {"serious": "Serious faults", "fault": "Other faults", "none": "No fault", "unclear": "Not known"}
 _FAULTS: dict[str, Any] = {"color": theme.FAULT}
 _LOOKS: dict[str, dict[str, Any]] = {
-    "Serious faults": _FAULTS | {"pattern": {"shape": "x", "bgcolor": theme.FAULT, "fgcolor": "black"}},
-    "Other faults": _FAULTS,
+    "Serious faults": _FAULTS,
+    "Other faults": _FAULTS | {"opacity": 0.45},
     "Faults": _FAULTS,
     "No fault": {"color": theme.NEUTRAL},
     "Not known": {"color": theme.NEUTRAL, "pattern": {"shape": "/", "bgcolor": theme.SURFACE, "fgcolor": theme.MUTED}},
