@@ -404,3 +404,31 @@ def test_one_sound_cycle_shows_the_rotation():
         zip((*CURRENTS, *VOLTAGES), (*waves(LOAD[turned]) * fading, *waves(SUPPLY[turned]) * fading), strict=True)
     )
     assert read_bays(record(channels)).bays[0].phases == "ACB"
+
+
+@pytest.mark.parametrize(
+    ("current", "voltage", "size", "primary"),
+    [
+        (("pu", "primary", 400), ("pu", "primary", 100), 1 / 6000, False),
+        (("xIn", "primary", 400), ("V", "primary", 100), 1, False),
+        (("A", "primary", 400), ("%", "primary", 100), 1 / 60, False),
+        (("A", "secondary", 1), ("V", "secondary", 1), 0.01, False),
+        (("A", "primary", 1), ("V", "primary", 1), 0.01, False),
+        (("A", "secondary", 400), ("V", "secondary", 1), 0.01, False),
+        (("A", "secondary", 1), ("V", "secondary", 1), 1, True),
+        (("A", "secondary", 400), ("V", "secondary", 100), 0.01, True),
+    ],
+)
+def test_a_stated_side_does_not_make_values_primary(current, voltage, size, primary):
+    fault = earth_fault()
+    found = record({name: fault[name] * size for name in (*CURRENTS, *VOLTAGES)}, noise=0.02 * size)
+    channels = tuple(
+        Channel(name, unit, side=side, ratio=ratio)
+        for names, (unit, side, ratio) in ((CURRENTS, current), (VOLTAGES, voltage))
+        for name in names
+    )
+    assert read_bays(replace(found, channels=channels)).bays[0].primary == primary
+
+
+def test_phase_fields_of_red_yellow_and_blue():
+    assert recognise(tuple(Channel("Line current", "A", phase) for phase in "RYB")).roles == {"Ia": 0, "Ib": 1, "Ic": 2}

@@ -33,6 +33,10 @@ def read(tmp_path):
         TABLE + "From the 2024 survey\n",
         TABLE + TABLE.splitlines()[1] + "\n",
         "Substation,Feeder,Grounding,Length (m),R1 (Ω),X1 (Ω),R0 (Ω),X0 (Ω)\nMill,F1,resonant,10000,1.5,3.6,4,14\n",
+        "station,bay,earthing,Length in m,R1 in Ohm,x1_ohm,r0_ohm/km,x0_ohm_per_km\nMill,F1,coil,1e4,1.5,3.6,.4,1.4\n",
+        f"{HEADER.replace('_km', '_mi')}\nMill,F1,coil,6.213712,1.5,3.6,4,14\n",
+        "station,bay,earthing,length,r1,x1,r0,x0\n,,,m,ohm,Ω,ohm/km,Ω/km\n"
+        "Mill,F1,coil,1e4,1.5,3.6,0.4,1.4\nMill,F2,coil,2e3,0.3,0.7,0.4,1.4\n",
         "station,bay,earthing,length (km),R1 (ohm/km),X1 (ohm/km),R0 (ohm/km),X0 (ohm/km)\n"
         "Mill,F1,Compensated,10,0.15,0.36,0.4,1.4\n",
     ],
@@ -54,6 +58,7 @@ def test_a_register_as_people_save_it(read, content):
         (TABLE.replace("Mill,F12", ",F12"), "line 3: it names no station"),
         (TABLE.replace("station", "site"), "no column says which records"),
         (TABLE.replace("x1_ohm", "x1 (pu)"), "unit is not known"),
+        (TABLE.replace("r0_ohm,x0_ohm", "r0_pu,x0_pu"), "unit is not known"),
         (TABLE.replace("r1_ohm,x1_ohm", "a,b"), "no column 'x1_ohm'"),
     ],
 )

@@ -206,6 +206,7 @@ def test_branches_borrow_their_buses_voltage(tmp_path):
         ("P_GT1", "GT1", "p"),
         ("G1 (MVAr)", "G1", "q"),
         ("G1_VA (kV)", "G1", "vm"),
+        ("G1_I_MAG in kA", "G1", "im"),
         ("G1 Current Phase Angle", "G1", "ia"),
         ("G1_MW_setpoint", "G1", "setpoint"),
     ],

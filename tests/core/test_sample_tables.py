@@ -12,6 +12,7 @@ import pytest
 from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.export import table_bytes
 from gridwhy.records.finding import Layout, RecordFile
+from gridwhy.records.sampling import fast_spans
 
 TIMES = np.arange(256) / 1600
 WAVES = np.round([100 * np.sin(2 * np.pi * (50 * TIMES - phase / 3) + 0.4) for phase in range(3)], 3)
@@ -176,3 +177,56 @@ def test_an_instruments_mark_for_over_range_is_no_value(marker):
     text = table("time,Ia,Ib,Ic").contents[0].replace(f"0.000625,{WAVES[0, 1]}".encode(), f"0.000625,{marker}".encode())
     record = RecordFile("a.csv", (text,)).read()
     assert np.argwhere(np.isnan(record.analog)).tolist() == [[0, 1]] and "marked as missing" in record.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("form", "unit"),
+    [
+        *((form, "kA") for form in ("I{} [kA] Feeder 4", "I{} <kA>", "I{}.kA", "kA I{}", "I{} (kA) (inst)")),
+        ("I{} (primary, kA)", "kA"),
+        ("I{}_kAmp", "kAmp"),
+        ("I{} in p.u.", "p.u."),
+        *((form, "") for form in ("I({})", "I{} 110 kV", "I{}_MV")),
+    ],
+)
+def test_a_unit_anywhere_in_a_heading(form, unit):
+    record = read(table(";".join(["time", *map(form.format, "abc")]), separator=";"))
+    assert list(record.roles) == CURRENTS and {channel.unit for channel in record.channels} == {unit}
+
+
+@pytest.mark.parametrize(("level", "peak", "unit"), [("MV", 8, ""), ("110 kV", 9e4, ""), ("110 kV", 90, "kV")])
+def test_a_networks_voltage_in_a_heading_is_no_unit(level, peak, unit):
+    file = RecordFile("a.csv", (f"time,Va {level}\n0,0\n0.001,{peak}\n0.002,0\n".encode(),))
+    assert file.read(Layout()).channels[0].unit == unit
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "Time (ms) Ia (kA) Ib (kA) Ic (kA)",
+        "# time Ia Ib Ic\n# [ms] [kA] [kA] [kA]",
+        "Time in ms  Ia in kA  Ib in kA  Ic in kA",
+    ],
+)
+def test_spaces_inside_the_headings_of_a_table_that_spaces_separate(head):
+    record = read(table(head, TIMES * 1e3, separator=" "))
+    assert [(channel.name, channel.unit) for channel in record.channels] == [(name, "kA") for name in CURRENTS]
+
+
+def test_headings_that_cannot_be_matched_to_their_columns_name_none():
+    assert not read(table("Time since trigger Ia Ib Ic", separator=" ")).roles.keys() & set(CURRENTS)
+
+
+def test_a_header_that_only_counts_the_columns_is_no_sample():
+    assert list(read(table("0,1,2,3"), "Ia,Ib,Ic").roles) == CURRENTS
+
+
+def test_a_spreadsheets_days_are_told_from_the_seconds_of_a_day():
+    read(table("Time,Ia,Ib,Ic", 45356.5 + TIMES / 86400, "{:.11f}"))
+    read(table("Time,Ia,Ib,Ic", 45356.5 + TIMES))
+
+
+def test_a_time_that_counts_samples_is_named_as_the_cause():
+    record = table("Time,Ia,Ib,Ic", np.arange(256)).read(Layout())
+    with pytest.raises(GridwhyError, match=r"samples 1 s apart.*give the rate"):
+        fast_spans(record)

@@ -24,6 +24,7 @@ _EARTHING_WORDS = {
 _OTHER_NAMES = {"station": ("substation",), "bay": ("feeder", "circuit"), "earthing": ("grounding", "neutral")}
 KM_IN = {"": 1.0, "km": 1.0, "m": 1e-3, "mi": 1.609344, "mile": 1.609344, "miles": 1.609344, "ft": 0.0003048}
 _OHMS = ("", "ohm", "ohms", "ω")
+_UNIT_IN_NAME = rf"(?:m?ohm|m?ω|/|per).*|pu|kft|{'|'.join(filter(None, KM_IN))}"  # those that are refused too
 
 
 @dataclass(frozen=True)
@@ -188,31 +189,42 @@ def _texts(table: Table, name: str) -> list[str]:
 
 def _numbers(table: Table) -> list[list[float]]:
     """The length in km and the impedances in ohms, from columns in any of the usual units."""
+    columns = {name: _column(table, name) for name in NUMBERS}
+    if any(columns.values()) and not columns["x1_ohm"]:
+        table.require("x1_ohm")
     found: list[list[float]] = []
-    earthing_only = not any(table.find(name) or table.find(name.partition("_")[0]) for name in NUMBERS)
-    for name in NUMBERS:
-        short = name.partition("_")[0]
-        column = table.find(name) or table.find(short)
-        if column is None:
-            if name == "x1_ohm" and not earthing_only:
-                table.require(name)
+    for name, headed in columns.items():
+        if headed is None:
             found.append([math.nan] * len(table))
             continue
-        unit, _, per = fold(table.unit(column)).partition("/")
+        column, written = headed
+        unit, _, per = written.partition("/")
         values = table.numbers(column)
-        if short == "length" and unit in KM_IN and not per:
+        if name == "length_km" and unit in KM_IN and not per:
             values = values * KM_IN[unit]
-        elif short == "length" or unit not in _OHMS or per not in KM_IN:
-            wanted = "km" if short == "length" else "primary ohms"
+        elif name == "length_km" or unit not in _OHMS or per not in KM_IN:
+            wanted = "km" if name == "length_km" else "primary ohms"
             raise GridwhyError(f"{table.name}, column {column!r}: its unit is not known. Give it in {wanted}.")
         elif per:
-            values = values * table.complete(table.find("length_km") or "length") * _length_unit(table) / KM_IN[per]
+            length, length_unit = columns["length_km"] or (table.require("length_km"), "")
+            values = values * table.complete(length) * KM_IN[length_unit] / KM_IN[per]
         found.append(values.tolist())
     return found
 
 
-def _length_unit(table: Table) -> float:
-    return KM_IN[fold(table.unit(table.find("length_km") or "length"))]
+def _column(table: Table, name: str) -> tuple[str, str] | None:
+    """The column for one of NUMBERS, and its unit: in brackets, in a row, or as in length_mi and "X1 in ohm/km"."""
+    short = name.partition("_")[0]
+    if column := table.find(name) or table.find(short):
+        return column, fold(table.unit(column)).replace("per", "/")
+    fitting = [
+        (column, match[1].replace("per", "/"))
+        for column in table.columns
+        if (match := re.fullmatch(rf"{short}(?:in|,|/(?=o|ω))?({_UNIT_IN_NAME})", fold(column)))
+    ]
+    if len(fitting) > 1:
+        raise GridwhyError(f"{table.name}: both {fitting[0][0]!r} and {fitting[1][0]!r} give {short}. Remove one.")
+    return fitting[0] if fitting else None
 
 
 def _parts(file: Path | str) -> tuple[str, ...]:

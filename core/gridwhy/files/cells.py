@@ -21,7 +21,8 @@ _WRITTEN = {
 _FORTRAN = re.compile(r"(\.\d*)[dD](?=[-+]\d)")  # it always writes the point and the sign, which 2D-1 and 1D00 lack
 _JOINS = re.compile(r"(^-(?=\d|$)|(?<=\d)[\s_-]+(?=\d))|[\s_-]+")
 _BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
-_OTHER_UNIT = re.compile(r"[(\[].*[)\]]|[kMmμu]?(Pa|m)|rad/s|°C|rpm|bar|-+|units?")  # of what no reader converts
+# Of what the table of units lacks.
+_OTHER_UNIT = re.compile(r"[(\[].*[)\]]|[kMmμu]?(Pa|m)|(?i:ohms?|ω)(/\w+)?|rad/s|°C|rpm|bar|-+|units?")
 
 
 def tidy(cell: str) -> str:

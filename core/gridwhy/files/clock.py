@@ -21,6 +21,8 @@ _HEADING = re.compile(
     re.IGNORECASE,
 )
 _EPOCH = datetime(1970, 1, 1)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_FINEST_STEP = 4e-6  # of a time of day in seconds; in days, it is a third of a second
 _EPOCH_SECONDS = (9.4e8, 4.1e9)  # the years 2000 to 2099
 
 
@@ -45,16 +47,26 @@ def time_heading(heading: str) -> str | None:
 
 
 def from_numbers(values: Array, unit: str) -> Times:
-    """With no unit they are seconds, unless their size shows an epoch. The ValueError says what is wrong."""
+    """With no unit they are seconds, unless their size shows a date. The ValueError says what is wrong."""
     size = seconds_in(unit)
     first = float(values[np.isfinite(values).argmax()])
     for scale in (size,) if size else (1.0, 1e-3, 1e-6, 1e-9):
         if _EPOCH_SECONDS[0] < first * scale < _EPOCH_SECONDS[1]:
             start = _EPOCH + timedelta(seconds=first * scale)
             return Times(np.round((values - first) * scale, 6), start.isoformat(" "))
+    if (size == DAY or not unit) and _is_spreadsheet_date(values, first, stated=bool(unit)):
+        start = _SPREADSHEET_EPOCH + timedelta(milliseconds=round(first * DAY * 1e3))
+        return Times(np.round((values - first) * DAY, 6), start.isoformat(" "))
     if unit and not size:
         raise ValueError(f"{unit[:40]!r} is no unit of time that gridwhy knows. Use s, ms, us, ns, min or h")
     return Times(values * (size or 1.0))
+
+
+def _is_spreadsheet_date(values: Array, first: float, stated: bool) -> bool:
+    """Days since 1900. The seconds of a day are as large, but their steps are not as fine."""
+    if not _EPOCH_SECONDS[0] < (_SPREADSHEET_EPOCH - _EPOCH).total_seconds() + first * DAY < _EPOCH_SECONDS[1]:
+        return False
+    return stated or 0 < np.nanmax(values) - np.nanmin(values) < _FINEST_STEP * np.unique(values).size
 
 
 def from_texts(texts: Sequence[str]) -> Times:

@@ -14,7 +14,7 @@ from gridwhy.files.waveforms import Channel, Side
 
 FORMATS = ("ASCII", "BINARY", "BINARY32", "FLOAT32")
 _ANALOG_FIELDS = 13
-_SIDES: dict[str, Side] = {"P": "primary", "S": "secondary"}
+_SIDES: dict[str, Side] = {"P": "primary", "PRIMARY": "primary", "S": "secondary", "SECONDARY": "secondary"}
 _LINE_END = re.compile(r"\r*\n|\r")
 _STAMP = re.compile(
     r"(\d{1,4})[/.-](\d{1,2})[/.-](\d{1,4})[,\sT]+(\d{1,2}):(\d{1,2}):(\d{1,2})"

@@ -223,8 +223,9 @@ def _untidy_rows(data: bytes, width: int, name: str) -> Array:
             try:
                 values.extend(map(float, fields))
             except ValueError as error:
+                found = str(error).partition(": ")[2][:40]
                 raise GridwhyError(
-                    f"{name}, line {number}: {str(error)[:80]}. Correct it, or export the record again."
+                    f"{name}, line {number}: {found} is not a number. Correct it, or export the record again."
                 ) from None
             fields = []
     return np.frombuffer(values).reshape(-1, width)

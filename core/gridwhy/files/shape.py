@@ -67,7 +67,15 @@ def find_shape(lines: Sequence[str], expect: Sequence[str], hints: Hints) -> Sha
     separator = hints.character or _separator(lines)
     rows = [[cell.strip() for cell in split(line, separator)] or [""] for line in lines]
     sample = _Sample.of(rows)
+    width = max(sample.usual, default=0) + 1
+    spaced = separator == " " and bool(sample.numeric)
+    if spaced:
+        rows = [
+            row if len(row) <= width else _spaced_heading(line, width) for line, row in zip(lines, rows, strict=True)
+        ]
     at = _header_at(rows, sample, expect) if hints.header_row is None else 0 if hints.header_row else None
+    if spaced and at is not None and len(rows[at]) > max(map(len, rows[at + 1 :]), default=len(rows[at])):
+        at = None  # there is no telling which of its words go together, and its names would slip
     header = None
     units: list[str] = []
     if at is None:
@@ -97,6 +105,14 @@ def find_shape(lines: Sequence[str], expect: Sequence[str], hints: Hints) -> Sha
     elif separator != ",":
         marks = next(filter(None, map(cells.decimal_marks, body)), marks)
     return Shape(separator, header, units, rows[:first], first, used, marks)
+
+
+def _spaced_heading(line: str, width: int) -> list[str]:
+    """Where spaces separate the cells, a heading may hold spaces too, and its line may open with a comment's mark."""
+    text = line.strip().lstrip("#% ")
+    ways = (split(text, " "), re.split(r"\s+(?![\s(\[])", text), re.split(r"\s{2,}", text))
+    fitting = (row for row in ways if len(row) == width and not any(map(cells.is_number, row)))
+    return next(fitting, split(line, " "))
 
 
 @dataclass(frozen=True)
@@ -179,6 +195,8 @@ def _is_spaced_numbers(line: str) -> bool:
 
 
 def _header_at(rows: list[list[str]], sample: _Sample, expect: Sequence[str]) -> int | None:
+    if _counts_columns(rows):
+        return 0
     wanted = {cells.fold(name) for name in expect}
     headings: list[int] = []
     opening = next((at for at, row in enumerate(rows) if sample.is_all_numbers(row)), len(rows))
@@ -200,6 +218,13 @@ def _header_at(rows: list[list[str]], sample: _Sample, expect: Sequence[str]) ->
     if at >= 0 and sample.is_note(rows[at]) and sample.covers(rows[at]) and _numbers_channels(rows[at][1:]):
         return at
     return headings[0] if headings else None
+
+
+def _counts_columns(rows: list[list[str]]) -> bool:
+    """Whether the first row is 0, 1, 2..., as pandas heads an array, above numbers that are not written so."""
+    first = rows[0][not rows[0][0] :]
+    counts = len(first) > 2 and first == [str(place) for place in range(len(first))]
+    return counts and len(rows) > 1 and not any(cell.lstrip("-").isdecimal() for cell in rows[1][-len(first) + 1 :])
 
 
 def _numbers_channels(row: list[str]) -> bool:

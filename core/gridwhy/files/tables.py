@@ -191,9 +191,11 @@ class Table:
 
     def unit(self, column: Column) -> str:
         """The unit in the heading's brackets or in a row below it; empty if none is given."""
-        index = self.index(column)
-        place = self._shape.used[index]
-        return cells.split_unit(self.columns[index])[1] or "".join(self._shape.units[place : place + 1]).strip("()[]- ")
+        return cells.split_unit(self.columns[self.index(column)])[1] or self.unit_in_row(column)
+
+    def unit_in_row(self, column: Column) -> str:
+        place = self._shape.used[self.index(column)]
+        return "".join(self._shape.units[place : place + 1]).strip("()[]-# ")
 
     def texts(self, column: Column) -> list[str]:
         index = self.index(column)

@@ -1,6 +1,5 @@
 """Every bay of a record, as an analysis reads it: evenly sampled, in primary values, with its wiring checked."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,7 +12,7 @@ from gridwhy.records.channels import CURRENTS, OWN, VOLTAGES, Circuit, Transform
 from gridwhy.records.contacts import Contact, contacts
 from gridwhy.records.excerpt import Excerpt
 from gridwhy.records.filtering import LAG, is_filtered
-from gridwhy.records.names import is_winding, place_of
+from gridwhy.records.names import is_relative, is_winding, place_of
 from gridwhy.records.quality import flaw, gaps, wrong_frequency
 from gridwhy.records.recording import Recording
 from gridwhy.records.sampling import Sampled, even_grid
@@ -23,7 +22,6 @@ from gridwhy.records.wiring.measured import Measured, measure
 
 _LOST_CYCLES = 5  # a gap shorter than this is lost samples; recorders leave longer ones on purpose
 _LOWEST_SUPPLY = 85.0  # V to earth: no network runs below 100 V, and a VT gives 58 to 70 V
-_NOT_PRIMARY = re.compile(r"^p\.?u\.?$|%|sec", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -238,18 +236,28 @@ def _currents(found: Measured) -> tuple[Array | None, Array | None, tuple[str, .
     return _turned(phases, found.order), residual, missing
 
 
-def _is_unscaled(channel: Channel, voltages: Measured | None) -> bool:
-    """Whether its values are not primary ones: by the file's word, by its unit, or beside a VT's secondary voltage."""
-    if channel.side != "unstated":
-        return channel.side == "secondary" and channel.ratio is None
-    if _NOT_PRIMARY.search(channel.unit):
-        return True
-    if voltages is None or not (voltages.live and voltages.phase_rows) or not voltages.steady.size:
+def _is_primary(first: Measured, voltages: Measured | None) -> bool:
+    """By the units, the file's word and the size of the voltages. COMTRADE demands a side even of what has none."""
+    own, phases = (_phase_channels(found) if found else [] for found in (first, voltages))
+    if any(is_relative(channel) for channel in (*own, *phases)):
         return False
-    return bool(
-        np.median(np.abs(voltages.phases[:, voltages.steady[0]])) < _LOWEST_SUPPLY
-        and voltages.size < 2 * _LOWEST_SUPPLY
-    )
+    if any(c.ratio is None and (c.side == "secondary" or "sec" in c.unit.lower()) for c in own):
+        return False
+    if voltages is None or not (voltages.live and voltages.phase_rows) or not voltages.steady.size:
+        return not any(channel.side == "secondary" and channel.ratio == 1 for channel in own)
+    if all(map(_is_converted, (*own, *phases))):
+        return True
+    usual = np.median(np.abs(voltages.phases[:, voltages.steady[0]]))
+    return not (usual < _LOWEST_SUPPLY and voltages.size < 2 * _LOWEST_SUPPLY)
+
+
+def _phase_channels(found: Measured) -> list[Channel]:
+    return [found.recording.channels[row] for row in found.phase_rows or found.rows.values()]
+
+
+def _is_converted(channel: Channel) -> bool:
+    """Whether the file's word on its side can be taken. A ratio of 1 is what a device writes until it is given one."""
+    return channel.ratio != 1 and (channel.side == "primary" or (channel.side == "secondary" and bool(channel.ratio)))
 
 
 def _bay(currents: Measured | None, voltages: Measured | None, made: _Voltages) -> Bay:
@@ -260,7 +268,6 @@ def _bay(currents: Measured | None, voltages: Measured | None, made: _Voltages) 
     doubts = [dispute(channels[row]) for found in sets for row in found.source.disputed[:1]]
     if phase_currents is not None and residual is None and u0 is None:
         doubts.append("With two CTs, no residual current and no U0, a fault to earth reads as one between phases.")
-    read = [channels[row] for row in first.phase_rows or first.rows.values()]
     return Bay(
         name=first.name,
         channels=tuple(channels[row].name for row in (*first.source.rows, *first.source.others)) if currents else (),
@@ -272,7 +279,7 @@ def _bay(currents: Measured | None, voltages: Measured | None, made: _Voltages) 
         u0=u0,
         formed=(*formed, *formed_voltages),
         between_phases="Va" in formed_voltages,
-        primary=not any(_is_unscaled(channel, voltages) for channel in read),
+        primary=_is_primary(first, voltages),
         findings=tuple(finding for found in sets for finding in found.findings),
         doubts=tuple(doubts),
     )

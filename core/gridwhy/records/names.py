@@ -10,7 +10,8 @@ from gridwhy.files.units import find_unit
 from gridwhy.files.waveforms import Channel
 
 _QUANTITIES = {"current": "I", "voltage": "V"}
-_NO_UNIT = {"", "-", "none", "xin", "xun", "in", "un"}
+_NO_UNIT = {"", "-", "none"}
+_RATED = {"xin", "xun", "in", "un"}  # multiples of the rated current or voltage
 
 # Names are matched in lower case, with the Cyrillic letters that stand in for Latin ones replaced.
 _LOOKALIKES = str.maketrans("авсо", "abco")
@@ -135,6 +136,12 @@ def base_unit(channel: Channel) -> tuple[str, float]:
     return (_QUANTITIES[unit.quantity], unit.scale) if unit and unit.quantity in _QUANTITIES else ("", 1.0)
 
 
+def is_relative(channel: Channel) -> bool:
+    """Whether its unit is a share of something that the record doesn't give, as per unit is."""
+    unit = find_unit(channel.unit)
+    return unit.quantity == "relative" if unit else channel.unit.strip().lower() in _RATED
+
+
 def is_tripled_voltage(channel: Channel) -> bool:
     """Whether it is named as 3U0, the open-delta voltage."""
     return re.search(r"3 ?\*?[uv][ _]?[0o]", plain(channel.name)) is not None
@@ -209,8 +216,7 @@ def _is_angle_of(channel: Channel, before: Channel) -> bool:
 
 
 def is_measured(channel: Channel) -> bool:
-    unit = find_unit(channel.unit)
-    known = unit.quantity in (*_QUANTITIES, "relative") if unit else channel.unit.strip().lower() in _NO_UNIT
+    known = bool(base_unit(channel)[0]) or is_relative(channel) or channel.unit.strip().lower() in _NO_UNIT
     return known and not _COMPUTED.search(_PLACE_NAME.sub("", plain(channel.name)))
 
 
@@ -227,7 +233,8 @@ def _read(row: int, channel: Channel) -> Reading | None:
         found = _worded_phase(name[: found.start()] + " " * len(found[0]) + name[found.end() :])
     if found is None:
         rest = _without(channel.name, len(name) - 1, len(name)) if name.endswith(stated) else channel.name
-        return Reading(row, quantity, stated, rest, channel.circuit) if stated else None
+        yellow = "y" if plain(channel.phase).strip() == "y" else ""  # so that the B after it is blue
+        return Reading(row, quantity, stated, rest, channel.circuit, yellow) if stated else None
     parts = found.groupdict()
     letter = parts.get("other") or parts.get("digit") or ""
     if pair := parts.get("pair"):

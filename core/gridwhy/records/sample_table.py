@@ -8,16 +8,23 @@ import numpy as np
 
 from gridwhy.arrays import Array
 from gridwhy.errors import Code, GridwhyError
-from gridwhy.files.cells import is_number, split_unit
+from gridwhy.files.cells import is_number, split_unit, tidy
 from gridwhy.files.clock import time_heading
 from gridwhy.files.tables import Hints, Table
 from gridwhy.files.units import find_unit, seconds_in
 from gridwhy.files.waveforms import Channel, Waveforms
 from gridwhy.records.channels import recognise
+from gridwhy.records.names import base_unit, is_relative
 from gridwhy.records.sample_times import sample_times, system_frequency
 
 _COUNTER = re.compile(r"n|no\.?|#|index|sample|sample[ _]?(?:no\.?|number|index)|unnamed: 0|date|datum|дата", re.I)
-_CLOSING_UNIT = re.compile(r"(.+?)(?:\s+in\s+|\s*[/,]\s*|[ _](?=\w\w$))(\w{1,2})")  # Ia in kA, Ia/A, Ia_kA
+_UNIT_PLACES = (  # Ia [kA] Feeder 4, Ia (primary, kA); Ia in kA, Ia/A; Ia_kA, kA Ia
+    re.compile(r"[(\[{<](?:pri\w*[, ]+)?(?P<unit>[^()\[\]{}<>]+)[)\]}>]", re.I),
+    re.compile(r"(?<=.)(?:\s+in\s+|\s*[/,]\s*)(?P<unit>[^\s/,]+)$"),
+    re.compile(r"(?<=.)[ _.](?P<unit>[kKкКmMмМμ][^\W\d_]+|pu|p\.u\.)$|^(?P<opening>k[AV])[ _]"),
+)
+_PHASE_B = re.compile(r"[/,] ?B$|[(\[][Bb][)\]]")
+_HIGHEST_VOLTAGE = 3e6  # V: above any network's surges
 _SKIP = ("", "-", "_")
 _OVER_RANGE = 9e37  # instruments write 9.9e37 for a value off their scale, and 9.91e37 for none
 _PREFIXES = {1e3: "k", 1e-3: "m", 1e-6: "µ"}
@@ -129,15 +136,51 @@ def _columns(table: Table, layout: Layout, notes: list[str]) -> tuple[int | None
 
 def _headed(table: Table) -> dict[int, Channel]:
     """Each column as its heading describes it."""
-    lettered = any(heading.endswith(("/B", ", B", ",B")) for heading in table.columns)  # so "/A" is a phase
+    lettered = any(map(_PHASE_B.search, table.columns))  # so "/A" and "(A)" are a phase
     channels = {}
     for at, heading in enumerate(table.columns):
-        name, unit = split_unit(heading)[0], table.unit(at)
-        closing = None if unit or lettered else _CLOSING_UNIT.fullmatch(name)
-        if closing and _quantity(closing[2]) and closing[2].lower() not in ("ua", "uv"):  # these two are voltages
-            name, unit = closing.groups()
-        channels[at] = Channel(name, unit)
+        name, bracketed = split_unit(heading)
+        if lettered and bracketed.upper() in ("A", "B", "C", "N"):
+            channels[at] = Channel(f"{name} {bracketed}", table.unit_in_row(at))
+        elif find_unit(bracketed) or table.unit_in_row(at):
+            channels[at] = Channel(name, table.unit(at))
+        else:
+            channels[at] = _with_unit(table, at, lettered) or Channel(name, bracketed)
     return channels
+
+
+def _with_unit(table: Table, column: int, lettered: bool) -> Channel | None:
+    """The channel, if its heading holds a unit elsewhere than in closing brackets."""
+    heading = tidy(table.columns[column])
+    for place in _UNIT_PLACES:
+        for found in place.finditer(heading):
+            name = " ".join(f"{heading[: found.start()]} {heading[found.end() :]}".split())
+            channel = Channel(name, found["unit"] or found["opening"])
+            if (lettered and len(channel.unit) == 1) or channel.unit.lower() in ("ua", "uv", "in", "un"):
+                continue  # these name a phase or a channel
+            if is_relative(channel) or (
+                _quantity(channel.unit) and not (place is _UNIT_PLACES[-1] and _is_level(table, column, channel))
+            ):
+                return channel
+    return None
+
+
+def _is_level(table: Table, column: int, channel: Channel) -> bool:
+    """Whether the kV or MV after its name is the network's, as in "Ia 110 kV" and "Va MV", and so is no unit."""
+    quantity, scale = base_unit(channel)
+    if quantity != "V" or scale < 1:
+        return False
+    if _meant(channel.name) == "current":
+        return True
+    if not table.is_numeric(column):
+        return False
+    sizes = np.abs(table.numbers(column))
+    return bool(((sizes > _HIGHEST_VOLTAGE / scale) & (sizes < _OVER_RANGE)).any())
+
+
+def _meant(name: str) -> str:
+    """The quantity that a name alone gives."""
+    return {"I": "current", "V": "voltage", "U": "voltage"}.get("".join(recognise((Channel(name),)).roles)[:1], "")
 
 
 def _named(headed: dict[int, Channel], names: dict[int, str], notes: list[str]) -> dict[int, Channel]:
@@ -147,7 +190,7 @@ def _named(headed: dict[int, Channel], names: dict[int, str], notes: list[str]) 
         channel, (name, unit) = headed[at], split_unit(said)
         if name in _SKIP or _COUNTER.fullmatch(name):
             continue
-        meant = {"I": "current", "V": "voltage", "U": "voltage"}.get("".join(recognise((Channel(name),)).roles)[:1])
+        meant = _meant(name)
         if not unit and meant and channel.unit and _quantity(channel.unit) != meant:
             if _quantity(channel.unit) and (own := find_unit(channel.unit)):
                 probes[at] = own.scale, "A" if meant == "current" else "V"

@@ -9,10 +9,10 @@ from gridwhy.errors import Code, GridwhyError
 from gridwhy.files.tables import Table
 from gridwhy.files.units import seconds_in
 from gridwhy.records.quality import main_frequency
+from gridwhy.records.sampling import SLOWEST_RATE
 
 _SYSTEM_FREQUENCIES = (50.0, 60.0)
 _UNITS = ("s", "ms", "µs", "ns")  # what a column of no stated unit may count
-_SLOWEST_RATE = 100.0  # Hz; below two samples a cycle there is no waveform
 
 
 def sample_times(table: Table, column: int, unit: str, rate: float | None, analog: Array, notes: list[str]) -> Array:
@@ -30,9 +30,9 @@ def sample_times(table: Table, column: int, unit: str, rate: float | None, analo
                 return np.arange(times.size) / rate if even else times * size
         if unknown:
             table.times(column)  # refuses the unit
-    if not settled and 1 / step < _SLOWEST_RATE:
+    if not settled and 1 / step < SLOWEST_RATE:
         for name, size in zip(_UNITS[1:], sizes[1:], strict=True):
-            if _SLOWEST_RATE < 1 / (step * size) < 1e7 and system_frequency(times * size, analog):
+            if SLOWEST_RATE < 1 / (step * size) < 1e7 and system_frequency(times * size, analog):
                 notes.append(f"Its time column states no unit. The waveforms are of 50 or 60 Hz if it is in {name}.")
                 times, step = times * size, step * size
                 break

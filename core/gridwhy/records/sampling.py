@@ -14,6 +14,7 @@ from gridwhy.files.waveforms import Waveforms
 from gridwhy.records.excerpt import Excerpt, excerpt
 
 FEWEST_PER_CYCLE = 4  # samples; slower channels hold RMS values or trends, not waveforms
+SLOWEST_RATE = 100.0  # Hz; below two samples a cycle there is no waveform
 _JITTER = 0.002  # cycles, or under a degree: by so much a time stamp may be rounded, and its sample left where it is
 _LEAST_SKEW = 0.0003  # cycles, a tenth of a degree
 
@@ -98,7 +99,15 @@ def too_slow(times: Array, frequency: float) -> Array:
 def fast_spans(record: Waveforms) -> list[slice]:
     """The unbroken stretches of a cycle or more that are sampled fast enough to show a waveform."""
     if not record.frequency:
-        raise GridwhyError(f"{record.name}: it states no system frequency. Give it.", Code.FREQUENCY)
+        if 0 < record.rate < SLOWEST_RATE:
+            raise GridwhyError(
+                f"{record.name}: its times put the samples {1 / record.rate:,.4g} s apart, too far to show a waveform. "
+                "If they count samples or another unit, give the rate or the unit. Or export the waveform record."
+            )
+        raise GridwhyError(
+            f"{record.name}: it states no system frequency. Give it, or check its rate of {record.rate:,.6g} Hz.",
+            Code.FREQUENCY,
+        )
     times = record.times
     breaks = np.flatnonzero(too_slow(times, record.frequency)) + 1
     starts, ends = np.append(0, breaks), np.append(breaks, times.size)

@@ -96,6 +96,9 @@ def recognise(headings: Sequence[str], file: str = "", *, by_file: bool = False)
     unit, words = "", list[str]()
     for heading in headings:
         name, bracketed = split_unit(heading)
+        before, _, closing = name.rpartition(" in ")
+        if before and not bracketed and find_unit(closing):
+            name, bracketed = before, closing
         if bracketed and not find_unit(bracketed):
             closed = bracketed.replace(" ", "")
             name, bracketed = (name, closed) if find_unit(closed) else (heading, "")
