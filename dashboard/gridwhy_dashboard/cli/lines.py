@@ -107,7 +107,8 @@ def import_records(
     for problem in problems + summary.kept_labels:
         say(common.with_remedy(problem.reason, problem.code))
     for repeat in summary.repeats[:_REPEATS_NAMED]:
-        say(f"{repeat.file}: already in the inbox{', hidden,' * repeat.hidden} as {repeat.first_file}.")
+        known = f"already in the inbox{', hidden,' * repeat.hidden} as {repeat.first_file}"
+        say(f"{repeat.file}: {known}. {repeat.change}".rstrip())
     if summary.repeated > _REPEATS_NAMED:
         say(f"So are {summary.repeated - _REPEATS_NAMED:,} more, which --json lists.")
     for _, name, question, _ in Inbox(opened).device_list():

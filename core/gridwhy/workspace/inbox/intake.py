@@ -149,13 +149,25 @@ class Intake:
             item = self._inbox.get(result.record_id) if result.record_id in kept else held.get(result.record_id)
             if item and self.batch.repeats and not item.demo:
                 self.summary.repeated += 1
-                self.summary.repeats.append(Repeat(result.path, item.id, item.path, bool(item.hidden)))
+                repeat = Repeat(result.path, item.id, item.path, bool(item.hidden), self._change(result, item))
+                self.summary.repeats.insert(0 if repeat.change else len(self.summary.repeats), repeat)
             keeper.keep(result, item)
             if result.reading and not item and not self.batch.demo:
                 news.note(self.workspace.database, result.record_id, result.reading.happened, self.arrived)
             kept.add(result.record_id)
             if number := lines.met_by(result.path):
                 Lines(self.workspace.database).meet(number, result.record_id)
+
+    def _change(self, result: Result, item: Item) -> str:
+        """A review outlasts the reading that it was made on, so whoever corrects the reading must hear of it."""
+        finding = result.findings.get("analysis")
+        if finding is None or not item.analysis or finding.outcome.verdict == item.finding:
+            return ""
+        said = f"It now reads as “{finding.outcome.verdict}”, not “{item.finding}”."
+        review = self.workspace.reviews.standing(self.workspace.decisions.get(finding.decision_id))
+        if review and review.overrules(finding.decision_id, finding.outcome.verdict):
+            said += f" The review by {review.by}, as “{review.verdict}”, still stands against that. Review it again."
+        return said
 
     def _up_to_date(self, result: Result, held: Item | None, examiner: Examiner) -> Result:
         """Examined again, if the inbox knows more of the record, or someone has just settled more."""

@@ -25,6 +25,7 @@ class Repeat:
     record_id: str
     first_file: str
     hidden: bool = False
+    change: str = ""  # in words, where this reading gave it another verdict
 
 
 @dataclass

@@ -96,14 +96,17 @@ def import_report(view: View, key: str) -> Any:
 def _repeats(view: View, summary: Summary) -> html.Details:
     start, pager = paging(view, len(summary.repeats), _PROBLEMS_AT_ONCE, "repeats")
     rows = [
-        (one.file, [link(one.first_file, record=one.record_id), " (hidden)" * one.hidden])
+        (
+            one.file,
+            [link(one.first_file, record=one.record_id), " (hidden)" * one.hidden, one.change and f". {one.change}"],
+        )
         for one in summary.repeats[start : start + _PROBLEMS_AT_ONCE]
     ]
     return details(
         "Which were already in the inbox",
         table(("File", "Has the samples of"), rows, label="Files that were already in the inbox"),
         pager if len(summary.repeats) > _PROBLEMS_AT_ONCE else None,
-        opened=start > 0 or len(summary.repeats) <= _PROBLEMS_AT_ONCE,
+        opened=start > 0 or len(summary.repeats) <= _PROBLEMS_AT_ONCE or bool(summary.repeats[0].change),
     )
 
 
