@@ -415,6 +415,8 @@ def test_one_sound_cycle_shows_the_rotation():
         (("A", "secondary", 1), ("V", "secondary", 1), 0.01, False),
         (("A", "primary", 1), ("V", "primary", 1), 0.01, False),
         (("A", "secondary", 400), ("V", "secondary", 1), 0.01, False),
+        (("", "unstated", None), ("", "unstated", None), 0.025, False),
+        (("", "unstated", None), ("", "unstated", None), 1, True),
         (("A", "secondary", 1), ("V", "secondary", 1), 1, True),
         (("A", "secondary", 400), ("V", "secondary", 100), 0.01, True),
     ],

@@ -22,6 +22,7 @@ from gridwhy.records.wiring.measured import Measured, measure
 
 _LOST_CYCLES = 5  # a gap shorter than this is lost samples; recorders leave longer ones on purpose
 _LOWEST_SUPPLY = 85.0  # V to earth: no network runs below 100 V, and a VT gives 58 to 70 V
+_SURELY_AMPERES = 100.0  # RMS: less, with no unit, may be a simulator's kiloamperes, or a CT's secondary current
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,6 +243,9 @@ def _is_primary(first: Measured, voltages: Measured | None) -> bool:
     if any(is_relative(channel) for channel in (*own, *phases)):
         return False
     if any(c.ratio is None and (c.side == "secondary" or "sec" in c.unit.lower()) for c in own):
+        return False
+    bare = first is not voltages and not any(channel.unit or channel.side != "unstated" for channel in own)
+    if bare and first.size < _SURELY_AMPERES:
         return False
     if voltages is None or not (voltages.live and voltages.phase_rows) or not voltages.steady.size:
         return not any(channel.side == "secondary" and channel.ratio == 1 for channel in own)
