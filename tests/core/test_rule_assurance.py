@@ -1,5 +1,6 @@
 """Tables and edits that could make a rule base sure and wrong."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -157,6 +158,21 @@ def test_a_changed_export_needs_review_until_it_is_tried_on_cases(sure):
     assert not accepted(slight, rows).any() and accepted(tried, rows).mean() > 0.8
     again = read(to_table(tried))
     assert again.earned is not None and (accepted(again, rows) == accepted(tried, rows)).all()
+
+
+@pytest.mark.parametrize("setting", ["confident from", "highest case", "most clash"])
+def test_an_export_whose_trust_was_changed_needs_review(sure, setting):
+    frame = pd.read_csv(io.BytesIO(to_table(sure)))
+    frame.loc[frame.setting == setting, "setting value"] = "0.51" if setting == "confident from" else "999"
+    assert not accepted(read(frame.to_csv(index=False).encode()), hot(1).iloc[:, :2]).any()
+
+
+def test_an_export_may_lose_digits_in_a_spreadsheet_but_not_its_tiny_beliefs(sure):
+    frame, beliefs = pd.read_csv(io.BytesIO(to_table(sure))), ["bad=class", "ok=class"]
+    shown = frame[beliefs].map(lambda belief: float(f"{belief:.2e}" if belief < 1e-4 else f"{belief:.9f}"))
+    assert read(frame.assign(**shown).to_csv(index=False).encode()).earned is None
+    rounded = read(frame.assign(**frame[beliefs].round(6)).to_csv(index=False).encode())
+    assert not accepted(rounded, hot(1).iloc[:, :2]).any()
 
 
 def test_guessing_rules_stay_unsure_without_their_threshold_or_their_training():

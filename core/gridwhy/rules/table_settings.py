@@ -98,7 +98,20 @@ def rows_of(model: RuleModel) -> list[Row]:
 
 
 def _check_sum(model: RuleModel) -> float:
-    numbers = np.arcsinh(numbers_of(model))
+    """Of the rules, and of the settings that say when to trust them.
+
+    Beliefs are multiplied, so a tiny one that is rounded to 0 can turn a verdict. Hence their logarithms count too.
+    """
+    base, sure, margin = model.base, model.confidence, model.margin
+    order = np.argsort(base.grades)
+    trust = [model.most_clash or 0, *model.known_range.ravel(), *((margin.width, margin.explained) if margin else ())]
+    if sure:
+        trust += [
+            sure.threshold or 0,
+            *(proven for _, proven in sorted(zip(model.judge.names, sure.proven, strict=True))),
+        ]
+    sizes = 1e-4 * np.log(np.maximum(base.beliefs[:, order].ravel(), 1e-300))
+    numbers = np.r_[np.arcsinh(np.r_[numbers_of(model), np.nan_to_num(trust)]), sizes]
     return round(float(numbers @ (2 + np.sin(np.arange(len(numbers))))), 6)
 
 
