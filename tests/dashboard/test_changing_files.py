@@ -1,6 +1,8 @@
 """Watched files that are corrected, grow or come by halves, and what becomes of people's work on their records."""
 
+import html
 import itertools
+import re
 import shutil
 from dataclasses import replace
 
@@ -12,7 +14,10 @@ from gridwhy.analysis.register import Register
 from gridwhy.errors import ConflictError
 from gridwhy.grid.runs import run_table
 from gridwhy.grid.simulation import Scenario, simulate
+from gridwhy.workspace.feeds.events import event_page, one_event
+from gridwhy.workspace.feeds.pages import Bookmark
 from gridwhy.workspace.findings import findings
+from gridwhy.workspace.inbox.choice import Choice
 from gridwhy.workspace.inbox.erasing import erase
 from gridwhy.workspace.inbox.events import Events
 from gridwhy.workspace.inbox.intake import Intake
@@ -20,7 +25,9 @@ from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.inbox.register import Lines
 from gridwhy.workspace.inbox.wording import event_doubts
 from gridwhy.workspace.store import reviews
+from gridwhy.workspace.store.log import Search
 from gridwhy.workspace.watching import ledger
+from gridwhy_dashboard.report.document import render
 from listening import FAR, NEAR, examples, put
 from record_archive import review
 
@@ -46,6 +53,10 @@ def page(workspace, address):
     answer = Caller(in_process(workspace)).open(address)
     assert not answer.errors
     return answer.text
+
+
+def report(workspace, decision_id):
+    return re.search(r"(?s)<main>.*page 1 of 2", render(workspace, decision_id))[0]
 
 
 def events(watched):
@@ -82,17 +93,69 @@ def test_a_table_that_grows_into_another_account_shows_its_earlier_review_and_as
     (first,) = write_table(watched, 0.5)
     review(workspace, first.analysis)
     Inbox(workspace).label(first.id, "tree", "")
+    polled = Bookmark.now(workspace.database)
     for share in (0.9, 1):  # the reclose has failed by now, on the same phases
         (new,), (event,) = write_table(watched, share), events(watched)
         assert (new.finding, new.reason, new.label) == (first.finding, "", "")
         assert (new.state, event.state) == ("review", "review")
+    assert {"id": first.id, "merged_into": event.id} in event_page(workspace, Choice(), False, polled, None, 9).removed
     (why,) = event_doubts(workspace, event)
     assert why.startswith("Ana (name not verified) confirmed an earlier version")
     shown = page(workspace, f"/lines?record={new.id}")
-    assert "confirmed an earlier version" in shown and "was labelled" in shown
+    assert "confirmed an earlier version" in shown and "was labelled" in shown and "Confident" not in shown
+    assert why in html.unescape(printed := report(workspace, new.analysis)) and "Needs review" in printed
+    assert "a later version has taken its place" in report(workspace, first.analysis)
     review(workspace, new.analysis)
     assert (watched.records()[0].state, events(watched)[0].state) == ("reviewed", "reviewed")
     assert "confirmed an earlier version" not in page(workspace, f"/lines?record={new.id}")
+
+
+def rename_channels(path, **names):
+    """Correct the .cfg alone, so that the samples are those of the record already held."""
+    text = path.read_text()
+    path.write_text(re.sub("|".join(names), lambda found: names[found[0]], text))
+
+
+def test_a_confirmation_lapses_and_an_update_is_sent_when_a_cfg_names_the_phases_anew(watched):
+    workspace = watched.workspace
+    path = put(watched.path / "a.cfg")
+    watched.settle()
+    (old,), told = watched.records(), len(sent(watched))
+    review(workspace, old.analysis)
+    following = dict(zip("ABC", "BCA", strict=True))
+    rename_channels(path, **{f"{one},{one},": f"{other},{other}," for one, other in following.items()})
+    watched.settle()
+    (new,), (event,) = watched.records(), events(watched)
+    assert (new.id, event.verdict, event.corrected, event.state) == (old.id, "Phase B to earth", "", "review")
+    assert one_event(workspace, new.id)["review"] is None
+    (update,) = sent(watched)[told:]
+    assert update.startswith("Update") and "phase B to earth" in update
+    for shown in (page(workspace, f"/lines?record={new.id}"), report(workspace, new.analysis)):
+        assert "confirmed an earlier version" in shown and "Needs review" in shown and "Overridden" not in shown
+    assert [line.review is None for line in workspace.log.find(Search(input=new.id))] == [True, False]
+    review(workspace, new.analysis)
+    assert (events(watched)[0].state, events(watched)[0].corrected) == ("reviewed", "")
+
+
+@pytest.mark.parametrize("station", [{}, {"Riverside,": "Lakeside,"}])
+def test_an_update_is_sent_when_a_cfg_names_another_feeder(watched, station):
+    path = put(watched.path / "a.cfg", RECLOSE)
+    watched.settle()
+    told = len(sent(watched))
+    rename_channels(path, **{"Feeder 2": "Feeder 3"} | station)
+    watched.settle()
+    assert [title[:6] for title in sent(watched)[told:]] == ["Update"]
+
+
+def test_an_override_at_the_far_end_heads_the_near_ends_page_and_report(watched):
+    put(watched.path / "near.cfg")
+    put(watched.path / "far.cfg", FAR)
+    watched.settle()
+    far, near = sorted(watched.records(), key=lambda item: item.name)
+    for override in (None, "Phase B to earth"):
+        review(watched.workspace, far.analysis, override)
+        for shown in (page(watched.workspace, f"/lines?record={near.id}"), report(watched.workspace, near.analysis)):
+            assert ("Act on that" in shown) == bool(override)
 
 
 def test_a_carried_review_does_not_displace_a_later_one_of_the_other_end(watched, monkeypatch):

@@ -9,7 +9,7 @@ from gridwhy.errors import GridwhyError
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.jobs.cache import cache_key
 from gridwhy.workspace.kinds import kind_of
-from gridwhy.workspace.store.reviews import FIELDS, Review
+from gridwhy.workspace.store.reviews import Review, latest_reviews
 
 if TYPE_CHECKING:
     from gridwhy.grid.detect import Detection
@@ -55,12 +55,9 @@ def add_reviews(workspace: Workspace, answers: Iterable[Answer]) -> dict[str, tu
     Returns those reviews, each with the verdict reviewed.
     """
     decided = [answer for answer in answers if "decision_id" in answer]
-    rows = workspace.database.rows(
-        f"SELECT d.id, d.verdict, r.{FIELDS.replace(', ', ', r.')} FROM decisions d JOIN reviews r USING (question)"
-        " WHERE d.id IN (SELECT value FROM json_each(?)) ORDER BY r.number",
-        (json.dumps([answer["decision_id"] for answer in decided]),),
-    )
-    standing = {row[0]: (Review(*row[2:]), row[1]) for row in rows}
+    reviews, _ = latest_reviews(workspace.database, (answer["decision_id"] for answer in decided))
+    query = "SELECT id, verdict FROM decisions WHERE id IN (SELECT value FROM json_each(?))"
+    standing = {row[0]: (reviews[row[0]], row[1]) for row in workspace.database.rows(query, (json.dumps([*reviews]),))}
     for answer in decided:
         review, verdict = standing.get(answer["decision_id"], (None, ""))
         answer["review"] = review and {

@@ -16,7 +16,7 @@ from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.replay import differences
 from gridwhy.workspace.store.database import now, when
 from gridwhy.workspace.store.reviews import Review
-from gridwhy_dashboard.report.telling import named, provenance, standing, tell, where_and_when
+from gridwhy_dashboard.report.telling import cautions, named, on_record, provenance, standing, tell, where_and_when
 from gridwhy_dashboard.report.track_record import track_record
 from gridwhy_dashboard.ui.query import Query
 
@@ -40,7 +40,7 @@ def render(workspace: Workspace, decision_id: str, query: Query | None = None) -
     if story.edits:
         said = standing(replace(stored, outcome=story.outcome), None, story.advice)
     else:
-        said = standing(stored, reviews[0] if reviews else None, story.advice)
+        said = on_record(workspace, stored, story.advice)
     plain = (fact for fact in story.facts.items() if fact[0] not in story.technical)
     headlines = dict([fact for fact in plain if len(fact[1]) <= _LONGEST_HEADLINE][:_HEADLINES])
     script, script_hash = _script()
@@ -50,6 +50,7 @@ def render(workspace: Workspace, decision_id: str, query: Query | None = None) -
         where=where_and_when(stored),
         story=story,
         said=said,
+        cautions=cautions(workspace, stored, said),
         headlines=headlines,
         figures={name: value for name, value in story.facts.items() if name not in headlines},
         record=track_record(case, stored),

@@ -1,12 +1,14 @@
 """What is told of any kind of decision, on its page and in its report alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any, Literal
 
 from gridwhy.outcome import STATUS_WORDS
 from gridwhy.words import listed
 from gridwhy.workspace.folder import Workspace
+from gridwhy.workspace.inbox.events import Events
+from gridwhy.workspace.inbox.wording import further_doubts
 from gridwhy.workspace.kinds import TITLES
 from gridwhy.workspace.kinds.base import Case, Versions
 from gridwhy.workspace.store.database import when
@@ -16,7 +18,9 @@ from gridwhy.workspace.store.reviews import Review
 from gridwhy_dashboard.ui.query import Query
 from gridwhy_dashboard.ui.story import Advice, Story, happened_heading
 
+REPLACED = "This is an earlier version. Its file has changed since, and a later version has taken its place."
 _MOST_NAMES = 5
+_NOT_ENOUGH = "gridwhy's own checks leave no doubt, but that is not enough:"
 _OVERRIDDEN = (
     "Act on the reviewer's verdict: gridwhy's advice was for its own, and no longer applies. If it was a fault that is "
     "not known to be cleared, tell the control room now, and keep people away from it."
@@ -73,6 +77,38 @@ def standing(stored: StoredDecision, review: Review | None, advice: Advice | Non
     return Standing(
         outcome.as_it_stands(reviewed=True), "confirmed", review.by, sentence, sure, (), action, advice.fault
     )
+
+
+def on_record(workspace: Workspace, stored: StoredDecision, advice: Advice | None = None) -> Standing:
+    """With its review; or in doubt wherever the inbox is."""
+    said = standing(stored, workspace.reviews.standing(stored), advice)
+    if said.look != "accepted" or not (doubts := further_doubts(workspace, stored)):
+        return said
+    headline = replace(stored.outcome, reasons=doubts, heading="").headline
+    action = f"Have an engineer check it. If it holds: {said.action}" if said.action else "Have an engineer check it."
+    return replace(said, verdict=headline, look="review", sure=_NOT_ENOUGH, reasons=doubts, action=action)
+
+
+def another_records(review: Review) -> str:
+    return f"{review.by} reviewed another record of this event as “{review.verdict}” on {when(review.created)}"
+
+
+def overruled_elsewhere(workspace: Workspace, stored: StoredDecision) -> tuple[Review, str] | None:
+    """An override that stands on its event but was given on another record, and how that is told."""
+    review = Events(workspace).review_elsewhere(stored)
+    if not (review and Events(workspace).get(stored.input).corrected):
+        return None
+    reason = f" ({review.reason.rstrip('.')})" * bool(review.reason)
+    return review, f"{another_records(review)}{reason}. Act on that, and not on the verdict below."
+
+
+def cautions(workspace: Workspace, stored: StoredDecision, said: Standing) -> list[str]:
+    """What a page says above the verdict, for a report. Nothing that is among its reasons is said twice."""
+    if workspace.replacements.later(stored.input):
+        return [REPLACED]
+    earlier, elsewhere = workspace.reviews.unrenewed(stored), overruled_elsewhere(workspace, stored)
+    found = (earlier and earlier.of_earlier_version, elsewhere and elsewhere[1])
+    return [one for one in found if one and one not in said.reasons]
 
 
 def judged_by(versions: Versions) -> str:

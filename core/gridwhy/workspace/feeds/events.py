@@ -85,7 +85,8 @@ def _earlier_places(database: Database, values: Answer) -> dict[str, Place]:
 
 def _removed(database: Database, values: Answer) -> list[Answer]:
     rows = database.rows(
-        "SELECT DISTINCT c.id, nullif(event_id, '') FROM changes c LEFT JOIN records USING (id) WHERE gone"
+        "SELECT DISTINCT c.id, nullif(event_id, '') FROM changes c LEFT JOIN replacements ON input = c.id"
+        " LEFT JOIN records r ON r.id = coalesce(later, c.id) WHERE gone"
         f" AND c.number > :since AND c.demo = :demo AND {_OF_AN_EVENT} AND c.id NOT IN (SELECT id FROM events)",
         values,
     )

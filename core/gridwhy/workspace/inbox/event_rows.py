@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from gridwhy.analysis.trace import Severity
 from gridwhy.analysis.verdicts import NO_FAULT, OTHER, UNKNOWN, UNTYPED, Verdict, read_verdict
 from gridwhy.files.cells import fold
 from gridwhy.workspace.store.database import Database
-from gridwhy.workspace.store.reviews import FIELDS, Review
+from gridwhy.workspace.store.reviews import Review, latest_reviews
 from gridwhy.workspace.store.searching import gathered
 from gridwhy.workspace.trends.operations import Operation, save_operations
 
@@ -29,17 +29,6 @@ _RUN_SEVERITY = {
 }
 
 
-def _standing_reviews(database: Database, record_ids: Iterable[str]) -> dict[str, Review]:
-    """The review of what happened that stands on each of these records."""
-    fields = ", ".join(f"r.{name}" for name in FIELDS.split(", "))
-    rows = database.rows(
-        f"SELECT r.input, {fields} FROM reviews r JOIN decisions d ON d.id = r.decision"
-        f" WHERE r.input {AMONG} AND d.kind = 'analysis' ORDER BY r.number",
-        (json.dumps(list(record_ids)),),
-    )
-    return {row[0]: Review(*row[1:]) for row in rows}
-
-
 def save_events(
     database: Database,
     before: Sequence[str],
@@ -47,8 +36,9 @@ def save_events(
     signatures: Mapping[str, Signature],
 ) -> None:
     """These events, each with its records, take the place of those in `before`."""
-    reviews = _standing_reviews(database, signatures)
     records = [row for members in events.values() for row in members]
+    standing, lapsed = latest_reviews(database, (row["analysis"] for row in records))
+    reviews = {row["id"]: standing[row["analysis"]] for row in records if row["analysis"] in standing}
     corrected = {
         row["id"]: review.verdict
         for row in records
@@ -56,6 +46,7 @@ def save_events(
     }
     query = f"SELECT later FROM unrenewed WHERE later {AMONG} AND kind = 'analysis'"
     asked = {row[0] for row in database.rows(query, (json.dumps([row["id"] for row in records]),))}
+    asked |= {row["id"] for row in records if row["analysis"] in lapsed}
     rows = [_event(event, members, signatures, reviews, corrected, asked) for event, members in events.items()]
     save_rows(database, before, rows)
     named = "(SELECT named FROM causes WHERE id = events.id)"

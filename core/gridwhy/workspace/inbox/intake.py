@@ -26,6 +26,7 @@ from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.base import MODEL, Versions
 from gridwhy.workspace.kinds.records import record_reading, unpack_record
 from gridwhy.workspace.notices import news
+from gridwhy.workspace.notices.telling import bearing, succeed
 from gridwhy.workspace.store.decisions import Batch, Entry
 from gridwhy.workspace.store.models import ModelVersion
 
@@ -151,7 +152,12 @@ class Intake:
                 self.summary.repeated += 1
                 repeat = Repeat(result.path, item.id, item.path, bool(item.hidden), self._change(result, item))
                 self.summary.repeats.insert(0 if repeat.change else len(self.summary.repeats), repeat)
+            anew = item and self.arrived and result.reading and result.reading.hash != item.reading
+            before = bearing(self.workspace.database, result.record_id) if anew else ()
             keeper.keep(result, item)
+            if anew and item and item.analysis and (new := result.findings.get("analysis")):  # as by a corrected .cfg
+                alike = before == bearing(self.workspace.database, item.id)
+                succeed(self.workspace, [item.analysis], new.decision_id, alike)
             if result.reading and not item and not self.batch.demo:
                 news.note(self.workspace.database, result.record_id, result.reading.happened, self.arrived)
             kept.add(result.record_id)

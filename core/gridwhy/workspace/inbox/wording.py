@@ -7,6 +7,7 @@ from gridwhy.outcome import Outcome
 from gridwhy.words import capital
 from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.inbox.events import Event, Events
+from gridwhy.workspace.store.decisions import StoredDecision
 
 _DISAGREEING = "Its records disagree on the fault."
 _GRAVITY: dict[float, str] = {
@@ -36,6 +37,19 @@ def event_doubts(workspace: Workspace, event: Event) -> tuple[str, ...]:
         if earlier := workspace.reviews.unrenewed(workspace.decisions.get(item.analysis or "")):
             return (earlier.of_earlier_version,)
     return (_DISAGREEING,)
+
+
+def further_doubts(workspace: Workspace, stored: StoredDecision) -> tuple[str, ...]:
+    """Why a confident decision waits for a review all the same: for its file's past, or for the event that it tells."""
+    if earlier := workspace.reviews.unrenewed(stored):
+        return (earlier.of_earlier_version,)
+    told = (
+        "SELECT 1 FROM records r JOIN events e ON e.id = event_id"
+        " WHERE r.id = :input AND :id IN (e.analysis, account) AND NOT e.reviewed"
+    )
+    if workspace.database.value(told, vars(stored)):
+        return event_doubts(workspace, Events(workspace).get(stored.input))
+    return ()
 
 
 def event_outcome(workspace: Workspace, event: Event) -> Outcome:

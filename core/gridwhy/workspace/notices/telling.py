@@ -71,6 +71,12 @@ def succeed(workspace: Workspace, old: Sequence[str], new: str, alike: bool = Tr
             database.rows("INSERT OR IGNORE INTO told VALUES (?, ?)", (after.input, destination.id))
 
 
+def bearing(database: Database, record_id: str) -> tuple[object, ...]:
+    """What a notice tells of a record, and its verdict may not show: how severe it is, and on which feeder."""
+    query = "SELECT severity, json_extract(nullif(signature, ''), '$.bay') FROM records WHERE id = ?"
+    return tuple(value for row in database.rows(query, (record_id,)) for value in row)
+
+
 def _gist(stored: StoredDecision) -> tuple[str, bool]:
     """An oscillation's frequency wanders."""
     return _HERTZ.sub("", stored.outcome.verdict), bool(stored.outcome.reasons)

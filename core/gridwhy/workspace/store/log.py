@@ -40,7 +40,7 @@ _WAITING = (
 )
 _OTHER = "SELECT 1 FROM occurrences p WHERE p.input = o.input AND p.decision = o.decision AND +p.demo = o.demo"
 _LAST = f"NOT EXISTS ({_OTHER} AND p.number > o.number)"
-_STANDING = "SELECT max(number) FROM reviews WHERE question = d.question"
+_STANDING = f"r.number = (SELECT max(number) FROM reviews WHERE question = d.question) AND NOT {reviews.LAPSED}"
 _REVIEW_FIELDS = ", ".join(f"r.{name} AS r_{name}" for name in reviews.FIELDS.split(", "))
 
 
@@ -121,7 +121,7 @@ class Log:
             " o.input, d.advice, d.heading, d.numbers,"
             " (SELECT id FROM decisions WHERE number = nullif(latest.decision, d.number)) AS superseded,"
             f" {_REVIEW_FIELDS} FROM {_FROM}"
-            f" LEFT JOIN latest ON latest.question = d.question LEFT JOIN reviews r ON r.number = ({_STANDING})"
+            f" LEFT JOIN latest ON latest.question = d.question LEFT JOIN reviews r ON {_STANDING}"
             f" WHERE {where}",
             values,
         )
@@ -165,12 +165,12 @@ class Log:
     def _reviewed(self, search: Search, values: dict[str, Any]) -> str:
         wanted = search.review
         if wanted == "none":
-            return "d.question NOT IN (SELECT question FROM reviews)"
+            return f"NOT EXISTS (SELECT 1 FROM reviews r WHERE {_STANDING})"
         if wanted == "waiting":
             return f"o.decision IN ({_WAITING})" + f" AND {_LAST}" * (not search.once)
         rows = self._database.rows(
             f"SELECT d.number, d.id, d.verdict, {_REVIEW_FIELDS} FROM decisions d JOIN reviews r"
-            f" ON r.number = ({_STANDING}) WHERE d.input IN (SELECT input FROM reviews)"
+            f" ON {_STANDING} WHERE d.input IN (SELECT input FROM reviews)"
         )
         chosen = [row[0] for row in rows if Review(*row[3:]).overrules(*row[1:3]) == (wanted == "overridden")]
         values["reviewed"] = json.dumps(chosen)

@@ -1,5 +1,7 @@
 """What people say of a verdict. A review belongs to the input, so it outlives the model that prompted it."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -48,6 +50,25 @@ class Review:
 
 
 FIELDS = "number, question, decision, action, verdict, reviewer, reason, created, known"
+# Of the review `r` and the decision `d`: it confirmed an analysis of channels that have since been named otherwise, to
+# another verdict. No one has overruled that verdict, so the review does not stand against it.
+LAPSED = (
+    "(d.kind = 'analysis' AND r.action = 'accepted' AND r.verdict != d.verdict"
+    " AND d.reading != (SELECT reading FROM decisions WHERE id = r.decision))"
+)
+_LATEST = "decisions d JOIN reviews r ON r.number = (SELECT max(number) FROM reviews WHERE question = d.question)"
+
+
+def latest_reviews(database: Database, decision_ids: Iterable[str]) -> tuple[dict[str, Review], dict[str, Review]]:
+    """The last review of each decision's question, by the decision's id: those that stand, and those that lapsed."""
+    standing, lapsed = dict[str, Review](), dict[str, Review]()
+    for row in database.rows(
+        f"SELECT d.id, {LAPSED}, r.{FIELDS.replace(', ', ', r.')} FROM {_LATEST}"
+        " WHERE d.id IN (SELECT value FROM json_each(?))",
+        (json.dumps(list(decision_ids)),),
+    ):
+        (lapsed if row[1] else standing)[row[0]] = Review(*row[2:])
+    return standing, lapsed
 
 
 class Reviews:
@@ -64,10 +85,14 @@ class Reviews:
         return [Review(*row) for row in rows]
 
     def standing(self, stored: StoredDecision) -> Review | None:
-        return next(reversed(self.of(stored)), None)
+        standing, _ = latest_reviews(self._database, [stored.id])
+        return standing.get(stored.id)
 
     def unrenewed(self, stored: StoredDecision) -> Review | None:
-        """The last review of an earlier version of its input, until this one has a review of its own."""
+        """The last review of an earlier version or reading of its input, until this one has a review of its own."""
+        _, lapsed = latest_reviews(self._database, [stored.id])
+        if lapsed:
+            return lapsed[stored.id]
         query = f"SELECT {FIELDS} FROM unrenewed WHERE later = ? AND kind = ? ORDER BY created DESC, number DESC"
         return next((Review(*row) for row in self._database.rows(query, (stored.input, stored.kind))), None)
 
@@ -75,11 +100,14 @@ class Reviews:
         """To a later version of the input. Each keeps its reviewer, its time and the decision that they saw."""
         said = "decision, action, verdict, reviewer, reason, created, search, known"
         with self._database.transaction() as connection:
-            if connection.execute(
-                f"INSERT INTO reviews SELECT NULL, :input, :new, {said} FROM reviews WHERE question = :old"
-                f" AND ({said}) NOT IN (SELECT {said} FROM reviews WHERE question = :new) ORDER BY number",
-                {"input": new.input, "old": old.question, "new": new.question},
-            ).rowcount:
+            if (
+                self.standing(old)
+                and connection.execute(
+                    f"INSERT INTO reviews SELECT NULL, :input, :new, {said} FROM reviews WHERE question = :old"
+                    f" AND ({said}) NOT IN (SELECT {said} FROM reviews WHERE question = :new) ORDER BY number",
+                    {"input": new.input, "old": old.question, "new": new.question},
+                ).rowcount
+            ):
                 connection.execute("UPDATE latest SET waiting = 0 WHERE question = ?", (new.question,))
                 why = "Its file has changed, and its verdict has not"
                 trail.note(self._database, "Carried a review over", new.name, why, about=f"decision {new.id}")

@@ -17,7 +17,7 @@ from gridwhy.workspace.inbox.grouping import ungroup
 from gridwhy.workspace.inbox.records import Inbox, Item
 from gridwhy.workspace.kinds import kind_of
 from gridwhy.workspace.kinds.base import Case
-from gridwhy.workspace.notices.telling import succeed
+from gridwhy.workspace.notices.telling import bearing, succeed
 from gridwhy.workspace.watching.carrying import carry_record, carry_run
 from gridwhy.workspace.watching.folders import Folder
 from gridwhy.workspace.watching.ledger import File
@@ -131,7 +131,8 @@ class Inputs:
         severities = "SELECT count(DISTINCT severity) FROM records WHERE id IN (?, ?)"
         alike = likeness is not None and self._database.value(severities, (old.id, new.id)) == 1
         if old.analysis and new.analysis:
-            succeed(self._workspace, [old.analysis], new.analysis, alike)
+            same = bearing(self._database, old.id) == bearing(self._database, new.id)
+            succeed(self._workspace, [old.analysis], new.analysis, alike and same)
         if likeness and carry_record(self._workspace, old, new, likeness, alike) and old.hidden:
             self._hide(new.id, True)
         self._workspace.replacements.add(old.id, new.id)

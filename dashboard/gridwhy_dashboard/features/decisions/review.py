@@ -16,6 +16,7 @@ from gridwhy.workspace.people import Role
 from gridwhy.workspace.store.database import when
 from gridwhy.workspace.store.decisions import StoredDecision
 from gridwhy.workspace.store.reviews import Review
+from gridwhy_dashboard.report.telling import another_records
 from gridwhy_dashboard.ui.controls import checkbox, form, link, select, submit, text_field
 from gridwhy_dashboard.ui.layout import card, details, note, notice, review_badge, row
 from gridwhy_dashboard.ui.query import Query
@@ -59,7 +60,7 @@ def review_card(view: View, decision_id: str, title: str = "Review", **place: st
         **place,
     )
     return card(
-        notice([f"{_of_event(of_event)}. ", link("See that review", f"/decisions/{of_event.decision}")])
+        notice([f"{another_records(of_event)}. ", link("See that review", f"/decisions/{of_event.decision}")])
         if of_event
         else None,
         _history(reviews, stored) if reviews else None,
@@ -107,10 +108,6 @@ def _history(reviews: Sequence[Review], stored: StoredDecision) -> html.Ol:
     return html.Ol(items, className="history")
 
 
-def _of_event(review: Review) -> str:
-    return f"{review.by} reviewed another record of this event as “{review.verdict}” on {when(review.created)}"
-
-
 def _in_what_if(query: Query) -> bool:
     return any(map(query.prefixed, _WHAT_IFS))
 
@@ -145,7 +142,7 @@ def add_review(view: View, fields: Query) -> Go:
     of_event = Events(workspace).review_elsewhere(stored)
     if of_event and of_event.number > fields.integer("seen_of_event", of_event.number):
         raise ConflictError(
-            f"{_of_event(of_event)}, after you opened it. Yours is not saved. Send it again if it should stand."
+            f"{another_records(of_event)}, after you opened it. Yours is not saved. Send it again if it should stand."
         )
     before = workspace.labels.get(stored.input)
     seen = None if fields.get("seen") is None else fields.integer("seen", 0)

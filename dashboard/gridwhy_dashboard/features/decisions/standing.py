@@ -7,7 +7,7 @@ from dash import html
 
 from gridwhy.errors import GridwhyError
 from gridwhy.outcome import STATUS_WORDS, Outcome
-from gridwhy_dashboard.report.telling import Standing, standing, tell
+from gridwhy_dashboard.report.telling import Standing, on_record, tell
 from gridwhy_dashboard.ui.layout import review_badge, row, simulated_badge, status_badge, verdict, verdict_block
 from gridwhy_dashboard.ui.story import Advice
 from gridwhy_dashboard.ui.view import View
@@ -20,7 +20,7 @@ def recorded_verdict(
     stored = view.workspace.decisions.get(decision_id)
     if what_if:
         return verdict(what_if, *more, advice=advice, edited=True)
-    said = standing(stored, view.workspace.reviews.standing(stored), advice)
+    said = on_record(view.workspace, stored, advice)
     reasons = html.Ul([html.Li(reason) for reason in said.reasons], className="reasons") if said.reasons else None
     return verdict_block(
         said.verdict,
@@ -43,7 +43,7 @@ def advice_on(view: View, decision_id: str) -> Advice | None:
 
 def verdict_in_a_line(view: View, decision_id: str) -> html.Div:
     stored = view.workspace.decisions.get(decision_id)
-    said = standing(stored, view.workspace.reviews.standing(stored))
+    said = on_record(view.workspace, stored)
     return row(html.Strong(said.verdict), _mark(said))
 
 

@@ -1,4 +1,4 @@
-"""What a page says of an input whose file has grown or was corrected."""
+"""What a page says above a verdict, of its input's other versions and its event's other records."""
 
 from typing import Any
 
@@ -6,17 +6,17 @@ from dash import html
 
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy.workspace.store.database import when
+from gridwhy_dashboard.report.telling import REPLACED, overruled_elsewhere
 from gridwhy_dashboard.ui.controls import link
 from gridwhy_dashboard.ui.layout import notice, row
 from gridwhy_dashboard.ui.view import View
 
 
 def version_notice(view: View, identity: str, *decision_ids: str | None) -> Any:
-    """That a later version has taken its place; or what people said of an earlier one, and is not said of this."""
+    """That a later version has taken its place; or what people said of an earlier one or of its event, not of this."""
     workspace = view.workspace
     if later := workspace.replacements.later(identity):
-        said = "This is an earlier version. Its file has changed since, and a later version has taken its place."
-        return notice(row(html.Span(said), _opening(view, "Open the later version", later)), "warning")
+        return notice(row(html.Span(REPLACED), _opening(view, "Open the later version", later)), "warning")
     decided = [workspace.decisions.get(one) for one in decision_ids if one]
     reviews = list(filter(None, map(workspace.reviews.unrenewed, decided)))
     rows = [
@@ -26,6 +26,8 @@ def version_notice(view: View, identity: str, *decision_ids: str | None) -> Any:
         )
         for review in reviews
     ]
+    for review, said in filter(None, (overruled_elsewhere(workspace, stored) for stored in decided)):
+        rows.append(row(html.Span(said), link("See that review", f"/decisions/{review.decision}", look="small")))
     if not workspace.labels.history(identity):
         labels = [
             (label, one) for one in workspace.replacements.earlier(identity) if (label := workspace.labels.get(one))

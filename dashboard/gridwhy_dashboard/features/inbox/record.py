@@ -49,8 +49,8 @@ def record_page(view: View, record_id: str) -> Any:
     asking = row(html.Span(device.question), link("Map its channels", map=device.key, look="small"))
     return [
         heading(item.name, lead, *tools, _handing_on(view, item.id)),
-        hidden_notice(view, item.id),
         version_notice(view, item.id, item.analysis, item.decision),
+        hidden_notice(view, item.id),
         notice(asking, "warning") if device.question and (item.verdict or not item.analysis) else None,
         recurring_notice(view, item),
         erasing_card(view, item) if view.flag("erase") else _body(view, item.id, *place.values()),

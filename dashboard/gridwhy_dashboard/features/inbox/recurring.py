@@ -9,7 +9,7 @@ from gridwhy.words import capital, listed
 from gridwhy.workspace.inbox.events import Events, clock
 from gridwhy.workspace.inbox.records import Inbox
 from gridwhy_dashboard.features.inbox.events import events_table
-from gridwhy_dashboard.report.telling import standing
+from gridwhy_dashboard.report.telling import on_record
 from gridwhy_dashboard.ui import theme
 from gridwhy_dashboard.ui.chart import charts
 from gridwhy_dashboard.ui.controls import link
@@ -57,7 +57,7 @@ def _sureness(view: View, run: Recurrence[str]) -> str:
     workspace, looks = view.workspace, Counter[str]()
     for item in Inbox(workspace).held(one.record for one in run.occurrences).values():
         stored = workspace.decisions.get(item.analysis or "")
-        looks[standing(stored, workspace.reviews.standing(stored)).look] += 1
+        looks[on_record(workspace, stored).look] += 1
     said = [words.format(looks[look]) for look, words in _LOOKS.items() if looks[look]]
     return f"Of the {looks.total()} faults, {listed(said)}. That they share one cause is likely, but not proven."
 

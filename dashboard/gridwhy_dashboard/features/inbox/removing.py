@@ -23,6 +23,9 @@ def removal_buttons(item: Item) -> list[Any]:
 
 def hidden_notice(view: View, record_id: str) -> Any:
     for item in Inbox(view.workspace).held([record_id]).values():
+        if view.workspace.replacements.later(item.id):
+            said = "It is hidden, so that the event counts once. Bring it back only if it shows another event."
+            return notice(row(html.Span(said), button("Keep both", show, look="small", record=item.id)))
         if item.hidden:
             said = f"{item.name} is hidden from the inbox and from training. Its label and reviews are kept."
             return notice(row(html.Span(said), button("Undo", show, look="small", record=item.id)))
