@@ -19,14 +19,17 @@ def test_every_command_that_reads_records_takes_them(command, name):
     assert "--header-row" in command("lines", name, "--help").out
 
 
-def test_a_corrected_layout_names_the_new_verdict_and_the_review_against_it(command, workspace, tmp_path):
+@pytest.mark.parametrize(
+    ("override", "told"), [(None, "confirmed an earlier version"), ("No fault", "“No fault”, still stands")]
+)
+def test_a_corrected_layout_names_the_new_verdict_and_the_earlier_review(command, workspace, tmp_path, override, told):
     times = np.arange(600) / 2000
     waves = np.array([np.sin(2 * np.pi * (50 * times - phase / 3)) for phase in range(3)])
     waves[1, times >= 0.1] *= 20
     np.savetxt(tmp_path / "a.csv", 100 * waves.T, "%.3f", ",")
     given = (tmp_path / "a.csv", "--rate", 2000, "--channels")
     (wrong,) = command("lines", "analyse", *given, "Ib,Ic,Ia", "--json").json()
-    workspace.reviews.add(workspace.decisions.get(wrong["decision_id"]), "Reviewer")
+    workspace.reviews.add(workspace.decisions.get(wrong["decision_id"]), "Reviewer", "Seen", override)
     assert "now reads" not in command("lines", "import", *given, "Ib,Ic,Ia").err
     said = command("lines", "import", *given, "Ia,Ib,Ic").err
-    assert "now reads as “Phase B to earth”" in said and "“Phase C to earth”, still stands" in said
+    assert "now reads as “Phase B to earth”" in said and told in said

@@ -165,14 +165,17 @@ class Intake:
                 Lines(self.workspace.database).meet(number, result.record_id)
 
     def _change(self, result: Result, item: Item) -> str:
-        """A review outlasts the reading that it was made on, so whoever corrects the reading must hear of it."""
+        """An override outlasts its reading, and a confirmation lapses. Whoever corrects the reading hears of either."""
         finding = result.findings.get("analysis")
         if finding is None or not item.analysis or finding.outcome.verdict == item.finding:
             return ""
         said = f"It now reads as “{finding.outcome.verdict}”, not “{item.finding}”."
-        review = self.workspace.reviews.standing(self.workspace.decisions.get(finding.decision_id))
+        stored = self.workspace.decisions.get(finding.decision_id)
+        review = self.workspace.reviews.standing(stored)
         if review and review.overrules(finding.decision_id, finding.outcome.verdict):
             said += f" The review by {review.by}, as “{review.verdict}”, still stands against that. Review it again."
+        elif earlier := self.workspace.reviews.unrenewed(stored):
+            said += f" {earlier.of_earlier_version}"
         return said
 
     def _up_to_date(self, result: Result, held: Item | None, examiner: Examiner) -> Result:
