@@ -11,9 +11,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 COMMAND = [sys.executable, "-m", "gridwhy_dashboard"]
-CHROMIUM = os.environ.get("CHROMIUM") or next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
+# The headless shell draws the same pages, and spends nothing on a window's toolbar for each visitor.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 SETTLED = """() => !document.documentElement.classList.contains("busy")
     && document.querySelector("main h1, main h2, main .notice")

@@ -4,6 +4,7 @@ import gc
 import io
 import itertools
 import tempfile
+import warnings
 import zipfile
 
 import numpy as np
@@ -289,6 +290,8 @@ def test_a_failed_workbook_gives_one_line_and_leaves_what_was_there(tmp_path, mo
         raise OSError(errno.ENOSPC, "No space left on device")
 
     (tmp_path / "t.xlsx").write_text("before")
+    with warnings.catch_warnings(action="ignore"):
+        gc.collect()  # what other tests have left
     monkeypatch.setattr(*failing, full)
     with pytest.raises(GridwhyError, match=r"\(No space left on device\)\. Make room"):
         write_table(tmp_path / "t.xlsx", ["n"], [[1]])
