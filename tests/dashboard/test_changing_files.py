@@ -156,6 +156,7 @@ def test_an_override_at_the_far_end_heads_the_near_ends_page_and_report(watched)
         review(watched.workspace, far.analysis, override)
         for shown in (page(watched.workspace, f"/lines?record={near.id}"), report(watched.workspace, near.analysis)):
             assert ("Act on that" in shown) == bool(override)
+        assert ("I accept" in render(watched.workspace, near.analysis)) != bool(override)
 
 
 def test_a_carried_review_does_not_displace_a_later_one_of_the_other_end(watched, monkeypatch):
@@ -302,3 +303,4 @@ def test_a_run_that_grows_takes_the_place_of_its_beginning(watched):
     assert (findings(workspace).faulty, len(sent(watched))) == (1, 1)
     assert decisions[-1] in page(workspace, f"/decisions/{decisions[0]}")
     assert "confirmed an earlier version" in page(workspace, f"/decisions/{decisions[-1]}")
+    assert "confirmed an earlier version" in report(workspace, decisions[-1])

@@ -16,7 +16,16 @@ from gridwhy.workspace.folder import Workspace
 from gridwhy.workspace.replay import differences
 from gridwhy.workspace.store.database import now, when
 from gridwhy.workspace.store.reviews import Review
-from gridwhy_dashboard.report.telling import cautions, named, on_record, provenance, standing, tell, where_and_when
+from gridwhy_dashboard.report.telling import (
+    cautions,
+    named,
+    on_record,
+    overruled_elsewhere,
+    provenance,
+    standing,
+    tell,
+    where_and_when,
+)
 from gridwhy_dashboard.report.track_record import track_record
 from gridwhy_dashboard.ui.query import Query
 
@@ -29,6 +38,7 @@ _ATTESTATIONS = {
     "relied on.",
     "confirmed": "I accept “{verdict}”, as confirmed by {by}, as the basis for the action on page 1.",
     "overridden": "I accept the verdict of {by}, “{verdict}”, in place of gridwhy's.",
+    "set aside": "I understand that the verdict on page 1 does not stand, for the reason given above it.",
 }
 
 
@@ -43,6 +53,7 @@ def render(workspace: Workspace, decision_id: str, query: Query | None = None) -
         said = on_record(workspace, stored, story.advice)
     plain = (fact for fact in story.facts.items() if fact[0] not in story.technical)
     headlines = dict([fact for fact in plain if len(fact[1]) <= _LONGEST_HEADLINE][:_HEADLINES])
+    set_aside = workspace.replacements.later(stored.input) or overruled_elsewhere(workspace, stored)
     script, script_hash = _script()
     return _template().render(
         stored=stored,
@@ -54,7 +65,7 @@ def render(workspace: Workspace, decision_id: str, query: Query | None = None) -
         headlines=headlines,
         figures={name: value for name, value in story.facts.items() if name not in headlines},
         record=track_record(case, stored),
-        attestation=_ATTESTATIONS[said.look].format(verdict=said.verdict, by=said.by),
+        attestation=_ATTESTATIONS["set aside" if set_aside else said.look].format(verdict=said.verdict, by=said.by),
         replayed=case.decision.outcome,
         provenance=provenance(workspace, stored, name),
         differences=differences(stored.outcome, case.decision.outcome),

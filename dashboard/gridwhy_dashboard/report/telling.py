@@ -85,7 +85,7 @@ def on_record(workspace: Workspace, stored: StoredDecision, advice: Advice | Non
     if said.look != "accepted" or not (doubts := further_doubts(workspace, stored)):
         return said
     headline = replace(stored.outcome, reasons=doubts, heading="").headline
-    action = f"Have an engineer check it. If it holds: {said.action}" if said.action else "Have an engineer check it."
+    action = f"{said.action} Have an engineer check the verdict.".lstrip()
     return replace(said, verdict=headline, look="review", sure=_NOT_ENOUGH, reasons=doubts, action=action)
 
 

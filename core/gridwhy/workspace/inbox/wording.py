@@ -40,7 +40,9 @@ def event_doubts(workspace: Workspace, event: Event) -> tuple[str, ...]:
 
 
 def further_doubts(workspace: Workspace, stored: StoredDecision) -> tuple[str, ...]:
-    """Why a confident decision waits for a review all the same: for its file's past, or for the event that it tells."""
+    """Why a confident analysis waits for a review all the same: for its file's past, or for the event that it tells."""
+    if stored.kind != "analysis":
+        return ()
     if earlier := workspace.reviews.unrenewed(stored):
         return (earlier.of_earlier_version,)
     told = (
