@@ -16,7 +16,7 @@ _ANALYSIS = (
     "Wrong means in the fault's type, feeder or direction, where that is known; some known answers were worked out "
     "from the waveforms (model-labelled). The first test is the fair one, though small and of an earlier build. "
     "The others flatter it. None counts errors of distance: a fault can lie outside its range. None of this was "
-    "measured on your network. The manual's results give the method."
+    "measured on your network. Source and method: the manual's results."
 )
 
 
