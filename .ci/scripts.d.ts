@@ -94,4 +94,5 @@ declare var Plotly: {
   toImage(element: HTMLElement, options: object): Promise<string>;
   redraw(element: HTMLElement): Promise<unknown>;
   purge(element: HTMLElement): void;
+  Fx: { unhover(element: HTMLElement): void };
 };

@@ -72,6 +72,9 @@
   /** @param {Plot} plot @param {() => Figure} current */
   function listen(plot, current) {
     let zoomed = false, pending = 0, doubled = -Infinity;
+    // Plotly looks where the pointer is only every 50 ms, so a quick click would miss, or hit the point before. This has it look now.
+    const lookAgain = () => plot.isConnected && Plotly.Fx.unhover(plot);
+    plot.addEventListener("mousedown", () => addEventListener("mouseup", lookAgain, { capture: true, once: true }), true);
     plot.on("plotly_click", ({ points: [point], xvals }) => {
       const { data, layout } = current();
       let changes = data[point?.curveNumber]?.meta?.click;

@@ -2,6 +2,7 @@ import re
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from gridwhy.grid.runs import run_table
 from gridwhy.grid.simulation import Scenario, simulate
@@ -20,8 +21,8 @@ def spot(visitor, lane, across, down=0.5):
 
 def click_plot(visitor, *place):
     before, point = visitor.page.url, spot(visitor, *place)
-    visitor.page.mouse.move(*point, steps=3)
-    visitor.page.mouse.click(*point, delay=100)  # Plotly looks at where the pointer is only every 50 ms
+    visitor.page.mouse.move(point[0] - 40, point[1])
+    visitor.page.mouse.click(*point)
     visitor.page.wait_for_url(lambda url: url != before)
     visitor.settle()
 
@@ -33,6 +34,22 @@ def recorded(path, scenario):
     frame[frame.filter(like="speed").columns] += 50
     frame.rename(columns=lambda name: name.replace("G", "<b>Unit ")).to_csv(path, index=False)
     return path
+
+
+def test_a_click_straight_after_a_move_chooses_what_it_lands_on(visitor):
+    visitor.open("/grid")
+    points = [spot(visitor, GAP, across) for across in (0.5, 0.75)]
+    visitor.page.evaluate(
+        """([from, to]) => {
+            const steps = [["mousemove", from], ["mousemove", to], ["mousedown", to], ["mouseup", to]];
+            for (const [type, [clientX, clientY]] of steps) {
+                const buttons = Number(type === "mousedown"), event = {clientX, clientY, buttons, bubbles: true};
+                document.querySelector(".plot .nsewdrag").dispatchEvent(new MouseEvent(type, event));
+            }
+        }""",
+        points,
+    )
+    expect(visitor.page.get_by_text(re.compile(r"Why: G1 at 1[56]\.\d\d s"))).to_be_visible(timeout=30_000)
 
 
 def test_an_operator_asks_why_g1_alarmed(visitor):

@@ -136,7 +136,7 @@ def test_the_viewer_measures_at_its_cursors(visitor, record):
     plot.scroll_into_view_if_needed()
     box = plot.bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + 60
-    page.mouse.click(x + 200, y, delay=100)
+    page.mouse.click(x + 200, y)
     page.wait_for_url(lambda url: "v.b=40" not in url)
     assert float(visitor.settle().get_by_label("Cursor B (ms)").input_value()) == pytest.approx(71, abs=6)
     page.mouse.move(x, y)

@@ -55,7 +55,8 @@ def test_a_cell_of_any_models_confusion_matrix_opens_its_cases(visitor, server):
         visitor.settle()
         cell = page.locator(".heatmap-label text").first
         count = cell.text_content()
-        cell.click(force=True, delay=100)  # Plotly looks at where the pointer is only every 50 ms
+        page.wait_for_timeout(400)  # or this click and the last make a double one
+        cell.click(force=True)
         expect(page.get_by_text(f"{count} cases, the surest first")).to_be_visible()
 
         case = page.get_by_label("Cases", exact=True).get_by_role("link").nth(1)
