@@ -133,8 +133,10 @@ def test_a_confirmation_lapses_and_an_update_is_sent_when_a_cfg_names_the_phases
     for shown in (page(workspace, f"/lines?record={new.id}"), report(workspace, new.analysis)):
         assert "confirmed an earlier version" in shown and "Needs review" in shown and "Overridden" not in shown
     assert [line.review is None for line in workspace.log.find(Search(input=new.id))] == [True, False]
+    assert (new.state, workspace.log.waiting()) == ("review", 1)
     review(workspace, new.analysis)
     assert (events(watched)[0].state, events(watched)[0].corrected) == ("reviewed", "")
+    assert (watched.records()[0].state, workspace.log.waiting()) == ("reviewed", 0)
 
 
 @pytest.mark.parametrize("station", [{}, {"Riverside,": "Lakeside,"}])

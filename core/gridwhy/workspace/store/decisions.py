@@ -135,8 +135,9 @@ class Decisions:
                 rows if batch.repeats else [row for row in decided if not self._stands(row["id"])],
             )
             connection.executemany(
-                "INSERT OR REPLACE INTO latest SELECT question, number, status = 'review' AND NOT :demo"
-                " AND NOT EXISTS (SELECT 1 FROM reviews WHERE question = :question) FROM decisions WHERE id = :id",
+                "INSERT OR REPLACE INTO latest SELECT question, number, NOT :demo AND iif("
+                "EXISTS (SELECT 1 FROM reviews WHERE question = :question),"
+                " EXISTS (SELECT 1 FROM lapsed WHERE decision = :id), status = 'review') FROM decisions WHERE id = :id",
                 decided,
             )
             if rows and batch.repeats and actor() != GRIDWHY:

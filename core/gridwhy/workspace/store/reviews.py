@@ -50,12 +50,7 @@ class Review:
 
 
 FIELDS = "number, question, decision, action, verdict, reviewer, reason, created, known"
-# Of the review `r` and the decision `d`: it confirmed an analysis of channels that have since been named otherwise, to
-# another verdict. No one has overruled that verdict, so the review does not stand against it.
-LAPSED = (
-    "(d.kind = 'analysis' AND r.action = 'accepted' AND r.verdict != d.verdict"
-    " AND d.reading != (SELECT reading FROM decisions WHERE id = r.decision))"
-)
+LAPSED = "EXISTS (SELECT 1 FROM lapsed WHERE decision = d.id AND review = r.number)"  # of a decision and its review
 _LATEST = "decisions d JOIN reviews r ON r.number = (SELECT max(number) FROM reviews WHERE question = d.question)"
 
 

@@ -113,6 +113,13 @@ CREATE VIEW unrenewed AS SELECT later, kind, r.* FROM replacements
         AND NOT EXISTS (SELECT 1 FROM reviews WHERE question = d.question)
     );
 
+-- A last review that confirmed an analysis of channels which have since been named otherwise, to another verdict. No
+-- one has overruled that verdict, so the review does not stand against it, and it waits for one of its own.
+CREATE VIEW lapsed AS SELECT d.id AS decision, r.number AS review FROM decisions d
+    CROSS JOIN reviews r ON r.number = (SELECT max(number) FROM reviews WHERE question = d.question)
+    WHERE d.kind = 'analysis' AND r.action = 'accepted' AND r.verdict != d.verdict
+    AND d.reading != (SELECT reading FROM decisions WHERE id = r.decision);
+
 -- Every stored reading of a record, so that all of them can be erased.
 CREATE TABLE readings (
     input TEXT NOT NULL,
@@ -171,6 +178,7 @@ CREATE INDEX records_to_group ON records (demo) WHERE NOT grouped;
 -- 0: no verdict could be given; 1: one waits for a review; 2: they are confident; 3: reviewed.
 CREATE VIEW ranks AS SELECT id, CASE
     WHEN EXISTS (SELECT 1 FROM unrenewed WHERE later = records.id) THEN 1
+    WHEN EXISTS (SELECT 1 FROM lapsed WHERE lapsed.decision = records.analysis) THEN 1
     WHEN id IN (SELECT input FROM reviews) THEN iif(EXISTS (
         SELECT 1 FROM decisions d WHERE d.id IN (analysis, iif(records.verdict = '', NULL, decision))
         AND status = 'review' AND question NOT IN (SELECT question FROM reviews)
