@@ -50,7 +50,8 @@ class Review:
 
 
 FIELDS = "number, question, decision, action, verdict, reviewer, reason, created, known"
-LAPSED = "EXISTS (SELECT 1 FROM lapsed WHERE decision = d.id AND review = r.number)"  # of a decision and its review
+# Of the decision `d` and the review `r`. Most reviews are of that very decision, and need no looking up.
+LAPSED = "(r.decision != d.id AND EXISTS (SELECT 1 FROM lapsed WHERE decision = d.id AND review = r.number))"
 _LATEST = "decisions d JOIN reviews r ON r.number = (SELECT max(number) FROM reviews WHERE question = d.question)"
 
 
