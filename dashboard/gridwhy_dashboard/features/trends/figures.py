@@ -20,7 +20,7 @@ _SORTS = {"serious": "Serious faults", "fault": "Other faults", "none": "No faul
 _FAULTS: dict[str, Any] = {"color": theme.FAULT}
 _LOOKS: dict[str, dict[str, Any]] = {
     "Serious faults": _FAULTS,
-    "Other faults": _FAULTS | {"opacity": 0.45},
+    "Other faults": _FAULTS,
     "Faults": _FAULTS,
     "No fault": {"color": theme.NEUTRAL},
     "Not known": {"color": theme.NEUTRAL, "pattern": {"shape": "/", "bgcolor": theme.SURFACE, "fgcolor": theme.MUTED}},
@@ -96,6 +96,7 @@ class Bars:
             size: [mark.count for mark in marks.values()],
             "width": 0.75,
             "marker": _LOOKS[series],
+            "opacity": 0.45 if series == _SORTS["fault"] else 1,  # a marker's own would not show in the legend
             "hovertext": [f"{mark.name}\n{series}: {mark.count:,}" for mark in marks.values()],
             "hoverinfo": "text",
             "meta": {"click": [parameters(mark.choice) for mark in marks.values()]},
