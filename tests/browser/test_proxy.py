@@ -90,7 +90,9 @@ def test_an_account_signs_in_through_the_proxy(browser, public_url, workspace):
     page.get_by_text("Added an account").wait_for()
     assert page.url == f"{public_url}/trail?find=chief"
     assert {(one["secure"], one["path"]) for one in tab.context.cookies()} == {(True, "/gridwhy/")}
+    assert not tab.problems
     page.get_by_role("button", name="Sign out").click()
     page.wait_for_url(f"{public_url}/sign-in")
     tab.context.close()
-    assert not tab.problems
+    # What the page was still fetching, such as Plotly for the next one, is rightly refused.
+    assert all("401" in problem for problem in tab.problems), tab.problems
