@@ -40,7 +40,7 @@ _WAITING = (
 )
 _OTHER = "SELECT 1 FROM occurrences p WHERE p.input = o.input AND p.decision = o.decision AND +p.demo = o.demo"
 _LAST = f"NOT EXISTS ({_OTHER} AND p.number > o.number)"
-_STANDING = f"r.number = (SELECT max(number) FROM reviews WHERE question = d.question) AND NOT {reviews.LAPSED}"
+_STANDING = f"{reviews.LATEST} AND NOT {reviews.LAPSED}"
 _REVIEW_FIELDS = ", ".join(f"r.{name} AS r_{name}" for name in reviews.FIELDS.split(", "))
 
 

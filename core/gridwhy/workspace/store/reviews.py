@@ -50,16 +50,16 @@ class Review:
 
 
 FIELDS = "number, question, decision, action, verdict, reviewer, reason, created, known"
-# Of the decision `d` and the review `r`. Most reviews are of that very decision, and need no looking up.
+# Both are of the decision `d` and the review `r`. Most reviews are of that very decision, and so can't have lapsed.
 LAPSED = "(r.decision != d.id AND EXISTS (SELECT 1 FROM lapsed WHERE decision = d.id AND review = r.number))"
-_LATEST = "decisions d JOIN reviews r ON r.number = (SELECT max(number) FROM reviews WHERE question = d.question)"
+LATEST = "r.number = (SELECT max(number) FROM reviews WHERE question = d.question)"
 
 
 def latest_reviews(database: Database, decision_ids: Iterable[str]) -> tuple[dict[str, Review], dict[str, Review]]:
     """The last review of each decision's question, by the decision's id: those that stand, and those that lapsed."""
     standing, lapsed = dict[str, Review](), dict[str, Review]()
     for row in database.rows(
-        f"SELECT d.id, {LAPSED}, r.{FIELDS.replace(', ', ', r.')} FROM {_LATEST}"
+        f"SELECT d.id, {LAPSED}, r.{FIELDS.replace(', ', ', r.')} FROM decisions d JOIN reviews r ON {LATEST}"
         " WHERE d.id IN (SELECT value FROM json_each(?))",
         (json.dumps(list(decision_ids)),),
     ):
