@@ -29,7 +29,7 @@ def read(tmp_path):
         TABLE,
         TABLE.replace(",", ";").replace(".", ","),
         TABLE.replace(",", "\t").encode("utf-16"),
-        "Line data, issue 4\n\n" + TABLE.replace("compensated", "Petersen coil"),
+        "Line data, edition 4\n\n" + TABLE.replace("compensated", "Petersen coil"),
         TABLE + "From the 2024 survey\n",
         TABLE + TABLE.splitlines()[1] + "\n",
         "Substation,Feeder,Grounding,Length (m),R1 (Ω),X1 (Ω),R0 (Ω),X0 (Ω)\nMill,F1,resonant,10000,1.5,3.6,4,14\n",
